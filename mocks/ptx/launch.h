@@ -1,0 +1,68 @@
+/* Runs one kernel launch to its end, checking every access. The same launch on the same memory
+ * gives the same bytes, findings and output, however many host threads are used. */
+#ifndef LOCKSTEP_PTX_LAUNCH_H
+#define LOCKSTEP_PTX_LAUNCH_H
+
+#include "checks/access/memory.h"
+#include "ptx/module.h"
+
+/* Warp instructions that may run without any block finishing: some seconds of an endless loop. */
+#define LK_PTX_DEFAULT_BUDGET UINT64_C(1000000000)
+
+/* The caller has checked the shape against the device's limits. */
+typedef struct {
+    lk_ptx_kernel *kernel;
+    uint32_t grid[3], block[3];
+    uint32_t dynamic_shared_bytes;
+    const void *params;       /* packed as the signature says */
+    bool cooperative;         /* grid.sync() is allowed */
+    uint64_t budget;          /* 0 for LK_PTX_DEFAULT_BUDGET */
+    unsigned host_threads;    /* at most this many; 0 for one on each processor */
+    unsigned multiprocessors; /* for %nsmid; 0 for 132 */
+} lk_ptx_launch;
+
+/* What ended a kernel early. A GPU reports the first five at the next synchronisation. */
+typedef enum {
+    LK_FAULT_NONE,
+    LK_FAULT_ILLEGAL_ADDRESS, /* always comes with a finding */
+    LK_FAULT_MISALIGNED,
+    LK_FAULT_ASSERT,
+    LK_FAULT_TRAP,
+    LK_FAULT_STACK_OVERFLOW,
+    LK_FAULT_DEADLOCK, /* threads wait at barriers that cannot complete */
+    LK_FAULT_BUDGET
+} lk_ptx_fault;
+
+/* Repeats by the same instruction on the same buffer are folded into `count`. An access that misses
+ * a buffer narrowly is a finding but no fault, as on a GPU: it reads zeros and writes nothing. */
+typedef struct {
+    const char *kind;        /* "out-of-bounds", "use-after-free", "uninitialized", "shared-race" or
+                                "global-race" */
+    const lk_region *region; /* NULL for shared and local memory and for wild addresses */
+    int64_t offset;          /* in the region or variable */
+    uint64_t count;
+    char place[256];   /* "file.cu:12" with -lineinfo, else "PTX line 345" */
+    char message[768]; /* access, buffer, offset, threads and places; not the kernel's name */
+} lk_ptx_finding;
+
+typedef struct {
+    lk_ptx_fault fault;
+    char fault_message[768];
+    lk_ptx_finding *findings;
+    size_t finding_count;
+    lk_footprint footprint;
+    char *output; /* what printf wrote, for standard output; NULL if nothing */
+    size_t output_size;
+    char *assert_output;   /* failed assertions as CUDA words them, for standard error, or NULL */
+    uint64_t instructions; /* warp instructions */
+} lk_ptx_outcome;
+
+/* LK_OK means that the launch was judged, faults and findings included. Reaching an instruction or
+ * a function that the executor lacks is LK_ERR_UNSUPPORTED, with its name and place; a malformed
+ * body is LK_ERR_INPUT. Release *outcome with lk_ptx_outcome_clear in every case. */
+lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outcome *outcome,
+                     lk_error *err);
+
+void lk_ptx_outcome_clear(lk_ptx_outcome *outcome);
+
+#endif
