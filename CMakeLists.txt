@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(Lockstep VERSION 0.1.0 LANGUAGES C)
+
+option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
+option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(CUDAToolkit 13 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(library cmocka jansson zlib libzip libpng libzstd liblz4)
+  pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+
+enable_testing()
+include(cmake/LockstepTargets.cmake)
+
+lockstep_add_folders(core reports mocks solver oracle gates fixtures cli)

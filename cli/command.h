@@ -1,0 +1,60 @@
+/* What a command is. Each file commands/NAME.c defines `const lk_command lk_command_NAME`. */
+#ifndef LOCKSTEP_CLI_COMMAND_H
+#define LOCKSTEP_CLI_COMMAND_H
+
+#include <lockstep/result.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    OPTION_FLAG,    /* bool */
+    OPTION_TEXT,    /* const char * */
+    OPTION_TEXTS,   /* lk_words; may be given again */
+    OPTION_INTEGER, /* int64_t, from `least` to `most` */
+    OPTION_NUMBER,  /* double, likewise */
+    OPTION_CHOICE   /* int: the position in `value`, written as "a|b|c" */
+} lk_option_type;
+
+typedef struct {
+    size_t count;
+    const char *items[64];
+} lk_words;
+
+typedef struct lk_option {
+    const char *name;  /* "--steps" or "-j" */
+    const char *value; /* what --help shows after the name; NULL for a flag */
+    lk_option_type type;
+    void *target; /* a static variable that holds the default */
+    const char *help;
+    double least, most;
+} lk_option;
+
+typedef struct {
+    size_t count;
+    char **operands;   /* NULL-terminated: the arguments that are no options, and all after "--" */
+    const char *out;   /* the --out folder, or NULL; it is created when the result is written */
+    lk_result *result; /* to be filled */
+} lk_invocation;
+
+typedef struct {
+    const char *name;     /* "parity", "timing check" */
+    const char *operands; /* for the usage line: "CASE.json" */
+    size_t least_operands, most_operands;
+    const char *summary; /* one line */
+    const char *details; /* optional paragraphs for --help */
+    const char *example;
+    const lk_option *options;        /* each list ends with {0}; both are optional */
+    const lk_option *shared_options; /* those that a family of commands has in common */
+    const char *default_out;         /* optional */
+    bool takes_program;              /* the first operand ends the options */
+    /* Does the work and prints what a person should see. A failure is printed to standard error and
+     * recorded by the caller, which also writes --json, --junit and --out, and exits with the
+     * result's code. */
+    lk_status (*run)(lk_invocation *call, lk_error *err);
+} lk_command;
+
+/* For a command that only lists or prints, and so has no verdict: exit 0, and write no result. */
+void lk_invocation_no_verdict(lk_invocation *call);
+
+#endif

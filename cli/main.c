@@ -1,0 +1,180 @@
+/* Finds the command, reads its arguments, runs it and writes its result. */
+#include "options.h"
+
+#include <lockstep/file.h>
+#include <lockstep/text.h>
+
+#include <string.h>
+
+#define LK_COMMAND(name) extern const lk_command name;
+#include "command_list.h"
+#undef LK_COMMAND
+#define LK_COMMAND(name) &(name),
+static const lk_command *const commands[] = {
+#include "command_list.h" /* NOLINT(readability-duplicate-include): a second expansion */
+    NULL};
+
+static const char *json_path, *junit_path, *out_folder;
+static bool wants_help, has_verdict = true;
+
+static const lk_option common_options[] = {
+    {"--json", "FILE", OPTION_TEXT, &json_path, .help = "write the result as JSON"},
+    {"--junit", "FILE", OPTION_TEXT, &junit_path, .help = "write the result as JUnit XML"},
+    {"--out", "DIR", OPTION_TEXT, &out_folder,
+     .help = "write result.json, junit.xml and other output there"},
+    {"--help", NULL, OPTION_FLAG, &wants_help, .help = "show this text"},
+    {"-h", NULL, OPTION_FLAG, &wants_help, .help = "the same"},
+    {0}};
+
+void lk_invocation_no_verdict(lk_invocation *call)
+{
+    (void)call;
+    has_verdict = false;
+}
+
+/* How many of the words in `args` spell the command's name; 0 if they do not. */
+static size_t match(const lk_command *command, char **args)
+{
+    const char *name = command->name;
+    size_t words = 0;
+    for (; *name; words++) {
+        const size_t length = strcspn(name, " ");
+        if (!args[words] || strlen(args[words]) != length ||
+            strncmp(args[words], name, length) != 0)
+            return 0;
+        name += length + (name[length] == ' ');
+    }
+    return words;
+}
+
+static void print_commands(FILE *stream)
+{
+    fputs("Lockstep validates CUDA solvers, with or without a GPU.\n\n"
+          "usage: lockstep COMMAND [ARGS...]\n\n",
+          stream);
+    for (const lk_command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-16s%s\n", (*command)->name, (*command)->summary);
+    fputs("\n'lockstep COMMAND --help' gives a command's options and an example.\n"
+          "Exit codes: 0 passed, 1 failed, 2 bad arguments or input, 3 cannot be judged here.\n"
+          "\nexample:\n  lockstep gates --out results\n",
+          stream);
+}
+
+static int without_command(int argc, char **argv)
+{
+    const char *last = argv[argc - 1];
+    if (argc == 2 && strcmp(last, "--version") == 0) {
+        puts("lockstep " LOCKSTEP_VERSION);
+        return 0;
+    }
+    if (argc > 1 &&
+        (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0 || strcmp(argv[1], "help") == 0)) {
+        print_commands(stdout);
+        return 0;
+    }
+    if (argc > 1)
+        fprintf(stderr, "lockstep: unknown or incomplete command '%s'\n\n", argv[1]);
+    print_commands(stderr);
+    return 2;
+}
+
+static void print_help(const lk_command *command, const lk_option *const tables[OPTION_TABLES])
+{
+    printf("usage: lockstep %s [OPTIONS] %s\n\n%s\n\n", command->name,
+           command->operands ? command->operands : "", command->summary);
+    if (command->details)
+        printf("%s\n\n", command->details);
+    lk_options_print(tables, stdout);
+    printf("\nexample:\n  %s\n", command->example);
+}
+
+static lk_status check_operands(const lk_command *command, const lk_invocation *call, lk_error *err)
+{
+    if (call->count < command->least_operands)
+        return lk_fail(err, LK_ERR_ARGUMENT, "expected %s", command->operands);
+    if (call->count > command->most_operands)
+        return lk_fail(err, LK_ERR_ARGUMENT, "unexpected argument '%s'",
+                       call->operands[command->most_operands]);
+    return LK_OK;
+}
+
+static lk_status write_result(const lk_invocation *call, lk_error *err)
+{
+    if (json_path)
+        LK_TRY(lk_result_write_json(call->result, json_path, err));
+    if (junit_path)
+        LK_TRY(lk_result_write_junit(call->result, junit_path, err));
+    if (!call->out)
+        return LK_OK;
+    lk_path path;
+    LK_TRY(lk_folder_create(call->out, err));
+    LK_TRY(lk_path_format(&path, err, "%s/result.json", call->out));
+    LK_TRY(lk_result_write_json(call->result, path.text, err));
+    LK_TRY(lk_path_format(&path, err, "%s/junit.xml", call->out));
+    return lk_result_write_junit(call->result, path.text, err);
+}
+
+static void record_command_line(lk_result *result, char **args)
+{
+    lk_text line = {0};
+    for (; *args; args++) {
+        lk_text_append(&line, " ", 1);
+        lk_text_shell_word(&line, *args);
+    }
+    lk_result_context(result, "repeat", "lockstep%s", lk_text_string(&line));
+    lk_result_context(result, "version", LOCKSTEP_VERSION);
+    lk_text_free(&line);
+}
+
+static int execute(const lk_command *command, lk_invocation *call)
+{
+    const lk_option *const tables[OPTION_TABLES] = {command->options, command->shared_options,
+                                                    common_options};
+    lk_error err = {0};
+    const lk_status parsed =
+        lk_options_parse(tables, command->takes_program, call->operands, &call->count, &err);
+    if (wants_help) {
+        print_help(command, tables);
+        return 0;
+    }
+    if (parsed != LK_OK || check_operands(command, call, &err) != LK_OK) {
+        fprintf(stderr, "lockstep %s: %s\nsee 'lockstep %s --help'\n", command->name, err.message,
+                command->name);
+        return 2;
+    }
+
+    call->out = out_folder ? out_folder : command->default_out;
+    err.status = command->run(call, &err);
+    if (err.status != LK_OK) {
+        fflush(stdout);
+        fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
+        lk_result_error(call->result, &err);
+    }
+    if (!has_verdict)
+        return lk_status_exit_code(err.status);
+    const int code = lk_result_exit_code(call->result);
+    if (write_result(call, &err) == LK_OK)
+        return code;
+    fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
+    return code ? code : lk_status_exit_code(err.status);
+}
+
+int main(int argc, char **argv)
+{
+    for (const lk_command *const *command = commands; *command; command++) {
+        const size_t words = match(*command, argv + 1);
+        if (!words)
+            continue;
+        lk_invocation call = {.operands = argv + 1 + words,
+                              .result = lk_result_create((*command)->name)};
+        if (!call.result) {
+            fputs("lockstep: out of memory\n", stderr);
+            return 3;
+        }
+        record_command_line(call.result, argv + 1);
+        const int code = execute(*command, &call);
+        lk_result_destroy(call.result);
+        return code;
+    }
+    return without_command(argc, argv);
+}

@@ -1,0 +1,16 @@
+/* Reads a command line by tables of options, and prints those tables as help. */
+#ifndef LOCKSTEP_CLI_OPTIONS_H
+#define LOCKSTEP_CLI_OPTIONS_H
+
+#include "command.h"
+
+enum { OPTION_TABLES = 3 };
+
+/* Stores each option of the NULL-terminated `args` in its target, and moves the operands to the
+ * front of `args`, NULL-terminated again. A table may be NULL. */
+lk_status lk_options_parse(const lk_option *const tables[OPTION_TABLES], bool takes_program,
+                           char **args, size_t *operand_count, lk_error *err);
+
+void lk_options_print(const lk_option *const tables[OPTION_TABLES], FILE *stream);
+
+#endif
