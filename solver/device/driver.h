@@ -8,25 +8,20 @@
 #include <cudaProfiler.h>
 
 /* cuda.h turns these names into their current versions, such as cuMemAlloc_v2. */
-#define LK_DRIVER_CALLS(X)                                                                         \
-    X(cuInit)                                                                                      \
-    X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName)  \
-        X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)                    \
-            X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuStreamCreate)   \
-                X(cuStreamDestroy) X(cuStreamSynchronize) X(cuLaunchHostFunc) X(cuProfilerStart)   \
-                    X(cuProfilerStop) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged)           \
-                        X(cuMemAllocHost) X(cuMemFree) X(cuMemFreeHost) X(cuMemcpyHtoDAsync)       \
-                            X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async)           \
-                                X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)       \
-                                    X(cuModuleGetGlobal) X(cuFuncSetAttribute)                     \
-                                        X(cuOccupancyMaxActiveBlocksPerMultiprocessor)             \
-                                            X(cuLaunchKernel) X(cuLaunchCooperativeKernel)         \
-                                                X(cuStreamBeginCapture) X(cuStreamEndCapture)      \
-                                                    X(cuGraphInstantiateWithFlags)                 \
-                                                        X(cuGraphLaunch) X(cuGraphDestroy)         \
-                                                            X(cuGraphExecDestroy) X(cuEventCreate) \
-                                                                X(cuEventDestroy) X(cuEventRecord) \
-                                                                    X(cuEventElapsedTime)
+/* clang-format off */
+#define LK_DRIVER_CALLS(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuDeviceGet) X(cuDeviceGetCount) \
+    X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) \
+    X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuCtxGetCurrent) X(cuStreamCreate) \
+    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuLaunchHostFunc) X(cuProfilerStart) \
+    X(cuProfilerStop) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemAllocHost) \
+    X(cuMemFree) X(cuMemFreeHost) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) \
+    X(cuMemsetD8Async) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+    X(cuLaunchKernel) X(cuLaunchCooperativeKernel) X(cuStreamBeginCapture) X(cuStreamEndCapture) \
+    X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy) \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)
+/* clang-format on */
 
 typedef enum { OWNED_MEMORY, OWNED_PINNED, OWNED_MODULE, OWNED_GRAPH, OWNED_EVENT } owned_kind;
 
