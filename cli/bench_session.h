@@ -1,0 +1,48 @@
+/* What the bench commands share: their options, the device, the copy ceiling and the output.
+ *
+ *     bench_session session = {0};
+ *     lk_status status = bench_begin(&session, call, err);
+ *     ... build the plan on session.device; small default sizes if session.on_mock ...
+ *     if (status == LK_OK)
+ *         status = bench_execute(&session, &plan, err);
+ *     bench_end(&session);
+ */
+#ifndef LOCKSTEP_CLI_BENCH_SESSION_H
+#define LOCKSTEP_CLI_BENCH_SESSION_H
+
+#include "command.h"
+
+#include <lockstep/bench_device.h>
+
+/* --device, --plan, --max-wall-seconds and --kernel-table, for `shared_options`. */
+extern const lk_option bench_options[];
+
+typedef struct {
+    /* Set before bench_begin, where the zero default does not suit. */
+    bool allow_cpu;   /* accept --device cpu, which opens no device */
+    bool host_only;   /* no variant needs a device */
+    bool one_of_many; /* a rank among several: takes GPU `local_rank` modulo the GPU count */
+    int local_rank;
+    bool silent;    /* prints nothing and writes no files */
+    bool own_table; /* the command prints the times itself */
+
+    /* Set by bench_begin. */
+    lk_invocation *call;
+    bool plan_only; /* --plan: there is no device, and no callback will be called */
+    bool on_mock;
+    lk_device *device;
+    lk_bench_target target; /* with the copy ceiling, after bench_execute */
+    /* Set by bench_execute. */
+    lk_bench_record record;
+} bench_session;
+
+/* Checks the options and the output folder, and opens the device. */
+lk_status bench_begin(bench_session *session, lk_invocation *call, lk_error *err);
+
+/* Prints the plan, or else measures the ceiling, runs the plan under --max-wall-seconds, prints the
+ * times and writes the files. A failed check shows in the result and in `record.valid`. */
+lk_status bench_execute(bench_session *session, const lk_bench_plan *plan, lk_error *err);
+
+void bench_end(bench_session *session);
+
+#endif
