@@ -1,0 +1,54 @@
+/* One pair of arrays being compared piece by piece: the core of compare.h and compare_files.h. */
+#ifndef LOCKSTEP_COMPARISON_H
+#define LOCKSTEP_COMPARISON_H
+
+#include "value_bits.h"
+
+#include <lockstep/compare.h>
+#include <lockstep/text.h>
+
+/* In rising order of gravity. */
+typedef enum {
+    LK_VALUE_SAME,
+    LK_VALUE_TOLERATED,
+    LK_VALUE_DIFFERS,
+    LK_VALUE_INFINITE,
+    LK_VALUE_NAN_MASK,
+    LK_VALUE_KINDS
+} lk_value_outcome;
+
+typedef struct {
+    lk_difference found;
+    lk_tolerance tolerance;
+    lk_value_bits type;
+    size_t done;
+    double worst_score;
+    bool worst_fails;
+    /* These may be set after lk_comparison_begin. */
+    bool fortran_order; /* the pieces come with the first index fastest */
+    void (*observe)(void *context, size_t index, lk_value_outcome outcome); /* all but SAME */
+    void *context;
+} lk_comparison;
+
+lk_status lk_tolerance_check(const lk_tolerance *tolerance, lk_error *err);
+
+/* LK_ERR_CHECK if the types or shapes differ. Neither array's data is used. */
+lk_status lk_comparison_begin(lk_comparison *comparison, const lk_array *got, const lk_array *want,
+                              const lk_tolerance *tolerance, lk_error *err);
+
+/* The next `count` values of each side, in the host's byte order. */
+void lk_comparison_feed(lk_comparison *comparison, const void *got, const void *want, size_t count);
+
+/* LK_ERR_CHECK, in words, if there are mismatches. */
+lk_status lk_difference_verdict(const lk_difference *found, lk_error *err);
+
+/* LK_ERR_CHECK if no value was compared. */
+lk_status lk_require_values(uint64_t compared, uint64_t masked, lk_error *err);
+
+/* Appends "float64 [3, 4]". */
+void lk_describe_layout(lk_text *text, const lk_array *layout);
+
+/* Appends "[1, 2]: 0.5 (0x3f000000) against 0.25 (0x3e800000)". */
+void lk_describe_place(lk_text *text, const lk_array *layout, const lk_place *place);
+
+#endif
