@@ -1,16 +1,11 @@
 #include <lockstep/result.h>
 
 #include <lockstep/file.h>
+#include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
 #include <jansson.h>
 #include <string.h>
-
-static const char *text_of(json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 static void attribute(lk_text *xml, const char *name, const char *value)
 {
@@ -44,7 +39,7 @@ static const char *element_for(const char *status)
 lk_status lk_result_write_junit(lk_result *result, const char *path, lk_error *err)
 {
     json_t *root = lk_result_json(result), *checks = json_object_get(root, "checks");
-    const char *suite = text_of(root, "command"), *error = text_of(root, "error");
+    const char *suite = lk_json_text(root, "command"), *error = lk_json_text(root, "error");
     /* A reader of JUnit sees only the cases, so what was not judged must be one of them. */
     const size_t errors = *error || lk_result_exit_code(result) > 1;
 
@@ -57,9 +52,9 @@ lk_status lk_result_write_junit(lk_result *result, const char *path, lk_error *e
     size_t index;
     json_t *check;
     json_array_foreach (checks, index, check)
-        test_case(&xml, suite, text_of(check, "name"),
+        test_case(&xml, suite, lk_json_text(check, "name"),
                   json_number_value(json_object_get(check, "seconds")),
-                  element_for(text_of(check, "status")), text_of(check, "message"));
+                  element_for(lk_json_text(check, "status")), lk_json_text(check, "message"));
     if (errors)
         test_case(&xml, suite, "verdict", 0.0, "error", *error ? error : "nothing was checked");
     lk_text_printf(&xml, "  </testsuite>\n</testsuites>\n");

@@ -1,6 +1,6 @@
 #include <lockstep/result.h>
 
-#include <lockstep/file.h>
+#include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
 #include <jansson.h>
@@ -154,15 +154,7 @@ json_t *lk_result_json(lk_result *result)
 
 lk_status lk_result_write_json(lk_result *result, const char *path, lk_error *err)
 {
-    lk_output output;
-    LK_TRY(lk_output_open(&output, path, err));
-    if (json_dumpf(lk_result_json(result), output.stream, JSON_INDENT(2)) != 0 &&
-        !ferror(output.stream)) {
-        lk_output_discard(&output);
-        return lk_fail(err, LK_ERR_MEMORY, "no host memory to write %s", path);
-    }
-    fputc('\n', output.stream);
-    return lk_output_commit(&output, err);
+    return lk_json_file_write(lk_result_json(result), 0, path, err);
 }
 
 void lk_result_print(lk_result *result, FILE *stream)

@@ -63,10 +63,5 @@ lk_status lk_process_run_batch(const lk_process_batch *batch, lk_error *err);
 /* The number of processors that this process may run on; at least 1. */
 size_t lk_processor_count(void);
 
-/* `argv` as one line that a POSIX shell reads back as the same words. The caller frees it; NULL
- * when memory runs out. */
-char *lk_shell_command(const char *const *argv);
-
 LK_END_API
-
 #endif

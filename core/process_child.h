@@ -1,0 +1,32 @@
+/* One running program: how it is started, watched and ended. */
+#ifndef LOCKSTEP_PROCESS_CHILD_H
+#define LOCKSTEP_PROCESS_CHILD_H
+
+#include <lockstep/process.h>
+
+#include <sys/types.h>
+
+typedef struct {
+    int fd; /* -1 when not captured, or at its end */
+    char *bytes;
+    size_t size, dropped;
+    bool out_of_memory;
+} lk_child_stream;
+
+typedef struct {
+    pid_t pid;
+    bool own_group, timed_out;
+    double start, timeout_seconds;
+    lk_child_stream streams[2]; /* standard output, standard error */
+} lk_child;
+
+/* On failure there is nothing to finish. */
+lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *err);
+
+/* Takes in waiting output, without blocking. True when the program has ended or its time is up. */
+bool lk_child_poll(lk_child *child);
+
+/* Kills whatever still runs, releases the child and fills the outcome, even when it fails. */
+lk_status lk_child_finish(lk_child *child, lk_process_outcome *outcome, lk_error *err);
+
+#endif
