@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_MOCKS_RUNTIME_HOOKS_H
 #define LOCKSTEP_MOCKS_RUNTIME_HOOKS_H
 
-#include "lockstep/mock.h"
+#include <lockstep/mock.h>
 
 /* Beside the values of lk_call_class: a call that is counted but never failed. */
 #define LK_CALL_QUERY LK_CALL_CLASSES

@@ -14,8 +14,7 @@
 #ifndef LOCKSTEP_MOCK_H
 #define LOCKSTEP_MOCK_H
 
-#include "lockstep/status.h"
-
+#include <lockstep/status.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -81,7 +80,7 @@ typedef struct {
 typedef struct {
     bool record;  /* keep each operation (in a child: write its trace) */
     bool points;  /* list the fallible calls */
-    bool no_exec; /* check and record calls, but run no kernel and move no device data */
+    bool no_exec; /* check and record calls, but run no kernel */
     bool strict;  /* what a context's destruction releases counts as leaked */
     bool quiet;   /* do not print findings on standard error as they occur */
     unsigned
@@ -98,6 +97,7 @@ typedef struct {
     uint64_t device_memory;      /* bytes; 0: 80 GiB */
     unsigned compute_capability; /* 10 * major + minor; 0: 90 */
     unsigned threads;            /* host threads that run a kernel; 0: one for each core */
+    unsigned devices;            /* how many to present, at most 16; 0: one */
 } lk_mock_options;
 
 /* Checks `fail`, reads the suppression file and so on, as the mock will, and changes nothing. */
@@ -107,6 +107,9 @@ lk_status lk_mock_options_check(const lk_mock_options *options, lk_error *err);
 
 /* Streams, events, graphs and buffers are numbered from 1 in order of creation. */
 enum { LK_MOCK_NO_STREAM = -1, LK_MOCK_LEGACY_STREAM = 0 };
+
+/* A module's variables are buffers too, numbered apart so that they shift no other number. */
+enum { LK_MOCK_FIRST_SYMBOL = 1 << 30 };
 
 /* A place in a buffer. Buffer 0 is memory that the driver does not know: pageable, or none. */
 typedef struct {

@@ -8,7 +8,7 @@
 #ifndef LOCKSTEP_MOCK_CHILD_H
 #define LOCKSTEP_MOCK_CHILD_H
 
-#include "lockstep/mock.h"
+#include <lockstep/mock.h>
 
 LK_BEGIN_API
 

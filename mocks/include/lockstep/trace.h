@@ -4,7 +4,7 @@
 #ifndef LOCKSTEP_TRACE_H
 #define LOCKSTEP_TRACE_H
 
-#include "lockstep/mock.h"
+#include <lockstep/mock.h>
 
 LK_BEGIN_API
 

@@ -1,0 +1,84 @@
+#include "control/failure_plan.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+void lk_call_name_trim(char *name)
+{
+    for (char *at = name; (at = strchr(at, '_')) != NULL; at++)
+        if ((at[1] == 'v' && isdigit((unsigned char)at[2])) || strncmp(at, "_pt", 3) == 0) {
+            *at = '\0';
+            return;
+        }
+}
+
+static unsigned classes_named(const char *name)
+{
+    if (strcmp(name, "any") == 0)
+        return ((1U << LK_CALL_CLASSES) - 1) & ~(1U << LK_CALL_RELEASE);
+    for (lk_call_class type = 0; type < LK_CALL_CLASSES; type++)
+        if (strcmp(name, lk_call_class_name(type)) == 0)
+            return 1U << type;
+    return 0;
+}
+
+static lk_status parse_rule(const char *text, size_t length, lk_failure_rule *rule, lk_error *err)
+{
+    const int shown = length < 100 ? (int)length : 100;
+    const size_t name_length = strcspn(text, ":,");
+    if (name_length >= length || name_length >= sizeof rule->call)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "cannot fail '%.*s': write CALL:N, such as cuMemAlloc:2 or alloc:3+", shown,
+                       text);
+    memcpy(rule->call, text, name_length);
+    lk_call_name_trim(rule->call);
+    rule->classes = classes_named(rule->call);
+    if (!rule->classes && strncmp(rule->call + strspn(rule->call, "_"), "cu", 2) != 0)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "cannot fail '%.*s': '%s' is neither a CUDA function nor one of alloc, "
+                       "copy, launch, create, sync, release and any",
+                       shown, text, rule->call);
+
+    const char *digits = text + name_length + 1;
+    char *end = NULL;
+    errno = 0;
+    rule->nth = strtoull(digits, &end, 10);
+    rule->onward = *end == '+';
+    if (!isdigit((unsigned char)*digits) || errno || !rule->nth ||
+        end + rule->onward != text + length)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "cannot fail '%.*s': N counts from 1, and only '+' may follow it", shown,
+                       text);
+    return LK_OK;
+}
+
+lk_status lk_failure_plan_parse(const char *text, lk_failure_plan *out, lk_error *err)
+{
+    lk_failure_plan plan = {0};
+    for (bool more = text && *text; more; text++) {
+        if (plan.count == LK_MAX_FAILURE_RULES)
+            return lk_fail(err, LK_ERR_ARGUMENT, "at most %d calls can be named to fail",
+                           LK_MAX_FAILURE_RULES);
+        const size_t length = strcspn(text, ",");
+        LK_TRY(parse_rule(text, length, &plan.rules[plan.count++], err));
+        text += length;
+        more = *text == ',';
+    }
+    *out = plan;
+    return LK_OK;
+}
+
+bool lk_failure_plan_fails(lk_failure_plan *plan, const char *call, lk_call_class type)
+{
+    bool fails = false;
+    for (size_t i = 0; i < plan->count; i++) {
+        lk_failure_rule *rule = &plan->rules[i];
+        if (rule->classes ? !(rule->classes & 1U << type) : strcmp(rule->call, call) != 0)
+            continue;
+        rule->seen++;
+        fails |= rule->onward ? rule->seen >= rule->nth : rule->seen == rule->nth;
+    }
+    return fails;
+}

@@ -1,0 +1,30 @@
+/* Which calls to fail: lk_mock_options.fail, parsed, with its running counts. */
+#ifndef LOCKSTEP_MOCKS_FAILURE_PLAN_H
+#define LOCKSTEP_MOCKS_FAILURE_PLAN_H
+
+#include <lockstep/mock.h>
+
+enum { LK_CALL_NAME_BYTES = 64, LK_MAX_FAILURE_RULES = 16 };
+
+typedef struct {
+    char call[LK_CALL_NAME_BYTES];
+    unsigned classes; /* a bit for each class matched; 0 when `call` is a function */
+    uint64_t nth, seen;
+    bool onward;
+} lk_failure_rule;
+
+typedef struct {
+    lk_failure_rule rules[LK_MAX_FAILURE_RULES];
+    size_t count;
+} lk_failure_plan;
+
+/* NULL and "" give the empty plan. */
+lk_status lk_failure_plan_parse(const char *text, lk_failure_plan *out, lk_error *err);
+
+/* Counts one fallible call and says whether it must fail. */
+bool lk_failure_plan_fails(lk_failure_plan *plan, const char *call, lk_call_class type);
+
+/* Cuts an exported name down to the one that programs write: no _v2, _ptsz or _ptds. */
+void lk_call_name_trim(char *name);
+
+#endif

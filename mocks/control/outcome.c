@@ -1,0 +1,107 @@
+/* Reads the report folder that a program on the mock has left. */
+#include "control/ledger.h"
+#include "trace/journal.h"
+
+#include <lockstep/mock_child.h>
+#include <unistd.h>
+
+struct lk_mock_outcome_storage {
+    lk_ledger ledger;
+    lk_counters counters;
+};
+
+typedef struct {
+    lk_ledger *ledger;
+    const char *path;
+    size_t lines;
+    bool finished;
+} report_reader;
+
+static lk_status read_line(char *line, void *state, lk_error *err)
+{
+    report_reader *reader = state;
+    if (reader->lines++ == 0)
+        return strcmp(line, LK_REPORT_BEGIN) == 0
+                   ? LK_OK
+                   : lk_fail(err, LK_ERR_INPUT, "%s was written by another version of the mock",
+                             reader->path);
+    if (strcmp(line, LK_REPORT_END) == 0)
+        reader->finished = true;
+    else if (!lk_ledger_replay(reader->ledger, line))
+        return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: the mock's report is damaged",
+                       reader->path, reader->lines);
+    return LK_OK;
+}
+
+/* A process that was killed as it started has no counters, and had counted nothing. */
+static void add_counters(const char *path, lk_counters *sum)
+{
+    lk_counters part;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    const bool whole = fread(&part, sizeof part, 1, file) == 1;
+    (void)fclose(file);
+    if (!whole)
+        return;
+    if (!sum->injected)
+        memcpy(sum->first_injected, part.first_injected, sizeof part.first_injected - 1);
+    sum->calls += part.calls;
+    for (size_t i = 0; i < LK_CALL_CLASSES; i++)
+        sum->fallible[i] += part.fallible[i];
+    sum->injected += part.injected;
+    sum->launches += part.launches;
+    sum->allocations += part.allocations;
+    sum->frees += part.frees;
+    sum->live_bytes += part.live_bytes;
+    sum->peak_bytes += part.peak_bytes;
+}
+
+static lk_status read_processes(const char *folder, lk_mock_outcome *outcome, lk_error *err)
+{
+    if (access(folder, X_OK) != 0)
+        return lk_fail(err, LK_ERR_IO, "the mock's report folder %s is gone", folder);
+    for (;; outcome->processes++) {
+        lk_path path;
+        LK_TRY(lk_journal_path(&path, folder, outcome->processes + 1, "report", err));
+        if (access(path.text, F_OK) != 0)
+            return LK_OK;
+        report_reader reader = {.ledger = &outcome->storage->ledger, .path = path.text};
+        LK_TRY(lk_journal_read(&path, read_line, &reader, err));
+        outcome->unfinished += !reader.finished;
+        LK_TRY(lk_journal_path(&path, folder, outcome->processes + 1, "counts", err));
+        add_counters(path.text, &outcome->storage->counters);
+    }
+}
+
+lk_status lk_mock_outcome_read(const char *report_folder, lk_mock_outcome *out, lk_error *err)
+{
+    *out = (lk_mock_outcome){.storage = lk_zeroed(sizeof *out->storage)};
+    const lk_status status = read_processes(report_folder, out, err);
+    if (status == LK_OK)
+        out->record = lk_ledger_view(&out->storage->ledger, &out->storage->counters);
+    else
+        lk_mock_outcome_free(out);
+    return status;
+}
+
+void lk_mock_outcome_free(lk_mock_outcome *outcome)
+{
+    if (outcome->storage)
+        lk_ledger_clear(&outcome->storage->ledger);
+    free(outcome->storage);
+    *outcome = (lk_mock_outcome){0};
+}
+
+void lk_mock_report_remove(const char *report_folder)
+{
+    static const char *const extensions[] = {"counts", "trace", "report"};
+    bool found = true;
+    for (unsigned process = 1; found; process++)
+        for (size_t i = 0; i < LK_COUNT(extensions); i++) {
+            lk_path path;
+            found = lk_journal_path(&path, report_folder, process, extensions[i], NULL) == LK_OK &&
+                    unlink(path.text) == 0;
+        }
+    rmdir(report_folder);
+}
