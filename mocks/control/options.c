@@ -9,10 +9,11 @@
 #include <limits.h>
 #include <lockstep/text.h>
 
-#define NUMERIC_OPTIONS(X)                                                                         \
-    X(record)                                                                                      \
-    X(points) X(no_exec) X(strict) X(quiet) X(fold) X(allow) X(instruction_budget)                 \
-        X(device_memory) X(compute_capability) X(threads) X(devices)
+/* clang-format off */
+#define NUMERIC_OPTIONS(X) \
+    X(record) X(points) X(no_exec) X(strict) X(quiet) X(fold) X(allow) X(instruction_budget) \
+    X(device_memory) X(compute_capability) X(threads) X(devices)
+/* clang-format on */
 
 lk_status lk_mock_options_check(const lk_mock_options *options, lk_error *err)
 {
