@@ -1,0 +1,32 @@
+/* What the CSV reader's rows (csv_reader.c) and values (csv_values.c) share. */
+#ifndef LOCKSTEP_CSV_PRIVATE_H
+#define LOCKSTEP_CSV_PRIVATE_H
+
+#include "line_reader.h"
+
+#include <lockstep/csv_reader.h>
+
+#include <csv.h>
+
+/* Fields, each with its terminator, end to end. */
+typedef struct {
+    char *text;
+    size_t size, capacity;
+    size_t *starts;
+    size_t count, slots;
+} lk_csv_row;
+
+struct lk_csv {
+    lk_line_reader lines;
+    struct csv_parser parser;
+    lk_csv_row header, row;
+    size_t row_line;
+    bool row_ended, row_too_big;
+    bool padded; /* spaces around fields are layout, not data */
+    char separator;
+    char mark; /* the decimal mark, or 0 while no number has shown it */
+};
+
+size_t lk_csv_row_find(const lk_csv_row *row, const char *name);
+
+#endif

@@ -1,0 +1,254 @@
+/* Finds the header and cuts a CSV file into rows. libcsv is fed one line at a time, which gives
+ * every row its line number and lets titles, which need not be valid CSV, be passed over. */
+#include "csv_private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TITLE_BYTES = 32 << 20 };
+
+static bool reserve(lk_csv_row *row, size_t bytes, size_t fields)
+{
+    if (bytes > LK_CSV_MAX_ROW_BYTES || fields > LK_CSV_MAX_FIELDS)
+        return false;
+    if (bytes > row->capacity) {
+        char *text = realloc(row->text, 2 * bytes);
+        if (!text)
+            return false;
+        row->text = text;
+        row->capacity = 2 * bytes < LK_CSV_MAX_ROW_BYTES ? 2 * bytes : LK_CSV_MAX_ROW_BYTES;
+    }
+    if (fields > row->slots) {
+        size_t *starts = realloc(row->starts, 2 * fields * sizeof *starts);
+        if (!starts)
+            return false;
+        row->starts = starts;
+        row->slots = 2 * fields < LK_CSV_MAX_FIELDS ? 2 * fields : LK_CSV_MAX_FIELDS;
+    }
+    return true;
+}
+
+static void on_field(void *field, size_t length, void *context)
+{
+    lk_csv *csv = context;
+    lk_csv_row *row = &csv->row;
+    const size_t size = row->size + length + 1;
+    if ((size > row->capacity || row->count == row->slots) && !reserve(row, size, row->count + 1)) {
+        csv->row_too_big = true;
+        return;
+    }
+    if (length > 0)
+        memcpy(row->text + row->size, field, length);
+    row->text[size - 1] = '\0';
+    row->starts[row->count++] = row->size;
+    row->size = size;
+}
+
+static void on_row_end(int terminator, void *context)
+{
+    (void)terminator;
+    ((lk_csv *)context)->row_ended = true;
+}
+
+static int never_a_space(unsigned char c)
+{
+    (void)c;
+    return 0;
+}
+
+static void start_row(lk_csv *csv)
+{
+    csv->row.size = csv->row.count = 0;
+    csv->row_ended = csv->row_too_big = false;
+    csv->row_line = csv->lines.number;
+}
+
+static bool feed(lk_csv *csv, lk_line line)
+{
+    return csv_parse(&csv->parser, line.text, line.length, on_field, on_row_end, csv) ==
+               line.length &&
+           csv_parse(&csv->parser, "\n", 1, on_field, on_row_end, csv) == 1;
+}
+
+/* Parses the row that begins with `line`, taking more lines while a quoted field is open. */
+static lk_status parse_row(lk_csv *csv, lk_line line, lk_error *err)
+{
+    const char *path = csv->lines.path;
+    start_row(csv);
+    for (size_t bytes = line.length; bytes <= LK_CSV_MAX_ROW_BYTES; bytes += line.length + 1) {
+        /* The hook that stops libcsv from trimming costs a call per byte, so only lines that
+         * could be trimmed get it. */
+        const bool keep =
+            !csv->padded && (memchr(line.text, ' ', line.length) ||
+                             (csv->separator != '\t' && memchr(line.text, '\t', line.length)));
+        csv_set_space_func(&csv->parser, keep ? never_a_space : NULL);
+        if (!feed(csv, line))
+            return csv_error(&csv->parser) == CSV_EPARSE
+                       ? lk_fail(err, LK_ERR_INPUT, "%s, line %zu: misplaced quote in field %zu",
+                                 path, csv->lines.number, csv->row.count + 1)
+                       : lk_fail(err, LK_ERR_MEMORY, "no memory for a row of %s", path);
+        if (csv->row_too_big)
+            break;
+        if (csv->row_ended)
+            return LK_OK;
+        LK_TRY(lk_line_reader_next(&csv->lines, &line, err));
+        if (!line.text)
+            return lk_fail(err, LK_ERR_INPUT,
+                           "%s, line %zu: the quote in field %zu is never closed; is the file "
+                           "truncated?",
+                           path, csv->row_line, csv->row.count + 1);
+    }
+    return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: a row may hold at most %d fields and %d MiB",
+                   path, csv->row_line, LK_CSV_MAX_FIELDS, LK_CSV_MAX_ROW_BYTES >> 20);
+}
+
+static bool is_blank(const lk_csv_row *row)
+{
+    for (size_t i = 0; i < row->size; i++)
+        if (row->text[i] != '\0' && row->text[i] != ' ' && row->text[i] != '\t')
+            return false;
+    return true;
+}
+
+lk_status lk_csv_next(lk_csv *csv, bool *found, lk_error *err)
+{
+    *found = false;
+    do {
+        lk_line line;
+        LK_TRY(lk_line_reader_next(&csv->lines, &line, err));
+        if (!line.text)
+            return LK_OK;
+        LK_TRY(parse_row(csv, line, err));
+    } while (is_blank(&csv->row));
+    *found = true;
+    return LK_OK;
+}
+
+/* How many of the header's names `line` holds, when split leniently at `separator`. */
+static size_t count_names(lk_csv *csv, lk_line line, char separator, lk_csv_header header)
+{
+    csv_set_delim(&csv->parser, (unsigned char)separator);
+    start_row(csv);
+    (void)feed(csv, line);
+    (void)csv_fini(&csv->parser, on_field, on_row_end, csv);
+    size_t names = 0;
+    for (size_t i = 0; i < header.count; i++)
+        names += lk_csv_row_find(&csv->row, header.names[i]) != LK_CSV_NO_COLUMN;
+    return names;
+}
+
+/* The separator with which `line` is the header, or 0. */
+static char header_separator(lk_csv *csv, lk_line line, lk_csv_header header)
+{
+    char best = 0;
+    size_t most = header.needed - 1;
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        if (*separator != ',' && !memchr(line.text, *separator, line.length))
+            continue;
+        const size_t names = count_names(csv, line, *separator, header);
+        if (names > most) {
+            most = names;
+            best = *separator;
+        }
+    }
+    return best;
+}
+
+static bool is_padded(lk_line line, char separator)
+{
+    for (size_t i = 0; i < line.length; i++)
+        if (line.text[i] == ' ' && (i == 0 || i + 1 == line.length ||
+                                    line.text[i - 1] == separator || line.text[i + 1] == separator))
+            return true;
+    return false;
+}
+
+static lk_status find_header(lk_csv *csv, lk_csv_header header, lk_error *err)
+{
+    lk_line line;
+    size_t bytes = 0;
+    while (bytes < MAX_TITLE_BYTES && csv->lines.number <= LK_CSV_MAX_TITLE_LINES) {
+        LK_TRY(lk_line_reader_next(&csv->lines, &line, err));
+        if (!line.text)
+            break;
+        bytes += line.length;
+        csv->separator = header_separator(csv, line, header);
+        if (!csv->separator)
+            continue;
+        csv->padded = is_padded(line, csv->separator);
+        csv_set_delim(&csv->parser, (unsigned char)csv->separator);
+        (void)csv_set_opts(&csv->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+        LK_TRY(parse_row(csv, line, err));
+        return lk_csv_take_header(csv, err);
+    }
+    if (bytes == 0)
+        return lk_fail(err, LK_ERR_INPUT, "%s is empty", csv->lines.path);
+    return lk_fail(err, LK_ERR_INPUT, "%s: none of its first %zu lines is a CSV header with %s%s%s",
+                   csv->lines.path, csv->lines.number, header.names[0],
+                   header.needed > 1 ? " and " : "", header.needed > 1 ? header.names[1] : "");
+}
+
+lk_status lk_csv_take_header(lk_csv *csv, lk_error *err)
+{
+    const lk_csv_row *row = &csv->row;
+    if (row->count == 0 || !reserve(&csv->header, row->size, row->count))
+        return lk_fail(err, LK_ERR_MEMORY, "cannot keep the header of %s", csv->lines.path);
+    memcpy(csv->header.text, row->text, row->size);
+    memcpy(csv->header.starts, row->starts, row->count * sizeof *row->starts);
+    csv->header.size = row->size;
+    csv->header.count = row->count;
+    return LK_OK;
+}
+
+/* Reads `text`, or the file if that is NULL. */
+static lk_status open_reader(const char *path, const char *text, lk_csv_header header, lk_csv **out,
+                             lk_error *err)
+{
+    *out = NULL;
+    if (header.needed == 0 || header.needed > header.count)
+        return lk_fail(err, LK_ERR_ARGUMENT, "a header cannot hold %zu of %zu names", header.needed,
+                       header.count);
+    lk_csv *csv = calloc(1, sizeof *csv);
+    if (!csv)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", path);
+    (void)csv_init(&csv->parser, 0);
+    csv_set_blk_size(&csv->parser, 1 << 16);
+
+    lk_status status = LK_OK;
+    if (text)
+        csv->lines = lk_line_reader_of_text(path, text);
+    else
+        status = lk_line_reader_open(&csv->lines, path, LK_CSV_MAX_ROW_BYTES, err);
+    if (status == LK_OK)
+        status = find_header(csv, header, err);
+    if (status != LK_OK) {
+        lk_csv_close(csv);
+        return status;
+    }
+    *out = csv;
+    return LK_OK;
+}
+
+lk_status lk_csv_open(const char *path, lk_csv_header header, lk_csv **out, lk_error *err)
+{
+    return open_reader(path, NULL, header, out, err);
+}
+
+lk_status lk_csv_open_text(const char *path, const char *text, lk_csv_header header, lk_csv **out,
+                           lk_error *err)
+{
+    return open_reader(path, text, header, out, err);
+}
+
+void lk_csv_close(lk_csv *csv)
+{
+    if (!csv)
+        return;
+    lk_line_reader_close(&csv->lines);
+    csv_free(&csv->parser);
+    free(csv->header.text);
+    free(csv->header.starts);
+    free(csv->row.text);
+    free(csv->row.starts);
+    free(csv);
+}

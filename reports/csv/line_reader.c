@@ -1,0 +1,102 @@
+#include "line_reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_CAPACITY = 128 << 10 };
+
+/* Moves the unread bytes to the front, and reads more behind them. */
+static lk_status refill(lk_line_reader *reader, lk_error *err)
+{
+    const size_t kept = (size_t)(reader->end - reader->at);
+    if (kept >= reader->limit)
+        return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: a line may hold at most %zu MiB",
+                       reader->path, reader->number + 1, reader->limit >> 20);
+    memmove(reader->buffer, reader->at, kept);
+    if (kept == reader->capacity) {
+        char *buffer = realloc(reader->buffer, 2 * kept);
+        if (!buffer)
+            return lk_fail(err, LK_ERR_MEMORY, "no memory for a line of %s", reader->path);
+        reader->buffer = buffer;
+        reader->capacity = 2 * kept;
+    }
+    const size_t room = reader->capacity - kept;
+    const size_t got = gzfread(reader->buffer + kept, 1, room, reader->file);
+    reader->at = reader->buffer;
+    reader->end = reader->buffer + kept + got;
+    reader->feed = NULL;
+    reader->drained = got < room;
+
+    int code = Z_OK;
+    (void)gzerror(reader->file, &code);
+    /* zlib reports a cut-off stream as Z_BUF_ERROR. */
+    if (code != Z_OK)
+        return lk_fail(err, LK_ERR_INPUT, "cannot read %s: %s", reader->path,
+                       code == Z_ERRNO ? strerror(errno) : "its gzip data is truncated or corrupt");
+    if (memchr(reader->buffer + kept, '\0', got))
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s holds NUL bytes: it is binary, UTF-16 or corrupt; save it as UTF-8 text",
+                       reader->path);
+    return LK_OK;
+}
+
+lk_status lk_line_reader_open(lk_line_reader *reader, const char *path, size_t limit, lk_error *err)
+{
+    *reader = (lk_line_reader){.path = path, .limit = limit, .capacity = FIRST_CAPACITY};
+    reader->file = gzopen(path, "rbe");
+    if (!reader->file)
+        return lk_fail(err, LK_ERR_IO, "cannot open %s: %s", path, strerror(errno));
+    reader->buffer = malloc(reader->capacity);
+    if (!reader->buffer)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", path);
+    reader->at = reader->end = reader->buffer;
+    LK_TRY(refill(reader, err));
+    if (reader->end - reader->at >= 3 && memcmp(reader->at, "\xEF\xBB\xBF", 3) == 0)
+        reader->at += 3;
+    return LK_OK;
+}
+
+lk_line_reader lk_line_reader_of_text(const char *path, const char *text)
+{
+    return (lk_line_reader){.path = path, .at = text, .end = text + strlen(text), .drained = true};
+}
+
+/* The first CR or LF among the unread bytes, or their end. */
+static const char *find_line_end(lk_line_reader *reader)
+{
+    /* Remembered, so that a file with CR alone is not searched to its end for every line. */
+    if (!reader->feed || reader->feed < reader->at) {
+        const char *feed = memchr(reader->at, '\n', (size_t)(reader->end - reader->at));
+        reader->feed = feed ? feed : reader->end;
+    }
+    const char *carriage = memchr(reader->at, '\r', (size_t)(reader->feed - reader->at));
+    return carriage ? carriage : reader->feed;
+}
+
+lk_status lk_line_reader_next(lk_line_reader *reader, lk_line *line, lk_error *err)
+{
+    *line = (lk_line){0};
+    const char *stop = find_line_end(reader);
+    /* One byte past the line end is needed to tell CR from CRLF. */
+    while (!reader->drained && reader->end - stop < 2) {
+        LK_TRY(refill(reader, err));
+        stop = find_line_end(reader);
+    }
+    if (reader->at == reader->end)
+        return LK_OK;
+    *line = (lk_line){reader->at, (size_t)(stop - reader->at)};
+    reader->number++;
+    if (reader->end - stop >= 2 && stop[0] == '\r' && stop[1] == '\n')
+        stop++;
+    reader->at = stop < reader->end ? stop + 1 : stop;
+    return LK_OK;
+}
+
+void lk_line_reader_close(lk_line_reader *reader)
+{
+    if (reader->file)
+        (void)gzclose(reader->file);
+    free(reader->buffer);
+    *reader = (lk_line_reader){0};
+}

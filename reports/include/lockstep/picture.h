@@ -1,0 +1,34 @@
+/* An RGB picture, and PNG output. */
+#ifndef LOCKSTEP_PICTURE_H
+#define LOCKSTEP_PICTURE_H
+
+#include <lockstep/result.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+LK_BEGIN_API
+
+typedef struct {
+    uint8_t red, green, blue;
+} lk_colour;
+
+typedef struct {
+    size_t width, height;
+    lk_colour *pixels; /* row by row, from the top */
+} lk_picture;
+
+enum { LK_PICTURE_MAX_SIDE = 32768 };
+
+/* Allocates a black picture; release it with lk_picture_free. */
+lk_status lk_picture_create(lk_picture *picture, size_t width, size_t height, lk_error *err);
+void lk_picture_free(lk_picture *picture);
+
+/* Blue at -1, near white at 0 and red at +1. Values beyond are clamped, and NaN is dark grey. */
+lk_colour lk_colour_diverging(double value);
+
+lk_status lk_picture_write_png(const lk_picture *picture, const char *path, lk_error *err);
+
+LK_END_API
+
+#endif
