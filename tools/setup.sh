@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# Functions that provide what the build needs, shared by ./run and .ci/run. Messages go to standard
+# error, so that a command's own output stays clean.
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Exit 3 is Lockstep's "cannot be judged here".
+give_up() {
+    say "$*"
+    exit 3
+}
+
+# Runs a step with its output in the file $1, which is shown only if the step fails.
+logged() {
+    local log=$1
+    shift
+    mkdir -p "$(dirname "$log")"
+    "$@" >"$log" 2>&1 && return
+    tail -n 60 "$log" >&2
+    give_up "Failed: $* (the whole output is in $log)"
+}
+
+is_present() {
+    case $1 in
+    module) pkg-config --exists "$2" ;;
+    header) printf '#include <%s>\n' "$2" | "${CC:-cc}" -E - ;;
+    command) command -v "$2" ;;
+    python) python3 -c "import $2" ;;
+    esac >/dev/null 2>&1
+}
+
+# require LOG KIND:NAME:PACKAGE... installs the Debian package of each thing that is absent. Things
+# are looked for by what they provide, so a cluster's modules serve as well as packages.
+require() {
+    local log=$1 need kind name package missing=()
+    shift
+    for need; do
+        IFS=: read -r kind name package <<<"$need"
+        is_present "$kind" "$name" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    command -v apt-get >/dev/null ||
+        give_up "Install this system's equivalent of these Debian packages: ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q)
+    if ((EUID != 0)); then
+        sudo -n true 2>/dev/null ||
+            give_up "Packages are missing. Install them with:
+    sudo apt-get update && sudo apt-get install -y --no-install-recommends ${missing[*]}"
+        apt=(sudo -n "${apt[@]}")
+    fi
+    say "Installing ${missing[*]}"
+    logged "$log" "${apt[@]}" update
+    logged "$log" "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+require_build_packages() {
+    require "$1/packages.log" command:cc:gcc command:c++:g++ command:cmake:cmake \
+        command:ninja:ninja-build command:pkg-config:pkg-config \
+        module:cmocka:libcmocka-dev module:jansson:libjansson-dev module:zlib:zlib1g-dev \
+        module:libzip:libzip-dev module:libpng:libpng-dev module:libzstd:libzstd-dev \
+        module:liblz4:liblz4-dev header:csv.h:libcsv-dev
+}
+
+is_cuda_13() { [[ $("$1" --version 2>/dev/null) == *"release 13."* ]]; }
+
+# NVIDIA publishes its compiler as Python wheels, which need neither root nor a driver.
+fetch_cuda() {
+    local build=$1 partial=$1/cuda.partial
+    require "$build/packages.log" python:pip:python3-pip
+    say "No CUDA 13 compiler found: fetching NVIDIA's into $build/cuda"
+    rm -rf "$partial" "$build/cuda"
+    logged "$build/cuda.log" python3 -m pip install --no-deps --only-binary=:all: \
+        --target "$partial" nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 \
+        nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+    # Wheels cannot hold the links that a toolkit has.
+    ln -s libcudart.so.13 "$partial/nvidia/cu13/lib/libcudart.so"
+    ln -s lib "$partial/nvidia/cu13/lib64"
+    mv "$partial/nvidia/cu13" "$build/cuda"
+    rm -rf "$partial"
+}
+
+# Prints the path of a CUDA 13 compiler, which is fetched into the folder $1 if there is none.
+find_nvcc() {
+    local nvcc
+    for nvcc in "${CUDACXX:-}" "$(command -v nvcc)" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" \
+        "$1/cuda/bin/nvcc"; do
+        is_cuda_13 "$nvcc" && command -v "$nvcc" && return
+    done
+    fetch_cuda "$1"
+    printf '%s\n' "$1/cuda/bin/nvcc"
+}
