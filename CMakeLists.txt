@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(Lockstep VERSION 0.1.0 LANGUAGES C)
+project(Lockstep VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Validation and regression gates for CUDA solvers")
 
+option(LOCKSTEP_TESTS "Build the tests and register them with CTest" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_WERROR "Treat compiler warnings as errors" OFF)
 option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -19,5 +21,8 @@ endforeach()
 
 enable_testing()
 include(cmake/LockstepTargets.cmake)
+include(cmake/LockstepGates.cmake)
 
 lockstep_add_folders(core reports mocks solver oracle gates fixtures cli)
+
+include(cmake/LockstepInstall.cmake)

@@ -11,6 +11,9 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/fixtures ${LOCKSTEP_PREFIX}/share/lockste
 add_library(lockstep_cuda_headers INTERFACE)
 target_include_directories(lockstep_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 
+# Every library of the project, for the programs that may use them all.
+add_library(lockstep_all INTERFACE)
+
 # Adds each named folder, or each folder that matches a pattern, that has a CMakeLists.txt.
 function(lockstep_add_folders)
   foreach(pattern ${ARGN})
@@ -49,7 +52,7 @@ function(lockstep_library name)
   lockstep_configure(lockstep_${name})
   target_include_directories(lockstep_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
   target_link_libraries(lockstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_LIBRARIES lockstep_${name})
+  set_property(TARGET lockstep_all APPEND PROPERTY INTERFACE_LINK_LIBRARIES lockstep_${name})
 endfunction()
 
 # lockstep_kernels(TARGET SYMBOL FILE.cu [nvcc flag...])
@@ -76,6 +79,9 @@ endfunction()
 # Makes a CMocka program and a CTest test, NAME_x, of each tests/x_test.c. The other C files in
 # tests/ are linked into each. Tests see this folder's private headers and run in their build folder.
 function(lockstep_unit_tests name)
+  if(NOT LOCKSTEP_TESTS)
+    return()
+  endif()
   file(GLOB tests CONFIGURE_DEPENDS tests/*_test.c)
   file(GLOB support CONFIGURE_DEPENDS tests/*.c)
   list(FILTER support EXCLUDE REGEX "_test\\.c$")

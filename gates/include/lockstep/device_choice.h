@@ -5,7 +5,7 @@
 #ifndef LOCKSTEP_DEVICE_CHOICE_H
 #define LOCKSTEP_DEVICE_CHOICE_H
 
-#include <lockstep/status.h>
+#include <lockstep/result.h>
 
 #include <stdbool.h>
 
@@ -16,8 +16,9 @@ typedef enum { LK_TARGET_AUTO, LK_TARGET_GPU, LK_TARGET_MOCK, LK_TARGET_CPU } lk
 typedef struct {
     lk_target target;      /* never LK_TARGET_AUTO */
     char name[128];        /* "NVIDIA H100 80GB HBM3", "mock driver", "CPU oracle" */
-    char driver[32];       /* "CUDA 13.0" for a GPU, otherwise empty */
+    char driver[64];       /* "580.65.06, CUDA 13.0" for a GPU, otherwise empty */
     char description[400]; /* one line for the user: what was chosen, and why if it was `auto` */
+    bool exclusive;        /* the GPU takes one process at a time */
 } lk_device_choice;
 
 /* Reads the value of --device; NULL means "auto". "cpu" is refused unless `allow_cpu`. */
@@ -35,10 +36,8 @@ lk_status lk_choose_device(lk_target wanted, lk_device_choice *choice, lk_error 
  * is looked for in a child process. */
 lk_status lk_resolve_device(lk_target wanted, lk_device_choice *choice, lk_error *err);
 
-/* The private folder that holds the mock's libcuda.so.1 and libcudart.so.13. The caller frees
- * *folder. */
-lk_status lk_mock_folder(char **folder, lk_error *err);
+/* Sets the result's "device" and "driver". */
+void lk_result_device(lk_result *result, const lk_device_choice *choice);
 
 LK_END_API
-
 #endif

@@ -5,10 +5,12 @@
  *     };
  *     LK_SUITE("heat", gates)
  *
- * Each gate runs in a process of its own, with its device already chosen. */
+ * Each gate runs in a process of its own, with its device already chosen. On the mock every check
+ * is on and strict: a finding, a leak or an unsupported call fails the gate. */
 #ifndef LOCKSTEP_GATE_H
 #define LOCKSTEP_GATE_H
 
+#include <lockstep/mock.h>
 #include <lockstep/result.h>
 
 #include <setjmp.h>
@@ -34,6 +36,8 @@ typedef struct {
     const void *data;
 } lk_gate;
 
+/* With no arguments, runs every gate. `--list` names them, and `NAME [DEVICE]` runs one in this
+ * very process, as a debugger or compute-sanitizer needs. */
 int lk_suite_main(const char *suite, const lk_gate *gates, size_t count, int argc, char **argv);
 
 #define LK_SUITE(suite, gates)                                                                     \
@@ -44,21 +48,38 @@ int lk_suite_main(const char *suite, const lk_gate *gates, size_t count, int arg
 
 bool lk_gate_on_gpu(void);
 
+/* The mock's controls, in a gate that runs on it. */
+const lk_mock *lk_gate_mock(void);
+
+/* Fails the gate if the mock has found anything so far, then resets it with `options` and strict.
+ * The mock's own reset would discard findings unseen. */
+void lk_gate_mock_reset(lk_mock_options options);
+
+/* For a negative control: fails the gate unless the mock has a finding of `kind` whose message
+ * holds `words`. Until the next lk_gate_mock_reset, findings of that kind are then accepted. */
+void lk_gate_expect_finding(lk_finding_kind kind, const char *words);
+
+/* Ends the gate as failed. */
+void lk_gate_fail(const char *format, ...) LK_PRINTF(1, 2) __attribute__((noreturn));
+
 /* Says what the gate measured; this becomes the message of its pass. */
 void lk_gate_note(const char *format, ...) LK_PRINTF(1, 2);
 
 /* Ends the gate as skipped. */
 void lk_gate_skip(const char *format, ...) LK_PRINTF(1, 2) __attribute__((noreturn));
 
-/* Metrics and exhibits added here reach the result of the whole run. */
+/* Metrics and exhibits added here reach the result of the whole run. A failed check added here
+ * fails the gate. */
 lk_result *lk_gate_result(void);
 
-/* The path of a file in fixtures/, and of a new file in a folder that is removed when the gate
- * ends. Both stay valid until then. */
+/* The path of a file in fixtures/, of one in the installation ("bin/lockstep"), and of a new file
+ * in a folder that is removed when the gate ends. All stay valid until then. */
 const char *lk_gate_fixture(const char *relative);
+const char *lk_gate_installed(const char *relative);
 const char *lk_gate_scratch(const char *name);
 
-/* Fails the gate unless `checksum` is the one stored under `name` in the suite's golden file. */
+/* Fails the gate unless `checksum` is the one stored under `name` in fixtures/golden/SUITE.json.
+ * `lockstep gates --update-goldens` writes that file. */
 void lk_gate_golden(const char *name, uint64_t checksum);
 
 LK_END_API

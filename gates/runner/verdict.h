@@ -1,0 +1,22 @@
+/* What became of one gate's process. */
+#ifndef LOCKSTEP_RUNNER_VERDICT_H
+#define LOCKSTEP_RUNNER_VERDICT_H
+
+#include <lockstep/process.h>
+#include <lockstep/result.h>
+#include <lockstep/text.h>
+
+typedef struct {
+    lk_check_status status;
+    lk_text message;
+    double seconds;
+    struct json_t *result; /* what the gate left, or NULL */
+} lk_gate_verdict;
+
+/* Judges by how the process ended, by the result in its `folder` and, for the cause of a failure,
+ * by what it printed. */
+lk_gate_verdict lk_gate_judge(const lk_process_outcome *outcome, const char *folder);
+
+void lk_gate_verdict_free(lk_gate_verdict *verdict);
+
+#endif

@@ -1,0 +1,57 @@
+/* The closing lines of a run in a terminal. */
+#include <lockstep/report.h>
+
+#include <lockstep/result_file.h>
+
+#include <jansson.h>
+#include <string.h>
+
+static void print_failure(const json_t *check, FILE *stream)
+{
+    fprintf(stream, "\nFAIL %s\n", lk_json_text(check, "name"));
+    for (const char *line = lk_json_text(check, "message"); *line;) {
+        const size_t length = strcspn(line, "\n");
+        fprintf(stream, "    %.*s\n", (int)length, line);
+        line += length + (line[length] == '\n');
+    }
+    if (*lk_json_text(check, "repeat"))
+        fprintf(stream, "    repeat: %s\n", lk_json_text(check, "repeat"));
+}
+
+/* The checks of a suite stand together. */
+static void print_suites(const json_t *checks, FILE *stream)
+{
+    const size_t count = json_array_size(checks);
+    if (strcmp(lk_json_text(json_array_get(checks, 0), "suite"),
+               lk_json_text(json_array_get(checks, count - 1), "suite")) == 0)
+        return;
+    fprintf(stream, "\n%-24s %7s %7s %7s %8s\n", "suite", "passed", "failed", "skipped", "seconds");
+    for (size_t next = 0; next < count;) {
+        const char *suite = lk_json_text(json_array_get(checks, next), "suite");
+        size_t counts[3] = {0};
+        double seconds = 0.0;
+        for (; next < count; next++) {
+            const json_t *check = json_array_get(checks, next);
+            if (strcmp(lk_json_text(check, "suite"), suite) != 0)
+                break;
+            counts[lk_check_status_of(check)]++;
+            seconds += json_number_value(json_object_get(check, "seconds"));
+        }
+        fprintf(stream, "%-24s %7zu %7zu %7zu %8.1f\n", suite, counts[LK_PASS], counts[LK_FAIL],
+                counts[LK_SKIP], seconds);
+    }
+}
+
+void lk_result_summary(lk_result *result, FILE *stream)
+{
+    json_t *checks = json_object_get(lk_result_json(result), "checks"), *check;
+    size_t index;
+    json_array_foreach (checks, index, check)
+        if (lk_check_status_of(check) == LK_FAIL)
+            print_failure(check, stream);
+    print_suites(checks, stream);
+    if (lk_result_count(result, LK_PASS) + lk_result_count(result, LK_FAIL) == 0)
+        fputs("\nNothing was checked, so this is not a pass.", stream);
+    fprintf(stream, "\n%zu passed, %zu failed, %zu skipped\n", lk_result_count(result, LK_PASS),
+            lk_result_count(result, LK_FAIL), lk_result_count(result, LK_SKIP));
+}
