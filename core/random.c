@@ -1,13 +1,12 @@
 #include <lockstep/random.h>
 
-static const uint64_t increment = 0x9e3779b97f4a7c15U;
+#include <lockstep/pointwise.h>
 
 uint64_t lk_random_next(lk_random *random)
 {
-    uint64_t z = random->state += increment;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31);
+    const uint64_t draw = lk_mix64(random->state);
+    random->state += LK_MIX64_INCREMENT;
+    return draw;
 }
 
 uint64_t lk_random_below(lk_random *random, uint64_t bound)
@@ -22,5 +21,5 @@ double lk_random_uniform(lk_random *random, double low, double high)
 
 lk_random lk_random_at(uint64_t seed, uint64_t draws)
 {
-    return (lk_random){seed + draws * increment};
+    return (lk_random){seed + draws * LK_MIX64_INCREMENT};
 }

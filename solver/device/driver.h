@@ -28,7 +28,7 @@ typedef enum { OWNED_MEMORY, OWNED_PINNED, OWNED_MODULE, OWNED_GRAPH, OWNED_EVEN
 typedef struct {
     owned_kind kind;
     uint64_t handle;
-    size_t size; /* bytes of memory, or launches in a graph */
+    size_t size; /* bytes of memory, launches in a graph, or the address of a module's image */
 } owned;
 
 typedef struct kernel_timer kernel_timer;

@@ -11,9 +11,14 @@ lk_launch_shape lk_launch_over(size_t threads, unsigned block)
 
 lk_status lk_device_load(lk_device *device, const void *image, lk_module *out, lk_error *err)
 {
+    for (size_t i = 0; i < device->owned_count; i++)
+        if (device->owned[i].kind == OWNED_MODULE && device->owned[i].size == (uintptr_t)image) {
+            out->handle = (void *)(uintptr_t)device->owned[i].handle;
+            return LK_OK;
+        }
     CUmodule module = NULL;
     LK_TRY(LK_DRIVER(device, err, cuModuleLoadData, &module, image));
-    LK_TRY(lk_owned_add(device, (owned){OWNED_MODULE, (uintptr_t)module, 0}, err));
+    LK_TRY(lk_owned_add(device, (owned){OWNED_MODULE, (uintptr_t)module, (uintptr_t)image}, err));
     out->handle = module;
     return LK_OK;
 }

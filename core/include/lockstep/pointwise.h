@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_POINTWISE_H
 #define LOCKSTEP_POINTWISE_H
 
+#include <stdint.h>
+
 #ifdef __CUDACC__
 #define LK_POINTWISE static __device__ __forceinline__
 #define LK_UNROLL _Pragma("unroll")
@@ -18,5 +20,16 @@
 #else
 #define LK_CPU_CLONES
 #endif
+
+#define LK_MIX64_INCREMENT 0x9e3779b97f4a7c15U
+
+/* What the SplitMix64 generator draws from `state`; also a hash of it. */
+LK_POINTWISE uint64_t lk_mix64(uint64_t state)
+{
+    uint64_t z = state + LK_MIX64_INCREMENT;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
+    return z ^ (z >> 31);
+}
 
 #endif

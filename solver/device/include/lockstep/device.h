@@ -103,7 +103,8 @@ typedef struct {
 /* A row of blocks of `block` threads that has at least `threads` threads. */
 lk_launch_shape lk_launch_over(size_t threads, unsigned block);
 
-/* `image` is a fatbin, a cubin or PTX text. */
+/* `image` is a fatbin, a cubin or PTX text, and stays unchanged while the device is open: loading
+ * the same address again gives the same module. */
 lk_status lk_device_load(lk_device *device, const void *image, lk_module *out, lk_error *err);
 
 /* Finds the kernel with the formatted name. */
