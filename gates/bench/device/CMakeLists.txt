@@ -1,0 +1,1 @@
+lockstep_library(bench_device PUBLIC lockstep_bench lockstep_device)
