@@ -12,6 +12,7 @@
 LK_BEGIN_API
 
 enum { LK_MAX_HISTORIES = 4, LK_MAX_EXPECTATIONS = 32 };
+#define LK_RUN_MAX_STEPS 1000000000000
 
 /* A metric that the finished run must give, to within `tolerance` of `value`. */
 typedef struct {

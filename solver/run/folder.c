@@ -1,0 +1,144 @@
+/* The output folder of a run: its lock, its leftovers, and the histories and fields in it. */
+#include "run_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static bool matches(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+static void remove_leftovers(int folder_descriptor, const char *folder, bool resume)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        const bool half_written =
+            matches(name, "*.@(npz|csv|vti|vtm|pvd|png|json).+([0-9]).tmp?(.*)");
+        const bool earlier_output = matches(
+            name, "@(checkpoint.npz|fields?(_+([0-9]))?(_coarse|_fine).@(npz|vti|vtm|pvd))");
+        if (half_written || (earlier_output && !resume))
+            unlinkat(folder_descriptor, name, 0);
+    }
+    closedir(listing);
+}
+
+lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *err)
+{
+    LK_TRY(lk_folder_create(options->folder, err));
+    *lock = open(options->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0)
+        return lk_fail(err, LK_ERR_IO, "cannot open %s: %s", options->folder, strerror(errno));
+    /* Some network file systems have no locks; only a lock that is held stops the run. */
+    if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return lk_fail(err, LK_ERR_ARGUMENT, "another run is writing to %s", options->folder);
+    LK_TRY(lk_run_check_folder(options, err));
+    /* Without a manifest, the folder's files are not a run's to remove. */
+    if (faccessat(*lock, "manifest.json", F_OK, 0) == 0)
+        remove_leftovers(*lock, options->folder, options->resume);
+    return LK_OK;
+}
+
+static double time_of(const lk_run_state *run)
+{
+    return (double)run->step * run->simulation->time_step;
+}
+
+/* The folder is the record of the series, so that a resumed run needs no other. */
+static lk_status index_series(const lk_run_state *run, const char *extension, lk_error *err)
+{
+    const char *folder = run->options->folder;
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0)
+        return lk_fail(err, LK_ERR_IO, "cannot list %s: %s", folder, strerror(errno));
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "fields_+([0-9]).%s", extension);
+    lk_series series = {calloc((size_t)count + 1, sizeof(uint64_t)), 0, run->simulation->time_step,
+                        extension};
+    for (int i = 0; i < count; i++) {
+        if (series.steps && matches(entries[i]->d_name, pattern))
+            series.steps[series.count++] =
+                strtoull(entries[i]->d_name + strlen("fields_"), NULL, 10);
+        free(entries[i]);
+    }
+    free(entries);
+    const lk_status status = series.steps ? lk_vtk_write_series(folder, &series, err)
+                                          : lk_fail(err, LK_ERR_MEMORY, "no memory for fields.pvd");
+    free(series.steps);
+    return status;
+}
+
+static lk_status write_scene(const lk_run_state *run, const lk_scene *scene, const char *stem,
+                             lk_error *err)
+{
+    lk_path path;
+    LK_TRY(lk_path_format(&path, err, "%s/%s.npz", run->options->folder, stem));
+    LK_TRY(lk_scene_write_npz(scene, path.text, err));
+    return lk_scene_write_vtk(scene, run->options->folder, stem, time_of(run), err);
+}
+
+lk_status lk_folder_add_to_series(const lk_run_state *run, lk_error *err)
+{
+    char stem[32];
+    snprintf(stem, sizeof stem, LK_SERIES_STEM, run->step);
+    lk_scene scene = {0};
+    lk_status status = run->simulation->view(run->simulation->self, &scene, err);
+    if (status == LK_OK)
+        status = write_scene(run, &scene, stem, err);
+    if (status == LK_OK)
+        status = index_series(run, scene.grid_count == 1 ? "vti" : "vtm", err);
+    lk_scene_free(&scene);
+    return status;
+}
+
+lk_status lk_folder_write_histories(const lk_run_state *run, lk_error *err)
+{
+    for (size_t i = 0; i < run->simulation->history_count; i++) {
+        const lk_history *history = &run->simulation->histories[i];
+        lk_path path;
+        LK_TRY(lk_path_format(&path, err, "%s/%s.csv", run->options->folder, history->name));
+        LK_TRY(lk_history_write(history, path.text, err));
+    }
+    return LK_OK;
+}
+
+static lk_status write_picture(const lk_run_state *run, const lk_scene *scene, lk_result *result,
+                               lk_error *err)
+{
+    /* The field's name may be a user's: it must not lead out of the folder. */
+    char name[64];
+    snprintf(name, sizeof name, "%s", scene->pictured);
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '_';
+    lk_path path;
+    LK_TRY(lk_path_format(&path, err, "%s/%s.png", run->options->folder, name));
+    double scale[2];
+    LK_TRY(lk_scene_write_png(scene, path.text, scale, err));
+    char caption[256];
+    snprintf(caption, sizeof caption, "%s at time %.6g, from %.4g (blue) to %.4g (red)",
+             scene->pictured, time_of(run), scale[0], scale[1]);
+    return lk_result_picture(result, scene->pictured, path.text, caption, err);
+}
+
+lk_status lk_folder_write_fields(const lk_run_state *run, lk_result *result, lk_error *err)
+{
+    lk_scene scene = {0};
+    lk_status status = run->simulation->view(run->simulation->self, &scene, err);
+    if (status == LK_OK)
+        status = write_scene(run, &scene, "fields", err);
+    if (status == LK_OK && scene.pictured)
+        status = write_picture(run, &scene, result, err);
+    lk_scene_free(&scene);
+    return status;
+}

@@ -1,0 +1,65 @@
+/* The files in a run's folder. */
+#ifndef LOCKSTEP_RUN_FILES_H
+#define LOCKSTEP_RUN_FILES_H
+
+#include <lockstep/file.h>
+#include <lockstep/run.h>
+
+enum { LK_CHECKPOINT_VERSION = 1, LK_RUN_MANIFEST_VERSION = 1 };
+
+/* A run as it goes on. */
+typedef struct {
+    lk_simulation *simulation;
+    const lk_run_options *options;
+    struct json_t *case_json;
+    uint64_t case_checksum;
+    uint64_t step, steps; /* taken, and to be reached */
+    uint64_t first_step;  /* where this process took over */
+    char started[21];
+} lk_run_state;
+
+/* ---- checkpoint.c ---- */
+
+lk_status lk_checkpoint_write(const lk_run_state *run, lk_error *err);
+
+/* Restores the solver, the histories and the step. A folder with no checkpoint changes nothing. */
+lk_status lk_checkpoint_read(lk_run_state *run, lk_error *err);
+
+/* ---- manifest.c ---- */
+
+/* Reads a case file, and a checksum of what in it decides the bits of every step. How long a run is
+ * and when it writes are left out, so that a resumed run may change them. */
+lk_status lk_case_identify(const char *path, struct json_t **json, uint64_t *checksum,
+                           lk_error *err);
+
+/* `status` is "running", "stopped", "unhealthy" or "finished". */
+lk_status lk_manifest_write(const lk_run_state *run, const char *status, lk_error *err);
+
+/* ---- folder.c ---- */
+
+/* Creates the folder and locks it until `*lock` is closed. Removes what a killed run left half
+ * written and, unless the run resumes, the fields and the checkpoint of the run before. */
+lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *err);
+
+#define LK_SERIES_STEM "fields_%09" PRIu64
+
+typedef struct {
+    uint64_t *steps; /* ascending */
+    size_t count;
+    double time_step;
+    const char *extension;
+} lk_series;
+
+/* Writes the fields of the present step into the time series, and renews its index. */
+lk_status lk_folder_add_to_series(const lk_run_state *run, lk_error *err);
+
+lk_status lk_folder_write_histories(const lk_run_state *run, lk_error *err);
+
+/* Writes fields.npz, the VTK files and the picture, which `result` gets too. */
+lk_status lk_folder_write_fields(const lk_run_state *run, lk_result *result, lk_error *err);
+
+/* ---- vtk.c ---- */
+
+lk_status lk_vtk_write_series(const char *folder, const lk_series *series, lk_error *err);
+
+#endif
