@@ -69,6 +69,8 @@ typedef struct {
     uint32_t local_bytes;  /* a thread, without calls */
     uint32_t registers;    /* an estimate: PTX has no register counts */
     unsigned inexact;      /* LK_PTX_MAY_FUSE and so on */
+    /* For each byte of the parameters, nonzero if the kernel can load it: padding never is. */
+    const unsigned char *param_is_read;
 } lk_ptx_properties;
 
 /* Decodes the kernel and all that it can call, once; later calls only copy the answer. */

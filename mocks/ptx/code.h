@@ -1,0 +1,173 @@
+/* The decoded form of a function: all that the reader and the executor share. */
+#ifndef LOCKSTEP_PTX_CODE_H
+#define LOCKSTEP_PTX_CODE_H
+
+#include "ptx/module.h"
+#include "ptx/types.h"
+
+/* What the executor does with an instruction. */
+typedef enum {
+    OP_VECTOR, /* arithmetic on a whole warp at once */
+    OP_SCALAR, /* arithmetic lane by lane */
+    OP_LOAD_PARAM, OP_LOAD, OP_STORE, OP_ATOMIC, OP_COPY, OP_FENCE, OP_SPECIAL, OP_LOCAL_ADDRESS,
+    OP_ACTIVE_MASK, OP_NOTHING,
+    /* From here on, an instruction may change which lanes run next. */
+    OP_BRANCH, OP_BRANCH_TABLE, OP_CALL, OP_RETURN, OP_EXIT, OP_TRAP, OP_BARRIER,
+    OP_WARP_SYNC, OP_SHUFFLE, OP_VOTE, OP_MATCH, OP_REDUCE, OP_ELECT,
+    OP_UNSUPPORTED
+} lk_op_kind;
+
+typedef enum { ROUND_DEFAULT, ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_AWAY } lk_rounding;
+
+/* A comparison is the set of relations for which it holds. */
+enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };
+
+/* Modifiers of which an instruction has at most one. */
+typedef enum {
+    MODE_NONE, MODE_LO, MODE_HI, MODE_WIDE, MODE_AND, MODE_OR, MODE_XOR, MODE_ADD, MODE_INC,
+    MODE_DEC, MODE_MIN, MODE_MAX, MODE_CAS, MODE_EXCH, MODE_POPC, MODE_UP, MODE_DOWN, MODE_BFLY,
+    MODE_IDX, MODE_ALL, MODE_ANY, MODE_UNI, MODE_BALLOT, MODE_F4E, MODE_B4E, MODE_RC8, MODE_ECL,
+    MODE_ECR, MODE_RC16, MODE_FINITE, MODE_INFINITE, MODE_NUMBER, MODE_NOT_A_NUMBER, MODE_NORMAL,
+    MODE_SUBNORMAL, MODE_LEFT, MODE_RIGHT
+} lk_mode;
+
+enum {
+    FLAG_FTZ = 1 << 0,
+    FLAG_SAT = 1 << 1,
+    FLAG_APPROX = 1 << 2,
+    FLAG_FULL = 1 << 3,
+    FLAG_CARRY_OUT = 1 << 4,
+    FLAG_RELU = 1 << 5,
+    FLAG_NAN = 1 << 6,
+    FLAG_XORSIGN = 1 << 7,
+    FLAG_SATFINITE = 1 << 8,
+    FLAG_INTEGRAL = 1 << 9, /* rounds to a whole number */
+    FLAG_SHIFT_AMOUNT = 1 << 10,
+    FLAG_WRAP = 1 << 11,
+    FLAG_TO = 1 << 12,
+    FLAG_STRONG = 1 << 13, /* volatile, relaxed or stronger: meant to be seen by other threads */
+    FLAG_RELEASE = 1 << 14,
+    FLAG_BLOCK_SCOPE = 1 << 15,
+    FLAG_ARRIVE = 1 << 16,
+    FLAG_CACHE_HINT = 1 << 17,
+    FLAG_RESULT_UNUSED = 1 << 18
+};
+
+/* Special registers. Those with .x, .y and .z take three numbers. */
+typedef enum {
+    SPECIAL_TID = 0, SPECIAL_NTID = 3, SPECIAL_CTAID = 6, SPECIAL_NCTAID = 9, SPECIAL_LANE = 12,
+    SPECIAL_LANES_EQ, SPECIAL_LANES_LT, SPECIAL_LANES_LE, SPECIAL_LANES_GT, SPECIAL_LANES_GE,
+    SPECIAL_WARP, SPECIAL_SM, SPECIAL_SM_COUNT, SPECIAL_CLOCK, SPECIAL_CLOCK_HIGH,
+    SPECIAL_DYNAMIC_SHARED, SPECIAL_TOTAL_SHARED, SPECIAL_WORKSPACE_HIGH, SPECIAL_WORKSPACE_LOW
+} lk_special;
+
+/* A register holds one value for each lane: 32 bits each, or 64 if it is wide. Narrower values
+ * leave the upper bits undefined, and a predicate is all ones or all zeros. */
+enum { NARROW_BYTES = 4 * WARP_SIZE, WIDE_BYTES = 8 * WARP_SIZE };
+
+typedef struct {
+    int32_t at; /* bytes into the frame's registers; if negative, back from the constants' end */
+    bool wide;
+    uint8_t type;
+} lk_operand;
+
+enum { MAX_OPERANDS = 9 };
+enum { GUARD_NONE, GUARD_IF, GUARD_UNLESS };
+
+typedef struct lk_op lk_op;
+
+/* One lane. Sources come extended to 64 bits; out[0] is the result, and any others follow. */
+typedef void lk_scalar_function(const lk_op *op, const uint64_t *in, uint64_t *out);
+
+/* All 32 lanes. The result may be one of the sources. */
+typedef void lk_vector_function(void *result, const void *a, const void *b, const void *c);
+
+struct lk_op {
+    lk_vector_function *vector;
+    uint8_t kind, guard, results, sources;
+    int32_t guard_at;
+    lk_operand operand[MAX_OPERANDS]; /* results, then sources; an address is the first source */
+    lk_scalar_function *scalar;
+    int64_t offset; /* added to an address; or a branch target, call, or special register */
+    uint32_t flags;
+    uint32_t site; /* index of the module's lk_site */
+    uint8_t type, source_type, space, rounding, compare, mode, elements;
+};
+
+/* Where an instruction stands. `file` is zero without -lineinfo. */
+typedef struct {
+    const char *text;
+    uint32_t ptx_line, file, line;
+} lk_site;
+
+/* A stretch of a frame's local memory, or of a block's shared memory. */
+typedef struct {
+    uint32_t offset, size;
+} lk_extent;
+
+typedef struct lk_ptx_function lk_ptx_function;
+
+typedef struct {
+    lk_ptx_function *callee; /* NULL: the address is the instruction's source */
+    lk_extent result;
+    uint32_t first_argument, argument_count;
+} lk_call;
+
+typedef struct {
+    lk_op *ops;
+    size_t op_count;
+    unsigned char *constants; /* laid out like registers */
+    size_t constant_bytes, register_bytes;
+    uint32_t addressable_bytes; /* of local memory: the parameters and local variables */
+    uint32_t frame_bytes;       /* these and the arguments of its calls */
+    lk_call *calls;
+    size_t call_count;
+    lk_extent *arguments;
+    size_t argument_count;
+    uint32_t *shared_slots; /* those it names, with repeats */
+    size_t shared_slot_count;
+    unsigned inexact;
+} lk_code;
+
+/* What earlier launches taught about a kernel. It changes their speed, never their outcome. */
+enum { REMEMBERED_REGIONS = 16 };
+typedef struct {
+    bool needs_one_thread, watch_shared;
+    uint64_t watched[REMEMBERED_REGIONS]; /* addresses */
+    unsigned watched_count;
+} lk_kernel_habits;
+
+struct lk_ptx_function {
+    lk_module *module;
+    uint32_t index;
+    bool is_kernel, decoded, linked;
+    bool has_register_params;
+    lk_ptx_signature signature;
+    lk_extent result; /* in its frame, after the parameters */
+    const char *header, *body; /* in the module's text; no body if it is only declared */
+    uint32_t header_line;
+    lk_code code;
+
+    /* Kernels only, once linked. */
+    lk_ptx_properties properties;
+    unsigned char *param_is_read;
+    lk_extent *shared; /* by slot; size zero if the kernel does not use it */
+    uint32_t shared_slot_count;
+    lk_kernel_habits habits;
+};
+
+size_t lk_module_function_count(const lk_module *module);
+
+/* The function at a device address, or NULL. */
+lk_ptx_function *lk_module_function_at(const lk_module *module, uint64_t address);
+
+/* The name of the variable in a shared slot, cut to fit. */
+void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, size_t size);
+
+/* "file.cu:12", or "PTX line 345". */
+void lk_module_place(const lk_module *module, uint32_t site, char *place, size_t size);
+
+/* The PTX text from an instruction's name onwards. */
+const char *lk_module_instruction_text(const lk_module *module, uint32_t site);
+
+#endif

@@ -1,0 +1,66 @@
+/* The state of decoding one function body. Until lk_allocate_registers, an operand's `at` is the
+ * number of a PTX register, of which nvcc uses a new one for nearly every value. */
+#ifndef LOCKSTEP_PTX_DECODER_H
+#define LOCKSTEP_PTX_DECODER_H
+
+#include "ptx/forms.h"
+#include "ptx/read/reader.h"
+
+typedef struct {
+    bool wide;
+    bool unrounded_product; /* ptxas may fuse it into an addition */
+} lk_register_facts;
+
+typedef struct {
+    uint64_t value;
+    lk_operand operand;
+} lk_constant;
+
+typedef struct {
+    lk_name label;
+    uint32_t op, line;
+} lk_pending_branch;
+
+typedef struct {
+    lk_lexer lexer;
+    lk_module *module;
+    lk_ptx_function *function;
+    lk_code *code;
+    lk_symbols scope;
+    lk_register_facts *registers;
+    lk_constant *constants;
+    lk_pending_branch *branches;
+    size_t register_count, constant_count, branch_count;
+    uint32_t frame_used;
+    lk_operand carry;
+    lk_site site;     /* of the current instruction */
+    bool unsupported; /* the current instruction uses something that the executor lacks */
+} lk_decoder;
+
+/* Reads an instruction's name and modifiers. */
+lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_module *module);
+
+/* Reads an instruction whose guard, if any, is in `guarded`, and emits it. */
+void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded);
+
+/* Appends an instruction at the current site. */
+void lk_emit(lk_decoder *decoder, const lk_op *op);
+
+/* Reads a label, and makes it the target of the next instruction emitted. */
+void lk_read_branch_target(lk_decoder *decoder);
+
+lk_operand lk_new_register(lk_decoder *decoder, lk_ptx_type type);
+lk_operand lk_constant_operand(lk_decoder *decoder, uint64_t value, lk_ptx_type type);
+
+/* What the current word names, with a register's own number as its value; false if nothing. */
+bool lk_look_up(lk_decoder *decoder, lk_symbol *symbol);
+
+/* These may first emit instructions that compute the operand. */
+lk_operand lk_read_result(lk_decoder *decoder, lk_ptx_type type);
+lk_operand lk_read_source(lk_decoder *decoder, lk_ptx_type type);
+lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, may change space */
+
+/* Gives registers that are never live together the same place, so that a warp's fit the cache. */
+bool lk_allocate_registers(lk_code *code, const lk_register_facts *registers, size_t count);
+
+#endif

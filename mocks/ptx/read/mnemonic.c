@@ -1,0 +1,176 @@
+/* From an instruction's name and modifiers to its form. */
+#include "ptx/grow.h"
+#include "ptx/read/decoder.h"
+
+#define MEMORY_TYPES ".b8 .u8 .s8 " TYPES_BITS TYPES_INTEGER TYPES_FLOAT
+#define SCOPES ".cta .cluster .gpu .sys "
+#define CACHING \
+    ".ca .cg .cs .lu .cv .wb .wt .nc .L1::evict_normal .L1::evict_unchanged .L1::evict_first " \
+    ".L1::evict_last .L1::no_allocate .L2::64B .L2::128B .L2::256B .L2::cache_hint "
+#define ACCESS \
+    ".global .shared .shared::cta .local .param .param::entry .param::func .v2 .v4 .weak " \
+    ".volatile .relaxed .mmio " SCOPES CACHING
+#define ATOMIC \
+    ".global .shared .shared::cta .relaxed .acquire .release .acq_rel .and .or .xor .add .inc " \
+    ".dec .min .max .noftz .v2 .v4 .L2::cache_hint " SCOPES
+#define ATOMIC_TYPES TYPES_BITS ".u32 .u64 .s32 .s64 " TYPES_FLOAT TYPES_HALF
+
+static const lk_form machine_forms[] = {
+    {"ld", MEMORY_TYPES, ACCESS ".const .acquire", "vM", NULL, OP_LOAD},
+    {"ldu", MEMORY_TYPES, ".global .v2 .v4", "vM", NULL, OP_LOAD},
+    {"st", MEMORY_TYPES, ACCESS ".release", "MV", NULL, OP_STORE},
+    {"atom", ATOMIC_TYPES, ATOMIC ".exch", "vMV", NULL, OP_ATOMIC},
+    {"atom", TYPES_BITS, ATOMIC ".cas", "tMTT", NULL, OP_ATOMIC},
+    {"red", ATOMIC_TYPES, ATOMIC, "MV", NULL, OP_ATOMIC},
+    {"membar", "", ".cta .gl .sys", "", NULL, OP_FENCE},
+    {"fence", "", ".sc .acq_rel .acquire .release " SCOPES, "", NULL, OP_FENCE},
+    {"prefetch", "", ".global .local .L1 .L2 .L2::evict_last .L2::evict_normal", "M", NULL, OP_NOTHING},
+    {"prefetchu", "", ".L1", "M", NULL, OP_NOTHING},
+    {"nanosleep", ".u32", "", "U", NULL, OP_NOTHING},
+    {"griddepcontrol", "", ".launch_dependents .wait", "", NULL, OP_NOTHING},
+    {"bra", "", ".uni", "L", NULL, OP_BRANCH},
+    {"brx.idx", "", ".uni", "", NULL, OP_BRANCH_TABLE},
+    {"call", "", ".uni", "", NULL, OP_CALL},
+    {"ret", "", ".uni", "", NULL, OP_RETURN},
+    {"exit", "", "", "", NULL, OP_EXIT},
+    {"trap", "", "", "", NULL, OP_TRAP},
+    {"brkpt", "", "", "", NULL, OP_TRAP},
+    {"bar.warp.sync", "", "", "U", NULL, OP_WARP_SYNC},
+    {"bar", "", ".cta .sync .arrive", "U?U", NULL, OP_BARRIER},
+    {"barrier", "", ".cta .sync .arrive .aligned", "U?U", NULL, OP_BARRIER},
+    {"bar", ".u32 .pred", ".cta .red .popc .and .or", "tUP?P", NULL, OP_BARRIER},
+    {"barrier", ".u32 .pred", ".cta .red .popc .and .or .aligned", "tUP?P", NULL, OP_BARRIER},
+    {"activemask", ".b32", "", "u", NULL, OP_ACTIVE_MASK},
+    {"shfl.sync", ".b32", ".up .down .bfly .idx", "u|pUUUU", NULL, OP_SHUFFLE},
+    {"vote.sync", ".pred .b32", ".all .any .uni .ballot", "tPU", NULL, OP_VOTE},
+    {"match", ".b32 .b64", ".any .all .sync", "u|pTU", NULL, OP_MATCH},
+    {"redux.sync", ".b32 .u32 .s32", ".add .min .max .and .or .xor", "tTU", NULL, OP_REDUCE},
+    {"elect.sync", "", "", "u|pU", NULL, OP_ELECT},
+    {0}};
+
+/* What a modifier sets. One that a form allows and that is not listed here has no effect. */
+typedef struct {
+    const char *names;
+    uint32_t flags;
+    uint8_t mode, rounding, compare, space, elements;
+} meaning;
+
+static const meaning meanings[] = {
+    {".rn", .rounding = ROUND_NEAREST}, {".rz", .rounding = ROUND_ZERO},
+    {".rm", .rounding = ROUND_DOWN}, {".rp", .rounding = ROUND_UP}, {".rna", .rounding = ROUND_AWAY},
+    {".rni", FLAG_INTEGRAL, .rounding = ROUND_NEAREST}, {".rzi", FLAG_INTEGRAL, .rounding = ROUND_ZERO},
+    {".rmi", FLAG_INTEGRAL, .rounding = ROUND_DOWN}, {".rpi", FLAG_INTEGRAL, .rounding = ROUND_UP},
+    {".eq", .compare = IS_EQUAL}, {".ne", .compare = IS_LESS | IS_GREATER},
+    {".lt", .compare = IS_LESS}, {".le .ls", .compare = IS_LESS | IS_EQUAL},
+    {".gt", .compare = IS_GREATER}, {".ge .hs", .compare = IS_GREATER | IS_EQUAL},
+    {".equ", .compare = IS_EQUAL | IS_UNORDERED}, {".neu", .compare = IS_LESS | IS_GREATER | IS_UNORDERED},
+    {".ltu", .compare = IS_LESS | IS_UNORDERED}, {".leu", .compare = IS_LESS | IS_EQUAL | IS_UNORDERED},
+    {".gtu", .compare = IS_GREATER | IS_UNORDERED}, {".geu", .compare = IS_GREATER | IS_EQUAL | IS_UNORDERED},
+    {".num", .compare = IS_LESS | IS_EQUAL | IS_GREATER}, {".nan", .compare = IS_UNORDERED},
+    {".lo", .mode = MODE_LO, .compare = IS_LESS}, {".hi", .mode = MODE_HI, .compare = IS_GREATER},
+    {".wide", .mode = MODE_WIDE}, {".and", .mode = MODE_AND}, {".or", .mode = MODE_OR},
+    {".xor", .mode = MODE_XOR}, {".add", .mode = MODE_ADD}, {".inc", .mode = MODE_INC},
+    {".dec", .mode = MODE_DEC}, {".min", .mode = MODE_MIN}, {".max", .mode = MODE_MAX},
+    {".cas", .mode = MODE_CAS}, {".exch", .mode = MODE_EXCH}, {".popc", .mode = MODE_POPC},
+    {".up", .mode = MODE_UP}, {".down", .mode = MODE_DOWN}, {".bfly", .mode = MODE_BFLY},
+    {".idx", .mode = MODE_IDX}, {".all", .mode = MODE_ALL}, {".any", .mode = MODE_ANY},
+    {".uni", .mode = MODE_UNI}, {".ballot", .mode = MODE_BALLOT}, {".f4e", .mode = MODE_F4E},
+    {".b4e", .mode = MODE_B4E}, {".rc8", .mode = MODE_RC8}, {".ecl", .mode = MODE_ECL},
+    {".ecr", .mode = MODE_ECR}, {".rc16", .mode = MODE_RC16}, {".finite", .mode = MODE_FINITE},
+    {".infinite", .mode = MODE_INFINITE}, {".number", .mode = MODE_NUMBER},
+    {".notanumber", .mode = MODE_NOT_A_NUMBER}, {".normal", .mode = MODE_NORMAL},
+    {".subnormal", .mode = MODE_SUBNORMAL}, {".l", .mode = MODE_LEFT}, {".r", .mode = MODE_RIGHT},
+    {".global", .space = SPACE_GLOBAL}, {".const", .space = SPACE_CONST},
+    {".shared .shared::cta", .space = SPACE_SHARED}, {".local", .space = SPACE_LOCAL},
+    {".param .param::entry .param::func", .space = SPACE_PARAM},
+    {".v2", .elements = 2}, {".v4", .elements = 4},
+    {".ftz", .flags = FLAG_FTZ}, {".sat", .flags = FLAG_SAT}, {".approx", .flags = FLAG_APPROX},
+    {".full", .flags = FLAG_APPROX | FLAG_FULL}, {".cc", .flags = FLAG_CARRY_OUT},
+    {".relu", .flags = FLAG_RELU}, {".NaN", .flags = FLAG_NAN}, {".xorsign", .flags = FLAG_XORSIGN},
+    {".satfinite", .flags = FLAG_SATFINITE}, {".shiftamt", .flags = FLAG_SHIFT_AMOUNT},
+    {".wrap", .flags = FLAG_WRAP}, {".to", .flags = FLAG_TO},
+    {".volatile .relaxed .acquire .mmio", .flags = FLAG_STRONG},
+    {".release .acq_rel", .flags = FLAG_STRONG | FLAG_RELEASE},
+    {".cta .cluster", .flags = FLAG_BLOCK_SCOPE}, {".arrive", .flags = FLAG_ARRIVE},
+    {".L2::cache_hint", .flags = FLAG_CACHE_HINT}};
+
+static void apply_modifier(lk_name modifier, lk_op *op)
+{
+    for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++) {
+        const meaning *means = &meanings[i];
+        if (!lk_name_in(modifier, means->names))
+            continue;
+        op->flags |= means->flags;
+        op->mode = means->mode ? means->mode : op->mode;
+        op->rounding = means->rounding ? means->rounding : op->rounding;
+        op->compare = means->compare ? means->compare : op->compare;
+        op->space = means->space ? means->space : op->space;
+        op->elements = means->elements ? means->elements : op->elements;
+    }
+}
+
+static bool fits(const lk_form *form, lk_name mnemonic, lk_op *op)
+{
+    const size_t length = strlen(form->name);
+    if (length > mnemonic.length || memcmp(form->name, mnemonic.text, length) != 0 ||
+        (length < mnemonic.length && mnemonic.text[length] != '.'))
+        return false;
+    *op = (lk_op){.kind = (uint8_t)form->kind, .scalar = form->scalar, .elements = 1};
+    const char *end = mnemonic.text + mnemonic.length;
+    for (lk_lexer part = lk_lexer_start(mnemonic.text + length, 0, NULL); part.token.text < end;
+         lk_lexer_next(&part)) {
+        const lk_ptx_type type = lk_lexer_type(&part);
+        if (!lk_name_in(part.token, type ? form->types : form->modifiers) ||
+            (type && op->source_type))
+            return false;
+        if (!type)
+            apply_modifier(part.token, op);
+        else if (op->type)
+            op->source_type = (uint8_t)type;
+        else
+            op->type = (uint8_t)type;
+    }
+    const bool two_types = strchr(form->operands, 'S') != NULL;
+    if ((op->type != TYPE_NONE) != (form->types[0] != '\0') ||
+        (op->source_type != TYPE_NONE) != two_types || op->elements * type_bytes(op->type) > 16)
+        return false;
+    if (!two_types)
+        op->source_type = op->type;
+    return true;
+}
+
+static lk_mnemonic decode(lk_name name)
+{
+    static const lk_form *const lists[] = {machine_forms,  lk_integer_forms, lk_bit_forms,
+                                           lk_float_forms, lk_compare_forms, lk_convert_forms};
+    lk_mnemonic mnemonic = {0};
+    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+        for (const lk_form *form = lists[list]; form->name; form++) {
+            if (fits(form, name, &mnemonic.op)) {
+                mnemonic.form = form;
+                mnemonic.op.vector = lk_vector_version(name.text, name.length);
+                return mnemonic;
+            }
+        }
+    }
+    return mnemonic;
+}
+
+lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_module *module)
+{
+    lk_name name = lk_lexer_word(lexer);
+    for (; lexer->kind == TOKEN_DOTTED; lk_lexer_next(lexer))
+        name.length = (size_t)(lexer->token.text - name.text) + lexer->token.length;
+    const lk_symbol *known = lk_symbols_find(&module->mnemonic_names, name);
+    if (known)
+        return module->mnemonics[known->value];
+
+    const lk_symbol symbol = {
+        .name = name, .kind = SYMBOL_MNEMONIC, .value = (uint32_t)module->mnemonic_count};
+    lk_mnemonic *added = lk_lexer_need(lexer, LK_APPEND(module->mnemonics, module->mnemonic_count));
+    if (!added)
+        return (lk_mnemonic){0};
+    *added = decode(name);
+    lk_lexer_need(lexer, lk_symbols_add(&module->mnemonic_names, symbol));
+    return *added;
+}
