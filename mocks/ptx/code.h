@@ -9,26 +9,76 @@
 typedef enum {
     OP_VECTOR, /* arithmetic on a whole warp at once */
     OP_SCALAR, /* arithmetic lane by lane */
-    OP_LOAD_PARAM, OP_LOAD, OP_STORE, OP_ATOMIC, OP_COPY, OP_FENCE, OP_SPECIAL, OP_LOCAL_ADDRESS,
-    OP_ACTIVE_MASK, OP_NOTHING,
+    OP_LOAD_PARAM,
+    OP_LOAD,
+    OP_STORE,
+    OP_ATOMIC,
+    OP_FENCE,
+    OP_SPECIAL,
+    OP_LOCAL_ADDRESS,
+    OP_ACTIVE_MASK,
+    OP_NOTHING,
     /* From here on, an instruction may change which lanes run next. */
-    OP_BRANCH, OP_BRANCH_TABLE, OP_CALL, OP_RETURN, OP_EXIT, OP_TRAP, OP_BARRIER,
-    OP_WARP_SYNC, OP_SHUFFLE, OP_VOTE, OP_MATCH, OP_REDUCE, OP_ELECT,
+    OP_BRANCH,
+    OP_BRANCH_TABLE,
+    OP_CALL,
+    OP_RETURN,
+    OP_EXIT,
+    OP_TRAP,
+    OP_BARRIER,
+    OP_WARP_SYNC,
+    OP_SHUFFLE,
+    OP_VOTE,
+    OP_MATCH,
+    OP_REDUCE,
+    OP_ELECT,
     OP_UNSUPPORTED
 } lk_op_kind;
 
-typedef enum { ROUND_DEFAULT, ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_AWAY } lk_rounding;
+typedef enum { ROUND_DEFAULT, ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP } lk_rounding;
 
 /* A comparison is the set of relations for which it holds. */
 enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };
 
 /* Modifiers of which an instruction has at most one. */
 typedef enum {
-    MODE_NONE, MODE_LO, MODE_HI, MODE_WIDE, MODE_AND, MODE_OR, MODE_XOR, MODE_ADD, MODE_INC,
-    MODE_DEC, MODE_MIN, MODE_MAX, MODE_CAS, MODE_EXCH, MODE_POPC, MODE_UP, MODE_DOWN, MODE_BFLY,
-    MODE_IDX, MODE_ALL, MODE_ANY, MODE_UNI, MODE_BALLOT, MODE_F4E, MODE_B4E, MODE_RC8, MODE_ECL,
-    MODE_ECR, MODE_RC16, MODE_FINITE, MODE_INFINITE, MODE_NUMBER, MODE_NOT_A_NUMBER, MODE_NORMAL,
-    MODE_SUBNORMAL, MODE_LEFT, MODE_RIGHT
+    MODE_NONE,
+    MODE_LO,
+    MODE_HI,
+    MODE_WIDE,
+    MODE_AND,
+    MODE_OR,
+    MODE_XOR,
+    MODE_ADD,
+    MODE_INC,
+    MODE_DEC,
+    MODE_MIN,
+    MODE_MAX,
+    MODE_CAS,
+    MODE_EXCH,
+    MODE_POPC,
+    MODE_UP,
+    MODE_DOWN,
+    MODE_BFLY,
+    MODE_IDX,
+    MODE_ALL,
+    MODE_ANY,
+    MODE_UNI,
+    MODE_BALLOT,
+    MODE_F4E,
+    MODE_B4E,
+    MODE_RC8,
+    MODE_ECL,
+    MODE_ECR,
+    MODE_RC16,
+    MODE_FINITE,
+    MODE_INFINITE,
+    MODE_NUMBER,
+    MODE_NOT_A_NUMBER,
+    MODE_NORMAL,
+    MODE_SUBNORMAL,
+    MODE_LEFT,
+    MODE_RIGHT
 } lk_mode;
 
 enum {
@@ -55,10 +105,25 @@ enum {
 
 /* Special registers. Those with .x, .y and .z take three numbers. */
 typedef enum {
-    SPECIAL_TID = 0, SPECIAL_NTID = 3, SPECIAL_CTAID = 6, SPECIAL_NCTAID = 9, SPECIAL_LANE = 12,
-    SPECIAL_LANES_EQ, SPECIAL_LANES_LT, SPECIAL_LANES_LE, SPECIAL_LANES_GT, SPECIAL_LANES_GE,
-    SPECIAL_WARP, SPECIAL_SM, SPECIAL_SM_COUNT, SPECIAL_CLOCK, SPECIAL_CLOCK_HIGH,
-    SPECIAL_DYNAMIC_SHARED, SPECIAL_TOTAL_SHARED, SPECIAL_WORKSPACE_HIGH, SPECIAL_WORKSPACE_LOW
+    SPECIAL_TID = 0,
+    SPECIAL_NTID = 3,
+    SPECIAL_CTAID = 6,
+    SPECIAL_NCTAID = 9,
+    SPECIAL_LANE = 12,
+    SPECIAL_LANES_EQ,
+    SPECIAL_LANES_LT,
+    SPECIAL_LANES_LE,
+    SPECIAL_LANES_GT,
+    SPECIAL_LANES_GE,
+    SPECIAL_WARP,
+    SPECIAL_SM,
+    SPECIAL_SM_COUNT,
+    SPECIAL_CLOCK,
+    SPECIAL_CLOCK_HIGH,
+    SPECIAL_DYNAMIC_SHARED,
+    SPECIAL_TOTAL_SHARED,
+    SPECIAL_WORKSPACE_HIGH,
+    SPECIAL_WORKSPACE_LOW
 } lk_special;
 
 /* A register holds one value for each lane: 32 bits each, or 64 if it is wide. Narrower values
@@ -96,7 +161,7 @@ struct lk_op {
 
 /* Where an instruction stands. `file` is zero without -lineinfo. */
 typedef struct {
-    const char *text;
+    const char *text; /* the PTX, from the instruction's name onwards */
     uint32_t ptx_line, file, line;
 } lk_site;
 
@@ -135,6 +200,7 @@ typedef struct {
     bool needs_one_thread, watch_shared;
     uint64_t watched[REMEMBERED_REGIONS]; /* addresses */
     unsigned watched_count;
+    uint64_t instructions_per_warp;
 } lk_kernel_habits;
 
 struct lk_ptx_function {
@@ -143,7 +209,7 @@ struct lk_ptx_function {
     bool is_kernel, decoded, linked;
     bool has_register_params;
     lk_ptx_signature signature;
-    lk_extent result; /* in its frame, after the parameters */
+    lk_extent result;          /* in its frame, after the parameters */
     const char *header, *body; /* in the module's text; no body if it is only declared */
     uint32_t header_line;
     lk_code code;
@@ -156,8 +222,6 @@ struct lk_ptx_function {
     lk_kernel_habits habits;
 };
 
-size_t lk_module_function_count(const lk_module *module);
-
 /* The function at a device address, or NULL. */
 lk_ptx_function *lk_module_function_at(const lk_module *module, uint64_t address);
 
@@ -167,7 +231,6 @@ void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, s
 /* "file.cu:12", or "PTX line 345". */
 void lk_module_place(const lk_module *module, uint32_t site, char *place, size_t size);
 
-/* The PTX text from an instruction's name onwards. */
-const char *lk_module_instruction_text(const lk_module *module, uint32_t site);
+const lk_site *lk_module_site(const lk_module *module, uint32_t site);
 
 #endif

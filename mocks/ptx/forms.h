@@ -1,4 +1,5 @@
-/* The instruction forms that the executor supports. What no form lists is refused, never guessed. */
+/* The instruction forms that the executor supports. What no form lists is refused, never guessed.
+ */
 #ifndef LOCKSTEP_PTX_FORMS_H
 #define LOCKSTEP_PTX_FORMS_H
 
@@ -8,16 +9,17 @@
  *   t  of the instruction's type      s  of its second type      w  twice as wide, under .wide
  *   u  32 bits                        p  a predicate             v  one, or a list under .v2 or .v4
  *   M  an address in brackets         L  a label                 C  the carry flag, not written out
- *   |  the next result is optional and follows a bar             ?  all that follow are optional */
+ *   A  an address in a register       ?  all that follow are optional
+ *   |  the next result is optional and follows a bar */
 typedef struct lk_form {
-    const char *name; /* with the modifiers that tell it from others of that name */
+    const char *name;              /* with the modifiers that tell it from others of that name */
     const char *types, *modifiers; /* space-separated */
     const char *operands;
     lk_scalar_function *scalar;
     lk_op_kind kind; /* when there is no scalar function */
 } lk_form;
 
-#define LK_SCALAR_FORM(name, types, modifiers, operands, function) \
+#define LK_SCALAR_FORM(name, types, modifiers, operands, function)                                 \
     {name, types, modifiers, operands, function, OP_SCALAR}
 
 #define TYPES_BITS ".b16 .b32 .b64 "
@@ -31,6 +33,13 @@ extern const lk_form lk_integer_forms[], lk_bit_forms[], lk_float_forms[], lk_co
 
 /* mov between a register and a list of its parts. */
 lk_scalar_function lk_scalar_pack, lk_scalar_unpack;
+
+typedef struct {
+    const char *mnemonics; /* space-separated; NULL ends the list */
+    lk_vector_function *function;
+} lk_vector_entry;
+
+extern const lk_vector_entry lk_vector_versions[];
 
 /* The whole-warp version of a mnemonic, such as "add.rn.f32", or NULL. It gives the same bits as
  * the form's scalar function, provided that each operand's register has the width of its type. */

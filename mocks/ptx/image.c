@@ -107,7 +107,7 @@ static lk_status read_cubin(bytes cubin, char **text, lk_error *err)
                 (*text)[at] = '\n';
         return status;
     }
-    return lk_fail(err, LK_ERR_UNSUPPORTED,
+    return lk_fail(err, LK_ERR_UNAVAILABLE,
                    "the cubin holds no PTX; compile it with -lineinfo, which keeps a copy (for "
                    "PyCUDA set PYCUDA_DEFAULT_NVCC_FLAGS=-lineinfo), or load a fatbin or PTX");
 }
@@ -178,11 +178,11 @@ static lk_status read_fatbin(bytes fatbin, unsigned capability, char **text, lk_
         bytes payload = entries;
         LK_TRY(choose_entry(entries, kind, capability, &entry, &payload, err));
         const lk_status status =
-            entry.kind ? read_entry(&entry, payload, text, err) : LK_ERR_UNSUPPORTED;
-        if (status != LK_ERR_UNSUPPORTED)
+            entry.kind ? read_entry(&entry, payload, text, err) : LK_ERR_UNAVAILABLE;
+        if (status != LK_ERR_UNAVAILABLE)
             return status;
     }
-    return lk_fail(err, LK_ERR_UNSUPPORTED,
+    return lk_fail(err, LK_ERR_UNAVAILABLE,
                    "the device code holds no PTX for compute capability %u.%u or lower; compile "
                    "with -gencode arch=compute_%u,code=compute_%u and without -rdc=true",
                    capability / 10, capability % 10, capability, capability);

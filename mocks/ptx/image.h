@@ -3,7 +3,7 @@
 #ifndef LOCKSTEP_PTX_IMAGE_H
 #define LOCKSTEP_PTX_IMAGE_H
 
-#include "lockstep/status.h"
+#include <lockstep/status.h>
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,7 +16,7 @@
 
 /* Sets *text to NUL-terminated PTX, which the caller frees. Of several versions it takes the newest
  * that a device of `capability` (90 for 9.0) can run. A sound image without such PTX is
- * LK_ERR_UNSUPPORTED and the message gives the remedy; a damaged one is LK_ERR_INPUT. */
+ * LK_ERR_UNAVAILABLE and the message gives the remedy; a damaged one is LK_ERR_INPUT. */
 lk_status lk_image_read_ptx(const void *image, size_t size, unsigned capability, char **text,
                             lk_error *err);
 

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t budget;          /* 0 for LK_PTX_DEFAULT_BUDGET */
     unsigned host_threads;    /* at most this many; 0 for one on each processor */
     unsigned multiprocessors; /* for %nsmid; 0 for 132 */
+    uint64_t heap_bytes;      /* for malloc in kernels; 0 for 8 MiB */
 } lk_ptx_launch;
 
 /* What ended a kernel early. A GPU reports the first five at the next synchronisation. */
@@ -36,8 +37,8 @@ typedef enum {
 /* Repeats by the same instruction on the same buffer are folded into `count`. An access that misses
  * a buffer narrowly is a finding but no fault, as on a GPU: it reads zeros and writes nothing. */
 typedef struct {
-    const char *kind;        /* "out-of-bounds", "use-after-free", "uninitialized", "shared-race" or
-                                "global-race" */
+    const char *kind;        /* "out-of-bounds", "use-after-free", "uninitialized", "shared-race",
+                                "global-race" or "double-free" */
     const lk_region *region; /* NULL for shared and local memory and for wild addresses */
     int64_t offset;          /* in the region or variable */
     uint64_t count;
@@ -58,7 +59,7 @@ typedef struct {
 } lk_ptx_outcome;
 
 /* LK_OK means that the launch was judged, faults and findings included. Reaching an instruction or
- * a function that the executor lacks is LK_ERR_UNSUPPORTED, with its name and place; a malformed
+ * a function that the executor lacks is LK_ERR_UNAVAILABLE, with its name and place; a malformed
  * body is LK_ERR_INPUT. Release *outcome with lk_ptx_outcome_clear in every case. */
 lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outcome *outcome,
                      lk_error *err);

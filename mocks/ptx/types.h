@@ -6,15 +6,32 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { WARP_SIZE = 32 };
+enum { WARP_SIZE = 32, MAX_SHARED_BYTES = 228 * 1024 };
 
 typedef enum {
-    TYPE_NONE, TYPE_PRED,
-    TYPE_B8, TYPE_B16, TYPE_B32, TYPE_B64, TYPE_B128,
-    TYPE_U8, TYPE_U16, TYPE_U32, TYPE_U64,
-    TYPE_S8, TYPE_S16, TYPE_S32, TYPE_S64,
-    TYPE_U16X2, TYPE_S16X2,
-    TYPE_F16, TYPE_BF16, TYPE_F16X2, TYPE_BF16X2, TYPE_TF32, TYPE_F32, TYPE_F64,
+    TYPE_NONE,
+    TYPE_PRED,
+    TYPE_B8,
+    TYPE_B16,
+    TYPE_B32,
+    TYPE_B64,
+    TYPE_B128,
+    TYPE_U8,
+    TYPE_U16,
+    TYPE_U32,
+    TYPE_U64,
+    TYPE_S8,
+    TYPE_S16,
+    TYPE_S32,
+    TYPE_S64,
+    TYPE_U16X2,
+    TYPE_S16X2,
+    TYPE_F16,
+    TYPE_BF16,
+    TYPE_F16X2,
+    TYPE_BF16X2,
+    TYPE_F32,
+    TYPE_F64,
     TYPE_COUNT
 } lk_ptx_type;
 
@@ -26,7 +43,12 @@ typedef struct {
 extern const lk_type_facts lk_ptx_types[TYPE_COUNT];
 
 typedef enum {
-    SPACE_GENERIC, SPACE_GLOBAL, SPACE_CONST, SPACE_SHARED, SPACE_LOCAL, SPACE_PARAM,
+    SPACE_GENERIC,
+    SPACE_GLOBAL,
+    SPACE_CONST,
+    SPACE_SHARED,
+    SPACE_LOCAL,
+    SPACE_PARAM,
     SPACE_FRAME, /* the parameters of a call, kept in local memory at fixed places */
     SPACE_REG
 } lk_ptx_space;
@@ -39,15 +61,30 @@ typedef enum {
 #define GRID_WORKSPACE WINDOW_OF(17)
 #define HEAP_WINDOW WINDOW_OF(256)
 
+/* The local address of a thread's first byte: an index below it stays in the window. */
+enum { LOCAL_START = 1 << 24 };
+
 /* Each shared variable starts a slot of its own, far larger than any, so that an index past its end
  * cannot land in its neighbour. */
 enum { SHARED_SLOT_SHIFT = 18, SHARED_SLOT_LIMIT = 1 << (32 - SHARED_SLOT_SHIFT) };
 enum { SHARED_SLOT_RESERVED = 1, SHARED_SLOT_DYNAMIC, SHARED_SLOT_FIRST_STATIC };
 
-static inline unsigned type_bytes(unsigned type) { return lk_ptx_types[type].bytes; }
-static inline unsigned type_bits(unsigned type) { return 8 * type_bytes(type); }
-static inline bool type_is_signed(unsigned type) { return type >= TYPE_S8 && type <= TYPE_S64; }
-static inline bool type_is_float(unsigned type) { return type >= TYPE_F16; }
+static inline unsigned type_bytes(unsigned type)
+{
+    return lk_ptx_types[type].bytes;
+}
+static inline unsigned type_bits(unsigned type)
+{
+    return 8 * type_bytes(type);
+}
+static inline bool type_is_signed(unsigned type)
+{
+    return type >= TYPE_S8 && type <= TYPE_S64;
+}
+static inline bool type_is_float(unsigned type)
+{
+    return type >= TYPE_F16;
+}
 
 static inline uint64_t low_bits(unsigned count)
 {

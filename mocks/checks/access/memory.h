@@ -6,6 +6,7 @@
 #ifndef LOCKSTEP_ACCESS_MEMORY_H
 #define LOCKSTEP_ACCESS_MEMORY_H
 
+#include "checks/access/arena.h"
 #include "checks/access/byte_set.h"
 
 #include <stddef.h>
@@ -20,14 +21,19 @@ typedef struct lk_region {
     bool freed;          /* any access is a use after free; `data` is not touched */
     bool read_only;      /* a kernel may not write it: __constant__ variables */
     bool host_visible;   /* the host writes it unseen, so no byte counts as uninitialized */
+    bool internal;       /* the executor's own, which no footprint or finding points to */
     lk_byte_set written; /* offsets that hold a value: launches add theirs, the caller adds those
                             of copies and memsets, and clears the set when the region goes */
 } lk_region;
+
+enum { LK_MAX_HOST_THREADS = 64 };
 
 /* Zero-initialised means empty. */
 typedef struct {
     lk_region **regions; /* ordered by address */
     size_t count, capacity;
+    struct lk_heap *heap;                  /* of malloc in kernels */
+    lk_arena scratch[LK_MAX_HOST_THREADS]; /* for the host threads of a launch */
 } lk_memory;
 
 /* Adds a region that overlaps no other. Returns false when host memory runs out. */
@@ -42,7 +48,7 @@ lk_region *lk_memory_find(const lk_memory *memory, uint64_t address);
 /* The region that holds `address` or else lies closest to it; NULL if there are none. */
 lk_region *lk_memory_nearest(const lk_memory *memory, uint64_t address);
 
-/* Frees the table, not the regions. */
+/* Frees the table, the heap and the scratch memory, not the regions. */
 void lk_memory_clear(lk_memory *memory);
 
 /* The offsets of one region that a launch touched. Atomic operations are in `atomic` alone: two
@@ -51,6 +57,8 @@ typedef struct {
     lk_region *region;
     lk_byte_set read, written, atomic;
 } lk_region_use;
+
+void lk_region_use_clear(lk_region_use *use);
 
 /* Everything a launch touched, ordered by address. Zero-initialised means empty. */
 typedef struct {

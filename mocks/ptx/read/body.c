@@ -50,7 +50,8 @@ static lk_symbol declare_in_frame(lk_decoder *decoder, const lk_declaration *dec
         code->addressable_bytes = decoder->frame_used;
     if (code->frame_bytes < decoder->frame_used)
         code->frame_bytes = decoder->frame_used;
-    return (lk_symbol){.kind = local ? SYMBOL_LOCAL : SYMBOL_FRAME_PARAM, .value = place.offset,
+    return (lk_symbol){.kind = local ? SYMBOL_LOCAL : SYMBOL_FRAME_PARAM,
+                       .value = place.offset,
                        .size = place.size};
 }
 
@@ -62,7 +63,8 @@ static void read_variables(lk_decoder *decoder)
         lk_read_declarator(lexer, &declared);
         lk_symbol symbol = {.kind = SYMBOL_UNSUPPORTED};
         if (declared.space == SPACE_REG && !declared.is_vector && declared.type != TYPE_B128) {
-            symbol = (lk_symbol){.kind = SYMBOL_REGISTER, .type = declared.type,
+            symbol = (lk_symbol){.kind = SYMBOL_REGISTER,
+                                 .type = declared.type,
                                  .value = (uint32_t)lk_new_register(decoder, declared.type).at,
                                  .size = declared.register_count};
             for (uint32_t i = 1; i < declared.register_count && lexer->status == LK_OK; i++)
@@ -85,7 +87,7 @@ static bool is_toolkit_header(const lk_module *module, uint32_t file)
     static const char *const marks[] = {"-linux/include/", "cuda/include/", "/bin/../include/",
                                         "/usr/include/"};
     const lk_name path = lk_module_file(module, file);
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+    for (size_t i = 0; i < LK_COUNT(marks); i++)
         for (size_t at = 0; at < path.length; at++)
             if (path.text[at] == marks[i][0] &&
                 strncmp(path.text + at, marks[i], strlen(marks[i])) == 0)
@@ -142,7 +144,8 @@ static bool read_label(lk_decoder *decoder)
     const char *after = lexer->token.text + lexer->token.length;
     if (lexer->kind != TOKEN_WORD || after[strspn(after, " \t")] != ':')
         return false;
-    lk_symbol label = {.name = lk_lexer_word(lexer), .kind = SYMBOL_LABEL,
+    lk_symbol label = {.name = lk_lexer_word(lexer),
+                       .kind = SYMBOL_LABEL,
                        .value = (uint32_t)decoder->code->op_count};
     lk_lexer_next(lexer);
     if (lk_lexer_accept(lexer, ".branchtargets"))

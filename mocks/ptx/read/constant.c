@@ -64,8 +64,9 @@ static constant read_term(lk_lexer *lexer, unsigned depth)
         lk_lexer_expect(lexer, ")");
     } else if (lk_lexer_accept(lexer, "-")) {
         value = read_term(lexer, depth + 1);
-        value.bits = value.type == TYPE_S64 ? 0 - value.bits
-                                            : value.bits ^ (low_bits(type_bits(value.type) - 1) + 1);
+        value.bits = value.type == TYPE_S64
+                         ? 0 - value.bits
+                         : value.bits ^ (low_bits(type_bits(value.type) - 1) + 1);
     } else if (lk_lexer_accept(lexer, "~")) {
         value.bits = ~read_term(lexer, depth + 1).bits;
     } else if (lk_lexer_accept(lexer, "+")) {
@@ -79,7 +80,7 @@ static constant read_term(lk_lexer *lexer, unsigned depth)
 static unsigned precedence(const lk_lexer *lexer)
 {
     static const char *const levels[] = {"|", "^", "&", "< >", "+ -", "*"};
-    for (unsigned i = 0; lexer->kind == TOKEN_MARK && i < sizeof levels / sizeof *levels; i++)
+    for (unsigned i = 0; lexer->kind == TOKEN_MARK && i < LK_COUNT(levels); i++)
         if (lk_name_in(lexer->token, levels[i]))
             return i + 1;
     return 0;
@@ -88,14 +89,22 @@ static unsigned precedence(const lk_lexer *lexer)
 static uint64_t apply(char mark, uint64_t a, uint64_t b)
 {
     switch (mark) {
-    case '|': return a | b;
-    case '^': return a ^ b;
-    case '&': return a & b;
-    case '<': return a << (b & 63);
-    case '>': return (uint64_t)((int64_t)a >> (b & 63));
-    case '+': return a + b;
-    case '-': return a - b;
-    default: return a * b;
+    case '|':
+        return a | b;
+    case '^':
+        return a ^ b;
+    case '&':
+        return a & b;
+    case '<':
+        return a << (b & 63);
+    case '>':
+        return (uint64_t)((int64_t)a >> (b & 63));
+    case '+':
+        return a + b;
+    case '-':
+        return a - b;
+    default:
+        return a * b;
     }
 }
 

@@ -6,16 +6,19 @@
 
 static lk_ptx_space space_at(const lk_lexer *lexer)
 {
-    static const char *const names[] = {
-        [SPACE_GLOBAL] = ".global", [SPACE_CONST] = ".const", [SPACE_SHARED] = ".shared",
-        [SPACE_LOCAL] = ".local",   [SPACE_PARAM] = ".param", [SPACE_REG] = ".reg"};
+    static const char *const names[] = {[SPACE_GLOBAL] = ".global", [SPACE_CONST] = ".const",
+                                        [SPACE_SHARED] = ".shared", [SPACE_LOCAL] = ".local",
+                                        [SPACE_PARAM] = ".param",   [SPACE_REG] = ".reg"};
     for (unsigned space = 0; lexer->kind == TOKEN_DOTTED && space <= SPACE_REG; space++)
         if (names[space] && lk_lexer_at(lexer, names[space]))
             return (lk_ptx_space)space;
     return SPACE_GENERIC;
 }
 
-bool lk_at_declaration(const lk_lexer *lexer) { return space_at(lexer) != SPACE_GENERIC; }
+bool lk_at_declaration(const lk_lexer *lexer)
+{
+    return space_at(lexer) != SPACE_GENERIC;
+}
 
 static uint32_t read_alignment(lk_lexer *lexer)
 {

@@ -33,8 +33,8 @@ static void read_list(lk_decoder *decoder, operand_lists *lists, bool is_result,
 static void read_parts(lk_decoder *decoder, lk_op *op, operand_lists *lists, bool is_result)
 {
     unsigned count = 1;
-    for (lk_lexer ahead = decoder->lexer; ahead.kind != TOKEN_END && !lk_name_in(ahead.token, "} ;");
-         lk_lexer_next(&ahead))
+    for (lk_lexer ahead = decoder->lexer;
+         ahead.kind != TOKEN_END && !lk_name_in(ahead.token, "} ;"); lk_lexer_next(&ahead))
         count += lk_lexer_at(&ahead, ",");
     const unsigned bytes = type_bytes(op->type) / count;
     if ((count != 1 && count != 2 && count != 4) || bytes == 0 || op->elements > 1) {
@@ -56,6 +56,8 @@ static lk_ptx_type type_for(const lk_op *op, char letter)
         return (lk_ptx_type)op->source_type;
     case 'u':
         return TYPE_U32;
+    case 'a':
+        return TYPE_U64;
     case 'p':
         return TYPE_PRED;
     case 'w': /* the types of one kind are listed by size */
@@ -183,7 +185,8 @@ static void note_exactness(lk_decoder *decoder, const char *name, const lk_op *o
     const bool unrounded = type_is_float(op->type) && op->rounding == ROUND_DEFAULT;
     bool takes_product = false;
     for (unsigned i = op->results; i < op->results + op->sources; i++)
-        takes_product |= op->operand[i].at >= 0 && decoder->registers[op->operand[i].at].unrounded_product;
+        takes_product |=
+            op->operand[i].at >= 0 && decoder->registers[op->operand[i].at].unrounded_product;
     if (takes_product && unrounded && lk_name_in(word, "add sub"))
         *inexact |= LK_PTX_MAY_FUSE;
     if ((unrounded && lk_name_is(word, "mul")) || (takes_product && lk_name_in(word, "mov neg")))

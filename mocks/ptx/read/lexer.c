@@ -2,7 +2,10 @@
 
 #include <stdio.h>
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
 
 static bool is_word_part(char c)
 {
@@ -87,8 +90,8 @@ bool lk_lexer_fail(lk_lexer *lexer, const char *problem)
     else if (lexer->kind != TOKEN_END)
         (void)snprintf(found, sizeof found, "'%.*s'",
                        lexer->token.length < 60 ? (int)lexer->token.length : 60, lexer->token.text);
-    stop(lexer, lk_fail(lexer->err, LK_ERR_INPUT, "PTX line %u: %s, at %s", lexer->line, problem,
-                        found));
+    stop(lexer,
+         lk_fail(lexer->err, LK_ERR_INPUT, "PTX line %u: %s, at %s", lexer->line, problem, found));
     return false;
 }
 
@@ -116,7 +119,10 @@ bool lk_name_in(lk_name name, const char *list)
     return false;
 }
 
-bool lk_lexer_at(const lk_lexer *lexer, const char *text) { return lk_name_is(lexer->token, text); }
+bool lk_lexer_at(const lk_lexer *lexer, const char *text)
+{
+    return lk_name_is(lexer->token, text);
+}
 
 bool lk_lexer_accept(lk_lexer *lexer, const char *text)
 {

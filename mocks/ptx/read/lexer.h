@@ -3,8 +3,8 @@
 #ifndef LOCKSTEP_PTX_LEXER_H
 #define LOCKSTEP_PTX_LEXER_H
 
-#include "lockstep/status.h"
 #include "ptx/types.h"
+#include <lockstep/status.h>
 
 /* A piece of the module's text. */
 typedef struct {

@@ -1,6 +1,8 @@
 /* Prepares a kernel: decodes all that it can call, and lays out its shared memory. */
 #include "ptx/read/reader.h"
 
+#include <stdlib.h>
+
 typedef struct {
     lk_ptx_function **functions; /* in order of discovery */
     bool *found;
@@ -49,7 +51,9 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
     const size_t words = kernel->code.register_bytes / NARROW_BYTES;
     lk_ptx_properties *properties = &kernel->properties;
     *properties = (lk_ptx_properties){.local_bytes = kernel->code.frame_bytes,
-                                      .registers = words < 16 ? 16 : words > 64 ? 64 : (uint32_t)words,
+                                      .registers = words < 16   ? 16
+                                                   : words > 64 ? 64
+                                                                : (uint32_t)words,
                                       .param_is_read = kernel->param_is_read};
     uint32_t end = 0;
     for (size_t i = 0; i < reached->count; i++) {
@@ -95,8 +99,13 @@ lk_status lk_ptx_kernel_properties(lk_ptx_kernel *kernel, lk_ptx_properties *out
 
 const char *lk_ptx_exactness_label(unsigned inexact)
 {
-    static const char *const labels[] = {"exact", "may-fuse", "approximate", "may-fuse,approximate",
-        "order-dependent", "may-fuse,order-dependent", "approximate,order-dependent",
-        "may-fuse,approximate,order-dependent"};
+    static const char *const labels[] = {"exact",
+                                         "may-fuse",
+                                         "approximate",
+                                         "may-fuse,approximate",
+                                         "order-dependent",
+                                         "may-fuse,order-dependent",
+                                         "approximate,order-dependent",
+                                         "may-fuse,approximate,order-dependent"};
     return labels[inexact & 7];
 }

@@ -4,14 +4,14 @@
 
 #define MEMORY_TYPES ".b8 .u8 .s8 " TYPES_BITS TYPES_INTEGER TYPES_FLOAT
 #define SCOPES ".cta .cluster .gpu .sys "
-#define CACHING \
-    ".ca .cg .cs .lu .cv .wb .wt .nc .L1::evict_normal .L1::evict_unchanged .L1::evict_first " \
+#define CACHING                                                                                    \
+    ".ca .cg .cs .lu .cv .wb .wt .nc .L1::evict_normal .L1::evict_unchanged .L1::evict_first "     \
     ".L1::evict_last .L1::no_allocate .L2::64B .L2::128B .L2::256B .L2::cache_hint "
-#define ACCESS \
-    ".global .shared .shared::cta .local .param .param::entry .param::func .v2 .v4 .weak " \
+#define ACCESS                                                                                     \
+    ".global .shared .shared::cta .local .param .param::entry .param::func .v2 .v4 .weak "         \
     ".volatile .relaxed .mmio " SCOPES CACHING
-#define ATOMIC \
-    ".global .shared .shared::cta .relaxed .acquire .release .acq_rel .and .or .xor .add .inc " \
+#define ATOMIC                                                                                     \
+    ".global .shared .shared::cta .relaxed .acquire .release .acq_rel .and .or .xor .add .inc "    \
     ".dec .min .max .noftz .v2 .v4 .L2::cache_hint " SCOPES
 #define ATOMIC_TYPES TYPES_BITS ".u32 .u64 .s32 .s64 " TYPES_FLOAT TYPES_HALF
 
@@ -24,7 +24,8 @@ static const lk_form machine_forms[] = {
     {"red", ATOMIC_TYPES, ATOMIC, "MV", NULL, OP_ATOMIC},
     {"membar", "", ".cta .gl .sys", "", NULL, OP_FENCE},
     {"fence", "", ".sc .acq_rel .acquire .release " SCOPES, "", NULL, OP_FENCE},
-    {"prefetch", "", ".global .local .L1 .L2 .L2::evict_last .L2::evict_normal", "M", NULL, OP_NOTHING},
+    {"prefetch", "", ".global .local .L1 .L2 .L2::evict_last .L2::evict_normal", "M", NULL,
+     OP_NOTHING},
     {"prefetchu", "", ".L1", "M", NULL, OP_NOTHING},
     {"nanosleep", ".u32", "", "U", NULL, OP_NOTHING},
     {"griddepcontrol", "", ".launch_dependents .wait", "", NULL, OP_NOTHING},
@@ -55,48 +56,92 @@ typedef struct {
     uint8_t mode, rounding, compare, space, elements;
 } meaning;
 
-static const meaning meanings[] = {
-    {".rn", .rounding = ROUND_NEAREST}, {".rz", .rounding = ROUND_ZERO},
-    {".rm", .rounding = ROUND_DOWN}, {".rp", .rounding = ROUND_UP}, {".rna", .rounding = ROUND_AWAY},
-    {".rni", FLAG_INTEGRAL, .rounding = ROUND_NEAREST}, {".rzi", FLAG_INTEGRAL, .rounding = ROUND_ZERO},
-    {".rmi", FLAG_INTEGRAL, .rounding = ROUND_DOWN}, {".rpi", FLAG_INTEGRAL, .rounding = ROUND_UP},
-    {".eq", .compare = IS_EQUAL}, {".ne", .compare = IS_LESS | IS_GREATER},
-    {".lt", .compare = IS_LESS}, {".le .ls", .compare = IS_LESS | IS_EQUAL},
-    {".gt", .compare = IS_GREATER}, {".ge .hs", .compare = IS_GREATER | IS_EQUAL},
-    {".equ", .compare = IS_EQUAL | IS_UNORDERED}, {".neu", .compare = IS_LESS | IS_GREATER | IS_UNORDERED},
-    {".ltu", .compare = IS_LESS | IS_UNORDERED}, {".leu", .compare = IS_LESS | IS_EQUAL | IS_UNORDERED},
-    {".gtu", .compare = IS_GREATER | IS_UNORDERED}, {".geu", .compare = IS_GREATER | IS_EQUAL | IS_UNORDERED},
-    {".num", .compare = IS_LESS | IS_EQUAL | IS_GREATER}, {".nan", .compare = IS_UNORDERED},
-    {".lo", .mode = MODE_LO, .compare = IS_LESS}, {".hi", .mode = MODE_HI, .compare = IS_GREATER},
-    {".wide", .mode = MODE_WIDE}, {".and", .mode = MODE_AND}, {".or", .mode = MODE_OR},
-    {".xor", .mode = MODE_XOR}, {".add", .mode = MODE_ADD}, {".inc", .mode = MODE_INC},
-    {".dec", .mode = MODE_DEC}, {".min", .mode = MODE_MIN}, {".max", .mode = MODE_MAX},
-    {".cas", .mode = MODE_CAS}, {".exch", .mode = MODE_EXCH}, {".popc", .mode = MODE_POPC},
-    {".up", .mode = MODE_UP}, {".down", .mode = MODE_DOWN}, {".bfly", .mode = MODE_BFLY},
-    {".idx", .mode = MODE_IDX}, {".all", .mode = MODE_ALL}, {".any", .mode = MODE_ANY},
-    {".uni", .mode = MODE_UNI}, {".ballot", .mode = MODE_BALLOT}, {".f4e", .mode = MODE_F4E},
-    {".b4e", .mode = MODE_B4E}, {".rc8", .mode = MODE_RC8}, {".ecl", .mode = MODE_ECL},
-    {".ecr", .mode = MODE_ECR}, {".rc16", .mode = MODE_RC16}, {".finite", .mode = MODE_FINITE},
-    {".infinite", .mode = MODE_INFINITE}, {".number", .mode = MODE_NUMBER},
-    {".notanumber", .mode = MODE_NOT_A_NUMBER}, {".normal", .mode = MODE_NORMAL},
-    {".subnormal", .mode = MODE_SUBNORMAL}, {".l", .mode = MODE_LEFT}, {".r", .mode = MODE_RIGHT},
-    {".global", .space = SPACE_GLOBAL}, {".const", .space = SPACE_CONST},
-    {".shared .shared::cta", .space = SPACE_SHARED}, {".local", .space = SPACE_LOCAL},
-    {".param .param::entry .param::func", .space = SPACE_PARAM},
-    {".v2", .elements = 2}, {".v4", .elements = 4},
-    {".ftz", .flags = FLAG_FTZ}, {".sat", .flags = FLAG_SAT}, {".approx", .flags = FLAG_APPROX},
-    {".full", .flags = FLAG_APPROX | FLAG_FULL}, {".cc", .flags = FLAG_CARRY_OUT},
-    {".relu", .flags = FLAG_RELU}, {".NaN", .flags = FLAG_NAN}, {".xorsign", .flags = FLAG_XORSIGN},
-    {".satfinite", .flags = FLAG_SATFINITE}, {".shiftamt", .flags = FLAG_SHIFT_AMOUNT},
-    {".wrap", .flags = FLAG_WRAP}, {".to", .flags = FLAG_TO},
-    {".volatile .relaxed .acquire .mmio", .flags = FLAG_STRONG},
-    {".release .acq_rel", .flags = FLAG_STRONG | FLAG_RELEASE},
-    {".cta .cluster", .flags = FLAG_BLOCK_SCOPE}, {".arrive", .flags = FLAG_ARRIVE},
-    {".L2::cache_hint", .flags = FLAG_CACHE_HINT}};
+static const meaning meanings[] = {{".rn", .rounding = ROUND_NEAREST},
+                                   {".rz", .rounding = ROUND_ZERO},
+                                   {".rm", .rounding = ROUND_DOWN},
+                                   {".rp", .rounding = ROUND_UP},
+                                   {".rni", FLAG_INTEGRAL, .rounding = ROUND_NEAREST},
+                                   {".rzi", FLAG_INTEGRAL, .rounding = ROUND_ZERO},
+                                   {".rmi", FLAG_INTEGRAL, .rounding = ROUND_DOWN},
+                                   {".rpi", FLAG_INTEGRAL, .rounding = ROUND_UP},
+                                   {".eq", .compare = IS_EQUAL},
+                                   {".ne", .compare = IS_LESS | IS_GREATER},
+                                   {".lt", .compare = IS_LESS},
+                                   {".le .ls", .compare = IS_LESS | IS_EQUAL},
+                                   {".gt", .compare = IS_GREATER},
+                                   {".ge .hs", .compare = IS_GREATER | IS_EQUAL},
+                                   {".equ", .compare = IS_EQUAL | IS_UNORDERED},
+                                   {".neu", .compare = IS_LESS | IS_GREATER | IS_UNORDERED},
+                                   {".ltu", .compare = IS_LESS | IS_UNORDERED},
+                                   {".leu", .compare = IS_LESS | IS_EQUAL | IS_UNORDERED},
+                                   {".gtu", .compare = IS_GREATER | IS_UNORDERED},
+                                   {".geu", .compare = IS_GREATER | IS_EQUAL | IS_UNORDERED},
+                                   {".num", .compare = IS_LESS | IS_EQUAL | IS_GREATER},
+                                   {".nan", .compare = IS_UNORDERED},
+                                   {".lo", .mode = MODE_LO, .compare = IS_LESS},
+                                   {".hi", .mode = MODE_HI, .compare = IS_GREATER},
+                                   {".wide", .mode = MODE_WIDE},
+                                   {".and", .mode = MODE_AND},
+                                   {".or", .mode = MODE_OR},
+                                   {".xor", .mode = MODE_XOR},
+                                   {".add", .mode = MODE_ADD},
+                                   {".inc", .mode = MODE_INC},
+                                   {".dec", .mode = MODE_DEC},
+                                   {".min", .mode = MODE_MIN},
+                                   {".max", .mode = MODE_MAX},
+                                   {".cas", .mode = MODE_CAS},
+                                   {".exch", .mode = MODE_EXCH},
+                                   {".popc", .mode = MODE_POPC},
+                                   {".up", .mode = MODE_UP},
+                                   {".down", .mode = MODE_DOWN},
+                                   {".bfly", .mode = MODE_BFLY},
+                                   {".idx", .mode = MODE_IDX},
+                                   {".all", .mode = MODE_ALL},
+                                   {".any", .mode = MODE_ANY},
+                                   {".uni", .mode = MODE_UNI},
+                                   {".ballot", .mode = MODE_BALLOT},
+                                   {".f4e", .mode = MODE_F4E},
+                                   {".b4e", .mode = MODE_B4E},
+                                   {".rc8", .mode = MODE_RC8},
+                                   {".ecl", .mode = MODE_ECL},
+                                   {".ecr", .mode = MODE_ECR},
+                                   {".rc16", .mode = MODE_RC16},
+                                   {".finite", .mode = MODE_FINITE},
+                                   {".infinite", .mode = MODE_INFINITE},
+                                   {".number", .mode = MODE_NUMBER},
+                                   {".notanumber", .mode = MODE_NOT_A_NUMBER},
+                                   {".normal", .mode = MODE_NORMAL},
+                                   {".subnormal", .mode = MODE_SUBNORMAL},
+                                   {".l", .mode = MODE_LEFT},
+                                   {".r", .mode = MODE_RIGHT},
+                                   {".global", .space = SPACE_GLOBAL},
+                                   {".const", .space = SPACE_CONST},
+                                   {".shared .shared::cta", .space = SPACE_SHARED},
+                                   {".local", .space = SPACE_LOCAL},
+                                   {".param .param::entry .param::func", .space = SPACE_PARAM},
+                                   {".v2", .elements = 2},
+                                   {".v4", .elements = 4},
+                                   {".ftz", .flags = FLAG_FTZ},
+                                   {".sat", .flags = FLAG_SAT},
+                                   {".approx", .flags = FLAG_APPROX},
+                                   {".full", .flags = FLAG_APPROX | FLAG_FULL},
+                                   {".cc", .flags = FLAG_CARRY_OUT},
+                                   {".relu", .flags = FLAG_RELU},
+                                   {".NaN", .flags = FLAG_NAN},
+                                   {".xorsign", .flags = FLAG_XORSIGN},
+                                   {".satfinite", .flags = FLAG_SATFINITE},
+                                   {".shiftamt", .flags = FLAG_SHIFT_AMOUNT},
+                                   {".wrap", .flags = FLAG_WRAP},
+                                   {".to", .flags = FLAG_TO},
+                                   {".volatile .relaxed .acquire .mmio", .flags = FLAG_STRONG},
+                                   {".release .acq_rel", .flags = FLAG_STRONG | FLAG_RELEASE},
+                                   {".cta .cluster", .flags = FLAG_BLOCK_SCOPE},
+                                   {".arrive", .flags = FLAG_ARRIVE},
+                                   {".L2::cache_hint", .flags = FLAG_CACHE_HINT}};
 
 static void apply_modifier(lk_name modifier, lk_op *op)
 {
-    for (size_t i = 0; i < sizeof meanings / sizeof *meanings; i++) {
+    for (size_t i = 0; i < LK_COUNT(meanings); i++) {
         const meaning *means = &meanings[i];
         if (!lk_name_in(modifier, means->names))
             continue;
@@ -144,7 +189,7 @@ static lk_mnemonic decode(lk_name name)
     static const lk_form *const lists[] = {machine_forms,  lk_integer_forms, lk_bit_forms,
                                            lk_float_forms, lk_compare_forms, lk_convert_forms};
     lk_mnemonic mnemonic = {0};
-    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
+    for (size_t list = 0; list < LK_COUNT(lists); list++) {
         for (const lk_form *form = lists[list]; form->name; form++) {
             if (fits(form, name, &mnemonic.op)) {
                 mnemonic.form = form;

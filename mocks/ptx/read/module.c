@@ -26,7 +26,8 @@ static lk_ptx_function *function_named(lk_lexer *lexer, lk_module *module, lk_na
         return module->functions[known->value];
     lk_ptx_function *function = lk_lexer_need(lexer, calloc(1, sizeof *function));
     lk_ptx_function **entry =
-        function ? lk_lexer_need(lexer, LK_APPEND(module->functions, module->function_count)) : NULL;
+        function ? lk_lexer_need(lexer, LK_APPEND(module->functions, module->function_count))
+                 : NULL;
     if (!entry) {
         free(function);
         return NULL;
@@ -234,7 +235,10 @@ void lk_module_destroy(lk_module *module)
     free(module);
 }
 
-size_t lk_module_variable_count(const lk_module *module) { return module->global_count; }
+size_t lk_module_variable_count(const lk_module *module)
+{
+    return module->global_count;
+}
 
 lk_ptx_variable *lk_module_variable(lk_module *module, size_t index)
 {
@@ -251,9 +255,15 @@ lk_status lk_module_initialize_variable(lk_module *module, size_t index, void *d
     return lexer.status;
 }
 
-size_t lk_module_kernel_count(const lk_module *module) { return module->kernel_count; }
+size_t lk_module_kernel_count(const lk_module *module)
+{
+    return module->kernel_count;
+}
 
-lk_ptx_kernel *lk_module_kernel(lk_module *module, size_t index) { return module->kernels[index]; }
+lk_ptx_kernel *lk_module_kernel(lk_module *module, size_t index)
+{
+    return module->kernels[index];
+}
 
 lk_ptx_kernel *lk_module_find_kernel(lk_module *module, const char *name)
 {
@@ -268,8 +278,6 @@ const lk_ptx_signature *lk_ptx_kernel_signature(const lk_ptx_kernel *kernel)
 {
     return &kernel->signature;
 }
-
-size_t lk_module_function_count(const lk_module *module) { return module->function_count; }
 
 lk_ptx_function *lk_module_function_at(const lk_module *module, uint64_t address)
 {
@@ -311,7 +319,7 @@ void lk_module_place(const lk_module *module, uint32_t site, char *place, size_t
         (void)snprintf(place, size, "PTX line %u", where->ptx_line);
 }
 
-const char *lk_module_instruction_text(const lk_module *module, uint32_t site)
+const lk_site *lk_module_site(const lk_module *module, uint32_t site)
 {
-    return module->sites[site].text;
+    return &module->sites[site];
 }

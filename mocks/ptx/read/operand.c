@@ -4,7 +4,10 @@
 
 enum { MAX_REGISTERS = 1 << 22, MAX_CONSTANT_BYTES = 1 << 28, CONSTANTS_SEARCHED = 512 };
 
-static bool is_wide(lk_ptx_type type) { return type_bytes(type) >= 8; }
+static bool is_wide(lk_ptx_type type)
+{
+    return type_bytes(type) >= 8;
+}
 
 lk_operand lk_new_register(lk_decoder *decoder, lk_ptx_type type)
 {
@@ -103,7 +106,9 @@ static lk_operand register_operand(const lk_symbol *symbol, lk_ptx_type type)
 /* Emits an instruction without sources, and gives its result. */
 static lk_operand compute(lk_decoder *decoder, lk_op_kind kind, int64_t offset, lk_ptx_type type)
 {
-    const lk_op op = {.kind = (uint8_t)kind, .results = 1, .offset = offset,
+    const lk_op op = {.kind = (uint8_t)kind,
+                      .results = 1,
+                      .offset = offset,
                       .operand = {lk_new_register(decoder, type)}};
     lk_emit(decoder, &op);
     return op.operand[0];
@@ -129,24 +134,31 @@ static lk_operand read_special(lk_decoder *decoder, lk_ptx_type type)
         const char *names;
         bool constant;
         unsigned value;
-    } specials[] = {
-        {"%tid", false, SPECIAL_TID}, {"%ntid", false, SPECIAL_NTID},
-        {"%ctaid %clusterid", false, SPECIAL_CTAID}, {"%nctaid %nclusterid", false, SPECIAL_NCTAID},
-        {"%laneid", false, SPECIAL_LANE}, {"%lanemask_eq", false, SPECIAL_LANES_EQ},
-        {"%lanemask_lt", false, SPECIAL_LANES_LT}, {"%lanemask_le", false, SPECIAL_LANES_LE},
-        {"%lanemask_gt", false, SPECIAL_LANES_GT}, {"%lanemask_ge", false, SPECIAL_LANES_GE},
-        {"%warpid", false, SPECIAL_WARP}, {"%smid", false, SPECIAL_SM},
-        {"%nsmid", false, SPECIAL_SM_COUNT},
-        {"%clock %clock64 %globaltimer %globaltimer_lo", false, SPECIAL_CLOCK},
-        {"%clock_hi %globaltimer_hi", false, SPECIAL_CLOCK_HIGH},
-        {"%dynamic_smem_size", false, SPECIAL_DYNAMIC_SHARED},
-        {"%total_smem_size", false, SPECIAL_TOTAL_SHARED},
-        {"%envreg1", false, SPECIAL_WORKSPACE_HIGH}, {"%envreg2", false, SPECIAL_WORKSPACE_LOW},
-        {"%nwarpid", true, 64}, {"%gridid %cluster_nctaid %cluster_nctarank", true, 1},
-        {"%cluster_ctaid %cluster_ctarank %is_explicit_cluster", true, 0},
-        {"%reserved_smem_offset_1", true, SHARED_SLOT_RESERVED << SHARED_SLOT_SHIFT}};
+    } specials[] = {{"%tid", false, SPECIAL_TID},
+                    {"%ntid", false, SPECIAL_NTID},
+                    {"%ctaid %clusterid", false, SPECIAL_CTAID},
+                    {"%nctaid %nclusterid", false, SPECIAL_NCTAID},
+                    {"%laneid", false, SPECIAL_LANE},
+                    {"%lanemask_eq", false, SPECIAL_LANES_EQ},
+                    {"%lanemask_lt", false, SPECIAL_LANES_LT},
+                    {"%lanemask_le", false, SPECIAL_LANES_LE},
+                    {"%lanemask_gt", false, SPECIAL_LANES_GT},
+                    {"%lanemask_ge", false, SPECIAL_LANES_GE},
+                    {"%warpid", false, SPECIAL_WARP},
+                    {"%smid", false, SPECIAL_SM},
+                    {"%nsmid", false, SPECIAL_SM_COUNT},
+                    {"%clock %clock64 %globaltimer %globaltimer_lo", false, SPECIAL_CLOCK},
+                    {"%clock_hi %globaltimer_hi", false, SPECIAL_CLOCK_HIGH},
+                    {"%dynamic_smem_size", false, SPECIAL_DYNAMIC_SHARED},
+                    {"%total_smem_size", false, SPECIAL_TOTAL_SHARED},
+                    {"%envreg1", false, SPECIAL_WORKSPACE_HIGH},
+                    {"%envreg2", false, SPECIAL_WORKSPACE_LOW},
+                    {"%nwarpid", true, 64},
+                    {"%gridid %cluster_nctaid %cluster_nctarank", true, 1},
+                    {"%cluster_ctaid %cluster_ctarank %is_explicit_cluster", true, 0},
+                    {"%reserved_smem_offset_1", true, SHARED_SLOT_RESERVED << SHARED_SLOT_SHIFT}};
     lk_lexer *lexer = &decoder->lexer;
-    for (size_t i = 0; i < sizeof specials / sizeof *specials; i++) {
+    for (size_t i = 0; i < LK_COUNT(specials); i++) {
         if (!lk_name_in(lexer->token, specials[i].names))
             continue;
         lk_lexer_next(lexer);
@@ -160,7 +172,7 @@ static lk_operand read_special(lk_decoder *decoder, lk_ptx_type type)
                                     : compute(decoder, OP_SPECIAL, specials[i].value + axis, type);
     }
     static const char *const lacking[] = {"%envreg", "%pm", "%reserved_smem", "%aggr", "%current"};
-    for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++)
+    for (size_t i = 0; i < LK_COUNT(lacking); i++)
         decoder->unsupported |= strncmp(lexer->token.text, lacking[i], strlen(lacking[i])) == 0;
     if (!decoder->unsupported)
         lk_lexer_fail(lexer, "expected a declared register or variable");
@@ -216,7 +228,11 @@ lk_operand lk_read_source(lk_decoder *decoder, lk_ptx_type type)
     if (lk_lexer_at_constant(lexer))
         return lk_constant_operand(decoder, lk_lexer_constant(lexer, type), type);
     if (lk_lexer_accept(lexer, "!")) {
-        const lk_op negation = {.kind = OP_SCALAR, .scalar = invert, .results = 1, .sources = 1,
+        const lk_op negation = {
+            .kind = OP_SCALAR,
+            .scalar = invert,
+            .results = 1,
+            .sources = 1,
             .operand = {lk_new_register(decoder, TYPE_PRED), lk_read_result(decoder, TYPE_PRED)}};
         if (!decoder->unsupported)
             lk_emit(decoder, &negation);

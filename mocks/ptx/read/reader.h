@@ -8,7 +8,6 @@
 enum {
     MAX_PARAM_BYTES = 32764,
     MAX_FRAME_BYTES = 512 * 1024,
-    MAX_SHARED_BYTES = 228 * 1024,
     FUNCTION_SPACING = 16 /* between the addresses of functions */
 };
 

@@ -1,5 +1,5 @@
-/* Linear-scan register allocation. A register lives from its first mention to its last. Unless it is
- * set and used within one straight run, that span grows to cover every loop it touches. */
+/* Linear-scan register allocation. A register lives from its first mention to its last. Unless it
+ * is set and used within one straight run, that span grows to cover every loop it touches. */
 #include "ptx/read/decoder.h"
 
 #include <stdlib.h>
@@ -71,8 +71,10 @@ static void find_lifetimes(const lk_code *code, position *positions, lifetime *l
         lifetime *life = &lives[number];
         if (!life->mentioned)
             continue;
-        position *first = &positions[life->crosses_runs ? positions[life->first].loop_first : life->first];
-        position *last = &positions[life->crosses_runs ? positions[life->last].loop_last : life->last];
+        position *first =
+            &positions[life->crosses_runs ? positions[life->first].loop_first : life->first];
+        position *last =
+            &positions[life->crosses_runs ? positions[life->last].loop_last : life->last];
         life->next_starting = first->starting;
         life->next_ending = last->ending;
         first->starting = last->ending = number;

@@ -1,0 +1,202 @@
+#include "checks/access/tracker.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Where the page at `address` is, or would go. */
+static lk_page **slot_of(const lk_tracker *tracker, uint64_t address)
+{
+    size_t at = (size_t)(address * UINT64_C(0x9E3779B97F4A7C15) >> 32);
+    for (;; at++) {
+        lk_page **slot = &tracker->table[at & (tracker->capacity - 1)];
+        if (!*slot || (*slot)->address == address)
+            return slot;
+    }
+}
+
+static const lk_page *find(const lk_tracker *tracker, uint64_t address)
+{
+    return tracker->capacity ? *slot_of(tracker, address) : NULL;
+}
+
+static bool grow(lk_tracker *tracker)
+{
+    lk_tracker larger = *tracker;
+    larger.capacity = tracker->capacity ? 4 * tracker->capacity : 64;
+    larger.table = lk_arena_take_zeroed(tracker->arena, larger.capacity * sizeof(lk_page *));
+    if (!larger.table)
+        return false;
+    for (size_t i = 0; i < tracker->capacity; i++)
+        if (tracker->table[i])
+            *slot_of(&larger, tracker->table[i]->address) = tracker->table[i];
+    *tracker = larger;
+    return true;
+}
+
+lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset, bool *added)
+{
+    if (2 * tracker->count >= tracker->capacity && !grow(tracker))
+        return NULL;
+    const uint64_t index = offset >> LK_PAGE_SHIFT;
+    const uint64_t address = region->address + (index << LK_PAGE_SHIFT);
+    lk_page **slot = slot_of(tracker, address);
+    *added = !*slot;
+    if (*slot)
+        return *slot;
+    lk_page *page = lk_arena_take_zeroed(tracker->arena, sizeof *page);
+    if (!page)
+        return NULL;
+    page->address = address;
+    page->region = region;
+    page->data = region->data + (index << LK_PAGE_SHIFT);
+    const uint64_t left = region->address + region->size - address;
+    page->size = left < LK_PAGE_BYTES ? (unsigned)left : LK_PAGE_BYTES;
+    page->initialized = region->host_visible ? NULL : lk_byte_set_page(&region->written, index);
+    tracker->count++;
+    *slot = page;
+    return page;
+}
+
+static uint64_t offset_of(const lk_page *page)
+{
+    return page->address - page->region->address;
+}
+
+/* Every thread finishes its copy before it writes, so the copy finished first saw no write. */
+bool lk_tracker_save(lk_tracker *tracker, lk_page *page)
+{
+    static atomic_uint_fast64_t copies;
+    page->saved = lk_arena_take(tracker->arena, page->size);
+    if (!page->saved)
+        return false;
+    memcpy(page->saved, page->data, page->size);
+    page->saved_at = atomic_fetch_add(&copies, 1);
+    return true;
+}
+
+static uint64_t changed_bits(const lk_page *page, unsigned word)
+{
+    return page->bits[LK_WRITE][word] | page->bits[LK_ATOMIC][word];
+}
+
+static bool changes_what_other_touched(const lk_page *page, const lk_page *other)
+{
+    uint64_t common = 0;
+    for (unsigned word = 0; word < LK_PAGE_WORDS; word++)
+        common |=
+            changed_bits(page, word) & (changed_bits(other, word) | other->bits[LK_READ][word]);
+    return common != 0;
+}
+
+bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count)
+{
+    for (size_t mine = 0; count > 1 && mine < count; mine++) {
+        for (size_t i = 0; i < trackers[mine]->capacity; i++) {
+            const lk_page *page = trackers[mine]->table[i];
+            for (size_t theirs = 0; page && page->saved && theirs < count; theirs++) {
+                const lk_page *other =
+                    theirs == mine ? NULL : find(trackers[theirs], page->address);
+                if (other && changes_what_other_touched(page, other))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Only the changed bytes go back: the host may be using the rest of a pinned page. */
+static void restore(const lk_page *page, const unsigned char *original)
+{
+    unsigned char *data = page->data;
+    for (unsigned word = 0; word < LK_PAGE_WORDS; word++) {
+        uint64_t bits = changed_bits(page, word);
+        if (bits == UINT64_MAX) {
+            memcpy(data + 64 * word, original + 64 * word, 64);
+            continue;
+        }
+        for (; bits; bits &= bits - 1) {
+            const unsigned at = 64 * word + (unsigned)__builtin_ctzll(bits);
+            data[at] = original[at];
+        }
+    }
+}
+
+void lk_trackers_undo(const lk_tracker *const *trackers, size_t count)
+{
+    for (size_t mine = 0; mine < count; mine++) {
+        for (size_t i = 0; i < trackers[mine]->capacity; i++) {
+            const lk_page *page = trackers[mine]->table[i], *earliest = page;
+            if (!page || !page->saved)
+                continue;
+            for (size_t theirs = 0; theirs < count; theirs++) {
+                const lk_page *other = find(trackers[theirs], page->address);
+                if (other && other->saved && other->saved_at < earliest->saved_at)
+                    earliest = other;
+            }
+            restore(page, earliest->saved);
+        }
+    }
+}
+
+static lk_region_use *use_of(lk_footprint *footprint, lk_region *region)
+{
+    size_t low = 0, high = footprint->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (footprint->uses[middle].region == region)
+            return &footprint->uses[middle];
+        if (footprint->uses[middle].region->address < region->address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    lk_region_use *uses = realloc(footprint->uses, (footprint->count + 1) * sizeof *uses);
+    if (!uses)
+        return NULL;
+    memmove(uses + low + 1, uses + low, (footprint->count++ - low) * sizeof *uses);
+    uses[low] = (lk_region_use){.region = region};
+    footprint->uses = uses;
+    return &uses[low];
+}
+
+static bool commit_page(const lk_page *page, lk_footprint *footprint)
+{
+    lk_region_use *use = use_of(footprint, page->region);
+    if (!use)
+        return false;
+    lk_byte_set *const sets[LK_ACCESS_KINDS] = {&use->read, &use->written, &use->atomic};
+    for (unsigned kind = 0; kind < LK_ACCESS_KINDS; kind++)
+        if ((page->kinds >> kind & 1) &&
+            !lk_byte_set_add_page(sets[kind], offset_of(page) >> LK_PAGE_SHIFT, page->bits[kind]))
+            return false;
+    return true;
+}
+
+static void drop_internal(lk_footprint *footprint)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < footprint->count; i++) {
+        if (footprint->uses[i].region->internal)
+            lk_region_use_clear(&footprint->uses[i]);
+        else
+            footprint->uses[kept++] = footprint->uses[i];
+    }
+    footprint->count = kept;
+}
+
+bool lk_trackers_commit(const lk_tracker *const *trackers, size_t count, lk_footprint *footprint)
+{
+    for (size_t mine = 0; mine < count; mine++)
+        for (size_t i = 0; i < trackers[mine]->capacity; i++)
+            if (trackers[mine]->table[i] && !commit_page(trackers[mine]->table[i], footprint))
+                return false;
+    for (size_t i = 0; i < footprint->count; i++) {
+        const lk_region_use *use = &footprint->uses[i];
+        if (!lk_byte_set_unite(&use->region->written, &use->written) ||
+            !lk_byte_set_unite(&use->region->written, &use->atomic))
+            return false;
+    }
+    drop_internal(footprint);
+    return true;
+}

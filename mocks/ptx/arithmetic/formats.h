@@ -1,0 +1,40 @@
+/* The floating-point formats of a GPU. Every value of each is exactly a double. Rounding follows
+ * the host's current mode, which the executor sets from the instruction. */
+#ifndef LOCKSTEP_PTX_FORMATS_H
+#define LOCKSTEP_PTX_FORMATS_H
+
+#include "ptx/forms.h"
+
+#define F32_NAN UINT32_C(0x7fffffff)
+#define F64_QUIET (UINT64_C(1) << 51)
+#define F64_NAN UINT64_C(0xfff8000000000000)
+
+static inline bool type_is_pair(unsigned type)
+{
+    return type == TYPE_F16X2 || type == TYPE_BF16X2;
+}
+
+/* The type of one half of a pair; any other type is its own. */
+static inline unsigned element_type(unsigned type)
+{
+    return type == TYPE_F16X2 ? TYPE_F16 : type == TYPE_BF16X2 ? TYPE_BF16 : type;
+}
+
+static inline uint64_t sign_bit(unsigned type)
+{
+    return UINT64_C(1) << (type_bits(type) - 1);
+}
+
+/* The bits, with a subnormal turned into a zero of its sign under FLAG_FTZ. Never for TYPE_F64. */
+uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t flags);
+
+double lk_float_value(uint64_t bits, unsigned type);
+
+/* Rounds to `type`, then applies FLAG_FTZ, FLAG_SAT, FLAG_RELU and FLAG_SATFINITE. Every NaN
+ * becomes the format's one canonical NaN, except that a double keeps its payload. */
+uint64_t lk_float_bits(double value, unsigned type, uint32_t flags);
+
+/* a + b as an atomic operation does it, on single values or pairs. */
+uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b);
+
+#endif

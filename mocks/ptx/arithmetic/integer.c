@@ -1,0 +1,161 @@
+/* Integer arithmetic, one lane at a time. */
+#include "ptx/forms.h"
+
+__extension__ typedef __int128 int128;
+__extension__ typedef unsigned __int128 uint128;
+
+static uint64_t clamp_s32(int64_t value)
+{
+    return (uint64_t)(value > INT32_MAX ? INT32_MAX : value < INT32_MIN ? INT32_MIN : value);
+}
+
+static void sum(const lk_op *op, uint64_t a, uint64_t b, uint64_t carry, uint64_t *out)
+{
+    const unsigned bits = type_bits(op->type);
+    const uint128 total = (uint128)(a & low_bits(bits)) + (b & low_bits(bits)) + (carry & 1);
+    out[0] = op->flags & FLAG_SAT ? clamp_s32((int64_t)(a + b + carry)) : (uint64_t)total;
+    out[1] = (uint64_t)(total >> bits);
+}
+
+static void add(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    sum(op, in[0], in[1], in[2], out);
+}
+
+/* As in the hardware, the flag is the carry of a + ~b + 1: set when nothing was borrowed. */
+static void subtract(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    sum(op, in[0], ~in[1], op->sources > 2 ? in[2] : 1, out);
+}
+
+static uint64_t product(const lk_op *op, uint64_t a, uint64_t b)
+{
+    if (op->mode != MODE_HI)
+        return a * b;
+    const uint128 whole =
+        type_is_signed(op->type) ? (uint128)((int128)(int64_t)a * (int64_t)b) : (uint128)a * b;
+    return (uint64_t)(whole >> type_bits(op->type));
+}
+
+static void multiply_add(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    if (op->mode == MODE_WIDE)
+        out[0] = in[0] * in[1] + in[2];
+    else
+        sum(op, product(op, in[0], in[1]), in[2], in[3], out);
+}
+
+static void multiply_add_24(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    const uint64_t whole = type_is_signed(op->type)
+                               ? sign_extend(in[0], 24) * sign_extend(in[1], 24)
+                               : (in[0] & low_bits(24)) * (in[1] & low_bits(24));
+    sum(op, extend(op->mode == MODE_HI ? whole >> 16 : whole, op->type), in[2], 0, out);
+}
+
+static bool less(unsigned type, uint64_t a, uint64_t b)
+{
+    return type_is_signed(type) ? (int64_t)a < (int64_t)b : a < b;
+}
+
+static void absolute_difference(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    out[0] = in[2] + (less(op->type, in[0], in[1]) ? in[1] - in[0] : in[0] - in[1]);
+}
+
+/* Division by zero is unspecified; a GPU gives all ones. */
+static void divide(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    if (in[1] == 0)
+        out[0] = UINT64_MAX;
+    else if (!type_is_signed(op->type))
+        out[0] = in[0] / in[1];
+    else
+        out[0] = in[1] == UINT64_MAX ? 0 - in[0] : (uint64_t)((int64_t)in[0] / (int64_t)in[1]);
+}
+
+static void remainder_of(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    divide(op, in, out);
+    if (in[1] != 0)
+        out[0] = in[0] - out[0] * in[1];
+}
+
+static void absolute(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    out[0] = less(op->type, in[0], 0) ? 0 - in[0] : in[0];
+}
+
+static void negate(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    (void)op;
+    out[0] = 0 - in[0];
+}
+
+static uint64_t extreme(const lk_op *op, unsigned type, uint64_t a, uint64_t b, bool smaller)
+{
+    const uint64_t chosen = less(type, a, b) == smaller ? a : b;
+    return (op->flags & FLAG_RELU) && less(type, chosen, 0) ? 0 : chosen;
+}
+
+static uint64_t extremes(const lk_op *op, const uint64_t *in, bool smaller)
+{
+    if (op->type != TYPE_U16X2 && op->type != TYPE_S16X2)
+        return extreme(op, op->type, in[0], in[1], smaller);
+    const unsigned type = op->type == TYPE_U16X2 ? TYPE_U16 : TYPE_S16;
+    return (extreme(op, type, extend(in[0], type), extend(in[1], type), smaller) & 0xffff) |
+           extreme(op, type, extend(in[0] >> 16, type), extend(in[1] >> 16, type), smaller) << 16;
+}
+
+static void minimum(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    out[0] = extremes(op, in, true);
+}
+static void maximum(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    out[0] = extremes(op, in, false);
+}
+
+static void add_halves(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    (void)op;
+    out[0] = ((in[0] + in[1]) & 0xffff) | ((in[0] >> 16) + (in[1] >> 16)) << 16;
+}
+
+static uint64_t part(uint64_t value, unsigned index, unsigned bits, unsigned type)
+{
+    value >>= index * bits;
+    return type_is_signed(type) ? sign_extend(value, bits) : value & low_bits(bits);
+}
+
+static void dot_product(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    const unsigned terms = op->mode == MODE_NONE ? 4 : 2, first = op->mode == MODE_HI ? 2 : 0;
+    out[0] = in[2];
+    for (unsigned i = 0; i < terms; i++)
+        out[0] += part(in[0], i, 32 / terms, op->type) * part(in[1], first + i, 8, op->source_type);
+}
+
+#define WORDS ".u32 .s32 .u64 .s64"
+
+const lk_form lk_integer_forms[] = {
+    LK_SCALAR_FORM("add", TYPES_INTEGER, ".sat .cc", "tTT", add),
+    LK_SCALAR_FORM("add", ".u16x2 .s16x2", "", "tTT", add_halves),
+    LK_SCALAR_FORM("addc", WORDS, ".cc", "tTTC", add),
+    LK_SCALAR_FORM("sub", TYPES_INTEGER, ".sat .cc", "tTT", subtract),
+    LK_SCALAR_FORM("subc", WORDS, ".cc", "tTTC", subtract),
+    LK_SCALAR_FORM("mul", TYPES_INTEGER, ".lo .hi .wide", "wTT", multiply_add),
+    LK_SCALAR_FORM("mad", TYPES_INTEGER, ".lo .hi .wide .sat .cc", "wTTW", multiply_add),
+    LK_SCALAR_FORM("madc", WORDS, ".lo .hi .cc", "tTTTC", multiply_add),
+    LK_SCALAR_FORM("mul24", ".u32 .s32", ".lo .hi", "tTT", multiply_add_24),
+    LK_SCALAR_FORM("mad24", ".u32 .s32", ".lo .hi .sat", "tTTT", multiply_add_24),
+    LK_SCALAR_FORM("sad", TYPES_INTEGER, "", "tTTT", absolute_difference),
+    LK_SCALAR_FORM("div", TYPES_INTEGER, "", "tTT", divide),
+    LK_SCALAR_FORM("rem", TYPES_INTEGER, "", "tTT", remainder_of),
+    LK_SCALAR_FORM("abs", ".s16 .s32 .s64", "", "tT", absolute),
+    LK_SCALAR_FORM("neg", ".s16 .s32 .s64", "", "tT", negate),
+    LK_SCALAR_FORM("min", TYPES_INTEGER ".u16x2 .s16x2", ".relu", "tTT", minimum),
+    LK_SCALAR_FORM("max", TYPES_INTEGER ".u16x2 .s16x2", ".relu", "tTT", maximum),
+    LK_SCALAR_FORM("dp4a", ".u32 .s32", "", "uTSU", dot_product),
+    LK_SCALAR_FORM("dp2a", ".u32 .s32", ".lo .hi", "uTSU", dot_product),
+    {0}};

@@ -1,0 +1,69 @@
+/* atom and red. Lanes take their turns in order, on the launch's only host thread if the memory is
+ * global, so the host needs no atomics of its own. */
+#include "ptx/arithmetic/formats.h"
+#include "ptx/execute/access.h"
+
+static uint64_t updated(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c)
+{
+    if (op->mode == MODE_EXCH)
+        return b;
+    if (op->mode == MODE_CAS)
+        return old == b ? c : old;
+    if (type_is_float(op->type))
+        return lk_float_atomic(op, global, old, b);
+    const bool less = type_is_signed(op->type) ? (int64_t)old < (int64_t)b : old < b;
+    switch (op->mode) {
+    case MODE_AND:
+        return old & b;
+    case MODE_OR:
+        return old | b;
+    case MODE_XOR:
+        return old ^ b;
+    case MODE_INC:
+        return less ? old + 1 : 0;
+    case MODE_DEC:
+        return old == 0 || old > b ? b : old - 1;
+    case MODE_MIN:
+        return less ? old : b;
+    case MODE_MAX:
+        return less ? b : old;
+    default:
+        return old + b;
+    }
+}
+
+void lk_atomic(const lk_step *step)
+{
+    const lk_op *op = step->op;
+    const unsigned bytes = type_bytes(op->type);
+    const lk_request request = {step, LK_ATOMIC, op->elements * bytes, NULL};
+    const lk_operand *sources = op->operand + op->results + 1;
+    uint64_t addresses[WARP_SIZE], seen = 0;
+    bool changed = false;
+    lk_lane_addresses(step, addresses);
+    EACH_LANE(lane, step->mask)
+    {
+        unsigned char *data = lk_reach(&request, addresses[lane], lane, 1);
+        if (step->worker->stop != STOP_NONE)
+            return;
+        uint64_t olds[4] = {0};
+        for (unsigned i = 0; data && i < op->elements; i++) {
+            memcpy(&olds[i], data + i * bytes, bytes);
+            const uint64_t b = extend(read_lane(step->frame, sources[i], lane), op->type);
+            const uint64_t c = op->mode == MODE_CAS ? read_lane(step->frame, sources[1], lane) : 0;
+            const uint64_t value =
+                updated(op, is_global_address(addresses[lane]), extend(olds[i], op->type), b, c);
+            changed |= memcmp(&value, &olds[i], bytes) != 0;
+            memcpy(data + i * bytes, &value, bytes);
+        }
+        for (unsigned i = 0; i < op->results; i++)
+            write_lane(step->frame, op->operand[i], lane, olds[i]);
+        seen = seen * 31 + olds[0];
+    }
+    const uint64_t address = addresses[first_lane(step->mask)];
+    lk_after_strong_write(step, address, changed);
+    if (!(op->flags & FLAG_RESULT_UNUSED))
+        lk_after_strong_read(step, address, seen);
+    /* A thread that has just taken a lock is not waiting, whatever it saw the last time. */
+    step->warp->gives_way &= !changed;
+}

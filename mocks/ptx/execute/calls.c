@@ -1,0 +1,178 @@
+/* Frames: entering a kernel, calls, returns and exits. */
+#include "ptx/execute/machine.h"
+
+#include <inttypes.h>
+
+enum { MAX_STACK_BYTES = 512 * 1024, MAX_CALL_DEPTH = 4096, FRAME_ALIGNMENT = 64 };
+
+/* Whole-warp functions read a wide register's worth of each source, even of one they lack. */
+static unsigned size_class(const lk_ptx_function *function)
+{
+    return 64 - (unsigned)__builtin_clzll(function->code.register_bytes + WIDE_BYTES - 1);
+}
+
+static lk_frame *take_frame(lk_worker *worker, const lk_ptx_function *function)
+{
+    lk_frame **spare = &worker->spare_frames[size_class(function)];
+    lk_frame *frame = *spare;
+    if (frame) {
+        *spare = frame->parent;
+        return frame;
+    }
+    frame = lk_arena_take(worker->arena, sizeof *frame);
+    if (frame)
+        frame->registers = lk_arena_take(worker->arena, (size_t)1 << size_class(function));
+    return frame && frame->registers ? frame : NULL;
+}
+
+static bool reserve_stack(lk_worker *worker, lk_warp *warp, uint32_t bytes)
+{
+    if (bytes <= warp->stack_bytes)
+        return true;
+    const uint32_t larger = (uint32_t)round_up(bytes + warp->stack_bytes, 16);
+    unsigned char *stack = lk_arena_take(worker->arena, (size_t)larger * WARP_SIZE);
+    if (!stack)
+        return false;
+    for (size_t lane = 0; warp->stack && lane < WARP_SIZE; lane++)
+        memcpy(stack + lane * larger, warp->stack + lane * warp->stack_bytes, warp->stack_bytes);
+    warp->stack = stack;
+    warp->stack_bytes = larger;
+    return true;
+}
+
+static uint32_t stack_top(const lk_frame *frame)
+{
+    return frame ? (uint32_t)round_up(frame->local_base + frame->function->code.frame_bytes + 1,
+                                      FRAME_ALIGNMENT)
+                 : 0;
+}
+
+lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function *function,
+                         lk_frame *parent, uint32_t lanes)
+{
+    const lk_code *code = &function->code;
+    lk_frame *frame = take_frame(worker, function);
+    if (!frame || !reserve_stack(worker, warp, stack_top(parent) + code->frame_bytes)) {
+        lk_out_of_memory(worker);
+        return NULL;
+    }
+    *frame = (lk_frame){frame->registers,
+                        code->constants + code->constant_bytes,
+                        function,
+                        parent,
+                        .lanes = lanes,
+                        .depth = parent ? parent->depth + 1 : 0,
+                        .local_base = stack_top(parent)};
+    /* What an earlier warp left must not show, or results would depend on the host threads. */
+    memset(frame->registers, 0, code->register_bytes);
+    EACH_LANE(lane, code->frame_bytes ? lanes : 0)
+    memset(frame_memory(warp, frame, lane), UNSET_BYTE, code->frame_bytes);
+    return frame;
+}
+
+static void leave_frame(lk_worker *worker, lk_frame *frame, uint32_t lanes)
+{
+    frame->lanes &= ~lanes;
+    if (frame->lanes)
+        return;
+    lk_frame **spare = &worker->spare_frames[size_class(frame->function)];
+    frame->parent = *spare;
+    *spare = frame;
+}
+
+static void pass(const lk_warp *warp, uint32_t lanes, const lk_frame *to, lk_extent target,
+                 const lk_frame *from, lk_extent source)
+{
+    const size_t size = target.size < source.size ? target.size : source.size;
+    EACH_LANE(lane, size ? lanes : 0)
+    memcpy(frame_memory(warp, to, lane) + target.offset,
+           frame_memory(warp, from, lane) + source.offset, size);
+}
+
+static void call_one(const lk_step *step, lk_path *path, const lk_call *call,
+                     const lk_ptx_function *callee)
+{
+    const char *name = callee->signature.name;
+    if (!callee->body || callee->has_register_params) {
+        path->pc++;
+        if (callee->body || !lk_call_builtin(step, call, name))
+            lk_unsupported(step, "function", name, strlen(name));
+        return;
+    }
+    lk_frame *caller = step->frame;
+    if (caller->depth >= MAX_CALL_DEPTH ||
+        stack_top(caller) + callee->code.frame_bytes > MAX_STACK_BYTES) {
+        lk_fault(step, first_lane(step->mask), LK_FAULT_STACK_OVERFLOW,
+                 "overflows its stack, %u calls deep", caller->depth + 1);
+        return;
+    }
+    lk_frame *frame = lk_enter_frame(step->worker, step->warp, callee, caller, step->mask);
+    if (!frame)
+        return;
+    frame->call = call;
+    frame->return_pc = path->pc + 1;
+    for (uint32_t i = 0; i < call->argument_count && i < callee->signature.param_count; i++) {
+        const lk_ptx_param *param = &callee->signature.params[i];
+        pass(step->warp, step->mask, frame, (lk_extent){param->offset, param->size}, caller,
+             caller->function->code.arguments[call->first_argument + i]);
+    }
+    path->frame = frame;
+    path->pc = 0;
+}
+
+void lk_call_function(const lk_step *step, lk_path *path)
+{
+    const lk_ptx_function *caller = step->frame->function;
+    const lk_call *call = &caller->code.calls[step->op->offset];
+    for (uint32_t left = step->mask; left && step->worker->stop == STOP_NONE;) {
+        lk_step part = *step;
+        const lk_ptx_function *callee = call->callee;
+        uint64_t address = 0;
+        if (!callee) {
+            address = read_lane(step->frame, step->op->operand[0], first_lane(left));
+            callee = lk_module_function_at(caller->module, address);
+            part.mask = 0;
+            EACH_LANE(lane, left)
+            if (read_lane(step->frame, step->op->operand[0], lane) == address)
+                part.mask |= lk_lane_bits[lane];
+        }
+        if (callee && !callee->is_kernel)
+            call_one(&part, lk_split_path(step->warp, path, part.mask), call, callee);
+        else
+            lk_fault(step, first_lane(left), LK_FAULT_TRAP,
+                     "calls address 0x%" PRIx64 ", which is no device function of its module",
+                     address);
+        left &= ~part.mask;
+    }
+}
+
+void lk_return(const lk_step *step, lk_path *path)
+{
+    lk_frame *frame = step->frame;
+    if (!frame->parent) {
+        lk_exit(step, path);
+        return;
+    }
+    pass(step->warp, path->mask, frame->parent, frame->call->result, frame,
+         frame->function->result);
+    path->frame = frame->parent;
+    path->pc = frame->return_pc;
+    leave_frame(step->worker, frame, path->mask);
+}
+
+void lk_exit(const lk_step *step, lk_path *path)
+{
+    lk_warp *warp = step->warp;
+    for (lk_frame *frame = step->frame, *parent; frame; frame = parent) {
+        parent = frame->parent;
+        leave_frame(step->worker, frame, path->mask);
+    }
+    warp->live &= ~path->mask;
+    *path = warp->paths[--warp->path_count];
+    /* Nothing waits for a thread that has gone. */
+    if (warp->live)
+        lk_settle_rendezvous(step->worker, warp);
+    else
+        warp->block->live_warps--;
+    lk_settle_barriers(step->worker, warp);
+}

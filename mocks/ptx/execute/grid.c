@@ -1,0 +1,171 @@
+/* Schedules blocks and their warps. A block normally runs to its end before the next starts. Only
+ * when it waits for a value that another block must write do more become resident. */
+#include "ptx/execute/machine.h"
+
+enum { THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
+
+static lk_block *new_block(lk_worker *worker)
+{
+    const lk_attempt *attempt = worker->attempt;
+    lk_block *block = lk_arena_take(worker->arena, sizeof *block);
+    if (!block)
+        return NULL;
+    block->shared = lk_arena_take(worker->arena, attempt->shared_bytes);
+    block->shared_pages =
+        lk_arena_take_zeroed(worker->arena, attempt->shared_page_count * sizeof(lk_page));
+    block->warps = lk_arena_take(worker->arena, attempt->warps * sizeof(lk_warp));
+    if (!block->shared || !block->shared_pages || !block->warps)
+        return NULL;
+    for (unsigned i = 0; i < attempt->warps; i++) {
+        block->warps[i].stack = NULL;
+        block->warps[i].stack_bytes = 0;
+    }
+    for (unsigned i = 0; i < attempt->shared_page_count; i++)
+        block->shared_pages[i].watched = attempt->final || attempt->kernel->habits.watch_shared;
+    return block;
+}
+
+static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t index)
+{
+    block->next = NULL;
+    block->index = index;
+    block->clock = block->busy_waits = 0;
+    block->live_warps = attempt->warps;
+    block->barriers_in_use = 0;
+    unravel(index, attempt->launch->grid, block->coordinates);
+    memset(block->barriers, 0, sizeof block->barriers);
+    memset(&block->order, 0,
+           offsetof(lk_block_order, warps) + attempt->warps * sizeof(lk_warp_order));
+    block->order.block = (uint32_t)index;
+    memset(block->shared, UNSET_BYTE, attempt->reserved_shared.offset);
+    memset(block->shared + attempt->reserved_shared.offset, 0, attempt->reserved_shared.size);
+    for (unsigned i = 0; i < attempt->shared_page_count; i++)
+        lk_page_unmark(&block->shared_pages[i]);
+    for (unsigned i = 0; i < attempt->warps; i++) {
+        lk_warp *warp = &block->warps[i];
+        memset(warp, 0, offsetof(lk_warp, stack));
+        warp->block = block;
+        warp->index = i;
+        warp->live = (uint32_t)low_bits(attempt->threads - i * WARP_SIZE);
+    }
+}
+
+/* The next block of the grid, ready to run; or NULL. */
+static lk_block *admit(lk_worker *worker)
+{
+    lk_attempt *attempt = worker->attempt;
+    if (worker->next_block == worker->batch_end) {
+        worker->next_block = atomic_fetch_add(&attempt->next_block, attempt->batch);
+        worker->batch_end = worker->next_block + attempt->batch;
+    }
+    if (worker->next_block >= attempt->block_count)
+        return NULL;
+    lk_block *block = worker->spare_blocks;
+    if (block)
+        worker->spare_blocks = block->next;
+    else
+        block = new_block(worker);
+    if (block)
+        reset_block(attempt, block, worker->next_block++);
+    else
+        lk_out_of_memory(worker);
+    return block;
+}
+
+/* Returns whether the warp had anything to run. A warp takes its registers only now, so that the
+ * warps of a kernel without barriers all use the same ones, which stay in the cache. */
+static bool resume_warp(lk_worker *worker, lk_warp *warp)
+{
+    if (!warp->started) {
+        lk_frame *frame = lk_enter_frame(worker, warp, worker->attempt->kernel, NULL, warp->live);
+        warp->paths[0] = (lk_path){warp->live, 0, frame, PATH_READY};
+        warp->path_count = frame != NULL;
+        warp->started = true;
+    }
+    bool ready = false;
+    for (lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        if (path->state == PATH_PARKED)
+            path->state = PATH_READY;
+        ready |= path->state == PATH_READY;
+    }
+    if (ready)
+        lk_run_warp(worker, warp);
+    return ready;
+}
+
+static void report_deadlock(lk_worker *worker, const lk_block *block)
+{
+    lk_warp *warp = block->warps;
+    while (!warp->live)
+        warp++;
+    const lk_path *path = warp->paths;
+    const lk_step step = {worker, warp, path->frame, &path->frame->function->code.ops[path->pc],
+                          path->mask};
+    lk_fault(&step, first_lane(path->mask), LK_FAULT_DEADLOCK,
+             "waits at a %s that the other threads never reach",
+             path->state == PATH_AT_BARRIER ? "barrier" : "warp-wide operation");
+}
+
+/* Returns whether the block finished. If not, it waits for another block, or the worker stopped. */
+static bool run_block(lk_worker *worker, lk_block *block)
+{
+    while (block->live_warps > 0) {
+        const uint64_t changes = worker->changes;
+        bool ran = false;
+        worker->waiting = false;
+        for (unsigned i = 0; i < worker->attempt->warps && worker->stop == STOP_NONE; i++)
+            ran |= resume_warp(worker, &block->warps[i]);
+        if (!ran && worker->stop == STOP_NONE)
+            report_deadlock(worker, block);
+        const bool stalled =
+            worker->waiting && (worker->changes == changes || ++block->busy_waits % 64 == 0);
+        if (worker->stop != STOP_NONE || (stalled && block->live_warps > 0))
+            return false;
+    }
+    block->next = worker->spare_blocks;
+    worker->spare_blocks = block;
+    worker->spent = 0;
+    return true;
+}
+
+/* As many as a GPU would hold at once: a kernel that needs more would hang there too. */
+static uint64_t most_resident(const lk_attempt *attempt)
+{
+    const uint64_t each = THREADS_PER_MULTIPROCESSOR / (attempt->warps * WARP_SIZE);
+    if (attempt->launch->cooperative)
+        return attempt->block_count;
+    return attempt->multiprocessors *
+           (each < BLOCKS_PER_MULTIPROCESSOR ? each : BLOCKS_PER_MULTIPROCESSOR);
+}
+
+void lk_run_blocks(lk_worker *worker)
+{
+    const uint64_t limit = most_resident(worker->attempt);
+    lk_block *resident = NULL;
+    uint64_t count = 0;
+    bool more = true;
+    while ((more || resident) && worker->stop == STOP_NONE) {
+        /* Each waiting block has a turn. New ones then join for as long as they wait too. */
+        lk_block **link = &resident;
+        bool any_finished = false;
+        while (worker->stop == STOP_NONE) {
+            if (!*link) {
+                if (any_finished || count == limit)
+                    break;
+                *link = admit(worker);
+                more = *link != NULL;
+                if (!more)
+                    break;
+                count++;
+            }
+            lk_block *block = *link, *next = block->next;
+            if (run_block(worker, block)) {
+                *link = next;
+                count--;
+                any_finished = true;
+            } else {
+                link = &block->next;
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+/* A launch, as a series of attempts. The first assumes the best: that blocks do not meet, so that
+ * host threads can share them out, and that no byte needs a history. When an assumption fails,
+ * memory is put back and the next attempt does without it. So every launch has the outcome of one
+ * host thread that watches every byte. */
+#include "checks/access/heap.h"
+#include "ptx/execute/machine.h"
+
+#include <fenv.h>
+#include <lockstep/process.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+    WORK_PER_THREAD = 20000, /* warp instructions that repay starting a host thread */
+    BATCHES_PER_THREAD = 4,
+    ATTEMPTS_BEFORE_FINAL = 6,
+    SCRATCH_KEPT = 256 << 20,
+    WORKSPACE_BYTES = 64
+};
+
+static unsigned worker_count_for(const lk_attempt *attempt)
+{
+    const lk_ptx_kernel *kernel = attempt->kernel;
+    const uint64_t each = kernel->habits.instructions_per_warp
+                              ? kernel->habits.instructions_per_warp
+                              : kernel->code.op_count;
+    const double work = (double)attempt->block_count * attempt->warps * (double)each;
+    if (attempt->final || kernel->habits.needs_one_thread || work < 2 * WORK_PER_THREAD)
+        return 1;
+    uint64_t count = attempt->launch->host_threads ? attempt->launch->host_threads
+                                                   : (uint64_t)lk_processor_count();
+    if ((double)count * WORK_PER_THREAD > work)
+        count = (uint64_t)(work / WORK_PER_THREAD);
+    if (count > attempt->block_count)
+        count = attempt->block_count;
+    return count < LK_MAX_HOST_THREADS ? (unsigned)count : LK_MAX_HOST_THREADS;
+}
+
+static void lay_out_block(lk_attempt *attempt)
+{
+    const lk_ptx_launch *launch = attempt->launch;
+    attempt->threads = launch->block[0] * launch->block[1] * launch->block[2];
+    attempt->warps = (attempt->threads + WARP_SIZE - 1) / WARP_SIZE;
+    uint32_t at[3] = {0};
+    for (unsigned thread = 0; thread < attempt->warps * WARP_SIZE; thread++) {
+        for (unsigned axis = 0; axis < 3; axis++)
+            attempt->thread_coordinates[axis][thread] = at[axis];
+        for (unsigned axis = 0; axis < 3 && ++at[axis] == launch->block[axis]; axis++)
+            at[axis] = 0;
+    }
+    attempt->dynamic_shared = (lk_extent){attempt->kernel->shared[SHARED_SLOT_DYNAMIC].offset,
+                                          launch->dynamic_shared_bytes};
+    attempt->reserved_shared = (lk_extent){
+        (uint32_t)round_up(attempt->dynamic_shared.offset + attempt->dynamic_shared.size, 16),
+        RESERVED_SHARED_BYTES};
+    attempt->shared_bytes = attempt->reserved_shared.offset + RESERVED_SHARED_BYTES;
+    attempt->shared_page_count = (attempt->shared_bytes + LK_PAGE_BYTES - 1) / LK_PAGE_BYTES;
+}
+
+/* The program may have changed its rounding, or turned on flush-to-zero with -ffast-math. */
+static void *work(void *worker)
+{
+    fenv_t before;
+    fegetenv(&before);
+    fesetenv(FE_DFL_ENV);
+    lk_run_blocks(worker);
+    fesetenv(&before);
+    return NULL;
+}
+
+/* Threads last for one launch, so that none is left when the program forks. If one cannot start,
+ * the others take its share. They block the program's signals, which are not meant for them. */
+static void run_workers(lk_worker *const *workers, unsigned count)
+{
+    pthread_t threads[LK_MAX_HOST_THREADS];
+    unsigned started = 1;
+    if (count > 1) {
+        sigset_t blocked, before;
+        sigfillset(&blocked);
+        sigdelset(&blocked, SIGSEGV);
+        sigdelset(&blocked, SIGBUS);
+        pthread_sigmask(SIG_BLOCK, &blocked, &before);
+        while (started < count &&
+               pthread_create(&threads[started], NULL, work, workers[started]) == 0)
+            started++;
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+    work(workers[0]);
+    while (--started > 0)
+        pthread_join(threads[started], NULL);
+}
+
+/* Changes the kernel's habits, or the attempt, to suit what stopped the workers. Returns whether
+ * the launch must run again. */
+static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_tracker *const *trackers)
+{
+    lk_kernel_habits *habits = &attempt->launch->kernel->habits;
+    bool again = false;
+    for (unsigned i = 0; i < attempt->worker_count; i++) {
+        const lk_stop stop = workers[i]->stop;
+        if (stop == STOP_TO_WATCH_REGION)
+            habits->watched[habits->watched_count++ % REMEMBERED_REGIONS] =
+                workers[i]->region_to_watch;
+        habits->watch_shared |= stop == STOP_TO_WATCH_SHARED;
+        habits->needs_one_thread |= stop == STOP_FOR_ONE_THREAD;
+        attempt->final |= stop == STOP_FOR_FINAL;
+        again |= stop >= STOP_FOR_ONE_THREAD;
+    }
+    if (again || !lk_trackers_conflict(trackers, attempt->worker_count))
+        return again;
+    habits->needs_one_thread = true;
+    return true;
+}
+
+/* With more than one worker there is nothing to report, or the attempt would not have stood. */
+static lk_status conclude(lk_worker *const *workers, const lk_tracker *const *trackers,
+                          unsigned count, lk_ptx_outcome *outcome, lk_error *err)
+{
+    lk_worker *first = workers[0];
+    *outcome = first->outcome;
+    outcome->output = first->output.data;
+    outcome->output_size = first->output.length;
+    outcome->assert_output = first->assert_output.data;
+    const bool complete = !first->output.failed && !first->assert_output.failed;
+    first->outcome = (lk_ptx_outcome){0};
+    first->output = first->assert_output = (lk_text){0};
+    if (!lk_trackers_commit(trackers, count, &outcome->footprint) || !complete)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
+    for (unsigned i = 0; i < count; i++) {
+        outcome->instructions += workers[i]->outcome.instructions;
+        if (workers[i]->stop == STOP_ERROR)
+            return lk_fail(err, workers[i]->error.status, "%s", workers[i]->error.message);
+    }
+    return LK_OK;
+}
+
+static void release_worker(lk_worker *worker, size_t scratch_kept)
+{
+    lk_ptx_outcome_clear(&worker->outcome);
+    lk_text_free(&worker->output);
+    lk_text_free(&worker->assert_output);
+    free(worker->finding_keys);
+    free(worker->order.published);
+    lk_arena_reset(worker->arena, scratch_kept);
+}
+
+static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *outcome,
+                            lk_error *err)
+{
+    lk_worker *workers[LK_MAX_HOST_THREADS];
+    const lk_tracker *trackers[LK_MAX_HOST_THREADS];
+    unsigned count = 0;
+    for (const unsigned wanted = worker_count_for(attempt); count < wanted; count++) {
+        lk_arena *arena = &attempt->memory->scratch[count];
+        lk_worker *worker = lk_arena_take_zeroed(arena, sizeof *worker);
+        if (!worker)
+            break;
+        worker->attempt = attempt;
+        worker->arena = worker->tracker.arena = arena;
+        worker->order.warps = attempt->warps;
+        workers[count] = worker;
+        trackers[count] = &worker->tracker;
+    }
+    if (count == 0)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory to run a kernel");
+    attempt->worker_count = count;
+    attempt->batch = attempt->block_count / ((uint64_t)BATCHES_PER_THREAD * count) + 1;
+    atomic_store(&attempt->next_block, 0);
+    atomic_store(&attempt->abandoned, false);
+
+    run_workers(workers, count);
+    lk_status status = LK_OK;
+    *again = learn(attempt, workers, trackers);
+    if (*again)
+        lk_trackers_undo(trackers, count);
+    else
+        status = conclude(workers, trackers, count, outcome, err);
+    for (unsigned i = 0; i < count; i++)
+        release_worker(workers[i], SCRATCH_KEPT / count);
+    return status;
+}
+
+lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outcome *outcome,
+                     lk_error *err)
+{
+    *outcome = (lk_ptx_outcome){0};
+    lk_ptx_properties properties;
+    LK_TRY(lk_ptx_kernel_properties(launch->kernel, &properties, err));
+    const double threads = (double)launch->block[0] * launch->block[1] * launch->block[2];
+    const uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    if (threads < 1 || threads > LK_BLOCK_THREADS || blocks == 0 ||
+        launch->dynamic_shared_bytes > MAX_SHARED_BYTES)
+        return lk_fail(err, LK_ERR_ARGUMENT, "no GPU can launch this shape");
+
+    unsigned char workspace[WORKSPACE_BYTES] = {0};
+    lk_attempt attempt = {
+        .launch = launch,
+        .kernel = launch->kernel,
+        .memory = memory,
+        .block_count = blocks,
+        .budget = launch->budget ? launch->budget : LK_PTX_DEFAULT_BUDGET,
+        .multiprocessors = launch->multiprocessors ? launch->multiprocessors : 132,
+        .workspace = {GRID_WORKSPACE, sizeof workspace, workspace, "the grid's barrier",
+                      .host_visible = true, .internal = true}};
+    lay_out_block(&attempt);
+    lk_heap_prune(memory->heap);
+    lk_status status = LK_OK;
+    bool again = true;
+    for (unsigned tried = 0; again && status == LK_OK; tried++) {
+        attempt.final |= tried == ATTEMPTS_BEFORE_FINAL;
+        status = try_launch(&attempt, &again, outcome, err);
+    }
+    lk_byte_set_clear(&attempt.workspace.written);
+    launch->kernel->habits.instructions_per_warp = outcome->instructions / blocks / attempt.warps;
+    return status;
+}
+
+void lk_ptx_outcome_clear(lk_ptx_outcome *outcome)
+{
+    lk_footprint_clear(&outcome->footprint);
+    free(outcome->findings);
+    free(outcome->output);
+    free(outcome->assert_output);
+    *outcome = (lk_ptx_outcome){0};
+}

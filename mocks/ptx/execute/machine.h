@@ -1,0 +1,263 @@
+/* The state of a running launch: host threads, which run blocks, made of warps, whose lanes follow
+ * paths through frames. */
+#ifndef LOCKSTEP_PTX_MACHINE_H
+#define LOCKSTEP_PTX_MACHINE_H
+
+#include "checks/access/tracker.h"
+#include "ptx/code.h"
+#include "ptx/lanes.h"
+#include "ptx/launch.h"
+
+#include <lockstep/text.h>
+#include <stdatomic.h>
+
+enum {
+    BARRIERS = 16,
+    RESERVED_SHARED_BYTES = 1024,
+    RECENT_PAGES = 256,
+    POLL_SLOTS = 13,
+    ADDRESS_MARGIN = 8, /* before a warp's addresses, so that every lane has a predecessor */
+    FRAME_CLASSES = 32,
+    UNSET_BYTE = 0xff /* fills fresh shared and local memory, so that using it shows as NaN */
+};
+
+/* One call of a function, by some lanes of a warp. */
+typedef struct lk_frame {
+    unsigned char *registers;
+    const unsigned char *constants_end;
+    const lk_ptx_function *function;
+    struct lk_frame *parent; /* or the next spare frame */
+    const lk_call *call;     /* in the parent */
+    uint32_t lanes;          /* that have not returned */
+    uint32_t return_pc, depth;
+    uint32_t local_base; /* where its part of each lane's stack starts */
+} lk_frame;
+
+typedef enum {
+    PATH_READY,
+    PATH_PARKED, /* it gave way to others, and resumes in the next round */
+    PATH_AT_BARRIER,
+    PATH_AT_RENDEZVOUS /* a shuffle, vote or the like whose other lanes have yet to arrive */
+} lk_path_state;
+
+/* Lanes that stand at the same instruction. */
+typedef struct {
+    uint32_t mask, pc;
+    lk_frame *frame;
+    lk_path_state state;
+} lk_path;
+
+typedef struct {
+    struct lk_block *block;
+    unsigned index;
+    uint32_t live; /* lanes that have not exited */
+    bool started, arrived;
+    uint8_t barrier;            /* at which the whole warp has arrived */
+    uint64_t polls[POLL_SLOTS]; /* by instruction: a digest of what its last strong read saw */
+    unsigned impatience;        /* grows while such reads see the same again */
+    bool polled, stored, gives_way;
+    unsigned path_count;
+    /* From here on, a warp keeps what it had in an earlier block. */
+    unsigned char *stack; /* local memory, lane after lane */
+    uint32_t stack_bytes; /* of each lane */
+    lk_path paths[WARP_SIZE];
+} lk_warp;
+
+typedef struct {
+    unsigned warps, needed; /* needed 0: all that are live */
+    unsigned threads, agreeing;
+} lk_barrier;
+
+typedef struct lk_block {
+    struct lk_block *next; /* resident or spare */
+    uint64_t index;
+    uint32_t coordinates[3];
+    unsigned live_warps;
+    uint64_t clock;
+    unsigned busy_waits; /* rounds in which it waited, yet changed memory */
+    uint32_t barriers_in_use;
+    lk_barrier barriers[BARRIERS];
+    unsigned char *shared;
+    lk_page *shared_pages;
+    lk_warp *warps;
+    lk_block_order order;
+} lk_block;
+
+/* One try at a launch. Host threads only read it, but for the atomics and the workspace. */
+typedef struct {
+    const lk_ptx_launch *launch;
+    const lk_ptx_kernel *kernel;
+    lk_memory *memory;
+    uint64_t block_count, budget;
+    uint32_t threads, warps, multiprocessors;
+    uint32_t thread_coordinates[3][LK_BLOCK_THREADS];
+    lk_extent dynamic_shared, reserved_shared;
+    uint32_t shared_bytes, shared_page_count;
+    unsigned worker_count;
+    bool final;          /* one thread watches everything, so nothing will have to be undone */
+    lk_region workspace; /* for grid.sync() */
+    uint64_t batch;      /* blocks that a thread takes at a time */
+    atomic_uint_fast64_t next_block;
+    atomic_bool abandoned;
+} lk_attempt;
+
+typedef enum {
+    STOP_NONE,
+    STOP_FAULT,
+    STOP_ERROR,
+    STOP_ABANDONED, /* another thread stopped */
+    STOP_FOR_ONE_THREAD,
+    STOP_TO_WATCH_REGION,
+    STOP_TO_WATCH_SHARED,
+    STOP_FOR_FINAL /* try again */
+} lk_stop;
+
+typedef struct {
+    const char *kind;
+    uint64_t buffer;
+    uint32_t file, line;
+} lk_finding_key;
+
+/* One host thread. */
+typedef struct {
+    _Alignas(64) unsigned char scratch[4 * WIDE_BYTES];
+    uint64_t addresses[ADDRESS_MARGIN + WARP_SIZE];
+    lk_attempt *attempt;
+    lk_arena *arena;
+    lk_tracker tracker;
+    lk_order order;
+    lk_page *recent[RECENT_PAGES]; /* by instruction */
+    lk_frame *spare_frames[FRAME_CLASSES];
+    lk_block *spare_blocks;
+    uint64_t next_block, batch_end;
+    uint64_t spent;   /* of the budget, since a block last finished */
+    uint64_t changes; /* atomic and volatile writes that changed memory */
+    bool waiting;     /* a path gave way because it seems to wait for another thread */
+    lk_stop stop;
+    uint64_t region_to_watch;
+    lk_error error;
+    lk_ptx_outcome outcome;
+    lk_finding_key *finding_keys;
+    lk_text output, assert_output;
+} lk_worker;
+
+/* An instruction being run. */
+typedef struct {
+    lk_worker *worker;
+    lk_warp *warp;
+    lk_frame *frame;
+    const lk_op *op;
+    uint32_t mask;
+} lk_step;
+
+static inline void *operand_lanes(const lk_frame *frame, int32_t at)
+{
+    return (void *)((at < 0 ? frame->constants_end : frame->registers) + at);
+}
+
+static inline uint64_t read_lane(const lk_frame *frame, lk_operand operand, unsigned lane)
+{
+    const void *lanes = operand_lanes(frame, operand.at);
+    return operand.wide ? ((const uint64_t *)lanes)[lane] : ((const uint32_t *)lanes)[lane];
+}
+
+static inline void write_lane(const lk_frame *frame, lk_operand operand, unsigned lane,
+                              uint64_t value)
+{
+    void *lanes = frame->registers + operand.at;
+    if (operand.wide)
+        ((uint64_t *)lanes)[lane] = value;
+    else
+        ((uint32_t *)lanes)[lane] = (uint32_t)value;
+}
+
+static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *frame, unsigned lane)
+{
+    return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
+}
+
+static inline void unravel(uint64_t index, const uint32_t shape[3], uint32_t coordinates[3])
+{
+    coordinates[0] = (uint32_t)(index % shape[0]);
+    coordinates[1] = (uint32_t)(index / shape[0] % shape[1]);
+    coordinates[2] = (uint32_t)(index / shape[0] / shape[1]);
+}
+
+/* grid.c: runs blocks until there are none left or the worker stops. */
+void lk_run_blocks(lk_worker *worker);
+
+/* warp.c: runs a warp until none of its paths is ready. */
+void lk_run_warp(lk_worker *worker, lk_warp *warp);
+
+/* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
+lk_path *lk_split_path(lk_warp *warp, lk_path *path, uint32_t lanes);
+
+/* calls.c. Entering gives NULL if the worker had to stop. Exiting removes the path. */
+lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function *function,
+                         lk_frame *parent, uint32_t lanes);
+void lk_call_function(const lk_step *step, lk_path *path);
+void lk_return(const lk_step *step, lk_path *path);
+void lk_exit(const lk_step *step, lk_path *path);
+
+/* builtins.c: runs printf, assert, malloc or free. False if `name` is none of them. */
+bool lk_call_builtin(const lk_step *step, const lk_call *call, const char *name);
+
+/* printf.c: formats one lane's call, and returns the number of arguments. */
+int lk_device_printf(const lk_step *step, unsigned lane, uint64_t format, uint64_t arguments);
+void lk_read_device_string(const lk_step *step, unsigned lane, uint64_t address, size_t limit,
+                           lk_text *text);
+
+/* barrier.c: lets the warp arrive if all its lanes wait, and opens what barriers it can. */
+void lk_settle_barriers(lk_worker *worker, lk_warp *warp);
+
+/* collective.c: completes the warp-wide operations whose lanes have all arrived. */
+void lk_settle_rendezvous(lk_worker *worker, lk_warp *warp);
+
+/* Completes the operation at once if it involves just the step's own lanes. */
+bool lk_try_collective(const lk_step *step);
+
+/* values.c */
+void lk_run_scalar(const lk_step *step);
+void lk_read_special(const lk_step *step); /* also the active mask and local addresses */
+
+/* transfer.c and atomic.c */
+void lk_load_param(const lk_step *step);
+void lk_load(const lk_step *step);
+void lk_store(const lk_step *step);
+void lk_atomic(const lk_step *step);
+
+/* The generic address that each lane's memory operand names. */
+void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE]);
+
+/* Order and progress after a strong access to `address`. `seen` is a digest of what was read. */
+void lk_after_strong_read(const lk_step *step, uint64_t address, uint64_t seen);
+void lk_after_strong_write(const lk_step *step, uint64_t address, bool changed);
+
+/* report.c. Only the first reason to stop counts. `lane` is the thread that the message names. */
+void lk_stop_worker(lk_worker *worker, lk_stop reason);
+void lk_out_of_memory(lk_worker *worker);
+void lk_unsupported(const lk_step *step, const char *what, const char *name, size_t length);
+void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char *format, ...)
+    LK_PRINTF(4, 5);
+
+/* A new finding to fill in, or NULL if this one was folded or the worker stopped. `buffer` is any
+ * number that tells buffers apart. */
+lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t buffer);
+
+/* "thread (1,0,0) of block (2,0,0) at file.cu:12" */
+typedef struct {
+    char text[320];
+} lk_actor;
+lk_actor lk_describe_thread(const lk_attempt *attempt, uint64_t block, unsigned thread,
+                            uint32_t site);
+lk_actor lk_describe_lane(const lk_step *step, unsigned lane);
+
+/* Whether this is the only host thread. If not, it stops, and the launch starts again with one. */
+static inline bool lk_require_one_thread(lk_worker *worker)
+{
+    if (worker->attempt->worker_count > 1)
+        lk_stop_worker(worker, STOP_FOR_ONE_THREAD);
+    return worker->stop == STOP_NONE;
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* Instructions that go lane by lane: the rarer arithmetic, and special registers. */
+#include "ptx/execute/machine.h"
+
+#include <fenv.h>
+
+/* Reading the clock moves it on, so that a loop that waits for some time to pass soon ends. */
+enum { CYCLES_PER_CLOCK_READ = 4096 };
+
+void lk_run_scalar(const lk_step *step)
+{
+    static const int modes[] = {
+        [ROUND_ZERO] = FE_TOWARDZERO, [ROUND_DOWN] = FE_DOWNWARD, [ROUND_UP] = FE_UPWARD};
+    const lk_op *op = step->op;
+    const lk_operand *sources = op->operand + op->results;
+    if (op->rounding > ROUND_NEAREST)
+        fesetround(modes[op->rounding]);
+    EACH_LANE(lane, step->mask)
+    {
+        uint64_t in[4] = {0}, out[4] = {0};
+        for (unsigned i = 0; i < op->sources; i++)
+            in[i] = extend(read_lane(step->frame, sources[i], lane), sources[i].type);
+        op->scalar(op, in, out);
+        for (unsigned i = 0; i < op->results; i++)
+            write_lane(step->frame, op->operand[i], lane, extend(out[i], op->operand[i].type));
+    }
+    if (op->rounding > ROUND_NEAREST)
+        fesetround(FE_TONEAREST);
+}
+
+/* The value of a special register that is the same in all lanes. */
+static uint64_t uniform_value(const lk_step *step, unsigned special)
+{
+    const lk_attempt *attempt = step->worker->attempt;
+    const lk_ptx_launch *launch = attempt->launch;
+    lk_block *block = step->warp->block;
+    if (special < SPECIAL_CTAID)
+        return launch->block[special - SPECIAL_NTID];
+    if (special < SPECIAL_NCTAID)
+        return block->coordinates[special - SPECIAL_CTAID];
+    if (special < SPECIAL_LANE)
+        return launch->grid[special - SPECIAL_NCTAID];
+    switch (special) {
+    case SPECIAL_WARP:
+        return step->warp->index;
+    case SPECIAL_SM:
+        return block->index % attempt->multiprocessors;
+    case SPECIAL_SM_COUNT:
+        return attempt->multiprocessors;
+    case SPECIAL_CLOCK:
+        return block->clock += CYCLES_PER_CLOCK_READ;
+    case SPECIAL_CLOCK_HIGH:
+        return block->clock >> 32;
+    case SPECIAL_DYNAMIC_SHARED:
+        return launch->dynamic_shared_bytes;
+    case SPECIAL_TOTAL_SHARED:
+        return attempt->kernel->properties.shared_bytes + launch->dynamic_shared_bytes;
+    case SPECIAL_WORKSPACE_HIGH:
+        return launch->cooperative ? GRID_WORKSPACE >> 32 : 0;
+    default:
+        return launch->cooperative ? GRID_WORKSPACE & UINT32_MAX : 0;
+    }
+}
+
+static uint32_t lane_value(unsigned special, unsigned lane)
+{
+    const uint32_t own = lk_lane_bits[lane], below = own - 1;
+    switch (special) {
+    case SPECIAL_LANE:
+        return lane;
+    case SPECIAL_LANES_EQ:
+        return own;
+    case SPECIAL_LANES_LT:
+        return below;
+    case SPECIAL_LANES_LE:
+        return below | own;
+    case SPECIAL_LANES_GT:
+        return ~(below | own);
+    default:
+        return ~below;
+    }
+}
+
+void lk_read_special(const lk_step *step)
+{
+    const lk_op *op = step->op;
+    const lk_operand result = op->operand[0];
+    const unsigned special = (unsigned)op->offset;
+    const bool whole = step->mask == step->frame->lanes && !result.wide;
+    uint32_t *lanes = operand_lanes(step->frame, result.at);
+    if (op->kind == OP_SPECIAL && special < SPECIAL_NTID) {
+        const uint32_t *values =
+            step->worker->attempt->thread_coordinates[special] + step->warp->index * WARP_SIZE;
+        if (whole)
+            memcpy(lanes, values, NARROW_BYTES);
+        EACH_LANE(lane, whole ? 0 : step->mask)
+        write_lane(step->frame, result, lane, values[lane]);
+        return;
+    }
+    if (op->kind == OP_SPECIAL && special >= SPECIAL_LANE && special <= SPECIAL_LANES_GE) {
+        EACH_LANE(lane, step->mask)
+        write_lane(step->frame, result, lane, lane_value(special, lane));
+        return;
+    }
+    const uint64_t value = op->kind == OP_SPECIAL ? uniform_value(step, special)
+                           : op->kind == OP_ACTIVE_MASK
+                               ? step->mask
+                               : LOCAL_START + step->frame->local_base + (uint64_t)op->offset;
+    if (whole) {
+        ALL_LANES(lane)
+        lanes[lane] = (uint32_t)value;
+    }
+    EACH_LANE(lane, whole ? 0 : step->mask)
+    write_lane(step->frame, result, lane, value);
+}

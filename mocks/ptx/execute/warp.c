@@ -1,0 +1,259 @@
+/* Runs one warp. Of its ready paths the one in the deepest call, and there at the lowest address,
+ * goes first, so lanes that parted at a branch meet again where the branches join. */
+#include "ptx/execute/machine.h"
+
+#include <inttypes.h>
+
+enum {
+    TIME_SLICE = 1 << 18, /* instructions after which a path lets others run */
+    WAITING_COST = 256    /* of the budget, for each poll in vain, which takes about that long */
+};
+
+lk_path *lk_split_path(lk_warp *warp, lk_path *path, uint32_t lanes)
+{
+    if (lanes == path->mask)
+        return path;
+    lk_path *split = &warp->paths[warp->path_count++];
+    *split = *path;
+    split->mask = lanes;
+    path->mask &= ~lanes;
+    return split;
+}
+
+/* Also joins the paths that have met it, and finds where the next one ahead of it waits. */
+static lk_path *next_path(lk_warp *warp, uint32_t *meeting_pc)
+{
+    const lk_path *best = NULL;
+    for (const lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        if (path->state == PATH_READY && path->mask &&
+            (!best || path->frame->depth > best->frame->depth ||
+             (path->frame == best->frame && path->pc < best->pc)))
+            best = path;
+    if (!best)
+        return NULL;
+    lk_path chosen = *best;
+    unsigned kept = 0;
+    *meeting_pc = (uint32_t)chosen.frame->function->code.op_count;
+    for (unsigned i = 0; i < warp->path_count; i++) {
+        const lk_path path = warp->paths[i];
+        const bool beside = path.mask && path.state == PATH_READY && path.frame == chosen.frame;
+        if (beside && path.pc == chosen.pc)
+            chosen.mask |= path.mask;
+        else if (path.mask)
+            warp->paths[kept++] = path;
+        if (beside && path.pc > chosen.pc && path.pc < *meeting_pc)
+            *meeting_pc = path.pc;
+    }
+    warp->paths[kept] = chosen;
+    warp->path_count = kept + 1;
+    return &warp->paths[kept];
+}
+
+static inline uint32_t true_lanes(const uint32_t *predicate)
+{
+    uint32_t mask = 0;
+    ALL_LANES(lane)
+    mask |= predicate[lane] & lk_lane_bits[lane];
+    return mask;
+}
+
+static inline void blend(void *result, const void *computed, bool wide, uint32_t mask)
+{
+    if (wide) {
+        ALL_LANES(lane)
+        {
+            const uint64_t taken = mask & lk_lane_bits[lane] ? UINT64_MAX : 0;
+            ((uint64_t *)result)[lane] ^=
+                (((uint64_t *)result)[lane] ^ ((const uint64_t *)computed)[lane]) & taken;
+        }
+    } else {
+        ALL_LANES(lane)
+        {
+            const uint32_t taken = mask & lk_lane_bits[lane] ? UINT32_MAX : 0;
+            ((uint32_t *)result)[lane] ^=
+                (((uint32_t *)result)[lane] ^ ((const uint32_t *)computed)[lane]) & taken;
+        }
+    }
+}
+
+static inline void run_in_line(const lk_step *step)
+{
+    switch (step->op->kind) {
+    case OP_SCALAR:
+        lk_run_scalar(step);
+        break;
+    case OP_LOAD_PARAM:
+        lk_load_param(step);
+        break;
+    case OP_LOAD:
+        lk_load(step);
+        break;
+    case OP_STORE:
+        lk_store(step);
+        break;
+    case OP_ATOMIC:
+        lk_atomic(step);
+        break;
+    case OP_FENCE:
+        lk_order_fence(&step->worker->order, &step->warp->block->order, step->warp->index,
+                       step->op->flags & FLAG_BLOCK_SCOPE ? LK_SCOPE_BLOCK : LK_SCOPE_DEVICE);
+        break;
+    case OP_NOTHING:
+        break;
+    default:
+        lk_read_special(step);
+    }
+}
+
+/* The interpreter's inner loop. It goes on while all the path's lanes stay together, and then
+ * leaves in `step` the instruction that it stopped before: with no lanes if they just have to wait
+ * there. Returns how many instructions it ran. */
+LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeting, uint64_t slice)
+{
+    const lk_frame frame = *step->frame;
+    const lk_op *const ops = frame.function->code.ops;
+    const lk_op *op = step->op;
+    const uint32_t lanes = step->mask;
+    uint64_t count = 0;
+    uint32_t stopped_lanes = 0;
+    while (op < meeting) {
+        uint32_t mask = lanes;
+        count++;
+        if (op->guard) {
+            const uint32_t holds = true_lanes((const uint32_t *)(frame.registers + op->guard_at));
+            mask &= op->guard == GUARD_IF ? holds : ~holds;
+            if (!mask) {
+                op++;
+                continue;
+            }
+        }
+        if (op->kind == OP_VECTOR) {
+            /* Lanes that have left the frame have no use for their registers. */
+            void *result = frame.registers + op->operand[0].at;
+            void *target = mask == frame.lanes ? result : step->worker->scratch;
+            op->vector(target, operand_lanes(&frame, op->operand[1].at),
+                       operand_lanes(&frame, op->operand[2].at),
+                       operand_lanes(&frame, op->operand[3].at));
+            if (target != result)
+                blend(result, target, op->operand[0].wide, mask);
+            op++;
+            continue;
+        }
+        if (op->kind == OP_BRANCH && mask == lanes && count < slice) {
+            op = ops + op->offset;
+            continue;
+        }
+        step->op = op;
+        step->mask = mask;
+        if (op->kind < OP_BRANCH) {
+            run_in_line(step);
+        } else if (op->kind < OP_WARP_SYNC || op->kind == OP_UNSUPPORTED ||
+                   !lk_try_collective(step)) {
+            stopped_lanes = mask;
+            break;
+        }
+        op++;
+        if (step->worker->stop != STOP_NONE || step->warp->gives_way)
+            break;
+    }
+    step->op = op;
+    step->mask = stopped_lanes;
+    return count;
+}
+
+static void branch_by_table(const lk_step *step, lk_path *path)
+{
+    const lk_operand index = step->op->operand[0];
+    const uint32_t size = (uint32_t)read_lane(step->frame, step->op->operand[1], 0);
+    for (uint32_t left = step->mask; left;) {
+        const uint32_t entry = (uint32_t)read_lane(step->frame, index, first_lane(left));
+        if (entry >= size) {
+            lk_fault(step, first_lane(left), LK_FAULT_TRAP, "takes branch %u of %u", entry, size);
+            return;
+        }
+        uint32_t lanes = 0;
+        EACH_LANE(lane, left)
+        lanes |= (uint32_t)read_lane(step->frame, index, lane) == entry ? lk_lane_bits[lane] : 0;
+        lk_split_path(step->warp, path, lanes)->pc = (uint32_t)step->op->offset + entry;
+        left &= ~lanes;
+    }
+}
+
+/* An instruction that sends the step's lanes, now `path`, their own way. */
+static void part_ways(const lk_step *step, lk_path *path)
+{
+    const lk_op *op = step->op;
+    switch (op->kind) {
+    case OP_BRANCH:
+        path->pc = (uint32_t)op->offset;
+        break;
+    case OP_BRANCH_TABLE:
+        branch_by_table(step, path);
+        break;
+    case OP_CALL:
+        lk_call_function(step, path);
+        break;
+    case OP_RETURN:
+        lk_return(step, path);
+        break;
+    case OP_EXIT:
+        lk_exit(step, path);
+        break;
+    case OP_TRAP:
+        lk_fault(step, first_lane(step->mask), LK_FAULT_TRAP, "executes a trap");
+        break;
+    case OP_BARRIER:
+        path->state = PATH_AT_BARRIER;
+        lk_settle_barriers(step->worker, step->warp);
+        break;
+    case OP_UNSUPPORTED: {
+        const char *text = lk_module_site(step->frame->function->module, op->site)->text;
+        lk_unsupported(step, "instruction", text, strcspn(text, ";"));
+        break;
+    }
+    default:
+        path->state = PATH_AT_RENDEZVOUS;
+        lk_settle_rendezvous(step->worker, step->warp);
+    }
+}
+
+/* Returns whether the path may go on. */
+static bool charge(const lk_step *step, const lk_path *path, uint64_t count)
+{
+    lk_worker *worker = step->worker;
+    worker->outcome.instructions += count;
+    worker->spent += count + (step->warp->gives_way ? WAITING_COST : 0);
+    if (worker->spent > worker->attempt->budget)
+        lk_fault(step, first_lane(path->mask), LK_FAULT_BUDGET,
+                 "is still running after %" PRIu64 " warp instructions in which no block finished",
+                 worker->attempt->budget);
+    if (atomic_load_explicit(&worker->attempt->abandoned, memory_order_relaxed))
+        lk_stop_worker(worker, STOP_ABANDONED);
+    return worker->stop == STOP_NONE;
+}
+
+void lk_run_warp(lk_worker *worker, lk_warp *warp)
+{
+    uint64_t slice = TIME_SLICE;
+    uint32_t meeting_pc = 0;
+    warp->polled = false;
+    for (lk_path *path; worker->stop == STOP_NONE && (path = next_path(warp, &meeting_pc));) {
+        const lk_op *ops = path->frame->function->code.ops;
+        lk_step step = {worker, warp, path->frame, ops + path->pc, path->mask};
+        const uint64_t count = run_together(&step, ops + meeting_pc, slice);
+        if (!charge(&step, path, count))
+            return;
+        path->pc = (uint32_t)(step.op - ops);
+        slice -= count < slice ? count : slice;
+        if (warp->gives_way || slice == 0) {
+            worker->waiting |= warp->gives_way || warp->polled;
+            warp->gives_way = false;
+            slice = TIME_SLICE;
+            path->state = PATH_PARKED;
+        } else if (step.mask) {
+            lk_path *leaving = lk_split_path(warp, path, step.mask);
+            path->pc += leaving != path;
+            part_ways(&step, leaving);
+        }
+    }
+}
