@@ -55,6 +55,18 @@ function(lockstep_library name)
   set_property(TARGET lockstep_all APPEND PROPERTY INTERFACE_LINK_LIBRARIES lockstep_${name})
 endfunction()
 
+# lockstep_embed(TARGET SYMBOL FILE)
+# Adds the file's bytes, and a NUL after them, to TARGET as `const unsigned char SYMBOL[]`.
+function(lockstep_embed target symbol input)
+  cmake_path(ABSOLUTE_PATH input)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(
+    OUTPUT ${output} DEPENDS ${input} ${script} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DINPUT=${input} -DOUTPUT=${output} -P ${script})
+  target_sources(${target} PRIVATE ${output})
+endfunction()
+
 # lockstep_kernels(TARGET SYMBOL FILE.cu [nvcc flag...])
 # Embeds the file's kernels in TARGET as `const unsigned char SYMBOL[]`: a fatbin with machine code
 # for compute capability 9.0 and PTX for everything from 7.5 on. The kernels see TARGET's includes.
@@ -68,11 +80,7 @@ function(lockstep_kernels target symbol source)
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
             "$<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>" ${ARGN}
             -MD -MF ${stem}.d -o ${stem}.fatbin ${source})
-  add_custom_command(
-    OUTPUT ${stem}.c DEPENDS ${stem}.fatbin ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DINPUT=${stem}.fatbin -DOUTPUT=${stem}.c
-            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-  target_sources(${target} PRIVATE ${stem}.c)
+  lockstep_embed(${target} ${symbol} ${stem}.fatbin)
 endfunction()
 
 # lockstep_unit_tests(NAME target...)

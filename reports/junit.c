@@ -52,8 +52,8 @@ lk_status lk_result_write_junit(lk_result *result, const char *path, lk_error *e
     size_t index;
     json_t *check;
     json_array_foreach (checks, index, check)
-        test_case(&xml, suite, lk_json_text(check, "name"),
-                  json_number_value(json_object_get(check, "seconds")),
+        test_case(&xml, json_object_get(check, "job") ? lk_json_text(check, "job") : suite,
+                  lk_json_text(check, "name"), json_number_value(json_object_get(check, "seconds")),
                   element_for(lk_json_text(check, "status")), lk_json_text(check, "message"));
     if (errors)
         test_case(&xml, suite, "verdict", 0.0, "error", *error ? error : "nothing was checked");

@@ -112,6 +112,24 @@ static json_t *repeat_command(const run *r, const lk_planned_gate *gate)
     return text;
 }
 
+/* The command that, with a --shard added, runs any other part of this run. */
+static void record_whole_command(const lk_gate_options *options, lk_result *result)
+{
+    lk_text command = {0};
+    lk_text_printf(&command, "lockstep gates");
+    append_option(&command, "--device", lk_target_name(options->device));
+    for (size_t i = 0; i < options->programs.count; i++)
+        append_option(&command, "--from", options->programs.items[i]);
+    if (options->fixtures)
+        append_option(&command, "--fixtures", options->fixtures);
+    for (size_t i = 0; i < options->suites.count; i++)
+        append_option(&command, "--suite", options->suites.items[i]);
+    for (size_t i = 0; i < options->gates.count; i++)
+        append_option(&command, "--gate", options->gates.items[i]);
+    lk_result_context(result, "whole", "%s", lk_text_string(&command));
+    lk_text_free(&command);
+}
+
 static const char *ran_on(const run *r, const lk_planned_gate *gate)
 {
     return gate->runs_on == LK_ON_ANY_DEVICE ? lk_target_name(r->device.target)
@@ -163,6 +181,7 @@ static lk_status run_plan(run *r, lk_result *result, lk_error *err)
         lk_result_context(result, "shard", "%zu/%zu", r->plan.shard, r->plan.shards);
         lk_result_context(result, "plan", "%s-%08x", lk_target_name(r->options->device),
                           r->plan.fingerprint);
+        record_whole_command(r->options, result);
     }
     LK_TRY(lk_resolve_device(r->options->device, &r->device, err));
     lk_result_device(result, &r->device);

@@ -8,6 +8,18 @@
 
 LK_BEGIN_API
 
+/* Finds every result.json under each of `paths`, which may also name result files, and adds what
+ * they hold to `result`. Each is a job, named after its folder; earlier reports are passed over.
+ *
+ * A missing shard is a failed check. A path with no result, a result that cannot be read and a job
+ * that could not be judged are recorded as errors. So none of these passes, and none stops the
+ * report: report.html and summary.md are written into the folder `out` in any case.
+ *
+ * Fails, having written nothing, with LK_ERR_ARGUMENT if `out` holds one of the jobs' own results.
+ */
+lk_status lk_report_make(const char *const *paths, size_t count, const char *out, lk_result *result,
+                         lk_error *err);
+
 enum { LK_MOST_SHARDS = 10000 };
 
 /* Reads "I/N", as --shard takes it and a result's context holds it. Shards count from 1. */

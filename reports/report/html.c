@@ -1,0 +1,293 @@
+/* The page of the HTML report: the verdict, then what went wrong, then the rest. It has no script
+ * and loads nothing. */
+#include "html.h"
+
+#include <lockstep/version.h>
+
+#include <string.h>
+
+extern const unsigned char lk_report_style[];
+
+enum { MOST_TILES = 12 };
+
+static bool went_wrong(const json_t *job)
+{
+    return lk_job_count(job, LK_FAIL) || *lk_job_problem(job);
+}
+
+static void put_badge(lk_text *page, const char *verdict)
+{
+    lk_html(page, "<span class=\"badge %s\">%s</span>", verdict, lk_verdict_words(verdict));
+}
+
+static void put_fact(lk_text *page, const json_t *jobs, const char *label, const char *name)
+{
+    lk_text values = {0};
+    lk_jobs_facts(jobs, name, &values);
+    if (values.length)
+        lk_html(page, "<div><dt>%s</dt><dd>%s</dd></div>", label, values.data);
+    lk_text_free(&values);
+}
+
+static void put_header(lk_text *page, const json_t *whole, const json_t *jobs)
+{
+    const char *verdict = lk_job_verdict(whole), *latest = "";
+    size_t index, unjudged = 0;
+    const json_t *job;
+    json_array_foreach (jobs, index, job) {
+        unjudged += *lk_job_problem(job) != '\0';
+        if (strcmp(lk_job_context(job, "date"), latest) > 0)
+            latest = lk_job_context(job, "date");
+    }
+    const size_t passed = lk_job_count(whole, LK_PASS), failed = lk_job_count(whole, LK_FAIL);
+    const size_t skipped = lk_job_count(whole, LK_SKIP);
+
+    lk_html(page, "<header class=\"%s\"><p class=\"brand\">Lockstep report</p><h1>%s</h1>", verdict,
+            lk_verdict_words(verdict));
+    lk_text_printf(page,
+                   "<p class=\"counts\"><b>%zu</b> failed, <b>%zu</b> passed, <b>%zu</b> skipped",
+                   failed, passed, skipped);
+    if (unjudged)
+        lk_text_printf(page, ", <b>%zu</b> job%s not judged", unjudged, unjudged == 1 ? "" : "s");
+    lk_html(page, "</p><div class=\"bar\">");
+    const char *const parts[] = {"fail", "error", "pass", "skip"};
+    const size_t sizes[] = {failed, unjudged, passed, skipped};
+    for (size_t i = 0; i < LK_COUNT(parts); i++)
+        if (sizes[i])
+            lk_text_printf(page, "<i class=\"%s\" style=\"flex:%zu\"></i>", parts[i], sizes[i]);
+    lk_html(page, "</div><dl>");
+    put_fact(page, jobs, "Device", "device");
+    put_fact(page, jobs, "Driver", "driver");
+    put_fact(page, jobs, "Commit", "commit");
+    if (*latest)
+        lk_html(page, "<div><dt>Finished</dt><dd>%s</dd></div>", latest);
+    lk_html(page, "</dl></header>\n");
+}
+
+/* A finding or an exhibit stands with the failed check that it came from; with the job's failures,
+ * as "", if it is from the failed job as a whole; and otherwise, as NULL, among the measurements.
+ */
+static const char *place_of(const json_t *job, const json_t *item)
+{
+    const char *source = lk_json_text(item, "source");
+    if (!*source)
+        return went_wrong(job) ? "" : NULL;
+    size_t index;
+    const json_t *check;
+    json_array_foreach (json_object_get(job, "checks"), index, check)
+        if (lk_check_status_of(check) == LK_FAIL &&
+            strcmp(lk_json_text(check, "name"), source) == 0)
+            return source;
+    return NULL;
+}
+
+static bool stands_at(const json_t *job, const json_t *item, const char *place)
+{
+    const char *own = place_of(job, item);
+    return own && place ? strcmp(own, place) == 0 : own == place;
+}
+
+static bool is_quoted(const json_t *job, const json_t *finding)
+{
+    size_t index;
+    const json_t *check;
+    json_array_foreach (json_object_get(job, "checks"), index, check)
+        if (lk_check_status_of(check) == LK_FAIL &&
+            strstr(lk_json_text(check, "message"), lk_json_text(finding, "message")))
+            return true;
+    return false;
+}
+
+static void put_evidence(lk_text *page, const json_t *job, const char *place)
+{
+    size_t index;
+    const json_t *item;
+    json_array_foreach (json_object_get(job, "findings"), index, item)
+        if (stands_at(job, item, place) && !is_quoted(job, item))
+            lk_html(page, "<p class=\"finding\"><b>%s</b> %s</p>\n", lk_json_text(item, "kind"),
+                    lk_json_text(item, "message"));
+    json_array_foreach (json_object_get(job, "exhibits"), index, item)
+        if (stands_at(job, item, place))
+            lk_html_exhibit(page, item);
+}
+
+static void put_problem(lk_text *page, const char *verdict, const char *name, const char *message,
+                        const char *repeat)
+{
+    lk_html(page, "<h4 class=\"%s\">%s</h4><pre>%s</pre>", verdict, name, message);
+    if (*repeat)
+        lk_html(page, "<p class=\"repeat\"><span>Repeat</span><code>%s</code></p>\n", repeat);
+}
+
+static void open_job(lk_text *page, const char *look, const json_t *job)
+{
+    lk_html(page, "<article class=\"%s\"><h3>%s <small>%s</small></h3>", look,
+            lk_json_text(job, "job"), lk_job_context(job, "device"));
+}
+
+static void put_problems(lk_text *page, const json_t *job)
+{
+    if (!went_wrong(job))
+        return;
+    open_job(page, lk_job_verdict(job), job);
+    if (*lk_job_problem(job))
+        put_problem(page, "error", "Not judged", lk_job_problem(job),
+                    lk_job_context(job, "repeat"));
+    size_t index;
+    const json_t *check;
+    json_array_foreach (json_object_get(job, "checks"), index, check) {
+        if (lk_check_status_of(check) != LK_FAIL)
+            continue;
+        const char *repeat = lk_json_text(check, "repeat");
+        put_problem(page, "fail", lk_json_text(check, "name"), lk_json_text(check, "message"),
+                    *repeat ? repeat : lk_job_context(job, "repeat"));
+        put_evidence(page, job, lk_json_text(check, "name"));
+    }
+    put_evidence(page, job, "");
+    lk_html(page, "</article>\n");
+}
+
+static void put_job_row(lk_text *page, const json_t *job)
+{
+    lk_html(page, "<tr><td>");
+    put_badge(page, lk_job_verdict(job));
+    lk_html(page,
+            "</td><td><b>%s</b><small>%s %s</small></td><td>%s<small>%s</small></td>"
+            "<td>%s<small>%s</small></td>",
+            lk_json_text(job, "job"), lk_json_text(job, "command"), lk_job_context(job, "shard"),
+            lk_job_context(job, "device"), lk_job_context(job, "driver"),
+            lk_job_context(job, "commit"), lk_job_context(job, "host"));
+    const lk_check_status order[] = {LK_FAIL, LK_PASS, LK_SKIP};
+    for (size_t i = 0; i < LK_COUNT(order); i++) {
+        const size_t count = lk_job_count(job, order[i]);
+        const char *look = order[i] == LK_FAIL ? " fail" : "";
+        lk_text_printf(page, "<td class=\"number%s\">%zu</td>", count ? look : " none", count);
+    }
+    lk_html(page, "</tr>\n");
+}
+
+static void put_metrics(lk_text *page, const json_t *job)
+{
+    json_t *metrics = json_object_get(job, "metrics"), *value;
+    const size_t count = json_object_size(metrics);
+    if (count > MOST_TILES)
+        lk_text_printf(page, "<details><summary>%zu figures</summary>", count);
+    lk_html(page, "<dl class=\"%s\">", count > MOST_TILES ? "list" : "tiles");
+    const char *name;
+    json_object_foreach (metrics, name, value) {
+        lk_html(page, "<div><dt>%s</dt><dd>", name);
+        lk_html_number(page, json_number_value(value));
+        lk_html(page, "</dd></div>");
+    }
+    lk_text_printf(page, "</dl>%s", count > MOST_TILES ? "</details>" : "");
+}
+
+/* A job with nothing to show but its figures has those under its checks. */
+static void put_measurements(lk_text *page, const json_t *job)
+{
+    lk_text evidence = {0};
+    put_evidence(&evidence, job, NULL);
+    if (evidence.length) {
+        open_job(page, "plain", job);
+        lk_text_append(page, evidence.data, evidence.length);
+        lk_html(page, "</article>\n");
+    }
+    page->failed |= evidence.failed;
+    lk_text_free(&evidence);
+}
+
+static void put_skips(lk_text *page, const json_t *job)
+{
+    size_t index;
+    const json_t *check;
+    json_array_foreach (json_object_get(job, "checks"), index, check)
+        if (lk_check_status_of(check) == LK_SKIP)
+            lk_html(page, "<tr><td>%s</td><td>%s</td><td>%s</td></tr>\n", lk_json_text(job, "job"),
+                    lk_json_text(check, "name"), lk_json_text(check, "message"));
+}
+
+static void put_checks(lk_text *page, const json_t *job)
+{
+    const json_t *checks = json_object_get(job, "checks"), *check;
+    if (!json_array_size(checks))
+        return;
+    size_t index;
+    lk_html(page, "<details class=\"checks\"><summary><b>%s</b><span class=\"cells\">",
+            lk_json_text(job, "job"));
+    json_array_foreach (checks, index, check)
+        lk_html(page, "<i class=\"%s\" title=\"%s\"></i>", lk_json_text(check, "status"),
+                lk_json_text(check, "name"));
+    lk_html(page, "</span></summary>");
+    put_metrics(page, job);
+    lk_html(page, "<table>");
+    json_array_foreach (checks, index, check) {
+        lk_html(page, "<tr><td>");
+        put_badge(page, lk_json_text(check, "status"));
+        lk_html(page, "</td><td>%s<small>%s</small></td><td>%s</td><td class=\"number\">",
+                lk_json_text(check, "name"), lk_json_text(check, "message"),
+                lk_json_text(check, "ran_on"));
+        if (json_object_get(check, "seconds"))
+            lk_text_printf(page, "%.2f s", json_number_value(json_object_get(check, "seconds")));
+        lk_html(page, "</td></tr>\n");
+    }
+    lk_html(page, "</table></details>\n");
+}
+
+static const struct {
+    const char *id, *title;
+    const char *table_head; /* NULL unless the jobs give rows of one table */
+    void (*put)(lk_text *page, const json_t *job);
+} sections[] = {
+    {"wrong", "What went wrong", NULL, put_problems},
+    {"jobs", "Jobs",
+     "<th>Verdict</th><th>Job</th><th>Device and driver</th><th>Commit and host</th>"
+     "<th class=\"number\">Failed</th><th class=\"number\">Passed</th>"
+     "<th class=\"number\">Skipped</th>",
+     put_job_row},
+    {"skipped", "Skipped", "<th>Job</th><th>Check</th><th>Reason</th>", put_skips},
+    {"measured", "Measurements", NULL, put_measurements},
+    {"checks", "All checks", NULL, put_checks},
+};
+
+/* A section with nothing in it is left out, with its link. */
+static void put_section(lk_text *links, lk_text *body, size_t which, const json_t *jobs)
+{
+    lk_text inside = {0};
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        sections[which].put(&inside, json_array_get(jobs, i));
+    const char *head = sections[which].table_head;
+    if (inside.length) {
+        lk_html(links, "<a href=\"#%s\">%s</a>", sections[which].id, sections[which].title);
+        lk_html(body, "<section id=\"%s\"><h2>%s</h2>\n", sections[which].id,
+                sections[which].title);
+        if (head)
+            lk_text_printf(body, "<div class=\"sheet\"><table><thead><tr>%s</tr></thead>\n", head);
+        lk_text_append(body, inside.data, inside.length);
+        lk_text_printf(body, "%s</section>\n", head ? "</table></div>" : "");
+    }
+    body->failed |= inside.failed;
+    lk_text_free(&inside);
+}
+
+void lk_report_html(lk_text *page, const json_t *whole, const json_t *jobs)
+{
+    lk_html(page,
+            "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" "
+            "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+            "<title>%s - Lockstep report</title>\n",
+            lk_verdict_words(lk_job_verdict(whole)));
+    lk_text_printf(page, "<style>\n%s</style></head><body>\n", (const char *)lk_report_style);
+    put_header(page, whole, jobs);
+
+    lk_text body = {0};
+    lk_html(page, "<nav>");
+    for (size_t i = 0; i < LK_COUNT(sections); i++)
+        put_section(page, &body, i, jobs);
+    lk_html(page, "</nav><main>\n");
+    lk_text_append(page, lk_text_string(&body), body.length);
+    lk_html(page, "</main><footer>Lockstep %s</footer></body></html>\n", lk_version());
+    page->failed |= body.failed;
+    lk_text_free(&body);
+}

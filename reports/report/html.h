@@ -1,0 +1,21 @@
+/* The pieces of the HTML report. */
+#ifndef LOCKSTEP_REPORT_HTML_H
+#define LOCKSTEP_REPORT_HTML_H
+
+#include "jobs.h"
+
+/* Appends `markup` with each "%s" replaced by the next argument, a string, as text. It is the only
+ * way by which a result's words reach the page. */
+void lk_html(lk_text *page, const char *markup, ...) LK_PRINTF(2, 3);
+
+/* Appends a number with its thousands grouped if it is whole, else to four digits. */
+void lk_html_number(lk_text *page, double value);
+
+/* Appends an exhibit as a figure. The kinds are listed in lockstep/result.h. */
+void lk_html_exhibit(lk_text *page, const json_t *exhibit);
+
+void lk_html_table(lk_text *page, const json_t *table);
+void lk_html_series(lk_text *page, const json_t *series);
+void lk_html_timeline(lk_text *page, const json_t *timeline);
+
+#endif
