@@ -2,6 +2,8 @@
 # Functions that provide what the build needs, shared by ./run and .ci/run. Messages go to standard
 # error, so that a command's own output stays clean.
 
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+
 say() { printf '%s\n' "$*" >&2; }
 
 # Exit 3 is Lockstep's "cannot be judged here".
@@ -62,6 +64,10 @@ require_build_packages() {
         module:liblz4:liblz4-dev header:csv.h:libcsv-dev
 }
 
+require_test_packages() {
+    require "$1/packages.log" command:git:git command:xmllint:libxml2-utils command:mandoc:mandoc
+}
+
 is_cuda_13() { [[ $("$1" --version 2>/dev/null) == *"release 13."* ]]; }
 
 # NVIDIA publishes its compiler as Python wheels, which need neither root nor a driver.
@@ -89,4 +95,24 @@ find_nvcc() {
     done
     fetch_cuda "$1"
     printf '%s\n' "$1/cuda/bin/nvcc"
+}
+
+# Prints the folder of the toolkit that goes with find_nvcc.
+cuda_root() {
+    local nvcc
+    nvcc=$(find_nvcc "$1") || exit
+    dirname "$(dirname "$(readlink -f "$nvcc")")"
+}
+
+# configure_tree FOLDER [OPTION...] prepares a build folder, if it is new, and sets these options.
+configure_tree() {
+    local tree=$1 options=("${@:2}") cuda
+    if [[ ! -f $tree/build.ninja && ! -f $tree/Makefile ]]; then
+        require_build_packages "$tree"
+        cuda=$(cuda_root "$root/build") || exit
+        rm -rf "$tree/CMakeCache.txt" "$tree/CMakeFiles"
+        options+=(-G Ninja "-DCUDAToolkit_ROOT=$cuda")
+        say "Building Lockstep in $tree; the first time takes a few minutes"
+    fi
+    ((${#options[@]} == 0)) || logged "$tree/configure.log" cmake -S "$root" -B "$tree" "${options[@]}"
 }
