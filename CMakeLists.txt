@@ -9,6 +9,10 @@ option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # The mock must be quick in a debug build of its user too. Later flags override this one.
+  string(PREPEND CMAKE_C_FLAGS "-O2 ")
+endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(CUDAToolkit 13 REQUIRED)

@@ -15,3 +15,8 @@ target_include_directories(lockstep PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(lockstep PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lockstep PRIVATE lockstep_all)
 add_executable(Lockstep::cli ALIAS lockstep)
+
+set(manual ${LOCKSTEP_PREFIX}/share/man/man1)
+file(MAKE_DIRECTORY ${manual})
+add_custom_command(TARGET lockstep POST_BUILD COMMAND lockstep --man > ${manual}/lockstep.1)
+install(FILES ${manual}/lockstep.1 DESTINATION share/man/man1)

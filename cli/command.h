@@ -35,6 +35,7 @@ typedef struct {
     char **operands;   /* NULL-terminated: the arguments that are no options, and all after "--" */
     const char *out;   /* the --out folder, or NULL; it is created when the result is written */
     lk_result *result; /* to be filled */
+    bool keeps_result; /* it will be stored as JSON, so exhibits are worth making */
 } lk_invocation;
 
 typedef struct {
@@ -56,5 +57,9 @@ typedef struct {
 
 /* For a command that only lists or prints, and so has no verdict: exit 0, and write no result. */
 void lk_invocation_no_verdict(lk_invocation *call);
+
+/* For a command that may run long: stores "has not finished" in the --out folder now, so that if it
+ * is killed, a report shows that and not an older pass. Already done if it takes a program. */
+lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err);
 
 #endif

@@ -1,10 +1,16 @@
 /* Finds the command, reads its arguments, runs it and writes its result. */
+#include "manual.h"
 #include "options.h"
 
 #include <lockstep/file.h>
+#include <lockstep/result_file.h>
 #include <lockstep/text.h>
+#include <lockstep/version.h>
 
+#include <jansson.h>
 #include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
 
 #define LK_COMMAND(name) extern const lk_command name;
 #include "command_list.h"
@@ -67,6 +73,10 @@ static int without_command(int argc, char **argv)
         puts("lockstep " LOCKSTEP_VERSION);
         return 0;
     }
+    if (argc == 2 && strcmp(last, "--man") == 0) {
+        lk_manual_print(commands, common_options);
+        return 0;
+    }
     if (argc > 1 &&
         (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0 || strcmp(argv[1], "help") == 0)) {
         print_commands(stdout);
@@ -98,20 +108,44 @@ static lk_status check_operands(const lk_command *command, const lk_invocation *
     return LK_OK;
 }
 
-static lk_status write_result(const lk_invocation *call, lk_error *err)
+static void record_origin(lk_result *result)
 {
+    struct utsname system;
+    if (uname(&system) == 0)
+        lk_result_context(result, "host", "%s", system.nodename);
+    const time_t now = time(NULL);
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    lk_result_context(result, "date", "%s", date);
+    lk_result_context(result, "commit", "%s", lk_commit());
+}
+
+static lk_status write_result(lk_result *result, const char *out, lk_error *err)
+{
+    if (json_path || out)
+        record_origin(result);
     if (json_path)
-        LK_TRY(lk_result_write_json(call->result, json_path, err));
+        LK_TRY(lk_result_write_json(result, json_path, err));
     if (junit_path)
-        LK_TRY(lk_result_write_junit(call->result, junit_path, err));
+        LK_TRY(lk_result_write_junit(result, junit_path, err));
+    return out ? lk_result_write_folder(result, out, err) : LK_OK;
+}
+
+lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err)
+{
     if (!call->out)
         return LK_OK;
-    lk_path path;
-    LK_TRY(lk_folder_create(call->out, err));
-    LK_TRY(lk_path_format(&path, err, "%s/result.json", call->out));
-    LK_TRY(lk_result_write_json(call->result, path.text, err));
-    LK_TRY(lk_path_format(&path, err, "%s/junit.xml", call->out));
-    return lk_result_write_junit(call->result, path.text, err);
+    const json_t *started = lk_result_json(call->result);
+    lk_result *unfinished = lk_result_create(lk_json_text(started, "command"));
+    if (!unfinished)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a result");
+    lk_result_context(unfinished, "repeat", "%s",
+                      lk_json_text(json_object_get(started, "context"), "repeat"));
+    lk_result_error(unfinished, &(lk_error){LK_ERR_STATE, "it was started and has not finished"});
+    record_origin(unfinished);
+    const lk_status status = lk_result_write_folder(unfinished, call->out, err);
+    lk_result_destroy(unfinished);
+    return status;
 }
 
 static void record_command_line(lk_result *result, char **args)
@@ -144,7 +178,10 @@ static int execute(const lk_command *command, lk_invocation *call)
     }
 
     call->out = out_folder ? out_folder : command->default_out;
-    err.status = command->run(call, &err);
+    call->keeps_result = call->out || json_path;
+    err.status = command->takes_program ? lk_invocation_announce(call, &err) : LK_OK;
+    if (err.status == LK_OK)
+        err.status = command->run(call, &err);
     if (err.status != LK_OK) {
         fflush(stdout);
         fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
@@ -153,7 +190,7 @@ static int execute(const lk_command *command, lk_invocation *call)
     if (!has_verdict)
         return lk_status_exit_code(err.status);
     const int code = lk_result_exit_code(call->result);
-    if (write_result(call, &err) == LK_OK)
+    if (write_result(call->result, call->out, &err) == LK_OK)
         return code;
     fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
     return code ? code : lk_status_exit_code(err.status);

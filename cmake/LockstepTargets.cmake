@@ -73,10 +73,14 @@ endfunction()
 function(lockstep_kernels target symbol source)
   cmake_path(ABSOLUTE_PATH source)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${symbol})
+  set(code sm_90,compute_75)
+  if(LOCKSTEP_SANITIZE)
+    set(code compute_75) # builds sooner, and the mock reads only PTX
+  endif()
   add_custom_command(
     OUTPUT ${stem}.fatbin DEPENDS ${source} DEPFILE ${stem}.d COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -fmad=false -lineinfo
-            "-gencode=arch=compute_75,code=[sm_90,compute_75]"
+            "-gencode=arch=compute_75,code=[${code}]"
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
             "$<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>" ${ARGN}
             -MD -MF ${stem}.d -o ${stem}.fatbin ${source})

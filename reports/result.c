@@ -1,5 +1,6 @@
 #include <lockstep/result.h>
 
+#include <lockstep/file.h>
 #include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
@@ -155,6 +156,16 @@ json_t *lk_result_json(lk_result *result)
 lk_status lk_result_write_json(lk_result *result, const char *path, lk_error *err)
 {
     return lk_json_file_write(lk_result_json(result), 0, path, err);
+}
+
+lk_status lk_result_write_folder(lk_result *result, const char *folder, lk_error *err)
+{
+    lk_path path;
+    LK_TRY(lk_folder_create(folder, err));
+    LK_TRY(lk_path_format(&path, err, "%s/result.json", folder));
+    LK_TRY(lk_result_write_json(result, path.text, err));
+    LK_TRY(lk_path_format(&path, err, "%s/junit.xml", folder));
+    return lk_result_write_junit(result, path.text, err);
 }
 
 void lk_result_print(lk_result *result, FILE *stream)

@@ -34,10 +34,12 @@ static lk_status run(lk_invocation *call, lk_error *err)
     settings.gates = (lk_names){gates.items, gates.count};
     settings.programs = (lk_names){programs.items, programs.count};
     settings.jobs = (size_t)jobs;
-    if (!only_list)
-        return lk_gates_run(&settings, call->result, stdout, err);
-    lk_invocation_no_verdict(call);
-    return lk_gates_list(&settings, stdout, err);
+    if (only_list) {
+        lk_invocation_no_verdict(call);
+        return lk_gates_list(&settings, stdout, err);
+    }
+    LK_TRY(lk_invocation_announce(call, err));
+    return lk_gates_run(&settings, call->result, stdout, err);
 }
 
 const lk_command lk_command_gates = {

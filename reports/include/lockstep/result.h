@@ -38,9 +38,11 @@ void lk_result_context(lk_result *result, const char *name, const char *format, 
     LK_PRINTF(3, 4);
 
 /* Adds something for a report to show, and takes over `data`, a JSON object:
- *   "table"    {"columns": [name, ...], "rows": [[string or number, ...], ...]}
- *   "picture"  {"png": base64 text, "caption": text}
- *   "series"   {"x_label": text, "x": [number, ...], "lines": {name: [number, ...], ...}} */
+ *   "table"     {"columns": [name, ...], "rows": [[string or number, ...], ...]}
+ *   "picture"   {"png": base64 text}
+ *   "series"    {"x_label": text, "x": [number, ...], "lines": {name: [number, ...], ...}}
+ *   "timeline"  as lk_trace_timeline makes it
+ * Each may have a "caption". */
 void lk_result_exhibit(lk_result *result, const char *kind, const char *title, struct json_t *data);
 
 /* Adds a "picture" exhibit from a PNG file of at most 8 MiB. */
@@ -64,6 +66,9 @@ struct json_t *lk_result_string(const char *text);
 
 lk_status lk_result_write_json(lk_result *result, const char *path, lk_error *err);
 lk_status lk_result_write_junit(lk_result *result, const char *path, lk_error *err);
+
+/* Writes both, as result.json and junit.xml, in a folder that is created if it is missing. */
+lk_status lk_result_write_folder(lk_result *result, const char *folder, lk_error *err);
 
 /* Prints one line for each check, for a person. */
 void lk_result_print(lk_result *result, FILE *stream);

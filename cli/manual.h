@@ -1,0 +1,10 @@
+/* The man page, made from the same tables as --help, so that the two cannot disagree. */
+#ifndef LOCKSTEP_CLI_MANUAL_H
+#define LOCKSTEP_CLI_MANUAL_H
+
+#include "command.h"
+
+/* Prints lockstep(1) as roff. `commands` ends with NULL. */
+void lk_manual_print(const lk_command *const *commands, const lk_option *common_options);
+
+#endif
