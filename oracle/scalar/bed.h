@@ -1,0 +1,44 @@
+/* The oracle's state, and the parts of its engine. */
+#ifndef LOCKSTEP_SCALAR_ORACLE_BED_H
+#define LOCKSTEP_SCALAR_ORACLE_BED_H
+
+#include "linear.h"
+
+typedef struct {
+    bool unknown;
+    bool cut;
+    bool small;
+    bool open[3];           /* the low faces that carry a velocity */
+    uint8_t implicit_faces; /* a bit for each face */
+    uint8_t facet_count;
+    uint32_t first_facet;
+} lk_bed_cell;
+
+typedef struct {
+    lk_system system;
+    const lk_box *box;
+    lk_bed_cell *cells;
+    lk_scalar_facet *facets;
+    double *storage; /* the arrays below, but for the fields */
+    double *velocity[3];
+    double *pressure;
+    double *kappa;
+    double *aperture[3];
+    double *distance;
+    double *solution; /* of the pressure solve, or of a scalar's until it is accepted */
+    double *work;
+    double *fields[LK_SCALAR_MAX_SCALARS];
+} lk_bed;
+
+/* See lk_scalar_engine. */
+lk_status lk_bed_set_solid(void *engine, const double *distance, lk_scalar_layout *layout,
+                           lk_error *err);
+lk_status lk_bed_step_flow(void *engine, const lk_scalar_flow_terms *terms,
+                           const lk_scalar_numerics *numerics, lk_scalar_flow_census *census,
+                           lk_error *err);
+lk_status lk_bed_find_small_cells(void *engine, double courant, const lk_scalar_numerics *numerics,
+                                  lk_scalar_advection_census *census, lk_error *err);
+lk_status lk_bed_advance(void *engine, size_t index, const lk_scalar_transport_terms *terms,
+                         const lk_scalar_numerics *numerics, lk_scalar_tally *tally, lk_error *err);
+
+#endif

@@ -1,0 +1,3 @@
+add_subdirectory(model)
+lockstep_library(scalar PUBLIC lockstep_scalar_model lockstep_device)
+lockstep_kernels(lockstep_scalar lk_scalar_image kernels/scalar.cu)

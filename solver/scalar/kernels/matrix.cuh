@@ -1,0 +1,115 @@
+/* A thread's column of a matrix. These kernels are bound by memory, so each asks for all four cells
+ * of every vector before it uses one, and skips the cells that have no row. */
+#ifndef LOCKSTEP_SCALAR_MATRIX_CUH
+#define LOCKSTEP_SCALAR_MATRIX_CUH
+
+#include "tile.cuh"
+
+LK_POINTWISE lk_scalar_row row_of(const lk_matrix &matrix, const site &here, unsigned kind)
+{
+    lk_scalar_row row = {matrix.regular_diagonal, {1.0, 1.0, 1.0, 1.0, 1.0, 1.0}};
+    if (!(kind & LK_ROW_IRREGULAR))
+        return row;
+    row.diagonal = matrix.d_diagonal[here.cell];
+    if (matrix.d_weight[0]) {
+        load_faces(matrix.extent, matrix.d_weight, here, row.weight);
+        return row;
+    }
+    LK_UNROLL
+    for (int face = 0; face < LK_SCALAR_FACES; face++)
+        row.weight[face] = (kind >> face) & 1 ? 1.0 : 0.0;
+    return row;
+}
+
+struct column_values {
+    double at[depth];
+};
+
+struct column {
+    const lk_matrix &matrix;
+    site foot;
+    int height;
+    unsigned kind[depth]; /* 0 above `height` */
+
+    __device__ __forceinline__ explicit column(const lk_matrix &of) : matrix(of), height(0)
+    {
+        foot = column_foot(matrix.extent, height);
+        LK_UNROLL
+        for (int k = 0; k < depth; k++)
+            kind[k] = k < height ? matrix.d_kinds[cell(k)] : 0;
+    }
+
+    __device__ __forceinline__ int cell(int k) const
+    {
+        return foot.cell + k * stride_of(matrix.extent, 2);
+    }
+
+    __device__ __forceinline__ site place(int k) const
+    {
+        return {{foot.at[0], foot.at[1], foot.at[2] + k}, cell(k)};
+    }
+
+    __device__ __forceinline__ column_values load(const double *d_vector) const
+    {
+        column_values values;
+        LK_UNROLL
+        for (int k = 0; k < depth; k++)
+            values.at[k] = kind[k] ? d_vector[cell(k)] : 0.0;
+        return values;
+    }
+
+    template <class Body> __device__ __forceinline__ void for_each_row(Body body) const
+    {
+        LK_UNROLL
+        for (int k = 0; k < depth; k++)
+            if (kind[k])
+                body(k);
+    }
+
+    __device__ __forceinline__ double inverse(int k) const
+    {
+        if (!(kind[k] & LK_ROW_IRREGULAR))
+            return matrix.regular_inverse;
+        const lk_scalar_row row = row_of(matrix, place(k), kind[k]);
+        return lk_scalar_row_inverse(&row, matrix.scale);
+    }
+
+    /* The preconditioner's first sweep needs no neighbour, so whoever makes its input takes it. */
+    __device__ __forceinline__ double first_sweep(int k, double residual) const
+    {
+        return lk_scalar_relax(lk_scalar_sweep_weight(0), inverse(k), residual);
+    }
+
+    /* Calls body(k, row, x, (A x)) for each row, leaving out any coupling. */
+    template <class Body>
+    __device__ __forceinline__ void for_each_product(const double *d_x, Body body) const
+    {
+        const column_values x = load(d_x);
+        const double below = kind[0] ? d_x[beside(matrix.extent, foot, 4).cell] : 0.0;
+        const bool top_has_row = height == depth ? kind[depth - 1] != 0 : height > 0;
+        const double above =
+            top_has_row ? d_x[beside(matrix.extent, place(height - 1), 5).cell] : 0.0;
+        for_each_row([&](int k) {
+            double around[LK_SCALAR_FACES];
+            LK_UNROLL
+            for (int face = 0; face < 4; face++)
+                around[face] = d_x[beside(matrix.extent, place(k), face).cell];
+            around[4] = k > 0 ? x.at[(k + depth - 1) % depth] : below;
+            around[5] = k + 1 < height ? x.at[(k + 1) % depth] : above;
+            const lk_scalar_row row = row_of(matrix, place(k), kind[k]);
+            body(k, row, x.at[k], lk_scalar_row_apply(&row, matrix.scale, x.at[k], around));
+        });
+    }
+
+    /* What the coupling kernel left in a product's output. */
+    __device__ __forceinline__ column_values load_coupling(const double *d_product) const
+    {
+        column_values values;
+        LK_UNROLL
+        for (int k = 0; k < depth; k++)
+            values.at[k] = matrix.coupled && kind[k] & LK_ROW_IRREGULAR ? d_product[cell(k)] : 0.0;
+        return values;
+    }
+};
+
+#endif

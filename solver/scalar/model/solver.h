@@ -1,0 +1,53 @@
+/* The state behind lockstep/scalar.h. */
+#ifndef LOCKSTEP_SCALAR_MODEL_SOLVER_H
+#define LOCKSTEP_SCALAR_MODEL_SOLVER_H
+
+#include <lockstep/scalar_engine.h>
+
+typedef struct {
+    char name[LK_SCALAR_NAME_SIZE];
+    double diffusivity;
+    double source;
+    lk_scalar_advection advection;
+    lk_scalar_wall wall;
+    lk_scalar_budget budget;
+} lk_scalar_species;
+
+struct lk_scalar_solver {
+    const lk_scalar_engine *calls;
+    void *engine;
+    lk_scalar_grid grid;
+    size_t cell_count;
+
+    double density;
+    double viscosity;
+    double force[3];
+    double time_step;
+    lk_scalar_numerics numerics;
+
+    lk_scalar_layout layout; /* no marks until the geometry is fixed */
+    lk_scalar_census census;
+    bool small_cells_current;
+    bool flow_lost;
+
+    size_t scalar_count;
+    lk_scalar_species scalars[LK_SCALAR_MAX_SCALARS];
+};
+
+/* Fixes the geometry, as all fluid if no solid was set. */
+lk_status lk_scalar_need_geometry(lk_scalar_solver *solver, lk_error *err);
+
+/* The same, and fails if the flow was lost. */
+lk_status lk_scalar_need_flow(lk_scalar_solver *solver, lk_error *err);
+
+lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_t *index,
+                         lk_error *err);
+
+/* The checks of lk_scalar_add and lk_scalar_set_numerics, for the case reader. */
+lk_status lk_scalar_check_name(const char *name, lk_error *err);
+lk_status lk_scalar_check_numerics(const lk_scalar_numerics *numerics, lk_error *err);
+
+/* An array of the grid's size, for the caller to free. */
+lk_status lk_scalar_host_array(const lk_scalar_grid *grid, double **values, lk_error *err);
+
+#endif
