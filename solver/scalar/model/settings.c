@@ -58,6 +58,11 @@ size_t lk_scalar_cell_count(const lk_scalar_grid *grid)
     return (size_t)grid->cells[0] * (size_t)grid->cells[1] * (size_t)grid->cells[2];
 }
 
+const lk_scalar_grid *lk_scalar_get_grid(const lk_scalar_solver *solver)
+{
+    return &solver->grid;
+}
+
 lk_status lk_scalar_check_grid(const lk_scalar_grid *grid, lk_error *err)
 {
     for (int axis = 0; axis < 3; axis++)
@@ -153,12 +158,23 @@ lk_status lk_scalar_check_name(const char *name, lk_error *err)
             err, LK_ERR_ARGUMENT,
             "a scalar's name is 1 to %d ASCII letters, digits, '_' or '-', not \"%.80s\"",
             LK_SCALAR_NAME_SIZE - 1, name);
+    bool taken = (length == 1 && strchr("xyz", name[0])) || strcmp(name, "velocity") == 0;
     for (int array = 0; array < LK_SCALAR_ARRAY_COUNT; array++)
-        if (strcmp(name, array_names[array]) == 0)
-            return lk_fail(err, LK_ERR_ARGUMENT,
-                           "\"%s\" names one of the solver's own arrays, so no scalar can take it",
-                           name);
+        taken = taken || strcmp(name, array_names[array]) == 0;
+    if (taken)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "\"%s\" names one of the solver's own arrays, so no scalar can take it", name);
     return LK_OK;
+}
+
+const char *lk_scalar_name(const lk_scalar_solver *solver, size_t index)
+{
+    return index < solver->scalar_count ? solver->scalars[index].name : NULL;
+}
+
+size_t lk_scalar_count(const lk_scalar_solver *solver)
+{
+    return solver->scalar_count;
 }
 
 lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_t *index,

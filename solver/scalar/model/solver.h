@@ -43,11 +43,4 @@ lk_status lk_scalar_need_flow(lk_scalar_solver *solver, lk_error *err);
 lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_t *index,
                          lk_error *err);
 
-/* The checks of lk_scalar_add and lk_scalar_set_numerics, for the case reader. */
-lk_status lk_scalar_check_name(const char *name, lk_error *err);
-lk_status lk_scalar_check_numerics(const lk_scalar_numerics *numerics, lk_error *err);
-
-/* An array of the grid's size, for the caller to free. */
-lk_status lk_scalar_host_array(const lk_scalar_grid *grid, double **values, lk_error *err);
-
 #endif

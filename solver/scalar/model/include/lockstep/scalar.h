@@ -19,7 +19,7 @@ enum {
     LK_SCALAR_MAX_AXIS = 16384,
     LK_SCALAR_MAX_CELLS = 1 << 30,
     LK_SCALAR_MAX_SCALARS = 32,
-    LK_SCALAR_NAME_SIZE = 64, /* with the terminating NUL */
+    LK_SCALAR_NAME_SIZE = 41, /* with the terminating NUL */
     LK_SCALAR_PROBE_RUNGS = 4
 };
 
@@ -130,6 +130,10 @@ void lk_scalar_destroy(lk_scalar_solver *solver);
 lk_scalar_numerics lk_scalar_default_numerics(void);
 lk_status lk_scalar_check_grid(const lk_scalar_grid *grid, lk_error *err);
 size_t lk_scalar_cell_count(const lk_scalar_grid *grid);
+const lk_scalar_grid *lk_scalar_get_grid(const lk_scalar_solver *solver);
+
+/* Zeros for every cell, for the caller to free. */
+lk_status lk_scalar_host_array(const lk_scalar_grid *grid, double **values, lk_error *err);
 
 /* `distance` is the signed distance to the wall at cell centres, positive in the fluid. Only values
  * within four cells of a wall need be exact. Call it at most once, before any scalar is added and
@@ -141,13 +145,19 @@ lk_status lk_scalar_set_fluid(lk_scalar_solver *solver, double density, double v
 /* Force per unit volume: the same as a mean pressure gradient of the opposite sign. */
 lk_status lk_scalar_set_body_force(lk_scalar_solver *solver, const double force[3], lk_error *err);
 lk_status lk_scalar_set_time_step(lk_scalar_solver *solver, double time_step, lk_error *err);
+lk_status lk_scalar_check_numerics(const lk_scalar_numerics *numerics, lk_error *err);
 lk_status lk_scalar_set_numerics(lk_scalar_solver *solver, const lk_scalar_numerics *numerics,
                                  lk_error *err);
 
 /* Adds a scalar that is 0 everywhere, with insulating walls and no source. A name is made of ASCII
- * letters, digits, '_' and '-', and differs from the names of the solver's own arrays. */
+ * letters, digits, '_' and '-', and is none of x, y, z, velocity and the names of the solver's own
+ * arrays, beside which it is written to files. */
 lk_status lk_scalar_add(lk_scalar_solver *solver, const char *name, double diffusivity,
                         lk_scalar_advection advection, lk_error *err);
+lk_status lk_scalar_check_name(const char *name, lk_error *err);
+/* Scalars are numbered in the order they were added; NULL past the last. */
+const char *lk_scalar_name(const lk_scalar_solver *solver, size_t index);
+size_t lk_scalar_count(const lk_scalar_solver *solver);
 lk_status lk_scalar_set_wall(lk_scalar_solver *solver, const char *name, lk_scalar_wall wall,
                              lk_error *err);
 /* A uniform source, per unit volume of fluid and unit time. */
