@@ -4,12 +4,14 @@
 
 #include "kernels/arguments.h"
 
+/* clang-format off */
 #define LK_SCALAR_KERNELS(X)                                                                       \
-    X(total)                                                                                       \
-    X(volumes) X(apertures) X(marks) X(kinds) X(facets) X(residual) X(begin) X(direction)          \
-        X(product) X(halfway) X(update) X(sweep) X(coarsen) X(restrict) X(prolong)                 \
-            X(pose_momentum) X(pose_projection) X(project) X(measure_flow) X(bulk_courant)         \
-                X(small_cells) X(advect) X(pose_band) X(couple) X(wall_gain) X(tally_mass)
+    X(volumes) X(apertures) X(marks) X(kinds) X(facets)                                            \
+    X(total) X(residual) X(begin) X(direction) X(product) X(halfway) X(update)                     \
+    X(sweep) X(coarsen) X(restrict) X(prolong)                                                     \
+    X(pose_momentum) X(pose_projection) X(project) X(measure_flow)                                 \
+    X(bulk_courant) X(small_cells) X(advect) X(pose_band) X(couple) X(wall_gain) X(tally_mass)
+/* clang-format on */
 
 #define LK_KERNEL_ID(name) KERNEL_##name,
 typedef enum { LK_SCALAR_KERNELS(LK_KERNEL_ID) KERNEL_COUNT } lk_kernel_id;

@@ -37,7 +37,8 @@ static lk_status construct(void *self, lk_bench_event *event, lk_error *err)
         LK_TRY(lk_scalar_step_flow(solver, err));
     }
     LK_TRY(lk_scalar_add(solver, scalar_name, h * h / time_step, LK_SCALAR_KOREN, err));
-    LK_TRY(lk_scalar_set_wall(solver, scalar_name, (lk_scalar_wall){.kind = LK_SCALAR_DIRICHLET}, err));
+    LK_TRY(lk_scalar_set_wall(solver, scalar_name, (lk_scalar_wall){.kind = LK_SCALAR_DIRICHLET},
+                              err));
     LK_TRY(lk_scalar_fill_field(solver, scalar_name, 1.0, err));
     bench->device_bytes = lk_device_allocated(bench->device) - before;
     return lk_scalar_step(solver, err);
@@ -76,9 +77,10 @@ static lk_status check_budget(const lk_scalar_bench *bench, lk_error *err)
     const lk_scalar_budget *budget = &bench->budget;
     const double full = bench->census.geometry.fluid_volume;
     if (!(budget->mass >= 0.0 && budget->mass < full))
-        return lk_fail(err, LK_ERR_CHECK,
-                       "the mass is %g, outside 0 to its first value of %g; the Courant number is %.3g",
-                       budget->mass, full, bench->census.advection.bulk_courant);
+        return lk_fail(
+            err, LK_ERR_CHECK,
+            "the mass is %g, outside 0 to its first value of %g; the Courant number is %.3g",
+            budget->mass, full, bench->census.advection.bulk_courant);
     if (!(fabs(budget->identity_error) <= 1e-13 * full))
         return lk_fail(err, LK_ERR_CHECK,
                        "the budget is off by %.3g of the first mass; the Courant number is %.3g",
@@ -92,7 +94,8 @@ static lk_status inspect(void *self, lk_bench_event *event, lk_error *err)
     LK_TRY(lk_scalar_get_census(bench->solver, &bench->census, err));
     LK_TRY(check_budget(bench, err));
     if (!event->after_window)
-        return LK_OK; /* a large download would leave the device idle just before the clock starts */
+        return LK_OK; /* a large download would leave the device idle just before the clock starts
+                       */
     const lk_scalar_grid *grid = lk_scalar_get_grid(bench->solver);
     double *field = NULL;
     LK_TRY(lk_scalar_host_array(grid, &field, err));
@@ -138,15 +141,16 @@ static void summarise(const lk_bench_plan *plan, lk_bench_record *record)
 
 lk_bench_plan lk_scalar_bench_plan(lk_scalar_bench *bench)
 {
-    bench->variant = (lk_bench_variant){.name = "advance_scalars",
-                                        .loop = "advance the scalar in the frozen flow, then read its budget",
-                                        .work = cell_count(bench) * bench->advances,
-                                        .self = bench,
-                                        .construct = construct,
-                                        .warm_up = warm_up,
-                                        .window = window,
-                                        .inspect = inspect,
-                                        .release = release};
+    bench->variant =
+        (lk_bench_variant){.name = "advance_scalars",
+                           .loop = "advance the scalar in the frozen flow, then read its budget",
+                           .work = cell_count(bench) * bench->advances,
+                           .self = bench,
+                           .construct = construct,
+                           .warm_up = warm_up,
+                           .window = window,
+                           .inspect = inspect,
+                           .release = release};
     bench->settings[0] = (lk_bench_setting){"cells", bench->cells};
     bench->settings[1] = (lk_bench_setting){"advances", bench->advances};
     return (lk_bench_plan){.workload = "scalar",

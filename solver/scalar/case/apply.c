@@ -189,7 +189,8 @@ lk_status lk_scalar_case_apply(const lk_scalar_case *setup, lk_scalar_solver *so
     const lk_scalar_grid *grid = lk_scalar_get_grid(solver);
     if (memcmp(grid->cells, setup->grid.cells, sizeof grid->cells) != 0 ||
         grid->spacing != setup->grid.spacing)
-        return lk_fail(err, LK_ERR_ARGUMENT, "the solver was made for another grid than the case's");
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "the solver was made for another grid than the case's");
     LK_TRY(lk_scalar_set_time_step(solver, setup->time_step, err));
     LK_TRY(lk_scalar_set_fluid(solver, setup->density, setup->viscosity, err));
     LK_TRY(lk_scalar_set_body_force(solver, setup->force, err));

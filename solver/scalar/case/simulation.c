@@ -50,10 +50,14 @@ static lk_status take_rows(running *run, uint64_t step, lk_error *err)
     row[STEP] = (double)step;
     row[TIME] = (double)step * run->time_step;
     memcpy(run->budget_row, row, STAMPS * sizeof *row);
-    const double measured[FLOW_COLUMNS - STAMPS] = {
-        flow->mean_velocity[0], flow->mean_velocity[1], flow->mean_velocity[2], flow->max_velocity,
-        flow->max_divergence, census.advection.bulk_courant, (double)census.advection.small_cells,
-        flow->pressure_iterations};
+    const double measured[FLOW_COLUMNS - STAMPS] = {flow->mean_velocity[0],
+                                                    flow->mean_velocity[1],
+                                                    flow->mean_velocity[2],
+                                                    flow->max_velocity,
+                                                    flow->max_divergence,
+                                                    census.advection.bulk_courant,
+                                                    (double)census.advection.small_cells,
+                                                    flow->pressure_iterations};
     /* A resumed solver has no census of a flow that it never stepped; the saved row stands. */
     if (step == 1 || !run->schedule.frozen)
         memcpy(row + STAMPS, measured, sizeof measured);
@@ -62,8 +66,11 @@ static lk_status take_rows(running *run, uint64_t step, lk_error *err)
         lk_scalar_budget own;
         LK_TRY(lk_scalar_get_budget(run->solver, lk_scalar_name(run->solver, index), &own, err));
         const double items[SCALAR_COLUMNS] = {own.mass / census.geometry.fluid_volume,
-                                              own.mass, own.d_mass, own.wall_in,
-                                              own.identity_error, own.krylov.iterations};
+                                              own.mass,
+                                              own.d_mass,
+                                              own.wall_in,
+                                              own.identity_error,
+                                              own.krylov.iterations};
         for (size_t item = 0; item < SCALAR_COLUMNS; item++)
             run->budget_row[column_of(run, item, index)] = items[item];
     }
@@ -315,7 +322,9 @@ lk_status lk_scalar_simulation(const lk_scalar_case *setup, lk_scalar_solver *so
         .cell_updates = (double)lk_scalar_cell_count(&setup->grid),
         .input_checksum = files,
         .histories = {{.name = "flow", .column_names = flow_names, .columns = FLOW_COLUMNS},
-                      {.name = "budget", .column_names = run->budget_names, .columns = budget_columns(run)}},
+                      {.name = "budget",
+                       .column_names = run->budget_names,
+                       .columns = budget_columns(run)}},
         .history_count = setup->scalar_count > 0 ? 2 : 1,
         .self = run,
         .advance = advance,

@@ -51,14 +51,11 @@ static lk_status add_census(const lk_scalar_census *census, lk_arrays *state, lk
         geometry[3 + k] = (double)counts[k];
     LK_TRY(lk_scalar_state_numbers(state, "geometry census", geometry, LK_COUNT(geometry), err));
 
-    const double flow[] = {census->flow.mean_velocity[0],
-                           census->flow.mean_velocity[1],
-                           census->flow.mean_velocity[2],
-                           census->flow.max_velocity,
-                           census->flow.max_divergence,
-                           census->advection.bulk_courant,
-                           (double)census->advection.small_cells,
-                           (double)census->advection.implicit_faces};
+    const double flow[] = {
+        census->flow.mean_velocity[0],         census->flow.mean_velocity[1],
+        census->flow.mean_velocity[2],         census->flow.max_velocity,
+        census->flow.max_divergence,           census->advection.bulk_courant,
+        (double)census->advection.small_cells, (double)census->advection.implicit_faces};
     return lk_scalar_state_numbers(state, "flow census", flow, LK_COUNT(flow), err);
 }
 
@@ -75,15 +72,17 @@ static lk_status add_diagnostics(lk_scalar_solver *solver, lk_arrays *state, lk_
     for (size_t index = 0; index < count; index++) {
         lk_scalar_budget own;
         LK_TRY(lk_scalar_get_budget(solver, lk_scalar_name(solver, index), &own, err));
-        const double items[BUDGET_ITEMS] = {own.mass,   own.d_mass,         own.wall_in,
-                                            own.source_in, own.defect, own.identity_error,
+        const double items[BUDGET_ITEMS] = {own.mass,           own.d_mass, own.wall_in,
+                                            own.source_in,      own.defect, own.identity_error,
                                             own.krylov.residual};
         memcpy(&budgets[BUDGET_ITEMS * index], items, sizeof items);
         iterations[FLOW_SOLVES + index] = own.krylov.iterations;
     }
-    LK_TRY(lk_scalar_state_numbers(state, "Krylov iterations", iterations, FLOW_SOLVES + count, err));
+    LK_TRY(
+        lk_scalar_state_numbers(state, "Krylov iterations", iterations, FLOW_SOLVES + count, err));
     if (count > 0)
-        LK_TRY(lk_scalar_state_numbers(state, "scalar budgets", budgets, BUDGET_ITEMS * count, err));
+        LK_TRY(
+            lk_scalar_state_numbers(state, "scalar budgets", budgets, BUDGET_ITEMS * count, err));
     return add_census(&census, state, err);
 }
 

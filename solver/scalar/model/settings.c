@@ -163,7 +163,8 @@ lk_status lk_scalar_check_name(const char *name, lk_error *err)
         taken = taken || strcmp(name, array_names[array]) == 0;
     if (taken)
         return lk_fail(err, LK_ERR_ARGUMENT,
-                       "\"%s\" names one of the solver's own arrays, so no scalar can take it", name);
+                       "\"%s\" names one of the solver's own arrays, so no scalar can take it",
+                       name);
     return LK_OK;
 }
 
