@@ -1,0 +1,8 @@
+add_subdirectory(model)
+lockstep_library(euler SOURCES *.c host/*.c
+  PUBLIC lockstep_euler_model lockstep_device PRIVATE OpenMP::OpenMP_C m)
+lockstep_kernels(lockstep_euler lk_euler_image_fp32 kernels/fp32.cu)
+lockstep_kernels(lockstep_euler lk_euler_image_fp64 kernels/fp64.cu)
+# Lets the compiler turn selections into vector blends. No result changes.
+set_source_files_properties(host/fp32.c host/fp64.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+lockstep_unit_tests(euler lockstep_euler m)

@@ -1,0 +1,4 @@
+#include "callback.h"
+#include "inline.h"
+
+const euler_stages lk_euler_stages_fp64[2] = {CALLBACK_STAGES, INLINE_STAGES};

@@ -1,0 +1,2 @@
+#define LK_EULER_SINGLE
+#include "kernels.cuh"

@@ -1,0 +1,212 @@
+/* The patch-wise update. A block takes one patch through shared memory, a tile at a time.
+ *
+ * A slice is a tile's cross-section: a plane in 3D, a row in 2D. For loads and stores a thread
+ * takes the same value of every slice, so it works out an address once and then only adds a stride,
+ * and neighbouring threads touch neighbouring addresses in either layout. For the update it takes
+ * RUN volumes across slices, which lets the compiler share their loads and the faces between them.
+ */
+#ifndef LOCKSTEP_EULER_TILE_CUH
+#define LOCKSTEP_EULER_TILE_CUH
+
+#include "reduce.cuh"
+
+template <int DIMS, int EDGE, int RUN> struct euler_tile {
+    static constexpr int UNKNOWNS = DIMS + 2;
+    static constexpr int THREADS = EULER_TILE_THREADS(DIMS, EDGE, RUN);
+    static constexpr int HALOED_EDGE = EDGE + 2;
+    static constexpr int HALOED_VOLUMES = EULER_POWER(HALOED_EDGE, DIMS);
+    static constexpr int HALOED_SLICE = HALOED_VOLUMES / HALOED_EDGE;
+    static constexpr int SLICE = EULER_POWER(EDGE, DIMS) / EDGE;
+
+    real *d_states;  /* shared: EULER_TILE_SLOTS values a haloed volume */
+    real *d_derived; /* shared: EULER_DERIVED_VALUES a haloed volume */
+    int patch_size;
+    int x0, y0, slice0; /* the tile's first volume in the patch; y0 is 0 in 2D */
+
+    /* One value of a slice that is `edge` volumes wide. */
+    struct place {
+        int x, y, unknown;
+    };
+
+    /* The `index`th value of a slice in the order of global memory. */
+    template <int WIDTH> static __device__ place place_of(int index, euler_strides strides)
+    {
+        constexpr int VOLUMES = DIMS == 3 ? WIDTH * WIDTH : WIDTH;
+        const bool interleaved = strides.volume != 1;
+        const int volume = interleaved ? index / UNKNOWNS : index % VOLUMES;
+        return {volume % WIDTH, volume / WIDTH, interleaved ? index % UNKNOWNS : index / VOLUMES};
+    }
+
+    /* The haloed index of an interior volume of the tile. */
+    static __device__ int slot_of(int x, int y, int slice)
+    {
+        return (slice + 1) * HALOED_SLICE + (DIMS == 3 ? (y + 1) * HALOED_EDGE : 0) + x + 1;
+    }
+
+    /* Where a tile overhangs its patch it repeats the last volume, whose result is then dropped.
+     * Every load is issued before the first store, to keep them all in flight. */
+    __device__ void load(const real *__restrict__ d_patch, euler_strides strides) const
+    {
+        constexpr int VALUES = HALOED_SLICE * UNKNOWNS;
+        constexpr int ROUNDS = (VALUES + THREADS - 1) / THREADS;
+        const int edge = patch_size + 2;
+        const int volume_stride = (int)strides.volume;
+        const int slice_stride = (DIMS == 3 ? edge * edge : edge) * volume_stride;
+        real values[ROUNDS][HALOED_EDGE];
+        int slots[ROUNDS];
+#pragma unroll
+        for (int round = 0; round < ROUNDS; round++) {
+            const int index = min(round * THREADS + (int)threadIdx.x, VALUES - 1);
+            const place at = place_of<HALOED_EDGE>(index, strides);
+            const int volume = min(y0 + at.y, edge - 1) * edge + min(x0 + at.x, edge - 1);
+            const real *d_value = d_patch + volume * volume_stride + at.unknown * strides.unknown;
+            slots[round] = (at.y * HALOED_EDGE + at.x) * EULER_TILE_SLOTS + at.unknown;
+#pragma unroll
+            for (int slice = 0; slice < HALOED_EDGE; slice++) {
+                const int offset = min(slice0 + slice, edge - 1) * slice_stride;
+                values[round][slice] = d_value[offset];
+            }
+        }
+#pragma unroll
+        for (int round = 0; round < ROUNDS; round++) {
+            if (round * THREADS + (int)threadIdx.x >= VALUES)
+                break;
+#pragma unroll
+            for (int slice = 0; slice < HALOED_EDGE; slice++)
+                d_states[slice * HALOED_SLICE * EULER_TILE_SLOTS + slots[round]] =
+                    values[round][slice];
+        }
+    }
+
+    __device__ euler_source source() const
+    {
+        return {d_states,  {0, EULER_TILE_SLOTS, 1}, true,
+                d_derived, {0, 1, HALOED_VOLUMES},   HALOED_EDGE};
+    }
+
+    __device__ void derive() const
+    {
+        const euler_source tile = source();
+#pragma unroll
+        for (int first = 0; first < HALOED_VOLUMES; first += THREADS) {
+            const int volume = first + (int)threadIdx.x;
+            if (volume < HALOED_VOLUMES) {
+                const lk_euler_state s = load_state(DIMS, d_states, tile.input_strides, volume);
+                store_derived(d_derived, tile.scratch_strides, volume, lk_euler_derive(DIMS, s));
+            }
+        }
+    }
+
+    /* Replaces the interior by its update, and returns this thread's largest eigenvalue. */
+    __device__ real update(real scale) const
+    {
+        const int thread = (int)threadIdx.x;
+        const int x = thread % EDGE;
+        const int row = thread % SLICE / EDGE;
+        /* Rows four apart fall in opposite halves of the banks, so a half-warp pairs those. */
+        const int y = EDGE == 8 ? row / 2 + row % 2 * 4 : row;
+        const int first = thread / SLICE * RUN;
+        const bool active = THREADS * RUN == SLICE * EDGE || first < EDGE;
+        const euler_source tile = source();
+
+        lk_euler_state updated[RUN] = {};
+        if (active) {
+#pragma unroll
+            for (int i = 0; i < RUN; i++)
+                updated[i] = update_volume(DIMS, tile, slot_of(x, y, first + i), scale);
+        }
+        __syncthreads();
+        real largest = 0;
+        if (active && x0 + x < patch_size && y0 + y < patch_size) {
+#pragma unroll
+            for (int i = 0; i < RUN; i++) {
+                store_state(DIMS, d_states, tile.input_strides, slot_of(x, y, first + i),
+                            updated[i]);
+                const real eigenvalue = lk_euler_max_eigenvalue(DIMS, updated[i]);
+                if (slice0 + first + i < patch_size)
+                    largest = lk_euler_max(largest, eigenvalue);
+            }
+        }
+        return largest;
+    }
+
+    __device__ void store(real *__restrict__ d_patch, euler_strides strides) const
+    {
+        const int slice_volumes = DIMS == 3 ? patch_size * patch_size : patch_size;
+        const int volume_stride = (int)strides.volume;
+        const int slice_stride = slice_volumes * volume_stride;
+#pragma unroll
+        for (int first = 0; first < SLICE * UNKNOWNS; first += THREADS) {
+            const int index = first + (int)threadIdx.x;
+            const place at = place_of<EDGE>(index, strides);
+            if (index >= SLICE * UNKNOWNS || x0 + at.x >= patch_size || y0 + at.y >= patch_size)
+                continue;
+            const int volume = (y0 + at.y) * patch_size + x0 + at.x;
+            real *d_value = d_patch + volume * volume_stride + at.unknown * strides.unknown;
+#pragma unroll
+            for (int slice = 0; slice < EDGE; slice++) {
+                const real value =
+                    d_states[slot_of(at.x, at.y, slice) * EULER_TILE_SLOTS + at.unknown];
+                if (slice0 + slice < patch_size)
+                    d_value[(slice0 + slice) * slice_stride] = value;
+            }
+        }
+    }
+};
+
+/* `d_shared` holds EULER_TILE_VALUES(DIMS, EDGE) values; the other pointers are to one patch. */
+template <int DIMS, int EDGE, int RUN, bool EXACT>
+static __device__ __forceinline__ void
+update_patch(euler_geometry g, real scale, real *d_shared, const real *__restrict__ d_input,
+             real *__restrict__ d_output, real *__restrict__ d_eigenvalue)
+{
+    using tile_type = euler_tile<DIMS, EDGE, RUN>;
+    real *d_derived = d_shared + tile_type::HALOED_VOLUMES * EULER_TILE_SLOTS;
+    if (EXACT) {
+        g.patch_size = EDGE;
+        g.aux = 0;
+    }
+    const int tiles_along = (g.patch_size + EDGE - 1) / EDGE;
+    tile_type tile = {d_shared, d_derived, g.patch_size, 0, 0, 0};
+    real largest = 0;
+#pragma unroll 1
+    for (int left = EULER_POWER(tiles_along, DIMS); left > 0; left--) {
+        if (!EXACT)
+            tile.load(d_input, g.input);
+        else if (g.input.volume == 1)
+            tile.load(d_input, {0, 1, g.input.unknown});
+        else
+            tile.load(d_input, {0, DIMS + 2, 1});
+        __syncthreads();
+        tile.derive();
+        __syncthreads();
+        largest = lk_euler_max(largest, tile.update(scale));
+        __syncthreads();
+        if (!EXACT)
+            tile.store(d_output, g.output);
+        else if (g.output.volume == 1)
+            tile.store(d_output, {0, 1, g.output.unknown});
+        else
+            tile.store(d_output, {0, DIMS + 2, 1});
+        if (left == 1)
+            break;
+        __syncthreads();
+        tile.x0 += EDGE;
+        if (tile.x0 >= g.patch_size) {
+            tile.x0 = 0;
+            tile.y0 += EDGE;
+        }
+        if (tile.y0 >= (DIMS == 3 ? g.patch_size : 1)) {
+            tile.y0 = 0;
+            tile.slice0 += EDGE;
+        }
+    }
+    store_block_max(largest, d_derived, d_eigenvalue);
+    if (g.aux > 0) {
+#pragma unroll 1
+        for (int v = (int)threadIdx.x; v < EULER_POWER(g.patch_size, DIMS); v += tile_type::THREADS)
+            copy_aux(DIMS, g, d_input, d_output, v);
+    }
+}
+
+#endif
