@@ -12,7 +12,7 @@ const lk_option bench_options[] = {
     {"--device", "auto|gpu|mock", OPTION_TEXT, &device_text, .help = "where to run (default auto)"},
     {"--plan", NULL, OPTION_FLAG, &wants_plan, .help = "print the schedule as JSON; use no device"},
     {"--max-wall-seconds", "S", OPTION_NUMBER, &max_wall_seconds,
-     .help = "fail if the timing takes longer; required on a GPU", .least = 1e-9, .most = 1e9},
+     .help = "fail if the timing takes longer; a GPU needs a limit", .least = 1e-9, .most = 1e9},
     {"--kernel-table", "FILE", OPTION_TEXT, &kernel_table_path,
      .help = "write time and calls per kernel, from one further pass"},
     {0}};
@@ -27,14 +27,14 @@ static lk_status open_device(bench_session *session, lk_target wanted, lk_error 
 
     LK_TRY(lk_device_open(0, &session->device, err));
     const int ordinal = session->local_rank % lk_device_describe(session->device)->device_count;
-    if (session->one_of_many && ordinal != 0) {
+    if (session->by_rank && ordinal != 0) {
         lk_device_close(session->device);
         LK_TRY(lk_device_open(ordinal, &session->device, err));
     }
     session->target =
         lk_bench_target_of(session->device, session->on_mock ? LK_BENCH_MOCK : LK_BENCH_GPU);
     snprintf(session->target.name, sizeof session->target.name, "%s", choice.name);
-    if (session->one_of_many)
+    if (session->by_rank)
         session->target.selected_gpus = 1;
     if (*choice.driver)
         lk_result_context(session->call->result, "driver", "%s", choice.driver);
@@ -69,7 +69,7 @@ lk_status bench_begin(bench_session *session, lk_invocation *call, lk_error *err
 
 static lk_status report(bench_session *session, const lk_bench_plan *plan, lk_error *err)
 {
-    if (!session->own_table) {
+    if (!session->own_output) {
         lk_bench_print(plan, &session->record, stdout);
         lk_result_print(session->call->result, stdout);
     }
@@ -80,6 +80,8 @@ static lk_status report(bench_session *session, const lk_bench_plan *plan, lk_er
 lk_status bench_execute(bench_session *session, const lk_bench_plan *plan, lk_error *err)
 {
     lk_bench_plan limited = *plan;
+    if (max_wall_seconds == 0 && session->target.kind == LK_BENCH_GPU)
+        max_wall_seconds = session->gpu_wall_seconds;
     limited.max_wall_seconds = max_wall_seconds;
     if (session->plan_only) {
         lk_invocation_no_verdict(session->call);
@@ -88,8 +90,9 @@ lk_status bench_execute(bench_session *session, const lk_bench_plan *plan, lk_er
     LK_TRY(lk_bench_validate(&limited, &session->target, err));
     if (session->device)
         LK_TRY(lk_bench_measure_ceiling(&session->target, err));
-    LK_TRY(lk_bench_run(&limited, &session->target, session->silent ? NULL : stdout,
-                        &session->record, session->call->result, err));
+    LK_TRY(lk_bench_run(&limited, &session->target,
+                        session->silent || session->own_output ? NULL : stdout, &session->record,
+                        session->call->result, err));
     if (session->silent)
         return LK_OK;
     LK_TRY(report(session, &limited, err));

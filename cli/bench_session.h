@@ -19,12 +19,13 @@ extern const lk_option bench_options[];
 
 typedef struct {
     /* Set before bench_begin, where the zero default does not suit. */
-    bool allow_cpu;   /* accept --device cpu, which opens no device */
-    bool host_only;   /* no variant needs a device */
-    bool one_of_many; /* a rank among several: takes GPU `local_rank` modulo the GPU count */
+    bool allow_cpu; /* accept --device cpu, which opens no device */
+    bool host_only; /* no variant needs a device */
+    bool by_rank;   /* takes GPU `local_rank` modulo the GPU count */
     int local_rank;
-    bool silent;    /* prints nothing and writes no files */
-    bool own_table; /* the command prints the times itself */
+    bool silent;             /* prints nothing and writes no files */
+    bool own_output;         /* the command prints the times itself, and no status lines */
+    double gpu_wall_seconds; /* the limit on a GPU where the user gives none */
 
     /* Set by bench_begin. */
     lk_invocation *call;

@@ -65,7 +65,7 @@ static lk_status synchronise(const lk_bench_target *target, const lk_bench_varia
 static lk_status request_reading(const lk_bench_target *target, const lk_bench_variant *variant,
                                  stream_reading *reading, lk_error *err)
 {
-    if (!variant->on_host)
+    if (!variant->on_host && !variant->waits)
         return target->enqueue(target->stream, take_reading, reading, err);
     take_reading(reading);
     return LK_OK;
@@ -164,7 +164,7 @@ static lk_status run_phases(const session *run, lk_bench_row *row, lk_error *err
     LK_TRY(profile_window(run->target, variant, &event, row, err));
     event.after_window = true;
     LK_TRY(inspect(run, row->variant, &event, &healthy, err));
-    if (healthy && !event.checksum)
+    if (healthy && !event.checksum && !variant->verified)
         return lk_fail(err, LK_ERR_ARGUMENT, "the inspection gave no checksum of the end state");
     row->healthy = healthy;
     row->checksum = event.checksum;
@@ -207,12 +207,16 @@ static void report_health(const session *run, bool complete, lk_result *result)
 {
     for (size_t i = 0; i < run->plan->variant_count; i++) {
         char name[256];
-        snprintf(name, sizeof name, "health/%s", run->plan->variants[i].name);
+        const char *verified = run->plan->variants[i].verified;
+        snprintf(name, sizeof name, "%s/%s", verified ? "verified" : "health",
+                 run->plan->variants[i].name);
         if (run->faults[i].status != LK_OK)
             lk_result_check(result, name, LK_FAIL, "%s", run->faults[i].message);
         else if (complete)
-            lk_result_check(result, name, LK_PASS,
-                            "healthy after the warm-up and after the window of every repeat");
+            lk_result_check(result, name, LK_PASS, "%s",
+                            verified
+                                ? verified
+                                : "healthy after the warm-up and after the window of every repeat");
     }
 }
 

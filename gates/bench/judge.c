@@ -45,6 +45,14 @@ static bool check_parity(const lk_bench_plan *plan, const lk_bench_record *recor
     return true;
 }
 
+static bool always_healthy(const lk_bench_record *record, size_t variant)
+{
+    for (size_t i = 0; i < record->row_count; i++)
+        if (record->rows[i].variant == variant && !record->rows[i].healthy)
+            return false;
+    return true;
+}
+
 void lk_bench_judge(const lk_bench_plan *plan, lk_bench_record *record, lk_result *result)
 {
     record->valid = true;
@@ -55,7 +63,9 @@ void lk_bench_judge(const lk_bench_plan *plan, lk_bench_record *record, lk_resul
             first++;
         if (first < variant)
             continue;
-        const bool valid = check_parity(plan, record, case_name, result);
+        const bool valid = plan->variants[variant].verified
+                               ? always_healthy(record, variant)
+                               : check_parity(plan, record, case_name, result);
         record->valid = record->valid && valid;
         for (size_t i = 0; i < record->row_count; i++)
             if (in_case(plan, record->rows[i].variant, case_name))

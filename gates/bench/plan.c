@@ -39,9 +39,15 @@ static lk_status validate_variant(const lk_bench_plan *plan, size_t index,
     const lk_bench_variant *variant = &plan->variants[index];
     if (!variant->name || !*variant->name)
         return lk_fail(err, LK_ERR_ARGUMENT, "variant %zu has no name", index);
-    for (size_t other = 0; other < index; other++)
-        if (strcmp(plan->variants[other].name, variant->name) == 0)
+    for (const lk_bench_variant *other = plan->variants; other < variant; other++) {
+        if (strcmp(other->name, variant->name) == 0)
             return lk_fail(err, LK_ERR_ARGUMENT, "the variant '%s' is there twice", variant->name);
+        if ((other->verified || variant->verified) &&
+            strcmp(lk_bench_case(other), lk_bench_case(variant)) == 0)
+            return lk_fail(err, LK_ERR_ARGUMENT,
+                           "'%s' and '%s' share a case, but one has no checksum", other->name,
+                           variant->name);
+    }
     if (!variant->construct || !variant->window || !variant->inspect)
         return lk_fail(err, LK_ERR_ARGUMENT, "variant '%s' needs construct, window and inspect",
                        variant->name);

@@ -45,6 +45,12 @@ typedef struct {
     bool on_host;             /* uses no stream; its times are labelled as host times */
     bool timing_only;         /* reads no results in the window */
     bool force_history_valid; /* keeps a record of every step */
+    /* The window waits for its own work, so the host reads the clock for the stream. That keeps the
+     * cost of two stream callbacks out of a window of a few microseconds. */
+    bool waits;
+    /* Optional. The second inspection holds the end state to a reference, and these words say what
+     * a pass means. Such a variant gives no checksum, and is not compared with any other. */
+    const char *verified;
 
     void *self;
     /* Optional: what all repeats share, such as large buffers. If any variant has `open`, each
