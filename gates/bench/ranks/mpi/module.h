@@ -1,0 +1,14 @@
+/* What the MPI module exports. */
+#ifndef LOCKSTEP_RANKS_MODULE_H
+#define LOCKSTEP_RANKS_MODULE_H
+
+#include <lockstep/ranks.h>
+
+#include <stdbool.h>
+
+LK_BEGIN_API
+/* Initialises MPI and describes MPI_COMM_WORLD. */
+bool lockstep_mpi_join(lk_ranks *ranks);
+LK_END_API
+
+#endif
