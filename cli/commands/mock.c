@@ -1,0 +1,79 @@
+#include "mock_options.h"
+
+#include <lockstep/result_file.h>
+
+#include <jansson.h>
+#include <string.h>
+
+static const char *trace, *expect;
+static lk_words failures;
+static bool update, quiet;
+static int64_t clean_calls;
+
+static const lk_option options[] = {
+    {"--trace", "FILE", OPTION_TEXT, &trace, .help = "store the trace; gzipped if it ends in .gz"},
+    {"--expect", "FILE", OPTION_TEXT, &expect, .help = "fail if the trace differs from this one"},
+    {"--update", NULL, OPTION_FLAG, &update,
+     .help = "replace the --expect file, if the run passes otherwise"},
+    {"--fail", "CALL:N", OPTION_TEXTS, &failures,
+     .help = "fail the Nth such call, or with N+ all from then on"},
+    {"--clean-calls", "N", OPTION_INTEGER, &clean_calls,
+     "with --fail: success needs N calls of that class, as in a clean run", 1, 9e18},
+    {"--quiet", NULL, OPTION_FLAG, &quiet, .help = "print nothing unless the run fails"},
+    {0}};
+
+/* Says which kernels may give other bits on a GPU. */
+static void print_labels(lk_result *result)
+{
+    enum { MOST_SHOWN = 10 };
+    size_t i, row_index, inexact = 0;
+    const json_t *exhibit, *row;
+    json_array_foreach (json_object_get(lk_result_json(result), "exhibits"), i, exhibit) {
+        if (strcmp(lk_json_text(exhibit, "title"), "Kernels") != 0)
+            continue;
+        json_array_foreach (json_object_get(exhibit, "rows"), row_index, row) {
+            const char *label = json_string_value(json_array_get(row, 2));
+            if (*label && strcmp(label, "exact") != 0 && inexact++ < MOST_SHOWN)
+                fprintf(stderr, "note  kernel %s is %s: a GPU may give other bits\n",
+                        json_string_value(json_array_get(row, 0)), label);
+        }
+    }
+    if (inexact > MOST_SHOWN)
+        fprintf(stderr, "note  so may %zu more kernels; --json lists them\n", inexact - MOST_SHOWN);
+}
+
+static lk_status run(lk_invocation *call, lk_error *err)
+{
+    lk_mock_run job = {
+        .trace = trace, .expect = expect, .update = update, .clean_calls = (uint64_t)clean_calls};
+    LK_TRY(lk_mock_program_from(call, &job.program, err));
+    lk_text fail = {0};
+    job.program.mock.fail = lk_words_joined(&failures, &fail);
+    const lk_status status = lk_mock_run_program(&job, call->result, err);
+    lk_text_free(&fail);
+    if (status == LK_OK && (!quiet || lk_result_count(call->result, LK_FAIL))) {
+        print_labels(call->result);
+        lk_result_print(call->result, stderr);
+    }
+    return status;
+}
+
+const lk_command lk_command_mock = {
+    .name = "mock",
+    .operands = "-- PROGRAM [ARGS...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Run any CUDA program on the mock driver, with no GPU, and judge the run",
+    .details =
+        "Kernels run from their PTX, so results are real. Link a Runtime API program with\n"
+        "-cudart shared; -lineinfo adds source lines to findings. The program's output passes\n"
+        "through, and the verdict goes to standard error.\n\n"
+        "KIND is leak, handle-leak, double-free, use-after-free, out-of-bounds, uninitialized,\n"
+        "stream-race, host-race, shared-race, global-race, ignored-error or contract.\n"
+        "CALL is a function such as cudaMalloc, or alloc, copy, launch, create, sync, release or\n"
+        "any. With --fail the run passes if the program copes, whatever code it exits with.",
+    .example = "lockstep mock --expect heat.trace -- ./heat_test --steps 10",
+    .options = options,
+    .shared_options = lk_mock_shared_options,
+    .takes_program = true,
+    .run = run};

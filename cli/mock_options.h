@@ -1,0 +1,18 @@
+/* The options that `mock` and `faults` share. */
+#ifndef LOCKSTEP_CLI_MOCK_OPTIONS_H
+#define LOCKSTEP_CLI_MOCK_OPTIONS_H
+
+#include "command.h"
+
+#include <lockstep/mock_run.h>
+#include <lockstep/text.h>
+
+extern const lk_option lk_mock_shared_options[];
+
+/* The program and the mock's settings, as the command line gave them. */
+lk_status lk_mock_program_from(const lk_invocation *call, lk_mock_program *program, lk_error *err);
+
+/* The values of a repeated option, between commas; NULL if it was not given. */
+const char *lk_words_joined(const lk_words *words, lk_text *joined);
+
+#endif

@@ -1,0 +1,42 @@
+/* Starting a program on the mock, any number of times, each run with a report folder of its own. */
+#ifndef LOCKSTEP_GATES_FAULTS_CHILD_H
+#define LOCKSTEP_GATES_FAULTS_CHILD_H
+
+#include "linkage.h"
+
+#include <lockstep/file.h>
+#include <lockstep/mock_child.h>
+#include <lockstep/mock_run.h>
+#include <lockstep/process.h>
+#include <lockstep/text.h>
+
+enum { LK_LOADER_VARIABLES = 3 };
+
+typedef struct {
+    const lk_mock_program *program;
+    lk_linkage linkage;
+    lk_path scratch;
+    lk_text loader[LK_LOADER_VARIABLES]; /* "LD_LIBRARY_PATH=..." and, to preload, the others */
+    lk_mock_env settings;
+    const char *environment[LK_LOADER_VARIABLES + LK_MOCK_ENV_COUNT + 1];
+} lk_launcher;
+
+/* Refuses bad options, and a program that is known not to work. Close it even after a failure. */
+lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err);
+void lk_launcher_close(lk_launcher *launcher);
+
+lk_status lk_launcher_folder(const lk_launcher *launcher, size_t run, lk_path *folder,
+                             lk_error *err);
+
+/* Makes the run's report folder and fills `process`, which is valid until the next call. */
+lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_options *options,
+                              lk_process *process, lk_error *err);
+
+lk_status lk_launcher_report(const lk_launcher *launcher, size_t run, lk_mock_outcome *report,
+                             lk_error *err);
+
+/* LK_ERR_UNAVAILABLE, with the remedy, if the run bypassed the mock or asked too much of it. */
+lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process_outcome *ended,
+                                   const lk_mock_outcome *report, lk_error *err);
+
+#endif

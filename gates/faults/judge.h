@@ -1,0 +1,38 @@
+/* What one run of a program on the mock amounts to. */
+#ifndef LOCKSTEP_GATES_FAULTS_JUDGE_H
+#define LOCKSTEP_GATES_FAULTS_JUDGE_H
+
+#include <lockstep/mock_child.h>
+#include <lockstep/process.h>
+#include <lockstep/result.h>
+
+typedef struct {
+    const lk_process_outcome *ended;
+    const lk_mock_outcome *report;
+    const lk_mock_options *options;
+    const char *point, *repeat; /* optional; stored with each finding */
+    uint64_t clean_calls;       /* as in lk_mock_run */
+} lk_finished_run;
+
+typedef struct {
+    size_t count;       /* of findings that are not allowed */
+    size_t allowed;     /* of the others */
+    char kind[32];      /* the gravest */
+    char message[1400]; /* every kind, and the gravest in full */
+} lk_judgement;
+
+/* A program can do without an allocation or a stream, but it cannot succeed without a copy, a
+ * launch or a wait, unless it makes another in its place. */
+bool lk_call_must_succeed(lk_call_class type);
+
+/* Gives the result a list of findings, so that it has one even if it stays empty. */
+void lk_result_expect_findings(lk_result *result);
+
+/* Adds the mock's findings to `result`, and those that only the parent can see: a crash, a hang,
+ * memory still owned at an _exit, and success in spite of a failed copy, launch or wait. */
+lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result);
+
+/* Adds the counts of calls, the kernels' labels, and a skip for each check that was off. */
+void lk_describe_run(const lk_finished_run *run, lk_result *result);
+
+#endif

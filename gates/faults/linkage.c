@@ -1,0 +1,89 @@
+#include "linkage.h"
+
+#include <lockstep/file.h>
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_DYNAMIC_ENTRIES = 4096 };
+
+static int open_program(const char *program)
+{
+    enum { FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
+    if (strchr(program, '/'))
+        return open(program, FLAGS);
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        const int length = (int)strcspn(folders, ":");
+        lk_path path;
+        if (lk_path_format(&path, NULL, "%.*s/%s", length, folders, program) == LK_OK &&
+            access(path.text, X_OK) == 0)
+            return open(path.text, FLAGS);
+        folders += length + (folders[length] == ':');
+    }
+    return -1;
+}
+
+static bool read_item(int file, uint64_t table, size_t index, void *item, size_t size)
+{
+    return pread(file, item, size, (off_t)(table + index * size)) == (ssize_t)size;
+}
+
+/* A longer string is cut short, and one that cannot be read is empty. */
+static void read_string(int file, const Elf64_Shdr *strings, uint64_t at, char *text, size_t size)
+{
+    const ssize_t count = pread(file, text, size - 1, (off_t)(strings->sh_offset + at));
+    text[count > 0 ? count : 0] = '\0';
+}
+
+static void read_dynamic_section(int file, const Elf64_Shdr *dynamic, const Elf64_Shdr *strings,
+                                 lk_linkage *linkage)
+{
+    bool rpath = false, runpath = false;
+    Elf64_Dyn entry;
+    for (size_t i = 0; i < MOST_DYNAMIC_ENTRIES &&
+                       read_item(file, dynamic->sh_offset, i, &entry, sizeof entry) && entry.d_tag;
+         i++) {
+        rpath |= entry.d_tag == DT_RPATH;
+        runpath |= entry.d_tag == DT_RUNPATH;
+        if (entry.d_tag != DT_NEEDED)
+            continue;
+        char name[sizeof linkage->runtime];
+        read_string(file, strings, entry.d_un.d_val, name, sizeof name);
+        if (strncmp(name, "libcudart.so", strlen("libcudart.so")) == 0)
+            memcpy(linkage->runtime, name, sizeof name);
+    }
+    linkage->has_rpath = rpath && !runpath;
+}
+
+static void read_sections(int file, lk_linkage *linkage)
+{
+    Elf64_Ehdr header;
+    Elf64_Shdr names, section, strings;
+    if (!read_item(file, 0, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        !read_item(file, header.e_shoff, header.e_shstrndx, &names, sizeof names))
+        return;
+    for (size_t i = 0;
+         i < header.e_shnum && read_item(file, header.e_shoff, i, &section, sizeof section); i++) {
+        char name[32];
+        read_string(file, &names, section.sh_name, name, sizeof name);
+        linkage->has_kernels |= strcmp(name, ".nvFatBinSegment") == 0;
+        if (section.sh_type == SHT_DYNAMIC &&
+            read_item(file, header.e_shoff, section.sh_link, &strings, sizeof strings))
+            read_dynamic_section(file, &section, &strings, linkage);
+    }
+}
+
+lk_linkage lk_linkage_of(const char *program)
+{
+    lk_linkage linkage = {0};
+    const int file = open_program(program);
+    if (file >= 0) {
+        read_sections(file, &linkage);
+        close(file);
+    }
+    return linkage;
+}

@@ -1,0 +1,16 @@
+/* How a program is linked to CUDA, as far as its file tells. */
+#ifndef LOCKSTEP_GATES_FAULTS_LINKAGE_H
+#define LOCKSTEP_GATES_FAULTS_LINKAGE_H
+
+#include <stdbool.h>
+
+typedef struct {
+    char runtime[32]; /* the libcudart that it needs, or "" */
+    bool has_kernels; /* it holds code from nvcc */
+    bool has_rpath;   /* its own search path comes before LD_LIBRARY_PATH */
+} lk_linkage;
+
+/* Looks `program` up as a shell would. All zeros for a script or a file that cannot be read. */
+lk_linkage lk_linkage_of(const char *program);
+
+#endif
