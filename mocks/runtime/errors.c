@@ -1,0 +1,42 @@
+/* The names and texts of error codes. */
+#include "call.h"
+
+static const char unrecognized[] = "unrecognized error code";
+
+static const char *name_of(cudaError_t error)
+{
+#define ERROR_NAME(name)                                                                           \
+    if (error == (name))                                                                           \
+        return #name;
+#include "error_names.h"
+#undef ERROR_NAME
+    return unrecognized;
+}
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+    return name_of(error);
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    lockstep_mock_error_seen((int)error);
+    switch (error) {
+    case cudaErrorInvalidConfiguration:
+        return "invalid configuration argument";
+    case cudaErrorInvalidPitchValue:
+        return "invalid pitch argument";
+    case cudaErrorInvalidSymbol:
+        return "invalid device symbol";
+    case cudaErrorInvalidMemcpyDirection:
+        return "invalid copy direction for memcpy";
+    case cudaErrorMissingConfiguration:
+        return "__global__ function call is not configured";
+    case cudaErrorInvalidDeviceFunction:
+        return "invalid device function";
+    default:
+        break;
+    }
+    const char *text = NULL;
+    return cuGetErrorString((CUresult)error, &text) == CUDA_SUCCESS ? text : name_of(error);
+}
