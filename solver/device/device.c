@@ -91,6 +91,7 @@ lk_status lk_device_open(int ordinal, lk_device **out, lk_error *err)
     lk_device *device = calloc(1, sizeof *device);
     if (!device)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a device");
+    device->whole = device;
     lk_error cause;
     const lk_status status = start(device, ordinal, &cause);
     if (status != LK_OK) {
@@ -101,15 +102,27 @@ lk_status lk_device_open(int ordinal, lk_device **out, lk_error *err)
     return LK_OK;
 }
 
+lk_status lk_device_share(lk_device *device, lk_device **out, lk_error *err)
+{
+    lk_device *share = *out = malloc(sizeof *share);
+    if (!share)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a share of a device");
+    *share = *device;
+    share->owned = NULL;
+    share->owned_count = share->owned_capacity = 0;
+    share->timer = NULL;
+    return LK_OK;
+}
+
 void lk_device_close(lk_device *device)
 {
     if (!device)
         return;
-    if (device->stream) {
+    if (device->stream)
         lk_owned_release_all(device);
+    if (device->stream && device == device->whole)
         device->cuStreamDestroy(device->stream);
-    }
-    if (device->context)
+    if (device->context && device == device->whole)
         device->cuDevicePrimaryCtxRelease(device->handle);
     free(device->timer);
     free(device->owned);

@@ -43,6 +43,9 @@ struct lk_device {
     CUstream stream;
     owned *owned;
     size_t owned_count, owned_capacity;
+    /* The device that was opened: this one, unless it is a share. Only it uses the rest. */
+    lk_device *whole;
+    size_t allocated;
     uint64_t launches;
     bool timing;
     kernel_timer *timer;

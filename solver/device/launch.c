@@ -93,20 +93,20 @@ static lk_status submit(lk_device *device, const lk_kernel *kernel, lk_launch_sh
 lk_status lk_device_launch(lk_device *device, const lk_kernel *kernel, lk_launch_shape shape,
                            void **args, lk_error *err)
 {
-    if (device->timing)
-        LK_TRY(lk_timer_start(device, kernel, err));
+    if (device->whole->timing)
+        LK_TRY(lk_timer_start(device->whole, kernel, err));
     const lk_status status = submit(device, kernel, filled(shape), args, err);
     if (status != LK_OK) {
         lk_error_prefix(err, "launching %s", kernel->name);
         return status;
     }
-    device->launches++;
-    return device->timing ? lk_timer_stop(device, err) : LK_OK;
+    device->whole->launches++;
+    return device->whole->timing ? lk_timer_stop(device->whole, err) : LK_OK;
 }
 
 uint64_t lk_device_launches(const lk_device *device)
 {
-    return device->launches;
+    return device->whole->launches;
 }
 
 static lk_status record(lk_device *device, lk_graph *graph,
@@ -114,10 +114,10 @@ static lk_status record(lk_device *device, lk_graph *graph,
 {
     LK_TRY(LK_DRIVER(device, err, cuStreamBeginCapture, device->stream,
                      CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-    const uint64_t before = device->launches;
+    const uint64_t before = device->whole->launches;
     lk_status status = enqueue(data, err);
-    const size_t launches = device->launches - before;
-    device->launches = before;
+    const size_t launches = device->whole->launches - before;
+    device->whole->launches = before;
 
     /* The capture must end after a failure too, or the stream stays unusable. */
     CUgraph recording = NULL;
@@ -140,12 +140,12 @@ lk_status lk_device_replay(lk_device *device, lk_graph *graph,
                            lk_status (*enqueue)(void *data, lk_error *err), void *data,
                            lk_error *err)
 {
-    if (device->timing)
+    if (device->whole->timing)
         return enqueue(data, err);
     if (!graph->executable)
         LK_TRY(record(device, graph, enqueue, data, err));
     LK_TRY(LK_DRIVER(device, err, cuGraphLaunch, graph->executable, device->stream));
-    device->launches += lk_owned_find(device, (uintptr_t)graph->executable)->size;
+    device->whole->launches += lk_owned_find(device, (uintptr_t)graph->executable)->size;
     return LK_OK;
 }
 

@@ -43,11 +43,7 @@ void lk_device_free(lk_device *device, lk_device_ptr *buffer)
 
 size_t lk_device_allocated(const lk_device *device)
 {
-    size_t bytes = 0;
-    for (size_t i = 0; i < device->owned_count; i++)
-        if (device->owned[i].kind == OWNED_MEMORY)
-            bytes += device->owned[i].size;
-    return bytes;
+    return device->whole->allocated;
 }
 
 lk_status lk_device_require(lk_device *device, size_t bytes, const char *what, lk_error *err)

@@ -10,6 +10,7 @@ static void release(lk_device *device, owned item)
     switch (item.kind) {
     case OWNED_MEMORY:
         device->cuMemFree(item.handle);
+        device->whole->allocated -= item.size;
         break;
     case OWNED_PINNED:
         device->cuMemFreeHost(pointer);
@@ -28,6 +29,8 @@ static void release(lk_device *device, owned item)
 
 lk_status lk_owned_add(lk_device *device, owned item, lk_error *err)
 {
+    if (item.kind == OWNED_MEMORY)
+        device->whole->allocated += item.size;
     if (device->owned_count == device->owned_capacity) {
         const size_t capacity = 2 * device->owned_capacity + 8;
         owned *grown = realloc(device->owned, capacity * sizeof *grown);

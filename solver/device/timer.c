@@ -38,7 +38,7 @@ lk_status lk_device_elapsed(lk_device *device, lk_mark from, lk_mark to, double 
 
 void lk_device_time_kernels(lk_device *device, bool on)
 {
-    device->timing = on;
+    device->whole->timing = on;
 }
 
 static lk_status collect(lk_device *device, lk_error *err)
@@ -88,6 +88,7 @@ lk_status lk_timer_stop(lk_device *device, lk_error *err)
 lk_status lk_device_kernel_times(lk_device *device, const lk_kernel_time **rows, size_t *count,
                                  lk_error *err)
 {
+    device = device->whole;
     *rows = NULL;
     *count = 0;
     if (!device->timer)

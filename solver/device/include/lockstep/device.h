@@ -27,6 +27,11 @@ typedef struct {
 /* Opens device `ordinal`. LK_ERR_UNAVAILABLE if there is no driver or no such device. */
 lk_status lk_device_open(int ordinal, lk_device **out, lk_error *err);
 
+/* The same context and stream, with modules, buffers and graphs of its own, for something that
+ * must not outlive `device`. Closing the share releases only those. Allocated bytes, launches and
+ * kernel times are counted for a device and its shares together. */
+lk_status lk_device_share(lk_device *device, lk_device **out, lk_error *err);
+
 /* Waits for the stream and releases everything. Accepts NULL. */
 void lk_device_close(lk_device *device);
 
