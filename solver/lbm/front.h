@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_LBM_FRONT_H
 #define LOCKSTEP_LBM_FRONT_H
 
-#include <lockstep/lbm.h>
+#include <lockstep/lbm_plan.h>
 
 typedef enum { LBM_EMPTY, LBM_READY, LBM_DAMAGED } lbm_condition;
 
@@ -29,7 +29,10 @@ lk_status lk_lbm_watch(lk_lbm *lbm, lk_status status);
 /* Adds the array "force", as [body][x, y, torque], if there are bodies. */
 lk_status lk_lbm_add_force(lk_lbm *lbm, lk_arrays *out, lk_error *err);
 
-/* The engines on a device. */
-lk_lbm_engine_maker lk_lbm_staged, lk_lbm_fused;
+/* The engines on a share of `device`, or with NULL on device 0. A NULL `plan` is the case's own. */
+lk_status lk_lbm_staged(lk_device *device, const lk_lbm_case *setup, const lk_lbm_plan *plan,
+                        lk_lbm_engine **out, lk_error *err);
+lk_status lk_lbm_fused(lk_device *device, const lk_lbm_case *setup, lk_lbm_engine **out,
+                       lk_error *err);
 
 #endif

@@ -20,6 +20,10 @@ typedef struct lk_lbm lk_lbm;
  * call, and one that is too large before anything is allocated there. On failure `*out` is NULL. */
 lk_status lk_lbm_create(const lk_lbm_case *setup, lk_lbm **out, lk_error *err);
 
+/* The same on the stream of an open device, which must outlive the solver. */
+lk_status lk_lbm_create_on(lk_device *device, const lk_lbm_case *setup, lk_lbm **out,
+                           lk_error *err);
+
 /* The same on another engine, such as lk_lbm_oracle. */
 lk_status lk_lbm_create_with(const lk_lbm_case *setup, lk_lbm_engine_maker *make, lk_lbm **out,
                              lk_error *err);

@@ -48,6 +48,14 @@ LK_POINTWISE lk_lbm_box lk_lbm_grow(lk_lbm_box box, int cells)
     return grown;
 }
 
+/* The smallest box that holds both. */
+LK_POINTWISE lk_lbm_box lk_lbm_hull(lk_lbm_box a, lk_lbm_box b)
+{
+    const lk_lbm_box hull = {a.x0 < b.x0 ? a.x0 : b.x0, a.y0 < b.y0 ? a.y0 : b.y0,
+                             a.x1 > b.x1 ? a.x1 : b.x1, a.y1 > b.y1 ? a.y1 : b.y1};
+    return hull;
+}
+
 LK_POINTWISE size_t lk_lbm_area(lk_lbm_box box)
 {
     return (size_t)(box.x1 - box.x0) * (size_t)(box.y1 - box.y0);

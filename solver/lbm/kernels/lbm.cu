@@ -1,0 +1,10 @@
+/* Every kernel of the solver, compiled once for each precision. */
+#include <lockstep/lbm_arithmetic.h>
+
+#include "../geometry.h"
+#include "arguments.h"
+
+#include "deep.cuh"
+#include "single.cuh"
+#include "staged.cuh"
+#include "store.cuh"
