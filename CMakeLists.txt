@@ -30,3 +30,6 @@ include(cmake/LockstepGates.cmake)
 lockstep_add_folders(core reports mocks solver oracle gates fixtures cli)
 
 include(cmake/LockstepInstall.cmake)
+if(LOCKSTEP_TESTS AND PROJECT_IS_TOP_LEVEL AND NOT LOCKSTEP_SANITIZE)
+  add_subdirectory(cmake/tests)
+endif()

@@ -105,9 +105,9 @@ install(FILES cmake/LockstepConfig.cmake cmake/LockstepGates.cmake cmake/Lockste
               ${package}/LockstepConfigVersion.cmake DESTINATION lib/cmake/Lockstep)
 install(FILES ${package}/lockstep.pc DESTINATION lib/pkgconfig)
 install(FILES ${LOCKSTEP_PREFIX}/share/lockstep/suites.txt DESTINATION share/lockstep)
-install(DIRECTORY fixtures examples DESTINATION share/lockstep USE_SOURCE_PERMISSIONS OPTIONAL)
-install(DIRECTORY docs DESTINATION share/doc/lockstep OPTIONAL)
-install(FILES README.md DESTINATION share/doc/lockstep OPTIONAL)
+install(DIRECTORY fixtures examples DESTINATION share/lockstep USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs DESTINATION share/doc/lockstep)
+install(FILES README.md DESTINATION share/doc/lockstep)
 
 install(SCRIPT cmake/Bundle.cmake COMPONENT bundled EXCLUDE_FROM_ALL)
 

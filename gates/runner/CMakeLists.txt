@@ -1,4 +1,5 @@
-lockstep_library(runner PUBLIC lockstep_gates PkgConfig::cmocka PRIVATE PkgConfig::zlib)
+lockstep_library(runner PUBLIC lockstep_gates PkgConfig::cmocka PRIVATE PkgConfig::zlib
+                 ${CMAKE_DL_LIBS})
 
 if(LOCKSTEP_TESTS)
   add_executable(runner_sample_suite tests/sample/suite.c)

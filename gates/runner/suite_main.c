@@ -1,6 +1,7 @@
 /* The command line of a suite program. */
 #include "gate_process.h"
 #include "protocol.h"
+#include "restart.h"
 
 #include <lockstep/gate_runner.h>
 
@@ -45,13 +46,14 @@ static int run_all(const char *suite, const char *program)
     return code;
 }
 
-static int run_one(const char *suite, const lk_gate *gate, const char *device)
+static int run_one(const char *suite, const lk_gate *gate, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a crash loses nothing that was printed */
     lk_error err;
     lk_target target;
     lk_check_status verdict;
-    if (lk_target_parse(device, false, &target, &err) != LK_OK ||
+    if (lk_target_parse(argv[2], false, &target, &err) != LK_OK ||
+        lk_restart_on_mock_runtime(gate, target, argv, &err) != LK_OK ||
         lk_gate_process(suite, gate, target, &verdict, &err) != LK_OK)
         return refuse(suite, &err);
     if (verdict == LK_PASS)
@@ -75,7 +77,7 @@ int lk_suite_main(const char *suite, const lk_gate *gates, size_t count, int arg
     }
     for (size_t i = 0; i < count && argc <= 3; i++)
         if (strcmp(argv[1], gates[i].name) == 0)
-            return run_one(suite, &gates[i], argv[2]);
+            return run_one(suite, &gates[i], argv);
     const bool help = strcmp(argv[1], "--help") == 0;
     fprintf(help ? stdout : stderr,
             "usage: %s [--list | GATE [auto|gpu|mock]]\n"

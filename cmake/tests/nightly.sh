@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# The nightly jobs, through the Slurm script and a stand-in sbatch that runs each job at once.
+# shellcheck source=cmake/tests/common.sh
+source "$(dirname "$0")/common.sh"
+
+nightly=$PREFIX/share/lockstep/examples/nightly
+mkdir bin
+cat >bin/sbatch <<'END'
+#!/usr/bin/env bash
+tasks=('')
+while [[ $1 == --* ]]; do
+    [[ $1 != --array=* ]] || mapfile -t tasks < <(seq "${1##*-}")
+    [[ $1 != --dependency=* ]] || echo "$1" >dependency
+    shift
+done
+for task in "${tasks[@]}"; do
+    SLURM_ARRAY_TASK_ID=$task bash "$@" >>jobs.log 2>&1
+    echo "$3${task:+ $task}: $?" >>exits
+done
+echo "$(wc -l <exits);cluster"
+END
+chmod +x bin/sbatch
+
+export PATH=$scratch/bin:$PATH CUDA_VISIBLE_DEVICES='' LOCKSTEP_COMMIT=tonight SHARDS=2
+export RESULTS=night GATES="--from $BUILD/tests/runner_sample_suite --gate pass* --gate leaks_as*"
+export BENCH='lbm --device mock' THRESHOLD=100000
+
+# With no GPU and no baseline, the mock shards pass and nothing else does.
+exits 0 bash "$nightly/slurm.sbatch"
+holds dependency '^--dependency=afterany:2:4:5$'
+diff exits - <<'END' || fail "the jobs ended otherwise: $(<jobs.log)"
+mock 1: 0
+mock 2: 0
+gpu 1: 3
+gpu 2: 3
+timing: 2
+report: 3
+END
+holds night/report/summary.md 'no GPU'
+holds night/report/summary.md 'baseline/timing.json'
+
+# A good night, with the mock's results in place of the GPU's.
+exits 0 "$nightly/job.sh" baseline
+exits 0 "$nightly/job.sh" timing
+rm -r night/gpu
+exits 2 "$nightly/job.sh" report
+cp -r night/mock night/gpu
+exits 0 "$nightly/job.sh" report
+holds night/report/report.html 'Timings against the baseline'
+holds night/report/report.html 'class="spread"'
+holds night/report/report.html '<figcaption>Kernels'
+exits 0 xmllint --noout night/report/junit.xml
+
+sed -i -E 's/("wall_seconds": )[0-9][0-9.e+-]*/\11e-9/' baseline/timing.json
+exits 1 "$nightly/job.sh" timing
+exits 1 "$nightly/job.sh" report
+said 'slower'
+
+rm -r night/{mock,gpu}/2
+exits 1 "$nightly/job.sh" report
+said 'shard 2/2'
+
+# A job that is killed does not leave its earlier pass behind.
+exits 124 timeout 2 lockstep gates --from "$BUILD/tests/runner_sample_suite" --gate hangs \
+    --device mock --out night/mock/1
+exits 3 lockstep report night/mock/1 --out killed
+said 'has not finished'
