@@ -11,12 +11,14 @@ bool lk_name_index_find(const void *index, const char *name, size_t *position)
     return found != NULL;
 }
 
-bool lk_name_index_add(void **index, const char *name)
+const char *lk_name_index_add(void **index, const char *name)
 {
     if (!*index)
         *index = json_object();
     json_t *position = json_integer((json_int_t)json_object_size(*index));
-    return json_object_set_new_nocheck(*index, name, position) == 0;
+    if (json_object_set_new_nocheck(*index, name, position) != 0)
+        return NULL;
+    return json_object_iter_key(json_object_iter_at(*index, name));
 }
 
 void lk_name_index_free(void *index)

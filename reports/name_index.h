@@ -7,8 +7,9 @@
 
 bool lk_name_index_find(const void *index, const char *name, size_t *position);
 
-/* Gives a new name the next position; false if memory runs out. */
-bool lk_name_index_add(void **index, const char *name);
+/* Gives a new name the next position. Returns the index's own copy of the name, which lasts as long
+ * as the index, or NULL if memory runs out. */
+const char *lk_name_index_add(void **index, const char *name);
 
 void lk_name_index_free(void *index);
 

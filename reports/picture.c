@@ -71,3 +71,15 @@ lk_status lk_picture_write_png(const lk_picture *picture, const char *path, lk_e
     free(bytes);
     return status;
 }
+
+lk_status lk_picture_exhibit(const lk_picture *picture, lk_result *result, const char *title,
+                             const char *caption, lk_error *err)
+{
+    void *bytes = NULL;
+    size_t size = 0;
+    const lk_status status = encode(picture, &bytes, &size, err);
+    if (status == LK_OK)
+        lk_result_png(result, title, bytes, size, caption);
+    free(bytes);
+    return status;
+}

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_CSV_PRIVATE_H
 #define LOCKSTEP_CSV_PRIVATE_H
 
-#include "line_reader.h"
+#include "../line_reader.h"
 
 #include <lockstep/csv_reader.h>
 

@@ -58,6 +58,14 @@ size_t lk_csv_field_count(const lk_csv *csv)
     return csv->row.count;
 }
 
+size_t lk_csv_filled_count(const lk_csv *csv)
+{
+    size_t count = csv->row.count;
+    while (count > 0 && !*field_of(&csv->row, count - 1))
+        count--;
+    return count;
+}
+
 const char *lk_csv_field(const lk_csv *csv, size_t column)
 {
     return field_of(&csv->row, column);

@@ -2,13 +2,11 @@
 
 #include "../name_index.h"
 
-#include <lockstep/file.h>
-#include <lockstep/result.h>
+#include <lockstep/result_file.h>
 
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Far above any real run, and low enough that no sum overflows or loses a launch as a double. */
 static const double max_seconds = 1e12;
@@ -20,13 +18,8 @@ static lk_kernel_row *new_row(lk_kernel_table *table, const char *name)
     if (!rows)
         return NULL;
     table->rows = rows;
-    char *copy = strdup(name);
-    if (!copy || !lk_name_index_add(&table->index, name)) {
-        free(copy);
-        return NULL;
-    }
-    rows[table->count] = (lk_kernel_row){.name = copy};
-    return &rows[table->count++];
+    rows[table->count] = (lk_kernel_row){.name = lk_name_index_add(&table->index, name)};
+    return rows[table->count].name ? &rows[table->count++] : NULL;
 }
 
 lk_status lk_kernel_table_add(lk_kernel_table *table, const char *name, double seconds,
@@ -75,21 +68,15 @@ lk_status lk_kernel_table_write(const lk_kernel_table *table, const char *path, 
     json_t *root = json_pack("{ss si so so}", "kind", "lockstep-kernel-table", "schema_version",
                              LK_KERNEL_TABLE_VERSION, "device", lk_result_string(table->device),
                              "kernels", kernels);
-    char *text = complete ? json_dumps(root, JSON_INDENT(2)) : NULL;
+    const lk_status status = complete && root
+                                 ? lk_json_file_write(root, 0, path, err)
+                                 : lk_fail(err, LK_ERR_MEMORY, "no memory to write %s", path);
     json_decref(root);
-    if (!text)
-        return lk_fail(err, LK_ERR_MEMORY, "no memory to write %s", path);
-    const size_t length = strlen(text);
-    text[length] = '\n';
-    const lk_status status = lk_file_write(path, text, length + 1, err);
-    free(text);
     return status;
 }
 
 void lk_kernel_table_free(lk_kernel_table *table)
 {
-    for (size_t i = 0; i < table->count; i++)
-        free(table->rows[i].name);
     free(table->rows);
     lk_name_index_free(table->index);
     lk_text_free(&table->warnings);

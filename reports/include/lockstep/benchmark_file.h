@@ -3,7 +3,7 @@
 #ifndef LOCKSTEP_BENCHMARK_FILE_H
 #define LOCKSTEP_BENCHMARK_FILE_H
 
-#include <lockstep/status.h>
+#include <lockstep/file.h>
 
 #include <stddef.h>
 #include <stdint.h>
@@ -23,7 +23,7 @@ void lk_samples_add(lk_samples *samples, double seconds);
 double lk_samples_noise(lk_samples samples);
 
 typedef struct {
-    char *name;
+    const char *name;
     lk_samples samples;
     char *problem; /* NULL, or why the samples do not count: skipped, failed, NaN */
 } lk_benchmark;
@@ -46,6 +46,7 @@ typedef struct {
 /* Which time to read; NULL for the defaults, given first.
  *   metric  CSV: runtime_s, or any column of seconds. Google Benchmark: real_time, cpu_time.
  *           NVBench: gpu, cpu, batch. timing.json: wall_seconds, or another key of its rows.
+ *           result.json: its timings or, without any, each metric named *seconds; or one metric.
  *   group   the CSV column that names the benchmark: scenario. Without such a column, all rows are
  *           samples of one benchmark. */
 typedef struct {
@@ -63,6 +64,10 @@ lk_status lk_benchmark_file_read(const char *path, lk_benchmark_choice choice,
 const lk_benchmark *lk_benchmark_find(const lk_benchmark_file *file, const char *name);
 
 void lk_benchmark_file_free(lk_benchmark_file *file);
+
+/* Where the manifest of a timing CSV is: a.b.csv has a.b.manifest.json, and run has
+ * run.manifest.json. a.csv.gz has a.csv.manifest.json if that exists, or else a.manifest.json. */
+lk_status lk_timing_manifest_path(const char *csv_path, lk_path *manifest, lk_error *err);
 
 LK_END_API
 

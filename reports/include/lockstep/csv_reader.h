@@ -52,9 +52,11 @@ size_t lk_csv_column(const lk_csv *csv, const char *name);
 
 size_t lk_csv_column_count(const lk_csv *csv);
 
-/* Of the current row: the line on which it starts (from 1), and its number of fields. */
+/* Of the current row: the line on which it starts (from 1), its number of fields, and that number
+ * without the empty fields at the end, which spreadsheets add. */
 size_t lk_csv_line(const lk_csv *csv);
 size_t lk_csv_field_count(const lk_csv *csv);
+size_t lk_csv_filled_count(const lk_csv *csv);
 
 /* A field of the current row, valid until the next one; "" past the row's end. */
 const char *lk_csv_field(const lk_csv *csv, size_t column);

@@ -12,7 +12,7 @@ LK_BEGIN_API
 enum { LK_KERNEL_TABLE_VERSION = 1, LK_KERNEL_TABLE_MAX_BYTES = 1 << 30 };
 
 typedef struct {
-    char *name;
+    const char *name;
     double seconds;
     uint64_t calls;
 } lk_kernel_row;

@@ -29,6 +29,10 @@ lk_colour lk_colour_diverging(double value);
 
 lk_status lk_picture_write_png(const lk_picture *picture, const char *path, lk_error *err);
 
+/* Adds the picture to a result, for a report to show. */
+lk_status lk_picture_exhibit(const lk_picture *picture, lk_result *result, const char *title,
+                             const char *caption, lk_error *err);
+
 LK_END_API
 
 #endif

@@ -45,7 +45,9 @@ void lk_result_context(lk_result *result, const char *name, const char *format, 
  * Each may have a "caption". */
 void lk_result_exhibit(lk_result *result, const char *kind, const char *title, struct json_t *data);
 
-/* Adds a "picture" exhibit from a PNG file of at most 8 MiB. */
+/* Adds a "picture" exhibit from PNG data, or from a PNG file of at most 8 MiB. */
+void lk_result_png(lk_result *result, const char *title, const void *png, size_t size,
+                   const char *caption);
 lk_status lk_result_picture(lk_result *result, const char *title, const char *png_path,
                             const char *caption, lk_error *err);
 

@@ -1,0 +1,15 @@
+#include "findings.h"
+
+#include <lockstep/result_file.h>
+
+#include <jansson.h>
+
+void lk_print_findings(lk_result *result)
+{
+    fflush(stdout);
+    size_t index;
+    json_t *finding;
+    json_array_foreach (json_object_get(lk_result_json(result), "findings"), index, finding)
+        fprintf(stderr, "%s: %s\n", lk_json_text(finding, "kind"),
+                lk_json_text(finding, "message"));
+}

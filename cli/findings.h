@@ -1,0 +1,10 @@
+/* For commands whose standard output is a fixed format, or a listing of checks. */
+#ifndef LOCKSTEP_CLI_FINDINGS_H
+#define LOCKSTEP_CLI_FINDINGS_H
+
+#include <lockstep/result.h>
+
+/* Prints each of the result's findings to standard error, as "kind: message". */
+void lk_print_findings(lk_result *result);
+
+#endif

@@ -1,0 +1,185 @@
+/* Pairs the benchmarks of two files, and reports the verdicts. */
+#include <lockstep/timing_compare.h>
+
+#include "../exhibit.h"
+
+#include <lockstep/text.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *base_path, *new_path;
+    lk_benchmark_file base, next;
+    double threshold;
+    lk_timing_pair *pairs; /* for the benchmarks that have a time in both files, in base's order */
+    size_t pair_count;
+    lk_result *result;
+    json_t *rows;
+} comparison;
+
+static const char *const verdict_names[] = {[LK_TIMING_SAME] = "same",
+                                            [LK_TIMING_FASTER] = "faster",
+                                            [LK_TIMING_SLOWER] = "slower",
+                                            [LK_TIMING_TOO_NOISY] = "too noisy"};
+
+static void append_time(lk_text *text, double seconds)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    size_t unit = 0;
+    for (; unit + 1 < LK_COUNT(units) && seconds < 1; unit++)
+        seconds *= 1e3;
+    lk_text_printf(text, "%.4g %s", seconds, units[unit]);
+}
+
+static void describe_pair(lk_text *text, const lk_timing_pair *pair)
+{
+    lk_text_printf(text, "%s: ratio %.3f", verdict_names[pair->verdict], pair->ratio);
+    if (!pair->threshold_only)
+        lk_text_printf(text, ", 95%% interval %.3f to %.3f", pair->low, pair->high);
+    lk_text_printf(text, " (");
+    append_time(text, pair->base.mean);
+    lk_text_printf(text, " to ");
+    append_time(text, pair->next.mean);
+    if (pair->threshold_only)
+        lk_text_printf(text, "; one sample a side, so only the threshold was applied)");
+    else
+        lk_text_printf(text, "; %" PRIu64 " and %" PRIu64 " samples)", pair->base.count,
+                       pair->next.count);
+}
+
+static void report_pair(comparison *c, const char *name, const lk_timing_pair *pair)
+{
+    const char *verdict = verdict_names[pair->verdict];
+    lk_check_status status = pair->verdict == LK_TIMING_SLOWER ? LK_FAIL : LK_PASS;
+    if (pair->verdict == LK_TIMING_TOO_NOISY)
+        status = LK_SKIP;
+    lk_text text = {0};
+    describe_pair(&text, pair);
+    json_t *check = lk_result_check(c->result, name, status, "%s", lk_text_string(&text));
+    lk_text_free(&text);
+
+    const double low = pair->threshold_only ? (double)NAN : pair->low;
+    const double high = pair->threshold_only ? (double)NAN : pair->high;
+    /* json_real leaves out what is not finite. */
+    (void)json_object_set_new(check, "verdict", json_string(verdict));
+    (void)json_object_set_new(check, "ratio", json_real(pair->ratio));
+    (void)json_object_set_new(check, "low", json_real(low));
+    (void)json_object_set_new(check, "high", json_real(high));
+    const uint64_t repeats =
+        pair->base.count < pair->next.count ? pair->base.count : pair->next.count;
+    (void)json_array_append_new(
+        c->rows, json_pack("[o f f o o o I s]", lk_result_string(name), pair->base.mean,
+                           pair->next.mean, lk_number_cell(pair->ratio), lk_number_cell(low),
+                           lk_number_cell(high), (json_int_t)repeats, verdict));
+}
+
+static bool has_time(const lk_benchmark *benchmark)
+{
+    return benchmark && !benchmark->problem;
+}
+
+static void report_vanished(comparison *c, const lk_benchmark *base, const lk_benchmark *next)
+{
+    json_t *check = lk_result_check(c->result, base->name, LK_FAIL, "vanished from %s%s%s",
+                                    c->new_path, next ? ": " : "", next ? next->problem : "");
+    (void)json_object_set_new(check, "verdict", json_string("vanished"));
+    (void)json_array_append_new(c->rows,
+                                json_pack("[o f s s s s s s]", lk_result_string(base->name),
+                                          base->samples.mean, "", "", "", "", "", "vanished"));
+}
+
+static void report_benchmarks(comparison *c)
+{
+    const lk_timing_pair *pair = c->pairs;
+    for (size_t i = 0; i < c->base.count; i++) {
+        const lk_benchmark *base = &c->base.benchmarks[i];
+        const lk_benchmark *next = lk_benchmark_find(&c->next, base->name);
+        if (!has_time(base))
+            lk_result_check(c->result, base->name, LK_SKIP, "no baseline: %s", base->problem);
+        else if (!has_time(next))
+            report_vanished(c, base, next);
+        else
+            report_pair(c, base->name, pair++);
+    }
+    for (size_t i = 0; i < c->next.count; i++) {
+        const lk_benchmark *next = &c->next.benchmarks[i];
+        if (!lk_benchmark_find(&c->base, next->name))
+            lk_result_check(c->result, next->name, LK_SKIP, "new: it has no baseline%s%s",
+                            next->problem ? ", and " : "", next->problem ? next->problem : "");
+    }
+}
+
+static lk_status conclude(const comparison *c, lk_error *err)
+{
+    static const char *const metrics[] = {"same", "faster", "slower", "too_noisy"};
+    size_t counts[LK_COUNT(metrics)] = {0};
+    double log_sum = 0;
+    for (size_t i = 0; i < c->pair_count; i++) {
+        counts[c->pairs[i].verdict]++;
+        log_sum += log(c->pairs[i].ratio);
+    }
+    for (size_t i = 0; i < LK_COUNT(metrics); i++)
+        lk_result_metric(c->result, metrics[i], (double)counts[i]);
+    lk_result_metric(c->result, "threshold_percent", 100 * c->threshold);
+    lk_result_metric(c->result, "geometric_mean_ratio", exp(log_sum / (double)c->pair_count));
+
+    if (lk_result_count(c->result, LK_FAIL) > 0)
+        return LK_OK;
+    if (c->pair_count == 0)
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "no benchmark in %s has a time to compare with",
+                       c->base_path);
+    if (counts[LK_TIMING_TOO_NOISY] > 0)
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "%zu of %zu benchmarks are too noisy to tell at a threshold of %g%%; take "
+                       "more repeats, or use a quieter machine",
+                       counts[LK_TIMING_TOO_NOISY], c->pair_count, 100 * c->threshold);
+    return LK_OK;
+}
+
+static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *err)
+{
+    LK_TRY(lk_benchmark_file_read(c->base_path, choice, &c->base, err));
+    LK_TRY(lk_benchmark_file_read(c->new_path, choice, &c->next, err));
+    if (c->base.family != c->next.family)
+        return lk_fail(err, LK_ERR_INPUT, "%s is %s, but %s is %s", c->base_path, c->base.format,
+                       c->new_path, c->next.format);
+    c->pairs = calloc(c->base.count, sizeof *c->pairs);
+    if (!c->pairs)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory to compare %zu benchmarks", c->base.count);
+    for (size_t i = 0; i < c->base.count; i++) {
+        const lk_benchmark *base = &c->base.benchmarks[i];
+        const lk_benchmark *next = lk_benchmark_find(&c->next, base->name);
+        if (has_time(base) && has_time(next))
+            c->pairs[c->pair_count++] =
+                (lk_timing_pair){.base = base->samples, .next = next->samples};
+    }
+    LK_TRY(lk_timing_judge(c->pairs, c->pair_count, c->threshold, err));
+
+    if (*c->base.hardware && *c->next.hardware && strcmp(c->base.hardware, c->next.hardware) != 0)
+        lk_result_finding(c->result, LK_WARNING, "the hardware differs: %s has %s; %s has %s",
+                          c->base_path, c->base.hardware, c->new_path, c->next.hardware);
+    if (*c->next.hardware)
+        lk_result_context(c->result, "device", "%s", c->next.hardware);
+    c->rows = json_array();
+    report_benchmarks(c);
+    lk_exhibit_table(c->result, "Timings against the baseline",
+                     json_pack("[ssssssss]", "Benchmark", "Base (s)", "New (s)", "Ratio", "Low",
+                               "High", "Repeats", "Verdict"),
+                     c->rows);
+    return conclude(c, err);
+}
+
+lk_status lk_timing_compare(const char *base_path, const char *new_path, double threshold,
+                            lk_benchmark_choice choice, lk_result *result, lk_error *err)
+{
+    comparison c = {
+        .base_path = base_path, .new_path = new_path, .threshold = threshold, .result = result};
+    const lk_status status = compare(&c, choice, err);
+    lk_benchmark_file_free(&c.base);
+    lk_benchmark_file_free(&c.next);
+    free(c.pairs);
+    return status;
+}

@@ -1,0 +1,61 @@
+/* Tells what kind of profile a file is, and says what to do if it is none. */
+#include "readers.h"
+
+#include <lockstep/input.h>
+#include <lockstep/program_json.h>
+
+#include <string.h>
+
+static lk_status no_table(const lk_profile_source *source, lk_error *err)
+{
+    const char *text = source->text;
+    if (!text[strspn(text, " \t\r\n")])
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s is empty, so it has no kernel table (nsys writes an empty report when "
+                       "it has traced no kernel)",
+                       source->path);
+    const char *advice =
+        "expected Kokkos kernel-timer output, nsys cuda_gpu_kern_sum CSV or ncu CSV. Kokkos "
+        "libraries before 2026 print no table: give the <host>-<pid>.dat file that they write";
+    if (strstr(text, "Total Time (") || strstr(text, "Time(%)"))
+        advice = "it looks like another Nsight Systems report, such as NVTX ranges or API calls, "
+                 "or is not CSV; run nsys stats --report cuda_gpu_kern_sum --format csv";
+    else if (strstr(text, "==PROF=="))
+        advice = "it looks like Nsight Compute output with no kernel, or is not CSV; run ncu --csv";
+    return lk_fail(err, LK_ERR_INPUT, "%s has no kernel table: %s", source->path, advice);
+}
+
+static lk_status read_text(lk_profile_source *source, lk_error *err)
+{
+    const char *text = source->text;
+    if (lk_looks_like_json(text) && !strstr(text, "Total Calls to Kokkos Kernels") &&
+        !strstr(text, "Metric Value"))
+        return lk_read_kernel_json(source, err);
+    LK_TRY(lk_read_kokkos_text(source, err));
+    if (source->tables == 0)
+        LK_TRY(lk_read_nsight_csv(source, err));
+    return source->tables > 0 ? LK_OK : no_table(source, err);
+}
+
+lk_status lk_kernel_table_read(const char *path, bool merge, lk_kernel_table *table, lk_error *err)
+{
+    lk_profile_source source = {.path = path, .table = table};
+    LK_TRY(lk_read_kokkos_binary(&source, err));
+    if (source.tables > 0)
+        return LK_OK;
+
+    lk_text text = {0};
+    LK_TRY(lk_input_read(path, LK_KERNEL_TABLE_MAX_BYTES, &text, err));
+    source.text = lk_text_string(&text);
+    const lk_status status = read_text(&source, err);
+    lk_text_free(&text);
+    if (status != LK_OK || source.tables == 1)
+        return status;
+    if (!merge)
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s has %zu kernel tables, as from several ranks or runs; give --merge to "
+                       "add them up, or split the file",
+                       path, source.tables);
+    lk_text_printf(&table->warnings, "%s: its %zu tables are added up\n", path, source.tables);
+    return LK_OK;
+}

@@ -1,0 +1,74 @@
+#include "nsight.h"
+
+#include "../time_unit.h"
+
+#include <lockstep/number.h>
+
+#include <math.h>
+
+bool lk_nsight_row_has_number(const lk_csv *csv)
+{
+    double value;
+    for (size_t i = 0; i < lk_csv_field_count(csv); i++)
+        if (lk_number_parse(lk_csv_field(csv, i), '.', &value) ||
+            lk_number_parse(lk_csv_field(csv, i), ',', &value))
+            return true;
+    return false;
+}
+
+/* If `whole`, three digits after a point or a comma are thousands, whatever the file's locale. */
+static lk_status read_amount(lk_csv *csv, size_t column, bool whole, double *value, lk_error *err)
+{
+    const char *text = lk_csv_field(csv, column);
+    int64_t integer;
+    if (whole && (lk_number_parse_integer(text, '.', &integer) ||
+                  lk_number_parse_integer(text, ',', &integer)))
+        *value = (double)integer;
+    else
+        LK_TRY(lk_csv_number(csv, column, value, err));
+    if (!(*value >= 0 && *value <= 0x1p63))
+        return lk_fail(err, LK_ERR_INPUT, "expected 0 or more, found \"%.40s\"", text);
+    return LK_OK;
+}
+
+lk_status lk_nsight_count(lk_csv *csv, size_t column, uint64_t *count, lk_error *err)
+{
+    double value = 0;
+    lk_status status = read_amount(csv, column, true, &value, err);
+    if (status == LK_OK && value != floor(value))
+        status = lk_fail(err, LK_ERR_INPUT, "expected a whole number, found %g", value);
+    *count = status == LK_OK ? (uint64_t)value : 0;
+    return lk_csv_locate(csv, column, status, err);
+}
+
+lk_status lk_nsight_seconds(lk_csv *csv, size_t column, const char *unit, double *seconds,
+                            lk_error *err)
+{
+    const double per_second = lk_time_units_per_second(unit);
+    if (per_second == 0)
+        return lk_csv_locate(
+            csv, column, lk_fail(err, LK_ERR_INPUT, "unknown unit of time \"%.40s\"", unit), err);
+    double value = 0;
+    const lk_status status = read_amount(csv, column, per_second == 1e9, &value, err);
+    *seconds = value / per_second;
+    return lk_csv_locate(csv, column, status, err);
+}
+
+lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
+{
+    static const char *const compute[] = {"ID", "Kernel Name"};
+    static const char *const systems[] = {"Instances", "Name"};
+    for (int tool = 0; tool < 2; tool++) {
+        const lk_csv_header header = {tool ? compute : systems, 2, 2};
+        lk_csv *csv = NULL;
+        if (lk_csv_open_text(source->path, source->text, header, &csv, NULL) != LK_OK)
+            continue;
+        source->table->profiler = tool ? LK_PROFILER_NSIGHT_COMPUTE : LK_PROFILER_NSIGHT_SYSTEMS;
+        const lk_status status = tool ? lk_read_nsight_compute(source, csv, err)
+                                      : lk_read_nsight_systems(source, csv, err);
+        lk_csv_close(csv);
+        if (status != LK_OK || source->tables > 0)
+            return status;
+    }
+    return LK_OK;
+}

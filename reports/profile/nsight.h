@@ -1,0 +1,23 @@
+/* What the readers of Nsight Systems and Nsight Compute CSV share. */
+#ifndef LOCKSTEP_PROFILE_NSIGHT_H
+#define LOCKSTEP_PROFILE_NSIGHT_H
+
+#include "readers.h"
+
+#include <lockstep/csv_reader.h>
+
+/* Each starts with `csv` on its first header, and reads to the end. */
+lk_status lk_read_nsight_systems(lk_profile_source *source, lk_csv *csv, lk_error *err);
+lk_status lk_read_nsight_compute(lk_profile_source *source, lk_csv *csv, lk_error *err);
+
+/* Whether some field of the current row is a number. Headers and log lines have none. */
+bool lk_nsight_row_has_number(const lk_csv *csv);
+
+/* A field that counts something: there, 1.234 and 1,234 both mean 1234. */
+lk_status lk_nsight_count(lk_csv *csv, size_t column, uint64_t *count, lk_error *err);
+
+/* A field of time in `unit`, such as "ns" or "usecond", as seconds. */
+lk_status lk_nsight_seconds(lk_csv *csv, size_t column, const char *unit, double *seconds,
+                            lk_error *err);
+
+#endif

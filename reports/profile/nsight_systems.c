@@ -1,0 +1,104 @@
+/* `nsys stats --report cuda_gpu_kern_sum --format csv`, among log lines and other reports. */
+#include "nsight.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A table whose rows account for less than this, in percent, is refused as truncated. */
+static const double least_share = 90;
+
+typedef struct {
+    bool is_kernels;
+    size_t line, rows;
+    size_t name, time, instances, share;
+    const char *unit;
+    double share_sum;
+    bool shares_known, shares_have_decimals;
+} report;
+
+static report start_report(const lk_csv *csv)
+{
+    static const char *const units[] = {"ns",   "us",   "\u00b5s", "\u03bcs", "ms",     "s",
+                                        "nsec", "usec", "msec",    "sec",     "seconds"};
+    report r = {.line = lk_csv_line(csv),
+                .name = lk_csv_column(csv, "Name"),
+                .time = lk_csv_column(csv, "Total Time"),
+                .instances = lk_csv_column(csv, "Instances"),
+                .share = lk_csv_column(csv, "Time (%)"),
+                .unit = "ns",
+                .shares_known = true};
+    for (size_t i = 0; i < LK_COUNT(units) && r.time == LK_CSV_NO_COLUMN; i++) {
+        char title[32];
+        (void)snprintf(title, sizeof title, "Total Time (%s)", units[i]);
+        r.time = lk_csv_column(csv, title);
+        r.unit = units[i];
+    }
+    r.is_kernels = r.name != LK_CSV_NO_COLUMN && r.time != LK_CSV_NO_COLUMN &&
+                   r.instances != LK_CSV_NO_COLUMN &&
+                   lk_csv_column(csv, "Style") == LK_CSV_NO_COLUMN &&
+                   lk_csv_column(csv, "Category") == LK_CSV_NO_COLUMN;
+    return r;
+}
+
+static lk_status read_row(lk_profile_source *source, lk_csv *csv, report *r, lk_error *err)
+{
+    if (lk_csv_filled_count(csv) > lk_csv_column_count(csv) || !*lk_csv_field(csv, r->name))
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s, line %zu: expected %zu fields with a kernel's name, found %zu; the "
+                       "file is truncated or damaged",
+                       source->path, lk_csv_line(csv), lk_csv_column_count(csv),
+                       lk_csv_field_count(csv));
+    double seconds, share = 0;
+    uint64_t calls;
+    r->shares_known &= lk_csv_number(csv, r->share, &share, NULL) == LK_OK;
+    r->shares_have_decimals |= share != floor(share);
+    r->share_sum += share;
+    r->rows++;
+    LK_TRY(lk_nsight_seconds(csv, r->time, r->unit, &seconds, err));
+    LK_TRY(lk_nsight_count(csv, r->instances, &calls, err));
+    return lk_csv_locate(
+        csv, r->time,
+        lk_kernel_table_add(source->table, lk_csv_field(csv, r->name), seconds, calls, err), err);
+}
+
+/* The format has no total, so the percentages are the only sign of missing rows. */
+static lk_status finish_report(lk_profile_source *source, const report *r, lk_error *err)
+{
+    if (!r->is_kernels)
+        return LK_OK;
+    if (r->rows == 0)
+        return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: the kernel table has no rows",
+                       source->path, r->line);
+    source->tables++;
+    const double most = r->share_sum + (double)r->rows * (r->shares_have_decimals ? 0.0501 : 1);
+    if (!r->shares_known || most >= 100)
+        return LK_OK;
+    if (most < least_share)
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s is truncated: the rows under line %zu add up to %.1f%% of kernel time",
+                       source->path, r->line, r->share_sum);
+    lk_text_printf(&source->table->warnings,
+                   "%s: the rows add up to %.1f%% of kernel time, so some may be missing\n",
+                   source->path, r->share_sum);
+    return LK_OK;
+}
+
+lk_status lk_read_nsight_systems(lk_profile_source *source, lk_csv *csv, lk_error *err)
+{
+    report r = start_report(csv);
+    for (;;) {
+        bool found;
+        LK_TRY(lk_csv_next(csv, &found, err));
+        if (!found)
+            return finish_report(source, &r, err);
+        if (lk_nsight_row_has_number(csv)) {
+            if (r.is_kernels)
+                LK_TRY(read_row(source, csv, &r, err));
+        } else if (lk_csv_filled_count(csv) >= 3) {
+            LK_TRY(finish_report(source, &r, err));
+            LK_TRY(lk_csv_take_header(csv, err));
+            r = start_report(csv);
+        }
+    }
+}

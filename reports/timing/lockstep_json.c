@@ -1,0 +1,77 @@
+/* The times in Lockstep's own timing.json and result.json. */
+#include "readers.h"
+
+#include <lockstep/result_file.h>
+
+#include <jansson.h>
+#include <string.h>
+
+enum { TIMING_VERSION = 1 };
+
+static const char failed_run[] = "the run that measured it did not pass its own checks";
+
+static void require_version(lk_json root, int known)
+{
+    const lk_json version = lk_json_need(root, "schema_version");
+    if (lk_json_integer(version, 0, INT32_MAX, 0) != known)
+        lk_json_refuse(version, "unknown version; this Lockstep reads %d", known);
+}
+
+void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file *file)
+{
+    file->format = "a Lockstep timing.json";
+    require_version(root, TIMING_VERSION);
+    lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "device").value, "name"));
+    const bool run_valid = lk_json_boolean(lk_json_get(root, "valid"), true);
+    const lk_json rows = lk_json_need(root, "rows");
+    for (size_t i = 0, count = lk_json_length(rows, 0, SIZE_MAX); i < count; i++) {
+        const lk_json row = lk_json_item(rows, i);
+        const char *name = lk_json_string(lk_json_need(row, "variant"), "");
+        const bool valid = run_valid && lk_json_boolean(lk_json_need(row, "valid"), false);
+        lk_samples samples = {0};
+        if (valid)
+            samples =
+                lk_one_sample(lk_json_time(lk_json_need(row, metric ? metric : "wall_seconds")));
+        lk_benchmark_add_at(row, file, name, samples, valid ? NULL : failed_run);
+    }
+}
+
+static void read_timings(lk_json timings, const char *problem, lk_benchmark_file *file)
+{
+    for (size_t i = 0, count = lk_json_length(timings, 0, SIZE_MAX); i < count; i++) {
+        const lk_json timing = lk_json_item(timings, i);
+        const lk_json seconds = lk_json_need(timing, "seconds");
+        lk_samples samples = {0};
+        for (size_t k = 0, repeats = lk_json_length(seconds, 0, SIZE_MAX); k < repeats; k++)
+            lk_samples_add(&samples, lk_json_time(lk_json_item(seconds, k)));
+        lk_benchmark_add_at(timing, file, lk_json_string(lk_json_need(timing, "name"), ""), samples,
+                            problem);
+    }
+}
+
+static void read_metrics(lk_json metrics, const char *only, const char *problem,
+                         lk_benchmark_file *file)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (metrics.value, name, value) {
+        const char *unit = strstr(name, "seconds");
+        if (only ? strcmp(name, only) != 0 : !unit || unit[strlen("seconds")] != '\0')
+            continue;
+        const lk_json at = lk_json_get(metrics, name);
+        lk_benchmark_add_at(at, file, name, lk_one_sample(lk_json_time(at)), problem);
+    }
+}
+
+void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file *file)
+{
+    file->format = "a Lockstep result";
+    require_version(root, LK_RESULT_SCHEMA_VERSION);
+    lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "context").value, "device"));
+    const bool passed = strcmp(lk_json_text(root.value, "verdict"), "pass") == 0;
+    const lk_json timings = lk_json_get(root, "timings");
+    if (timings.value && !metric)
+        read_timings(timings, passed ? NULL : failed_run, file);
+    else
+        read_metrics(lk_json_get(root, "metrics"), metric, passed ? NULL : failed_run, file);
+}

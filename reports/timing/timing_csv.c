@@ -1,0 +1,88 @@
+/* A per-event timing CSV as samples, and the manifest beside it. */
+#include "readers.h"
+
+#include <lockstep/csv_reader.h>
+#include <lockstep/program_json.h>
+#include <lockstep/result_file.h>
+
+#include <jansson.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The length of the first `length` bytes of `path` without their last extension. */
+static size_t stem_length(const char *path, size_t length)
+{
+    for (size_t i = length; i-- > 1 && path[i] != '/' && path[i - 1] != '/';)
+        if (path[i] == '.')
+            return i + 1 < length ? i : length;
+    return length;
+}
+
+lk_status lk_timing_manifest_path(const char *csv_path, lk_path *manifest, lk_error *err)
+{
+    const size_t stem = stem_length(csv_path, strlen(csv_path));
+    LK_TRY(lk_path_format(manifest, err, "%.*s.manifest.json", (int)stem, csv_path));
+    if (strcmp(csv_path + stem, ".gz") != 0 || access(manifest->text, F_OK) == 0)
+        return LK_OK;
+    return lk_path_format(manifest, err, "%.*s.manifest.json", (int)stem_length(csv_path, stem),
+                          csv_path);
+}
+
+static lk_status read_manifest(const char *csv_path, size_t rows, lk_benchmark_file *file,
+                               lk_error *err)
+{
+    lk_path path;
+    LK_TRY(lk_timing_manifest_path(csv_path, &path, err));
+    if (access(path.text, F_OK) != 0)
+        return LK_OK;
+    lk_json_file json;
+    const lk_json root = lk_program_json_open(&json, path.text);
+    const lk_json events = lk_json_get(root, "event_count");
+    if (json_is_number(events.value) && json_number_value(events.value) != (double)rows)
+        lk_json_refuse(events, "it is %.15g, but %s has %zu rows; is that file truncated?",
+                       json_number_value(events.value), csv_path, rows);
+    lk_benchmark_hardware(file, "%s", lk_json_text(root.value, "gpu_name"));
+    return lk_json_close(&json, err);
+}
+
+static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, const char *group,
+                           lk_benchmark_file *file, lk_error *err)
+{
+    const size_t time = lk_csv_column(csv, metric);
+    const size_t name = lk_csv_column(csv, group ? group : "scenario");
+    const size_t width = lk_csv_filled_count(csv);
+    if (group && name == LK_CSV_NO_COLUMN)
+        return lk_fail(err, LK_ERR_INPUT, "%s has no column %s", path, group);
+    for (size_t rows = 0;; rows++) {
+        bool found;
+        LK_TRY(lk_csv_next(csv, &found, err));
+        if (!found)
+            return read_manifest(path, rows, file, err);
+        if (lk_csv_field_count(csv) < width || lk_csv_filled_count(csv) > lk_csv_column_count(csv))
+            return lk_fail(err, LK_ERR_INPUT,
+                           "%s, line %zu: expected %zu fields, found %zu; the file is truncated or "
+                           "damaged",
+                           path, lk_csv_line(csv), width, lk_csv_field_count(csv));
+        double seconds = 0;
+        lk_status status = lk_csv_number(csv, time, &seconds, err);
+        if (status == LK_OK)
+            status =
+                lk_benchmark_add(file, name == LK_CSV_NO_COLUMN ? metric : lk_csv_field(csv, name),
+                                 lk_one_sample(seconds), NULL, err);
+        LK_TRY(lk_csv_locate(csv, time, status, err));
+    }
+}
+
+lk_status lk_read_timing_csv(const char *path, const char *text, lk_benchmark_choice choice,
+                             lk_benchmark_file *file, lk_error *err)
+{
+    file->format = "a timing CSV";
+    const char *metric = choice.metric ? choice.metric : "runtime_s";
+    const lk_csv_header header = {&metric, 1, 1};
+    lk_csv *csv = NULL;
+    LK_TRY(text ? lk_csv_open_text(path, text, header, &csv, err)
+                : lk_csv_open(path, header, &csv, err));
+    const lk_status status = read_rows(path, csv, metric, choice.group, file, err);
+    lk_csv_close(csv);
+    return status;
+}
