@@ -20,3 +20,5 @@ set(manual ${LOCKSTEP_PREFIX}/share/man/man1)
 file(MAKE_DIRECTORY ${manual})
 add_custom_command(TARGET lockstep POST_BUILD COMMAND lockstep --man > ${manual}/lockstep.1)
 install(FILES ${manual}/lockstep.1 DESTINATION share/man/man1)
+
+lockstep_unit_tests(cli lockstep_gates PkgConfig::jansson)
