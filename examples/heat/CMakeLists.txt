@@ -7,6 +7,8 @@ project(Heat LANGUAGES C CUDA)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
 string(APPEND CMAKE_CUDA_FLAGS " -fmad=false -lineinfo")
 string(APPEND CMAKE_C_FLAGS " -ffp-contract=off")
+find_package(CUDAToolkit 13 REQUIRED)
+set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}) # for a toolkit that the loader does not know
 
 add_library(heat STATIC heat.cu oracle.c)
 add_executable(heat_check check.c)
