@@ -38,7 +38,7 @@ static lk_status write_members(const lk_run_state *run, const lk_arrays *state, 
     }
     lk_path path;
     LK_TRY(lk_path_format(&path, err, "%s/checkpoint.npz", run->options->folder));
-    return lk_npz_write(path.text, members, count, err);
+    return lk_folder_write_npz(path.text, members, count, err);
 }
 
 lk_status lk_checkpoint_write(const lk_run_state *run, lk_error *err)

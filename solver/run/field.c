@@ -1,7 +1,5 @@
 /* Grids of fields, and their form for NumPy. */
-#include <lockstep/field.h>
-
-#include <lockstep/npy.h>
+#include "run_files.h"
 
 #include <stdio.h>
 
@@ -65,7 +63,7 @@ lk_status lk_scene_write_npz(const lk_scene *scene, const char *path, lk_error *
     size_t count = 0;
     lk_status status = list_members(scene, centres, members, &count, err);
     if (status == LK_OK)
-        status = lk_npz_write(path, members, count, err);
+        status = lk_folder_write_npz(path, members, count, err);
     for (size_t i = 0; i < LK_MAX_GRIDS; i++)
         lk_arrays_free(&centres[i]);
     return status;

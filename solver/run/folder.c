@@ -1,6 +1,8 @@
 /* The output folder of a run: its lock, its leftovers, and the histories and fields in it. */
 #include "run_files.h"
 
+#include <lockstep/npy.h>
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -25,12 +27,26 @@ static void remove_leftovers(int folder_descriptor, const char *folder, bool res
         const char *name = entry->d_name;
         const bool half_written =
             matches(name, "*.@(npz|csv|vti|vtm|pvd|png|json).+([0-9]).tmp?(.*)");
+        /* Were this run killed, the verdict of the one before would seem to be its own. */
+        const bool verdict = matches(name, "@(result.json|junit.xml)");
         const bool earlier_output = matches(
             name, "@(checkpoint.npz|fields?(_+([0-9]))?(_coarse|_fine).@(npz|vti|vtm|pvd))");
-        if (half_written || (earlier_output && !resume))
+        if (half_written || verdict || (earlier_output && !resume))
             unlinkat(folder_descriptor, name, 0);
     }
     closedir(listing);
+}
+
+lk_status lk_folder_write_npz(const char *path, const lk_array *arrays, size_t count, lk_error *err)
+{
+    lk_path temporary;
+    LK_TRY(lk_path_format(&temporary, err, "%s.%ld.tmp", path, (long)getpid()));
+    LK_TRY(lk_npz_write(temporary.text, arrays, count, err));
+    if (rename(temporary.text, path) == 0)
+        return LK_OK;
+    lk_error_set(err, LK_ERR_IO, "cannot write %s: %s", path, strerror(errno));
+    unlink(temporary.text);
+    return LK_ERR_IO;
 }
 
 lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *err)

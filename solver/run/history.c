@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHART_POINTS = 1000, TIME_COLUMN = 1 };
+enum { CHART_POINTS = 1000 };
 
 lk_status lk_history_append(lk_history *history, const double *rows, size_t count, lk_error *err)
 {
@@ -69,8 +69,9 @@ void lk_history_exhibit(const lk_history *history, size_t first, size_t count, c
     for (size_t column = first; column < first + count; column++)
         json_object_set_new(lines, history->column_names[column], thinned_column(history, column));
     lk_result_exhibit(result, "series", title,
-                      json_pack("{s:s, s:o, s:o}", "x_label", history->column_names[TIME_COLUMN],
-                                "x", thinned_column(history, TIME_COLUMN), "lines", lines));
+                      json_pack("{s:s, s:o, s:o}", "x_label",
+                                history->column_names[LK_HISTORY_TIME_COLUMN], "x",
+                                thinned_column(history, LK_HISTORY_TIME_COLUMN), "lines", lines));
 }
 
 void lk_history_free(lk_history *history)

@@ -22,12 +22,14 @@ static int add_to_crc(const char *bytes, size_t count, void *crc)
 lk_status lk_case_identify(const char *path, json_t **json, uint64_t *checksum, lk_error *err)
 {
     static const char *const free_keys[] = {
-        "steps", "time", "check_every", "fields_every", "checkpoint_every", "expect"};
+        "steps",        "time",  "check_every", "fields_every", "checkpoint_every",
+        "measure_from", "expect"};
     LK_TRY(lk_json_file_read(path, json, err));
     json_t *deciding = json_deep_copy(*json);
     json_t *section = json_object_get(deciding, "run");
     for (size_t i = 0; i < LK_COUNT(free_keys); i++)
         json_object_del(section, free_keys[i]);
+    json_object_del(deciding, "description");
     if (json_object_size(section) == 0)
         json_object_del(deciding, "run");
     uLong crc = 0;

@@ -10,7 +10,8 @@
 
 /* A batch grows until it takes this long, which keeps progress and Ctrl-C prompt on any device. */
 static const double BATCH_SECONDS = 0.25;
-static const double LEAST_SAVE_SECONDS = 5, SAVE_COST_SHARE = 0.05;
+/* Checkpoints grow rarer as a run goes on: a kill loses at most a fifth of it, or five minutes. */
+static const double LEAST_SAVE_SECONDS = 1, MOST_SAVE_SECONDS = 300, SAVE_COST_SHARE = 0.05;
 
 typedef struct {
     double start;
@@ -93,7 +94,9 @@ static lk_status after_batch(const lk_run_state *run, pacing *pace, lk_error *er
         LK_TRY(lk_folder_write_histories(run, err));
         LK_TRY(lk_manifest_write(run, stopping ? "stopped" : "running", err));
         const double after = lk_clock_seconds();
-        pace->next_save = after + fmax(LEAST_SAVE_SECONDS, (after - before) / SAVE_COST_SHARE);
+        const double wait =
+            fmin(fmax((after - pace->start) / 4, LEAST_SAVE_SECONDS), MOST_SAVE_SECONDS);
+        pace->next_save = after + fmax(wait, (after - before) / SAVE_COST_SHARE);
     }
     if (stopping)
         return lk_fail(err, LK_ERR_UNAVAILABLE, "stopped at step %" PRIu64 " of %" PRIu64 "%s",
@@ -210,16 +213,31 @@ static lk_status open_folder(lk_run_state *run, int *lock, lk_error *err)
     return lk_manifest_write(run, "running", err);
 }
 
+static lk_status check_length(const lk_run_state *run, lk_error *err)
+{
+    if (!run->steps)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "%s does not say how long to run: give \"run\": {\"steps\": N}, or --steps",
+                       run->options->case_path);
+    for (size_t i = 0; i < run->simulation->history_count; i++) {
+        const lk_history *history = &run->simulation->histories[i];
+        const uint64_t most_rows = LK_HISTORY_MAX_VALUES / history->columns;
+        if (history->every && run->steps / history->every > most_rows)
+            return lk_fail(err, LK_ERR_ARGUMENT,
+                           "%s.csv can have %" PRIu64 " rows; for %" PRIu64
+                           " steps, record one only every %" PRIu64 " steps or more",
+                           history->name, most_rows, run->steps, run->steps / most_rows + 1);
+    }
+    return LK_OK;
+}
+
 lk_status lk_run(lk_simulation *simulation, const lk_run_options *options, lk_result *result,
                  lk_error *err)
 {
     lk_run_state run = {.simulation = simulation,
                         .options = options,
                         .steps = options->steps ? options->steps : simulation->settings.steps};
-    if (!run.steps)
-        return lk_fail(err, LK_ERR_ARGUMENT,
-                       "%s does not say how long to run: give \"run\": {\"steps\": N}, or --steps",
-                       options->case_path);
+    LK_TRY(check_length(&run, err));
     lk_clock_utc(run.started);
     int lock = -1;
     lk_status status =

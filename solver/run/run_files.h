@@ -41,6 +41,11 @@ lk_status lk_manifest_write(const lk_run_state *run, const char *status, lk_erro
  * written and, unless the run resumes, the fields and the checkpoint of the run before. */
 lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *err);
 
+/* lk_npz_write, under a temporary name that lk_folder_claim knows. The zip library's own name could
+ * not be told from a user's, such as checkpoint.npz.backup. */
+lk_status lk_folder_write_npz(const char *path, const lk_array *arrays, size_t count,
+                              lk_error *err);
+
 #define LK_SERIES_STEM "fields_%09" PRIu64
 
 typedef struct {

@@ -1,4 +1,6 @@
 /* The JSON form of a case. Types are checked here, and meaning by lk_lbm_case_check. */
+#include "units.h"
+
 #include <lockstep/lbm_model.h>
 
 #include <float.h>
@@ -7,6 +9,18 @@
 static double number(lk_json at, double fallback)
 {
     return lk_json_number(at, -DBL_MAX, DBL_MAX, fallback);
+}
+
+static double speed(lk_json at, const lk_lbm_units *units)
+{
+    return number(at, 0) / lk_lbm_speed_unit(units);
+}
+
+static void read_vector(lk_json at, double unit, double vector[2])
+{
+    lk_json_numbers(at, 2, -unit, unit, vector);
+    vector[0] /= unit;
+    vector[1] /= unit;
 }
 
 static int32_t cells(lk_json at, int least)
@@ -26,7 +40,6 @@ static void read_collision(lk_json root, lk_lbm_case *setup)
 {
     setup->collision =
         (lk_lbm_collision)lk_json_choice(lk_json_get(root, "collision"), "mrt, bgk", 0);
-    lk_json_numbers(lk_json_get(root, "force"), 2, -1, 1, setup->force);
     const lk_json rates = lk_json_get(root, "rates");
     if (!json_is_array(rates.value)) {
         setup->rates = (lk_lbm_rate_choice)lk_json_choice(rates, "default, magic", 0);
@@ -39,36 +52,71 @@ static void read_collision(lk_json root, lk_lbm_case *setup)
     setup->flux_rate = given[1];
 }
 
-static void read_boundary(lk_json at, lk_lbm_case *setup)
+/* The grid and tau are given, or follow from the "physical" section. */
+static void read_lattice(lk_json root, lk_lbm_case *setup, lk_lbm_units *units)
+{
+    const lk_json physical = lk_json_get(root, "physical");
+    if (physical.value) {
+        const lk_json grid = lk_json_get(root, "grid"), tau = lk_json_get(root, "tau");
+        if (grid.value || tau.value)
+            lk_json_refuse(grid.value ? grid : tau, "follows from \"physical\"; leave one out");
+        lk_lbm_read_physical(physical, setup, units);
+        return;
+    }
+    const lk_lbm_tile grid = read_shape(lk_json_need(root, "grid"));
+    setup->nx = grid.columns;
+    setup->ny = grid.rows;
+    setup->tau = number(lk_json_need(root, "tau"), 0);
+    *units = (lk_lbm_units){.spacing = 1, .time_step = 1, .density = 1};
+}
+
+static void read_inflow(lk_json at, const lk_lbm_units *units, lk_lbm_case *setup)
+{
+    setup->inflow =
+        (lk_lbm_inflow)lk_json_choice(lk_json_get(at, "inflow"), "steady, ramp, half-sine", 0);
+    const lk_json steps = lk_json_get(at, "inflow_steps"), time = lk_json_get(at, "inflow_time");
+    setup->inflow_steps = number(steps, number(time, 0) / units->time_step);
+    if (steps.value && time.value)
+        lk_json_refuse(time, "give either \"inflow_time\" or \"inflow_steps\", not both");
+    if ((steps.value || time.value) && setup->inflow == LK_LBM_STEADY)
+        lk_json_refuse(steps.value ? steps : time,
+                       "a steady inflow has none; set \"inflow\" to ramp or half-sine");
+}
+
+static void read_boundary(lk_json at, const lk_lbm_units *units, lk_lbm_case *setup)
 {
     static const char *const keys[] = {[LK_LBM_PERIODIC] = "type",
                                        [LK_LBM_WALLS] = "type, speed",
                                        [LK_LBM_CAVITY] = "type, speed",
-                                       [LK_LBM_CHANNEL] = "type, speed, inflow, inflow_steps",
+                                       [LK_LBM_CHANNEL] =
+                                           "type, speed, inflow, inflow_steps, inflow_time",
                                        [LK_LBM_SLOT] = "type, speed, slot"};
-    setup->boundary = (lk_lbm_boundary)lk_json_choice(lk_json_need(at, "type"),
-                                                      "periodic, walls, cavity, channel, slot", 0);
     lk_json_keys(at, keys[setup->boundary]);
     const bool driven = setup->boundary != LK_LBM_PERIODIC && setup->boundary != LK_LBM_WALLS;
-    setup->speed = number(driven ? lk_json_need(at, "speed") : lk_json_get(at, "speed"), 0);
-    if (setup->boundary == LK_LBM_SLOT)
-        setup->slot = cells(lk_json_need(at, "slot"), 1);
-    setup->inflow =
-        (lk_lbm_inflow)lk_json_choice(lk_json_get(at, "inflow"), "steady, ramp, half-sine", 0);
-    const lk_json steps = lk_json_get(at, "inflow_steps");
-    setup->inflow_steps = number(steps, 0);
-    if (steps.value && setup->inflow == LK_LBM_STEADY)
-        lk_json_refuse(steps, "a steady inflow has none; set \"inflow\" to ramp or half-sine");
+    setup->speed = speed(driven ? lk_json_need(at, "speed") : lk_json_get(at, "speed"), units);
+    if (setup->boundary == LK_LBM_SLOT) {
+        const lk_json slot = lk_json_need(at, "slot");
+        setup->slot = units->physical ? lk_lbm_read_whole_cells(slot, units) : cells(slot, 1);
+    }
+    read_inflow(at, units, setup);
 }
 
-static void read_patch(lk_json at, lk_lbm_case *setup)
+/* The cell whose lower face is at this position. */
+static int32_t read_edge(lk_json at, const lk_lbm_units *units, int axis)
+{
+    if (!units->physical || !at.value)
+        return cells(at, 0);
+    return lk_lbm_read_whole_cells(at, units) + (int32_t)(units->origin[axis] + 0.5);
+}
+
+static void read_patch(lk_json at, const lk_lbm_units *units, lk_lbm_case *setup)
 {
     lk_json_keys(at, "x0, y0, x1, y1, explosion");
     setup->refined = at.value != NULL;
-    setup->patch.x0 = cells(lk_json_need(at, "x0"), 0);
-    setup->patch.y0 = cells(lk_json_need(at, "y0"), 0);
-    setup->patch.x1 = cells(lk_json_need(at, "x1"), 0);
-    setup->patch.y1 = cells(lk_json_need(at, "y1"), 0);
+    setup->patch.x0 = read_edge(lk_json_need(at, "x0"), units, 0);
+    setup->patch.y0 = read_edge(lk_json_need(at, "y0"), units, 1);
+    setup->patch.x1 = read_edge(lk_json_need(at, "x1"), units, 0);
+    setup->patch.y1 = read_edge(lk_json_need(at, "y1"), units, 1);
     setup->explosion =
         (lk_lbm_explosion)lk_json_choice(lk_json_get(at, "explosion"), "tangential, plain", 0);
 }
@@ -82,7 +130,7 @@ static void read_tiles(lk_json at, lk_lbm_case *setup)
         setup->tiles[i] = read_shape(lk_json_item(at, i));
 }
 
-static void read_bodies(lk_json at, lk_lbm_case *setup)
+static void read_bodies(lk_json at, const lk_lbm_units *units, lk_lbm_case *setup)
 {
     const size_t count = lk_json_length(at, 0, LK_LBM_MAX_BODIES);
     setup->body_count = (int)count;
@@ -90,23 +138,36 @@ static void read_bodies(lk_json at, lk_lbm_case *setup)
         const lk_json item = lk_json_item(at, i);
         lk_lbm_body *body = &setup->bodies[i];
         lk_json_keys(item, "x, y, radius, spin, container");
-        body->x = number(lk_json_need(item, "x"), 0);
-        body->y = number(lk_json_need(item, "y"), 0);
-        body->radius = number(lk_json_need(item, "radius"), 0);
-        body->spin = number(lk_json_get(item, "spin"), 0);
+        body->x = lk_lbm_position_of(units, 0, number(lk_json_need(item, "x"), 0));
+        body->y = lk_lbm_position_of(units, 1, number(lk_json_need(item, "y"), 0));
+        body->radius = lk_lbm_cells_of(units, number(lk_json_need(item, "radius"), 0));
+        body->spin = speed(lk_json_get(item, "spin"), units);
         body->container = lk_json_boolean(lk_json_get(item, "container"), false);
     }
 }
 
-static void read_initial(lk_json at, lk_lbm_case *setup)
+static void read_initial(lk_json at, const lk_lbm_units *units, lk_lbm_case *setup)
 {
     lk_json_keys(at, "velocity, noise, seed");
-    lk_json_numbers(lk_json_get(at, "velocity"), 2, -1, 1, setup->velocity);
+    read_vector(lk_json_get(at, "velocity"), lk_lbm_speed_unit(units), setup->velocity);
     setup->noise = number(lk_json_get(at, "noise"), 0);
     setup->seed = (uint64_t)lk_json_integer(lk_json_get(at, "seed"), 0, INT64_MAX, 0);
 }
 
-void lk_lbm_case_from_json(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *setup)
+static void check(lk_json root, const lk_lbm_case *setup, const lk_lbm_units *units)
+{
+    lk_error fault;
+    if (lk_lbm_case_check(setup, &fault) == LK_OK)
+        return;
+    if (units->physical)
+        lk_json_refuse(root, "%s (in lattice units: a cell is %g long and a step takes %g)",
+                       fault.message, units->spacing, units->time_step);
+    else
+        lk_json_refuse(root, "%s", fault.message);
+}
+
+void lk_lbm_case_in_units(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *setup,
+                          lk_lbm_units *units)
 {
     lk_json_choice(lk_json_get(root, "solver"), "lbm", 0);
     lk_json_keys(root,
@@ -115,22 +176,34 @@ void lk_lbm_case_from_json(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *
     lk_json_integer(lk_json_get(root, "version"), 1, 1, 1);
     lk_json_string(lk_json_get(root, "description"), "");
 
-    const lk_lbm_tile grid = read_shape(lk_json_need(root, "grid"));
-    *setup = lk_lbm_case_default(grid.columns, grid.rows, number(lk_json_need(root, "tau"), 0));
+    *setup = lk_lbm_case_default(0, 0, 0);
+    const lk_json boundary = lk_json_get(root, "boundary");
+    setup->boundary = (lk_lbm_boundary)lk_json_choice(lk_json_need(boundary, "type"),
+                                                      "periodic, walls, cavity, channel, slot", 0);
+    read_lattice(root, setup, units);
     if (lk_json_choice(lk_json_get(root, "precision"), "fp32, fp64", 0) == 1)
         setup->precision = LK_FLOAT64;
     setup->schedule = (lk_lbm_schedule)lk_json_choice(lk_json_get(root, "schedule"),
                                                       "staged, fused", (int)schedule);
     read_collision(root, setup);
-    read_boundary(lk_json_get(root, "boundary"), setup);
-    read_patch(lk_json_get(root, "patch"), setup);
+    read_vector(lk_json_get(root, "force"),
+                units->density * lk_lbm_speed_unit(units) / units->time_step, setup->force);
+    read_boundary(boundary, units, setup);
+    read_patch(lk_json_get(root, "patch"), units, setup);
     read_tiles(lk_json_get(root, "tiles"), setup);
-    read_bodies(lk_json_get(root, "bodies"), setup);
-    read_initial(lk_json_get(root, "initial"), setup);
+    read_bodies(lk_json_get(root, "bodies"), units, setup);
+    read_initial(lk_json_get(root, "initial"), units, setup);
+    if (!units->physical)
+        lk_lbm_infer_references(setup, units);
+    else if (!setup->tile_count) /* they follow from the section, as the grid does */
+        lk_lbm_case_whole_tiles(setup);
+    check(root, setup, units);
+}
 
-    lk_error fault;
-    if (lk_lbm_case_check(setup, &fault) != LK_OK)
-        lk_json_refuse(root, "%s", fault.message);
+void lk_lbm_case_from_json(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *setup)
+{
+    lk_lbm_units units;
+    lk_lbm_case_in_units(root, schedule, setup, &units);
 }
 
 lk_status lk_lbm_case_read(const char *path, lk_lbm_schedule schedule, lk_lbm_case *setup,

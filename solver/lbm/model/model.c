@@ -16,6 +16,13 @@ lk_lbm_box lk_lbm_extent(const lk_lbm_case *setup, int index)
                         2 * (patch.y1 - patch.y0 + LK_LBM_GHOSTS)};
 }
 
+double lk_lbm_updates_per_step(const lk_lbm_case *setup)
+{
+    const int rows = setup->boundary == LK_LBM_PERIODIC ? setup->ny : setup->ny - 2;
+    const double covered = setup->refined ? (double)lk_lbm_area(setup->patch) : 0;
+    return (double)rows * setup->nx - covered + 2 * 4 * covered;
+}
+
 static lk_lbm_factors factors_of(const lk_lbm_case *setup, int index)
 {
     const double tau = index ? 2 * setup->tau - 0.5 : setup->tau;

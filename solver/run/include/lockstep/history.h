@@ -4,16 +4,19 @@
 
 #include <lockstep/result.h>
 
+#include <stdint.h>
+
 LK_BEGIN_API
 
-enum { LK_HISTORY_MAX_VALUES = 1 << 28 };
+enum { LK_HISTORY_MAX_VALUES = 1 << 28, LK_HISTORY_TIME_COLUMN = 1 };
 
-/* Set the first three members and zero the rest. By convention the first columns are "step" and
+/* Set the first four members and zero the rest. By convention the first columns are "step" and
  * "time". The names must outlive the history. */
 typedef struct {
     const char *name; /* "forces" is written as forces.csv */
     const char *const *column_names;
     size_t columns;
+    uint64_t every; /* steps from row to row, to refuse a run that would not fit; 0 if unknown */
     size_t rows, capacity;
     double *values; /* row by row */
 } lk_history;

@@ -113,6 +113,9 @@ void lk_lbm_level_of(const lk_lbm_case *setup, int index, lk_lbm_level *level);
 /* All cells of a level, ghosts included. */
 lk_lbm_box lk_lbm_extent(const lk_lbm_case *setup, int index);
 
+/* The fluid cells that one base step updates, with solid ones; those of the patch count twice. */
+double lk_lbm_updates_per_step(const lk_lbm_case *setup);
+
 /* The level that a body lives on, or -1 if it is too near the edge of the patch for either. */
 int lk_lbm_body_level(const lk_lbm_case *setup, const lk_lbm_body *body);
 

@@ -1,0 +1,143 @@
+#include "command.h"
+
+#include <lockstep/device_choice.h>
+#include <lockstep/file.h>
+#include <lockstep/lbm_oracle.h>
+#include <lockstep/lbm_run.h>
+
+#include <jansson.h>
+#include <string.h>
+
+static const char *device;
+static int64_t steps;
+static bool resume, overwrite;
+static volatile sig_atomic_t stop;
+
+static const lk_option options[] = {
+    {"--device", "auto|gpu|mock|cpu", OPTION_TEXT, &device,
+     .help = "cpu is the oracle; auto takes a GPU if there is one, else cpu"},
+    {"--steps", "N", OPTION_INTEGER, &steps, "end at this step, whatever the case says", 1,
+     LK_RUN_MAX_STEPS},
+    {"--resume", NULL, OPTION_FLAG, &resume, .help = "go on from the folder's checkpoint"},
+    {"--overwrite", NULL, OPTION_FLAG, &overwrite,
+     .help = "replace an unfinished run, or one of another case"},
+    {0}};
+
+typedef lk_status simulator(const char *path, bool on_oracle, lk_simulation *simulation,
+                            lk_error *err);
+
+static lk_status simulate_lbm(const char *path, bool on_oracle, lk_simulation *simulation,
+                              lk_error *err)
+{
+    return lk_lbm_simulate(path, on_oracle ? lk_lbm_oracle : NULL, simulation, err);
+}
+
+/* In the same order; the first is the default. */
+static const char solver_names[] = "lbm";
+static simulator *const simulators[] = {simulate_lbm};
+
+static lk_status find_simulator(const char *path, simulator **simulate, lk_error *err)
+{
+    lk_json_file file;
+    *simulate = simulators[lk_json_choice(lk_json_get(lk_json_open(&file, path), "solver"),
+                                          solver_names, 0)];
+    return lk_json_close(&file, err);
+}
+
+/* Without a GPU, the oracle gives the same bits as the mock, and far sooner. */
+static lk_status choose_device(lk_device_choice *choice, lk_error *err)
+{
+    lk_target wanted;
+    LK_TRY(lk_target_parse(device, true, &wanted, err));
+    if (wanted != LK_TARGET_AUTO)
+        return lk_choose_device(wanted, choice, err);
+    const bool has_gpu = lk_resolve_device(LK_TARGET_GPU, choice, NULL) == LK_OK;
+    if (!has_gpu)
+        fputs("no GPU was found\n", stderr);
+    return lk_choose_device(has_gpu ? LK_TARGET_GPU : LK_TARGET_CPU, choice, err);
+}
+
+static lk_status default_folder(const char *case_path, lk_path *folder, lk_error *err)
+{
+    const char *slash = strrchr(case_path, '/'), *name = slash ? slash + 1 : case_path;
+    const char *dot = strrchr(name, '.');
+    return lk_path_format(folder, err, "results/%.*s",
+                          (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
+}
+
+static void request_stop(int number)
+{
+    (void)number;
+    stop = 1;
+}
+
+/* The first signal ends the run at a checkpoint; a second one ends it at once. */
+static void catch_signals(void)
+{
+    const struct sigaction action = {.sa_handler = request_stop,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void print_outcome(lk_result *result, const char *folder)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(lk_result_json(result), "metrics"), name, value)
+        printf("%-16s %.8g\n", name, json_number_value(value));
+    lk_result_print(result, stdout);
+    printf("output is in %s\n", folder);
+}
+
+static lk_status run(lk_invocation *call, lk_error *err)
+{
+    static lk_path folder;
+    lk_run_options settings = {.case_path = call->operands[0],
+                               .folder = call->out ? call->out : folder.text,
+                               .steps = (uint64_t)steps,
+                               .resume = resume,
+                               .overwrite = overwrite,
+                               .progress = stderr,
+                               .stop = &stop};
+    simulator *simulate;
+    LK_TRY(find_simulator(settings.case_path, &simulate, err));
+    LK_TRY(default_folder(settings.case_path, &folder, err));
+    if (lk_run_check_folder(&settings, err) != LK_OK) {
+        call->out = NULL; /* or this refusal would replace the result that is there */
+        return err->status;
+    }
+    lk_device_choice choice;
+    LK_TRY(choose_device(&choice, err));
+    fprintf(stderr, "%s\n", choice.description);
+    lk_result_device(call->result, &choice);
+    settings.device_kind = lk_target_name(choice.target);
+    settings.device_name = choice.name;
+    settings.driver = choice.driver;
+
+    lk_simulation simulation;
+    lk_status status =
+        simulate(settings.case_path, choice.target == LK_TARGET_CPU, &simulation, err);
+    if (status == LK_OK) {
+        call->out = settings.folder;
+        catch_signals();
+        status = lk_run(&simulation, &settings, call->result, err);
+    }
+    lk_simulation_free(&simulation);
+    if (status == LK_OK)
+        print_outcome(call->result, settings.folder);
+    return status;
+}
+
+const lk_command lk_command_run = {
+    .name = "run",
+    .operands = "CASE.json",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Run a case: histories, fields, a picture and checkpoints",
+    .details = "Output goes to --out, or to results/CASE. A run that is stopped or killed goes on\n"
+               "with --resume, to the same bits. It fails if it diverges, or misses a value that\n"
+               "the case expects.",
+    .example = "lockstep run fixtures/cases/dfg-2d1-d20.json --out cylinder",
+    .options = options,
+    .run = run};

@@ -1,0 +1,176 @@
+/* From a case file to a simulation: the "run" section, the solver and the callbacks. */
+#include "flow.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum {
+    CHECK_EVERY = 200, /* a divergence has not yet spread far, and the check costs little */
+    HISTORY_STEPS = 4096,
+    PROBES_PER_REFERENCE_TIME = 20,
+    FIELD_VALUES = 4
+};
+
+static void read_probe(lk_json at, lbm_flow *flow, size_t index)
+{
+    lbm_probe *probe = &flow->probes[index];
+    lk_json_keys(at, "name, x, y");
+    const lk_json name = lk_json_need(at, "name");
+    const int length = snprintf(probe->name, NAME_SIZE, "%s", lk_json_string(name, ""));
+    if (length < 1 || length >= NAME_SIZE)
+        lk_json_refuse(name, "a name has 1 to %d bytes", NAME_SIZE - 1);
+    for (size_t other = 0; other < index; other++)
+        if (strcmp(flow->probes[other].name, probe->name) == 0)
+            lk_json_refuse(name, "probe %zu is called \"%s\" too", other, probe->name);
+
+    const double x = lk_json_number(lk_json_need(at, "x"), -DBL_MAX, DBL_MAX, 0);
+    const double y = lk_json_number(lk_json_need(at, "y"), -DBL_MAX, DBL_MAX, 0);
+    if (!lk_lbm_stencil_at(flow, lk_lbm_position_of(&flow->units, 0, x),
+                           lk_lbm_position_of(&flow->units, 1, y), &probe->stencil))
+        lk_json_refuse(at, "(%g, %g) is not in the fluid", x, y);
+}
+
+static int64_t default_probe_every(const lk_lbm_units *units)
+{
+    const double steps = units->reference_length / units->reference_speed / units->time_step;
+    return (int64_t)fmin(fmax(round(steps / PROBES_PER_REFERENCE_TIME), 1), CHECK_EVERY);
+}
+
+static void read_run(lk_json section, lbm_flow *flow, lk_run_settings *settings)
+{
+    settings->check_every = CHECK_EVERY;
+    lk_run_settings_read(section, flow->units.time_step, "measure_from, probes, probe_every",
+                         settings);
+    flow->record_every = settings->record_every;
+    flow->measure_from = lk_json_number(lk_json_get(section, "measure_from"), 0, DBL_MAX, -1);
+    flow->probe_every =
+        (uint64_t)lk_json_integer(lk_json_get(section, "probe_every"), 1, LK_RUN_MAX_STEPS,
+                                  default_probe_every(&flow->units));
+    const lk_json probes = lk_json_get(section, "probes");
+    flow->probe_count = lk_json_length(probes, 0, MAX_PROBES);
+    for (size_t i = 0; i < flow->probe_count; i++)
+        read_probe(lk_json_item(probes, i), flow, i);
+
+    const lk_lbm_body *body = &flow->setup.bodies[0];
+    flow->has_dp = flow->setup.body_count &&
+                   lk_lbm_stencil_at(flow, body->x - body->radius, body->y, &flow->front) &&
+                   lk_lbm_stencil_at(flow, body->x + body->radius, body->y, &flow->back);
+}
+
+static lk_status read_case(const char *path, lbm_flow *flow, lk_run_settings *settings,
+                           lk_error *err)
+{
+    lk_json_file file;
+    const lk_json root = lk_json_open(&file, path);
+    lk_lbm_case_in_units(root, LK_LBM_FUSED, &flow->setup, &flow->units);
+    flow->setup.history_steps = HISTORY_STEPS;
+    if (file.error.status == LK_OK) {
+        for (int level = 0; level < lk_lbm_level_count(&flow->setup); level++)
+            lk_lbm_level_of(&flow->setup, level, &flow->levels[level]);
+        read_run(lk_json_get(root, "run"), flow, settings);
+    }
+    return lk_json_close(&file, err);
+}
+
+/* The system would grant more memory than it has, and kill the run at its first checkpoint. */
+static lk_status require_host_memory(const lk_lbm_case *setup, bool holds_state, lk_error *err)
+{
+    const double state = LK_LBM_Q * (double)lk_dtype_size(setup->precision);
+    const double for_each_cell =
+        fmax(state, FIELD_VALUES * sizeof(double)) + (holds_state ? 2 * state : 0);
+    double needed = 0;
+    for (int level = 0; level < lk_lbm_level_count(setup); level++)
+        needed += for_each_cell * (double)lk_lbm_area(lk_lbm_extent(setup, level));
+    const double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (present > 0 && needed > present)
+        return lk_fail(
+            err, LK_ERR_MEMORY,
+            "the case needs %.1f GB of host memory for its %scheckpoints and fields, and "
+            "this machine has %.1f GB",
+            1e-9 * needed, holds_state ? "state, " : "", 1e-9 * present);
+    return LK_OK;
+}
+
+static lk_status make_solver(lbm_flow *flow, lk_lbm_engine_maker *host_engine,
+                             uint64_t *kernel_checksum, lk_error *err)
+{
+    if (host_engine) {
+        LK_TRY(require_host_memory(&flow->setup, true, err));
+        return lk_lbm_create_with(&flow->setup, host_engine, &flow->solver, err);
+    }
+    size_t bytes = 0;
+    const void *image = lk_lbm_kernel_image(flow->setup.precision, &bytes);
+    *kernel_checksum = crc32_z(0, image, bytes);
+    LK_TRY(lk_lbm_create(&flow->setup, &flow->solver, err));
+    return require_host_memory(&flow->setup, false, err);
+}
+
+static lk_status health(void *self, lk_error *err)
+{
+    const lbm_flow *flow = self;
+    const lk_status status = lk_lbm_check_health(flow->solver, err);
+    lk_lbm_survey survey;
+    if (status != LK_ERR_CHECK || !flow->units.physical ||
+        lk_lbm_take_survey(flow->solver, &survey, NULL) != LK_OK)
+        return status;
+
+    /* The cell that lk_lbm_check_health has named, as a position. */
+    const lk_lbm_extreme at = survey.not_finite.found               ? survey.not_finite
+                              : survey.least_density.value < 0.5    ? survey.least_density
+                              : survey.greatest_density.value > 1.5 ? survey.greatest_density
+                                                                    : survey.greatest_mach;
+    const lk_lbm_box patch = flow->setup.patch;
+    const double x = at.level ? patch.x0 + (at.x - LK_LBM_GHOSTS - 0.5) / 2 : at.x;
+    const double y = at.level ? patch.y0 + (at.y - LK_LBM_GHOSTS - 0.5) / 2 : at.y;
+    lk_error_prefix(err, "at x = %.5g, y = %.5g", (x - flow->units.origin[0]) * flow->units.spacing,
+                    (y - flow->units.origin[1]) * flow->units.spacing);
+    return status;
+}
+
+static lk_status save(void *self, lk_arrays *state, lk_error *err)
+{
+    return lk_lbm_snapshot(((lbm_flow *)self)->solver, state, err);
+}
+
+static lk_status restore(void *self, const lk_arrays *state, lk_error *err)
+{
+    return lk_lbm_restore(((lbm_flow *)self)->solver, state, err);
+}
+
+static void destroy(void *self)
+{
+    lbm_flow *flow = self;
+    lk_lbm_destroy(flow->solver);
+    free(flow->forces);
+    free(flow);
+}
+
+lk_status lk_lbm_simulate(const char *path, lk_lbm_engine_maker *host_engine,
+                          lk_simulation *simulation, lk_error *err)
+{
+    *simulation = (lk_simulation){0};
+    lbm_flow *flow = calloc(1, sizeof *flow);
+    if (!flow)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
+    *simulation = (lk_simulation){.self = flow,
+                                  .advance = lk_lbm_advance,
+                                  .health = health,
+                                  .view = lk_lbm_view,
+                                  .save = save,
+                                  .restore = restore,
+                                  .conclude = lk_lbm_conclude,
+                                  .destroy = destroy};
+    LK_TRY(read_case(path, flow, &simulation->settings, err));
+    simulation->time_step = flow->units.time_step;
+    simulation->cell_updates = lk_lbm_updates_per_step(&flow->setup);
+    lk_lbm_describe_histories(flow, simulation);
+    flow->forces = calloc(HISTORY_STEPS * (size_t)flow->setup.body_count + 1, sizeof *flow->forces);
+    if (!flow->forces)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for the force history");
+    LK_TRY(make_solver(flow, host_engine, &simulation->kernel_checksum, err));
+    return lk_lbm_initialize(flow->solver, NULL, err);
+}
