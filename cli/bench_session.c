@@ -9,7 +9,8 @@ static bool wants_plan;
 static double max_wall_seconds;
 
 const lk_option bench_options[] = {
-    {"--device", "auto|gpu|mock", OPTION_TEXT, &device_text, .help = "where to run (default auto)"},
+    {"--device", "D", OPTION_TEXT, &device_text,
+     .help = "auto (default), gpu, mock, or cpu for the host alone"},
     {"--plan", NULL, OPTION_FLAG, &wants_plan, .help = "print the schedule as JSON; use no device"},
     {"--max-wall-seconds", "S", OPTION_NUMBER, &max_wall_seconds,
      .help = "fail if the timing takes longer; a GPU needs a limit", .least = 1e-9, .most = 1e9},
@@ -54,6 +55,7 @@ lk_status bench_begin(bench_session *session, lk_invocation *call, lk_error *err
     lk_target wanted;
     LK_TRY(lk_target_parse(device_text, session->allow_cpu, &wanted, err));
     session->on_mock = wanted == LK_TARGET_MOCK;
+    session->on_cpu = wanted == LK_TARGET_CPU;
     if (wants_plan)
         return LK_OK;
 
@@ -101,6 +103,13 @@ lk_status bench_execute(bench_session *session, const lk_bench_plan *plan, lk_er
     const double deadline =
         max_wall_seconds > 0 ? session->record.origin + max_wall_seconds : INFINITY;
     return lk_bench_kernel_table(&limited, &session->target, deadline, kernel_table_path, err);
+}
+
+uint64_t bench_count(const bench_session *session, int64_t given, uint64_t usual, uint64_t on_mock)
+{
+    if (given >= 0)
+        return (uint64_t)given;
+    return session->on_mock ? on_mock : usual;
 }
 
 void bench_end(bench_session *session)

@@ -30,7 +30,7 @@ typedef struct {
     /* Set by bench_begin. */
     lk_invocation *call;
     bool plan_only; /* --plan: there is no device, and no callback will be called */
-    bool on_mock;
+    bool on_mock, on_cpu;
     lk_device *device;
     lk_bench_target target; /* with the copy ceiling, after bench_execute */
     /* Set by bench_execute. */
@@ -43,6 +43,9 @@ lk_status bench_begin(bench_session *session, lk_invocation *call, lk_error *err
 /* Prints the plan, or else measures the ceiling, runs the plan under --max-wall-seconds, prints the
  * times and writes the files. A failed check shows in the result and in `record.valid`. */
 lk_status bench_execute(bench_session *session, const lk_bench_plan *plan, lk_error *err);
+
+/* `given`, an option that is negative until it is set, or else the default for the device. */
+uint64_t bench_count(const bench_session *session, int64_t given, uint64_t usual, uint64_t on_mock);
 
 void bench_end(bench_session *session);
 
