@@ -1,0 +1,92 @@
+#include "physics.h"
+
+#include <lockstep/lbm_oracle.h>
+
+lk_lbm_case exact_case(int32_t nx, int32_t ny)
+{
+    lk_lbm_case setup = lk_lbm_case_default(nx, ny, 0.8);
+    setup.precision = LK_FLOAT64;
+    setup.schedule = LK_LBM_FUSED;
+    return setup;
+}
+
+double viscosity_of(const lk_lbm_case *setup)
+{
+    return (setup->tau - 0.5) / 3;
+}
+
+void add_middle_patch(lk_lbm_case *setup)
+{
+    const int32_t wall = setup->boundary != LK_LBM_PERIODIC, rows = setup->ny - 2 * wall;
+    setup->refined = true;
+    setup->patch =
+        (lk_lbm_box){setup->nx / 4, wall + rows / 4, 3 * setup->nx / 4, wall + 3 * rows / 4};
+}
+
+lk_lbm *start_solver(const lk_lbm_case *setup)
+{
+    lk_lbm *solver = NULL;
+    lk_assert_ok(lk_gate_on_gpu() ? lk_lbm_create(setup, &solver, LK_ERR)
+                                  : lk_lbm_create_with(setup, lk_lbm_oracle, &solver, LK_ERR));
+    lk_assert_ok(lk_lbm_initialize(solver, NULL, LK_ERR));
+    return solver;
+}
+
+#define ORDER(where, ...)                                                                          \
+    converges_at_second_order, where, &(const convergence_study)                                   \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define COUETTE(where, ...)                                                                        \
+    couette_torque_is_exact, where, &(const couette_study)                                         \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define SLOT(where, refined)                                                                       \
+    slot_mass_budget_closes, where, &(const bool)                                                  \
+    {                                                                                              \
+        refined                                                                                    \
+    }
+#define CASE(where, ...)                                                                           \
+    benchmark_is_met, where, &(const benchmark_study)                                              \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+
+static const lk_gate gates[] = {
+    {"dfg_2d1_d20", CASE(LK_ON_HOST, "dfg-2d1-d20.json", "{\"cells\": 10}", "cd")},
+    {"dfg_2d2_d10", CASE(LK_ON_HOST, "dfg-2d2-d10.json", "{\"viscosity\": 0.0015}", "strouhal")},
+    {"cavity_re100_n64", CASE(LK_ON_HOST, "cavity-re100-n64.json", "{\"cells\": 16}", "v_min")},
+    {"taylor_green", ORDER(LK_ON_HOST, TAYLOR_GREEN, false, 3)},
+    {"taylor_green_patch", ORDER(LK_ON_HOST, TAYLOR_GREEN, true, 3)},
+    {"poiseuille", ORDER(LK_ON_HOST, POISEUILLE, false, 3)},
+    {"poiseuille_patch", ORDER(LK_ON_HOST, POISEUILLE, true, 2)},
+    {"couette_r4", COUETTE(LK_ON_HOST, 4, 8, false, 2)},
+    {"couette_r8", COUETTE(LK_ON_HOST, 8, 16, false, 0.5)},
+    {"couette_r8_patch", COUETTE(LK_ON_HOST, 8, 24, true, 0.5)},
+    {"slot", SLOT(LK_ON_HOST, false)},
+    {"slot_patch", SLOT(LK_ON_HOST, true)},
+
+    {"gpu_taylor_green", ORDER(LK_ON_GPU, TAYLOR_GREEN, false, 5)},
+    {"gpu_taylor_green_patch", ORDER(LK_ON_GPU, TAYLOR_GREEN, true, 5)},
+    {"gpu_poiseuille", ORDER(LK_ON_GPU, POISEUILLE, false, 4)},
+    {"gpu_poiseuille_patch", ORDER(LK_ON_GPU, POISEUILLE, true, 4)},
+    {"gpu_couette_r32", COUETTE(LK_ON_GPU, 32, 64, false, 0.1)},
+    {"gpu_couette_r16_patch", COUETTE(LK_ON_GPU, 16, 48, true, 0.1)},
+    {"gpu_slot_patch", SLOT(LK_ON_GPU, true)},
+    {"gpu_cavity_re100_n128",
+     CASE(LK_ON_GPU, "cavity-re100-n128.json", "{\"cells\": 16}", "v_min")},
+    {"gpu_cavity_re1000_n128",
+     CASE(LK_ON_GPU, "cavity-re1000-n128.json", "{\"cells\": 64, \"reynolds\": 900}", "v_max")},
+    {"gpu_dfg_2d1_d40", CASE(LK_ON_GPU, "dfg-2d1-d40.json", "{\"cells\": 10}", "cd")},
+    {"gpu_dfg_2d1_d20_40", CASE(LK_ON_GPU, "dfg-2d1-d20-40.json", "{\"cells\": 10}", "cd")},
+    {"gpu_dfg_2d1_d40_80", CASE(LK_ON_GPU, "dfg-2d1-d40-80.json", "{\"cells\": 10}", "cd")},
+    {"gpu_dfg_2d2_d20", CASE(LK_ON_GPU, "dfg-2d2-d20.json", "{\"viscosity\": 0.0012}", "cl_max")},
+    {"gpu_dfg_2d2_d40", CASE(LK_ON_GPU, "dfg-2d2-d40.json", "{\"cells\": 20}", "cl_max")},
+    {"gpu_dfg_2d2_d20_40", CASE(LK_ON_GPU, "dfg-2d2-d20-40.json", "{\"cells\": 10}", "cl_max")},
+    {"gpu_dfg_2d2_d40_80",
+     CASE(LK_ON_GPU, "dfg-2d2-d40-80.json", "{\"lattice_speed\": 0.05}", "cl_max")},
+    {"gpu_dfg_2d3_d40", CASE(LK_ON_GPU, "dfg-2d3-d40.json", "{\"cells\": 20}", "cl_max")},
+};
+
+LK_SUITE("physics", gates)
