@@ -33,9 +33,13 @@ static const char *altered_case(const char *path, const char *changes)
 {
     json_t *whole = NULL;
     lk_assert_ok(lk_json_file_read(path, &whole, LK_ERR));
-    assert_int_equal(
-        json_object_update_new(json_object_get(whole, "physical"), json_loads(changes, 0, NULL)),
-        0);
+    json_t *sections = json_loads(changes, 0, NULL), *section;
+    assert_int_equal(json_object_update_recursive(whole, sections), 0);
+    const char *name;
+    json_object_foreach (sections, name, section)
+        if (json_is_null(section))
+            json_object_del(whole, name);
+    json_decref(sections);
     const char *altered = lk_gate_scratch("altered.json");
     lk_assert_ok(lk_json_file_write(whole, 0, altered, LK_ERR));
     json_decref(whole);

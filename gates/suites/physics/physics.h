@@ -43,7 +43,8 @@ void slot_mass_budget_closes(void **state);
 
 typedef struct {
     const char *file; /* in fixtures/cases/; it holds the reference values and the limits */
-    /* The negative control: these values in the "physical" section must spoil that metric. */
+    /* The negative control: this JSON, merged into the case, must spoil that metric. A null
+     * removes a section. */
     const char *altered, *spoiled;
 } benchmark_study;
 
