@@ -13,3 +13,10 @@ void lk_print_findings(lk_result *result)
         fprintf(stderr, "%s: %s\n", lk_json_text(finding, "kind"),
                 lk_json_text(finding, "message"));
 }
+
+void lk_print_listing(lk_text *listing, lk_result *result)
+{
+    fputs(lk_text_string(listing), stdout);
+    lk_text_free(listing);
+    lk_print_findings(result);
+}

@@ -3,8 +3,12 @@
 #define LOCKSTEP_CLI_FINDINGS_H
 
 #include <lockstep/result.h>
+#include <lockstep/text.h>
 
 /* Prints each of the result's findings to standard error, as "kind: message". */
 void lk_print_findings(lk_result *result);
+
+/* Prints `listing` to standard output and frees it, and then prints the findings. */
+void lk_print_listing(lk_text *listing, lk_result *result);
 
 #endif

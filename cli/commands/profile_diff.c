@@ -27,9 +27,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     const lk_status status =
         lk_profile_diff(operands[0], operands[1], steps, (lk_profile_options){(size_t)top, merge},
                         &listing, call->result, err);
-    fputs(lk_text_string(&listing), stdout);
-    lk_text_free(&listing);
-    lk_print_findings(call->result);
+    lk_print_listing(&listing, call->result);
     return status;
 }
 

@@ -16,9 +16,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     lk_text listing = {0};
     const lk_status status = lk_profile_show(
         call->operands[0], (lk_profile_options){(size_t)top, merge}, &listing, call->result, err);
-    fputs(lk_text_string(&listing), stdout);
-    lk_text_free(&listing);
-    lk_print_findings(call->result);
+    lk_print_listing(&listing, call->result);
     return status;
 }
 

@@ -1,0 +1,169 @@
+/* Collects the violations of `timing check`, and reports what it found. */
+#include "timing_validation.h"
+
+#include "../exhibit.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *check, *claim;
+} kinds[LK_RULE_KINDS] = {
+    [LK_RULE_FILE] = {"file", "it is readable and has every column"},
+    [LK_RULE_ROW_COUNT] = {"event count", "there is a row for each event"},
+    [LK_RULE_FULL_ROWS] = {"row length", "every row is as long as the header"},
+    [LK_RULE_ID] = {"event ids", "they are consecutive"},
+    [LK_RULE_FINITE] = {"finite numbers", "every time is a finite number"},
+    [LK_RULE_ORDERED] = {"order", "each event's timestamps are in order"},
+    [LK_RULE_NON_NEGATIVE] = {"non-negative", "no time is negative"},
+    [LK_RULE_SUM] = {"sums", "the parts add up to their totals"},
+    [LK_RULE_VALUE] = {"required values", "every row has them"},
+    [LK_RULE_POSITIVE_INTEGER] = {"positive counts", "every count is above 0"},
+    [LK_RULE_NO_OVERLAP] = {"overlap", "each event starts after the one before has ended"},
+    [LK_RULE_MANIFEST] = {"manifest", "it has the required keys and values"},
+};
+
+static size_t listing_limit(const lk_validation *v)
+{
+    return v->options->listed ? v->options->listed : LK_TIMING_LISTED_VIOLATIONS;
+}
+
+/* Counts a violation, and says whether it is to be listed. */
+static bool count(lk_validation *v, lk_rule_kind kind)
+{
+    return v->tallies[kind].violations++ < listing_limit(v);
+}
+
+static json_t *list(lk_validation *v, lk_rule_kind kind, const char *message)
+{
+    if (v->tallies[kind].violations == 1)
+        (void)snprintf(v->tallies[kind].first, sizeof v->tallies[kind].first, "%s", message);
+    json_t *finding = lk_result_finding(v->result, "violation", "%s", message);
+    (void)json_object_set_new(finding, "rule", json_string(kinds[kind].check));
+    return finding;
+}
+
+void lk_violation(lk_validation *v, lk_rule_kind kind, const char *format, ...)
+{
+    if (!count(v, kind))
+        return;
+    lk_text message = {0};
+    va_list args;
+    va_start(args, format);
+    lk_text_vprintf(&message, format, args);
+    va_end(args);
+    (void)list(v, kind, lk_text_string(&message));
+    lk_text_free(&message);
+}
+
+/* The id as the row gives it; without a readable one, the row's number. */
+static json_int_t present_event(lk_validation *v)
+{
+    const lk_rule *rule = &v->schema.rules[0];
+    int64_t id = 0;
+    const bool known =
+        v->schema.rule_count > 0 && rule->kind == LK_RULE_ID &&
+        lk_csv_integer(v->csv, v->columns[rule->columns[0]].position, &id, NULL) == LK_OK;
+    return known ? id : v->schema.first_id + (int64_t)v->rows;
+}
+
+void lk_row_violation(lk_validation *v, lk_rule_kind kind, const char *column, const char *format,
+                      ...)
+{
+    if (!count(v, kind))
+        return;
+    const json_int_t line = (json_int_t)lk_csv_line(v->csv);
+    const json_int_t event = present_event(v);
+    lk_text message = {0};
+    lk_text_printf(&message, "%s, line %lld, event %lld%s%s: ", v->path, line, event,
+                   *column ? ", column " : "", column);
+    va_list args;
+    va_start(args, format);
+    lk_text_vprintf(&message, format, args);
+    va_end(args);
+    json_t *finding = list(v, kind, lk_text_string(&message));
+    lk_text_free(&message);
+    (void)json_object_set_new(finding, "line", json_integer(line));
+    (void)json_object_set_new(finding, "event", json_integer(event));
+    if (*column)
+        (void)json_object_set_new(finding, "column", lk_result_string(column));
+}
+
+static uint64_t report_checks(lk_validation *v)
+{
+    uint64_t all = 0;
+    for (size_t kind = 0; kind < LK_RULE_KINDS; kind++) {
+        const uint64_t found = v->tallies[kind].violations;
+        const char *name = kinds[kind].check, *first = v->tallies[kind].first;
+        all += found;
+        if (found > listing_limit(v))
+            lk_result_finding(v->result, "folded",
+                              "%" PRIu64 " more violations of \"%s\", %" PRIu64 " in all",
+                              found - listing_limit(v), name, found);
+        if (found > 1)
+            lk_result_check(v->result, name, LK_FAIL, "%" PRIu64 " violations; the first: %s",
+                            found, first);
+        else if (found == 1)
+            lk_result_check(v->result, name, LK_FAIL, "%s", first);
+        else if (v->tallies[kind].applied)
+            lk_result_check(v->result, name, LK_PASS, "%s", kinds[kind].claim);
+    }
+    return all;
+}
+
+static void exhibit_durations(const lk_validation *v)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < v->schema.rule_count; i++) {
+        const lk_rule *rule = &v->schema.rules[i];
+        const lk_column_state *column = &v->columns[rule->columns[0]];
+        if (rule->kind == LK_RULE_NON_NEGATIVE)
+            (void)json_array_append_new(
+                rows,
+                json_pack("[ooooo]", lk_result_string(v->schema.columns[rule->columns[0]].name),
+                          lk_number_cell(lk_column_sum(column)),
+                          lk_number_cell(lk_column_sum(column) / (double)v->rows),
+                          lk_number_cell(column->least), lk_number_cell(column->most)));
+    }
+    if (json_array_size(rows) == 0)
+        json_decref(rows);
+    else
+        lk_exhibit_table(v->result, "Times of the events",
+                         json_pack("[sssss]", "Column", "Sum", "Mean", "Least", "Most"), rows);
+}
+
+static void exhibit_plot(const lk_validation *v)
+{
+    json_t *events = json_array(), *lines = json_object();
+    for (uint64_t row = 0; row < v->rows; row += v->rows_per_point)
+        (void)json_array_append_new(events, json_integer(v->schema.first_id + (int64_t)row));
+    for (size_t total = 0; total < v->schema.total_count; total++) {
+        json_t *means = json_array();
+        for (uint64_t row = 0; row < v->rows; row += v->rows_per_point) {
+            const double rows = fmin((double)v->rows_per_point, (double)(v->rows - row));
+            (void)json_array_append_new(
+                means, lk_number_cell(v->plot[total][row / v->rows_per_point] / rows));
+        }
+        (void)json_object_set_new(lines, v->schema.columns[v->schema.totals[total].column].name,
+                                  means);
+    }
+    json_t *series = json_pack("{ss so so}", "x_label", "event", "x", events, "lines", lines);
+    if (v->rows_per_point > 1)
+        (void)json_object_set_new(
+            series, "caption",
+            json_sprintf("Each point is the mean of %" PRIu64 " events.", v->rows_per_point));
+    lk_result_exhibit(v->result, "series", "Time per event", series);
+}
+
+bool lk_validation_report(lk_validation *v)
+{
+    const uint64_t violations = report_checks(v);
+    lk_result_metric(v->result, "events", (double)v->rows);
+    lk_result_metric(v->result, "violations", (double)violations);
+    if (violations > 0)
+        return false;
+    if (v->rows > 0)
+        exhibit_durations(v);
+    if (v->rows > 1 && v->schema.total_count > 0)
+        exhibit_plot(v);
+    return true;
+}
