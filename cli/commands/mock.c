@@ -44,8 +44,11 @@ static void print_labels(lk_result *result)
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    lk_mock_run job = {
-        .trace = trace, .expect = expect, .update = update, .clean_calls = (uint64_t)clean_calls};
+    lk_mock_run job = {.trace = trace,
+                       .expect = expect,
+                       .update = update,
+                       .timeline = call->keeps_result,
+                       .clean_calls = (uint64_t)clean_calls};
     LK_TRY(lk_mock_program_from(call, &job.program, err));
     lk_text fail = {0};
     job.program.mock.fail = lk_words_joined(&failures, &fail);

@@ -1,4 +1,5 @@
 #include <lockstep/mock_run.h>
+#include <lockstep/timeline.h>
 #include <lockstep/trace.h>
 
 #include "child.h"
@@ -70,7 +71,7 @@ static lk_status execute(job *s, lk_error *err)
     LK_TRY(lk_launcher_folder(&s->launcher, 0, &s->folder, err));
     if (s->run->trace)
         LK_TRY(lk_trace_collect(s->folder.text, s->run->trace, err));
-    if (!s->run->expect)
+    if (!s->run->expect && !s->run->timeline)
         return LK_OK;
     LK_TRY(lk_path_format(&s->found, err, "%s/found.trace", s->launcher.scratch.text));
     return lk_trace_collect(s->folder.text, s->found.text, err);
@@ -159,6 +160,8 @@ static lk_status judge(job *s, lk_error *err)
                                       .options = &s->options,
                                       .clean_calls = s->run->clean_calls};
     lk_describe_run(&finished, s->result);
+    if (s->run->timeline && s->report.processes)
+        LK_TRY(lk_trace_timeline(s->found.text, record, s->result, err));
 
     /* What follows from an unsupported call, such as an early exit, is not the program's fault. */
     for (size_t i = 0; i < record->unsupported_count; i++)
@@ -181,7 +184,7 @@ lk_status lk_mock_run_program(const lk_mock_run *run, lk_result *result, lk_erro
     lk_result_expect_findings(result);
     LK_TRY(check_files(run, err));
     job s = {.run = run, .options = run->program.mock, .result = result};
-    s.options.record = run->trace || run->expect;
+    s.options.record = run->trace || run->expect || run->timeline;
     lk_status status = lk_launcher_open(&s.launcher, &run->program, err);
     if (status == LK_OK)
         status = execute(&s, err);

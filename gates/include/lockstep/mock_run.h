@@ -21,6 +21,7 @@ typedef struct {
     const char *trace;  /* NULL, or where to store the trace */
     const char *expect; /* NULL, or a stored trace that this run's must equal */
     bool update;        /* instead of comparing, replace `expect`, if the run passes otherwise */
+    bool timeline;      /* add a timeline of streams and buffers to the result */
     bool capture;       /* keep the program's output from the terminal */
     /* Optional, with `mock.fail`: how many calls of the failed one's class a clean run makes.
      * Success after fewer have gone through shows that the failure was ignored. */
