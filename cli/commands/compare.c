@@ -1,0 +1,57 @@
+#include "command.h"
+#include "findings.h"
+
+#include <lockstep/compare_files.h>
+
+#include <float.h>
+
+static lk_compare_files_options chosen;
+static int64_t ulp;
+static const char *dtype, *shape;
+static int order;
+
+static const lk_option options[] = {
+    {"--ulp", "N", OPTION_INTEGER, &ulp, "accept values up to N representable numbers apart", 0,
+     9e18},
+    {"--rtol", "R", OPTION_NUMBER, &chosen.tolerance.rtol, "accept |A - B| <= T + R |B|", 0,
+     DBL_MAX},
+    {"--atol", "T", OPTION_NUMBER, &chosen.tolerance.atol, "see --rtol", 0, DBL_MAX},
+    {"--allow-inf", NULL, OPTION_FLAG, &chosen.tolerance.allow_inf,
+     .help = "accept the same infinity on both sides"},
+    {"--dtype", "TYPE", OPTION_TEXT, &dtype, .help = "of raw files: float32, int16, '>f8', ..."},
+    {"--shape", "N,N,...", OPTION_TEXT, &shape, .help = "of raw files (one axis)"},
+    {"--order", "c|f", OPTION_CHOICE, &order, .help = "of raw files: C or Fortran (c)"},
+    {"--png", "FILE", OPTION_TEXT, &chosen.png, .help = "draw where the arrays differ"},
+    {0}};
+
+static lk_status run(lk_invocation *call, lk_error *err)
+{
+    lk_stored_array raw;
+    if (!dtype && (shape || order))
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "--shape and --order describe raw files, which also need --dtype");
+    if (dtype)
+        LK_TRY(lk_stored_array_parse(dtype, shape, order == 1, &raw, err));
+    lk_compare_files_options all = chosen;
+    all.raw = dtype ? &raw : NULL;
+    all.tolerance.ulp = (uint64_t)ulp;
+    all.pictures = call->keeps_result;
+    lk_text listing = {0};
+    const lk_status status =
+        lk_compare_files(call->operands[0], call->operands[1], &all, &listing, call->result, err);
+    lk_print_listing(&listing, call->result);
+    return status;
+}
+
+const lk_command lk_command_compare = {
+    .name = "compare",
+    .operands = "A B",
+    .least_operands = 2,
+    .most_operands = 2,
+    .summary = "Compare the arrays of two .npy, .npz or raw files, bit for bit",
+    .details =
+        "Without a tolerance, both must hold the same arrays, shapes and types, no infinity,\n"
+        "NaN in the same places, and the same bits in every other value. B is the reference.",
+    .example = "lockstep compare tonight.npz golden.npz --ulp 4 --png where.png",
+    .options = options,
+    .run = run};

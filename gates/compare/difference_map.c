@@ -1,0 +1,167 @@
+#include "difference_map.h"
+
+#include <lockstep/compare_files.h>
+#include <lockstep/picture.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_CELLS = 256, MOST_PIXELS = 768, LEAST_PIXELS = 96 };
+
+static const lk_colour colours[LK_VALUE_KINDS] = {[LK_VALUE_SAME] = {236, 238, 240},
+                                                  [LK_VALUE_TOLERATED] = {240, 200, 90},
+                                                  [LK_VALUE_DIFFERS] = {200, 30, 40},
+                                                  [LK_VALUE_INFINITE] = {20, 20, 20},
+                                                  [LK_VALUE_NAN_MASK] = {30, 90, 220}};
+
+static lk_map_side side_of(int axis, size_t stride, size_t length)
+{
+    const size_t pool = (length - 1) / MOST_CELLS + 1;
+    return (lk_map_side){axis, stride, length, pool, (length - 1) / pool + 1};
+}
+
+static lk_map_side side_along(const lk_array *layout, int axis)
+{
+    size_t stride = 1;
+    for (int later = axis + 1; later < layout->rank; later++)
+        stride *= layout->shape[later];
+    return side_of(axis, stride, layout->shape[axis]);
+}
+
+/* The longest axis but `taken`, the last of equals; -1 if none is longer than 1. */
+static int longest_axis(const lk_array *layout, int taken)
+{
+    int best = -1;
+    for (int axis = 0; axis < layout->rank; axis++)
+        if (axis != taken && layout->shape[axis] >= (best < 0 ? 2 : layout->shape[best]))
+            best = axis;
+    return best;
+}
+
+static void choose_sides(lk_map *map)
+{
+    const lk_array *layout = &map->layout;
+    const size_t count = lk_array_count(layout);
+    const int first = longest_axis(layout, -1), second = longest_axis(layout, first);
+    if (second >= 0 && count > 0) {
+        map->down = side_along(layout, first < second ? first : second);
+        map->across = side_along(layout, first < second ? second : first);
+        return;
+    }
+    /* Rows of a power of ten, so that a place in the picture reads as an index. */
+    size_t width = 10;
+    while (width < count / width / 3)
+        width *= 10;
+    width = count > 0 && count < width ? count : width;
+    map->down = side_of(-1, width, count ? (count - 1) / width + 1 : 1);
+    map->across = side_of(-1, 1, width);
+}
+
+static size_t cell_on(const lk_map_side *side, size_t index)
+{
+    return index / side->stride % side->length / side->pool;
+}
+
+static void mark(void *context, size_t index, lk_value_outcome outcome)
+{
+    lk_map *map = context;
+    unsigned char *cell =
+        &map->cells[cell_on(&map->down, index) * map->across.cells + cell_on(&map->across, index)];
+    if (outcome > *cell)
+        *cell = (unsigned char)outcome;
+}
+
+lk_status lk_map_observe(lk_map *map, lk_comparison *comparison, lk_error *err)
+{
+    *map = (lk_map){.layout = comparison->found.layout};
+    choose_sides(map);
+    map->cells = calloc(map->down.cells, map->across.cells);
+    if (!map->cells)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for a map of differences");
+    comparison->observe = mark;
+    comparison->context = map;
+    return LK_OK;
+}
+
+void lk_map_free(lk_map *map)
+{
+    free(map->cells);
+    map->cells = NULL;
+}
+
+static void describe_side(lk_text *text, const lk_map *map, const lk_map_side *side)
+{
+    if (map->layout.axes)
+        lk_text_printf(text, "%s", map->layout.axes[side->axis]);
+    else
+        lk_text_printf(text, "axis %d", side->axis);
+    lk_text_printf(text, " (0 to %zu)", side->length - 1);
+}
+
+static void describe(lk_text *text, const lk_map *map)
+{
+    lk_describe_layout(text, &map->layout);
+    if (map->down.axis < 0) {
+        lk_text_printf(text, ", in rows of %zu values from the top left.", map->across.length);
+    } else {
+        lk_text_printf(text, ", with ");
+        describe_side(text, map, &map->down);
+        lk_text_printf(text, " downwards and ");
+        describe_side(text, map, &map->across);
+        lk_text_printf(text, " to the right.");
+    }
+    const size_t count = lk_array_count(&map->layout),
+                 plane = map->down.length * map->across.length;
+    const size_t covered = map->down.pool * map->across.pool * (count > plane ? count / plane : 1);
+    if (covered > 1)
+        lk_text_printf(text, " A cell shows the gravest of up to %zu values.", covered);
+    lk_text_printf(text, " Grey: the same. Yellow: within the tolerance. Red: different. Black: "
+                         "infinite. Blue: NaN on one side only.");
+}
+
+/* Cells are square, unless that would leave a side too thin to see. */
+static size_t pixels_per_cell(const lk_map *map, const lk_map_side *side)
+{
+    const size_t longest =
+        map->down.cells > map->across.cells ? map->down.cells : map->across.cells;
+    const size_t square = MOST_PIXELS / (longest < 16 ? 16 : longest);
+    const size_t visible = (LEAST_PIXELS - 1) / side->cells + 1;
+    return square > visible ? square : visible;
+}
+
+lk_status lk_map_draw(const lk_map *map, const char *png, lk_result *result, const char *title,
+                      lk_text *legend, lk_error *err)
+{
+    const size_t wide = pixels_per_cell(map, &map->across), high = pixels_per_cell(map, &map->down);
+    lk_picture picture;
+    LK_TRY(lk_picture_create(&picture, map->across.cells * wide, map->down.cells * high, err));
+    for (size_t y = 0; y < picture.height; y++)
+        for (size_t x = 0; x < picture.width; x++)
+            picture.pixels[y * picture.width + x] =
+                colours[map->cells[y / high * map->across.cells + x / wide]];
+    const size_t start = legend->length;
+    describe(legend, map);
+    lk_status status = png ? lk_picture_write_png(&picture, png, err) : LK_OK;
+    if (status == LK_OK && result)
+        status = lk_picture_exhibit(&picture, result, title, lk_text_string(legend) + start, err);
+    lk_picture_free(&picture);
+    return status;
+}
+
+lk_status lk_difference_map(const lk_array *got, const lk_array *want,
+                            const lk_tolerance *tolerance, const char *title, lk_result *result,
+                            lk_error *err)
+{
+    lk_comparison comparison;
+    LK_TRY(lk_comparison_begin(&comparison, got, want, tolerance, err));
+    lk_map map;
+    lk_text legend = {0};
+    lk_status status = lk_map_observe(&map, &comparison, err);
+    if (status == LK_OK) {
+        lk_comparison_feed(&comparison, got->data, want->data, lk_array_count(got));
+        status = lk_map_draw(&map, NULL, result, title, &legend, err);
+    }
+    lk_text_free(&legend);
+    lk_map_free(&map);
+    return status;
+}

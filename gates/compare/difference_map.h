@@ -1,0 +1,30 @@
+/* Where two arrays differ, gathered in constant memory while they are compared. */
+#ifndef LOCKSTEP_DIFFERENCE_MAP_H
+#define LOCKSTEP_DIFFERENCE_MAP_H
+
+#include "comparison.h"
+
+#include <lockstep/result.h>
+
+typedef struct {
+    int axis;              /* of the array; -1 where a single axis is wrapped into rows */
+    size_t stride, length; /* a value's place on this side is index / stride % length */
+    size_t pool, cells;    /* values to a cell, and cells */
+} lk_map_side;
+
+typedef struct {
+    lk_array layout;
+    lk_map_side down, across;
+    unsigned char *cells; /* lk_value_outcome, row by row */
+} lk_map;
+
+/* Makes a begun comparison fill `map`. Release it with lk_map_free, after a failure too. */
+lk_status lk_map_observe(lk_map *map, lk_comparison *comparison, lk_error *err);
+void lk_map_free(lk_map *map);
+
+/* Writes the picture to the file `png`, and adds it to `result`; either may be NULL. Appends to
+ * `legend` how to read it. */
+lk_status lk_map_draw(const lk_map *map, const char *png, lk_result *result, const char *title,
+                      lk_text *legend, lk_error *err);
+
+#endif
