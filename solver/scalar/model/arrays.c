@@ -179,6 +179,18 @@ lk_status lk_scalar_set_array(lk_scalar_solver *solver, lk_scalar_array array, c
     return write_marked(solver, array, lk_scalar_array_name(array), mark, values, 1, err);
 }
 
+lk_status lk_scalar_reset_flow(lk_scalar_solver *solver, lk_error *err)
+{
+    LK_TRY(lk_scalar_need_geometry(solver, err));
+    solver->flow_lost = true; /* until all four arrays are written */
+    solver->small_cells_current = false;
+    for (lk_scalar_array array = 0; array <= LK_SCALAR_PRESSURE; array++)
+        LK_TRY(write_marked(solver, array, lk_scalar_array_name(array), 0, NULL, 0, err));
+    solver->flow_lost = false;
+    solver->census.flow = (lk_scalar_flow_census){0};
+    return LK_OK;
+}
+
 lk_status lk_scalar_get_array(lk_scalar_solver *solver, lk_scalar_array array, double *values,
                               lk_error *err)
 {

@@ -181,12 +181,16 @@ lk_status lk_scalar_get_array(lk_scalar_solver *solver, lk_scalar_array array, d
                               lk_error *err);
 const char *lk_scalar_array_name(lk_scalar_array array);
 
+/* Brings the fluid to rest, at no pressure. */
+lk_status lk_scalar_reset_flow(lk_scalar_solver *solver, lk_error *err);
+
 /* The three ways to move on by one time step: the flow alone, every scalar in the frozen flow, or
  * one after the other. They return when the work is done.
  *
  * A solve that misses its tolerance or meets a value that is not finite is LK_ERR_CHECK. The scalar
  * at fault and those added after it keep their fields and budgets, and may be advanced again with
- * other settings. After a failed flow step the flow is lost, and whatever needs it is refused. */
+ * other settings. After a failed flow step the flow is lost, and whatever needs it is refused
+ * until lk_scalar_reset_flow. */
 lk_status lk_scalar_step_flow(lk_scalar_solver *solver, lk_error *err);
 lk_status lk_scalar_advance(lk_scalar_solver *solver, lk_error *err);
 lk_status lk_scalar_step(lk_scalar_solver *solver, lk_error *err);

@@ -1,0 +1,156 @@
+/* The device against the oracle, bit for bit: arrays, fields, diagnostics and iteration counts. */
+#include "suite.h"
+
+#include <lockstep/parity.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef struct {
+    lk_device *device;
+    lk_scalar_solver *solver; /* the device's; its stepper owns it */
+    lk_stepper on_device, oracle;
+    lk_parity_outcome outcome;
+} pair;
+
+static pair open_pair(const lk_scalar_case *for_device, const lk_scalar_case *for_oracle)
+{
+    pair both = {.device = open_device(true)};
+    both.solver = new_solver(both.device, &for_device->grid);
+    lk_assert_ok(lk_scalar_stepper(for_device, both.solver, &both.on_device, LK_ERR));
+    lk_assert_ok(
+        lk_scalar_stepper(for_oracle, new_solver(NULL, &for_oracle->grid), &both.oracle, LK_ERR));
+    return both;
+}
+
+static lk_status compare(pair *both, uint64_t steps, lk_error *err)
+{
+    return lk_parity_run(&both->on_device, &both->oracle, (lk_parity_plan){.steps = steps},
+                         &both->outcome, err);
+}
+
+static void close_pair(const pair *both)
+{
+    both->on_device.destroy(both->on_device.self);
+    both->oracle.destroy(both->oracle.self);
+    lk_device_close(both->device);
+}
+
+static lk_scalar_case read_bed(void)
+{
+    lk_scalar_case setup;
+    lk_assert_ok(lk_scalar_case_read(lk_gate_fixture("cases/scalar-bed.json"), &setup, LK_ERR));
+    return setup;
+}
+
+/* Returns the census of the last step. `golden` may be NULL. */
+static lk_scalar_census assert_parity(const lk_scalar_case *setup, uint64_t steps,
+                                      const char *golden)
+{
+    pair both = open_pair(setup, setup);
+    lk_assert_ok(compare(&both, steps, LK_ERR));
+    if (golden)
+        lk_gate_golden(golden, both.outcome.checksum);
+    lk_gate_note("%" PRIu64 " values have the same bits over %" PRIu64 " steps",
+                 both.outcome.values, steps);
+    const lk_scalar_census census = bed_census(&(bed){.solver = both.solver});
+    close_pair(&both);
+    return census;
+}
+
+void parity_with_every_wall(void **state)
+{
+    (void)state;
+    lk_scalar_case setup = read_bed();
+    const lk_scalar_census census = assert_parity(&setup, 2, "bed");
+    /* Parity says nothing of code that the case does not reach. */
+    assert_true(census.advection.small_cells > 0);
+    assert_true(census.geometry.thin_solids > 0);
+    assert_true(census.geometry.two_sided > census.geometry.thin_solids);
+    assert_true(census.geometry.sealed > 0);
+    for (int rung = 0; rung < 3; rung++)
+        assert_true(census.geometry.probe_rungs[rung] > 0);
+    lk_scalar_case_free(&setup);
+}
+
+static const lk_scalar_description absorbed = {.name = "c",
+                                               .diffusivity = 0.5,
+                                               .wall = {.kind = LK_SCALAR_DIRICHLET},
+                                               .initial = 1.0,
+                                               .noise = 0.5,
+                                               .seed = 7};
+
+static lk_scalar_case viscous_case(int cells, lk_scalar_sphere *sphere)
+{
+    *sphere = (lk_scalar_sphere){{0.513, 0.479, 0.507}, 0.37};
+    lk_scalar_case setup = sphere_case(cells, sphere);
+    setup.force[0] = 30.0;
+    setup.force[1] = -9.0;
+    setup.scalars[setup.scalar_count++] = absorbed;
+    return setup;
+}
+
+void parity_in_viscous_flow(void **state)
+{
+    (void)state;
+    lk_scalar_sphere sphere;
+    lk_scalar_case setup = viscous_case(9, &sphere);
+    setup.viscosity = 20.0; /* enough for the viscous solves to use coarse grids */
+    setup.force[0] *= 20.0;
+    setup.scalars[0].wall = (lk_scalar_wall){.kind = LK_SCALAR_NEUMANN, .value = -3.0};
+    assert_parity(&setup, 2, "viscous");
+}
+
+/* Stencils and probes wrap round such axes more than once. */
+void parity_on_the_least_grids(void **state)
+{
+    (void)state;
+    static const int grids[][3] = {{2, 2, 2}, {7, 2, 3}, {2, 5, 6}};
+    for (size_t index = 0; index < LK_COUNT(grids); index++) {
+        lk_scalar_sphere sphere;
+        lk_scalar_case setup = viscous_case(4, &sphere);
+        sphere = (lk_scalar_sphere){{0.13, 0.11, 0.16}, 0.22};
+        for (int axis = 0; axis < 3; axis++)
+            setup.grid.cells[axis] = grids[index][axis];
+        assert_true(assert_parity(&setup, 1, NULL).geometry.facets > 0);
+    }
+}
+
+/* More tiles than a block has threads, so that every stage of a sum is at work. */
+void parity_on_a_large_grid(void **state)
+{
+    (void)state;
+    lk_scalar_case setup = read_bed();
+    setup.grid = (lk_scalar_grid){{97, 70, 51}, 0.02};
+    setup.time_step = 0.008;
+    assert_true(assert_parity(&setup, 2, NULL).advection.small_cells > 0);
+    lk_scalar_case_free(&setup);
+}
+
+void parity_rejects_a_last_bit_and_an_iteration(void **state)
+{
+    (void)state;
+    lk_scalar_sphere sphere;
+    lk_scalar_case setup = viscous_case(8, &sphere);
+    setup.schedule.frozen = true;
+    lk_scalar_case altered = setup;
+    altered.scalars[0].diffusivity = nextafter(absorbed.diffusivity, 1.0);
+    pair both = open_pair(&altered, &setup);
+    lk_assert_fails(compare(&both, 1, LK_ERR), LK_ERR_CHECK, "step 1: c");
+    close_pair(&both);
+
+    both = open_pair(&setup, &setup);
+    lk_assert_ok(compare(&both, 1, LK_ERR));
+    lk_arrays got = {0}, want = {0};
+    lk_assert_ok(both.on_device.read(both.on_device.self, &got, LK_ERR));
+    lk_assert_ok(both.oracle.read(both.oracle.self, &want, LK_ERR));
+    const lk_array *counts = lk_arrays_find(&got, "Krylov iterations");
+    double *of_scalar = (double *)counts->data + lk_array_count(counts) - 1;
+    assert_int_equal(*of_scalar, bed_budget(&(bed){.solver = both.solver}, "c").krylov.iterations);
+    *of_scalar += 1.0;
+    lk_assert_fails(lk_compare_sets(&got, &want, NULL, NULL, LK_ERR), LK_ERR_CHECK,
+                    "Krylov iterations");
+    lk_arrays_free(&got);
+    lk_arrays_free(&want);
+    close_pair(&both);
+}
