@@ -84,6 +84,8 @@ static void destroy(void *self)
         lk_device_free(engine->device, &engine->d_fields[index]);
     lk_device_free(engine->device, &engine->band.d_cells);
     lk_device_free(engine->device, &engine->band.d_facets);
+    if (engine->owns_device)
+        lk_device_close(engine->device);
     free(engine);
 }
 
@@ -136,8 +138,8 @@ static lk_status read_slot(void *self, size_t slot, double *values, lk_error *er
                               engine->cell_count * sizeof *values, err);
 }
 
-lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out,
-                           lk_error *err)
+/* With no `device`, opens one. */
+static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err)
 {
     static const lk_scalar_engine calls = {.set_solid = lk_engine_set_solid,
                                            .add_scalar = add_scalar,
@@ -153,6 +155,12 @@ lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_sca
     if (!engine)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a scalar solver");
     engine->device = device;
+    engine->owns_device = !device;
+    const lk_status opened = device ? LK_OK : lk_device_open(0, &engine->device, err);
+    if (opened != LK_OK) {
+        free(engine);
+        return opened;
+    }
     engine->cell_count = lk_scalar_cell_count(grid);
     for (int axis = 0; axis < 3; axis++) {
         int cells = grid->cells[axis];
@@ -169,4 +177,15 @@ lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_sca
         return status;
     }
     return lk_scalar_adopt(&calls, engine, grid, out, err);
+}
+
+lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err)
+{
+    *out = NULL;
+    return device ? create(device, grid, out, err) : lk_fail(err, LK_ERR_ARGUMENT, "the scalar solver needs an open device");
+}
+
+lk_status lk_scalar_open(const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err)
+{
+    return create(NULL, grid, out, err);
 }

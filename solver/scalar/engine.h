@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     lk_device *device;
+    bool owns_device;
     lk_kernel kernels[KERNEL_COUNT];
     size_t cell_count;
 

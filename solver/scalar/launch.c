@@ -1,6 +1,16 @@
 #include "engine.h"
 
+#include <lockstep/scalar_device.h>
+
+#include <zlib.h>
+
 extern const unsigned char lk_scalar_image[];
+extern const unsigned long lk_scalar_image_size;
+
+uint64_t lk_scalar_kernel_checksum(void)
+{
+    return crc32_z(0, lk_scalar_image, lk_scalar_image_size);
+}
 
 #define LK_KERNEL_NAME(name) #name,
 

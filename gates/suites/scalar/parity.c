@@ -2,25 +2,27 @@
 #include "suite.h"
 
 #include <lockstep/parity.h>
+#include <lockstep/scalar_oracle.h>
 
 #include <inttypes.h>
 #include <math.h>
 
 typedef struct {
-    lk_device *device;
-    lk_scalar_solver *solver; /* the device's; its stepper owns it */
     lk_stepper on_device, oracle;
     lk_parity_outcome outcome;
 } pair;
 
 static pair open_pair(const lk_scalar_case *for_device, const lk_scalar_case *for_oracle)
 {
-    pair both = {.device = open_device(true)};
-    both.solver = new_solver(both.device, &for_device->grid);
-    lk_assert_ok(lk_scalar_stepper(for_device, both.solver, &both.on_device, LK_ERR));
-    lk_assert_ok(
-        lk_scalar_stepper(for_oracle, new_solver(NULL, &for_oracle->grid), &both.oracle, LK_ERR));
+    pair both = {0};
+    lk_assert_ok(lk_scalar_stepper(for_device, lk_scalar_open, &both.on_device, LK_ERR));
+    lk_assert_ok(lk_scalar_stepper(for_oracle, lk_scalar_oracle_create, &both.oracle, LK_ERR));
     return both;
+}
+
+static bed device_side(const pair *both)
+{
+    return (bed){.solver = lk_scalar_stepper_solver(&both->on_device)};
 }
 
 static lk_status compare(pair *both, uint64_t steps, lk_error *err)
@@ -33,7 +35,6 @@ static void close_pair(const pair *both)
 {
     both->on_device.destroy(both->on_device.self);
     both->oracle.destroy(both->oracle.self);
-    lk_device_close(both->device);
 }
 
 static lk_scalar_case read_bed(void)
@@ -53,7 +54,8 @@ static lk_scalar_census assert_parity(const lk_scalar_case *setup, uint64_t step
         lk_gate_golden(golden, both.outcome.checksum);
     lk_gate_note("%" PRIu64 " values have the same bits over %" PRIu64 " steps",
                  both.outcome.values, steps);
-    const lk_scalar_census census = bed_census(&(bed){.solver = both.solver});
+    const bed stepped = device_side(&both);
+    const lk_scalar_census census = bed_census(&stepped);
     close_pair(&both);
     return census;
 }
@@ -146,7 +148,8 @@ void parity_rejects_a_last_bit_and_an_iteration(void **state)
     lk_assert_ok(both.oracle.read(both.oracle.self, &want, LK_ERR));
     const lk_array *counts = lk_arrays_find(&got, "Krylov iterations");
     double *of_scalar = (double *)counts->data + lk_array_count(counts) - 1;
-    assert_int_equal(*of_scalar, bed_budget(&(bed){.solver = both.solver}, "c").krylov.iterations);
+    const bed stepped = device_side(&both);
+    assert_int_equal(*of_scalar, bed_budget(&stepped, "c").krylov.iterations);
     *of_scalar += 1.0;
     lk_assert_fails(lk_compare_sets(&got, &want, NULL, NULL, LK_ERR), LK_ERR_CHECK,
                     "Krylov iterations");

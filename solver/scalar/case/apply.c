@@ -207,6 +207,17 @@ lk_status lk_scalar_case_apply(const lk_scalar_case *setup, lk_scalar_solver *so
     return status;
 }
 
+lk_status lk_scalar_case_open(const lk_scalar_case *setup, lk_scalar_maker *make, lk_scalar_solver **out, uint64_t *files, lk_error *err)
+{
+    LK_TRY(make(&setup->grid, out, err));
+    const lk_status status = lk_scalar_case_apply(setup, *out, files, err);
+    if (status != LK_OK) {
+        lk_scalar_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
 lk_status lk_scalar_take_step(lk_scalar_solver *solver, lk_scalar_schedule schedule, uint64_t done,
                               lk_error *err)
 {

@@ -293,22 +293,19 @@ static void name_columns(running *run)
         }
 }
 
-lk_status lk_scalar_simulation(const lk_scalar_case *setup, lk_scalar_solver *solver,
-                               lk_simulation *simulation, lk_error *err)
+static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make, lk_simulation *simulation, lk_error *err)
 {
-    *simulation = (lk_simulation){0};
     uint64_t files = 0;
     running *run = calloc(1, sizeof *run);
-    const lk_status status = run ? lk_scalar_case_apply(setup, solver, &files, err)
-                                 : lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
+    if (!run)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
+    const lk_status status = lk_scalar_case_open(setup, make, &run->solver, &files, err);
     if (status != LK_OK) {
-        lk_scalar_destroy(solver);
         free(run);
         return status;
     }
-    run->solver = solver;
     run->schedule = setup->schedule;
-    run->record_every = setup->run.record_every ? setup->run.record_every : 1;
+    run->record_every = setup->run.record_every;
     run->time_step = setup->time_step;
     run->viscosity = setup->viscosity;
     memcpy(run->force, setup->force, sizeof run->force);
@@ -335,4 +332,14 @@ lk_status lk_scalar_simulation(const lk_scalar_case *setup, lk_scalar_solver *so
         .conclude = conclude,
         .destroy = destroy};
     return LK_OK;
+}
+
+lk_status lk_scalar_simulate(const char *path, lk_scalar_maker *make, lk_simulation *simulation, lk_error *err)
+{
+    *simulation = (lk_simulation){0};
+    lk_scalar_case setup;
+    LK_TRY(lk_scalar_case_read(path, &setup, err));
+    const lk_status status = simulate(&setup, make, simulation, err);
+    lk_scalar_case_free(&setup);
+    return status;
 }

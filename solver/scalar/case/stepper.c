@@ -137,19 +137,22 @@ static void destroy(void *self)
     free(self);
 }
 
-lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_solver *solver,
-                            lk_stepper *stepper, lk_error *err)
+lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper, lk_error *err)
 {
     *stepper = (lk_stepper){0};
-    stepping *own = malloc(sizeof *own);
-    const lk_status status = own ? lk_scalar_case_apply(setup, solver, NULL, err)
-                                 : lk_fail(err, LK_ERR_MEMORY, "no host memory for a stepper");
-    if (status != LK_OK) {
-        lk_scalar_destroy(solver);
+    stepping *own = calloc(1, sizeof *own);
+    if (!own)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a stepper");
+    own->schedule = setup->schedule;
+    const lk_status status = lk_scalar_case_open(setup, make, &own->solver, NULL, err);
+    if (status == LK_OK)
+        *stepper = (lk_stepper){.self = own, .step = step, .read = read_state, .destroy = destroy};
+    else
         free(own);
-        return status;
-    }
-    *own = (stepping){solver, setup->schedule, 0};
-    *stepper = (lk_stepper){.self = own, .step = step, .read = read_state, .destroy = destroy};
-    return LK_OK;
+    return status;
+}
+
+lk_scalar_solver *lk_scalar_stepper_solver(const lk_stepper *stepper)
+{
+    return ((stepping *)stepper->self)->solver;
 }

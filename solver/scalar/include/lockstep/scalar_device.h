@@ -13,6 +13,12 @@ LK_BEGIN_API
 lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out,
                            lk_error *err);
 
+/* The same on device 0, which the solver opens for itself and closes when it is destroyed. */
+lk_status lk_scalar_open(const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err);
+
+/* The CRC-32 of the embedded kernels. */
+uint64_t lk_scalar_kernel_checksum(void);
+
 /* The least that an advance of one scalar must read and write on the device, in bytes, if it takes
  * `iterations` on one level. It counts the unknowns alone, and no geometry. */
 double lk_scalar_advance_traffic(size_t unknowns, int iterations);
