@@ -4,6 +4,9 @@
 #include <lockstep/file.h>
 #include <lockstep/lbm_oracle.h>
 #include <lockstep/lbm_run.h>
+#include <lockstep/scalar_case.h>
+#include <lockstep/scalar_device.h>
+#include <lockstep/scalar_oracle.h>
 
 #include <jansson.h>
 #include <string.h>
@@ -32,9 +35,18 @@ static lk_status simulate_lbm(const char *path, bool on_oracle, lk_simulation *s
     return lk_lbm_simulate(path, on_oracle ? lk_lbm_oracle : NULL, simulation, err);
 }
 
+static lk_status simulate_scalar(const char *path, bool on_oracle, lk_simulation *simulation,
+                                 lk_error *err)
+{
+    LK_TRY(lk_scalar_simulate(path, on_oracle ? lk_scalar_oracle_create : lk_scalar_open,
+                              simulation, err));
+    simulation->kernel_checksum = on_oracle ? 0 : lk_scalar_kernel_checksum();
+    return LK_OK;
+}
+
 /* In the same order; the first is the default. */
-static const char solver_names[] = "lbm";
-static simulator *const simulators[] = {simulate_lbm};
+static const char solver_names[] = "lbm, scalar";
+static simulator *const simulators[] = {simulate_lbm, simulate_scalar};
 
 static lk_status find_simulator(const char *path, simulator **simulate, lk_error *err)
 {

@@ -139,7 +139,8 @@ static lk_status read_slot(void *self, size_t slot, double *values, lk_error *er
 }
 
 /* With no `device`, opens one. */
-static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err)
+static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out,
+                        lk_error *err)
 {
     static const lk_scalar_engine calls = {.set_solid = lk_engine_set_solid,
                                            .add_scalar = add_scalar,
@@ -179,10 +180,12 @@ static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar
     return lk_scalar_adopt(&calls, engine, grid, out, err);
 }
 
-lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err)
+lk_status lk_scalar_create(lk_device *device, const lk_scalar_grid *grid, lk_scalar_solver **out,
+                           lk_error *err)
 {
     *out = NULL;
-    return device ? create(device, grid, out, err) : lk_fail(err, LK_ERR_ARGUMENT, "the scalar solver needs an open device");
+    return device ? create(device, grid, out, err)
+                  : lk_fail(err, LK_ERR_ARGUMENT, "the scalar solver needs an open device");
 }
 
 lk_status lk_scalar_open(const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err)

@@ -207,7 +207,8 @@ lk_status lk_scalar_case_apply(const lk_scalar_case *setup, lk_scalar_solver *so
     return status;
 }
 
-lk_status lk_scalar_case_open(const lk_scalar_case *setup, lk_scalar_maker *make, lk_scalar_solver **out, uint64_t *files, lk_error *err)
+lk_status lk_scalar_case_open(const lk_scalar_case *setup, lk_scalar_maker *make,
+                              lk_scalar_solver **out, uint64_t *files, lk_error *err)
 {
     LK_TRY(make(&setup->grid, out, err));
     const lk_status status = lk_scalar_case_apply(setup, *out, files, err);

@@ -293,7 +293,8 @@ static void name_columns(running *run)
         }
 }
 
-static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make, lk_simulation *simulation, lk_error *err)
+static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make,
+                          lk_simulation *simulation, lk_error *err)
 {
     uint64_t files = 0;
     running *run = calloc(1, sizeof *run);
@@ -334,7 +335,8 @@ static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make, lk
     return LK_OK;
 }
 
-lk_status lk_scalar_simulate(const char *path, lk_scalar_maker *make, lk_simulation *simulation, lk_error *err)
+lk_status lk_scalar_simulate(const char *path, lk_scalar_maker *make, lk_simulation *simulation,
+                             lk_error *err)
 {
     *simulation = (lk_simulation){0};
     lk_scalar_case setup;

@@ -137,7 +137,8 @@ static void destroy(void *self)
     free(self);
 }
 
-lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper, lk_error *err)
+lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper,
+                            lk_error *err)
 {
     *stepper = (lk_stepper){0};
     stepping *own = calloc(1, sizeof *own);

@@ -78,19 +78,24 @@ lk_status lk_scalar_take_step(lk_scalar_solver *solver, lk_scalar_schedule sched
 lk_status lk_scalar_read_state(lk_scalar_solver *solver, lk_arrays *state, lk_error *err);
 
 /* lk_scalar_open or lk_scalar_oracle_create. */
-typedef lk_status lk_scalar_maker(const lk_scalar_grid *grid, lk_scalar_solver **out, lk_error *err);
+typedef lk_status lk_scalar_maker(const lk_scalar_grid *grid, lk_scalar_solver **out,
+                                  lk_error *err);
 
 /* Makes a solver and applies the case to it. On failure *out is NULL. */
-lk_status lk_scalar_case_open(const lk_scalar_case *setup, lk_scalar_maker *make, lk_scalar_solver **out, uint64_t *files, lk_error *err);
+lk_status lk_scalar_case_open(const lk_scalar_case *setup, lk_scalar_maker *make,
+                              lk_scalar_solver **out, uint64_t *files, lk_error *err);
 
 /* A stepper that owns a new solver, and keeps no pointer into `setup`. Zeroed on failure. */
-lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper, lk_error *err);
+lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper,
+                            lk_error *err);
 
 /* The solver of such a stepper. */
 lk_scalar_solver *lk_scalar_stepper_solver(const lk_stepper *stepper);
 
-/* The case in the file at `path`, ready for lk_run but for its kernel checksum. Zeroed on failure. */
-lk_status lk_scalar_simulate(const char *path, lk_scalar_maker *make, lk_simulation *simulation, lk_error *err);
+/* The case in the file at `path`, ready for lk_run but for its kernel checksum. Zeroed on failure.
+ */
+lk_status lk_scalar_simulate(const char *path, lk_scalar_maker *make, lk_simulation *simulation,
+                             lk_error *err);
 
 LK_END_API
 
