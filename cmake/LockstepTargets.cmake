@@ -70,6 +70,7 @@ endfunction()
 # lockstep_kernels(TARGET SYMBOL FILE.cu [nvcc flag...])
 # Embeds the file's kernels in TARGET as `const unsigned char SYMBOL[]`: a fatbin with machine code
 # for compute capability 9.0 and PTX for everything from 7.5 on. The kernels see TARGET's includes.
+# With the flag -arch=compute_NN it holds that PTX alone.
 function(lockstep_kernels target symbol source)
   cmake_path(ABSOLUTE_PATH source)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${symbol})
@@ -77,10 +78,14 @@ function(lockstep_kernels target symbol source)
   if(LOCKSTEP_SANITIZE)
     set(code compute_75) # builds sooner, and the mock reads only PTX
   endif()
+  set(gencode "-gencode=arch=compute_75,code=[${code}]")
+  if(ARGN MATCHES "-arch=compute_")
+    set(gencode "")
+  endif()
   add_custom_command(
     OUTPUT ${stem}.fatbin DEPENDS ${source} DEPFILE ${stem}.d COMMAND_EXPAND_LISTS VERBATIM
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -fmad=false -lineinfo
-            "-gencode=arch=compute_75,code=[${code}]"
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -fmad=false ${gencode}
+            "$<$<NOT:$<IN_LIST:-G,${ARGN}>>:-lineinfo>"
             "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
             "$<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>" ${ARGN}
             -MD -MF ${stem}.d -o ${stem}.fatbin ${source})

@@ -12,4 +12,9 @@ set_source_files_properties(arithmetic/floating.c arithmetic/formats.c arithmeti
                             PROPERTIES COMPILE_OPTIONS -frounding-math)
 set_source_files_properties(arithmetic/vector.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
-lockstep_unit_tests(executor lockstep_executor)
+if(LOCKSTEP_TESTS)
+  add_library(executor_test_kernels OBJECT)
+  target_include_directories(executor_test_kernels PRIVATE tests)
+  lockstep_kernels(executor_test_kernels test_kernels tests/kernels.cu -arch=compute_75)
+endif()
+lockstep_unit_tests(executor lockstep_executor executor_test_kernels)

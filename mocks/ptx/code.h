@@ -17,6 +17,11 @@ typedef enum {
     OP_SPECIAL,
     OP_LOCAL_ADDRESS,
     OP_ACTIVE_MASK,
+    OP_COPY,
+    OP_COPY_BULK,
+    OP_COPY_GROUP,
+    OP_COPY_ARRIVE,
+    OP_PHASED_BARRIER,
     OP_NOTHING,
     /* From here on, an instruction may change which lanes run next. */
     OP_BRANCH,
@@ -78,7 +83,12 @@ typedef enum {
     MODE_NORMAL,
     MODE_SUBNORMAL,
     MODE_LEFT,
-    MODE_RIGHT
+    MODE_RIGHT,
+    MODE_COMMIT,
+    MODE_INIT,
+    MODE_WAIT,
+    MODE_EXPECT,
+    MODE_COMPLETE
 } lk_mode;
 
 enum {
@@ -100,7 +110,9 @@ enum {
     FLAG_BLOCK_SCOPE = 1 << 15,
     FLAG_ARRIVE = 1 << 16,
     FLAG_CACHE_HINT = 1 << 17,
-    FLAG_RESULT_UNUSED = 1 << 18
+    FLAG_RESULT_UNUSED = 1 << 18,
+    FLAG_PARITY = 1 << 19,
+    FLAG_DROP = 1 << 20
 };
 
 /* Special registers. Those with .x, .y and .z take three numbers. */

@@ -10,6 +10,7 @@
  *   u  32 bits                        p  a predicate             v  one, or a list under .v2 or .v4
  *   M  an address in brackets         L  a label                 C  the carry flag, not written out
  *   A  an address in a register       ?  all that follow are optional
+ *   G  an address in brackets, as two sources: its base and its offset
  *   |  the next result is optional and follows a bar */
 typedef struct lk_form {
     const char *name;              /* with the modifiers that tell it from others of that name */

@@ -19,7 +19,8 @@ static inline bool concurrent(const lk_access *access, const lk_stamp *earlier)
     const uint32_t thread = access->stamp.thread;
     if (!earlier->flags || (access->shared && (thread ^ earlier->thread) >= LK_BLOCK_THREADS))
         return false;
-    return !lk_order_precedes(access->order, access->block, thread, earlier->thread, earlier->time,
+    return (earlier->flags & LK_STAMP_IN_FLIGHT) ||
+           !lk_order_precedes(access->order, access->block, thread, earlier->thread, earlier->time,
                               earlier->flags & LK_STAMP_STRONG);
 }
 
@@ -75,4 +76,15 @@ lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned 
                                                        : record_read(history, access, first);
     }
     return races ? LK_RACE_FOUND : LK_RACE_NONE;
+}
+
+void lk_page_land(lk_page *page, unsigned begin, unsigned size, uint32_t time, bool strong)
+{
+    lk_history *history = page->histories + (begin >> page->granule_shift);
+    for (unsigned left = size >> page->granule_shift; left > 0; left--, history++) {
+        if (history->write.flags & LK_STAMP_IN_FLIGHT) {
+            history->write.time = time;
+            history->write.flags = LK_STAMP_USED | LK_STAMP_WRITES | (strong ? LK_STAMP_STRONG : 0);
+        }
+    }
 }

@@ -84,12 +84,13 @@ enum {
     LK_STAMP_STRONG = 2,   /* atomic or volatile: two such never race */
     LK_STAMP_PEEKABLE = 4, /* an atomic that is commonly preceded by a plain look, such as a CAS */
     LK_STAMP_REPEATED = 8, /* unordered threads wrote this same value */
-    LK_STAMP_USED = 16
+    LK_STAMP_IN_FLIGHT = 16, /* an asynchronous write, which races even with its own thread */
+    LK_STAMP_USED = 32
 };
 
 typedef struct {
     uint32_t thread, time;
-    unsigned site : 27, flags : 5;
+    unsigned site : 26, flags : 6;
 } lk_stamp;
 
 /* The last write, and two reads since: one that nothing has yet followed, and the latest. */
@@ -110,5 +111,8 @@ typedef enum { LK_RACE_NONE, LK_RACE_FOUND, LK_RACE_NO_MEMORY } lk_race_verdict;
 /* Adds one thread's access to the histories of a watched page. If it races, *rival is with what. */
 lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned begin,
                                unsigned size, lk_arena *arena, lk_stamp *rival);
+
+/* Ends an asynchronous write at `time`, as a plain write or a strong one. */
+void lk_page_land(lk_page *page, unsigned begin, unsigned size, uint32_t time, bool strong);
 
 #endif

@@ -13,6 +13,14 @@ static uint64_t infinity_bits(unsigned type)
     return (sign_bit(type) - 1) & ~low_bits(fraction_bits(type));
 }
 
+int lk_host_rounding(unsigned rounding)
+{
+    return rounding == ROUND_ZERO   ? FE_TOWARDZERO
+           : rounding == ROUND_DOWN ? FE_DOWNWARD
+           : rounding == ROUND_UP   ? FE_UPWARD
+                                    : FE_TONEAREST;
+}
+
 uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t flags)
 {
     const bool flushes = (flags & FLAG_FTZ) && type != TYPE_F64 && !(bits & infinity_bits(type));

@@ -25,6 +25,9 @@ static inline uint64_t sign_bit(unsigned type)
     return UINT64_C(1) << (type_bits(type) - 1);
 }
 
+/* The mode to give to fesetround. */
+int lk_host_rounding(unsigned rounding);
+
 /* The bits, with a subnormal turned into a zero of its sign under FLAG_FTZ. Never for TYPE_F64. */
 uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t flags);
 

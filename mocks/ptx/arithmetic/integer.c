@@ -136,6 +136,25 @@ static void dot_product(const lk_op *op, const uint64_t *in, uint64_t *out)
         out[0] += part(in[0], i, 32 / terms, op->type) * part(in[1], first + i, 8, op->source_type);
 }
 
+static void absolute_differences(const lk_op *op, const uint64_t *in, uint64_t *out, unsigned bits)
+{
+    out[0] = op->mode == MODE_ADD ? in[2] : 0;
+    for (unsigned i = 0; i * bits < 32; i++) {
+        const uint64_t a = part(in[0], i, bits, TYPE_U32), b = part(in[1], i, bits, TYPE_U32);
+        out[0] += (a < b ? b - a : a - b) << (op->mode == MODE_ADD ? 0 : i * bits);
+    }
+}
+
+static void differences_of_halves(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    absolute_differences(op, in, out, 16);
+}
+
+static void differences_of_bytes(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    absolute_differences(op, in, out, 8);
+}
+
 #define WORDS ".u32 .s32 .u64 .s64"
 
 const lk_form lk_integer_forms[] = {
@@ -158,4 +177,6 @@ const lk_form lk_integer_forms[] = {
     LK_SCALAR_FORM("max", TYPES_INTEGER ".u16x2 .s16x2", ".relu", "tTT", maximum),
     LK_SCALAR_FORM("dp4a", ".u32 .s32", "", "uTSU", dot_product),
     LK_SCALAR_FORM("dp2a", ".u32 .s32", ".lo .hi", "uTSU", dot_product),
+    LK_SCALAR_FORM("vabsdiff2.u32.u32", ".u32", ".add", "tTTT", differences_of_halves),
+    LK_SCALAR_FORM("vabsdiff4.u32.u32", ".u32", ".add", "tTTT", differences_of_bytes),
     {0}};

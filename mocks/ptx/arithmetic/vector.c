@@ -202,8 +202,7 @@ static inline int32_t f32_to_s32(float a)
     LK_WIDEST_VECTORS static void vector_##name(void *result, const void *as, const void *bs,      \
                                                 const void *cs)                                    \
     {                                                                                              \
-        ALL_LANES(lane)                                                                            \
-        {                                                                                          \
+        ALL_LANES (lane) {                                                                         \
             const a_type a = ((const a_type *)as)[lane];                                           \
             const b_type b = ((const b_type *)bs)[lane];                                           \
             const c_type c = ((const c_type *)cs)[lane];                                           \

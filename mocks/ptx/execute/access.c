@@ -88,12 +88,16 @@ static void report_race(const lk_request *request, unsigned lane, target at, lk_
                                       rival.thread / LK_BLOCK_THREADS,
                                       rival.thread % LK_BLOCK_THREADS, rival.site)
                        .text,
-                   rival.flags & LK_STAMP_WRITES ? "writes" : "reads");
+                   rival.flags & LK_STAMP_IN_FLIGHT ? "is still copying"
+                   : rival.flags & LK_STAMP_WRITES  ? "writes"
+                                                    : "reads");
 }
 
 static unsigned stamp_flags(const lk_request *request)
 {
     const lk_op *op = request->step->op;
+    if (request->kind == LK_WRITE && (op->kind == OP_COPY || op->kind == OP_COPY_BULK))
+        return LK_STAMP_USED | LK_STAMP_WRITES | LK_STAMP_IN_FLIGHT;
     if (request->kind != LK_ATOMIC)
         return LK_STAMP_USED | (request->kind == LK_WRITE ? LK_STAMP_WRITES : 0) |
                (op->flags & FLAG_STRONG ? LK_STAMP_STRONG : 0);
@@ -119,7 +123,7 @@ static void record(const lk_request *request, const piece *part, target at)
     const unsigned size = request->size, shift = first_lane(size);
     lk_access access = {
         &worker->order, block, .shared = at.slot != 0,
-        .stamp = {0, worker->order.now, step->op->site & 0x7ffffff, stamp_flags(request) & 31}};
+        .stamp = {0, worker->order.now, step->op->site & 0x3ffffff, stamp_flags(request) & 63}};
     for (unsigned done = part->done, end = done + part->bytes; done < end;) {
         const unsigned lane = part->lane + (done >> shift);
         const unsigned next = (done | (size - 1)) < end ? (done | (size - 1)) + 1 : end;

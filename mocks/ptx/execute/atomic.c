@@ -41,8 +41,7 @@ void lk_atomic(const lk_step *step)
     uint64_t addresses[WARP_SIZE], seen = 0;
     bool changed = false;
     lk_lane_addresses(step, addresses);
-    EACH_LANE(lane, step->mask)
-    {
+    EACH_LANE (lane, step->mask) {
         unsigned char *data = lk_reach(&request, addresses[lane], lane, 1);
         if (step->worker->stop != STOP_NONE)
             return;

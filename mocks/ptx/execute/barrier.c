@@ -11,11 +11,11 @@ static void release_warp(lk_warp *warp, unsigned threads, unsigned agreeing)
     for (lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         const lk_op *op = op_of(path);
         const bool truth = op->mode == MODE_AND ? agreeing == threads : agreeing > 0;
-        EACH_LANE(lane, op->results ? path->mask : 0)
-        write_lane(path->frame, op->operand[0], lane,
-                   op->type != TYPE_PRED ? agreeing
-                   : truth               ? UINT32_MAX
-                                         : 0);
+        EACH_LANE (lane, op->results ? path->mask : 0)
+            write_lane(path->frame, op->operand[0], lane,
+                       op->type != TYPE_PRED ? agreeing
+                       : truth               ? UINT32_MAX
+                                             : 0);
         path->pc++;
         path->state = PATH_READY;
     }
@@ -37,8 +37,7 @@ static void arrive(lk_warp *warp)
     warp->block->barriers_in_use |= 1U << warp->barrier;
     for (const lk_path *path = first; path < warp->paths + warp->path_count; path++) {
         const lk_op *own = op_of(path);
-        EACH_LANE(voter, own->results ? path->mask : 0)
-        {
+        EACH_LANE (voter, own->results ? path->mask : 0) {
             barrier->threads++;
             barrier->agreeing += read_lane(path->frame, own->operand[own->sources], voter) != 0;
         }
@@ -69,8 +68,7 @@ void lk_settle_barriers(lk_worker *worker, lk_warp *warp)
         waiting |= warp->paths[i].state == PATH_AT_BARRIER ? warp->paths[i].mask : 0;
     if (waiting && waiting == warp->live && !warp->arrived)
         arrive(warp);
-    EACH_LANE(id, block->barriers_in_use)
-    {
+    EACH_LANE (id, block->barriers_in_use) {
         const lk_barrier *barrier = &block->barriers[id];
         if (barrier->warps >= (barrier->needed ? barrier->needed : block->live_warps))
             open_barrier(worker, block, id);

@@ -102,9 +102,9 @@ bool lk_call_builtin(const lk_step *step, const lk_call *call, const char *name)
     for (size_t i = 0; i < LK_COUNT(builtins); i++) {
         if (strcmp(name, builtins[i].name) != 0)
             continue;
-        EACH_LANE(lane, step->mask)
-        if (lk_require_one_thread(step->worker))
-            call_for_lane(step, call, builtins[i].function, lane);
+        EACH_LANE (lane, step->mask)
+            if (lk_require_one_thread(step->worker))
+                call_for_lane(step, call, builtins[i].function, lane);
         return true;
     }
     return false;

@@ -65,8 +65,8 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
                         .local_base = stack_top(parent)};
     /* What an earlier warp left must not show, or results would depend on the host threads. */
     memset(frame->registers, 0, code->register_bytes);
-    EACH_LANE(lane, code->frame_bytes ? lanes : 0)
-    memset(frame_memory(warp, frame, lane), UNSET_BYTE, code->frame_bytes);
+    EACH_LANE (lane, code->frame_bytes ? lanes : 0)
+        memset(frame_memory(warp, frame, lane), UNSET_BYTE, code->frame_bytes);
     return frame;
 }
 
@@ -84,9 +84,9 @@ static void pass(const lk_warp *warp, uint32_t lanes, const lk_frame *to, lk_ext
                  const lk_frame *from, lk_extent source)
 {
     const size_t size = target.size < source.size ? target.size : source.size;
-    EACH_LANE(lane, size ? lanes : 0)
-    memcpy(frame_memory(warp, to, lane) + target.offset,
-           frame_memory(warp, from, lane) + source.offset, size);
+    EACH_LANE (lane, size ? lanes : 0)
+        memcpy(frame_memory(warp, to, lane) + target.offset,
+               frame_memory(warp, from, lane) + source.offset, size);
 }
 
 static void call_one(const lk_step *step, lk_path *path, const lk_call *call,
@@ -132,9 +132,9 @@ void lk_call_function(const lk_step *step, lk_path *path)
             address = read_lane(step->frame, step->op->operand[0], first_lane(left));
             callee = lk_module_function_at(caller->module, address);
             part.mask = 0;
-            EACH_LANE(lane, left)
-            if (read_lane(step->frame, step->op->operand[0], lane) == address)
-                part.mask |= lk_lane_bits[lane];
+            EACH_LANE (lane, left)
+                if (read_lane(step->frame, step->op->operand[0], lane) == address)
+                    part.mask |= lk_lane_bits[lane];
         }
         if (callee && !callee->is_kernel)
             call_one(&part, lk_split_path(step->warp, path, part.mask), call, callee);

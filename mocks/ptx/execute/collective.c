@@ -19,8 +19,7 @@ static uint32_t member_mask(const lk_frame *frame, const lk_op *op, unsigned lan
 static void bring(gathering *group, const lk_frame *frame, const lk_op *op, uint32_t lanes)
 {
     const lk_operand source = op->operand[op->results];
-    EACH_LANE(lane, op->kind == OP_WARP_SYNC ? 0 : lanes)
-    {
+    EACH_LANE (lane, op->kind == OP_WARP_SYNC ? 0 : lanes) {
         group->values[lane] = read_lane(frame, source, lane);
         group->voting |= group->values[lane] ? lk_lane_bits[lane] : 0;
     }
@@ -52,8 +51,8 @@ static uint64_t vote(const gathering *group, unsigned mode)
 static uint64_t match(const gathering *group, unsigned mode, unsigned lane, bool *all_equal)
 {
     uint32_t equal = 0;
-    EACH_LANE(other, group->lanes)
-    equal |= group->values[other] == group->values[lane] ? lk_lane_bits[other] : 0;
+    EACH_LANE (other, group->lanes)
+        equal |= group->values[other] == group->values[lane] ? lk_lane_bits[other] : 0;
     *all_equal = equal == group->lanes;
     return mode == MODE_ANY || *all_equal ? equal : 0;
 }
@@ -61,8 +60,7 @@ static uint64_t match(const gathering *group, unsigned mode, unsigned lane, bool
 static uint64_t reduce(const gathering *group, const lk_op *op)
 {
     int64_t total = (int64_t)extend(group->values[first_lane(group->lanes)], op->type);
-    EACH_LANE(lane, group->lanes & (group->lanes - 1))
-    {
+    EACH_LANE (lane, group->lanes & (group->lanes - 1)) {
         const int64_t value = (int64_t)extend(group->values[lane], op->type);
         switch (op->mode) {
         case MODE_MIN:
@@ -92,8 +90,7 @@ static void deliver(const gathering *group, const lk_frame *frame, const lk_op *
     const uint64_t common = op->kind == OP_VOTE     ? vote(group, op->mode)
                             : op->kind == OP_REDUCE ? reduce(group, op)
                                                     : first_lane(group->lanes);
-    EACH_LANE(lane, op->results ? lanes : 0)
-    {
+    EACH_LANE (lane, op->results ? lanes : 0) {
         bool flag = lane == common; /* whom an election chose */
         const uint64_t value = op->kind == OP_SHUFFLE ? shuffle(group, frame, op, (int)lane, &flag)
                                : op->kind == OP_MATCH ? match(group, op->mode, lane, &flag)
@@ -155,15 +152,16 @@ void lk_settle_rendezvous(lk_worker *worker, lk_warp *warp)
         if (path->state != PATH_AT_RENDEZVOUS)
             continue;
         waiting |= path->mask;
-        EACH_LANE(lane, path->mask)
-        members[lane] =
-            member_mask(path->frame, &path->frame->function->code.ops[path->pc], lane) & warp->live;
+        EACH_LANE (lane, path->mask)
+            members[lane] =
+                member_mask(path->frame, &path->frame->function->code.ops[path->pc], lane) &
+                warp->live;
     }
     while (waiting) {
         const uint32_t wanted = members[first_lane(waiting)];
         uint32_t present = 0;
-        EACH_LANE(lane, waiting)
-        present |= members[lane] == wanted ? lk_lane_bits[lane] : 0;
+        EACH_LANE (lane, waiting)
+            present |= members[lane] == wanted ? lk_lane_bits[lane] : 0;
         if (present == wanted)
             complete(worker, warp, wanted);
         waiting &= ~present;

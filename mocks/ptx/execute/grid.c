@@ -28,6 +28,7 @@ static lk_block *new_block(lk_worker *worker)
 static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t index)
 {
     block->next = NULL;
+    block->flights = NULL;
     block->index = index;
     block->clock = block->busy_waits = 0;
     block->live_warps = attempt->warps;

@@ -47,6 +47,14 @@ typedef struct {
     lk_path_state state;
 } lk_path;
 
+/* Part of an asynchronous copy that nothing has yet waited for. */
+typedef struct lk_flight {
+    struct lk_flight *next;
+    uint32_t offset, size; /* in the block's shared memory */
+    uint32_t lane, age;
+    uint32_t barrier; /* the shared address of the one that waits for it, or 0 */
+} lk_flight;
+
 typedef struct {
     struct lk_block *block;
     unsigned index;
@@ -56,6 +64,7 @@ typedef struct {
     uint64_t polls[POLL_SLOTS]; /* by instruction: a digest of what its last strong read saw */
     unsigned impatience;        /* grows while such reads see the same again */
     bool polled, stored, gives_way;
+    lk_flight *flights;
     unsigned path_count;
     /* From here on, a warp keeps what it had in an earlier block. */
     unsigned char *stack; /* local memory, lane after lane */
@@ -80,6 +89,7 @@ typedef struct lk_block {
     unsigned char *shared;
     lk_page *shared_pages;
     lk_warp *warps;
+    lk_flight *flights; /* bulk copies, which belong to no warp */
     lk_block_order order;
 } lk_block;
 
@@ -129,6 +139,7 @@ typedef struct {
     lk_page *recent[RECENT_PAGES]; /* by instruction */
     lk_frame *spare_frames[FRAME_CLASSES];
     lk_block *spare_blocks;
+    lk_flight *spare_flights;
     uint64_t next_block, batch_end;
     uint64_t spent;   /* of the budget, since a block last finished */
     uint64_t changes; /* atomic and volatile writes that changed memory */
@@ -226,6 +237,11 @@ void lk_load(const lk_step *step);
 void lk_store(const lk_step *step);
 void lk_atomic(const lk_step *step);
 
+/* asynchronous.c */
+void lk_begin_copies(const lk_step *step);
+void lk_group_copies(const lk_step *step);
+void lk_phased_barrier(const lk_step *step);
+
 /* The generic address that each lane's memory operand names. */
 void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE]);
 
@@ -257,6 +273,14 @@ static inline bool lk_require_one_thread(lk_worker *worker)
 {
     if (worker->attempt->worker_count > 1)
         lk_stop_worker(worker, STOP_FOR_ONE_THREAD);
+    return worker->stop == STOP_NONE;
+}
+
+/* Likewise, whether shared memory has histories. */
+static inline bool lk_require_shared_histories(lk_worker *worker)
+{
+    if (!worker->attempt->final && !worker->attempt->kernel->habits.watch_shared)
+        lk_stop_worker(worker, STOP_TO_WATCH_SHARED);
     return worker->stop == STOP_NONE;
 }
 

@@ -14,11 +14,11 @@ static inline void compute_addresses(const lk_step *step, uint64_t *addresses)
     const uint64_t window = op->space >= SPACE_SHARED ? WINDOW_OF(op->space) : 0;
     const uint64_t kept = window ? UINT32_MAX : UINT64_MAX;
     if (base.wide) {
-        ALL_LANES(lane)
-        addresses[lane] = ((((const uint64_t *)lanes)[lane] + offset) & kept) | window;
+        ALL_LANES (lane)
+            addresses[lane] = ((((const uint64_t *)lanes)[lane] + offset) & kept) | window;
     } else {
-        ALL_LANES(lane)
-        addresses[lane] = (((const uint32_t *)lanes)[lane] + (uint32_t)offset) | window;
+        ALL_LANES (lane)
+            addresses[lane] = (((const uint32_t *)lanes)[lane] + (uint32_t)offset) | window;
     }
 }
 
@@ -31,8 +31,8 @@ void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE])
 static inline uint32_t followers(const uint64_t *addresses, uint32_t mask, uint64_t distance)
 {
     uint32_t found = 0;
-    ALL_LANES(lane)
-    found |= addresses[lane] - addresses[(int)lane - 1] == distance ? lk_lane_bits[lane] : 0;
+    ALL_LANES (lane)
+        found |= addresses[lane] - addresses[(int)lane - 1] == distance ? lk_lane_bits[lane] : 0;
     return found & mask & mask << 1;
 }
 
@@ -71,12 +71,12 @@ static inline void repeat(unsigned char *values, unsigned lane, unsigned count, 
 {
     if (count == WARP_SIZE && size == 4) {
         const uint32_t value = *(uint32_t *)values;
-        ALL_LANES(each)
-        ((uint32_t *)values)[each] = value;
+        ALL_LANES (each)
+            ((uint32_t *)values)[each] = value;
     } else if (count == WARP_SIZE && size == 8) {
         const uint64_t value = *(uint64_t *)values;
-        ALL_LANES(each)
-        ((uint64_t *)values)[each] = value;
+        ALL_LANES (each)
+            ((uint64_t *)values)[each] = value;
     } else {
         for (unsigned i = 1; i < count; i++)
             copy(values + (lane + i) * size, values + lane * size, size);
@@ -167,8 +167,8 @@ static inline bool is_memory_image(const lk_op *op, lk_operand operand)
     for (unsigned element = 0; element < (count); element++) {                                     \
         __typeof__(type) *lanes = operand_lanes(step->frame, operands[element].at);                \
         __typeof__(type) *packed = (type *)values + element;                                       \
-        ALL_LANES(lane)                                                                            \
-        (assignment);                                                                              \
+        ALL_LANES (lane)                                                                           \
+            (assignment);                                                                          \
     }
 
 static inline bool all_memory_images(const lk_op *op, const lk_operand *operands)
@@ -195,13 +195,13 @@ static inline void unpack(const lk_step *step, unsigned char *values)
     } else if (step->mask == UINT32_MAX && size == 1 && !type_is_signed(op->type) &&
                !operands->wide) {
         uint32_t *lanes = operand_lanes(step->frame, operands->at);
-        ALL_LANES(lane)
-        lanes[lane] = values[lane];
+        ALL_LANES (lane)
+            lanes[lane] = values[lane];
     } else {
         for (unsigned i = 0; i < op->elements; i++)
-            EACH_LANE(lane, step->mask)
-        write_lane(step->frame, operands[i], lane,
-                   extend(element_at(values + lane * size + i * bytes, bytes), op->type));
+            EACH_LANE (lane, step->mask)
+                write_lane(step->frame, operands[i], lane,
+                           extend(element_at(values + lane * size + i * bytes, bytes), op->type));
     }
 }
 
@@ -219,8 +219,7 @@ static inline void pack(const lk_step *step, unsigned char *values)
         TRANSPOSE(uint32_t, 2, packed[(size_t)2 * lane] = lanes[lane])
     } else {
         /* Upwards, so that the surplus bytes of each value are overwritten by the next. */
-        EACH_LANE(lane, step->mask)
-        {
+        EACH_LANE (lane, step->mask) {
             for (unsigned i = 0; i < op->elements; i++) {
                 const uint64_t value = read_lane(step->frame, operands[i], lane);
                 memcpy(values + lane * size + i * bytes, &value, sizeof value);
@@ -271,9 +270,9 @@ LK_WIDEST_VECTORS static void load(const lk_step *step)
         direct ? step->frame->registers + op->operand[0].at : step->worker->scratch;
     uint64_t *addresses = step->worker->addresses + ADDRESS_MARGIN;
     if (op->space == SPACE_FRAME) {
-        EACH_LANE(lane, step->mask)
-        copy(values + lane * request.size, frame_memory(step->warp, step->frame, lane) + op->offset,
-             request.size);
+        EACH_LANE (lane, step->mask)
+            copy(values + lane * request.size,
+                 frame_memory(step->warp, step->frame, lane) + op->offset, request.size);
     } else {
         compute_addresses(step, addresses);
         gather(&request, addresses, values);
@@ -282,8 +281,8 @@ LK_WIDEST_VECTORS static void load(const lk_step *step)
         unpack(step, values);
     if ((op->flags & FLAG_STRONG) && op->space < SPACE_LOCAL) {
         uint64_t seen = 0;
-        EACH_LANE(lane, step->mask)
-        seen = seen * 31 + element_at(values + lane * request.size, type_bytes(op->type));
+        EACH_LANE (lane, step->mask)
+            seen = seen * 31 + element_at(values + lane * request.size, type_bytes(op->type));
         lk_after_strong_read(step, addresses[first_lane(step->mask)], seen);
     }
 }
@@ -299,9 +298,9 @@ LK_WIDEST_VECTORS static void store(const lk_step *step)
     else
         pack(step, step->worker->scratch);
     if (op->space == SPACE_FRAME) {
-        EACH_LANE(lane, step->mask)
-        copy(frame_memory(step->warp, step->frame, lane) + op->offset,
-             request.values + lane * request.size, request.size);
+        EACH_LANE (lane, step->mask)
+            copy(frame_memory(step->warp, step->frame, lane) + op->offset,
+                 request.values + lane * request.size, request.size);
         return;
     }
     compute_addresses(step, addresses);
@@ -321,14 +320,14 @@ LK_WIDEST_VECTORS static void load_param(const lk_step *step)
         const uint64_t value = extend(element_at(param + i * bytes, bytes), op->type);
         void *lanes = step->frame->registers + op->operand[i].at;
         if (step->mask != step->frame->lanes) {
-            EACH_LANE(lane, step->mask)
-            write_lane(step->frame, op->operand[i], lane, value);
+            EACH_LANE (lane, step->mask)
+                write_lane(step->frame, op->operand[i], lane, value);
         } else if (op->operand[i].wide) {
-            ALL_LANES(lane)
-            ((uint64_t *)lanes)[lane] = value;
+            ALL_LANES (lane)
+                ((uint64_t *)lanes)[lane] = value;
         } else {
-            ALL_LANES(lane)
-            ((uint32_t *)lanes)[lane] = (uint32_t)value;
+            ALL_LANES (lane)
+                ((uint32_t *)lanes)[lane] = (uint32_t)value;
         }
     }
 }

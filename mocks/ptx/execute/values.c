@@ -1,4 +1,5 @@
 /* Instructions that go lane by lane: the rarer arithmetic, and special registers. */
+#include "ptx/arithmetic/formats.h"
 #include "ptx/execute/machine.h"
 
 #include <fenv.h>
@@ -8,14 +9,12 @@ enum { CYCLES_PER_CLOCK_READ = 4096 };
 
 void lk_run_scalar(const lk_step *step)
 {
-    static const int modes[] = {
-        [ROUND_ZERO] = FE_TOWARDZERO, [ROUND_DOWN] = FE_DOWNWARD, [ROUND_UP] = FE_UPWARD};
+
     const lk_op *op = step->op;
     const lk_operand *sources = op->operand + op->results;
     if (op->rounding > ROUND_NEAREST)
-        fesetround(modes[op->rounding]);
-    EACH_LANE(lane, step->mask)
-    {
+        fesetround(lk_host_rounding(op->rounding));
+    EACH_LANE (lane, step->mask) {
         uint64_t in[4] = {0}, out[4] = {0};
         for (unsigned i = 0; i < op->sources; i++)
             in[i] = extend(read_lane(step->frame, sources[i], lane), sources[i].type);
@@ -92,13 +91,13 @@ void lk_read_special(const lk_step *step)
             step->worker->attempt->thread_coordinates[special] + step->warp->index * WARP_SIZE;
         if (whole)
             memcpy(lanes, values, NARROW_BYTES);
-        EACH_LANE(lane, whole ? 0 : step->mask)
-        write_lane(step->frame, result, lane, values[lane]);
+        EACH_LANE (lane, whole ? 0 : step->mask)
+            write_lane(step->frame, result, lane, values[lane]);
         return;
     }
     if (op->kind == OP_SPECIAL && special >= SPECIAL_LANE && special <= SPECIAL_LANES_GE) {
-        EACH_LANE(lane, step->mask)
-        write_lane(step->frame, result, lane, lane_value(special, lane));
+        EACH_LANE (lane, step->mask)
+            write_lane(step->frame, result, lane, lane_value(special, lane));
         return;
     }
     const uint64_t value = op->kind == OP_SPECIAL ? uniform_value(step, special)
@@ -106,9 +105,9 @@ void lk_read_special(const lk_step *step)
                                ? step->mask
                                : LOCAL_START + step->frame->local_base + (uint64_t)op->offset;
     if (whole) {
-        ALL_LANES(lane)
-        lanes[lane] = (uint32_t)value;
+        ALL_LANES (lane)
+            lanes[lane] = (uint32_t)value;
     }
-    EACH_LANE(lane, whole ? 0 : step->mask)
-    write_lane(step->frame, result, lane, value);
+    EACH_LANE (lane, whole ? 0 : step->mask)
+        write_lane(step->frame, result, lane, value);
 }

@@ -52,23 +52,21 @@ static lk_path *next_path(lk_warp *warp, uint32_t *meeting_pc)
 static inline uint32_t true_lanes(const uint32_t *predicate)
 {
     uint32_t mask = 0;
-    ALL_LANES(lane)
-    mask |= predicate[lane] & lk_lane_bits[lane];
+    ALL_LANES (lane)
+        mask |= predicate[lane] & lk_lane_bits[lane];
     return mask;
 }
 
 static inline void blend(void *result, const void *computed, bool wide, uint32_t mask)
 {
     if (wide) {
-        ALL_LANES(lane)
-        {
+        ALL_LANES (lane) {
             const uint64_t taken = mask & lk_lane_bits[lane] ? UINT64_MAX : 0;
             ((uint64_t *)result)[lane] ^=
                 (((uint64_t *)result)[lane] ^ ((const uint64_t *)computed)[lane]) & taken;
         }
     } else {
-        ALL_LANES(lane)
-        {
+        ALL_LANES (lane) {
             const uint32_t taken = mask & lk_lane_bits[lane] ? UINT32_MAX : 0;
             ((uint32_t *)result)[lane] ^=
                 (((uint32_t *)result)[lane] ^ ((const uint32_t *)computed)[lane]) & taken;
@@ -97,6 +95,17 @@ static inline void run_in_line(const lk_step *step)
     case OP_FENCE:
         lk_order_fence(&step->worker->order, &step->warp->block->order, step->warp->index,
                        step->op->flags & FLAG_BLOCK_SCOPE ? LK_SCOPE_BLOCK : LK_SCOPE_DEVICE);
+        break;
+    case OP_COPY:
+    case OP_COPY_BULK:
+        lk_begin_copies(step);
+        break;
+    case OP_COPY_GROUP:
+        lk_group_copies(step);
+        break;
+    case OP_COPY_ARRIVE:
+    case OP_PHASED_BARRIER:
+        lk_phased_barrier(step);
         break;
     case OP_NOTHING:
         break;
@@ -172,8 +181,9 @@ static void branch_by_table(const lk_step *step, lk_path *path)
             return;
         }
         uint32_t lanes = 0;
-        EACH_LANE(lane, left)
-        lanes |= (uint32_t)read_lane(step->frame, index, lane) == entry ? lk_lane_bits[lane] : 0;
+        EACH_LANE (lane, left)
+            lanes |=
+                (uint32_t)read_lane(step->frame, index, lane) == entry ? lk_lane_bits[lane] : 0;
         lk_split_path(step->warp, path, lanes)->pc = (uint32_t)step->op->offset + entry;
         left &= ~lanes;
     }

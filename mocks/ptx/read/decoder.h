@@ -9,6 +9,7 @@
 typedef struct {
     bool wide;
     bool unrounded_product; /* ptxas may fuse it into an addition */
+    bool unrounded_term;    /* of such an addition */
 } lk_register_facts;
 
 typedef struct {
@@ -39,6 +40,9 @@ typedef struct {
 
 /* Reads an instruction's name and modifiers. */
 lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_module *module);
+
+/* The type that a letter of a form stands for. */
+lk_ptx_type lk_operand_type(const lk_op *op, char letter);
 
 /* Reads an instruction whose guard, if any, is in `guarded`, and emits it. */
 void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded);

@@ -49,7 +49,25 @@ static void read_parts(lk_decoder *decoder, lk_op *op, operand_lists *lists, boo
     read_list(decoder, lists, is_result, (lk_ptx_type)(TYPE_B8 + __builtin_ctz(bytes)), count);
 }
 
-static lk_ptx_type type_for(const lk_op *op, char letter)
+static void read_further_address(lk_decoder *decoder, operand_lists *lists)
+{
+    lk_op access = {0};
+    lists->sources[lists->source_count++] = lk_read_address(decoder, &access);
+    lists->sources[lists->source_count++] =
+        lk_constant_operand(decoder, (uint64_t)access.offset, TYPE_U64);
+}
+
+/* Where a predicate and a number may stand in the same place, the operand itself has to tell. */
+static lk_ptx_type predicate_or_count(lk_decoder *decoder)
+{
+    lk_symbol symbol = {0};
+    return lk_lexer_at(&decoder->lexer, "!") ||
+                   (lk_look_up(decoder, &symbol) && symbol.type == TYPE_PRED)
+               ? TYPE_PRED
+               : TYPE_U32;
+}
+
+lk_ptx_type lk_operand_type(const lk_op *op, char letter)
 {
     switch (letter | 0x20) {
     case 's':
@@ -75,14 +93,16 @@ static void read_by_letter(lk_decoder *decoder, const lk_form *form, char letter
         lk_read_branch_target(decoder);
     else if (letter == 'M')
         lists->sources[lists->source_count++] = lk_read_address(decoder, op);
+    else if (letter == 'G')
+        read_further_address(decoder, lists);
     else if (letter == 'v' || letter == 'V')
         read_list(decoder, lists, is_result, (lk_ptx_type)op->type, op->elements);
     else if (lk_lexer_at(&decoder->lexer, "{") && strcmp(form->name, "mov") == 0)
         read_parts(decoder, op, lists, is_result);
-    else if (op->kind == OP_BARRIER && letter == 'P' && lk_lexer_at_constant(&decoder->lexer))
-        read_operand(decoder, lists, false, TYPE_U32); /* a thread count precedes the predicate */
+    else if ((op->kind == OP_BARRIER && letter == 'P') || op->kind == OP_COPY)
+        read_operand(decoder, lists, false, predicate_or_count(decoder));
     else
-        read_operand(decoder, lists, is_result, type_for(op, letter));
+        read_operand(decoder, lists, is_result, lk_operand_type(op, letter));
 }
 
 static void read_operands(lk_decoder *decoder, const lk_form *form, lk_op *op)
@@ -183,14 +203,21 @@ static void note_exactness(lk_decoder *decoder, const char *name, const lk_op *o
 
     const lk_name word = {name, strlen(name)};
     const bool unrounded = type_is_float(op->type) && op->rounding == ROUND_DEFAULT;
+    const bool adds = unrounded && lk_name_in(word, "add sub");
     bool takes_product = false;
-    for (unsigned i = op->results; i < op->results + op->sources; i++)
-        takes_product |=
-            op->operand[i].at >= 0 && decoder->registers[op->operand[i].at].unrounded_product;
-    if (takes_product && unrounded && lk_name_in(word, "add sub"))
+    for (unsigned i = op->results; i < op->results + op->sources; i++) {
+        if (op->operand[i].at >= 0) {
+            takes_product |= decoder->registers[op->operand[i].at].unrounded_product;
+            decoder->registers[op->operand[i].at].unrounded_term |= adds;
+        }
+    }
+    /* In a loop, the addition may stand before the product. */
+    lk_register_facts *result = &decoder->registers[op->operand[0].at];
+    const bool gives_product =
+        (unrounded && lk_name_is(word, "mul")) || (takes_product && lk_name_in(word, "mov neg"));
+    result->unrounded_product |= gives_product;
+    if ((adds && takes_product) || (gives_product && result->unrounded_term))
         *inexact |= LK_PTX_MAY_FUSE;
-    if ((unrounded && lk_name_is(word, "mul")) || (takes_product && lk_name_in(word, "mov neg")))
-        decoder->registers[op->operand[0].at].unrounded_product = true;
 }
 
 static bool can_run_as_vector(const lk_op *op)

@@ -199,7 +199,9 @@ lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a module");
     }
     module->text = text;
-    lk_lexer lexer = lk_lexer_start(text, 1, err);
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    lk_lexer lexer =
+        lk_lexer_start(text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0), 1, err);
     lk_lexer_expect(&lexer, ".version");
     lk_lexer_next(&lexer);
     while (lexer.kind != TOKEN_END)
@@ -287,6 +289,18 @@ lk_ptx_function *lk_module_function_at(const lk_module *module, uint64_t address
                : NULL;
 }
 
+/* A mangled name such as _ZZ6kernelE4tile ends with the variable's own, after its length. */
+static lk_name source_name(lk_name mangled)
+{
+    for (size_t at = 2; strncmp(mangled.text, "_Z", 2) == 0 && at < mangled.length; at++) {
+        char *rest;
+        const size_t length = strtoul(mangled.text + at, &rest, 10);
+        if (length > 0 && length == (size_t)(mangled.text + mangled.length - rest))
+            return (lk_name){rest, length};
+    }
+    return mangled;
+}
+
 void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, size_t size)
 {
     if (slot < SHARED_SLOT_FIRST_STATIC) {
@@ -294,7 +308,7 @@ void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, s
                        slot == SHARED_SLOT_DYNAMIC ? "dynamic" : "reserved");
         return;
     }
-    const lk_name variable = module->shared[slot - SHARED_SLOT_FIRST_STATIC].name;
+    const lk_name variable = source_name(module->shared[slot - SHARED_SLOT_FIRST_STATIC].name);
     (void)snprintf(name, size, "shared variable %.*s", (int)variable.length, variable.text);
 }
 

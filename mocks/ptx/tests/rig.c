@@ -1,0 +1,159 @@
+#include "rig.h"
+
+#include <lockstep/text.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define BUFFER_SPACING (UINT64_C(1) << 34)
+
+typedef struct {
+    lk_region region;
+    char name[32];
+} named_region;
+
+int rig_create(void **state)
+{
+    *state = calloc(1, sizeof(rig));
+    return *state ? 0 : -1;
+}
+
+int rig_destroy(void **state)
+{
+    rig *r = *state;
+    lk_ptx_outcome_clear(&r->outcome);
+    for (size_t i = 0; i < r->memory.count; i++) {
+        lk_byte_set_clear(&r->memory.regions[i]->written);
+        free(r->memory.regions[i]->data);
+        free(r->memory.regions[i]);
+    }
+    lk_memory_clear(&r->memory);
+    lk_module_destroy(r->module);
+    free(r);
+    return 0;
+}
+
+lk_region *rig_buffer(rig *r, size_t bytes, const void *values)
+{
+    named_region *made = calloc(1, sizeof *made);
+    unsigned char *data = calloc(bytes, 1);
+    if (!made || !data)
+        abort();
+    (void)snprintf(made->name, sizeof made->name, "buffer %zu", ++r->buffers_made);
+    made->region = (lk_region){.address = r->buffers_made * BUFFER_SPACING,
+                               .size = bytes,
+                               .data = data,
+                               .name = made->name};
+    assert_true(lk_memory_insert(&r->memory, &made->region));
+    if (values) {
+        memcpy(data, values, bytes);
+        assert_true(lk_byte_set_add(&made->region.written, 0, bytes));
+    }
+    return &made->region;
+}
+
+lk_region *rig_zeros(rig *r, size_t bytes)
+{
+    lk_region *buffer = rig_buffer(r, bytes, NULL);
+    assert_true(lk_byte_set_add(&buffer->written, 0, bytes));
+    return buffer;
+}
+
+lk_status rig_try_load(rig *r, const void *image, size_t size)
+{
+    lk_module_destroy(r->module);
+    LK_TRY(lk_module_load(image, size, 90, &r->module, &r->error));
+    const size_t count = lk_module_variable_count(r->module);
+    for (size_t i = 0; i < count; i++) {
+        lk_ptx_variable *variable = lk_module_variable(r->module, i);
+        if (variable->size > 1 << 20)
+            return lk_fail(&r->error, LK_ERR_MEMORY, "a variable is too large for a test");
+        lk_region *place = rig_zeros(r, variable->size);
+        place->read_only = variable->constant;
+        variable->address = place->address;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const lk_region *place =
+            lk_memory_find(&r->memory, lk_module_variable(r->module, i)->address);
+        LK_TRY(lk_module_initialize_variable(r->module, i, place->data, &r->error));
+    }
+    return LK_OK;
+}
+
+void rig_load(rig *r, const void *image)
+{
+    rig_expect_ok(r, rig_try_load(r, image, LK_IMAGE_SIZE_UNKNOWN));
+}
+
+void rig_load_body(rig *r, const char *declarations, const char *body)
+{
+    lk_text text = {0};
+    lk_text_printf(&text,
+                   ".version 8.0 .target sm_90 .address_size 64 %s"
+                   ".entry k(.param .u64 a, .param .u64 b) { .reg .b64 %%a, %%b, %%d<10>;"
+                   ".reg .b32 %%t, %%r<10>; .reg .pred %%p<10>; .reg .b16 %%h<10>;"
+                   ".reg .f32 %%f<10>; .reg .f64 %%x<10>;"
+                   "ld.param.u64 %%a, [a]; ld.param.u64 %%b, [b]; mov.u32 %%t, %%tid.x; %s }",
+                   declarations, body);
+    const lk_status status = rig_try_load(r, lk_text_string(&text), text.length);
+    lk_text_free(&text);
+    rig_expect_ok(r, status);
+}
+
+lk_status rig_try_run(rig *r, const char *kernel, unsigned blocks, unsigned threads,
+                      const uint64_t *arguments)
+{
+    static unsigned char params[1 << 15];
+    lk_ptx_launch launch = r->settings;
+    launch.kernel = lk_module_find_kernel(r->module, kernel);
+    if (!launch.kernel)
+        return lk_fail(&r->error, LK_ERR_ARGUMENT, "there is no kernel %s", kernel);
+    const lk_ptx_signature *signature = lk_ptx_kernel_signature(launch.kernel);
+    for (uint32_t i = 0; i < signature->param_count && i < 8; i++) {
+        const lk_ptx_param *param = &signature->params[i];
+        memcpy(params + param->offset, &arguments[i], param->size < 8 ? param->size : 8);
+    }
+    launch.params = params;
+    memcpy(launch.grid, (uint32_t[]){blocks, 1, 1}, sizeof launch.grid);
+    memcpy(launch.block, (uint32_t[]){threads, 1, 1}, sizeof launch.block);
+    lk_ptx_outcome_clear(&r->outcome);
+    return lk_ptx_run(&launch, &r->memory, &r->outcome, &r->error);
+}
+
+void rig_expect_ok(const rig *r, lk_status status)
+{
+    if (status != LK_OK)
+        fail_msg("%s", r->error.message);
+}
+
+void rig_expect_words(const char *text, const char *words)
+{
+    if (!text || !strstr(text, words))
+        fail_msg("'%s' lacks '%s'", text ? text : "", words);
+}
+
+void rig_expect_clean(const rig *r)
+{
+    if (r->outcome.finding_count > 0)
+        fail_msg("%s: %s", r->outcome.findings->kind, r->outcome.findings->message);
+    if (r->outcome.fault != LK_FAULT_NONE)
+        fail_msg("%s", r->outcome.fault_message);
+}
+
+const lk_ptx_finding *rig_expect_finding(const rig *r, const char *kind, const char *words)
+{
+    for (size_t i = 0; i < r->outcome.finding_count; i++) {
+        const lk_ptx_finding *finding = &r->outcome.findings[i];
+        if (strcmp(finding->kind, kind) == 0 && strstr(finding->message, words))
+            return finding;
+    }
+    fail_msg("no %s with '%s'; the first finding is '%s'", kind, words,
+             r->outcome.finding_count ? r->outcome.findings->message : "");
+    abort();
+}
+
+void rig_expect_fault(const rig *r, lk_ptx_fault fault, const char *words)
+{
+    rig_expect_words(r->outcome.fault_message, words);
+    assert_int_equal(r->outcome.fault, fault);
+}
