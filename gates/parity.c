@@ -56,3 +56,23 @@ lk_status lk_parity_run(const lk_stepper *solver, const lk_stepper *oracle, lk_p
     }
     return LK_OK;
 }
+
+lk_status lk_parity_check(const lk_stepper *solver, const lk_stepper *oracle, lk_parity_plan plan,
+                          lk_result *result, lk_error *err)
+{
+    lk_parity_outcome outcome;
+    lk_error cause;
+    const lk_status status = lk_parity_run(solver, oracle, plan, &outcome, &cause);
+    if (status != LK_OK && status != LK_ERR_CHECK)
+        return lk_fail(err, status, "%s", cause.message);
+    lk_result_metric(result, "steps", (double)outcome.steps);
+    lk_result_metric(result, "values", (double)outcome.values);
+    if (status == LK_OK)
+        lk_result_check(result, "parity", LK_PASS,
+                        "%" PRIu64 " steps, %" PRIu64
+                        " values with the oracle's bits; checksum %016" PRIx64,
+                        outcome.steps, outcome.values, outcome.checksum);
+    else
+        lk_result_check(result, "parity", LK_FAIL, "%s", cause.message);
+    return LK_OK;
+}

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_PARITY_H
 #define LOCKSTEP_PARITY_H
 
+#include <lockstep/result.h>
 #include <lockstep/stepper.h>
 
 LK_BEGIN_API
@@ -22,6 +23,11 @@ typedef struct {
  * both values with their bits. Any other status means that they could not be compared. */
 lk_status lk_parity_run(const lk_stepper *solver, const lk_stepper *oracle, lk_parity_plan plan,
                         lk_parity_outcome *outcome, lk_error *err);
+
+/* The same as the check "parity" of a result, with a map of the difference if there is one. A
+ * difference is a failed check, and then the status is LK_OK. */
+lk_status lk_parity_check(const lk_stepper *solver, const lk_stepper *oracle, lk_parity_plan plan,
+                          lk_result *result, lk_error *err);
 
 LK_END_API
 #endif
