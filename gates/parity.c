@@ -1,6 +1,6 @@
 #include <lockstep/parity.h>
 
-#include <lockstep/compare.h>
+#include <lockstep/compare_files.h>
 
 #include <inttypes.h>
 
@@ -57,6 +57,23 @@ lk_status lk_parity_run(const lk_stepper *solver, const lk_stepper *oracle, lk_p
     return LK_OK;
 }
 
+/* The verdict stands without its picture, so a failure here is dropped. */
+static void map_difference(const lk_stepper *solver, const lk_stepper *oracle, lk_result *result)
+{
+    lk_arrays got = {0}, want = {0};
+    lk_difference difference = {0};
+    if (solver->read(solver->self, &got, NULL) == LK_OK &&
+        oracle->read(oracle->self, &want, NULL) == LK_OK &&
+        lk_compare_sets(&got, &want, NULL, &difference, NULL) == LK_ERR_CHECK &&
+        difference.mismatches) {
+        const char *name = difference.layout.name;
+        lk_difference_map(lk_arrays_find(&got, name), lk_arrays_find(&want, name), NULL, name,
+                          result, NULL);
+    }
+    lk_arrays_free(&got);
+    lk_arrays_free(&want);
+}
+
 lk_status lk_parity_check(const lk_stepper *solver, const lk_stepper *oracle, lk_parity_plan plan,
                           lk_result *result, lk_error *err)
 {
@@ -67,6 +84,8 @@ lk_status lk_parity_check(const lk_stepper *solver, const lk_stepper *oracle, lk
         return lk_fail(err, status, "%s", cause.message);
     lk_result_metric(result, "steps", (double)outcome.steps);
     lk_result_metric(result, "values", (double)outcome.values);
+    if (status != LK_OK)
+        map_difference(solver, oracle, result);
     if (status == LK_OK)
         lk_result_check(result, "parity", LK_PASS,
                         "%" PRIu64 " steps, %" PRIu64

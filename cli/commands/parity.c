@@ -26,13 +26,12 @@ static const lk_option options[] = {
 
 /* A solver and its oracle, and how they are compared unless the user says otherwise. */
 typedef struct {
-    lk_device *device;
     lk_stepper solver, oracle;
     lk_parity_plan plan;
 } pair;
 
 /* After the case is read, so that a bad one is refused before any driver call. */
-static lk_status open_device(pair *both, lk_result *result, lk_error *err)
+static lk_status choose_device(lk_result *result, lk_error *err)
 {
     lk_target wanted;
     lk_device_choice choice;
@@ -40,7 +39,7 @@ static lk_status open_device(pair *both, lk_result *result, lk_error *err)
     LK_TRY(lk_choose_device(wanted, &choice, err));
     printf("%s\n", choice.description);
     lk_result_device(result, &choice);
-    return lk_device_open(0, &both->device, err);
+    return LK_OK;
 }
 
 static lk_status prepare_lbm(const char *path, pair *both, lk_result *result, lk_error *err)
@@ -54,10 +53,10 @@ static lk_status prepare_lbm(const char *path, pair *both, lk_result *result, lk
         setup.precision = precision ? LK_FLOAT64 : LK_FLOAT32;
     LK_TRY(lk_lbm_case_check(&setup, err));
     both->plan = (lk_parity_plan){20, setup.schedule == LK_LBM_FUSED ? 5 : 1};
-    LK_TRY(open_device(both, result, err));
+    LK_TRY(choose_device(result, err));
 
     lk_lbm *solver = NULL, *oracle = NULL;
-    LK_TRY(lk_lbm_create_on(both->device, &setup, &solver, err));
+    LK_TRY(lk_lbm_create(&setup, &solver, err));
     both->solver = lk_lbm_stepper(solver);
     LK_TRY(lk_lbm_create_with(&setup, lk_lbm_oracle, &oracle, err));
     both->oracle = lk_lbm_stepper(oracle);
@@ -68,13 +67,10 @@ static lk_status prepare_lbm(const char *path, pair *both, lk_result *result, lk
 static lk_status start_scalar(const lk_scalar_case *setup, pair *both, lk_result *result,
                               lk_error *err)
 {
-    lk_scalar_solver *solver = NULL, *oracle = NULL;
     both->plan = (lk_parity_plan){2, 1};
-    LK_TRY(open_device(both, result, err));
-    LK_TRY(lk_scalar_create(both->device, &setup->grid, &solver, err));
-    LK_TRY(lk_scalar_stepper(setup, solver, &both->solver, err));
-    LK_TRY(lk_scalar_oracle_create(&setup->grid, &oracle, err));
-    return lk_scalar_stepper(setup, oracle, &both->oracle, err);
+    LK_TRY(choose_device(result, err));
+    LK_TRY(lk_scalar_stepper(setup, lk_scalar_open, &both->solver, err));
+    return lk_scalar_stepper(setup, lk_scalar_oracle_create, &both->oracle, err);
 }
 
 static lk_status prepare_scalar(const char *path, pair *both, lk_result *result, lk_error *err)
@@ -113,7 +109,6 @@ static lk_status run(lk_invocation *call, lk_error *err)
         both.solver.destroy(both.solver.self);
     if (both.oracle.destroy)
         both.oracle.destroy(both.oracle.self);
-    lk_device_close(both.device);
     return status;
 }
 
