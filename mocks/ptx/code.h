@@ -207,11 +207,15 @@ typedef struct {
 } lk_code;
 
 /* What earlier launches taught about a kernel. It changes their speed, never their outcome. */
-enum { REMEMBERED_REGIONS = 16 };
+enum { REMEMBERED_REGIONS = 32 };
 typedef struct {
-    bool needs_one_thread, watch_shared;
-    uint64_t watched[REMEMBERED_REGIONS]; /* addresses */
-    unsigned watched_count;
+    bool needs_one_thread;
+    uint8_t shared_watch; /* an lk_watch */
+    struct {
+        uint64_t address;
+        uint8_t watch;
+    } regions[REMEMBERED_REGIONS];
+    unsigned regions_learned; /* the oldest is forgotten first */
     uint64_t instructions_per_warp;
 } lk_kernel_habits;
 

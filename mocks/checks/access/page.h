@@ -1,9 +1,10 @@
-/* What one host thread has done to one page during a launch, at two levels of detail.
+/* What one host thread has done to one page during a launch, at three levels of detail.
  *
  * Bitmaps of the bytes read, written and updated atomically are always kept. They are the
  * footprint, and they are cheap. If no byte is both written and otherwise touched there can be no
- * race. Where one is, the launch is undone and run again with that buffer watched: then each word
- * also has a history of who touched it and when, which decides. */
+ * race. Where one is, the launch is undone and run again with an owner for each word of that
+ * buffer: a word that only one thread touches cannot race either. If that fails too, each word gets
+ * a history of who touched it and when, which decides. */
 #ifndef LOCKSTEP_ACCESS_PAGE_H
 #define LOCKSTEP_ACCESS_PAGE_H
 
@@ -13,12 +14,13 @@
 #include <string.h>
 
 typedef enum { LK_READ, LK_WRITE, LK_ATOMIC, LK_ACCESS_KINDS } lk_access_kind;
+typedef enum { LK_WATCH_BYTES, LK_WATCH_OWNERS, LK_WATCH_HISTORIES } lk_watch;
 
 typedef struct {
-    uint64_t bits[LK_ACCESS_KINDS][LK_PAGE_WORDS];
     unsigned kinds;              /* a bit for each kind that has been marked */
     const uint64_t *initialized; /* before the launch; NULL for all of it */
-    bool watched;
+    lk_watch watch;
+    uint32_t *owners; /* for each four bytes: nobody (0), a thread's number plus one, or many */
     unsigned granule_shift; /* a history describes this many bytes, as a power of two */
     struct lk_history *histories;
 
@@ -29,6 +31,8 @@ typedef struct {
     unsigned size;        /* less than a page at the region's end */
     unsigned char *saved; /* its bytes from before this thread first wrote to it */
     uint64_t saved_at;    /* of several threads' copies, the earliest is the original */
+
+    _Alignas(64) uint64_t bits[LK_ACCESS_KINDS][LK_PAGE_WORDS];
 } lk_page;
 
 /* From here on, `size` is at least one and the bytes lie within the page. */
@@ -53,6 +57,8 @@ static inline void lk_page_unmark(lk_page *page)
     for (unsigned kind = 0; kind < LK_ACCESS_KINDS; kind++)
         if (page->kinds >> kind & 1)
             memset(page->bits[kind], 0, sizeof page->bits[kind]);
+    if (page->kinds && page->owners)
+        memset(page->owners, 0, LK_PAGE_BYTES);
     page->kinds = 0;
 }
 
@@ -78,6 +84,12 @@ static inline unsigned lk_page_examine(const lk_page *page, lk_access_kind kind,
     }
     return (overlap ? LK_PAGE_OVERLAP : 0) | (unset ? LK_PAGE_UNINITIALIZED : 0);
 }
+
+/* Notes that threads from `thread` on touch `each` bytes in turn, where the first has already
+ * passed `skipped` of them. Returns whether they own all that they touch. The page has its
+ * `owners`. */
+bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, uint32_t thread, unsigned each,
+                   unsigned skipped);
 
 enum {
     LK_STAMP_WRITES = 1,
@@ -108,7 +120,7 @@ typedef struct {
 
 typedef enum { LK_RACE_NONE, LK_RACE_FOUND, LK_RACE_NO_MEMORY } lk_race_verdict;
 
-/* Adds one thread's access to the histories of a watched page. If it races, *rival is with what. */
+/* Adds one thread's access to the histories of a page. If it races, *rival is with what. */
 lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned begin,
                                unsigned size, lk_arena *arena, lk_stamp *rival);
 

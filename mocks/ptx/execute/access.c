@@ -156,29 +156,50 @@ static void report_uninitialized(const lk_request *request, const piece *part, t
     report(request, part->lane + element, "uninitialized", at, ", which nothing has written");
 }
 
+/* Whether no other thread has touched the piece, as far as the page can tell. */
+static bool claim(const lk_request *request, const piece *part)
+{
+    const lk_step *step = request->step;
+    lk_page *page = part->page;
+    if (page->watch != LK_WATCH_OWNERS)
+        return false;
+    if (!page->owners)
+        page->owners = lk_arena_take_zeroed(step->worker->arena, LK_PAGE_BYTES);
+    if (!page->owners) {
+        lk_out_of_memory(step->worker);
+        return false;
+    }
+    return lk_page_claim(page, part->begin, part->bytes,
+                         lk_thread_number(&step->warp->block->order, step->warp->index, part->lane),
+                         request->size, part->done);
+}
+
 static void check_piece(const lk_request *request, const piece *part, target at)
 {
     lk_worker *worker = request->step->worker;
     lk_page *page = part->page;
     const unsigned seen = lk_page_examine(page, request->kind, part->begin, part->bytes);
-    if ((seen & LK_PAGE_OVERLAP) && !page->watched) {
-        worker->region_to_watch = at.region ? at.region->address : 0;
-        lk_stop_worker(worker, at.region ? STOP_TO_WATCH_REGION : STOP_TO_WATCH_SHARED);
+    const bool owned = claim(request, part);
+    if ((seen & LK_PAGE_OVERLAP) && !owned && page->watch < LK_WATCH_HISTORIES) {
+        lk_stop_to_watch(worker, at.region, page->watch + 1);
         return;
     }
     if ((seen & LK_PAGE_UNINITIALIZED) && request->step->op->mode != MODE_EXCH)
         report_uninitialized(request, part, at);
     lk_page_mark(page, request->kind, part->begin, part->bytes);
-    if (page->watched)
+    if (page->watch == LK_WATCH_HISTORIES)
         record(request, part, at);
 }
 
-static bool is_watched(const lk_attempt *attempt, const lk_region *region)
+static lk_watch watch_for(const lk_attempt *attempt, const lk_region *region)
 {
-    bool watched = attempt->final || region->internal;
-    for (unsigned i = 0; i < REMEMBERED_REGIONS; i++)
-        watched |= attempt->kernel->habits.watched[i] == region->address;
-    return watched;
+    const lk_kernel_habits *habits = &attempt->kernel->habits;
+    if (attempt->final || region->internal)
+        return LK_WATCH_HISTORIES;
+    for (unsigned i = 0; i < REMEMBERED_REGIONS && i < habits->regions_learned; i++)
+        if (habits->regions[i].address == region->address)
+            return habits->regions[i].watch;
+    return LK_WATCH_BYTES;
 }
 
 static lk_page *global_page(const lk_request *request, lk_region *region, uint64_t offset)
@@ -192,7 +213,7 @@ static lk_page *global_page(const lk_request *request, lk_region *region, uint64
         return NULL;
     }
     if (added)
-        page->watched = is_watched(worker->attempt, region);
+        page->watch = watch_for(worker->attempt, region);
     worker->recent[request->step->op->site % RECENT_PAGES] = page;
     return page;
 }

@@ -30,8 +30,8 @@ static inline unsigned char *lk_reach_recent(lk_page *page, lk_access_kind kind,
     if (!page || address - page->address >= page->size)
         return NULL;
     const unsigned begin = (unsigned)(address - page->address);
-    if (begin + bytes > page->size || page->watched || (kind != LK_READ && !page->saved) ||
-        lk_page_examine(page, kind, begin, bytes))
+    if (begin + bytes > page->size || page->watch != LK_WATCH_BYTES ||
+        (kind != LK_READ && !page->saved) || lk_page_examine(page, kind, begin, bytes))
         return NULL;
     lk_page_mark(page, kind, begin, bytes);
     return page->data + begin;

@@ -21,7 +21,8 @@ static lk_block *new_block(lk_worker *worker)
         block->warps[i].stack_bytes = 0;
     }
     for (unsigned i = 0; i < attempt->shared_page_count; i++)
-        block->shared_pages[i].watched = attempt->final || attempt->kernel->habits.watch_shared;
+        block->shared_pages[i].watch =
+            attempt->final ? LK_WATCH_HISTORIES : attempt->kernel->habits.shared_watch;
     return block;
 }
 

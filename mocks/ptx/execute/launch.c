@@ -14,7 +14,7 @@
 enum {
     WORK_PER_THREAD = 20000, /* warp instructions that repay starting a host thread */
     BATCHES_PER_THREAD = 4,
-    ATTEMPTS_BEFORE_FINAL = 6,
+    ATTEMPTS_BEFORE_FINAL = 16,
     SCRATCH_KEPT = 256 << 20,
     WORKSPACE_BYTES = 64
 };
@@ -91,6 +91,24 @@ static void run_workers(lk_worker *const *workers, unsigned count)
         pthread_join(threads[started], NULL);
 }
 
+static void learn_to_watch(lk_kernel_habits *habits, uint64_t address, lk_watch needed)
+{
+    uint8_t *watch = &habits->shared_watch;
+    if (address) {
+        unsigned at = 0;
+        while (at < REMEMBERED_REGIONS && habits->regions[at].address != address)
+            at++;
+        if (at == REMEMBERED_REGIONS) {
+            at = habits->regions_learned++ % REMEMBERED_REGIONS;
+            habits->regions[at].address = address;
+            habits->regions[at].watch = LK_WATCH_BYTES;
+        }
+        watch = &habits->regions[at].watch;
+    }
+    if (*watch < needed)
+        *watch = (uint8_t)needed;
+}
+
 /* Changes the kernel's habits, or the attempt, to suit what stopped the workers. Returns whether
  * the launch must run again. */
 static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_tracker *const *trackers)
@@ -99,10 +117,8 @@ static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_track
     bool again = false;
     for (unsigned i = 0; i < attempt->worker_count; i++) {
         const lk_stop stop = workers[i]->stop;
-        if (stop == STOP_TO_WATCH_REGION)
-            habits->watched[habits->watched_count++ % REMEMBERED_REGIONS] =
-                workers[i]->region_to_watch;
-        habits->watch_shared |= stop == STOP_TO_WATCH_SHARED;
+        if (stop == STOP_TO_WATCH)
+            learn_to_watch(habits, workers[i]->region_to_watch, workers[i]->watch_needed);
         habits->needs_one_thread |= stop == STOP_FOR_ONE_THREAD;
         attempt->final |= stop == STOP_FOR_FINAL;
         again |= stop >= STOP_FOR_ONE_THREAD;

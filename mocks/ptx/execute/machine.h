@@ -117,8 +117,7 @@ typedef enum {
     STOP_ERROR,
     STOP_ABANDONED, /* another thread stopped */
     STOP_FOR_ONE_THREAD,
-    STOP_TO_WATCH_REGION,
-    STOP_TO_WATCH_SHARED,
+    STOP_TO_WATCH,
     STOP_FOR_FINAL /* try again */
 } lk_stop;
 
@@ -145,7 +144,8 @@ typedef struct {
     uint64_t changes; /* atomic and volatile writes that changed memory */
     bool waiting;     /* a path gave way because it seems to wait for another thread */
     lk_stop stop;
-    uint64_t region_to_watch;
+    uint64_t region_to_watch; /* its address; 0 for shared memory */
+    lk_watch watch_needed;
     lk_error error;
     lk_ptx_outcome outcome;
     lk_finding_key *finding_keys;
@@ -251,6 +251,7 @@ void lk_after_strong_write(const lk_step *step, uint64_t address, bool changed);
 
 /* report.c. Only the first reason to stop counts. `lane` is the thread that the message names. */
 void lk_stop_worker(lk_worker *worker, lk_stop reason);
+void lk_stop_to_watch(lk_worker *worker, const lk_region *region, lk_watch needed);
 void lk_out_of_memory(lk_worker *worker);
 void lk_unsupported(const lk_step *step, const char *what, const char *name, size_t length);
 void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char *format, ...)
@@ -279,8 +280,9 @@ static inline bool lk_require_one_thread(lk_worker *worker)
 /* Likewise, whether shared memory has histories. */
 static inline bool lk_require_shared_histories(lk_worker *worker)
 {
-    if (!worker->attempt->final && !worker->attempt->kernel->habits.watch_shared)
-        lk_stop_worker(worker, STOP_TO_WATCH_SHARED);
+    if (!worker->attempt->final &&
+        worker->attempt->kernel->habits.shared_watch < LK_WATCH_HISTORIES)
+        lk_stop_to_watch(worker, NULL, LK_WATCH_HISTORIES);
     return worker->stop == STOP_NONE;
 }
 

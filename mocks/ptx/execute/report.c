@@ -14,6 +14,13 @@ void lk_stop_worker(lk_worker *worker, lk_stop reason)
     atomic_store_explicit(&worker->attempt->abandoned, true, memory_order_relaxed);
 }
 
+void lk_stop_to_watch(lk_worker *worker, const lk_region *region, lk_watch needed)
+{
+    worker->region_to_watch = region ? region->address : 0;
+    worker->watch_needed = needed;
+    lk_stop_worker(worker, STOP_TO_WATCH);
+}
+
 void lk_out_of_memory(lk_worker *worker)
 {
     if (worker->stop == STOP_NONE)
