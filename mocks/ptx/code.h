@@ -223,7 +223,7 @@ struct lk_ptx_function {
     lk_module *module;
     uint32_t index;
     bool is_kernel, decoded, linked;
-    bool has_register_params;
+    bool has_register_params, needs_clusters;
     lk_ptx_signature signature;
     lk_extent result;          /* in its frame, after the parameters */
     const char *header, *body; /* in the module's text; no body if it is only declared */

@@ -172,7 +172,7 @@ static void is_in_space(const lk_op *op, const uint64_t *in, uint64_t *out)
 }
 
 #define LOGICAL ".pred " TYPES_BITS
-#define SPACES ".global .shared .shared::cta .local .param .param::entry"
+#define SPACES ".global .shared .shared::cta .shared::cluster  .local .param .param::entry"
 
 const lk_form lk_bit_forms[] = {
     LK_SCALAR_FORM("mov", LOGICAL TYPES_INTEGER TYPES_FLOAT, "", "tT", move),

@@ -84,8 +84,10 @@ static void read_variables(lk_decoder *decoder)
 
 static bool is_toolkit_header(const lk_module *module, uint32_t file)
 {
-    static const char *const marks[] = {"-linux/include/", "cuda/include/", "/bin/../include/",
-                                        "/usr/include/"};
+    static const char *const marks[] = {
+        "/include/cccl/",  "/include/crt/", "/include/cooperative_groups",
+        "/include/cuda_",  "/include/sm_",  "/include/device_",
+        "-linux/include/", "/usr/include/"};
     const lk_name path = lk_module_file(module, file);
     for (size_t i = 0; i < LK_COUNT(marks); i++)
         for (size_t at = 0; at < path.length; at++)

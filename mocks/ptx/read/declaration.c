@@ -137,8 +137,9 @@ static void read_params(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *
     function->signature.param_count = (uint32_t)count;
 }
 
-static void read_tuning(lk_lexer *lexer, lk_ptx_signature *signature)
+static void read_tuning(lk_lexer *lexer, lk_ptx_function *function)
 {
+    lk_ptx_signature *signature = &function->signature;
     while (lexer->kind == TOKEN_DOTTED) {
         if (lk_lexer_accept(lexer, ".pragma")) {
             lk_lexer_skip_statement(lexer);
@@ -151,6 +152,7 @@ static void read_tuning(lk_lexer *lexer, lk_ptx_signature *signature)
             numbers[i] = (uint32_t)lk_lexer_count(lexer, UINT32_MAX);
             lk_lexer_accept(lexer, ",");
         }
+        function->needs_clusters |= lk_name_in(directive, ".explicitcluster .reqnctapercluster");
         if (lk_name_is(directive, ".maxntid"))
             signature->max_threads = numbers[0] * numbers[1] * numbers[2];
         if (lk_name_is(directive, ".reqntid"))
@@ -172,7 +174,7 @@ lk_name lk_read_header(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *s
         const lk_ptx_param placed = declare_param(lexer, function, &result, scope);
         function->result = (lk_extent){placed.offset, placed.size};
     }
-    read_tuning(lexer, &function->signature);
+    read_tuning(lexer, function);
     return name;
 }
 

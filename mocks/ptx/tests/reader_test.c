@@ -180,6 +180,9 @@ static void an_unsupported_instruction_counts_only_when_reached(void **state)
     rig_load_body(r, ".extern .func cudaLaunchDevice();", "call cudaLaunchDevice;");
     assert_int_equal(rig_try_run(r, "k", 1, 1, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
     rig_expect_words(r->error.message, "function 'cudaLaunchDevice'");
+    rig_load(r, HEAD ".entry k() .reqnctapercluster 2, 1, 1 { ret; }");
+    assert_int_equal(rig_try_run(r, "k", 2, 1, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
+    rig_expect_words(r->error.message, "clusters");
 }
 
 int main(void)
