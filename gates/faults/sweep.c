@@ -179,7 +179,7 @@ lk_status lk_sweep_run(const lk_mock *mock, const lk_sweep *sweep, lk_sweep_tota
     if (status == LK_OK)
         status = judge_points(&s, points, count, err);
     free(points);
-    mock->fail(NULL, NULL);
+    mock->inject(NULL, NULL);
     summarise(&s.totals);
     if (totals)
         *totals = s.totals;

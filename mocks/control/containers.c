@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-_Noreturn void lk_out_of_memory(void)
+_Noreturn void lk_exit_without_memory(void)
 {
     (void)fputs("lockstep: the mock driver ran out of host memory\n", stderr);
     _exit(3);

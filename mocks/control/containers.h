@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Noreturn void lk_out_of_memory(void);
+_Noreturn void lk_exit_without_memory(void);
 
 static inline void lk_must(bool allocated)
 {
     if (!allocated)
-        lk_out_of_memory();
+        lk_exit_without_memory();
 }
 
 /* Zeroed memory, and a copy of some. Neither is ever NULL. */

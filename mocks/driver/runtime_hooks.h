@@ -4,6 +4,8 @@
 
 #include <lockstep/mock.h>
 
+LK_BEGIN_API
+
 /* Beside the values of lk_call_class: a call that is counted but never failed. */
 #define LK_CALL_QUERY LK_CALL_CLASSES
 
@@ -36,5 +38,7 @@ const char *lockstep_mock_refusal(void);
 /* `check` is called, under the lock, before leaks are looked for: at exit and in check_leaks.
  * `forget` is called by reset. The caller's library must stay loaded (-z nodelete). */
 void lockstep_mock_watch(void (*check)(void), void (*forget)(void));
+
+LK_END_API
 
 #endif

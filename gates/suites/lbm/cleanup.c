@@ -99,7 +99,7 @@ void failed_stage_damages_the_solver(void **state)
         lk_lbm *solver = new_solver(&setup, NULL);
         char fail[32];
         snprintf(fail, sizeof fail, "launch:%d", 10 + stage);
-        lk_assert_ok((lk_gate_mock()->fail)(fail, LK_ERR));
+        lk_assert_ok(lk_gate_mock()->inject(fail, LK_ERR));
         lk_assert_ok(step_watched(solver, 1, LK_ERR));
         lk_assert_fails(step_watched(solver, 1, LK_ERR), LK_ERR_DEVICE, "launching lk_lbm_");
         assert_int_equal(lk_lbm_step_count(solver), 1);

@@ -189,7 +189,7 @@ static lk_status step_once(const trial *run, lk_error *err)
     const lk_status status = lk_scalar_step(solver, err);
     if (status == LK_OK)
         return expect_field(run, run->after, "an earlier failure left a trace", err);
-    LK_TRY((lk_gate_mock()->fail)(NULL, err));
+    LK_TRY(lk_gate_mock()->inject(NULL, err));
     LK_TRY(expect_field(run, run->before, "a failed step changed the field", err));
     return status;
 }

@@ -216,7 +216,7 @@ typedef struct {
     lk_status (*reset)(const lk_mock_options *options, lk_error *err);
 
     /* Replaces `fail` (NULL: fail nothing). N counts from this call on. */
-    lk_status (*fail)(const char *calls, lk_error *err);
+    lk_status (*inject)(const char *calls, lk_error *err);
 
     /* Empties the list of operations alone, as between set-up and the step under test. */
     void (*forget_ops)(void);

@@ -1,0 +1,53 @@
+/* How programs find the driver's functions. */
+#include "driver/api/entry_points.h"
+
+#include "driver/call.h"
+#include "driver/report.h"
+
+int lk_unsupported_call(const char *function)
+{
+    lockstep_mock_enter(function, LK_CALL_QUERY);
+    return lockstep_mock_leave((int)lk_refuse_unsupported(""));
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
+    LK_VALID(version);
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
+    LK_VALID(name && address && version <= CUDA_VERSION &&
+             flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    CUdriverProcAddressQueryResult found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    *address = NULL;
+    for (const lk_entry_point *entry = lk_entry_points; entry->name; entry++) {
+        if (strcmp(entry->name, name) != 0)
+            continue;
+        if (entry->version <= version)
+            *address =
+                (void *)(flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? entry->per_thread
+                                                                                : entry->legacy);
+        found = *address ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    }
+    if (status)
+        *status = found;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
+    LK_VALID(table && id);
+    *table = NULL;
+    lk_cannot_judge(
+        "the program holds NVIDIA's own CUDA runtime, or a library such as cuBLAS, which "
+        "needs the driver's private tables; link it with -cudart shared and without such "
+        "libraries");
+    return lk_refuse(CUDA_ERROR_NOT_SUPPORTED);
+}

@@ -1,0 +1,241 @@
+/* Executable graphs. Their nodes are ordered by their edges alone, so a missing edge is a race. */
+#include "driver/record.h"
+#include "driver/state/capture.h"
+#include "driver/work/queue.h"
+
+enum {
+    KNOWN_FLAGS = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
+                  CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH |
+                  CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
+};
+
+static CUresult sorted_copy(const lk_graph *graph, lk_graph **out)
+{
+    *out = lk_graph_clone(graph, LK_GRAPH_EXEC, lk_context_current());
+    if (lk_graph_sort(*out))
+        return CUDA_SUCCESS;
+    lk_graph_destroy(*out);
+    lk_explain("the graph has a cycle");
+    return lk_refuse(CUDA_ERROR_INVALID_VALUE);
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph handle, unsigned long long flags)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
+    lk_graph *graph = NULL;
+    lk_graph *exec = NULL;
+    LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
+    LK_VALID(out && !(flags & ~(unsigned long long)KNOWN_FLAGS));
+    if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+        return lk_refuse_unsupported("launches from the device");
+    LK_REQUIRE(!lk_graph_owns_memory(graph) || !lk_object_peek(graph->instance, LK_GRAPH_EXEC),
+               CUDA_ERROR_NOT_SUPPORTED);
+    LK_CHECK(sorted_copy(graph, &exec));
+    exec->flags = flags;
+    lk_object_hand_over(&exec->object);
+    *out = graph->instance = exec->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithParams(CUgraphExec *out, CUgraph graph,
+                                      CUDA_GRAPH_INSTANTIATE_PARAMS *params)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
+    LK_VALID(params);
+    const CUresult result = cuGraphInstantiateWithFlags(out, graph, params->flags);
+    params->hErrNode_out = NULL;
+    params->result_out = result ? CUDA_GRAPH_INSTANTIATE_ERROR : CUDA_GRAPH_INSTANTIATE_SUCCESS;
+    return result;
+}
+
+/* Opens a call on the executable graph `handle`, and declares `exec`. */
+#define ENTER_EXEC(type)                                                                           \
+    LK_ENTER(type, LK_NEEDS_INIT);                                                                 \
+    lk_graph *exec = NULL;                                                                         \
+    LK_CHECK(lk_graph_find(handle, LK_GRAPH_EXEC, &exec))
+
+CUresult cuGraphExecDestroy(CUgraphExec handle)
+{
+    ENTER_EXEC(LK_CALL_RELEASE);
+    lk_object_release(&exec->object);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecGetFlags(CUgraphExec handle, cuuint64_t *flags)
+{
+    ENTER_EXEC(LK_CALL_QUERY);
+    LK_VALID(flags);
+    *flags = exec->flags & ~(unsigned long long)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphUpload(CUgraphExec handle, CUstream stream_handle)
+{
+    ENTER_EXEC(LK_CALL_QUERY);
+    lk_stream *stream = NULL;
+    LK_CHECK(lk_stream_find(stream_handle, &stream));
+    return lk_stream_advance(stream);
+}
+
+static CUresult find_switchable(const lk_graph *exec, CUgraphNode original, lk_node **out)
+{
+    *out = lk_graph_counterpart(exec, original);
+    LK_VALID(*out && (*out)->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeSetEnabled(CUgraphExec handle, CUgraphNode original, unsigned enabled)
+{
+    ENTER_EXEC(LK_CALL_QUERY);
+    lk_node *node = NULL;
+    LK_CHECK(find_switchable(exec, original, &node));
+    node->disabled = !enabled;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetEnabled(CUgraphExec handle, CUgraphNode original, unsigned *enabled)
+{
+    ENTER_EXEC(LK_CALL_QUERY);
+    lk_node *node = NULL;
+    LK_CHECK(find_switchable(exec, original, &node));
+    LK_VALID(enabled);
+    *enabled = !node->disabled;
+    return CUDA_SUCCESS;
+}
+
+static CUgraphExecUpdateResult compare(const lk_graph *old, const lk_graph *new,
+                                       CUgraphNode *culprit)
+{
+    if (old->nodes.count != new->nodes.count)
+        return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+    for (size_t i = 0; i < new->nodes.count; i++) {
+        const lk_node *was = old->nodes.items[i];
+        const lk_node *now = new->nodes.items[i];
+        *culprit = now->original;
+        bool same_edges = was->before.count == now->before.count;
+        for (size_t edge = 0; same_edges && edge < now->before.count; edge++)
+            same_edges = was->before.items[edge]->index == now->before.items[edge]->index;
+        if (!same_edges)
+            return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+        if (was->work.type != now->work.type)
+            return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+        const CUgraphExecUpdateResult below =
+            now->child ? compare(was->child, now->child, culprit) : CU_GRAPH_EXEC_UPDATE_SUCCESS;
+        if (below != CU_GRAPH_EXEC_UPDATE_SUCCESS)
+            return below;
+    }
+    *culprit = NULL;
+    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
+}
+
+/* The executable graph takes the new nodes, under the identities of its old ones. */
+static void exchange_nodes(lk_graph *exec, lk_graph *update)
+{
+    for (size_t i = 0; i < exec->nodes.count; i++) {
+        lk_node *was = exec->nodes.items[i];
+        lk_node *now = update->nodes.items[i];
+        now->original = was->original;
+        now->disabled = was->disabled;
+        now->graph = exec;
+        exec->nodes.items[i] = now;
+        update->nodes.items[i] = was;
+    }
+}
+
+CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle,
+                              CUgraphExecUpdateResultInfo *info)
+{
+    ENTER_EXEC(LK_CALL_CREATE);
+    lk_graph *graph = NULL;
+    lk_graph *update = NULL;
+    LK_VALID(info);
+    *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR};
+    LK_CHECK(lk_graph_find(graph_handle, LK_GRAPH, &graph));
+    LK_CHECK(sorted_copy(graph, &update));
+    info->result = compare(exec, update, &info->errorNode);
+    if (info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS)
+        exchange_nodes(exec, update);
+    lk_graph_destroy(update);
+    LK_REQUIRE(info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    return CUDA_SUCCESS;
+}
+
+static void run_graph(const lk_graph *graph, const lk_stream *stream, lk_timeline *timeline);
+
+static void run_node(const lk_node *node, const lk_stream *stream, lk_timeline *timeline)
+{
+    if (node->child)
+        run_graph(node->child, stream, timeline);
+    else if (!node->disabled && node->work.type != CU_GRAPH_NODE_TYPE_EMPTY)
+        lk_queue_add(stream, timeline, &node->work);
+}
+
+/* Each node gets a timeline that starts after its dependencies, and so goes on in one's lane. */
+static void run_branches(const lk_graph *graph, const lk_stream *stream, lk_timeline *timeline)
+{
+    lk_vclock *after = lk_zeroed(graph->nodes.count * sizeof *after);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const lk_node *node = graph->nodes.items[i];
+        lk_vclock_assign(&after[i], lk_timeline_share(timeline));
+        for (size_t edge = 0; edge < node->before.count; edge++)
+            lk_vclock_join(&after[i], &after[node->before.items[edge]->index]);
+        lk_timeline branch;
+        lk_timeline_open(&branch, &after[i]);
+        run_node(node, stream, &branch);
+        lk_vclock_assign(&after[i], &branch.clock);
+        lk_timeline_close(&branch);
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        lk_vclock_join(&timeline->clock, &after[i]);
+        lk_vclock_free(&after[i]);
+    }
+    free(after);
+}
+
+static void run_graph(const lk_graph *graph, const lk_stream *stream, lk_timeline *timeline)
+{
+    if (!graph->is_chain)
+        run_branches(graph, stream, timeline);
+    for (size_t i = 0; graph->is_chain && i < graph->nodes.count; i++)
+        run_node(graph->nodes.items[i], stream, timeline);
+}
+
+static bool frees(const lk_graph *exec, const lk_buffer *memory)
+{
+    for (size_t i = 0; i < exec->nodes.count; i++) {
+        const lk_work *work = &exec->nodes.items[i]->work;
+        if (work->type == CU_GRAPH_NODE_TYPE_MEM_FREE && work->address == memory->region.address)
+            return true;
+    }
+    return false;
+}
+
+/* Memory that an earlier launch allocated must be freed first, by the program or by the flag. */
+static CUresult free_earlier_memory(const lk_graph *exec, lk_stream *stream)
+{
+    for (size_t i = 0; i < exec->nodes.count; i++) {
+        const lk_buffer *memory = exec->nodes.items[i]->memory;
+        if (!memory || memory->region.freed || memory->freed_by || frees(exec, memory))
+            continue;
+        LK_VALID(exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
+        lk_queue_add(stream, &stream->timeline,
+                     &(lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_FREE,
+                                .call = lk_call.name,
+                                .address = memory->region.address});
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle)
+{
+    ENTER_EXEC(LK_CALL_LAUNCH);
+    lk_stream *stream = NULL;
+    LK_CHECK(lk_stream_find(stream_handle, &stream));
+    LK_CHECK(lk_stream_advance(stream));
+    lk_vclock_join(&stream->timeline.clock, &exec->last_launch);
+    LK_CHECK(free_earlier_memory(exec, stream));
+    lk_record_order(LK_OP_GRAPH_LAUNCH, lk_stream_number(stream), exec->object.number);
+    run_graph(exec, stream, &stream->timeline);
+    lk_vclock_assign(&exec->last_launch, lk_timeline_share(&stream->timeline));
+    return CUDA_SUCCESS;
+}

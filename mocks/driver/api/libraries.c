@@ -1,0 +1,294 @@
+/* Libraries: modules that belong to no context, and are loaded into each when it first uses them.
+ */
+#include "control/options.h"
+#include "driver/report.h"
+#include "driver/state/context.h"
+#include "driver/state/device.h"
+
+typedef struct library library;
+
+typedef struct {
+    lk_object object;
+    library *owner;
+    lk_ptx_kernel *code; /* in the catalogue */
+    CUfunction latest;   /* its instance in the context that used it last */
+    lk_function_settings settings[LK_MAX_DEVICES];
+} kernel;
+
+struct library {
+    lk_object object;
+    char *ptx;
+    lk_module *catalogue; /* for names and signatures; it never runs */
+    LK_LIST(kernel *) kernels;
+};
+
+static CUresult find_library(CUlibrary handle, library **out)
+{
+    *out = lk_object_find(handle, LK_LIBRARY);
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_kernel(const void *handle, kernel **out)
+{
+    *out = lk_object_find(handle, LK_KERNEL);
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
+    return CUDA_SUCCESS;
+}
+
+static CUresult instance_of(const library *source, lk_context *context, lk_loaded_module **out)
+{
+    LK_CHECK(lk_context_check(context));
+    for (*out = lk_object_first(LK_MODULE); *out; *out = lk_object_next(*out))
+        if ((*out)->library == source->object.handle && (*out)->object.context == context)
+            return CUDA_SUCCESS;
+    LK_CHECK(lk_module_open(context, source->ptx, LK_IMAGE_SIZE_UNKNOWN, out));
+    (*out)->library = source->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_kernel_function(const void *handle, lk_context *context, lk_function **out)
+{
+    kernel *found = NULL;
+    LK_CHECK(find_kernel(handle, &found));
+    context = context ? context : lk_context_current();
+    *out = lk_object_peek(found->latest, LK_FUNCTION);
+    if (*out && (*out)->object.context == context)
+        return CUDA_SUCCESS;
+    lk_loaded_module *module = NULL;
+    LK_CHECK(instance_of(found->owner, context, &module));
+    const char *name = lk_ptx_kernel_signature(found->code)->name;
+    *out = lk_module_function(module, lk_module_find_kernel(module->code, name));
+    (*out)->inherited = &found->settings[context->device];
+    found->latest = (*out)->object.handle;
+    return CUDA_SUCCESS;
+}
+
+static CUresult load(CUlibrary *out, const void *image, size_t size)
+{
+    LK_VALID(out && image);
+    char *ptx = NULL;
+    lk_module *catalogue = NULL;
+    lk_error err;
+    LK_CHECK(lk_image_text(image, size, &ptx));
+    if (lk_module_load(ptx, LK_IMAGE_SIZE_UNKNOWN, lk_settings.compute_capability, &catalogue,
+                       &err) != LK_OK) {
+        free(ptx);
+        return lk_refuse_image(true, &err);
+    }
+    library *loaded = lk_object_create(LK_LIBRARY, sizeof *loaded, NULL, NULL);
+    loaded->ptx = ptx;
+    loaded->catalogue = catalogue;
+    *out = loaded->object.handle;
+    return CUDA_SUCCESS;
+}
+
+/* The options tune a compiler that the mock does not have. */
+CUresult cuLibraryLoadData(CUlibrary *out, const void *image, CUjit_option *jit_options,
+                           void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                           void **values, unsigned count)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
+    LK_VALID((!jit_count || (jit_options && jit_values)) && (!count || (options && values)));
+    return load(out, image, LK_IMAGE_SIZE_UNKNOWN);
+}
+
+CUresult cuLibraryLoadFromFile(CUlibrary *out, const char *path, CUjit_option *jit_options,
+                               void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                               void **values, unsigned count)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
+    LK_VALID((!jit_count || (jit_options && jit_values)) && (!count || (options && values)));
+    char *image = NULL;
+    size_t size = 0;
+    LK_CHECK(lk_image_from_file(path, &image, &size));
+    const CUresult result = load(out, image, size);
+    free(image);
+    return result;
+}
+
+CUresult cuLibraryUnload(CUlibrary handle)
+{
+    LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
+    library *found = NULL;
+    LK_VALID(handle);
+    for (lk_loaded_module *each = lk_object_first(LK_MODULE); each;) {
+        if (each->library != handle) {
+            each = lk_object_next(each);
+            continue;
+        }
+        LK_CHECK(lk_module_close(each));
+        each = lk_object_first(LK_MODULE);
+    }
+    LK_CHECK(find_library(handle, &found));
+    for (size_t i = 0; i < found->kernels.count; i++)
+        lk_object_free(&found->kernels.items[i]->object);
+    LK_LIST_FREE(found->kernels);
+    lk_module_destroy(found->catalogue);
+    free(found->ptx);
+    lk_object_free(&found->object);
+    return CUDA_SUCCESS;
+}
+
+static CUkernel kernel_handle(library *owner, lk_ptx_kernel *code)
+{
+    for (size_t i = 0; i < owner->kernels.count; i++)
+        if (owner->kernels.items[i]->code == code)
+            return owner->kernels.items[i]->object.handle;
+    kernel *added = lk_object_create(LK_KERNEL, sizeof *added, NULL, NULL);
+    added->owner = owner;
+    added->code = code;
+    for (size_t i = 0; i < LK_MAX_DEVICES; i++)
+        added->settings[i] = LK_FUNCTION_DEFAULTS;
+    LK_PUSH(owner->kernels, added);
+    return added->object.handle;
+}
+
+CUresult cuLibraryGetKernel(CUkernel *out, CUlibrary handle, const char *name)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
+    library *found = NULL;
+    LK_VALID(out && name);
+    LK_CHECK(find_library(handle, &found));
+    lk_ptx_kernel *code = lk_module_find_kernel(found->catalogue, name);
+    LK_REQUIRE(code, CUDA_ERROR_NOT_FOUND);
+    *out = kernel_handle(found, code);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary handle)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    library *found = NULL;
+    LK_VALID(count);
+    LK_CHECK(find_library(handle, &found));
+    *count = (unsigned)lk_module_kernel_count(found->catalogue);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned count, CUlibrary handle)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    library *found = NULL;
+    LK_VALID(kernels);
+    LK_CHECK(find_library(handle, &found));
+    for (size_t i = 0; i < count && i < lk_module_kernel_count(found->catalogue); i++)
+        kernels[i] = kernel_handle(found, lk_module_kernel(found->catalogue, i));
+    return CUDA_SUCCESS;
+}
+
+static CUresult current_instance(CUlibrary handle, lk_loaded_module **out)
+{
+    library *found = NULL;
+    LK_CHECK(find_library(handle, &found));
+    return instance_of(found, lk_context_current(), out);
+}
+
+CUresult cuLibraryGetModule(CUmodule *out, CUlibrary handle)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
+    lk_loaded_module *module = NULL;
+    LK_VALID(out);
+    LK_CHECK(current_instance(handle, &module));
+    *out = module->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetGlobal(CUdeviceptr *address, size_t *bytes, CUlibrary handle, const char *name)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
+    lk_loaded_module *module = NULL;
+    LK_CHECK(current_instance(handle, &module));
+    return lk_module_symbol(module, name, address, bytes);
+}
+
+CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary handle,
+                             const char *name)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
+    CUdeviceptr found = 0;
+    LK_CHECK(cuLibraryGetGlobal(&found, NULL, handle, name));
+    LK_REQUIRE(lk_buffer_at(found)->kind == LK_MEMORY_MANAGED, CUDA_ERROR_NOT_FOUND);
+    return cuLibraryGetGlobal(address, bytes, handle, name);
+}
+
+CUresult cuKernelGetFunction(CUfunction *out, CUkernel handle)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
+    lk_function *function = NULL;
+    LK_VALID(out);
+    LK_CHECK(lk_kernel_function(handle, NULL, &function));
+    *out = function->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetLibrary(CUlibrary *out, CUkernel handle)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    kernel *found = NULL;
+    LK_VALID(out);
+    LK_CHECK(find_kernel(handle, &found));
+    *out = found->owner->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetName(const char **name, CUkernel handle)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    kernel *found = NULL;
+    LK_VALID(name);
+    LK_CHECK(find_kernel(handle, &found));
+    *name = lk_ptx_kernel_signature(found->code)->name;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetParamInfo(CUkernel handle, size_t index, size_t *offset, size_t *size)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    kernel *found = NULL;
+    LK_CHECK(find_kernel(handle, &found));
+    return lk_signature_param(lk_ptx_kernel_signature(found->code), index, offset, size);
+}
+
+/* Properties come from an instance, since decoding needs the addresses of the variables. */
+static CUresult on_device(CUkernel handle, CUdevice device, kernel **found, lk_function **function)
+{
+    LK_CHECK(find_kernel(handle, found));
+    LK_CHECK(lk_device_check(device));
+    if (!lk_context_current())
+        return lk_refuse_unsupported("no current context");
+    LK_CHECK(lk_kernel_function(handle, NULL, function));
+    return lk_function_decode(*function);
+}
+
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkernel handle,
+                              CUdevice device)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    kernel *found = NULL;
+    lk_function *function = NULL;
+    LK_CHECK(on_device(handle, device, &found, &function));
+    lk_function view = *function;
+    view.own = LK_FUNCTION_DEFAULTS;
+    view.inherited = &found->settings[device];
+    return lk_function_attribute(&view, attribute, value);
+}
+
+CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel handle,
+                              CUdevice device)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    kernel *found = NULL;
+    lk_function *function = NULL;
+    LK_CHECK(on_device(handle, device, &found, &function));
+    return lk_function_set(function, &found->settings[device], attribute, value);
+}
+
+CUresult cuKernelSetCacheConfig(CUkernel handle, CUfunc_cache config, CUdevice device)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    kernel *found = NULL;
+    LK_CHECK(find_kernel(handle, &found));
+    LK_VALID(config <= CU_FUNC_CACHE_PREFER_EQUAL);
+    return lk_device_check(device);
+}

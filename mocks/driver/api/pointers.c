@@ -1,0 +1,117 @@
+/* Questions about pointers, and hints about managed memory, which change nothing here. */
+#include "driver/state/device.h"
+#include "driver/state/stream.h"
+
+/* The value of an attribute and its size, which is 0 for one that is unknown. Pageable memory has
+ * no buffer. */
+static size_t attribute_of(const lk_buffer *buffer, CUdeviceptr address,
+                           CUpointer_attribute attribute, uint64_t *value)
+{
+    static const lk_buffer none = {.device = CU_DEVICE_INVALID};
+    const lk_buffer *known = buffer ? buffer : &none;
+    const lk_context *context = known->object.context;
+    const struct {
+        size_t size;
+        uint64_t value;
+    } answers[] = {
+#define ANSWER(name, type, value) [CU_POINTER_ATTRIBUTE_##name] = {sizeof(type), (uint64_t)(value)}
+        ANSWER(CONTEXT, void *, context ? (uintptr_t)context->object.handle : 0),
+        ANSWER(MEMORY_TYPE, unsigned,
+               !buffer                          ? 0
+               : lk_buffer_is_on_device(buffer) ? CU_MEMORYTYPE_DEVICE
+                                                : CU_MEMORYTYPE_HOST),
+        ANSWER(DEVICE_POINTER, void *, buffer ? address : 0),
+        ANSWER(HOST_POINTER, void *, !buffer || buffer->region.host_visible ? address : 0),
+        ANSWER(SYNC_MEMOPS, unsigned, 0),
+        ANSWER(BUFFER_ID, uint64_t, known->serial),
+        ANSWER(IS_MANAGED, unsigned, known->kind == LK_MEMORY_MANAGED),
+        ANSWER(DEVICE_ORDINAL, int, known->device),
+        ANSWER(IS_LEGACY_CUDA_IPC_CAPABLE, unsigned, 0),
+        ANSWER(RANGE_START_ADDR, void *, known->region.address),
+        ANSWER(RANGE_SIZE, size_t, known->region.size),
+        ANSWER(MAPPED, unsigned, buffer != NULL),
+        ANSWER(ALLOWED_HANDLE_TYPES, uint64_t, 0),
+        ANSWER(IS_GPU_DIRECT_RDMA_CAPABLE, unsigned, 0),
+        ANSWER(ACCESS_FLAGS, unsigned, buffer ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0),
+        ANSWER(MEMPOOL_HANDLE, void *, (uintptr_t)known->pool),
+#undef ANSWER
+    };
+    if (attribute >= LK_COUNT(answers))
+        return 0;
+    *value = answers[attribute].value;
+    return answers[attribute].size;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                                CUdeviceptr address)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    LK_VALID(attributes && data);
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t value = 0;
+        const size_t size =
+            attribute_of(lk_buffer_live_at(address), address, attributes[i], &value);
+        LK_VALID(size && data[i]);
+        memcpy(data[i], &value, size);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    const lk_buffer *buffer = lk_buffer_live_at(address);
+    LK_VALID(buffer &&
+             (attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || buffer->region.host_visible));
+    return cuPointerGetAttributes(1, &attribute, &data, address);
+}
+
+static CUresult check_managed(CUdeviceptr address, size_t bytes)
+{
+    const lk_buffer *buffer = lk_buffer_live_at(address);
+    LK_VALID(buffer && buffer->kind == LK_MEMORY_MANAGED && bytes > 0 &&
+             bytes <= buffer->region.address + buffer->region.size - address);
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_location(CUmemLocation location)
+{
+    LK_VALID(location.type > CU_MEM_LOCATION_TYPE_INVALID &&
+             location.type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT);
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? lk_device_check(location.id)
+                                                        : CUDA_SUCCESS;
+}
+
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation location,
+                               unsigned flags, CUstream handle)
+{
+    LK_ENTER(LK_CALL_COPY, LK_NEEDS_INIT);
+    lk_stream *stream = NULL;
+    LK_CHECK(lk_stream_find(handle, &stream));
+    LK_VALID(flags == 0);
+    LK_CHECK(check_managed(address, bytes));
+    LK_CHECK(check_location(location));
+    return lk_stream_advance(stream);
+}
+
+CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
+                        CUmemLocation location)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
+    LK_VALID(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
+    LK_CHECK(check_managed(address, bytes));
+    const bool needs_location =
+        advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
+    return needs_location ? check_location(location) : CUDA_SUCCESS;
+}
+
+CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t bytes, unsigned flags)
+{
+    LK_ENTER(LK_CALL_SYNC, LK_NEEDS_INIT);
+    lk_stream *stream = NULL;
+    LK_CHECK(lk_stream_find(handle, &stream));
+    LK_VALID(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
+             (flags == CU_MEM_ATTACH_SINGLE && stream != stream->object.context->legacy));
+    LK_CHECK(check_managed(address, bytes ? bytes : 1));
+    return lk_stream_advance(stream);
+}

@@ -1,0 +1,254 @@
+/* Stream-ordered memory. A pool keeps nothing back, so what it has reserved is what is in use. */
+#include "driver/api/pools.h"
+
+#include "control/options.h"
+#include "driver/state/capture.h"
+#include "driver/state/device.h"
+#include "driver/work/queue.h"
+
+typedef struct {
+    lk_object object;
+    CUdevice device;
+    uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
+    uint64_t limit; /* bytes; 0 for none */
+} pool;
+
+static CUmemoryPool defaults[LK_MAX_DEVICES], chosen[LK_MAX_DEVICES];
+
+static pool *create_pool(CUdevice device)
+{
+    pool *created = lk_object_create(LK_POOL, sizeof *created, NULL, NULL);
+    created->device = device;
+    for (CUmemPool_attribute reuse = 1; reuse < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; reuse++)
+        created->attributes[reuse] = 1;
+    return created;
+}
+
+static CUmemoryPool default_pool(CUdevice device)
+{
+    if (!defaults[device])
+        defaults[device] = create_pool(device)->object.handle;
+    return defaults[device];
+}
+
+static CUmemoryPool current_pool(CUdevice device)
+{
+    return lk_object_peek(chosen[device], LK_POOL) ? chosen[device] : default_pool(device);
+}
+
+static CUresult find_pool(CUmemoryPool handle, pool **out)
+{
+    *out = lk_object_find(handle, LK_POOL);
+    LK_VALID(*out);
+    return CUDA_SUCCESS;
+}
+
+static uint64_t bytes_in_use(const pool *source)
+{
+    uint64_t bytes = 0;
+    for (const lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
+        if (each->pool == source->object.handle && !each->freed_by)
+            bytes += each->region.size;
+    return bytes;
+}
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    LK_CHECK(lk_device_check(device));
+    LK_VALID(out);
+    *out = default_pool(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    LK_CHECK(lk_device_check(device));
+    LK_VALID(out);
+    *out = current_pool(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    pool *found = NULL;
+    LK_CHECK(find_pool(handle, &found));
+    LK_VALID(found->device == device);
+    chosen[device] = handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
+{
+    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
+    LK_VALID(out && properties && properties->allocType != CU_MEM_ALLOCATION_TYPE_INVALID);
+    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
+        properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return lk_refuse_unsupported("a pool of host or managed memory");
+    LK_CHECK(lk_device_check(properties->location.id));
+    pool *created = create_pool(properties->location.id);
+    created->limit = properties->maxSize;
+    *out = created->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolDestroy(CUmemoryPool handle)
+{
+    LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
+    pool *found = NULL;
+    LK_CHECK(find_pool(handle, &found));
+    LK_VALID(handle != defaults[found->device]);
+    lk_object_free(&found->object);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t bytes)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    (void)bytes;
+    pool *found = NULL;
+    return find_pool(handle, &found);
+}
+
+CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, size_t count)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    pool *found = NULL;
+    LK_VALID(map || count == 0);
+    return find_pool(handle, &found);
+}
+
+static size_t attribute_bytes(CUmemPool_attribute attribute)
+{
+    if (attribute == 0 || attribute > CU_MEMPOOL_ATTR_USED_MEM_HIGH)
+        return 0;
+    return attribute < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD ? sizeof(int) : sizeof(uint64_t);
+}
+
+static bool is_current_usage(CUmemPool_attribute attribute)
+{
+    return attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT ||
+           attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
+}
+
+CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    pool *found = NULL;
+    LK_CHECK(find_pool(handle, &found));
+    LK_VALID(value && attribute_bytes(attribute));
+    if (is_current_usage(attribute))
+        found->attributes[attribute] = bytes_in_use(found);
+    memcpy(value, &found->attributes[attribute], attribute_bytes(attribute));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    pool *found = NULL;
+    LK_CHECK(find_pool(handle, &found));
+    LK_VALID(value && attribute_bytes(attribute) && !is_current_usage(attribute));
+    memcpy(&found->attributes[attribute], value, attribute_bytes(attribute));
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_graph_alloc_describe(lk_context *context, size_t bytes, lk_work *out)
+{
+    lk_buffer *buffer = NULL;
+    LK_CHECK(lk_context_check(context));
+    LK_VALID(bytes > 0);
+    LK_CHECK(lk_buffer_reserve(context, LK_MEMORY_STREAM_ORDERED, bytes, 0, &buffer));
+    lk_buffer_hand_over(buffer);
+    buffer->object.owed = false; /* until a launch allocates it */
+    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+                     .call = lk_call.name,
+                     .address = buffer->region.address};
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_graph_free_describe(CUdeviceptr address, lk_work *out)
+{
+    const lk_buffer *buffer = lk_buffer_at(address);
+    LK_VALID(buffer && !buffer->buried && buffer->region.address == address &&
+             buffer->kind == LK_MEMORY_STREAM_ORDERED && !buffer->pool);
+    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_from(pool *source, lk_stream *stream, size_t bytes, lk_work *out)
+{
+    lk_buffer *buffer = NULL;
+    const uint64_t used = bytes_in_use(source) + bytes;
+    LK_CHECK(lk_capture_check_unsafe());
+    LK_CHECK(lk_capture_check_outside(stream));
+    LK_REQUIRE(!source->limit || used <= source->limit, CUDA_ERROR_OUT_OF_MEMORY);
+    LK_CHECK(lk_buffer_create(stream->object.context, LK_MEMORY_STREAM_ORDERED, bytes, 0, &buffer));
+    lk_buffer_hand_over(buffer);
+    buffer->pool = source->object.handle;
+    if (source->attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] < used)
+        source->attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] =
+            source->attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = used;
+    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+                     .call = lk_call.name,
+                     .address = buffer->region.address};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t bytes, CUmemoryPool handle,
+                                 CUstream stream_handle)
+{
+    LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_INIT);
+    lk_stream *stream = NULL;
+    pool *source = NULL;
+    LK_CHECK(lk_stream_find(stream_handle, &stream));
+    LK_CHECK(find_pool(handle, &source));
+    LK_VALID(out);
+    lk_work work = {0};
+    if (bytes > 0) {
+        LK_REQUIRE(!stream->capture || !stream->capture->invalid,
+                   CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+        LK_CHECK(stream->capture ? lk_graph_alloc_describe(stream->object.context, bytes, &work)
+                                 : allocate_from(source, stream, bytes, &work));
+        LK_CHECK(lk_submit(stream, &work));
+    }
+    *out = work.address;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *out, size_t bytes, CUstream handle)
+{
+    LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_INIT);
+    lk_stream *stream = NULL;
+    LK_CHECK(lk_stream_find(handle, &stream));
+    return cuMemAllocFromPoolAsync(out, bytes, current_pool(stream->object.context->device),
+                                   handle);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
+{
+    LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
+    lk_stream *stream = NULL;
+    lk_work work = {.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
+    LK_CHECK(lk_stream_find(handle, &stream));
+    if (!address)
+        return CUDA_SUCCESS;
+    if (stream->capture) {
+        LK_CHECK(lk_graph_free_describe(address, &work));
+        return lk_submit(stream, &work);
+    }
+    lk_buffer *buffer = NULL;
+    LK_CHECK(lk_capture_check_outside(stream));
+    LK_CHECK(lk_buffer_to_free(address, 1U << LK_MEMORY_STREAM_ORDERED | 1U << LK_MEMORY_DEVICE,
+                               &buffer));
+    buffer->freed_by = lk_call.name;
+    return lk_submit(stream, &work);
+}
+
+CUresult cuDeviceGraphMemTrim(CUdevice device)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    return lk_device_check(device);
+}

@@ -1,0 +1,104 @@
+/* The way into and out of every API call: the lock, counting, failure injection and refusals. */
+#ifndef LOCKSTEP_DRIVER_CALL_H
+#define LOCKSTEP_DRIVER_CALL_H
+
+#include "control/containers.h"
+#include "driver/runtime_hooks.h"
+
+/* The build defines __CUDA_API_VERSION_INTERNAL, so each name means the symbol of that name. */
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#include <cudaProfiler.h>
+#pragma GCC visibility pop
+
+#include <inttypes.h>
+#include <pthread.h>
+
+typedef enum { LK_NEEDS_NOTHING, LK_NEEDS_INIT, LK_NEEDS_CONTEXT } lk_needs;
+
+/* The first statement of each API function. The call is closed on every way out of the function.
+ * Errors must start from lk_refuse or LK_REQUIRE, which is how the closing learns of them. */
+#define LK_ENTER(type, needs)                                                                      \
+    __attribute__((cleanup(lk_call_end))) const CUresult lk_entered =                              \
+        lk_call_begin(__func__, type, needs);                                                      \
+    if (lk_entered != CUDA_SUCCESS)                                                                \
+    return lk_entered
+
+#define LK_CHECK(call)                                                                             \
+    do {                                                                                           \
+        const CUresult lk_checked = (call);                                                        \
+        if (lk_checked != CUDA_SUCCESS)                                                            \
+            return lk_checked;                                                                     \
+    } while (0)
+
+#define LK_REQUIRE(condition, error)                                                               \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            return lk_refuse(error);                                                               \
+    } while (0)
+
+#define LK_VALID(condition) LK_REQUIRE(condition, CUDA_ERROR_INVALID_VALUE)
+
+/* This thread's outermost call. */
+typedef struct {
+    unsigned depth;
+    const char *name; /* interned */
+    lk_call_class type;
+    uint64_t nth;
+    CUresult result;
+    bool per_thread;       /* entered by a _ptsz or _ptds name */
+    bool in_host_function; /* this is the thread that runs them */
+    char refusal[512];
+} lk_call_state;
+
+extern _Thread_local lk_call_state lk_call;
+
+CUresult lk_call_begin(const char *function, lk_call_class type, lk_needs needs);
+void lk_call_end(const CUresult *entered);
+
+static inline CUresult lk_refuse(CUresult error)
+{
+    lk_call.result = error;
+    return error;
+}
+
+/* Gives the reason for the refusal that follows. */
+void lk_explain(const char *format, ...) LK_PRINTF(1, 2);
+
+/* Refuses a form of the current call that the mock cannot follow, which makes the run unjudged. */
+void lk_note_unsupported_form(const char *what);
+#define lk_refuse_unsupported(what)                                                                \
+    (lk_note_unsupported_form(what), lk_refuse(CUDA_ERROR_NOT_SUPPORTED))
+
+/* The lock alone, for what is no API call. It nests, also with calls. */
+void lk_lock(void);
+void lk_unlock(void);
+
+/* Lets go of the lock until lk_lock_notify, or for `seconds` at most; false if they ran out. */
+bool lk_lock_wait(double seconds);
+void lk_lock_notify(void);
+
+/* A copy that lasts as long as the process; equal strings give one pointer. */
+const char *lk_intern(const char *text);
+
+/* Raises an ignored-error if a call of that class has failed: `symptom` is put down to it. */
+void lk_blame_failed_call(lk_call_class type, const char *symptom);
+
+/* How often the program has asked for the name or text of an error. */
+uint64_t lk_errors_seen(void);
+
+lk_status lk_calls_plan_failures(const char *calls, lk_error *err);
+void lk_calls_reset(void);
+
+/* Lets a forked child use the driver, as a real one would not: a test that resets the mock may. */
+void lk_calls_revive(void);
+
+/* Where the program was when it made the current call. */
+typedef struct {
+    void *frames[12];
+    uint64_t hash; /* of the whole stack */
+} lk_call_stack;
+
+lk_call_stack lk_call_stack_here(void);
+
+#endif

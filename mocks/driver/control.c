@@ -1,0 +1,113 @@
+/* The table that a test steers the mock by, and the end of the process. */
+#include "driver/record.h"
+#include "driver/report.h"
+#include "driver/work/guard.h"
+#include "driver/work/queue.h"
+
+static void (*runtime_check)(void);
+static void (*runtime_forget)(void);
+
+void lockstep_mock_watch(void (*check)(void), void (*forget)(void))
+{
+    lk_lock();
+    runtime_check = check;
+    runtime_forget = forget;
+    lk_unlock();
+}
+
+static lk_status reset(const lk_mock_options *options, lk_error *err)
+{
+    const lk_mock_options wanted = options ? *options : (lk_mock_options){0};
+    LK_TRY(lk_mock_options_check(&wanted, err));
+    lk_lock();
+    lk_contexts_reset();
+    const lk_status status = lk_report_restart(&wanted, err);
+    if (status == LK_OK) {
+        lk_calls_revive();
+        lk_calls_reset();
+        lk_objects_reset();
+        lk_buffers_reset();
+        lk_record_reset();
+        if (runtime_forget)
+            runtime_forget();
+    }
+    lk_unlock();
+    return status;
+}
+
+static lk_status inject(const char *calls, lk_error *err)
+{
+    lk_lock();
+    lk_report_start();
+    const lk_status status = lk_calls_plan_failures(calls, err);
+    lk_unlock();
+    return status;
+}
+
+static void forget_ops(void)
+{
+    lk_lock();
+    lk_record_forget();
+    lk_unlock();
+}
+
+static lk_mock_record record(void)
+{
+    lk_lock();
+    lk_mock_record view = lk_report_view();
+    lk_record_view(&view);
+    lk_unlock();
+    return view;
+}
+
+static size_t check_leaks(void)
+{
+    lk_lock();
+    if (runtime_check)
+        runtime_check();
+    const size_t found = lk_contexts_check_faults() + lk_objects_check_leaks();
+    lk_unlock();
+    return found;
+}
+
+static lk_mock_place locate(uint64_t address)
+{
+    lk_lock();
+    const lk_mock_place place = lk_buffer_at(address) ? lk_place_of(address) : (lk_mock_place){0};
+    lk_unlock();
+    return place;
+}
+
+static bool peek(lk_mock_place from, size_t bytes, void *out)
+{
+    lk_lock();
+    lk_buffer *buffer = lk_object_first(LK_BUFFER);
+    while (buffer && buffer->object.number != from.buffer)
+        buffer = lk_object_next(buffer);
+    const bool within = buffer && !buffer->region.freed && from.offset <= buffer->region.size &&
+                        bytes <= buffer->region.size - from.offset;
+    if (within) {
+        lk_guard_lift(buffer);
+        memcpy(out, buffer->region.data + from.offset, bytes);
+    }
+    lk_unlock();
+    return within;
+}
+
+__attribute__((visibility("default"))) const lk_mock lockstep_mock_control = {
+    LK_MOCK_VERSION, reset, inject, forget_ops, record, check_leaks, locate, peek};
+
+/* A library's destructor runs after the program's exit handlers and static destructors, which may
+ * still release things. */
+__attribute__((destructor)) static void end_of_process(void)
+{
+    lk_lock();
+    if (lk_report_started()) {
+        lk_queue_finish();
+        lk_guard_forget_all();
+        lk_launch_flush_output();
+        check_leaks();
+        lk_report_finish();
+    }
+    lk_unlock();
+}

@@ -1,0 +1,240 @@
+#include "driver/report.h"
+
+#include "control/options.h"
+#include "control/suppressions.h"
+#include "driver/call.h"
+#include "trace/journal.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MESSAGE_BYTES = 2048 };
+
+static lk_counters own_counts;
+lk_counters *lk_counts = &own_counts;
+lk_mock_options lk_settings;
+uint64_t lk_report_generation = 1;
+
+static bool started;
+static bool reporting; /* to a folder */
+static lk_journal report, trace;
+static lk_ledger ledger;
+static lk_suppressions suppressions;
+
+/* Carrying on would let the run pass with part of it unreported. */
+static _Noreturn void give_up(const char *what, const char *why)
+{
+    dprintf(STDERR_FILENO, "lockstep: %s: %s\n", what, why);
+    _exit(3);
+}
+
+static void append(lk_journal *journal, const char *bytes, size_t count)
+{
+    if (!lk_journal_append(journal, bytes, count))
+        give_up(journal->path.text, strerror(errno));
+}
+
+static void write_entry(const lk_entry *entry)
+{
+    if (!reporting)
+        return;
+    lk_text line = {0};
+    lk_entry_spell(entry, &line);
+    lk_must(!line.failed);
+    append(&report, line.data, line.length);
+    lk_text_free(&line);
+}
+
+static lk_path file_of(const char *folder, unsigned process, const char *extension)
+{
+    lk_path path;
+    lk_error err;
+    if (lk_journal_path(&path, folder, process, extension, &err) != LK_OK)
+        give_up(LK_MOCK_ENV_REPORT, err.message);
+    return path;
+}
+
+static void join_folder(const char *folder)
+{
+    unsigned process = 1;
+    lk_path path = file_of(folder, process, "report");
+    while (!lk_journal_create(&report, &path)) {
+        if (errno != EEXIST)
+            give_up(path.text, strerror(errno));
+        path = file_of(folder, ++process, "report");
+    }
+    path = file_of(folder, process, "trace");
+    if (!lk_journal_create(&trace, &path))
+        give_up(path.text, strerror(errno));
+    path = file_of(folder, process, "counts");
+    lk_counts = lk_journal_map(&path, 0, sizeof *lk_counts);
+    if (!lk_counts)
+        give_up(path.text, strerror(errno));
+    reporting = true;
+    append(&report, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
+}
+
+static lk_status configure(const lk_mock_options *options, lk_error *err)
+{
+    lk_suppressions accepted;
+    LK_TRY(lk_mock_options_check(options, err));
+    LK_TRY(lk_suppressions_read(options->suppressions, &accepted, err));
+    lk_suppressions_free(&suppressions);
+    suppressions = accepted;
+    lk_settings = *options;
+    lk_settings.fail = lk_settings.suppressions = NULL;
+    if (!lk_settings.device_memory)
+        lk_settings.device_memory = UINT64_C(80) << 30;
+    if (!lk_settings.compute_capability)
+        lk_settings.compute_capability = 90;
+    if (!lk_settings.devices)
+        lk_settings.devices = 1;
+    return lk_calls_plan_failures(options->fail, err);
+}
+
+void lk_report_start(void)
+{
+    if (started)
+        return;
+    started = true;
+    lk_mock_options options;
+    lk_error err;
+    if (lk_mock_options_from_environment(&options, &err) != LK_OK ||
+        configure(&options, &err) != LK_OK)
+        give_up("the mock driver cannot start", err.message);
+    const char *folder = getenv(LK_MOCK_ENV_REPORT);
+    if (folder && *folder)
+        join_folder(folder);
+    else
+        lk_settings.record = false; /* nobody could read it */
+}
+
+bool lk_report_started(void)
+{
+    return started;
+}
+
+void lk_report_forget_process(void)
+{
+    own_counts = (lk_counters){0};
+    if (reporting) {
+        munmap(lk_counts, sizeof *lk_counts);
+        lk_journal_close(&report);
+        lk_journal_close(&trace);
+    }
+    lk_counts = &own_counts;
+    started = reporting = false;
+    lk_ledger_clear(&ledger);
+    lk_report_generation++;
+}
+
+lk_status lk_report_restart(const lk_mock_options *options, lk_error *err)
+{
+    if (reporting || (!started && getenv(LK_MOCK_ENV_REPORT) && *getenv(LK_MOCK_ENV_REPORT)))
+        lk_cannot_judge("the program controls the mock itself, so it must be run directly");
+    LK_TRY(configure(options, err));
+    lk_report_forget_process();
+    started = true;
+    return LK_OK;
+}
+
+void lk_report_finish(void)
+{
+    for (size_t i = 0; i < ledger.entries.count; i++) {
+        lk_entry repeats = ledger.entries.items[i];
+        if (--repeats.count > 0)
+            write_entry(&repeats);
+    }
+    if (reporting)
+        append(&report, LK_REPORT_END "\n", sizeof LK_REPORT_END);
+}
+
+/* Not through stderr, whose lock the program may hold where it touched guarded memory. */
+static void announce(const lk_entry *entry)
+{
+    if (entry->type == LK_ENTRY_UNSUPPORTED)
+        dprintf(STDERR_FILENO, "lockstep: cannot judge: %s\n", entry->text);
+    else if (entry->type == LK_ENTRY_FINDING && !entry->number)
+        dprintf(STDERR_FILENO, "lockstep: %s: %s\n",
+                lk_finding_kind_name((lk_finding_kind)entry->kind), entry->text);
+}
+
+size_t lk_report_entry(const char *key, lk_entry entry)
+{
+    const size_t known = ledger.entries.count;
+    const size_t index = lk_ledger_add(&ledger, key, entry);
+    if (index == known) {
+        write_entry(&ledger.entries.items[index]);
+        if (!lk_settings.quiet)
+            announce(&ledger.entries.items[index]);
+    }
+    return index;
+}
+
+void lk_report_repeat(size_t index)
+{
+    ledger.entries.items[index].count++;
+}
+
+void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *message, uint64_t count)
+{
+    lk_lock();
+    lk_report_start();
+    /* Part of the key, so that an accepted finding cannot absorb one that is not. */
+    const bool allowed =
+        lk_settings.allow & 1U << kind || lk_suppressions_accept(&suppressions, kind, message);
+    char whole_key[MESSAGE_BYTES];
+    (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %s", kind, allowed, key);
+    const size_t index =
+        lk_report_entry(whole_key, (lk_entry){LK_ENTRY_FINDING, kind, allowed, 1, message, ""});
+    ledger.entries.items[index].count += count > 1 ? count - 1 : 0;
+    lk_unlock();
+}
+
+void lockstep_mock_finding(lk_finding_kind kind, const char *key, const char *message)
+{
+    lk_finding_repeated(kind, key, message, 1);
+}
+
+void lockstep_mock_unsupported(const char *message)
+{
+    lk_lock();
+    lk_report_start();
+    lk_report_entry(message, (lk_entry){LK_ENTRY_UNSUPPORTED, 0, 0, 1, message, ""});
+    lk_unlock();
+}
+
+void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...)
+{
+    char message[MESSAGE_BYTES];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    lockstep_mock_finding(kind, key, message);
+}
+
+void lk_cannot_judge(const char *format, ...)
+{
+    char message[MESSAGE_BYTES];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    lockstep_mock_unsupported(message);
+}
+
+bool lk_report_trace(const char *line, size_t length)
+{
+    if (reporting) {
+        append(&trace, line, length);
+        append(&trace, "\n", 1);
+    }
+    return reporting;
+}
+
+lk_mock_record lk_report_view(void)
+{
+    return lk_ledger_view(&ledger, lk_counts);
+}

@@ -1,0 +1,42 @@
+/* The settings of this run and what it has found, kept in memory and in the report folder. */
+#ifndef LOCKSTEP_DRIVER_REPORT_H
+#define LOCKSTEP_DRIVER_REPORT_H
+
+#include "control/ledger.h"
+
+/* With defaults in place of zeros, and without the two strings. */
+extern lk_mock_options lk_settings;
+extern lk_counters *lk_counts;
+
+/* Changes whenever the ledger is emptied, and with it the meaning of its indices. */
+extern uint64_t lk_report_generation;
+
+/* On the first call in a process, reads the environment and claims a place in the report folder. */
+void lk_report_start(void);
+bool lk_report_started(void);
+
+/* Starts afresh under the control of this process, leaving any report folder. */
+lk_status lk_report_restart(const lk_mock_options *options, lk_error *err);
+
+/* In a forked child: the report is the parent's. */
+void lk_report_forget_process(void);
+
+/* Writes the counts of repeats and the last line. */
+void lk_report_finish(void);
+
+/* Findings with the same kind and key are folded. */
+void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...) LK_PRINTF(3, 4);
+void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *message,
+                         uint64_t count);
+void lk_cannot_judge(const char *format, ...) LK_PRINTF(1, 2);
+
+/* Adds an entry and returns its index, by which repeats can be counted without a lookup. */
+size_t lk_report_entry(const char *key, lk_entry entry);
+void lk_report_repeat(size_t index);
+
+/* Appends a line to the trace file. False if there is none, and the record is kept in memory. */
+bool lk_report_trace(const char *line, size_t length);
+
+lk_mock_record lk_report_view(void);
+
+#endif

@@ -1,0 +1,334 @@
+#include "driver/state/buffer.h"
+
+#include "control/options.h"
+#include "driver/report.h"
+#include "driver/state/context.h"
+#include "driver/work/guard.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    GRANULE = 64 << 10,     /* alignment, and the least gap between buffers */
+    MAX_GAP = 64 << 20,     /* the gap grows with the buffer, as the reach of a bad index does */
+    SMALL_BYTES = 64 << 10, /* below this, device bytes come from the heap */
+    GRAVEYARD_SIZE = 4096,  /* freed buffers that are still known by name */
+};
+
+/* The upper half of an address is no round number, so two ints are seldom taken for one. */
+#define ARENA_HINT (UINT64_C(11117) << 32)
+#define ARENA_BYTES (UINT64_C(4) << 40)
+
+lk_memory lk_address_space;
+
+static struct {
+    uint64_t begin, end, next;
+} arena;
+
+static lk_buffer *graveyard[GRAVEYARD_SIZE];
+static size_t burials;
+static uint64_t bytes_used[LK_MAX_DEVICES];
+static uint64_t last_serial;
+static unsigned symbols;
+
+const char *lk_memory_kind_name(lk_memory_kind kind)
+{
+    static const char *const names[] = {"device", "stream-ordered", "managed", "pinned",
+                                        "registered"};
+    return names[kind];
+}
+
+static uint64_t round_up(uint64_t bytes)
+{
+    return (bytes + GRANULE - 1) / GRANULE * GRANULE;
+}
+
+static void *map_pages(uint64_t address, uint64_t bytes, int access, int flags)
+{
+    void *pages = mmap((void *)(uintptr_t)address, bytes, access,
+                       flags | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+/* Settles for less under a limit on address space. */
+static void reserve_arena(void)
+{
+    for (uint64_t bytes = ARENA_BYTES; !arena.end; bytes /= 2) {
+        lk_must(bytes > MAX_GAP);
+        const uintptr_t begin = (uintptr_t)map_pages(ARENA_HINT, bytes, PROT_NONE, 0);
+        if (!begin)
+            continue;
+        if (bytes < ARENA_BYTES) {
+            bytes /= 2; /* and leaves half for the bytes themselves */
+            munmap((void *)(begin + bytes), bytes);
+        }
+        arena.begin = begin;
+        arena.end = begin + bytes;
+        arena.next = round_up(begin) + GRANULE;
+    }
+}
+
+static void forget(lk_buffer *buffer)
+{
+    lk_memory_remove(&lk_address_space, &buffer->region);
+    free((char *)buffer->region.name);
+    free(buffer);
+}
+
+static void exhume(size_t plot)
+{
+    if (graveyard[plot])
+        forget(graveyard[plot]);
+    graveyard[plot] = NULL;
+}
+
+/* A buffer that overlaps the range; freed ones are forgotten to make room. */
+static const lk_region *obstacle(uint64_t begin, uint64_t end)
+{
+    for (;;) {
+        const lk_region *region = lk_memory_nearest(&lk_address_space, begin + (end - begin) / 2);
+        if (!region || region->address >= end || region->address + region->size <= begin)
+            return NULL;
+        if (!lk_buffer_of(region)->buried)
+            return region;
+        for (size_t plot = 0; plot < GRAVEYARD_SIZE; plot++)
+            if (graveyard[plot] == lk_buffer_of(region)) {
+                exhume(plot);
+                break;
+            }
+    }
+}
+
+static uint64_t gap_beside(uint64_t size)
+{
+    return round_up(size < MAX_GAP ? size : MAX_GAP);
+}
+
+static uint64_t choose_address(uint64_t size)
+{
+    const uint64_t span = round_up(size) + 2 * gap_beside(size);
+    reserve_arena();
+    for (int wraps = 0; wraps < 2;) {
+        if (arena.next + span > arena.end) {
+            arena.next = round_up(arena.begin) + GRANULE;
+            wraps++;
+            continue;
+        }
+        const uint64_t address = arena.next;
+        const lk_region *taken = obstacle(address, address + span);
+        arena.next = taken ? round_up(taken->address + taken->size) + GRANULE : address + span;
+        if (!taken)
+            return address + gap_beside(size);
+    }
+    return 0;
+}
+
+bool lk_arena_holds(uint64_t address)
+{
+    return address >= arena.begin && address < arena.end;
+}
+
+lk_buffer *lk_buffer_near(uint64_t address)
+{
+    if (!lk_arena_holds(address))
+        return lk_buffer_at(address);
+    const lk_region *region = lk_memory_nearest(&lk_address_space, address);
+    if (!region)
+        return NULL;
+    const uint64_t gap = gap_beside(region->size);
+    return address + gap - region->address < region->size + 2 * gap ? lk_buffer_of(region) : NULL;
+}
+
+lk_buffer *lk_buffer_live_at(uint64_t address)
+{
+    lk_buffer *buffer = lk_buffer_at(address);
+    return buffer && !buffer->region.freed ? buffer : NULL;
+}
+
+static bool is_on_device(lk_memory_kind kind)
+{
+    return kind < LK_MEMORY_PINNED;
+}
+
+static void destroy_object(lk_object *object)
+{
+    lk_buffer_destroy((lk_buffer *)object);
+}
+
+CUresult lk_buffer_reserve(lk_context *context, lk_memory_kind kind, uint64_t size,
+                           uint64_t address, lk_buffer **out)
+{
+    LK_REQUIRE(size <= lk_settings.device_memory || (!is_on_device(kind) && size < ARENA_BYTES / 4),
+               CUDA_ERROR_OUT_OF_MEMORY);
+    if (kind == LK_MEMORY_REGISTERED)
+        LK_REQUIRE(!obstacle(address, address + size), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    else
+        address = choose_address(size);
+    LK_REQUIRE(address, CUDA_ERROR_OUT_OF_MEMORY);
+
+    lk_buffer *buffer = lk_object_create(LK_BUFFER, sizeof *buffer, context, destroy_object);
+    buffer->kind = kind;
+    buffer->device = context->device;
+    buffer->serial = ++last_serial;
+    buffer->region = (lk_region){
+        .address = address, .size = size, .freed = true, .host_visible = kind >= LK_MEMORY_MANAGED};
+    buffer->region.name = strdup("a new buffer");
+    lk_must(buffer->region.name && lk_memory_insert(&lk_address_space, &buffer->region));
+    lk_guard_install();
+    *out = buffer;
+    return CUDA_SUCCESS;
+}
+
+static void count_bytes(const lk_buffer *buffer, bool taken)
+{
+    if (!is_on_device(buffer->kind))
+        return;
+    const uint64_t size = buffer->region.size;
+    bytes_used[buffer->device] += taken ? size : -size;
+    if (buffer->symbol)
+        return;
+    if (taken)
+        lk_counts->live_bytes += size;
+    else /* what lived before a reset was not counted */
+        lk_counts->live_bytes -= size < lk_counts->live_bytes ? size : lk_counts->live_bytes;
+    if (lk_counts->peak_bytes < lk_counts->live_bytes)
+        lk_counts->peak_bytes = lk_counts->live_bytes;
+}
+
+CUresult lk_buffer_map(lk_buffer *buffer)
+{
+    lk_region *region = &buffer->region;
+    const int access = PROT_READ | PROT_WRITE;
+    LK_REQUIRE(!is_on_device(buffer->kind) ||
+                   bytes_used[buffer->device] + region->size <= lk_settings.device_memory,
+               CUDA_ERROR_OUT_OF_MEMORY);
+    if (buffer->kind == LK_MEMORY_REGISTERED)
+        region->data = (void *)(uintptr_t)region->address;
+    else if (region->host_visible)
+        region->data = map_pages(region->address, region->size, access, MAP_FIXED);
+    else if (region->size < SMALL_BYTES)
+        region->data = lk_zeroed(region->size);
+    else
+        region->data = map_pages(0, region->size, access, 0);
+    if (!region->data) {
+        lk_cannot_judge("the host cannot map %" PRIu64 " bytes for %s, which the device would have "
+                        "had; use a smaller case",
+                        region->size, lk_call.name);
+        return lk_refuse(CUDA_ERROR_OUT_OF_MEMORY);
+    }
+    region->freed = false;
+    buffer->freed_by = NULL;
+    count_bytes(buffer, true);
+    return CUDA_SUCCESS;
+}
+
+void lk_buffer_unmap(lk_buffer *buffer, const char *call)
+{
+    lk_region *region = &buffer->region;
+    if (region->freed)
+        return;
+    lk_guard_forget(buffer);
+    if (!region->host_visible && region->size < SMALL_BYTES)
+        free(region->data);
+    else if (!region->host_visible)
+        munmap(region->data, region->size);
+    else if (buffer->kind != LK_MEMORY_REGISTERED)
+        map_pages(region->address, region->size, PROT_NONE, MAP_FIXED);
+    region->data = NULL;
+    region->freed = true;
+    buffer->freed_by = call;
+    buffer->object.owed = false;
+    lk_byte_set_clear(&region->written);
+    lk_history_clear(&buffer->history);
+    count_bytes(buffer, false);
+}
+
+CUresult lk_buffer_create(lk_context *context, lk_memory_kind kind, uint64_t size, uint64_t address,
+                          lk_buffer **out)
+{
+    LK_CHECK(lk_buffer_reserve(context, kind, size, address, out));
+    const CUresult result = lk_buffer_map(*out);
+    if (result != CUDA_SUCCESS) {
+        lk_object_retire(&(*out)->object);
+        forget(*out);
+        *out = NULL;
+    }
+    return result;
+}
+
+static void rename_buffer(lk_buffer *buffer, const lk_text *name)
+{
+    lk_must(!name->failed);
+    free((char *)buffer->region.name);
+    buffer->region.name = name->data;
+}
+
+void lk_buffer_hand_over(lk_buffer *buffer)
+{
+    lk_object_hand_over(&buffer->object);
+    lk_text name = {0};
+    lk_text_printf(&name, "buffer %u", buffer->object.number);
+    rename_buffer(buffer, &name);
+}
+
+void lk_buffer_name_symbol(lk_buffer *buffer, const char *symbol)
+{
+    buffer->symbol = lk_intern(symbol);
+    buffer->object.number = LK_MOCK_FIRST_SYMBOL + symbols++;
+    lk_text name = {0};
+    lk_text_printf(&name, "variable %s", symbol);
+    rename_buffer(buffer, &name);
+}
+
+void lk_buffer_destroy(lk_buffer *buffer)
+{
+    lk_buffer_unmap(buffer, lk_call.name);
+    if (buffer->holders > 0)
+        return;
+    lk_object_retire(&buffer->object);
+    if (buffer->kind == LK_MEMORY_REGISTERED) { /* the addresses are the program's again */
+        forget(buffer);
+        return;
+    }
+    const size_t plot = burials++ % GRAVEYARD_SIZE;
+    exhume(plot);
+    graveyard[plot] = buffer;
+    buffer->buried = true;
+}
+
+void lk_buffer_let_go(lk_buffer *buffer)
+{
+    if (--buffer->holders == 0 && buffer->region.freed)
+        lk_buffer_destroy(buffer);
+}
+
+CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out)
+{
+    lk_buffer *buffer = lk_buffer_at(address);
+    if (buffer && buffer->freed_by)
+        lk_finding(LK_FINDING_DOUBLE_FREE, lk_call.name,
+                   "%s frees %s (%" PRIu64 " bytes), which %s has already freed", lk_call.name,
+                   buffer->region.name, buffer->region.size, buffer->freed_by);
+    else if (!buffer && lk_arena_holds(address) && address % GRANULE == 0 &&
+             burials > GRAVEYARD_SIZE)
+        lk_finding(LK_FINDING_DOUBLE_FREE, lk_call.name, "%s frees memory that was freed long ago",
+                   lk_call.name);
+    LK_VALID(buffer && !buffer->region.freed && !buffer->freed_by &&
+             buffer->region.address == address && !buffer->symbol && kinds & 1U << buffer->kind);
+    *out = buffer;
+    return CUDA_SUCCESS;
+}
+
+void lk_buffers_reset(void)
+{
+    for (size_t plot = 0; plot < GRAVEYARD_SIZE; plot++)
+        exhume(plot);
+    for (lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
+        each->missed_launch = NULL;
+}
+
+uint64_t lk_device_bytes_used(CUdevice device)
+{
+    return bytes_used[device];
+}

@@ -1,0 +1,101 @@
+/* Memory of every kind, in one address space.
+ *
+ * Addresses come from a reserved arena and are not reused until it wraps round. Device memory is
+ * inaccessible at its address, so that host code faults on it; its bytes are kept elsewhere. */
+#ifndef LOCKSTEP_DRIVER_BUFFER_H
+#define LOCKSTEP_DRIVER_BUFFER_H
+
+#include "checks/access/memory.h"
+#include "checks/order/history.h"
+#include "driver/state/object.h"
+
+typedef enum {
+    LK_MEMORY_DEVICE,
+    LK_MEMORY_STREAM_ORDERED,
+    LK_MEMORY_MANAGED,
+    LK_MEMORY_PINNED,
+    LK_MEMORY_REGISTERED /* the program's own, at its own address */
+} lk_memory_kind;
+
+const char *lk_memory_kind_name(lk_memory_kind kind);
+
+typedef struct {
+    lk_object object;
+    lk_region region;
+    lk_memory_kind kind;
+    const char *symbol; /* the name of a module's variable, else NULL */
+    unsigned flags;
+    CUdevice device;
+    CUmemoryPool pool;
+    uint64_t serial;      /* unique in the process */
+    const char *freed_by; /* the call */
+    unsigned holders;     /* graph nodes and waiting work that point to it */
+    bool buried;          /* nothing can bring it back to life */
+    lk_history history;
+
+    /* A launch that was given this buffer was refused, and nothing has made up for it. */
+    const char *missed_launch;
+    uint64_t errors_seen_then;
+
+    bool watched, guarded, stale; /* see work/guard.h */
+    unsigned steps_taken;
+} lk_buffer;
+
+extern lk_memory lk_address_space;
+
+static inline lk_buffer *lk_buffer_of(const lk_region *region)
+{
+    return region ? (lk_buffer *)((const char *)region - offsetof(lk_buffer, region)) : NULL;
+}
+
+/* The buffer, living or recently freed, that holds the address. */
+static inline lk_buffer *lk_buffer_at(uint64_t address)
+{
+    return lk_buffer_of(lk_memory_find(&lk_address_space, address));
+}
+
+static inline bool lk_buffer_is_on_device(const lk_buffer *buffer)
+{
+    return buffer && buffer->kind < LK_MEMORY_PINNED;
+}
+
+bool lk_arena_holds(uint64_t address);
+
+/* Also finds the buffer that a pointer into the gap beside one is nearest to. */
+lk_buffer *lk_buffer_near(uint64_t address);
+
+/* The living one, or NULL. */
+lk_buffer *lk_buffer_live_at(uint64_t address);
+
+/* Makes a buffer with an address but no bytes yet. `address` is given for registered memory only.
+ */
+CUresult lk_buffer_reserve(lk_context *context, lk_memory_kind kind, uint64_t size,
+                           uint64_t address, lk_buffer **out);
+
+/* Gives it bytes, with no values in them; or takes them away. A graph does both at every launch. */
+CUresult lk_buffer_map(lk_buffer *buffer);
+void lk_buffer_unmap(lk_buffer *buffer, const char *call);
+
+/* Reserve and map in one. */
+CUresult lk_buffer_create(lk_context *context, lk_memory_kind kind, uint64_t size, uint64_t address,
+                          lk_buffer **out);
+
+/* Make it the program's, or a module's variable. */
+void lk_buffer_hand_over(lk_buffer *buffer);
+void lk_buffer_name_symbol(lk_buffer *buffer, const char *symbol);
+
+/* Frees it for good. Its address stays known as freed for a long while. */
+void lk_buffer_destroy(lk_buffer *buffer);
+
+/* Ends one hold. A buffer without bytes is destroyed with its last. */
+void lk_buffer_let_go(lk_buffer *buffer);
+
+/* The buffer that starts at `address`, for a call that frees one of the kinds in the bit set. */
+CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out);
+
+/* Forgets the freed buffers, whose numbers are about to be used again. */
+void lk_buffers_reset(void);
+
+uint64_t lk_device_bytes_used(CUdevice device);
+
+#endif

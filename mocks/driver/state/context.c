@@ -1,0 +1,143 @@
+#include "driver/state/context.h"
+
+#include "driver/report.h"
+#include "driver/state/capture.h"
+#include "driver/work/queue.h"
+
+enum { MAX_STACK_DEPTH = 128 };
+
+bool lk_initialized;
+
+static _Thread_local struct {
+    lk_context *contexts[MAX_STACK_DEPTH];
+    size_t depth;
+} stack;
+
+lk_context *lk_context_current(void)
+{
+    return stack.depth ? stack.contexts[stack.depth - 1] : NULL;
+}
+
+CUresult lk_context_push(lk_context *context)
+{
+    if (stack.depth == MAX_STACK_DEPTH)
+        return lk_refuse_unsupported("more than 128 contexts on one thread's stack");
+    stack.contexts[stack.depth++] = context;
+    return CUDA_SUCCESS;
+}
+
+lk_context *lk_context_pop(void)
+{
+    return stack.depth ? stack.contexts[--stack.depth] : NULL;
+}
+
+CUresult lk_context_find(CUcontext handle, lk_context **out)
+{
+    *out = handle ? lk_object_find(handle, LK_CONTEXT) : lk_context_current();
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_CONTEXT);
+    return CUDA_SUCCESS;
+}
+
+lk_context *lk_context_create(CUdevice device, bool primary)
+{
+    lk_context *context = lk_object_create(LK_CONTEXT, sizeof *context, NULL, NULL);
+    lk_object_number(&context->object);
+    context->device = device;
+    context->primary = primary;
+    return context;
+}
+
+void lk_context_activate(lk_context *context)
+{
+    static const size_t limits[CU_LIMIT_MAX] = {[CU_LIMIT_STACK_SIZE] = 1024,
+                                                [CU_LIMIT_PRINTF_FIFO_SIZE] = 1 << 20,
+                                                [CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20,
+                                                [CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048,
+                                                [CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64};
+    if (context->active)
+        return;
+    context->active = true;
+    context->peers = 0;
+    memcpy(context->limits, limits, sizeof limits);
+    context->legacy = lk_stream_create(context, CU_STREAM_DEFAULT);
+}
+
+CUresult lk_context_wait(lk_context *context)
+{
+    lk_vclock all = {0};
+    lk_streams_collect(context, false, &all);
+    const CUresult result = lk_host_wait(context, &all);
+    lk_vclock_free(&all);
+    return result;
+}
+
+void lk_context_fault(lk_context *context, CUresult fault, const char *unread)
+{
+    context->fault = fault;
+    context->errors_seen_then = lk_errors_seen();
+    free(context->unread);
+    context->unread = unread ? lk_duplicate(unread, strlen(unread) + 1) : NULL;
+}
+
+CUresult lk_context_refuse(const lk_context *context)
+{
+    if (context->unread && context->errors_seen_then == lk_errors_seen() &&
+        (lk_call.type == LK_CALL_COPY || lk_call.type == LK_CALL_LAUNCH))
+        lk_finding(LK_FINDING_IGNORED_ERROR, context->unread,
+                   "%s, and the program went on to %s after a call had returned that error",
+                   context->unread, lk_call.name);
+    return lk_refuse(context->sticky);
+}
+
+static bool check_fault(lk_context *context)
+{
+    const bool ignored = context->unread && !context->sticky;
+    if (ignored)
+        lk_finding(LK_FINDING_IGNORED_ERROR, context->unread,
+                   "%s, and the program never synchronised to read that error", context->unread);
+    lk_context_fault(context, context->fault, NULL);
+    return ignored;
+}
+
+/* Finishes the work without returning its fault to anybody. */
+static void drain(lk_context *context)
+{
+    const CUresult sticky = context->sticky;
+    const CUresult result = lk_call.result;
+    (void)lk_context_wait(context);
+    context->sticky = sticky;
+    lk_call.result = result;
+}
+
+void lk_context_end(lk_context *context)
+{
+    if (!context->active)
+        return;
+    drain(context);
+    check_fault(context);
+    lk_captures_end_with(context);
+    lk_objects_end_with(context);
+    lk_vclock_free(&context->orphans);
+    lk_vclock_free(&context->blocking_orphans);
+    context->legacy = NULL;
+    context->fault = context->sticky = CUDA_SUCCESS;
+    context->active = false;
+}
+
+size_t lk_contexts_check_faults(void)
+{
+    size_t ignored = 0;
+    for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each))
+        ignored += check_fault(each);
+    return ignored;
+}
+
+void lk_contexts_reset(void)
+{
+    for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each)) {
+        drain(each);
+        lk_captures_end_with(each);
+        lk_context_fault(each, CUDA_SUCCESS, NULL);
+        each->sticky = CUDA_SUCCESS;
+    }
+}

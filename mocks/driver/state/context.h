@@ -1,0 +1,65 @@
+/* Contexts, each thread's stack of them, and their sticky errors. */
+#ifndef LOCKSTEP_DRIVER_CONTEXT_H
+#define LOCKSTEP_DRIVER_CONTEXT_H
+
+#include "checks/order/timeline.h"
+#include "driver/state/object.h"
+
+/* Never freed, since any thread may still have it current. */
+struct lk_context {
+    lk_object object;
+    CUdevice device;
+    bool primary, active;
+    unsigned flags, references;
+    uint32_t peers; /* a bit for each device whose memory it may use */
+    size_t limits[CU_LIMIT_MAX];
+    CUfunc_cache cache_config;
+    struct lk_stream *legacy;
+    lk_vclock orphans, blocking_orphans; /* the work of its destroyed streams */
+
+    CUresult fault;  /* what ended a kernel; nothing runs after it */
+    CUresult sticky; /* the same, once a synchronisation has returned it */
+    char *unread;    /* its description, while it would be an ignored error */
+    uint64_t errors_seen_then;
+};
+
+extern bool lk_initialized;
+
+/* The top of this thread's stack, or NULL. */
+lk_context *lk_context_current(void);
+CUresult lk_context_push(lk_context *context);
+lk_context *lk_context_pop(void);
+
+/* The one that a handle names, with NULL for the current one. */
+CUresult lk_context_find(CUcontext handle, lk_context **out);
+
+/* Refuses a call because of the context's sticky error. */
+CUresult lk_context_refuse(const lk_context *context);
+
+/* Refuses a missing or destroyed context, and one with a sticky error. */
+static inline CUresult lk_context_check(const lk_context *context)
+{
+    LK_REQUIRE(context, CUDA_ERROR_INVALID_CONTEXT);
+    LK_REQUIRE(context->active, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    return context->sticky ? lk_context_refuse(context) : CUDA_SUCCESS;
+}
+
+lk_context *lk_context_create(CUdevice device, bool primary);
+void lk_context_activate(lk_context *context);
+
+/* Waits for its work and releases all that it owns. */
+void lk_context_end(lk_context *context);
+
+/* Lets the host wait for all its work. */
+CUresult lk_context_wait(lk_context *context);
+
+/* `unread` is the finding that it becomes if no call ever returns it, or NULL for none. */
+void lk_context_fault(lk_context *context, CUresult fault, const char *unread);
+
+/* Reports the faults that no call has returned, once, and returns how many. */
+size_t lk_contexts_check_faults(void);
+
+/* Finishes all work and clears every fault. */
+void lk_contexts_reset(void);
+
+#endif

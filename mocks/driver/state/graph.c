@@ -1,0 +1,215 @@
+#include "driver/state/graph.h"
+
+static void free_node(lk_node *node)
+{
+    if (node->child)
+        lk_graph_destroy(node->child);
+    if (node->memory)
+        lk_buffer_let_go(node->memory);
+    free(node->work.payload);
+    LK_LIST_FREE(node->arguments);
+    LK_LIST_FREE(node->before);
+    lk_object_free(&node->object);
+}
+
+void lk_graph_destroy(lk_graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        free_node(graph->nodes.items[i]);
+    LK_LIST_FREE(graph->nodes);
+    lk_vclock_free(&graph->last_launch);
+    lk_object_free(&graph->object);
+}
+
+static void destroy_object(lk_object *object)
+{
+    lk_graph_destroy((lk_graph *)object);
+}
+
+lk_graph *lk_graph_create(lk_object_kind kind, lk_context *context)
+{
+    return lk_object_create(kind, sizeof(lk_graph), context, destroy_object);
+}
+
+lk_graph *lk_graph_clone(const lk_graph *graph, lk_object_kind kind, lk_context *context)
+{
+    lk_graph *clone = lk_graph_create(kind, context);
+    clone->original = graph->object.handle;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const lk_node *node = graph->nodes.items[i];
+        lk_node *copy = lk_graph_add(clone, &node->work, NULL, 0);
+        copy->original = node->object.handle;
+        if (node->child)
+            lk_node_set_child(copy, node->child);
+    }
+    for (size_t i = 0; i < clone->nodes.count; i++) {
+        const lk_node *node = graph->nodes.items[i];
+        for (size_t edge = 0; edge < node->before.count; edge++)
+            LK_PUSH(clone->nodes.items[i]->before,
+                    clone->nodes.items[node->before.items[edge]->index]);
+    }
+    return clone;
+}
+
+CUresult lk_graph_find(const void *handle, lk_object_kind kind, lk_graph **out)
+{
+    *out = lk_object_find(handle, kind);
+    LK_VALID(*out);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_node_find(CUgraphNode handle, lk_node **out)
+{
+    *out = lk_object_find(handle, LK_NODE);
+    LK_VALID(*out);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_graph_check_nodes(const lk_graph *graph, const CUgraphNode *nodes, size_t count)
+{
+    LK_VALID(nodes || count == 0);
+    for (size_t i = 0; i < count; i++) {
+        lk_node *node = NULL;
+        LK_CHECK(lk_node_find(nodes[i], &node));
+        LK_VALID(node->graph == graph);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            LK_VALID(nodes[earlier] != nodes[i]);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_graph_check_edges(const CUgraphEdgeData *edges, size_t count)
+{
+    for (size_t i = 0; edges && i < count; i++)
+        if (edges[i].from_port || edges[i].to_port || edges[i].type)
+            return lk_refuse_unsupported("programmatic edges");
+    return CUDA_SUCCESS;
+}
+
+lk_node *lk_graph_add(lk_graph *graph, const lk_work *work, const CUgraphNode *before, size_t count)
+{
+    lk_node *node = lk_object_create(LK_NODE, sizeof *node, NULL, NULL);
+    node->graph = graph;
+    node->index = graph->nodes.count;
+    node->work = lk_work_clone(work);
+    if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+        node->memory = lk_buffer_at(work->address);
+        node->memory->holders++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        lk_node *earlier = lk_object_peek(before[i], LK_NODE);
+        if (earlier)
+            LK_PUSH(node->before, earlier);
+    }
+    LK_PUSH(graph->nodes, node);
+    return node;
+}
+
+size_t lk_node_dependency(const lk_node *node, const lk_node *earlier)
+{
+    size_t edge = 0;
+    while (edge < node->before.count && node->before.items[edge] != earlier)
+        edge++;
+    return edge;
+}
+
+void lk_graph_remove(lk_node *node)
+{
+    lk_graph *graph = node->graph;
+    LK_REMOVE(graph->nodes, node->index);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        lk_node *other = graph->nodes.items[i];
+        const size_t edge = lk_node_dependency(other, node);
+        if (edge < other->before.count)
+            LK_REMOVE(other->before, edge);
+        other->index = i;
+    }
+    free_node(node);
+}
+
+lk_node *lk_graph_counterpart(const lk_graph *copy, CUgraphNode original)
+{
+    const lk_node *known = lk_object_peek(original, LK_NODE);
+    if (known && known->index < copy->nodes.count &&
+        copy->nodes.items[known->index]->original == original)
+        return copy->nodes.items[known->index];
+    for (size_t i = 0; original && i < copy->nodes.count; i++)
+        if (copy->nodes.items[i]->original == original)
+            return copy->nodes.items[i];
+    return NULL;
+}
+
+void lk_node_set_work(lk_node *node, const lk_work *work)
+{
+    void *old = node->work.payload;
+    node->work = lk_work_clone(work);
+    free(old);
+}
+
+void lk_node_set_child(lk_node *node, const lk_graph *child)
+{
+    lk_graph *old = node->child;
+    node->child = lk_graph_clone(child, LK_GRAPH, NULL);
+    if (old)
+        lk_graph_destroy(old);
+}
+
+bool lk_graph_owns_memory(const lk_graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const CUgraphNodeType type = graph->nodes.items[i]->work.type;
+        if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE)
+            return true;
+    }
+    return false;
+}
+
+unsigned lk_graph_depth(const lk_graph *graph)
+{
+    unsigned below = 0;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const lk_graph *child = graph->nodes.items[i]->child;
+        const unsigned depth = child ? lk_graph_depth(child) : 0;
+        below = depth > below ? depth : below;
+    }
+    return below + 1;
+}
+
+static bool follows_only(const lk_node *node, size_t placed)
+{
+    for (size_t edge = 0; edge < node->before.count; edge++)
+        if (node->before.items[edge]->index >= placed)
+            return false;
+    return true;
+}
+
+/* Each pass moves the nodes whose dependencies are placed to the front. One pass does for a graph
+ * whose nodes were made after their dependencies. */
+bool lk_graph_sort(lk_graph *graph)
+{
+    lk_node **nodes = graph->nodes.items;
+    for (size_t placed = 0; placed < graph->nodes.count;) {
+        const size_t start = placed;
+        for (size_t i = placed; i < graph->nodes.count; i++) {
+            lk_node *node = nodes[i];
+            if (!follows_only(node, placed))
+                continue;
+            for (size_t at = i; at > placed; at--) {
+                nodes[at] = nodes[at - 1];
+                nodes[at]->index = at;
+            }
+            node->index = placed;
+            nodes[placed++] = node;
+        }
+        if (placed == start)
+            return false;
+    }
+    graph->is_chain = true;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        graph->is_chain &=
+            i == 0 || lk_node_dependency(nodes[i], nodes[i - 1]) < nodes[i]->before.count;
+        if (nodes[i]->child && !lk_graph_sort(nodes[i]->child))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,186 @@
+#include "driver/state/module.h"
+
+#include "driver/report.h"
+#include "driver/state/context.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+CUresult lk_refuse_image(bool is_ptx, const lk_error *err)
+{
+    lk_cannot_judge("%s: %s", lk_call.name, err->message);
+    lk_explain("%s", err->message);
+    if (err->status == LK_ERR_UNAVAILABLE)
+        return lk_refuse(CUDA_ERROR_NO_BINARY_FOR_GPU);
+    return lk_refuse(is_ptx ? CUDA_ERROR_INVALID_PTX : CUDA_ERROR_INVALID_IMAGE);
+}
+
+CUresult lk_image_text(const void *image, size_t size, char **ptx)
+{
+    lk_error err;
+    if (lk_image_read_ptx(image, size, lk_settings.compute_capability, ptx, &err) != LK_OK)
+        return lk_refuse_image(false, &err);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_image_from_file(const char *path, char **image, size_t *size)
+{
+    LK_VALID(path);
+    FILE *file = fopen(path, "rbe");
+    LK_REQUIRE(file, CUDA_ERROR_FILE_NOT_FOUND);
+    struct stat about;
+    *size = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) ? (size_t)about.st_size : 0;
+    *image = lk_zeroed(*size + 1);
+    *size = fread(*image, 1, *size, file);
+    (void)fclose(file);
+    return CUDA_SUCCESS;
+}
+
+static void destroy_module(lk_object *object)
+{
+    lk_loaded_module *module = (lk_loaded_module *)object;
+    for (size_t i = 0; i < module->functions.count; i++)
+        lk_object_free(&module->functions.items[i]->object);
+    for (size_t i = 0; i < module->variables.count; i++)
+        lk_buffer_destroy(module->variables.items[i]);
+    LK_LIST_FREE(module->functions);
+    LK_LIST_FREE(module->variables);
+    lk_module_destroy(module->code);
+    lk_object_free(object);
+}
+
+static CUresult place_variables(lk_loaded_module *module)
+{
+    const size_t count = lk_module_variable_count(module->code);
+    for (size_t i = 0; i < count; i++) {
+        lk_ptx_variable *variable = lk_module_variable(module->code, i);
+        lk_buffer *buffer = NULL;
+        LK_CHECK(lk_buffer_reserve(module->object.context,
+                                   variable->managed ? LK_MEMORY_MANAGED : LK_MEMORY_DEVICE,
+                                   variable->size ? variable->size : 1, 0, &buffer));
+        LK_PUSH(module->variables, buffer);
+        lk_buffer_name_symbol(buffer, variable->name);
+        LK_CHECK(lk_buffer_map(buffer));
+        buffer->region.read_only = variable->constant;
+        lk_must(lk_byte_set_add(&buffer->region.written, 0, buffer->region.size));
+        variable->address = buffer->region.address;
+    }
+    lk_error err;
+    for (size_t i = 0; i < module->variables.count; i++)
+        if (lk_module_initialize_variable(module->code, i, module->variables.items[i]->region.data,
+                                          &err) != LK_OK)
+            return lk_refuse_image(true, &err);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_module_open(lk_context *context, const void *image, size_t size, lk_loaded_module **out)
+{
+    lk_module *code = NULL;
+    lk_error err;
+    if (lk_module_load(image, size, lk_settings.compute_capability, &code, &err) != LK_OK)
+        return lk_refuse_image(strstr(image, ".version"), &err);
+    lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);
+    module->code = code;
+    const CUresult result = place_variables(module);
+    if (result == CUDA_SUCCESS)
+        *out = module;
+    else
+        destroy_module(&module->object);
+    return result;
+}
+
+CUresult lk_module_close(lk_loaded_module *module)
+{
+    const void *handle = module->object.handle;
+    LK_CHECK(lk_context_wait(module->object.context));
+    LK_REQUIRE(lk_object_find(handle, LK_MODULE), CUDA_ERROR_INVALID_HANDLE);
+    destroy_module(&module->object);
+    return CUDA_SUCCESS;
+}
+
+/* The C++ library is loaded only for a mangled name, so that C programs do without it. */
+static char *demangled(const char *name)
+{
+    static char *(*demangle)(const char *, char *, size_t *, int *);
+    if (strncmp(name, "_Z", 2) != 0)
+        return NULL;
+    void *library = demangle ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
+    if (library)
+        *(void **)&demangle = dlsym(library, "__cxa_demangle");
+    int status = 0;
+    return demangle ? demangle(name, NULL, NULL, &status) : NULL;
+}
+
+static const char *title_of(const char *name)
+{
+    char *plain = demangled(name);
+    if (plain) {
+        size_t end = strlen(plain);
+        for (int depth = 0; end > 0 && (depth > 0 || !plain[end]);) { /* drops the parameters */
+            end--;
+            depth += (plain[end] == ')') - (plain[end] == '(');
+        }
+        plain[end] = '\0';
+        name = strncmp(plain, "void ", 5) == 0 ? plain + 5 : plain;
+    }
+    char title[320];
+    (void)snprintf(title, sizeof title, "kernel %s", name);
+    free(plain);
+    return lk_intern(title);
+}
+
+lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code)
+{
+    for (size_t i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i]->code == code)
+            return module->functions.items[i];
+    lk_function *function =
+        lk_object_create(LK_FUNCTION, sizeof *function, module->object.context, NULL);
+    function->module = module;
+    function->code = code;
+    function->signature = lk_ptx_kernel_signature(code);
+    function->name = lk_intern(function->signature->name);
+    function->title = title_of(function->name);
+    function->own = LK_FUNCTION_DEFAULTS;
+    LK_PUSH(module->functions, function);
+    return function;
+}
+
+CUresult lk_module_symbol(const lk_loaded_module *module, const char *name, CUdeviceptr *address,
+                          size_t *bytes)
+{
+    LK_VALID(name && (address || bytes));
+    for (size_t i = 0; i < module->variables.count; i++) {
+        const lk_buffer *buffer = module->variables.items[i];
+        if (strcmp(buffer->symbol, name) != 0)
+            continue;
+        if (address)
+            *address = buffer->region.address;
+        if (bytes)
+            *bytes = buffer->region.size;
+        return CUDA_SUCCESS;
+    }
+    return lk_refuse(CUDA_ERROR_NOT_FOUND);
+}
+
+CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out)
+{
+    if (lk_object_peek(handle, LK_KERNEL))
+        return lk_kernel_function(handle, context, out);
+    *out = lk_object_find(handle, LK_FUNCTION);
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_function_decode(lk_function *function)
+{
+    lk_error err;
+    if (!function->decoded &&
+        lk_ptx_kernel_properties(function->code, &function->properties, &err) != LK_OK) {
+        lk_error_prefix(&err, "%s", function->title);
+        return lk_refuse_image(true, &err);
+    }
+    function->decoded = true;
+    return CUDA_SUCCESS;
+}

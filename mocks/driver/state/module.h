@@ -1,0 +1,76 @@
+/* Modules in a context, with their kernels and variables. */
+#ifndef LOCKSTEP_DRIVER_MODULE_H
+#define LOCKSTEP_DRIVER_MODULE_H
+
+#include "driver/state/buffer.h"
+#include "ptx/module.h"
+
+typedef struct lk_function lk_function;
+
+typedef struct {
+    lk_object object;
+    lk_module *code;
+    LK_LIST(lk_buffer *) variables;
+    LK_LIST(lk_function *) functions; /* those asked for so far */
+    CUlibrary library;                /* if it is a library's instance */
+} lk_loaded_module;
+
+/* Each is -1 until the program sets it. */
+typedef struct {
+    int max_dynamic_shared, carveout;
+} lk_function_settings;
+
+#define LK_FUNCTION_DEFAULTS ((lk_function_settings){-1, -1})
+
+struct lk_function {
+    lk_object object;
+    lk_loaded_module *module;
+    lk_ptx_kernel *code;
+    const lk_ptx_signature *signature;
+    const char *name;  /* as in the PTX; interned */
+    const char *title; /* "kernel scale<float>"; interned */
+    bool decoded;
+    lk_ptx_properties properties; /* after lk_function_decode */
+    lk_function_settings own;
+    const lk_function_settings *inherited; /* those of its library's kernel, or NULL */
+    size_t entry; /* its place in the report, if that is still of `generation` */
+    uint64_t generation;
+};
+
+/* Turns the PTX reader's failure into the driver's; either way the run cannot be judged. */
+CUresult lk_refuse_image(bool is_ptx, const lk_error *err);
+
+/* The PTX in an image, which the caller frees. */
+CUresult lk_image_text(const void *image, size_t size, char **ptx);
+
+/* Reads a whole file, with a NUL after it. The caller frees *image. */
+CUresult lk_image_from_file(const char *path, char **image, size_t *size);
+
+CUresult lk_module_open(lk_context *context, const void *image, size_t size,
+                        lk_loaded_module **out);
+
+/* Waits for the work that may use it first. */
+CUresult lk_module_close(lk_loaded_module *module);
+
+lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code);
+
+/* Either output may be NULL. */
+CUresult lk_module_symbol(const lk_loaded_module *module, const char *name, CUdeviceptr *address,
+                          size_t *bytes);
+
+/* A CUfunction, or a library's CUkernel as loaded in `context` (NULL: the current one). */
+CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out);
+CUresult lk_kernel_function(const void *kernel, lk_context *context, lk_function **out);
+
+CUresult lk_function_decode(lk_function *function);
+
+/* These two need a decoded function. */
+CUresult lk_function_attribute(const lk_function *function, CUfunction_attribute attribute,
+                               int *value);
+CUresult lk_function_set(const lk_function *function, lk_function_settings *settings,
+                         CUfunction_attribute attribute, int value);
+
+CUresult lk_signature_param(const lk_ptx_signature *signature, size_t index, size_t *offset,
+                            size_t *size);
+
+#endif

@@ -1,0 +1,80 @@
+/* What all the driver's objects share: a handle that can be checked, a number and an owner. */
+#ifndef LOCKSTEP_DRIVER_OBJECT_H
+#define LOCKSTEP_DRIVER_OBJECT_H
+
+#include "driver/call.h"
+
+#include <sys/queue.h>
+
+typedef enum {
+    LK_CONTEXT,
+    LK_GRAPH_EXEC, /* from here on, in the order in which a context releases them */
+    LK_GRAPH,
+    LK_EVENT,
+    LK_STREAM,
+    LK_MODULE,
+    LK_BUFFER,
+    LK_POOL,
+    LK_NODE,
+    LK_FUNCTION,
+    LK_LIBRARY,
+    LK_KERNEL,
+    LK_LINKER,
+    LK_OBJECT_KINDS
+} lk_object_kind;
+
+typedef struct lk_context lk_context;
+
+/* The first member of each object. */
+typedef struct lk_object {
+    lk_object_kind kind;
+    void *handle;        /* not its address: a destroyed object's handle is never valid again */
+    lk_context *context; /* whose end is its end; may be NULL */
+    void (*destroy)(struct lk_object *);
+    TAILQ_ENTRY(lk_object) link;
+
+    /* The rest is set when the program becomes its owner. */
+    unsigned number;
+    bool owed; /* it is a leak unless the program releases it */
+    const char *call;
+    uint64_t nth;
+    lk_call_stack stack;
+} lk_object;
+
+/* A zeroed object of `bytes` bytes. Give `destroy` if a context's end should release it. */
+void *lk_object_create(lk_object_kind kind, size_t bytes, lk_context *context,
+                       void (*destroy)(lk_object *));
+
+/* Gives it the next number of its kind. */
+void lk_object_number(lk_object *object);
+
+/* Numbers it, records its creation and makes the program responsible for releasing it. */
+void lk_object_hand_over(lk_object *object);
+
+/* Ends its handle; the second also frees it. */
+void lk_object_retire(lk_object *object);
+void lk_object_free(lk_object *object);
+
+/* Records that the program destroys it, and does so. */
+void lk_object_release(lk_object *object);
+
+/* NULL unless the handle is that of a living object of this kind. */
+void *lk_object_peek(const void *handle, lk_object_kind kind);
+
+/* Likewise, but the handle of a destroyed object is a double-free or a use-after-free. */
+void *lk_object_find(const void *handle, lk_object_kind kind);
+
+/* In order of creation; NULL after the last. */
+void *lk_object_first(lk_object_kind kind);
+#define lk_object_next(item) ((void *)TAILQ_NEXT(&(item)->object, link))
+
+/* Releases all that a context owns. */
+void lk_objects_end_with(const lk_context *context);
+
+/* Reports what the program still owes, once, and returns how many objects that is. */
+size_t lk_objects_check_leaks(void);
+
+/* Forgives every living object and lets numbering go on after them. */
+void lk_objects_reset(void);
+
+#endif

@@ -1,0 +1,132 @@
+#include "driver/state/stream.h"
+
+#include "driver/state/capture.h"
+#include "driver/work/queue.h"
+
+static uint64_t last_id;
+static pthread_key_t thread_end;
+static _Thread_local CUstream own_stream; /* the per-thread default stream last used */
+
+static void destroy_stream(lk_object *object)
+{
+    lk_stream *stream = (lk_stream *)object;
+    lk_context *context = object->context;
+    lk_capture_leave(stream);
+    /* Its work goes on. The legacy stream still waits for it if it was a blocking stream. */
+    lk_vclock_join(&context->orphans, &stream->timeline.clock);
+    if (!(stream->flags & CU_STREAM_NON_BLOCKING))
+        lk_vclock_join(&context->blocking_orphans, &stream->timeline.clock);
+    lk_timeline_close(&stream->timeline);
+    LK_LIST_FREE(stream->frontier);
+    free(stream->plain_edges);
+    lk_object_free(object);
+}
+
+lk_stream *lk_stream_create(lk_context *context, unsigned flags)
+{
+    lk_stream *stream = lk_object_create(LK_STREAM, sizeof *stream, context, destroy_stream);
+    stream->flags = flags;
+    stream->id = ++last_id;
+    lk_timeline_open(&stream->timeline, lk_host_clock());
+    return stream;
+}
+
+static void end_streams_of(void *thread)
+{
+    lk_lock();
+    for (lk_stream *stream = lk_object_first(LK_STREAM), *next; stream; stream = next) {
+        next = lk_object_next(stream);
+        if (stream->thread == thread)
+            destroy_stream(&stream->object);
+    }
+    lk_unlock();
+}
+
+__attribute__((constructor)) static void watch_threads(void)
+{
+    lk_must(pthread_key_create(&thread_end, end_streams_of) == 0);
+}
+
+static lk_stream *per_thread_stream(lk_context *context)
+{
+    const void *thread = (const void *)&own_stream;
+    lk_stream *stream = lk_object_peek(own_stream, LK_STREAM);
+    if (!stream || stream->object.context != context) {
+        stream = lk_object_first(LK_STREAM);
+        while (stream && (stream->thread != thread || stream->object.context != context))
+            stream = lk_object_next(stream);
+    }
+    if (!stream) {
+        stream = lk_stream_create(context, CU_STREAM_DEFAULT);
+        stream->thread = thread;
+        lk_object_number(&stream->object);
+        pthread_setspecific(thread_end, thread);
+    }
+    own_stream = stream->object.handle;
+    return stream;
+}
+
+CUresult lk_stream_find(CUstream handle, lk_stream **out)
+{
+    if (!handle)
+        handle = lk_call.per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    if (handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) {
+        lk_context *context = lk_context_current();
+        LK_CHECK(lk_context_check(context));
+        *out = handle == CU_STREAM_LEGACY ? context->legacy : per_thread_stream(context);
+        return CUDA_SUCCESS;
+    }
+    *out = lk_object_find(handle, LK_STREAM);
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
+    return lk_context_check((*out)->object.context);
+}
+
+CUresult lk_event_find(CUevent handle, lk_event **out)
+{
+    *out = lk_object_find(handle, LK_EVENT);
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
+    return lk_context_check((*out)->object.context);
+}
+
+void lk_streams_collect(lk_context *context, bool blocking_only, lk_vclock *clock)
+{
+    lk_vclock_join(clock, blocking_only ? &context->blocking_orphans : &context->orphans);
+    for (lk_stream *each = lk_object_first(LK_STREAM); each; each = lk_object_next(each))
+        if (each->object.context == context && &each->timeline.clock != clock &&
+            !(blocking_only && each->flags & CU_STREAM_NON_BLOCKING))
+            lk_vclock_join(clock, lk_timeline_share(&each->timeline));
+}
+
+CUresult lk_stream_advance(lk_stream *stream)
+{
+    LK_CHECK(lk_capture_check_outside(stream));
+    lk_context *context = stream->object.context;
+    lk_vclock *clock = &stream->timeline.clock;
+    lk_vclock_join(clock, lk_host_clock());
+    if (stream == context->legacy)
+        lk_streams_collect(context, true, clock);
+    else if (!(stream->flags & CU_STREAM_NON_BLOCKING))
+        lk_vclock_join(clock, lk_timeline_share(&context->legacy->timeline));
+    return CUDA_SUCCESS;
+}
+
+const lk_vclock *lk_stream_end(lk_stream *stream)
+{
+    if (stream == stream->object.context->legacy)
+        lk_streams_collect(stream->object.context, true, &stream->timeline.clock);
+    return lk_timeline_share(&stream->timeline);
+}
+
+CUresult lk_stream_wait(lk_stream *stream)
+{
+    LK_CHECK(lk_capture_check_outside(stream));
+    return lk_host_wait(stream->object.context, lk_stream_end(stream));
+}
+
+void lk_event_mark(lk_event *event, const lk_vclock *clock)
+{
+    lk_vclock_assign(&event->clock, clock);
+    event->recorded = true;
+    event->polled = false;
+    event->capture_id = 0;
+}

@@ -1,0 +1,48 @@
+/* Allocation and release in stream order. Each counts as writing the whole buffer, so that a use
+ * which is not ordered between the two is a race. */
+#include "driver/record.h"
+#include "driver/report.h"
+#include "driver/work/access.h"
+
+static void write_whole(const lk_job *job, lk_buffer *buffer)
+{
+    lk_byte_set whole = {0};
+    lk_must(lk_byte_set_add(&whole, 0, buffer->region.size));
+    lk_access_note(job, job->work->call, buffer, LK_WRITES, &whole);
+}
+
+void lk_alloc_perform(const lk_job *job)
+{
+    lk_buffer *buffer = lk_buffer_at(job->work->address);
+    if (!buffer || buffer->buried) {
+        lk_record_lost(job);
+        return;
+    }
+    lk_record_memory(LK_OP_ALLOC, job->operation, job->stream, buffer);
+    if (buffer->region.freed) { /* it is a graph's */
+        const CUresult result = lk_call.result;
+        if (lk_buffer_map(buffer) != CUDA_SUCCESS) {
+            lk_context_fault(job->context, CUDA_ERROR_OUT_OF_MEMORY, "a graph ran out of memory");
+            lk_call.result = result;
+            return;
+        }
+        buffer->object.owed = true;
+    }
+    write_whole(job, buffer);
+}
+
+void lk_free_perform(const lk_job *job)
+{
+    lk_buffer *buffer = lk_buffer_live_at(job->work->address);
+    if (!buffer) {
+        lk_record_lost(job);
+        lk_finding(LK_FINDING_DOUBLE_FREE, job->work->call,
+                   "a graph frees memory that is not allocated, in a node made by %s",
+                   job->work->call);
+        return;
+    }
+    lk_record_memory(LK_OP_FREE, job->operation, job->stream, buffer);
+    write_whole(job, buffer);
+    lk_buffer_unmap(buffer, job->work->call);
+    lk_buffer_destroy(buffer);
+}
