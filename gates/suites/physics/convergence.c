@@ -88,11 +88,9 @@ static void start_from_exact(const problem *p, lk_lbm *solver)
 }
 
 /* The relative L2 error of the velocity, each leaf weighted by its area. */
-static double solve(const problem *p)
+static double error_of(const problem *p, lk_lbm *solver)
 {
-    lk_lbm *solver = start_solver(&p->setup);
-    start_from_exact(p, solver);
-    lk_assert_ok(lk_lbm_step(solver, p->steps, LK_ERR));
+    const double time = (double)lk_lbm_step_count(solver);
     lk_assert_ok(lk_lbm_check_health(solver, LK_ERR)); /* so NaN below is only the mask */
     double error = 0, norm = 0;
     for (int level = 0; level < lk_lbm_level_count(&p->setup); level++) {
@@ -102,16 +100,33 @@ static double solve(const problem *p)
         for (int cell = 0; cell < extent.x1 * extent.y1; cell++) {
             if (isnan(cells[cell].density))
                 continue;
-            const lk_flow_point want =
-                exact_at(p, level, cell % extent.x1, cell / extent.x1, (double)p->steps);
+            const lk_flow_point want = exact_at(p, level, cell % extent.x1, cell / extent.x1, time);
             const double area = level ? 0.25 : 1, u = want.velocity[0], v = want.velocity[1];
             error += area * (pow(cells[cell].ux - u, 2) + pow(cells[cell].uy - v, 2));
             norm += area * (u * u + v * v);
         }
         test_free(cells);
     }
-    lk_lbm_destroy(solver);
     return sqrt(error / norm);
+}
+
+/* The vortices' pressure starts a sound wave, half the square long, that swings the error by a
+ * third. The root mean square over one period does not depend on where the run ends in it. */
+static double solve(const problem *p)
+{
+    const int samples = p->flow == TAYLOR_GREEN ? 4 : 1;
+    const double period = p->setup.nx / 2.0 * sqrt(3);
+    lk_lbm *solver = start_solver(&p->setup);
+    start_from_exact(p, solver);
+    double squares = 0;
+    for (int i = 0; i < samples; i++) {
+        const double phase = (i + 0.5) / samples - 0.5;
+        const uint64_t step = (uint64_t)lround((double)p->steps + phase * period);
+        lk_assert_ok(lk_lbm_step(solver, step - lk_lbm_step_count(solver), LK_ERR));
+        squares += pow(error_of(p, solver), 2);
+    }
+    lk_lbm_destroy(solver);
+    return sqrt(squares / samples);
 }
 
 static lk_status judge(const convergence_study *study, const double *errors, int grids,
@@ -135,6 +150,7 @@ static lk_status judge(const convergence_study *study, const double *errors, int
 void converges_at_second_order(void **state)
 {
     const convergence_study *study = *state;
+    lk_assert(study->grids >= 2 && study->grids <= MOST_GRIDS, "a study has 2 to 5 grids");
     double errors[MOST_GRIDS] = {0}, spoiled[2];
     for (int grid = 0; grid < study->grids; grid++) {
         const problem p = problem_on(study, grid);
