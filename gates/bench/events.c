@@ -6,7 +6,6 @@
 #include <jansson.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -23,7 +22,7 @@ typedef struct {
 typedef struct {
     clockid_t stepping_thread;
     lk_bench_instant instant;
-    atomic_bool taken;
+    bool taken;
 } stream_reading;
 
 static double cpu_seconds(clockid_t clock)
@@ -45,7 +44,7 @@ static void take_reading(void *data)
 {
     stream_reading *reading = data;
     reading->instant = read_clocks(reading->stepping_thread);
-    atomic_store(&reading->taken, true);
+    reading->taken = true;
 }
 
 lk_status lk_bench_in_time(const lk_bench_event *event, lk_error *err)
@@ -92,7 +91,7 @@ static lk_status time_window(const lk_bench_target *target, const lk_bench_varia
     LK_TRY(status);
     LK_TRY(drained);
 
-    if (!atomic_load(&first.taken) || !atomic_load(&last.taken))
+    if (!first.taken || !last.taken)
         return lk_fail(err, LK_ERR_STATE,
                        "the synchronisation returned before the stream's work was done");
     row->gpu_start = first.instant;
