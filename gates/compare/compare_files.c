@@ -4,17 +4,25 @@
 #include "difference_map.h"
 #include "difference_report.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
-/* Both chunks stay in the second-level cache between being read and being compared. */
-enum { CHUNK_BYTES = 128 << 10, MOST_PICTURES = 8 };
+enum {
+    CACHED_CHUNK_BYTES = 128 << 10, /* both stay in the cache between being read and compared */
+    THREAD_CHUNK_BYTES = 4 << 20,   /* worth starting a thread for */
+    MOST_PICTURES = 8
+};
 
 typedef struct {
     const char *path;
     lk_array_file *file;
     lk_stored_array stored;
     unsigned char *whole; /* the selected array in C order, if it had to be loaded */
-    _Alignas(64) unsigned char chunk[CHUNK_BYTES];
+    unsigned char *chunk;
+    /* For fetch: which values to get, where they then are, and what went wrong. */
+    size_t start, count;
+    const void *values;
+    lk_error error;
 } side;
 
 typedef struct {
@@ -38,10 +46,26 @@ static lk_status load_whole(side *s, lk_error *err)
     return lk_array_file_load(s->file, s->whole, err);
 }
 
-static lk_status next_values(side *s, size_t done, size_t count, const void **values, lk_error *err)
+static void *fetch(void *context)
 {
-    *values = s->whole ? s->whole + done * lk_dtype_size(s->stored.layout.dtype) : s->chunk;
-    return s->whole ? LK_OK : lk_array_file_read(s->file, s->chunk, count, err);
+    side *s = context;
+    s->values = s->whole ? s->whole + s->start * lk_dtype_size(s->stored.layout.dtype) : s->chunk;
+    if (!s->whole)
+        (void)lk_array_file_read(s->file, s->chunk, s->count, &s->error);
+    return NULL;
+}
+
+static lk_status fetch_both(session *s, bool side_by_side, lk_error *err)
+{
+    pthread_t thread;
+    const bool threaded = side_by_side && pthread_create(&thread, NULL, fetch, &s->want) == 0;
+    (void)fetch(&s->got);
+    if (threaded)
+        (void)pthread_join(thread, NULL);
+    else
+        (void)fetch(&s->want);
+    const lk_error *cause = s->got.error.status != LK_OK ? &s->got.error : &s->want.error;
+    return cause->status == LK_OK ? LK_OK : lk_fail(err, cause->status, "%s", cause->message);
 }
 
 static lk_status stream(session *s, lk_comparison *comparison, lk_error *err)
@@ -49,14 +73,19 @@ static lk_status stream(session *s, lk_comparison *comparison, lk_error *err)
     comparison->fortran_order = s->got.stored.fortran_order && s->want.stored.fortran_order;
     if (s->got.stored.fortran_order != s->want.stored.fortran_order)
         LK_TRY(load_whole(s->got.stored.fortran_order ? &s->got : &s->want, err));
+    /* Inflating a member and checking its CRC cost far more than comparing it. */
     const lk_array *layout = &s->got.stored.layout;
-    const size_t total = lk_array_count(layout), most = CHUNK_BYTES / lk_dtype_size(layout->dtype);
+    const bool side_by_side = lk_array_file_is_archive(s->got.file) &&
+                              lk_array_file_is_archive(s->want.file) &&
+                              lk_array_bytes(layout) > THREAD_CHUNK_BYTES;
+    const size_t total = lk_array_count(layout);
+    const size_t most =
+        (side_by_side ? THREAD_CHUNK_BYTES : CACHED_CHUNK_BYTES) / lk_dtype_size(layout->dtype);
     for (size_t done = 0; done < total; done += most) {
-        const size_t count = total - done < most ? total - done : most;
-        const void *got, *want;
-        LK_TRY(next_values(&s->got, done, count, &got, err));
-        LK_TRY(next_values(&s->want, done, count, &want, err));
-        lk_comparison_feed(comparison, got, want, count);
+        s->got.start = s->want.start = done;
+        s->got.count = s->want.count = total - done < most ? total - done : most;
+        LK_TRY(fetch_both(s, side_by_side, err));
+        lk_comparison_feed(comparison, s->got.values, s->want.values, s->got.count);
     }
     return LK_OK;
 }
@@ -196,17 +225,17 @@ lk_status lk_compare_files(const char *got_path, const char *want_path,
                            const lk_compare_files_options *options, lk_text *listing,
                            lk_result *result, lk_error *err)
 {
-    session *s = aligned_alloc(_Alignof(session), sizeof *s);
-    if (!s)
+    unsigned char *chunks = aligned_alloc(4096, 2 * THREAD_CHUNK_BYTES);
+    if (!chunks)
         return lk_fail(err, LK_ERR_MEMORY, "no memory to compare %s with %s", got_path, want_path);
-    *s = (session){.got.path = got_path,
-                   .want.path = want_path,
-                   .options = options,
-                   .listing = listing,
-                   .result = result};
-    const lk_status status = compare_files(s, err);
-    lk_array_file_close(s->got.file);
-    lk_array_file_close(s->want.file);
-    free(s);
+    session s = {.got = {.path = got_path, .chunk = chunks},
+                 .want = {.path = want_path, .chunk = chunks + THREAD_CHUNK_BYTES},
+                 .options = options,
+                 .listing = listing,
+                 .result = result};
+    const lk_status status = compare_files(&s, err);
+    lk_array_file_close(s.got.file);
+    lk_array_file_close(s.want.file);
+    free(chunks);
     return status;
 }

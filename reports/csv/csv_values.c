@@ -71,6 +71,24 @@ const char *lk_csv_field(const lk_csv *csv, size_t column)
     return field_of(&csv->row, column);
 }
 
+const char *lk_csv_name(lk_csv *csv, size_t column)
+{
+    if (column >= csv->row.count)
+        return "";
+    char *const name = csv->row.text + csv->row.starts[column];
+    size_t length = 0;
+    for (const char *at = name; *at; at++) {
+        const bool no_break = strncmp(at, "\u00a0", 2) == 0;
+        at += no_break;
+        if (length > 0 || !(no_break || *at == ' '))
+            name[length++] = (char)(no_break ? ' ' : *at);
+    }
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    name[length] = '\0';
+    return name;
+}
+
 /* Settles the file's decimal mark at the first number whose value depends on it. */
 static lk_status learn_mark(lk_csv *csv, const char *text, lk_error *err)
 {
@@ -112,6 +130,10 @@ static lk_status refuse(const lk_csv *csv, size_t column, const char *wanted, lk
 lk_status lk_csv_number(lk_csv *csv, size_t column, double *value, lk_error *err)
 {
     const char *text = field_of(&csv->row, column);
+    /* A spreadsheet with decimal commas may leave 1.5e-05 as it found it. */
+    if (csv->mark != '.' && strpbrk(text, "eE") && !strchr(text, ',') &&
+        lk_number_parse(text, '.', value))
+        return LK_OK;
     if (!csv->mark && strpbrk(text, ".,"))
         LK_TRY(learn_mark(csv, text, err));
     if (!lk_number_parse(text, csv->mark == ',' ? ',' : '.', value))

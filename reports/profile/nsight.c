@@ -54,6 +54,15 @@ lk_status lk_nsight_seconds(lk_csv *csv, size_t column, const char *unit, double
     return lk_csv_locate(csv, column, status, err);
 }
 
+lk_status lk_nsight_add(lk_profile_source *source, lk_csv *csv, size_t column, double seconds,
+                        uint64_t calls, lk_error *err)
+{
+    const char *name = lk_csv_name(csv, column);
+    const lk_status status = *name ? lk_kernel_table_add(source->table, name, seconds, calls, err)
+                                   : lk_fail(err, LK_ERR_INPUT, "the kernel has no name");
+    return lk_csv_locate(csv, column, status, err);
+}
+
 lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
 {
     static const char *const compute[] = {"ID", "Kernel Name"};

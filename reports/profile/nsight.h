@@ -20,4 +20,8 @@ lk_status lk_nsight_count(lk_csv *csv, size_t column, uint64_t *count, lk_error 
 lk_status lk_nsight_seconds(lk_csv *csv, size_t column, const char *unit, double *seconds,
                             lk_error *err);
 
+/* Adds to the kernel that a field of the current row names. */
+lk_status lk_nsight_add(lk_profile_source *source, lk_csv *csv, size_t column, double seconds,
+                        uint64_t calls, lk_error *err);
+
 #endif

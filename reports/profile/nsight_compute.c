@@ -99,9 +99,7 @@ static lk_status read_row(lk_profile_source *source, lk_csv *csv, page *p, lk_er
     LK_TRY(note(&p->timed, &p->timed_count, key, err));
     if (p->timed_count == before)
         return LK_OK;
-    return lk_csv_locate(
-        csv, p->value,
-        lk_kernel_table_add(source->table, lk_csv_field(csv, p->kernel), seconds, 1, err), err);
+    return lk_nsight_add(source, csv, p->kernel, seconds, 1, err);
 }
 
 static lk_status read_pages(lk_profile_source *source, lk_csv *csv, page *p, lk_error *err)

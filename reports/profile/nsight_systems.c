@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A table whose rows account for less than this, in percent, is refused as truncated. */
+/* A table whose rows account for less than this, in percent, is refused as truncated. So is
+ * one that misses any share and ends in the middle of a line. */
 static const double least_share = 90;
 
 typedef struct {
@@ -43,10 +44,10 @@ static report start_report(const lk_csv *csv)
 
 static lk_status read_row(lk_profile_source *source, lk_csv *csv, report *r, lk_error *err)
 {
-    if (lk_csv_filled_count(csv) > lk_csv_column_count(csv) || !*lk_csv_field(csv, r->name))
+    if (lk_csv_filled_count(csv) > lk_csv_column_count(csv) || lk_csv_field_count(csv) <= r->name)
         return lk_fail(err, LK_ERR_INPUT,
-                       "%s, line %zu: expected %zu fields with a kernel's name, found %zu; the "
-                       "file is truncated or damaged",
+                       "%s, line %zu: expected %zu fields, found %zu; the file is truncated or "
+                       "damaged",
                        source->path, lk_csv_line(csv), lk_csv_column_count(csv),
                        lk_csv_field_count(csv));
     double seconds, share = 0;
@@ -57,9 +58,7 @@ static lk_status read_row(lk_profile_source *source, lk_csv *csv, report *r, lk_
     r->rows++;
     LK_TRY(lk_nsight_seconds(csv, r->time, r->unit, &seconds, err));
     LK_TRY(lk_nsight_count(csv, r->instances, &calls, err));
-    return lk_csv_locate(
-        csv, r->time,
-        lk_kernel_table_add(source->table, lk_csv_field(csv, r->name), seconds, calls, err), err);
+    return lk_nsight_add(source, csv, r->name, seconds, calls, err);
 }
 
 /* The format has no total, so the percentages are the only sign of missing rows. */
@@ -74,7 +73,8 @@ static lk_status finish_report(lk_profile_source *source, const report *r, lk_er
     const double most = r->share_sum + (double)r->rows * (r->shares_have_decimals ? 0.0501 : 1);
     if (!r->shares_known || most >= 100)
         return LK_OK;
-    if (most < least_share)
+    const char last = source->text[strlen(source->text) - 1];
+    if (most < least_share || (last != '\n' && last != '\r' && last != '"'))
         return lk_fail(err, LK_ERR_INPUT,
                        "%s is truncated: the rows under line %zu add up to %.1f%% of kernel time",
                        source->path, r->line, r->share_sum);

@@ -6,7 +6,9 @@
 #include <lockstep/result_file.h>
 
 #include <jansson.h>
+#include <math.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* The length of the first `length` bytes of `path` without their last extension. */
@@ -45,6 +47,18 @@ static lk_status read_manifest(const char *csv_path, size_t rows, lk_benchmark_f
     return lk_json_close(&json, err);
 }
 
+/* Whether the row is one that a person added under the others, with their sum or mean. */
+static bool sums_up(lk_csv *csv, double seconds, lk_samples above)
+{
+    static const char *const labels[] = {"total", "totals", "sum", "average", "mean"};
+    const double sum = above.mean * (double)above.count;
+    for (size_t i = 0; above.count > 1 && i < LK_COUNT(labels); i++)
+        if (strcasecmp(lk_csv_field(csv, 0), labels[i]) == 0)
+            return fabs(seconds - sum) <= 1e-5 * sum ||
+                   fabs(seconds - above.mean) <= 1e-5 * above.mean;
+    return false;
+}
+
 static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, const char *group,
                            lk_benchmark_file *file, lk_error *err)
 {
@@ -53,23 +67,25 @@ static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, co
     const size_t width = lk_csv_filled_count(csv);
     if (group && name == LK_CSV_NO_COLUMN)
         return lk_fail(err, LK_ERR_INPUT, "%s has no column %s", path, group);
-    for (size_t rows = 0;; rows++) {
+    for (lk_samples all = {0};;) {
         bool found;
         LK_TRY(lk_csv_next(csv, &found, err));
         if (!found)
-            return read_manifest(path, rows, file, err);
+            return read_manifest(path, all.count, file, err);
         if (lk_csv_field_count(csv) < width || lk_csv_filled_count(csv) > lk_csv_column_count(csv))
             return lk_fail(err, LK_ERR_INPUT,
                            "%s, line %zu: expected %zu fields, found %zu; the file is truncated or "
                            "damaged",
                            path, lk_csv_line(csv), width, lk_csv_field_count(csv));
         double seconds = 0;
-        lk_status status = lk_csv_number(csv, time, &seconds, err);
-        if (status == LK_OK)
-            status =
-                lk_benchmark_add(file, name == LK_CSV_NO_COLUMN ? metric : lk_csv_field(csv, name),
-                                 lk_one_sample(seconds), NULL, err);
-        LK_TRY(lk_csv_locate(csv, time, status, err));
+        LK_TRY(lk_csv_locate(csv, time, lk_csv_number(csv, time, &seconds, err), err));
+        if (sums_up(csv, seconds, all))
+            continue;
+        const char *benchmark = name == LK_CSV_NO_COLUMN ? metric : lk_csv_name(csv, name);
+        if (!*benchmark)
+            return lk_csv_locate(csv, name, lk_fail(err, LK_ERR_INPUT, "the name is empty"), err);
+        lk_samples_add(&all, seconds);
+        LK_TRY(lk_csv_locate(csv, time, lk_benchmark_add(file, benchmark, lk_one_sample(seconds), NULL, err), err));
     }
 }
 
@@ -80,9 +96,12 @@ lk_status lk_read_timing_csv(const char *path, const char *text, lk_benchmark_ch
     const char *metric = choice.metric ? choice.metric : "runtime_s";
     const lk_csv_header header = {&metric, 1, 1};
     lk_csv *csv = NULL;
-    LK_TRY(text ? lk_csv_open_text(path, text, header, &csv, err)
-                : lk_csv_open(path, header, &csv, err));
-    const lk_status status = read_rows(path, csv, metric, choice.group, file, err);
+    lk_status status = text ? lk_csv_open_text(path, text, header, &csv, err)
+                : lk_csv_open(path, header, &csv, err);
+    if (status == LK_ERR_INPUT && err)
+        lk_error_set(err, status, "%s; expected a benchmark's JSON, or a CSV whose column of times --metric names", err->message);
+    if (status == LK_OK)
+        status = read_rows(path, csv, metric, choice.group, file, err);
     lk_csv_close(csv);
     return status;
 }

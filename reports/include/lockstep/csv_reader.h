@@ -61,6 +61,10 @@ size_t lk_csv_filled_count(const lk_csv *csv);
 /* A field of the current row, valid until the next one; "" past the row's end. */
 const char *lk_csv_field(const lk_csv *csv, size_t column);
 
+/* A field as a name: no-break spaces become spaces, and those at its ends go. The field itself is
+ * changed. */
+const char *lk_csv_name(lk_csv *csv, size_t column);
+
 /* A field as a number, which may be NaN or infinite. One file has one decimal mark, learnt from
  * its numbers; a number that contradicts it, or could be read two ways, is an error. The message
  * says what is wrong with the value; the caller adds the place. Reading can go on afterwards. */
