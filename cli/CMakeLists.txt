@@ -21,4 +21,7 @@ file(MAKE_DIRECTORY ${manual})
 add_custom_command(TARGET lockstep POST_BUILD COMMAND lockstep --man > ${manual}/lockstep.1)
 install(FILES ${manual}/lockstep.1 DESTINATION share/man/man1)
 
-lockstep_unit_tests(cli lockstep_gates PkgConfig::jansson)
+lockstep_unit_tests(cli lockstep_gates PkgConfig::jansson PkgConfig::libpng)
+if(LOCKSTEP_TESTS)
+  target_sources(cli_options_test PRIVATE options.c)
+endif()

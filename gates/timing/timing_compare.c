@@ -36,7 +36,8 @@ static void append_time(lk_text *text, double seconds)
 
 static void describe_pair(lk_text *text, const lk_timing_pair *pair)
 {
-    lk_text_printf(text, pair->ratio < 0.01 ? "%s: ratio %.2g" : "%s: ratio %.3f", verdict_names[pair->verdict], pair->ratio);
+    lk_text_printf(text, pair->ratio < 0.01 ? "%s: ratio %.2g" : "%s: ratio %.3f",
+                   verdict_names[pair->verdict], pair->ratio);
     if (!pair->threshold_only)
         lk_text_printf(text, ", 95%% interval %.3f to %.3f", pair->low, pair->high);
     lk_text_printf(text, " (");

@@ -96,7 +96,8 @@ static void check_value(lk_validation *v, const lk_rule *rule)
 {
     const lk_column_state *column = &v->columns[rule->columns[0]];
     const char *wanted = lk_rule_text(rule, v->options);
-    const char *found = lk_rule_value_is(rule, "$particle") ? lk_csv_field(v->csv, column->position) : lk_csv_name(v->csv, column->position);
+    const char *found = lk_rule_value_is(rule, "$particle") ? lk_csv_field(v->csv, column->position)
+                                                            : lk_csv_name(v->csv, column->position);
     if (!wanted) {
         if (!isnan(column->value) && column->value != json_number_value(rule->value))
             lk_row_violation(v, rule->kind, rule->key, "expected %.15g, found %.15g",

@@ -70,7 +70,13 @@ static lk_status finish_report(lk_profile_source *source, const report *r, lk_er
         return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: the kernel table has no rows",
                        source->path, r->line);
     source->tables++;
-    const double most = r->share_sum + (double)r->rows * (r->shares_have_decimals ? 0.0501 : 1);
+    const double rounding = (double)r->rows * (r->shares_have_decimals ? 0.0501 : 1);
+    const double most = r->share_sum + rounding;
+    if (r->shares_known && r->share_sum - rounding > 150)
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s: the rows under line %zu add up to %.1f%% of kernel time; is one of "
+                       "them a total?",
+                       source->path, r->line, r->share_sum);
     if (!r->shares_known || most >= 100)
         return LK_OK;
     const char last = source->text[strlen(source->text) - 1];

@@ -85,7 +85,8 @@ static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, co
         if (!*benchmark)
             return lk_csv_locate(csv, name, lk_fail(err, LK_ERR_INPUT, "the name is empty"), err);
         lk_samples_add(&all, seconds);
-        LK_TRY(lk_csv_locate(csv, time, lk_benchmark_add(file, benchmark, lk_one_sample(seconds), NULL, err), err));
+        LK_TRY(lk_csv_locate(
+            csv, time, lk_benchmark_add(file, benchmark, lk_one_sample(seconds), NULL, err), err));
     }
 }
 
@@ -97,9 +98,12 @@ lk_status lk_read_timing_csv(const char *path, const char *text, lk_benchmark_ch
     const lk_csv_header header = {&metric, 1, 1};
     lk_csv *csv = NULL;
     lk_status status = text ? lk_csv_open_text(path, text, header, &csv, err)
-                : lk_csv_open(path, header, &csv, err);
+                            : lk_csv_open(path, header, &csv, err);
     if (status == LK_ERR_INPUT && err)
-        lk_error_set(err, status, "%s; expected a benchmark's JSON, or a CSV whose column of times --metric names", err->message);
+        lk_error_set(
+            err, status,
+            "%s; expected a benchmark's JSON, or a CSV whose column of times --metric names",
+            err->message);
     if (status == LK_OK)
         status = read_rows(path, csv, metric, choice.group, file, err);
     lk_csv_close(csv);

@@ -1,0 +1,94 @@
+#include "timing.h"
+
+#include <lockstep/file.h>
+#include <lockstep/input.h>
+#include <lockstep/result_file.h>
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+lk_result *verdict;
+lk_text listing;
+
+void start_verdict(void)
+{
+    lk_result_destroy(verdict);
+    lk_text_free(&listing);
+    verdict = lk_result_create("fixture");
+    lk_assert(verdict, "no memory for a result");
+}
+
+static const json_t *part(const char *key)
+{
+    return json_object_get(lk_result_json(verdict), key);
+}
+
+void assert_check(const char *name, lk_check_status status, const char *words)
+{
+    size_t index;
+    const json_t *check;
+    json_array_foreach (part("checks"), index, check) {
+        const char *message = lk_json_text(check, "message");
+        if (strcmp(lk_json_text(check, "name"), name) != 0)
+            continue;
+        lk_assert(lk_check_status_of(check) == status && strstr(message, words),
+                  "expected another status or \"%s\" of %s: %s, %s", words, name,
+                  lk_json_text(check, "status"), message);
+        return;
+    }
+    lk_gate_fail("the verdict has no check \"%s\"", name);
+}
+
+void assert_finding(const char *words)
+{
+    size_t index;
+    const json_t *finding;
+    json_array_foreach (part("findings"), index, finding)
+        if (strstr(lk_json_text(finding, "message"), words))
+            return;
+    lk_gate_fail("none of the %zu findings holds \"%s\"", index, words);
+}
+
+void assert_metric(const char *name, double want)
+{
+    const json_t *got = json_object_get(part("metrics"), name);
+    lk_assert(got && fabs(json_number_value(got) - want) <= 1e-12 * fabs(want),
+              "expected %s to be %.15g, found %.15g", name, want, json_number_value(got));
+}
+
+const char *edited(const char *fixture, const char *name, const char *old, const char *replacement)
+{
+    static lk_text text, copy; /* static, since a failed assertion jumps out */
+    lk_text_free(&text);
+    lk_text_free(&copy);
+    lk_assert_ok(lk_input_read(lk_gate_fixture(fixture), 1 << 20, &text, LK_ERR));
+    const char *whole = lk_text_string(&text), *at = strstr(whole, old);
+    lk_assert(at, "%s does not hold \"%s\"", fixture, old);
+    lk_text_append(&copy, whole, (size_t)(at - whole));
+    if (replacement)
+        lk_text_printf(&copy, "%s%s", replacement, at + strlen(old));
+    const char *path = lk_gate_scratch(name);
+    lk_assert_ok(lk_file_write(path, lk_text_string(&copy), copy.length, LK_ERR));
+    return path;
+}
+
+#define GATE(body) {#body, body, .runs_on = LK_ON_HOST}
+
+static const lk_gate gates[] = {
+    GATE(timing_csv_passes_as_written_and_as_a_spreadsheet_saves_it),
+    GATE(each_simg4ox_rule_rejects_its_fault),
+    GATE(every_violation_is_reported_with_its_place),
+    GATE(strict_rules_reject_what_the_others_pass),
+    GATE(a_schema_describes_another_csv),
+    GATE(damaged_timing_files_fail),
+    GATE(every_profile_format_gives_the_same_table),
+    GATE(profile_difference_is_per_advance),
+    GATE(damaged_profiles_are_errors),
+    GATE(slowdowns_fail_and_noise_does_not_pass),
+    GATE(nvbench_layouts_compare),
+    GATE(regression_gate_keeps_its_error_rates),
+    GATE(array_files_obey_the_parity_rule),
+};
+
+LK_SUITE("timing", gates)
