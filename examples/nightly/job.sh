@@ -12,7 +12,7 @@ results=${RESULTS:-results}
 baseline=${BASELINE:-baseline/timing.json}
 threshold=${THRESHOLD:-5}
 read -ra gates <<<"${GATES:-}" # options of `lockstep gates`, such as --from build/my_gates
-read -ra bench <<<"${BENCH:-lbm --device gpu}"
+read -ra bench <<<"${BENCH:-lbm --device gpu --repeats 7}"
 
 run_gates() {
     local shard=${2:-1/1}

@@ -64,11 +64,8 @@ static double plot_x(const interval_plot *plot, double ratio)
 
 static const char *verdict_class(const char *verdict)
 {
-    static const char *const classes[][2] = {{"slower", "fail"},
-                                             {"missing", "fail"},
-                                             {"faster", "pass"},
-                                             {"noisy", "error"},
-                                             {"too few", "error"}};
+    static const char *const classes[][2] = {
+        {"slower", "fail"}, {"vanished", "fail"}, {"faster", "pass"}, {"noisy", "error"}};
     for (size_t i = 0; i < LK_COUNT(classes); i++)
         if (strcasestr(verdict, classes[i][0]))
             return classes[i][1];
