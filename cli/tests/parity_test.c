@@ -39,7 +39,7 @@ static void a_bad_case_is_refused_with_its_place(void **state)
         {"{\"grid\": [8, 8], \"tau\": 0.6, \"tiles\": [[8, 8]], \"bodies\": [{\"x\": 1, \"y\": 4, "
          "\"radius\": 2}]}",
          "bodies[0]"},
-        {"{\"grid\": [8, 8],\n \"tau\": }", "bad.json:2"},
+        {"{\"grid\": [8, 8],\n \"tau\": }", "bad.json: line 2"},
         {"", "bad.json"}};
     for (size_t i = 0; i < LK_COUNT(cases); i++) {
         write_text("bad.json", cases[i][0]);

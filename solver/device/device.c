@@ -19,6 +19,7 @@ lk_status lk_driver_check(const lk_device *device, CUresult result, const char *
 CUresult lk_driver_enter(const lk_device *device)
 {
     CUcontext current = NULL;
+    device->whole->idle = false;
     if (!device->context ||
         (device->cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == device->context))
         return CUDA_SUCCESS;
@@ -136,7 +137,9 @@ const lk_device_info *lk_device_describe(const lk_device *device)
 
 lk_status lk_device_sync(lk_device *device, lk_error *err)
 {
-    return LK_DRIVER(device, err, cuStreamSynchronize, device->stream);
+    LK_TRY(LK_DRIVER(device, err, cuStreamSynchronize, device->stream));
+    device->whole->idle = true;
+    return LK_OK;
 }
 
 lk_status lk_device_callback(lk_device *device, void (*function)(void *), void *data, lk_error *err)

@@ -45,6 +45,7 @@ struct lk_device {
     size_t owned_count, owned_capacity;
     /* The device that was opened: this one, unless it is a share. Only it uses the rest. */
     lk_device *whole;
+    bool idle; /* no call was made since the stream was last waited for */
     size_t allocated;
     uint64_t launches;
     bool timing;
@@ -67,7 +68,7 @@ CUresult lk_driver_enter(const lk_device *device);
 lk_status lk_owned_add(lk_device *device, owned item, lk_error *err);
 const owned *lk_owned_find(const lk_device *device, uint64_t handle);
 
-/* Waits for the stream, which may still use it, then releases the item. */
+/* Waits for the stream, if that may still use it, then releases the item. */
 void lk_owned_release(lk_device *device, uint64_t handle);
 void lk_owned_release_all(lk_device *device);
 

@@ -45,6 +45,16 @@ lk_status lk_owned_add(lk_device *device, owned item, lk_error *err)
     return LK_OK;
 }
 
+/* Nobody could be told if this wait failed, so a caller who has just waited is spared it. */
+static void settle(lk_device *device)
+{
+    if (device->whole->idle)
+        lk_driver_enter(device);
+    else
+        lk_device_sync(device, NULL);
+    device->whole->idle = true;
+}
+
 const owned *lk_owned_find(const lk_device *device, uint64_t handle)
 {
     for (size_t i = 0; i < device->owned_count; i++)
@@ -58,7 +68,7 @@ void lk_owned_release(lk_device *device, uint64_t handle)
     const owned *item = lk_owned_find(device, handle);
     if (!item)
         return;
-    lk_device_sync(device, NULL);
+    settle(device);
     release(device, *item);
     device->owned[item - device->owned] = device->owned[device->owned_count - 1];
     device->owned_count--;
@@ -66,7 +76,7 @@ void lk_owned_release(lk_device *device, uint64_t handle)
 
 void lk_owned_release_all(lk_device *device)
 {
-    lk_device_sync(device, NULL);
+    settle(device);
     while (device->owned_count)
         release(device, device->owned[--device->owned_count]);
 }

@@ -29,10 +29,8 @@ static lk_status use(lk_lbm *solver, lk_arrays *fields, lk_error *err)
     LK_TRY(lk_lbm_download(solver, fields, err));
     LK_TRY(lk_lbm_initialize(solver, fields, err));
     /* Each call is one pass, or one graph. */
-    if (lk_lbm_case_of(solver)->schedule == LK_LBM_FUSED) {
-        LK_TRY(step_watched(solver, 64, err));
-        LK_TRY(step_watched(solver, 4, err));
-    }
+    if (lk_lbm_case_of(solver)->schedule == LK_LBM_FUSED)
+        LK_TRY(step_watched(solver, lk_lbm_case_of(solver)->refined ? 4 : 64, err));
     LK_TRY(step_watched(solver, 1, err));
     LK_TRY(step_watched(solver, 1, err));
     lk_lbm_survey survey;
@@ -88,6 +86,12 @@ void every_failure_is_reported_and_cleaned_up(void **state)
     sweep = (lk_sweep){live, &setup, .no_exec = true};
     lk_assert_sweep(lk_gate_mock(), &sweep, &totals);
     lk_gate_note("%s", totals.summary);
+    if (setup.schedule == LK_LBM_FUSED) {
+        /* And a graph, of the fewest launches that one can have. */
+        setup = lk_lbm_case_default(8, 8, 0.6);
+        setup.schedule = LK_LBM_FUSED;
+        lk_assert_sweep(lk_gate_mock(), &sweep, NULL);
+    }
 }
 
 void failed_stage_damages_the_solver(void **state)

@@ -119,7 +119,7 @@ void missing_grazing_rows_are_caught(void **state)
         lk_assert(strstr(fault.message, "step 1: level0") && strstr(fault.message, "[y 5, x 8,"),
                   "not caught at the patch's first corner: %s", fault.message);
     }
-    lk_gate_note("%s", fault.message);
+    lk_gate_note("caught in step 1, beside the first corner of the patch, in four tilings");
 }
 
 /* The patch's raw storage after one run through the plan. */

@@ -1,6 +1,8 @@
 /* What the staged schedule asks of the driver. */
 #include "suite.h"
 
+#include <lockstep/process.h>
+
 #include <string.h>
 
 #define KERNEL(name) "lk_lbm_" #name "_kernel"
@@ -131,17 +133,38 @@ void walls_are_uploaded_once_and_act_on_the_root(void **state)
     lk_gate_note("32, 24, 8 and 0.001, once; the patch's steps are given no boundary");
 }
 
+/* Runs `lockstep parity` on the example for so many steps, under `lockstep mock --expect`. */
+static void expect_trace(const char *steps, int exit_code, const char *words)
+{
+    const char *lockstep = lk_gate_installed("bin/lockstep");
+    const char *const argv[] = {lockstep,
+                                "mock",
+                                "--strict",
+                                "--expect",
+                                lk_gate_fixture("golden/lbm-staged.trace"),
+                                "--",
+                                lockstep,
+                                "parity",
+                                lk_gate_fixture("cases/refined-cylinder.json"),
+                                "--device",
+                                "mock",
+                                "--steps",
+                                steps,
+                                "--stride",
+                                steps,
+                                NULL};
+    lk_process_outcome outcome;
+    lk_assert_ok(lk_process_run(&(lk_process){.argv = argv}, &outcome, LK_ERR));
+    lk_assert(outcome.exit_code == exit_code && strstr(outcome.err, words), "%s steps %s: %s",
+              steps, outcome.ending, outcome.err);
+    lk_process_outcome_free(&outcome);
+}
+
 void launches_equal_the_stored_trace(void **state)
 {
     (void)state;
-    const lk_mock *mock = lk_gate_mock();
-    const char *path = lk_gate_fixture("golden/lbm-staged.trace");
-    lk_lbm *solver = record_steps(2, false, 0, 0);
-    lk_assert_trace(mock, path);
-    lk_lbm_destroy(solver);
-    solver = record_steps(2, false, 7, 8);
-    lk_assert_fails(lk_contract_trace(LK_RECORD(mock), path, LK_ERR), LK_ERR_CHECK,
-                    KERNEL(coalesce));
-    lk_lbm_destroy(solver);
-    lk_gate_note("two base steps, with the buffers that each launch read and wrote");
+    expect_trace("2", 0, "");
+    expect_trace("3", 1, KERNEL(explode));
+    lk_gate_note(
+        "a solver's life of two base steps, with the buffers that each launch read and wrote");
 }

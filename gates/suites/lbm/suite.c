@@ -18,7 +18,7 @@ static const lk_gate gates[] = {
     GATE(base_step_is_ten_launches_on_one_stream, LK_ON_MOCK),
     GATE(launches_get_their_buffers_and_swap_them, LK_ON_MOCK),
     GATE(walls_are_uploaded_once_and_act_on_the_root, LK_ON_MOCK),
-    GATE(launches_equal_the_stored_trace, LK_ON_MOCK),
+    GATE(launches_equal_the_stored_trace, LK_ON_HOST),
 
     GATE(coalesce_rows_follow_the_formulas, LK_ON_HOST),
     GATE(donors_follow_the_formulas, LK_ON_HOST),

@@ -89,7 +89,7 @@ enum {
 
 typedef struct {
     double f64[LK_LBM_FACTORS];
-    float f32[LK_LBM_FACTORS];
+    float f32[LK_LBM_FACTORS + 1]; /* the last in place of padding, which a trace would show */
 } lk_lbm_factors;
 
 /* One level, in its own cells and its own lattice units. */
