@@ -1,5 +1,7 @@
 #include <lockstep/scalar_engine.h>
 
+#include <float.h>
+
 /* Below this a field counts as 0: its residual would be lost among the subnormal numbers. */
 static const double least_scale = 1e-280;
 
@@ -22,6 +24,7 @@ lk_scalar_goal lk_scalar_viscous_goal(const int cells[3], const lk_scalar_flow_t
 {
     return (lk_scalar_goal){.subject = "the viscous solve",
                             .tolerance = numerics->tolerance,
+                            .stiffness = terms->viscosity,
                             .max_iterations = numerics->max_iterations,
                             .levels = level_count(cells, terms->viscosity, numerics)};
 }
@@ -41,6 +44,7 @@ lk_scalar_goal lk_scalar_transport_goal(const int cells[3], const lk_scalar_tran
 {
     return (lk_scalar_goal){.subject = "the solve",
                             .tolerance = numerics->tolerance,
+                            .stiffness = terms->diffusion,
                             .max_iterations = numerics->max_iterations,
                             .levels = level_count(cells, terms->diffusion, numerics)};
 }
@@ -67,8 +71,12 @@ lk_status lk_scalar_goal_judge(const lk_scalar_goal *goal, double scale, double 
                        goal->subject, krylov->iterations);
     if (largest_residual <= goal->tolerance * scale)
         return LK_OK;
+    const double round_off = DBL_EPSILON * (1.0 + 2 * LK_SCALAR_FACES * goal->stiffness);
     return lk_fail(
         err, LK_ERR_CHECK,
-        "%s did not converge in %d iterations: the residual is %.3g and the tolerance %g",
-        goal->subject, krylov->iterations, krylov->residual, goal->tolerance);
+        "%s did not converge in %d iterations: the residual is %.3g and the tolerance %g; %s",
+        goal->subject, krylov->iterations, krylov->residual, goal->tolerance,
+        krylov->residual <= round_off
+            ? "that is round-off, so shorten the time step or raise the tolerance"
+            : "shorten the time step or raise max_iterations");
 }

@@ -65,6 +65,7 @@ typedef struct {
     const char *subject; /* for messages: "the pressure" */
     double tolerance;
     double reference; /* a least scale for the residual, besides max|b| and max|A x0| */
+    double stiffness; /* D dt / h^2, by which round-off in the solution grows in the residual */
     int max_iterations;
     int levels;
 } lk_scalar_goal;

@@ -1,0 +1,112 @@
+/* The scalar solver through `lockstep run`, `parity` and `bench scalar`. */
+#include "command_run.h"
+
+#include <math.h>
+
+static const char *fixture(void)
+{
+    return installed("share/lockstep/fixtures/cases/scalar-bed.json");
+}
+
+static void write_case(const char *path, const char *flow, const char *numerics)
+{
+    char text[1024];
+    snprintf(
+        text, sizeof text,
+        "{\"solver\": \"scalar\", \"grid\": [8, 6, 7], \"time_step\": 0.01, \"solid\": "
+        "{\"spheres\": [{\"center\": [0.5, 0.4, 0.45], \"radius\": 0.3}]}, \"flow\": {\"force\": "
+        "[30, 9, 0]%s}, \"scalars\": [{\"name\": \"run_header\", \"diffusivity\": 1, \"initial\": "
+        "1, \"wall\": {\"type\": \"dirichlet\"}}], \"numerics\": {%s}, \"run\": {\"steps\": 4}}",
+        flow, numerics);
+    write_text(path, text);
+}
+
+static void a_resumed_run_ends_in_the_same_bytes(void **state)
+{
+    (void)state;
+    static const char *const flows[] = {"", ", \"initial_steps\": 2, \"frozen\": true"};
+    for (size_t k = 0; k < LK_COUNT(flows); k++) {
+        write_case("case.json", flows[k], "");
+        LOCKSTEP(0, "run", "case.json", "--device", "cpu", "--out", "whole", "--overwrite");
+        LOCKSTEP(0, "run", "case.json", "--device", "cpu", "--out", "parts", "--overwrite",
+                 "--steps", "2");
+        LOCKSTEP(0, "run", "case.json", "--device", "cpu", "--out", "parts", "--resume");
+        assert_holds(last_run.err, "resuming from step 2");
+        RUN(0, "cmp", "whole/checkpoint.npz", "parts/checkpoint.npz");
+        RUN(0, "cmp", "whole/fields.npz", "parts/fields.npz");
+        RUN(0, "cmp", "whole/budget.csv", "parts/budget.csv");
+    }
+}
+
+static void the_mock_runs_a_case_to_the_oracle_s_bytes(void **state)
+{
+    (void)state;
+    write_case("case.json", "", "");
+    LOCKSTEP(0, "run", "case.json", "--device", "cpu", "--out", "oracle", "--steps", "1");
+    LOCKSTEP(0, "run", "case.json", "--device", "mock", "--out", "mock", "--steps", "1");
+    RUN(0, "cmp", "oracle/fields.npz", "mock/fields.npz");
+}
+
+static void a_run_gives_its_metrics(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, "run", fixture(), "--device", "cpu", "--out", "bed", "--json", "result.json");
+    assert_true(metric("porosity") > 0.7 && metric("porosity") < 0.8);
+    assert_true(fabs(metric("dye.d_mass")) <= 1e-10 * metric("dye.mass"));
+    assert_true(metric("reactant.decay_rate") > 0.0 && metric("heat.wall_in") > 0.0);
+    assert_holds(read_text("bed/budget.csv"), "step,time,dye.mean,heat.mean,reactant.mean,");
+}
+
+static void a_solve_that_does_not_converge_fails_the_run(void **state)
+{
+    (void)state;
+    write_case("short.json", "", "\"max_iterations\": 1");
+    LOCKSTEP(1, "run", "short.json", "--device", "cpu", "--out", "short", "--json", "result.json");
+    assert_check("health", "fail", "in step 1: the viscous solve did not converge");
+}
+
+static void parity_takes_a_scalar_case(void **state)
+{
+    (void)state;
+    write_case("case.json", "", "");
+    LOCKSTEP(0, "parity", "case.json", "--device", "mock", "--steps", "1");
+    LOCKSTEP(2, "parity", "case.json", "--device", "mock", "--precision", "fp32");
+    assert_holds(last_run.err, "fp64");
+}
+
+static void two_kernel_tables_give_the_cost_of_an_advance(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, "bench", "scalar", "--device", "mock", "--cells", "6", "--advances", "0",
+             "--kernel-table", "none.json");
+    assert_holds(last_run.out, "advance_scalars 0.0 ms/step, its ");
+    LOCKSTEP(0, "bench", "scalar", "--device", "mock", "--cells", "6", "--advances", "2",
+             "--kernel-table", "two.json", "--json", "result.json");
+    assert_holds(last_run.out, "(mock time)");
+    const double launches = metric("launches_per_advance");
+    assert_true(launches > 16 && launches <= 250);
+    LOCKSTEP(0, "profile", "diff", "none.json", "two.json", "2", "--json", "result.json");
+    assert_true(metric("launches") == launches);
+}
+
+static void the_default_plan_is_the_full_case(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, "bench", "scalar", "--plan");
+    assert_holds(last_run.out, "\"cells\": 128");
+    assert_holds(last_run.out, "\"advances\": 3");
+    LOCKSTEP(2, "bench", "scalar", "--advances", "-1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_resumed_run_ends_in_the_same_bytes),
+        cmocka_unit_test(the_mock_runs_a_case_to_the_oracle_s_bytes),
+        cmocka_unit_test(a_run_gives_its_metrics),
+        cmocka_unit_test(a_solve_that_does_not_converge_fails_the_run),
+        cmocka_unit_test(parity_takes_a_scalar_case),
+        cmocka_unit_test(two_kernel_tables_give_the_cost_of_an_advance),
+        cmocka_unit_test(the_default_plan_is_the_full_case)};
+    return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
+}
