@@ -81,7 +81,6 @@ static lk_scalar_case small_case(int cells, lk_scalar_sphere *sphere)
 void advance_keeps_its_contract(void **state)
 {
     (void)state;
-    enum { FIELD = 11, GUESS = 13 }; /* among the pointers of lk_scalar_advect */
     const lk_mock *mock = lk_gate_mock();
     lk_gate_mock_reset((lk_mock_options){.record = true});
     lk_scalar_sphere sphere;
@@ -96,7 +95,9 @@ void advance_keeps_its_contract(void **state)
     lk_gate_note("%zu launches for %d iterations, on one stream, with no allocation or bulk copy",
                  launches, bed_budget(&opened, "c").krylov.iterations);
     lk_assert_ok(lk_scalar_advance(opened.solver, LK_ERR));
-    lk_assert_swapped(mock, "lk_scalar_advect", FIELD, GUESS);
+    /* Its last three pointers are the field, the right-hand side and the new field. */
+    const size_t pointers = lk_record_launch(LK_RECORD(mock), 0)->passed.count;
+    lk_assert_swapped(mock, "lk_scalar_advect", pointers - 3, pointers - 1);
 
     record_advance(&opened);
     free(bed_field(&opened, "c"));
