@@ -76,16 +76,7 @@ static void list_buffers(lk_engine *engine, buffer_list *buffers)
 static void destroy(void *self)
 {
     lk_engine *engine = self;
-    buffer_list buffers;
-    list_buffers(engine, &buffers);
-    for (size_t k = 0; k < buffers.count; k++)
-        lk_device_free(engine->device, buffers.items[k].at);
-    for (int index = 0; index < LK_SCALAR_MAX_SCALARS; index++)
-        lk_device_free(engine->device, &engine->d_fields[index]);
-    lk_device_free(engine->device, &engine->band.d_cells);
-    lk_device_free(engine->device, &engine->band.d_facets);
-    if (engine->owns_device)
-        lk_device_close(engine->device);
+    lk_device_close(engine->device);
     free(engine);
 }
 
@@ -155,13 +146,6 @@ static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar
     lk_engine *engine = calloc(1, sizeof *engine);
     if (!engine)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a scalar solver");
-    engine->device = device;
-    engine->owns_device = !device;
-    const lk_status opened = device ? LK_OK : lk_device_open(0, &engine->device, err);
-    if (opened != LK_OK) {
-        free(engine);
-        return opened;
-    }
     engine->cell_count = lk_scalar_cell_count(grid);
     for (int axis = 0; axis < 3; axis++) {
         int cells = grid->cells[axis];
@@ -170,7 +154,10 @@ static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar
             engine->levels[depth].matrix.extent.cells[axis] = cells;
     }
 
-    lk_status status = allocate(engine, err);
+    lk_status status = device ? lk_device_share(device, &engine->device, err)
+                              : lk_device_open(0, &engine->device, err);
+    if (status == LK_OK)
+        status = allocate(engine, err);
     if (status == LK_OK)
         status = lk_engine_load(engine, err);
     if (status != LK_OK) {

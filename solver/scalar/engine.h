@@ -23,8 +23,7 @@ typedef struct {
 } lk_device_level;
 
 typedef struct {
-    lk_device *device;
-    bool owns_device;
+    lk_device *device; /* its own, or a share of the caller's */
     lk_kernel kernels[KERNEL_COUNT];
     size_t cell_count;
 
