@@ -157,6 +157,9 @@ static lk_status set_up(void *context, lk_error *err)
     lk_status status = lk_scalar_create(device, &run->setup.grid, &solver, err);
     if (status == LK_OK)
         status = lk_scalar_case_apply(&run->setup, solver, NULL, err);
+    /* Or the release would wait for the last upload, and have nobody to tell if that failed. */
+    if (status == LK_OK)
+        status = lk_device_sync(device, err);
     return finish(device, solver, run->careless ? LK_OK : status, err);
 }
 
