@@ -2,15 +2,8 @@
 #ifndef LOCKSTEP_PTX_LANES_H
 #define LOCKSTEP_PTX_LANES_H
 
+#include "checks/access/vectors.h"
 #include "ptx/types.h"
-
-/* Compiles a function for each vector width; the loader picks the widest the processor has. */
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && !defined(__SANITIZE_ADDRESS__)
-#define LK_WIDEST_VECTORS                                                                          \
-    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define LK_WIDEST_VECTORS
-#endif
 
 #ifdef __clang__
 #define LK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")

@@ -205,9 +205,8 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
     LK_TRY(lk_ptx_kernel_properties(launch->kernel, &properties, err));
     if (launch->kernel->needs_clusters)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "the mock does not support the thread block clusters of kernel %s; run this "
-                       "kernel on a GPU, or use --no-exec to check the calls alone",
-                       launch->kernel->signature.name);
+                       "the mock does not support thread block clusters; run this kernel on a GPU, "
+                       "or use --no-exec to check the calls alone");
     const double threads = (double)launch->block[0] * launch->block[1] * launch->block[2];
     const uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
     if (threads < 1 || threads > LK_BLOCK_THREADS || blocks == 0 ||

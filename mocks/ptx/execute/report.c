@@ -45,9 +45,9 @@ void lk_unsupported(const lk_step *step, const char *what, const char *name, siz
     }
     shown[used] = '\0';
     lk_error_set(&step->worker->error, LK_ERR_UNAVAILABLE,
-                 "the mock does not support the %s '%s' at %s, in kernel %s; run this kernel on a "
+                 "the mock does not support the %s '%s' at %s; run this kernel on a "
                  "GPU, or use --no-exec to check the calls alone",
-                 what, shown, place, kernel->signature.name);
+                 what, shown, place);
     lk_stop_worker(step->worker, STOP_ERROR);
 }
 

@@ -41,21 +41,6 @@ static inline unsigned run_length(uint32_t following, unsigned lane)
     return 1 + (unsigned)__builtin_ctzll(~((uint64_t)following >> lane >> 1));
 }
 
-/* Sizes known to the compiler become plain moves. */
-static inline void copy(unsigned char *to, const unsigned char *from, unsigned bytes)
-{
-    if (bytes == NARROW_BYTES)
-        memcpy(to, from, NARROW_BYTES);
-    else if (bytes == WIDE_BYTES)
-        memcpy(to, from, WIDE_BYTES);
-    else if (bytes == 4)
-        memcpy(to, from, 4);
-    else if (bytes == 8)
-        memcpy(to, from, 8);
-    else
-        memcpy(to, from, bytes);
-}
-
 static inline unsigned char *reach(const lk_request *request, uint64_t address, unsigned lane,
                                    unsigned count)
 {
@@ -79,7 +64,7 @@ static inline void repeat(unsigned char *values, unsigned lane, unsigned count, 
             ((uint64_t *)values)[each] = value;
     } else {
         for (unsigned i = 1; i < count; i++)
-            copy(values + (lane + i) * size, values + lane * size, size);
+            lk_copy_short(values + (lane + i) * size, values + lane * size, size);
     }
 }
 
@@ -102,7 +87,7 @@ static inline void gather(const lk_request *request, const uint64_t *addresses,
             continue;
         }
         if (data)
-            copy(values + lane * size, data, count * size);
+            lk_copy_short(values + lane * size, data, count * size);
         else
             memset(values + lane * size, 0, size);
         /* Of lanes that read one address, the first and last are enough to show any race. */
@@ -133,7 +118,7 @@ static inline bool scatter(const lk_request *request, const uint64_t *addresses)
         if (data && (step->op->flags & FLAG_STRONG))
             changed |= memcmp(data, request->values + lane * size, count * size) != 0;
         if (data)
-            copy(data, request->values + lane * size, count * size);
+            lk_copy_short(data, request->values + lane * size, count * size);
         left &= ~(uint32_t)low_bits(lane + count);
     }
     return changed;
@@ -271,8 +256,8 @@ LK_WIDEST_VECTORS static void load(const lk_step *step)
     uint64_t *addresses = step->worker->addresses + ADDRESS_MARGIN;
     if (op->space == SPACE_FRAME) {
         EACH_LANE (lane, step->mask)
-            copy(values + lane * request.size,
-                 frame_memory(step->warp, step->frame, lane) + op->offset, request.size);
+            lk_copy_short(values + lane * request.size,
+                          frame_memory(step->warp, step->frame, lane) + op->offset, request.size);
     } else {
         compute_addresses(step, addresses);
         gather(&request, addresses, values);
@@ -299,8 +284,8 @@ LK_WIDEST_VECTORS static void store(const lk_step *step)
         pack(step, step->worker->scratch);
     if (op->space == SPACE_FRAME) {
         EACH_LANE (lane, step->mask)
-            copy(frame_memory(step->warp, step->frame, lane) + op->offset,
-                 request.values + lane * request.size, request.size);
+            lk_copy_short(frame_memory(step->warp, step->frame, lane) + op->offset,
+                          request.values + lane * request.size, request.size);
         return;
     }
     compute_addresses(step, addresses);

@@ -63,10 +63,10 @@ static const lk_form machine_forms[] = {
     {"bar", ".u32 .pred", ".cta .red .popc .and .or", "tUP?P", NULL, OP_BARRIER},
     {"barrier", ".u32 .pred", ".cta .red .popc .and .or .aligned", "tUP?P", NULL, OP_BARRIER},
     {"activemask", ".b32", "", "u", NULL, OP_ACTIVE_MASK},
-    {"shfl.sync", ".b32", ".up .down .bfly .idx", "u|pUUUU", NULL, OP_SHUFFLE},
-    {"vote.sync", ".pred .b32", ".all .any .uni .ballot", "tPU", NULL, OP_VOTE},
+    {"shfl", ".b32", ".sync .up .down .bfly .idx", "u|pUUUU", NULL, OP_SHUFFLE},
+    {"vote", ".pred .b32", ".sync .all .any .uni .ballot", "tPU", NULL, OP_VOTE},
     {"match", ".b32 .b64", ".any .all .sync", "u|pTU", NULL, OP_MATCH},
-    {"redux.sync", ".b32 .u32 .s32", ".add .min .max .and .or .xor", "tTU", NULL, OP_REDUCE},
+    {"redux", ".b32 .u32 .s32", ".sync .add .min .max .and .or .xor", "tTU", NULL, OP_REDUCE},
     {"elect.sync", "", "", "u|pU", NULL, OP_ELECT},
     {0}};
 
@@ -204,6 +204,10 @@ static bool fits(const lk_form *form, lk_name mnemonic, lk_op *op)
         else
             op->type = (uint8_t)type;
     }
+    /* The forms from before sm_70 have no member mask. */
+    if ((op->kind == OP_SHUFFLE || op->kind == OP_VOTE) &&
+        !memmem(mnemonic.text, mnemonic.length, ".sync", 5))
+        return false;
     const bool two_types = strchr(form->operands, 'S') != NULL;
     if ((op->type != TYPE_NONE) != (form->types[0] != '\0') ||
         (op->source_type != TYPE_NONE) != two_types || op->elements * type_bytes(op->type) > 16)

@@ -77,6 +77,17 @@ static void a_lane_may_spin_on_a_later_one(void **state)
     assert_int_equal(words_of(turn)[0], 64);
 }
 
+static void modifiers_may_stand_in_any_order(void **state)
+{
+    rig *r = *state;
+    const lk_region *out = rig_zeros(r, 4);
+    rig_load_body(
+        r, "",
+        "setp.lt.u32 %p0, %t, 3; vote.ballot.sync.b32 %r0, %p0, -1; st.u32.global [%a], %r0;");
+    rig_run(r, "k", 1, 32, out->address);
+    assert_int_equal(words_of(out)[0], 7);
+}
+
 static void a_table_sends_each_lane_its_own_way(void **state)
 {
     rig *r = *state;
@@ -125,6 +136,7 @@ int main(void)
         RIG_TEST(barriers_that_cannot_complete_are_a_deadlock),
         RIG_TEST(a_named_barrier_pairs_producers_with_consumers),
         RIG_TEST(a_lane_may_spin_on_a_later_one),
+        RIG_TEST(modifiers_may_stand_in_any_order),
         RIG_TEST(a_table_sends_each_lane_its_own_way),
         RIG_TEST(runaway_calls_fault),
         RIG_TEST(the_host_keeps_its_rounding_and_the_kernel_its_own),

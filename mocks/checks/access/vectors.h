@@ -1,0 +1,39 @@
+/* Code that uses the widest vectors of the processor it runs on. */
+#ifndef LOCKSTEP_ACCESS_VECTORS_H
+#define LOCKSTEP_ACCESS_VECTORS_H
+
+#include <stddef.h>
+#include <string.h>
+
+/* Compiles a function for each vector width; the loader picks one. */
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 &&                                \
+    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define LK_WIDEST_VECTORS                                                                          \
+    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define LK_WIDEST_VECTORS
+#endif
+
+typedef unsigned char lk_chunk __attribute__((vector_size(32), aligned(1), may_alias));
+
+/* memcpy for a few hundred bytes at most, without the cost of a call. */
+static inline void lk_copy_short(unsigned char *to, const unsigned char *from, size_t size)
+{
+    if (size < sizeof(lk_chunk)) {
+        if (size == 4)
+            memcpy(to, from, 4);
+        else if (size == 8)
+            memcpy(to, from, 8);
+        else
+            memcpy(to, from, size);
+        return;
+    }
+    const size_t last = size - sizeof(lk_chunk);
+    for (size_t at = 0; at < last; at += sizeof(lk_chunk)) {
+        *(lk_chunk *)(to + at) = *(const lk_chunk *)(from + at);
+        __asm__ volatile("" ::: "memory"); /* or the compiler makes a call of memcpy of the loop */
+    }
+    *(lk_chunk *)(to + last) = *(const lk_chunk *)(from + last);
+}
+
+#endif
