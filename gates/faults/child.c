@@ -8,31 +8,47 @@
 #define MOCK_RUNTIME "libcudart.so.13"
 
 /* Spells out `name` with `first` put before what the variable holds now. */
-static void prepend(lk_text *entry, const char *name, const char *first, const char *suffix)
+static void prepend(lk_text *entry, const char *name, const char *first, char separator)
 {
     const char *old = getenv(name);
-    lk_text_printf(entry, "%s=%s%s", name, first, suffix);
+    lk_text_printf(entry, "%s=%s", name, first);
     if (old && *old)
-        lk_text_printf(entry, ":%s", old);
+        lk_text_printf(entry, "%c%s", separator, old);
 }
 
-static lk_status steer_loader(lk_launcher *launcher, const char *folder, lk_error *err)
+/* Any word may be the real program, behind a wrapper such as mpirun, env or timeout. */
+static bool needs_preload(const lk_mock_program *program)
 {
-    const lk_linkage *linkage = &launcher->linkage;
-    const bool preload = launcher->program->preload || (linkage->has_rpath && linkage->runtime[0]);
+    for (const char *const *word = program->argv; *word; word++) {
+        const lk_linkage linkage = lk_linkage_of(*word);
+        if (linkage.has_rpath && linkage.runtime[0])
+            return true;
+    }
+    return program->preload;
+}
+
+static lk_status lead_to_mock(lk_launcher *launcher, const char *folder, lk_error *err)
+{
+    const bool preload = needs_preload(launcher->program);
     if (strpbrk(folder, preload ? ":; " : ":;"))
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "the loader cannot be led to %s, whose name holds a separator; move "
                        "Lockstep to a plainer path",
                        folder);
-    prepend(&launcher->loader[0], "LD_LIBRARY_PATH", folder, "");
+    prepend(&launcher->changes[0], "LD_LIBRARY_PATH", folder, ':');
+    /* PyCUDA builds cubins, which hold their PTX only along with line information. It drops
+     * its default flags where a module has options of its own, so nvcc is told as well. */
+    prepend(&launcher->changes[1], "PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", ' ');
+    prepend(&launcher->changes[2], "NVCC_APPEND_FLAGS", "-lineinfo", ' ');
     if (preload) {
-        prepend(&launcher->loader[1], "LD_PRELOAD", folder, "/" MOCK_RUNTIME);
+        lk_path runtime;
+        LK_TRY(lk_path_format(&runtime, err, "%s/" MOCK_RUNTIME, folder));
+        prepend(&launcher->changes[3], "LD_PRELOAD", runtime.text, ':');
         /* A program built with AddressSanitizer would refuse to start behind another library. */
-        prepend(&launcher->loader[2], "ASAN_OPTIONS", "verify_asan_link_order=0", "");
+        prepend(&launcher->changes[4], "ASAN_OPTIONS", "verify_asan_link_order=0", ':');
     }
-    for (size_t i = 0; i < LK_LOADER_VARIABLES; i++)
-        if (launcher->loader[i].failed)
+    for (size_t i = 0; i < LK_CHANGED_VARIABLES; i++)
+        if (launcher->changes[i].failed)
             return lk_fail(err, LK_ERR_MEMORY, "no memory for the program's environment");
     return LK_OK;
 }
@@ -52,14 +68,14 @@ lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program
                        program->argv[0], runtime);
     lk_path folder;
     LK_TRY(lk_path_installed(&folder, "lib/lockstep/mock", err));
-    LK_TRY(steer_loader(launcher, folder.text, err));
+    LK_TRY(lead_to_mock(launcher, folder.text, err));
     return lk_scratch_create(&launcher->scratch, err);
 }
 
 void lk_launcher_close(lk_launcher *launcher)
 {
-    for (size_t i = 0; i < LK_LOADER_VARIABLES; i++)
-        lk_text_free(&launcher->loader[i]);
+    for (size_t i = 0; i < LK_CHANGED_VARIABLES; i++)
+        lk_text_free(&launcher->changes[i]);
     lk_mock_env_free(&launcher->settings);
     lk_scratch_remove(&launcher->scratch);
 }
@@ -90,9 +106,9 @@ lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_o
     size_t count = 0;
     for (size_t i = 0; i < LK_MOCK_ENV_COUNT; i++)
         launcher->environment[count++] = launcher->settings.entries[i];
-    for (size_t i = 0; i < LK_LOADER_VARIABLES; i++)
-        if (launcher->loader[i].data)
-            launcher->environment[count++] = launcher->loader[i].data;
+    for (size_t i = 0; i < LK_CHANGED_VARIABLES; i++)
+        if (launcher->changes[i].data)
+            launcher->environment[count++] = launcher->changes[i].data;
     launcher->environment[count] = NULL;
     *process = (lk_process){.argv = launcher->program->argv,
                             .environment = launcher->environment,
@@ -115,15 +131,18 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
     const lk_mock_record *record = &report->record;
     const char *name = launcher->program->argv[0];
     const bool static_runtime = launcher->linkage.has_kernels && !launcher->linkage.runtime[0];
-    const bool did_nothing = record->allocations == 0 && record->launches == 0;
-    if (static_runtime && (report->processes == 0 || (record->unsupported_count && did_nothing &&
-                                                      strstr(record->unsupported[0], "cudart"))))
+    const bool real_runtime =
+        record->unsupported_count && strstr(record->unsupported[0], "-cudart");
+    if (static_runtime && (report->processes == 0 || real_runtime))
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "%s has NVIDIA's runtime linked in statically, which cannot run on the "
                        "mock; link it with -cudart shared (in CMake: CUDA_RUNTIME_LIBRARY Shared)",
                        name);
     if (record->unsupported_count)
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s", record->unsupported[0]);
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s%s", record->unsupported[0],
+                       real_runtime && !launcher->linkage.has_kernels
+                           ? "; if its RPATH leads to that runtime, add --preload"
+                           : "");
     if (report->processes == 0)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "%s %s and never reached the mock, so nothing was checked; it must call "

@@ -10,15 +10,15 @@
 #include <lockstep/process.h>
 #include <lockstep/text.h>
 
-enum { LK_LOADER_VARIABLES = 3 };
+enum { LK_CHANGED_VARIABLES = 5 };
 
 typedef struct {
     const lk_mock_program *program;
     lk_linkage linkage;
     lk_path scratch;
-    lk_text loader[LK_LOADER_VARIABLES]; /* "LD_LIBRARY_PATH=..." and, to preload, the others */
+    lk_text changes[LK_CHANGED_VARIABLES]; /* "LD_LIBRARY_PATH=..." and so on; some empty */
     lk_mock_env settings;
-    const char *environment[LK_LOADER_VARIABLES + LK_MOCK_ENV_COUNT + 1];
+    const char *environment[LK_CHANGED_VARIABLES + LK_MOCK_ENV_COUNT + 1];
 } lk_launcher;
 
 /* Refuses bad options, and a program that is known not to work. Close it even after a failure. */

@@ -4,6 +4,8 @@
 #include "judge.h"
 #include "repeat.h"
 
+#include <lockstep/result_file.h>
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
@@ -239,10 +241,12 @@ static lk_status gather_verdicts(sweep *s, lk_error *err)
     json_t *whole = lk_result_json(s->result);
     for (size_t i = 0; i < RUNS_PER_POINT * s->point_count; i++) {
         json_t *part = lk_result_json(s->verdicts[i]);
-        json_t *checks = json_object_get(part, "checks");
-        if (json_array_size(checks) == 0 ||
-            json_array_extend(json_object_get(whole, "checks"), checks) != 0)
+        json_t *check = json_array_get(json_object_get(part, "checks"), 0);
+        if (!check)
             return lk_fail(err, LK_ERR_MEMORY, "no memory for the verdict of a point");
+        json_object_update(lk_result_check(s->result, lk_json_text(check, "name"),
+                                           lk_check_status_of(check), "%s", ""),
+                           check);
         json_array_extend(json_object_get(whole, "findings"), json_object_get(part, "findings"));
     }
     if (s->folded)

@@ -6,21 +6,29 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_DYNAMIC_ENTRIES = 4096 };
 
+/* Opening a pipe or a device could disturb the program that is given its name. */
+static int open_executable(const char *path)
+{
+    struct stat info;
+    const bool fits = stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+    return fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
 static int open_program(const char *program)
 {
-    enum { FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
     if (strchr(program, '/'))
-        return open(program, FLAGS);
+        return open_executable(program);
     for (const char *folders = getenv("PATH"); folders && *folders;) {
         const int length = (int)strcspn(folders, ":");
         lk_path path;
         if (lk_path_format(&path, NULL, "%.*s/%s", length, folders, program) == LK_OK &&
             access(path.text, X_OK) == 0)
-            return open(path.text, FLAGS);
+            return open_executable(path.text);
         folders += length + (folders[length] == ':');
     }
     return -1;

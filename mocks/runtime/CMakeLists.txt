@@ -1,7 +1,4 @@
 # libcudart.so.13: the Runtime API as a thin layer over the mock driver, whose state it shares.
-if(NOT TARGET lockstep_mock_driver)
-  return()
-endif()
 
 # Appends to `list` a line `format` for each match of `pattern` in the toolkit's named headers.
 function(list_from_headers list pattern format)

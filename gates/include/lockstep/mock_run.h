@@ -12,7 +12,7 @@ typedef struct {
     lk_mock_options mock;    /* `record` and `points` are set as needed */
     double timeout_seconds;  /* 0: no limit, or in a sweep one derived from the clean run */
     /* Preloads the mock, for a program whose RPATH leads to NVIDIA's libraries. This is done
-     * unasked when argv[0] itself is such a program. */
+     * unasked when a word of `argv` is such a program. */
     bool preload;
 } lk_mock_program;
 

@@ -1,0 +1,172 @@
+#include "planted.h"
+
+#include <lockstep/assert.h>
+#include <lockstep/faults.h>
+#include <lockstep/gate.h>
+#include <lockstep/process.h>
+#include <lockstep/result_file.h>
+#include <lockstep/text.h>
+
+#include <jansson.h>
+#include <string.h>
+
+#define PLANTED(name, variant)                                                                     \
+    ((const char *const[]){lk_gate_installed("libexec/lockstep/planted"), name, variant, NULL})
+
+/* A failed assertion jumps out of the gate, so the latest run's result is kept here. */
+static lk_result *latest;
+
+static lk_result *fresh_result(void)
+{
+    lk_result_destroy(latest);
+    latest = lk_result_create("mock");
+    assert_non_null(latest);
+    return latest;
+}
+
+static const json_t *listed(const char *key)
+{
+    return json_object_get(lk_result_json(latest), key);
+}
+
+static void run_with(const planted_bug *bug, const char *variant, lk_mock_run run)
+{
+    run.program.argv = PLANTED(bug->program, variant);
+    run.capture = true;
+    lk_assert_ok(lk_mock_run_program(&run, fresh_result(), LK_ERR));
+}
+
+static void run_plainly(const planted_bug *bug, const char *variant, lk_mock_options options)
+{
+    run_with(bug, variant, (lk_mock_run){.program.mock = options});
+}
+
+static void sweep(const planted_bug *bug, const char *variant)
+{
+    const lk_faults faults = {.program = {.argv = PLANTED(bug->program, variant)}};
+    lk_assert_ok(lk_faults_run(&faults, fresh_result(), LK_ERR));
+}
+
+static void assert_clean(void)
+{
+    size_t i;
+    const json_t *check;
+    json_array_foreach (listed("checks"), i, check)
+        lk_assert(lk_check_status_of(check) == LK_PASS, "the correct program: %s: %s",
+                  lk_json_text(check, "name"), lk_json_text(check, "message"));
+    assert_int_equal(json_array_size(listed("findings")), 0);
+    assert_int_equal(lk_result_exit_code(latest), 0);
+}
+
+static bool names_all(const char *message, const planted_bug *bug)
+{
+    for (size_t i = 0; i < LK_COUNT(bug->words) && bug->words[i]; i++)
+        if (!strstr(message, bug->words[i]))
+            return false;
+    return true;
+}
+
+static const json_t *assert_found(const planted_bug *bug)
+{
+    size_t i;
+    const json_t *finding, *first = json_array_get(listed("findings"), 0);
+    lk_assert(first, "the planted %s was missed", bug->kind);
+    assert_int_equal(lk_result_exit_code(latest), 1);
+    json_array_foreach (listed("findings"), i, finding)
+        if (strcmp(lk_json_text(finding, "kind"), bug->kind) == 0 &&
+            names_all(lk_json_text(finding, "message"), bug))
+            return finding;
+    lk_gate_fail("expected a %s that names \"%s\" and the rest, found %s: %s", bug->kind,
+                 bug->words[0], lk_json_text(first, "kind"), lk_json_text(first, "message"));
+}
+
+static void note(const planted_bug *bug, const json_t *finding)
+{
+    lk_gate_note("%s: %s", bug->kind, lk_json_text(finding, "message"));
+}
+
+void bug_is_found(void **state)
+{
+    const planted_bug *bug = *state;
+    char message[2048];
+    run_plainly(bug, "correct", (lk_mock_options){.strict = true});
+    assert_clean();
+    run_plainly(bug, "bug", (lk_mock_options){.threads = 1});
+    snprintf(message, sizeof message, "%s", lk_json_text(assert_found(bug), "message"));
+    run_plainly(bug, "bug", (lk_mock_options){.threads = 4});
+    assert_string_equal(lk_json_text(assert_found(bug), "message"), message);
+    note(bug, assert_found(bug));
+}
+
+void bug_is_swept_up(void **state)
+{
+    const planted_bug *bug = *state;
+    sweep(bug, "correct");
+    assert_clean();
+    run_plainly(bug, "bug", (lk_mock_options){.strict = true});
+    assert_clean();
+    sweep(bug, "bug");
+    const json_t *finding = assert_found(bug);
+    assert_string_equal(lk_json_text(finding, "point"), bug->point);
+    note(bug, finding);
+}
+
+void bug_breaks_the_trace(void **state)
+{
+    const planted_bug *bug = *state;
+    const lk_mock_run run = {.expect = lk_gate_fixture("planted/missed_swap.trace")};
+    run_with(bug, "correct", run);
+    assert_clean();
+    run_plainly(bug, "bug", (lk_mock_options){.strict = true});
+    assert_clean();
+    run_with(bug, "bug", run);
+    note(bug, assert_found(bug));
+}
+
+void program_is_clean(void **state)
+{
+    run_plainly(*state, "correct", (lk_mock_options){.strict = true});
+    assert_clean();
+}
+
+void program_recovers(void **state)
+{
+    sweep(*state, "correct");
+    assert_clean();
+    const json_t *recovered = json_object_get(listed("metrics"), "recovered_runs");
+    assert_int_equal(json_integer_value(recovered), 1);
+}
+
+void only_strict_objects(void **state)
+{
+    run_plainly(*state, "correct", (lk_mock_options){0});
+    assert_clean();
+    run_plainly(*state, "correct", (lk_mock_options){.strict = true});
+    note(*state, assert_found(*state));
+}
+
+void program_is_clean_on_three_devices(void **state)
+{
+    run_plainly(*state, "correct", (lk_mock_options){.strict = true, .devices = 3});
+    assert_clean();
+    assert_int_equal(json_integer_value(json_object_get(listed("metrics"), "launches")), 1 + 3);
+}
+
+void twins_pass_on_the_gpu(void **state)
+{
+    (void)state;
+    static lk_process_outcome names, ended;
+    lk_assert_ok(lk_process_run(&(lk_process){.argv = PLANTED(NULL, NULL)}, &names, LK_ERR));
+    if (strstr(names.err, "libcudart"))
+        lk_gate_skip("NVIDIA's libcudart.so.13 is not on the library path");
+    size_t count = 0;
+    for (char *rest = names.out, *name; (name = strtok_r(rest, "\n", &rest)); count++) {
+        name[strcspn(name, " ")] = '\0';
+        lk_assert_ok(
+            lk_process_run(&(lk_process){.argv = PLANTED(name, "correct")}, &ended, LK_ERR));
+        lk_assert(ended.exit_code == 0, "%s %s: %s", name, ended.ending, ended.err);
+        lk_process_outcome_free(&ended);
+    }
+    lk_assert(count > 0, "the list of programs is empty: %s", names.err);
+    lk_gate_note("%zu programs", count);
+}

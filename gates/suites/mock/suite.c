@@ -1,0 +1,84 @@
+/* The mock's findings on whole programs: each planted bug is caught and named, and no correct
+ * program is accused. */
+#include "planted.h"
+
+#include <lockstep/gate.h>
+
+#define GATE(prefix, body, name, ...)                                                              \
+    {                                                                                              \
+        prefix #name, body, LK_ON_HOST, &(const planted_bug)                                       \
+        {                                                                                          \
+            .program = #name, __VA_ARGS__                                                          \
+        }                                                                                          \
+    }
+#define FOUND(name, finding, ...) GATE("finds_", bug_is_found, name, finding, {__VA_ARGS__}, "")
+#define SWEPT(name, point, finding, ...)                                                           \
+    GATE("sweep_finds_", bug_is_swept_up, name, finding, {__VA_ARGS__}, point)
+#define CLEAN(name, body) GATE("accepts_", body, name, "", {0}, "")
+
+static const lk_gate gates[] = {
+    FOUND(leaked_buffer, "leak", "buffer 1", "1200 bytes", "cudaMalloc"),
+    FOUND(leaked_pinned_buffer, "leak", "buffer 1", "pinned"),
+    FOUND(leaked_stream, "handle-leak", "stream 1", "cudaStreamCreateWithFlags"),
+    FOUND(leaked_event, "handle-leak", "event 1"),
+    FOUND(leaked_graph, "handle-leak", "graph 1"),
+    FOUND(freed_twice, "double-free", "cudaFree", "buffer 1"),
+    FOUND(kernel_reads_freed_buffer, "use-after-free", "twice", "buffer 1", "planted.cu:"),
+    FOUND(freed_on_the_wrong_stream, "stream-race", "cudaFreeAsync on stream 2", "fill"),
+
+    FOUND(kernel_writes_one_byte_too_far, "out-of-bounds", "set_bytes", "offset 301",
+          "thread (45,0,0) of block (4,0,0)", "access.cu:"),
+    FOUND(upload_is_too_long, "out-of-bounds", "cudaMemcpy", "1204 bytes", "buffer 1"),
+    FOUND(shared_array_overrun, "out-of-bounds", "reverse", "offset 256", "tile"),
+    FOUND(local_array_overrun, "out-of-bounds", "pick", "offset 64", "local"),
+    FOUND(constant_array_overrun, "out-of-bounds", "weigh", "offset 16", "weights"),
+    FOUND(host_writes_through_device_pointer, "out-of-bounds", "host code", "buffer 1", "offset 8"),
+    FOUND(memset_is_too_short, "uninitialized", "twice", "offset 300 of buffer 1", "planted.cu:"),
+    FOUND(copy_of_unwritten_buffer_is_read, "uninitialized", "twice", "buffer 2"),
+
+    FOUND(kernel_on_the_wrong_stream, "stream-race", "twice on stream 2", "fill on stream 1",
+          "buffer 1"),
+    FOUND(missing_event_wait, "stream-race", "twice on stream 2", "fill on stream 1", "buffer 1"),
+    FOUND(memset_beside_non_blocking_stream, "stream-race", "twice on stream 1", "cudaMemset"),
+    FOUND(pageable_upload_read_too_early, "stream-race", "twice on stream 1", "cudaMemcpy"),
+    FOUND(graph_lacks_an_edge, "stream-race", "twice", "fill", "buffer 1"),
+    FOUND(joined_thread_left_work_behind, "stream-race", "add on stream 2", "add on stream 1"),
+    FOUND(download_read_before_synchronisation, "host-race", "cudaMemcpyAsync", "buffer 2"),
+    FOUND(staging_buffer_refilled_too_early, "host-race", "cudaMemcpyAsync", "buffer 2"),
+    FOUND(managed_result_read_before_synchronisation, "host-race", "fill", "buffer 1"),
+
+    FOUND(missing_barrier, "shared-race", "take_from_neighbour", "tile", "threads.cu:"),
+    FOUND(stencil_updated_in_place, "global-race", "smooth", "buffer 1", "threads.cu:"),
+    FOUND(sum_without_atomics, "global-race", "count_blocks", "block (0,0,0)", "block (1,0,0)"),
+
+    FOUND(ignored_allocation_failure, "ignored-error", "cudaMalloc", "fill"),
+    FOUND(unchecked_launch_of_no_threads, "ignored-error", "fill", "0 x 1 x 1"),
+    FOUND(unchecked_oversized_launch, "ignored-error", "fill", "2048"),
+    GATE("finds_", bug_breaks_the_trace, missed_swap, "contract", {"line 7", "args=(b2,b1)"}, ""),
+
+    SWEPT(leak_when_second_allocation_fails, "cudaMalloc:2", "leak", "buffer 1"),
+    SWEPT(double_free_when_memset_fails, "cudaMemset:1", "double-free", "buffer 1"),
+    SWEPT(unchecked_allocation, "cudaMalloc:1", "ignored-error", "cudaMalloc", "cudaMemset"),
+    SWEPT(unchecked_upload, "cudaMemcpy:2", "ignored-error", "exited with 0"),
+    SWEPT(abort_when_allocation_fails, "cudaMalloc:1", "crash", "signal 6"),
+
+    CLEAN(interleaved_writes_from_two_streams, program_is_clean),
+    CLEAN(polled_event_orders_the_host, program_is_clean),
+    CLEAN(blocks_write_the_same_value, program_is_clean),
+    CLEAN(fence_and_atomic_hand_over, program_is_clean),
+    CLEAN(released_by_static_destructor, program_is_clean),
+    GATE("accepts_", only_strict_objects, released_by_reset, "leak", {"end of its context"}, ""),
+    CLEAN(retried_upload, program_recovers),
+    CLEAN(pitched_memory, program_is_clean),
+    CLEAN(symbols, program_is_clean),
+    CLEAN(host_function_between_kernels, program_is_clean),
+    CLEAN(captured_fork_and_join, program_is_clean),
+    CLEAN(cooperative_launch, program_is_clean),
+    CLEAN(timed_profiler_range, program_is_clean),
+    CLEAN(host_threads_side_by_side, program_is_clean),
+    CLEAN(every_device, program_is_clean_on_three_devices),
+
+    {"correct_twins_pass_on_the_gpu", twins_pass_on_the_gpu, .runs_on = LK_ON_GPU},
+};
+
+LK_SUITE("mock", gates)
