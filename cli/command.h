@@ -47,7 +47,7 @@ typedef struct {
     const char *example;
     const lk_option *options;        /* each list ends with {0}; both are optional */
     const lk_option *shared_options; /* those that a family of commands has in common */
-    const char *default_out;         /* optional */
+    const bool *reads_out;           /* optional: if set after parsing, --out is an input too */
     bool takes_program;              /* the first operand ends the options */
     /* Does the work and prints what a person should see. A failure is printed to standard error and
      * recorded by the caller, which also writes --json, --junit and --out, and exits with the

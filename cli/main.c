@@ -8,6 +8,7 @@
 #include <lockstep/version.h>
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -148,10 +149,23 @@ lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err)
     return status;
 }
 
-static void record_command_line(lk_result *result, char **args)
+static bool names_a_result(const lk_command *command, char *const *arg)
+{
+    const char *equals = strchr(arg[0], '=');
+    const char *value = equals ? equals + 1 : arg[1];
+    return value && (value == json_path || value == junit_path ||
+                     (value == out_folder && !(command->reads_out && *command->reads_out)));
+}
+
+/* Without the options that name result files, so that repeating a job leaves its record alone. */
+static void record_command_line(const lk_command *command, lk_result *result, char *const *args)
 {
     lk_text line = {0};
     for (; *args; args++) {
+        if (names_a_result(command, args)) {
+            args += !strchr(*args, '=');
+            continue;
+        }
         lk_text_append(&line, " ", 1);
         lk_text_shell_word(&line, *args);
     }
@@ -160,7 +174,7 @@ static void record_command_line(lk_result *result, char **args)
     lk_text_free(&line);
 }
 
-static int execute(const lk_command *command, lk_invocation *call)
+static int execute(const lk_command *command, lk_invocation *call, char *const *typed)
 {
     const lk_option *const tables[OPTION_TABLES] = {command->options, command->shared_options,
                                                     common_options};
@@ -177,7 +191,8 @@ static int execute(const lk_command *command, lk_invocation *call)
         return 2;
     }
 
-    call->out = out_folder ? out_folder : command->default_out;
+    record_command_line(command, call->result, typed);
+    call->out = out_folder;
     call->keeps_result = call->out || json_path;
     err.status = command->takes_program ? lk_invocation_announce(call, &err) : LK_OK;
     if (err.status == LK_OK)
@@ -202,14 +217,18 @@ int main(int argc, char **argv)
         const size_t words = match(*command, argv + 1);
         if (!words)
             continue;
-        lk_invocation call = {.operands = argv + 1 + words,
+        /* Parsing reorders the operands, so it gets a copy. */
+        const size_t size = ((size_t)argc - words) * sizeof *argv;
+        lk_invocation call = {.operands = (char **)malloc(size),
                               .result = lk_result_create((*command)->name)};
-        if (!call.result) {
+        int code = 3;
+        if (call.operands && call.result) {
+            memcpy((void *)call.operands, (const void *)(argv + 1 + words), size);
+            code = execute(*command, &call, argv + 1);
+        } else {
             fputs("lockstep: out of memory\n", stderr);
-            return 3;
         }
-        record_command_line(call.result, argv + 1);
-        const int code = execute(*command, &call);
+        free((void *)call.operands);
         lk_result_destroy(call.result);
         return code;
     }

@@ -3,20 +3,27 @@
 #include <lockstep/device_choice.h>
 #include <lockstep/process.h>
 
-static double timeout_seconds;
+#include <jansson.h>
 
-static const lk_option options[] = {{"--timeout", "S", OPTION_NUMBER, &timeout_seconds,
-                                     "seconds after which the program has hung (default: none)",
-                                     0.001, 1e7},
-                                    {0}};
+static double timeout_seconds;
+static bool required;
+
+static const lk_option options[] = {
+    {"--required", NULL, OPTION_FLAG, &required,
+     .help = "no GPU is an error, which a report does not pass over"},
+    {"--timeout", "S", OPTION_NUMBER, &timeout_seconds,
+     "seconds after which the program has hung (default: none)", 0.001, 1e7},
+    {0}};
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
     const char *program = call->operands[0];
     lk_device_choice gpu;
-    lk_error cause;
-    if (lk_resolve_device(LK_TARGET_GPU, &gpu, &cause) != LK_OK) {
-        lk_result_check(call->result, program, LK_SKIP, "%s", cause.message);
+    if (lk_resolve_device(LK_TARGET_GPU, &gpu, err) != LK_OK) {
+        if (required)
+            return err->status;
+        json_object_set_new(lk_result_json(call->result), "may_skip", json_true());
+        lk_result_check(call->result, program, LK_SKIP, "%s", err->message);
         lk_result_print(call->result, stderr);
         return LK_OK;
     }

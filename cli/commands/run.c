@@ -152,4 +152,5 @@ const lk_command lk_command_run = {
                "the case expects.",
     .example = "lockstep run fixtures/cases/dfg-2d1-d20.json --out cylinder",
     .options = options,
+    .reads_out = &resume,
     .run = run};

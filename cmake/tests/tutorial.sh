@@ -24,3 +24,9 @@ for block in "${blocks[@]}"; do
         said "$(sed -E 's/\.\.\./\x01/g; s/[][(){}.*+?^$|\\]/\\&/g; s/ *\x01 */.*/g; s/ +/ +/g' <<<"$line")"
     done <"${block%.sh}.text"
 done
+
+# Where a GPU is required, its absence is no longer a skip, for CTest or for the report.
+exits 0 cmake -B build -DLOCKSTEP_REQUIRE_GPU=ON
+exits 8 ctest --test-dir build -L gpu --output-on-failure
+said 'no GPU'
+exits 3 lockstep report build/lockstep-results --out report

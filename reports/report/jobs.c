@@ -33,6 +33,14 @@ const char *lk_job_problem(const json_t *job)
     return lk_job_count(job, LK_SKIP) ? "all of its checks were skipped" : "nothing was checked";
 }
 
+void lk_job_accept_skip(json_t *job)
+{
+    const size_t skipped = lk_job_count(job, LK_SKIP);
+    if (skipped && skipped == json_array_size(json_object_get(job, "checks")) &&
+        !*lk_json_text(job, "error"))
+        json_object_set_new(job, "verdict", json_string("skip"));
+}
+
 const char *lk_verdict_words(const char *verdict)
 {
     static const char *const words[][2] = {
@@ -106,6 +114,8 @@ static lk_status add_file(json_t *jobs, const FTSENT *entry, size_t *found, lk_e
         json_decref(job);
         return LK_OK;
     }
+    if (json_is_true(json_object_get(job, "may_skip")))
+        lk_job_accept_skip(job);
     const size_t in_folder = entry->fts_level > 0 ? entry->fts_namelen : 0;
     return add_job(jobs, job, entry->fts_path, entry->fts_pathlen - in_folder, err);
 }

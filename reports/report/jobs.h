@@ -22,8 +22,11 @@ size_t lk_job_count(const json_t *job, lk_check_status status);
 /* Why the job gave no verdict; "" if it gave one. */
 const char *lk_job_problem(const json_t *job);
 
-/* "pass", "fail", "error" or, for a shard that only skipped, "skip". */
+/* "pass", "fail", "error" or "skip". */
 const char *lk_job_verdict(const json_t *job);
+
+/* If the job only skipped, makes that its verdict, which lets the other jobs decide. */
+void lk_job_accept_skip(json_t *job);
 
 /* "Passed", "Failed", "Not judged" or "Skipped". */
 const char *lk_verdict_words(const char *verdict);

@@ -57,10 +57,8 @@ static bool check_run(json_t *jobs, size_t first, json_t *missing)
         passed += lk_job_count(job, LK_PASS);
     }
     json_array_foreach (jobs, index, job)
-        if (passed && same_run(lead, job) && !*lk_json_text(job, "error") &&
-            lk_job_count(job, LK_SKIP) && !lk_job_count(job, LK_PASS) &&
-            !lk_job_count(job, LK_FAIL))
-            json_object_set_new(job, "verdict", json_string("skip"));
+        if (passed && same_run(lead, job))
+            lk_job_accept_skip(job);
     for (shard = 1; shard <= shards; shard++)
         if (!present[shard] &&
             json_array_append_new(missing, missing_check(lead, shard, shards)) != 0)

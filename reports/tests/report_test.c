@@ -142,6 +142,11 @@ static void what_was_not_judged_is_not_a_pass(void **state)
     store("skipped", job(LK_SKIP, "no GPU"));
     assert_int_equal(REPORT("good", "skipped"), 3);
     find(&junit, "<error ");
+    lk_result *optional = job(LK_SKIP, "no GPU");
+    json_object_set_new(lk_result_json(optional), "may_skip", json_true());
+    store("optional", optional);
+    assert_int_equal(REPORT("good", "optional"), 0);
+    assert_int_equal(REPORT("optional"), 3);
     assert_int_equal(REPORT("good", "absent"), 2);
     assert_int_equal(lk_folder_create("empty", NULL), LK_OK);
     assert_int_equal(REPORT("good", "empty"), 2);
