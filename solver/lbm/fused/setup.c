@@ -43,8 +43,7 @@ static lk_status choose_march_rows(fused_engine *fused, lk_error *err)
     unsigned blocks = 0;
     LK_TRY(lk_device_resident_blocks(fused->store.engine.device, &fused->march,
                                      (lk_launch_shape){.block = {MARCH_BLOCK}}, &blocks, err));
-    const int64_t warps = (blocks ? blocks : 1) * (int64_t)(MARCH_BLOCK / 32),
-                  strips = strip_count(setup);
+    const int64_t warps = blocks ? blocks : 1, strips = strip_count(setup);
     const int64_t waves = (strips * setup->ny + warps * MOST_ROWS - 1) / (warps * MOST_ROWS);
     const int64_t marches = waves * warps > strips ? waves * warps / strips : 1;
     const int rows = (int)((setup->ny + marches - 1) / marches);

@@ -68,7 +68,7 @@ static lk_status enqueue_deep(fused_engine *fused, unsigned place, level_view fr
     int width = even_width(setup);
     const size_t warps = (size_t)strip_count(setup) *
                          (size_t)((setup->ny + fused->march_rows - 1) / fused->march_rows);
-    LK_TRY(lk_device_launch(device, &fused->march, lk_launch_over(32 * warps, MARCH_BLOCK),
+    LK_TRY(lk_device_launch(device, &fused->march, lk_launch_over(MARCH_BLOCK * warps, MARCH_BLOCK),
                             (void *[]){&from.values, &to.values, &root->layout,
                                        &root->model.factors, &width, &fused->march_rows},
                             err));

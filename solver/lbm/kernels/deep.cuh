@@ -5,7 +5,7 @@
 #include "cell.cuh"
 
 #ifndef MARCH_MIN_BLOCKS
-#define MARCH_MIN_BLOCKS (sizeof(lk_real) == 4 ? 4 : 2)
+#define MARCH_MIN_BLOCKS (sizeof(lk_real) == 4 ? 16 : 8)
 #endif
 #ifndef MARCH_UNROLL
 #define MARCH_UNROLL 2
@@ -66,11 +66,8 @@ extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCH_MIN_BLOCKS)
     lk_lbm_march_kernel(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next,
                         lk_lbm_layout layout, lk_lbm_factors factors, int width, int rows)
 {
-    const int warp = (int)(blockIdx.x * (MARCH_BLOCK / 32) + threadIdx.x / 32),
-              strips = (width + STRIP - 1) / STRIP;
-    const int y0 = warp / strips * rows, offset = 2 * (int)(threadIdx.x % 32) - DEPTH;
-    if (y0 >= layout.ny)
-        return;
+    const int warp = (int)blockIdx.x, strips = (width + STRIP - 1) / STRIP;
+    const int y0 = warp / strips * rows, offset = 2 * (int)threadIdx.x - DEPTH;
     const int column = warp % strips * STRIP + offset, x = wrapped(column, width);
     const bool stores = offset >= 0 && offset < STRIP && column < width;
     const int lead = 2 * (DEPTH - 1), turns = min(rows, layout.ny - y0) + lead;
