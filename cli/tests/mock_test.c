@@ -31,6 +31,14 @@ static void a_finding_fails_a_program_that_exits_with_zero(void **state)
     assert_holds(read_text("junit.xml"), "stream-race");
 }
 
+static void host_code_is_named_by_function_and_line(void **state)
+{
+    (void)state;
+    LOCKSTEP(1, "mock", PLANTED, "leaked_buffer", "bug");
+    assert_check("findings", "fail", "\n    in leaked_buffer");
+    assert_holds(first_finding("host_code"), "ownership.cu:");
+}
+
 static void a_program_that_fails_crashes_or_hangs_fails(void **state)
 {
     (void)state;
@@ -147,6 +155,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_passes_through_and_the_verdict_goes_to_standard_error),
         cmocka_unit_test(a_finding_fails_a_program_that_exits_with_zero),
+        cmocka_unit_test(host_code_is_named_by_function_and_line),
         cmocka_unit_test(a_program_that_fails_crashes_or_hangs_fails),
         cmocka_unit_test(children_are_followed_even_if_their_exit_code_is_lost),
         cmocka_unit_test(memory_owned_at_an_abrupt_end_is_a_leak),

@@ -98,7 +98,8 @@ static lk_status judge_clean_run(sweep *s, const lk_process_outcome *ended,
                                  const lk_mock_options *options, lk_error *err)
 {
     LK_TRY(lk_launcher_report(&s->launcher, 0, &s->clean, err));
-    const lk_finished_run run = {.ended = ended, .report = &s->clean, .options = options};
+    const lk_finished_run run = {
+        .argv = s->faults->program.argv, .ended = ended, .report = &s->clean, .options = options};
     lk_describe_run(&run, s->result);
     LK_TRY(lk_launcher_check_judged(&s->launcher, ended, &s->clean, err));
 
@@ -225,10 +226,10 @@ static lk_status point_finished(void *context, size_t index, const lk_process_ou
     lk_text command = {0};
     lk_repeat_command(&command, &s->faults->program, &options,
                       ended->end == LK_PROCESS_TIMED_OUT ? s->timeout_seconds : 0, clean_calls);
-    judge_point(
-        s,
-        &(lk_finished_run){ended, &report, &options, fail, lk_text_string(&command), clean_calls},
-        s->verdicts[index]);
+    judge_point(s,
+                &(lk_finished_run){s->faults->program.argv, ended, &report, &options, fail,
+                                   lk_text_string(&command), clean_calls},
+                s->verdicts[index]);
     lk_text_free(&command);
     lk_mock_outcome_free(&report);
     s->done++;

@@ -1,16 +1,20 @@
 #include "judge.h"
 
+#include "places.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_EXPLAINED = 8 }; /* each costs a process */
+
 typedef struct {
     const lk_finished_run *run;
     lk_result *result;
     lk_judgement judgement;
-    char kinds[256], gravest[900];
+    char kinds[256], gravest[900], places[1000];
 } tally;
 
 void lk_result_expect_findings(lk_result *result)
@@ -18,6 +22,17 @@ void lk_result_expect_findings(lk_result *result)
     json_t *json = lk_result_json(result);
     if (!json_object_get(json, "findings"))
         json_object_set_new(json, "findings", json_array());
+}
+
+static void explain(tally *t, json_t *finding, const char *message)
+{
+    lk_text places = {0};
+    lk_explain_places(&places, message, t->run->argv);
+    if (places.length)
+        json_object_set_new(finding, "host_code", lk_result_string(places.data + 1));
+    if (t->judgement.count == 0)
+        snprintf(t->places, sizeof t->places, "%s", lk_text_string(&places));
+    lk_text_free(&places);
 }
 
 /* Findings come gravest first. */
@@ -33,6 +48,8 @@ static void add(tally *t, const char *kind, const char *message, uint64_t times,
         json_object_set_new(finding, "point", lk_result_string(t->run->point));
         json_object_set_new(finding, "repeat", lk_result_string(t->run->repeat));
     }
+    if (t->judgement.count < MOST_EXPLAINED)
+        explain(t, finding, message);
     if (t->judgement.count++ == 0) {
         snprintf(t->judgement.kind, sizeof t->judgement.kind, "%s", kind);
         snprintf(t->gravest, sizeof t->gravest, "%s", message);
@@ -142,12 +159,12 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
 
     lk_judgement judgement = t.judgement;
     if (judgement.count == 1)
-        snprintf(judgement.message, sizeof judgement.message, "%s: %s", t.judgement.kind,
-                 t.gravest);
+        snprintf(judgement.message, sizeof judgement.message, "%s: %s%s", t.judgement.kind,
+                 t.gravest, t.places);
     else if (judgement.count > 1)
-        snprintf(judgement.message, sizeof judgement.message, "%s: %s (and %zu more:%.*s)",
+        snprintf(judgement.message, sizeof judgement.message, "%s: %s (and %zu more:%.*s)%s",
                  t.judgement.kind, t.gravest, judgement.count - 1, (int)strlen(t.kinds) - 1,
-                 t.kinds);
+                 t.kinds, t.places);
     return judgement;
 }
 

@@ -7,6 +7,7 @@
 #include <lockstep/result.h>
 
 typedef struct {
+    const char *const *argv;
     const lk_process_outcome *ended;
     const lk_mock_outcome *report;
     const lk_mock_options *options;
@@ -18,7 +19,7 @@ typedef struct {
     size_t count;       /* of findings that are not allowed */
     size_t allowed;     /* of the others */
     char kind[32];      /* the gravest */
-    char message[1400]; /* every kind, and the gravest in full */
+    char message[2400]; /* every kind, and the gravest in full */
 } lk_judgement;
 
 /* A program can do without an allocation or a stream, but it cannot succeed without a copy, a

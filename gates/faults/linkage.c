@@ -1,7 +1,5 @@
 #include "linkage.h"
 
-#include <lockstep/file.h>
-
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,26 +10,24 @@
 enum { MOST_DYNAMIC_ENTRIES = 4096 };
 
 /* Opening a pipe or a device could disturb the program that is given its name. */
-static int open_executable(const char *path)
+static bool is_executable(const char *path)
 {
     struct stat info;
-    const bool fits = stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
-    return fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
 }
 
-static int open_program(const char *program)
+static bool find_program(const char *program, lk_path *path)
 {
     if (strchr(program, '/'))
-        return open_executable(program);
+        return lk_path_format(path, NULL, "%s", program) == LK_OK && is_executable(program);
     for (const char *folders = getenv("PATH"); folders && *folders;) {
         const int length = (int)strcspn(folders, ":");
-        lk_path path;
-        if (lk_path_format(&path, NULL, "%.*s/%s", length, folders, program) == LK_OK &&
-            access(path.text, X_OK) == 0)
-            return open_executable(path.text);
+        if (lk_path_format(path, NULL, "%.*s/%s", length, folders, program) == LK_OK &&
+            is_executable(path->text))
+            return true;
         folders += length + (folders[length] == ':');
     }
-    return -1;
+    return false;
 }
 
 static bool read_item(int file, uint64_t table, size_t index, void *item, size_t size)
@@ -78,6 +74,8 @@ static void read_sections(int file, lk_linkage *linkage)
          i < header.e_shnum && read_item(file, header.e_shoff, i, &section, sizeof section); i++) {
         char name[32];
         read_string(file, &names, section.sh_name, name, sizeof name);
+        if (strcmp(name, ".text") == 0)
+            linkage->base = section.sh_addr - section.sh_offset;
         linkage->has_kernels |= strcmp(name, ".nvFatBinSegment") == 0;
         if (section.sh_type == SHT_DYNAMIC &&
             read_item(file, header.e_shoff, section.sh_link, &strings, sizeof strings))
@@ -88,7 +86,8 @@ static void read_sections(int file, lk_linkage *linkage)
 lk_linkage lk_linkage_of(const char *program)
 {
     lk_linkage linkage = {0};
-    const int file = open_program(program);
+    const int file =
+        find_program(program, &linkage.path) ? open(linkage.path.text, O_RDONLY | O_CLOEXEC) : -1;
     if (file >= 0) {
         read_sections(file, &linkage);
         close(file);

@@ -155,7 +155,8 @@ static lk_status update_trace(const job *s, lk_error *err)
 static lk_status judge(job *s, lk_error *err)
 {
     const lk_mock_record *record = &s->report.record;
-    const lk_finished_run finished = {.ended = &s->ended,
+    const lk_finished_run finished = {.argv = s->run->program.argv,
+                                      .ended = &s->ended,
                                       .report = &s->report,
                                       .options = &s->options,
                                       .clean_calls = s->run->clean_calls};

@@ -35,6 +35,9 @@ void lockstep_mock_error_seen(int result);
  * threads exceeds the limit of 1024"; "" if the code says it all. */
 const char *lockstep_mock_refusal(void);
 
+/* A kernel as findings call it, "kernel scale<float>", from its name in the PTX. Inside a pair. */
+const char *lockstep_mock_kernel_title(const char *name);
+
 /* `check` is called, under the lock, before leaks are looked for: at exit and in check_leaks.
  * `forget` is called by reset. The caller's library must stay loaded (-z nodelete). */
 void lockstep_mock_watch(void (*check)(void), void (*forget)(void));

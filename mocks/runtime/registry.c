@@ -270,5 +270,5 @@ void *lk_runtime_entry(CUfunction function)
 const char *lk_runtime_kernel_name(const void *entry)
 {
     const symbol *known = find(entry);
-    return known ? known->name : "an unregistered kernel";
+    return known ? lockstep_mock_kernel_title(known->name) : "an unregistered kernel";
 }

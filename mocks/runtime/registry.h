@@ -14,6 +14,7 @@ int lk_runtime_function(const void *entry, CUfunction *function);
 /* The inverse: the host stub, or `function` itself if it was not registered. */
 void *lk_runtime_entry(CUfunction function);
 
+/* The kernel as findings call it. */
 const char *lk_runtime_kernel_name(const void *entry);
 
 /* The device address of `bytes` bytes at `offset` in a __device__, __constant__ or __managed__

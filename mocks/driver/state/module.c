@@ -112,7 +112,7 @@ static char *demangled(const char *name)
     return demangle ? demangle(name, NULL, NULL, &status) : NULL;
 }
 
-static const char *title_of(const char *name)
+const char *lockstep_mock_kernel_title(const char *name)
 {
     char *plain = demangled(name);
     if (plain) {
@@ -141,7 +141,7 @@ lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code)
     function->code = code;
     function->signature = lk_ptx_kernel_signature(code);
     function->name = lk_intern(function->signature->name);
-    function->title = title_of(function->name);
+    function->title = lockstep_mock_kernel_title(function->name);
     function->own = LK_FUNCTION_DEFAULTS;
     LK_PUSH(module->functions, function);
     return function;
