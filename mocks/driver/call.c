@@ -3,7 +3,7 @@
 #include "control/failure_plan.h"
 #include "driver/record.h"
 #include "driver/report.h"
-#include "driver/state/context.h"
+#include "driver/state/capture.h"
 #include "driver/work/guard.h"
 #include "driver/work/queue.h"
 
@@ -135,6 +135,8 @@ static CUresult count_fallible_call(void)
     if (lk_counts->injected++ == 0)
         (void)snprintf(lk_counts->first_injected, sizeof lk_counts->first_injected, "%s:%" PRIu64,
                        lk_call.name, lk_call.nth);
+    if (strstr(lk_call.name, "StreamEndCapture")) /* which ends it even when it fails */
+        lk_capture_abandon();
     lk_explain("the failure was injected");
     if (lk_call.type == LK_CALL_ALLOC || lk_call.type == LK_CALL_CREATE)
         return lk_refuse(CUDA_ERROR_OUT_OF_MEMORY);

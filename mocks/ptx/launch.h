@@ -9,6 +9,15 @@
 /* Warp instructions that may run without any block finishing: some seconds of an endless loop. */
 #define LK_PTX_DEFAULT_BUDGET UINT64_C(1000000000)
 
+/* A byte of global memory, and the first thread to touch it in the given way. */
+typedef struct {
+    uint64_t address;
+    bool reads, writes; /* both for an atomic operation */
+    char thread[320];   /* "thread (1,0,0) of block (2,0,0) at file.cu:12"; "" if it is not known */
+} lk_ptx_witness;
+
+enum { LK_PTX_MAX_WITNESSES = 8 };
+
 /* The caller has checked the shape against the device's limits. */
 typedef struct {
     lk_ptx_kernel *kernel;
@@ -19,7 +28,12 @@ typedef struct {
     uint64_t budget;          /* 0 for LK_PTX_DEFAULT_BUDGET */
     unsigned host_threads;    /* at most this many; 0 for one on each processor */
     unsigned multiprocessors; /* for %nsmid; 0 for 132 */
-    uint64_t heap_bytes;      /* for malloc in kernels; 0 for 8 MiB */
+    /* Optional. Sees the finished launch's footprint, and returns how many bytes it asks about. The
+     * launch is then run again to find their threads. */
+    size_t (*question)(const void *asker, const lk_footprint *footprint, lk_ptx_witness *witnesses);
+    const void *asker;
+    lk_ptx_witness *witnesses; /* LK_PTX_MAX_WITNESSES of them */
+    uint64_t heap_bytes;       /* for malloc in kernels; 0 for 8 MiB */
 } lk_ptx_launch;
 
 /* What ended a kernel early. A GPU reports the first five at the next synchronisation. */

@@ -13,9 +13,11 @@ typedef enum { LK_READS = 1, LK_WRITES = 2, LK_UPDATES_ATOMICALLY = 4 } lk_acces
 typedef struct {
     const char
         *name; /* "kernel scale" or "cuMemcpyHtoD"; it lasts, and equal names are one pointer */
+    const char *deed; /* a verb in place of that of its mode, or NULL */
     int stream;
     uint64_t operation;
-    bool merged; /* it stands for earlier operations of that name too */
+    bool outlasts_call; /* though the call sounds synchronous */
+    bool merged;        /* it stands for earlier operations of that name too */
 } lk_actor;
 
 /* Zero-initialised means empty. */

@@ -1,4 +1,5 @@
 /* The copy and memset calls, and which of them make the host wait. */
+#include "driver/state/capture.h"
 #include "driver/work/queue.h"
 
 /* In place of a stream: the call is the form without "Async". */
@@ -9,8 +10,11 @@ static bool is_host_visible(const lk_buffer *buffer)
     return buffer && buffer->region.host_visible;
 }
 
-static CUresult submit_and_wait(lk_stream *stream, lk_work *work, bool wait)
+static CUresult submit_and_wait(lk_stream *stream, lk_work *work, bool async, bool wait)
 {
+    if (!async)
+        LK_CHECK(lk_capture_check_outside(stream));
+    work->outlasts_call = !async && !wait;
     work->blocking = wait && !stream->capture;
     LK_CHECK(lk_submit(stream, work));
     return work->blocking ? lk_stream_wait(stream) : CUDA_SUCCESS;
@@ -36,9 +40,7 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
         LK_CHECK(lk_stream_wait(stream));
         LK_CHECK(lk_stream_find(NULL, &stream));
     }
-    if (!async && stream->capture)
-        return lk_stream_wait(stream);
-    return submit_and_wait(stream, &work, wait);
+    return submit_and_wait(stream, &work, async, wait);
 }
 
 static CUresult copy_flat(CUmemorytype to_type, uint64_t to, CUmemorytype from_type, uint64_t from,
@@ -98,9 +100,7 @@ static CUresult fill(CUdeviceptr to, size_t pitch, unsigned value, unsigned elem
         return CUDA_SUCCESS;
     LK_CHECK(lk_fill_describe(&(CUDA_MEMSET_NODE_PARAMS){to, pitch, value, element, width, height},
                               &work));
-    if (!async && stream->capture)
-        return lk_stream_wait(stream);
-    return submit_and_wait(stream, &work, !async && is_host_visible(lk_buffer_at(to)));
+    return submit_and_wait(stream, &work, async, !async && is_host_visible(lk_buffer_at(to)));
 }
 
 #define LIST(...) __VA_ARGS__

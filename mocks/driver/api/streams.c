@@ -154,21 +154,10 @@ CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph_handle,
     return CUDA_SUCCESS;
 }
 
-/* A failure that is injected still ends the capture, as the driver's own failures do. */
 CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
 {
-    CUresult result = lk_call_begin(__func__, LK_CALL_CREATE, LK_NEEDS_INIT);
-    lk_stream *stream = NULL;
-    if (result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY) {
-        const CUresult found = lk_stream_find(handle, &stream);
-        if (found != CUDA_SUCCESS)
-            result = found;
-        else if (result != CUDA_SUCCESS)
-            lk_capture_leave(stream);
-        else
-            result = lk_capture_end(stream, graph);
-    }
-    return (CUresult)lockstep_mock_leave((int)lk_refuse(result));
+    ENTER_STREAM(LK_CALL_CREATE);
+    return lk_capture_end(stream, graph);
 }
 
 CUresult cuStreamGetCaptureInfo_v3(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id,

@@ -227,6 +227,15 @@ CUresult lk_capture_check_unsafe(void)
     return result;
 }
 
+void lk_capture_abandon(void)
+{
+    for (size_t i = captures.count; i-- > 0;)
+        if (pthread_equal(captures.items[i]->thread, pthread_self())) {
+            dissolve(captures.items[i]);
+            return;
+        }
+}
+
 void lk_capture_leave(lk_stream *stream)
 {
     if (stream->capture && stream->capture->origin == stream)

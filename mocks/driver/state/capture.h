@@ -45,6 +45,9 @@ bool lk_capture_blocks_legacy(const lk_stream *stream);
 
 CUstreamCaptureMode lk_capture_exchange_mode(CUstreamCaptureMode mode);
 
+/* Ends the latest capture that this thread began, with no graph. */
+void lk_capture_abandon(void);
+
 /* The stream, the context or the graph is going away. */
 void lk_capture_leave(lk_stream *stream);
 void lk_captures_end_with(const lk_context *context);

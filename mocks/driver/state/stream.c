@@ -112,9 +112,12 @@ CUresult lk_stream_advance(lk_stream *stream)
 
 const lk_vclock *lk_stream_end(lk_stream *stream)
 {
-    if (stream == stream->object.context->legacy)
-        lk_streams_collect(stream->object.context, true, &stream->timeline.clock);
-    return lk_timeline_share(&stream->timeline);
+    static lk_vclock all;
+    if (stream != stream->object.context->legacy)
+        return lk_timeline_share(&stream->timeline);
+    lk_vclock_assign(&all, lk_host_clock());
+    lk_streams_collect(stream->object.context, true, &all);
+    return &all;
 }
 
 CUresult lk_stream_wait(lk_stream *stream)

@@ -16,8 +16,32 @@ typedef struct {
 
 static LK_LIST(kept_bytes) kept;
 
-const char *lk_access_verb(lk_access_mode mode)
+static lk_ptx_witness witnesses[LK_PTX_MAX_WITNESSES];
+static size_t witness_count;
+static lk_table questioned; /* the races that a launch has been run again for */
+
+typedef struct {
+    char text[96];
+} race_key;
+
+lk_actor lk_actor_of(const lk_job *job)
 {
+    const lk_work *work = job->work;
+    lk_actor actor = {.name = work->call, .stream = job->stream, .operation = job->operation};
+    actor.outlasts_call = work->outlasts_call;
+    if (work->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        actor.name = work->launch.title;
+    else if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        actor.deed = "allocates";
+    else if (work->type == CU_GRAPH_NODE_TYPE_MEM_FREE)
+        actor.deed = "frees";
+    return actor;
+}
+
+const char *lk_access_verb(const lk_actor *actor, lk_access_mode mode)
+{
+    if (actor->deed)
+        return actor->deed;
     return mode == LK_READS ? "reads" : mode == LK_WRITES ? "writes" : "atomically updates";
 }
 
@@ -58,7 +82,7 @@ void lk_access_finish(void)
 {
     for (size_t i = 0; i < kept.count; i++)
         free(kept.items[i].bytes);
-    kept.count = 0;
+    kept.count = witness_count = 0;
 }
 
 static bool changes_unordered_write(const lk_job *job, const lk_buffer *buffer,
@@ -70,7 +94,7 @@ static bool changes_unordered_write(const lk_job *job, const lk_buffer *buffer,
     for (size_t i = 0; i < kept.count; i++)
         if (kept.items[i].buffer == buffer)
             before = kept.items[i].bytes;
-    if (!before)
+    if (!before || conflict->actor.deed)
         return true;
     lk_byte_set changed = {0};
     for (uint64_t at = 0; at < buffer->region.size; at++)
@@ -81,49 +105,112 @@ static bool changes_unordered_write(const lk_job *job, const lk_buffer *buffer,
     return found;
 }
 
-static bool sounds_synchronous(const char *name)
+static bool find_race(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
+                      const lk_byte_set *bytes, lk_conflict *conflict)
 {
-    return strncmp(name, "cu", 2) == 0 && !strstr(name, "Async") && !strstr(name, "Graph");
+    const unsigned other_modes = (LK_READS | LK_WRITES | LK_UPDATES_ATOMICALLY) & ~(unsigned)mode;
+    return lk_history_find(&buffer->history, job->clock, other_modes, bytes, conflict) ||
+           (mode == LK_WRITES && changes_unordered_write(job, buffer, bytes, conflict));
 }
 
-static void report_race(const lk_actor *actor, lk_access_mode mode, const lk_buffer *buffer,
+/* Buffers that one call stack allocated count as one, so that a loop gives one finding. */
+static race_key key_of(const lk_actor *actor, const lk_buffer *buffer, const lk_conflict *conflict)
+{
+    race_key key;
+    (void)snprintf(key.text, sizeof key.text, "%p %p %" PRIx64 " %" PRIu64,
+                   (const void *)actor->name, (const void *)conflict->actor.name,
+                   buffer->object.stack.hash, lk_report_generation);
+    return key;
+}
+
+static lk_ptx_witness witness_of(const lk_buffer *buffer, lk_access_mode mode,
+                                 const lk_conflict *conflict)
+{
+    return (lk_ptx_witness){buffer->region.address + conflict->offset, mode != LK_WRITES,
+                            mode != LK_READS, ""};
+}
+
+static void report_race(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
                         const lk_conflict *conflict)
 {
+    const lk_actor actor = lk_actor_of(job);
+    const lk_ptx_witness wanted = witness_of(buffer, mode, conflict);
     lk_text message = {0};
-    lk_actor_describe(actor, &message);
-    lk_text_printf(&message, " %s %s at offset %" PRIu64 ", which ", lk_access_verb(mode),
+    lk_actor_describe(&actor, &message);
+    lk_text_printf(&message, " %s %s at offset %" PRIu64 ", which ", lk_access_verb(&actor, mode),
                    buffer->region.name, conflict->offset);
     lk_actor_describe(&conflict->actor, &message);
-    lk_text_printf(&message, " %s, with nothing to order them", lk_access_verb(conflict->mode));
-    if (sounds_synchronous(conflict->actor.name))
+    lk_text_printf(&message, " %s, with nothing to order them",
+                   lk_access_verb(&conflict->actor, conflict->mode));
+    if (conflict->actor.outlasts_call)
         lk_text_printf(&message, "; %s may return before it has finished", conflict->actor.name);
-    char key[96];
-    (void)snprintf(key, sizeof key, "%p %p %d %d %" PRIx64, (const void *)actor->name,
-                   (const void *)conflict->actor.name, mode, conflict->mode,
-                   buffer->object.stack.hash);
-    lockstep_mock_finding(LK_FINDING_STREAM_RACE, key, lk_text_string(&message));
+    for (const lk_ptx_witness *each = witnesses; each < witnesses + witness_count; each++)
+        if (each->address == wanted.address && each->reads == wanted.reads &&
+            each->writes == wanted.writes && each->thread[0])
+            lk_text_printf(&message, "; the access is that of %s", each->thread);
+    lockstep_mock_finding(LK_FINDING_STREAM_RACE, key_of(&actor, buffer, conflict).text,
+                          lk_text_string(&message));
     lk_text_free(&message);
 }
 
-void lk_access_note(const lk_job *job, const char *name, lk_buffer *buffer, lk_access_mode mode,
-                    lk_byte_set *bytes)
+void lk_access_note(const lk_job *job, lk_buffer *buffer, lk_access_mode mode, lk_byte_set *bytes)
 {
     if (lk_byte_set_is_empty(bytes))
         return;
     /* Queued work took its clock before the host's latest waits, and may still race with this. */
     if (lk_queue_is_empty())
         lk_history_retire(&buffer->history, lk_host_clock());
-    const lk_actor actor = {.name = name, .stream = job->stream, .operation = job->operation};
-    const unsigned other_modes = (LK_READS | LK_WRITES | LK_UPDATES_ATOMICALLY) & ~(unsigned)mode;
     lk_conflict conflict;
-    if (lk_history_find(&buffer->history, job->clock, other_modes, bytes, &conflict) ||
-        (mode == LK_WRITES && changes_unordered_write(job, buffer, bytes, &conflict)))
-        report_race(&actor, mode, buffer, &conflict);
+    if (find_race(job, buffer, mode, bytes, &conflict))
+        report_race(job, buffer, mode, &conflict);
     if (job->work->type == CU_GRAPH_NODE_TYPE_MEM_FREE) { /* it ends the history */
         lk_byte_set_clear(bytes);
         return;
     }
-    lk_history_add(&buffer->history, actor, job->moment, mode, bytes);
+    lk_history_add(&buffer->history, lk_actor_of(job), job->moment, mode, bytes);
     if (buffer->region.host_visible)
         lk_guard_watch(buffer);
+}
+
+static const lk_access_mode launch_modes[] = {LK_READS, LK_UPDATES_ATOMICALLY, LK_WRITES};
+
+static lk_byte_set *bytes_used(lk_region_use *use, lk_access_mode mode)
+{
+    return mode == LK_READS ? &use->read : mode == LK_WRITES ? &use->written : &use->atomic;
+}
+
+void lk_access_note_launch(const lk_job *job, lk_footprint *footprint)
+{
+    for (size_t u = 0; u < footprint->count; u++)
+        for (size_t i = 0; i < LK_COUNT(launch_modes) && !footprint->uses[u].region->freed; i++)
+            lk_access_note(job, lk_buffer_of(footprint->uses[u].region), launch_modes[i],
+                           bytes_used(&footprint->uses[u], launch_modes[i]));
+}
+
+static size_t ask_about_races(const void *asker, const lk_footprint *footprint,
+                              lk_ptx_witness *asked)
+{
+    const lk_job *job = asker;
+    const lk_actor actor = lk_actor_of(job);
+    for (size_t u = 0; u < footprint->count; u++)
+        for (size_t i = 0; i < LK_COUNT(launch_modes) && witness_count < LK_PTX_MAX_WITNESSES;
+             i++) {
+            lk_region_use *use = &footprint->uses[u];
+            const lk_buffer *buffer = lk_buffer_of(use->region);
+            lk_conflict conflict;
+            if (find_race(job, buffer, launch_modes[i], bytes_used(use, launch_modes[i]),
+                          &conflict) &&
+                lk_table_at(&questioned, key_of(&actor, buffer, &conflict).text)->value++ == 0)
+                asked[witness_count++] = witness_of(buffer, launch_modes[i], &conflict);
+        }
+    return witness_count;
+}
+
+void lk_access_question(const lk_job *job, lk_ptx_launch *launch)
+{
+    if (lk_vclock_covers_all(job->clock))
+        return;
+    launch->question = ask_about_races;
+    launch->asker = job;
+    launch->witnesses = witnesses;
 }

@@ -148,7 +148,7 @@ static bool report_host_race(const lk_buffer *buffer, const lk_fault *fault)
                "host code%s %s %s at offset %" PRIu64
                ", which %s %s, before it has waited for that",
                fault->place, fault->writes ? "writes" : "reads", buffer->region.name, offset,
-               lk_text_string(&other), lk_access_verb(conflict.mode));
+               lk_text_string(&other), lk_access_verb(&conflict.actor, conflict.mode));
     lk_text_free(&other);
     return true;
 }

@@ -104,6 +104,7 @@ CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *
                      .payload = packed,
                      .payload_bytes = function->signature->param_bytes,
                      .launch = {function->object.handle,
+                                function->title,
                                 {params->gridDimX, params->gridDimY, params->gridDimZ},
                                 {params->blockDimX, params->blockDimY, params->blockDimZ},
                                 params->sharedMemBytes,
@@ -171,7 +172,8 @@ static void report_finding(const lk_job *job, const lk_function *function,
     lk_text message = {0};
     lk_text_printf(&key, "%p %s %" PRIx64, (const void *)function->title, finding->place,
                    finding->region ? lk_buffer_of(finding->region)->object.stack.hash : 0);
-    lk_actor_describe(&(lk_actor){function->title, job->stream, job->operation, false}, &message);
+    const lk_actor actor = lk_actor_of(job);
+    lk_actor_describe(&actor, &message);
     lk_text_printf(&message, ": %s", finding->message);
     lk_finding_repeated(kind, lk_text_string(&key), lk_text_string(&message), finding->count);
     lk_text_free(&key);
@@ -206,15 +208,7 @@ static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_
 {
     for (size_t i = 0; i < outcome->finding_count; i++)
         report_finding(job, function, &outcome->findings[i]);
-    for (size_t i = 0; i < outcome->footprint.count; i++) {
-        lk_region_use *use = &outcome->footprint.uses[i];
-        lk_buffer *buffer = lk_buffer_of(use->region);
-        if (use->region->freed)
-            continue;
-        lk_access_note(job, function->title, buffer, LK_READS, &use->read);
-        lk_access_note(job, function->title, buffer, LK_UPDATES_ATOMICALLY, &use->atomic);
-        lk_access_note(job, function->title, buffer, LK_WRITES, &use->written);
-    }
+    lk_access_note_launch(job, &outcome->footprint);
     if (outcome->output)
         lk_text_append(&output, outcome->output, outcome->output_size);
     if (output.length > OUTPUT_BYTES)
@@ -240,6 +234,7 @@ static void run(const lk_job *job, const lk_function *function)
     lk_ptx_outcome outcome = {0};
     lk_error err;
     lk_access_prepare(job, NULL);
+    lk_access_question(job, &launch);
     const lk_status status = lk_ptx_run(&launch, &lk_address_space, &outcome, &err);
     lk_record_launch(job, function, &outcome.footprint);
     take_outcome(job, function, &outcome);

@@ -8,7 +8,7 @@ static void write_whole(const lk_job *job, lk_buffer *buffer)
 {
     lk_byte_set whole = {0};
     lk_must(lk_byte_set_add(&whole, 0, buffer->region.size));
-    lk_access_note(job, job->work->call, buffer, LK_WRITES, &whole);
+    lk_access_note(job, buffer, LK_WRITES, &whole);
 }
 
 void lk_alloc_perform(const lk_job *job)

@@ -191,7 +191,7 @@ static void note(const lk_job *job, const side *end, extent box, lk_access_mode 
     for (uint64_t row = 0; row < box.height * box.depth; row++)
         lk_must(lk_byte_set_add(&bytes, row_address(end, box, row) - end->buffer->region.address,
                                 box.width));
-    lk_access_note(job, job->work->call, end->buffer, mode, &bytes);
+    lk_access_note(job, end->buffer, mode, &bytes);
 }
 
 static bool is_device_only(const side *end)

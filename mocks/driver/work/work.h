@@ -10,6 +10,7 @@
 
 typedef struct {
     CUfunction function;
+    const char *title; /* the function's */
     unsigned grid[3], block[3], shared_bytes;
     bool cooperative;
 } lk_launch;
@@ -22,9 +23,10 @@ typedef struct {
 
 typedef struct {
     CUgraphNodeType type;
-    const char *call; /* that described it */
-    bool blocking;    /* that call waits for it */
-    void *payload;    /* a launch's packed parameters, or the staged source of a copy */
+    const char *call;   /* that described it */
+    bool blocking;      /* that call waits for it */
+    bool outlasts_call; /* it does not, though it is not an Async one */
+    void *payload;      /* a launch's packed parameters, or the staged source of a copy */
     size_t payload_bytes;
     union {
         lk_launch launch;

@@ -174,6 +174,22 @@ static bool claim(const lk_request *request, const piece *part)
                          request->size, part->done);
 }
 
+static void find_witnesses(const lk_request *request, const piece *part, target at)
+{
+    const lk_attempt *attempt = request->step->worker->attempt;
+    for (size_t i = 0; at.region && i < attempt->witness_count; i++) {
+        lk_ptx_witness *witness = &attempt->launch->witnesses[i];
+        const uint64_t byte = witness->address - at.region->address - (uint64_t)at.offset;
+        if (witness->thread[0] || byte - part->done >= part->bytes ||
+            witness->reads != (request->kind != LK_WRITE) ||
+            witness->writes != (request->kind != LK_READ))
+            continue;
+        (void)snprintf(
+            witness->thread, sizeof witness->thread, "%s",
+            lk_describe_lane(request->step, part->lane + (unsigned)byte / request->size).text);
+    }
+}
+
 static void check_piece(const lk_request *request, const piece *part, target at)
 {
     lk_worker *worker = request->step->worker;
@@ -187,13 +203,19 @@ static void check_piece(const lk_request *request, const piece *part, target at)
     if ((seen & LK_PAGE_UNINITIALIZED) && request->step->op->mode != MODE_EXCH)
         report_uninitialized(request, part, at);
     lk_page_mark(page, request->kind, part->begin, part->bytes);
-    if (page->watch == LK_WATCH_HISTORIES)
+    if (page->watch == LK_WATCH_HISTORIES) {
+        find_witnesses(request, part, at);
         record(request, part, at);
+    }
 }
 
-static lk_watch watch_for(const lk_attempt *attempt, const lk_region *region)
+static lk_watch watch_for(const lk_attempt *attempt, const lk_region *region, uint64_t offset)
 {
     const lk_kernel_habits *habits = &attempt->kernel->habits;
+    for (size_t i = 0; i < attempt->witness_count; i++)
+        if ((attempt->launch->witnesses[i].address - region->address) / LK_PAGE_BYTES ==
+            offset / LK_PAGE_BYTES)
+            return LK_WATCH_HISTORIES;
     if (attempt->final || region->internal)
         return LK_WATCH_HISTORIES;
     for (unsigned i = 0; i < REMEMBERED_REGIONS && i < habits->regions_learned; i++)
@@ -213,7 +235,7 @@ static lk_page *global_page(const lk_request *request, lk_region *region, uint64
         return NULL;
     }
     if (added)
-        page->watch = watch_for(worker->attempt, region);
+        page->watch = watch_for(worker->attempt, region, offset);
     worker->recent[request->step->op->site % RECENT_PAGES] = page;
     return page;
 }

@@ -26,7 +26,8 @@ static unsigned worker_count_for(const lk_attempt *attempt)
                               ? kernel->habits.instructions_per_warp
                               : kernel->code.op_count;
     const double work = (double)attempt->block_count * attempt->warps * (double)each;
-    if (attempt->final || kernel->habits.needs_one_thread || work < 2 * WORK_PER_THREAD)
+    if (attempt->final || attempt->witness_count || kernel->habits.needs_one_thread ||
+        work < 2 * WORK_PER_THREAD)
         return 1;
     uint64_t count = attempt->launch->host_threads ? attempt->launch->host_threads
                                                    : (uint64_t)lk_processor_count();
@@ -151,6 +152,16 @@ static lk_status conclude(lk_worker *const *workers, const lk_tracker *const *tr
     return LK_OK;
 }
 
+/* A final attempt may have done what cannot be undone, such as malloc. */
+static bool has_questions(lk_attempt *attempt, const lk_ptx_outcome *outcome)
+{
+    const lk_ptx_launch *launch = attempt->launch;
+    if (launch->question && !attempt->final)
+        attempt->witness_count =
+            launch->question(launch->asker, &outcome->footprint, launch->witnesses);
+    return attempt->witness_count > 0;
+}
+
 static void release_worker(lk_worker *worker, size_t scratch_kept)
 {
     lk_ptx_outcome_clear(&worker->outcome);
@@ -188,10 +199,12 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     run_workers(workers, count);
     lk_status status = LK_OK;
     *again = learn(attempt, workers, trackers);
+    if (!*again && attempt->witness_count == 0) {
+        status = conclude(workers, trackers, count, outcome, err);
+        *again = status == LK_OK && has_questions(attempt, outcome);
+    }
     if (*again)
         lk_trackers_undo(trackers, count);
-    else
-        status = conclude(workers, trackers, count, outcome, err);
     for (unsigned i = 0; i < count; i++)
         release_worker(workers[i], SCRATCH_KEPT / count);
     return status;

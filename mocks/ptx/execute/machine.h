@@ -104,9 +104,10 @@ typedef struct {
     lk_extent dynamic_shared, reserved_shared;
     uint32_t shared_bytes, shared_page_count;
     unsigned worker_count;
-    bool final;          /* one thread watches everything, so nothing will have to be undone */
-    lk_region workspace; /* for grid.sync() */
-    uint64_t batch;      /* blocks that a thread takes at a time */
+    bool final;           /* one thread watches everything, so nothing will have to be undone */
+    size_t witness_count; /* not zero when the launch is run again for its witnesses */
+    lk_region workspace;  /* for grid.sync() */
+    uint64_t batch;       /* blocks that a thread takes at a time */
     atomic_uint_fast64_t next_block;
     atomic_bool abandoned;
 } lk_attempt;
