@@ -2,6 +2,7 @@
 #include "manual.h"
 #include "options.h"
 
+#include <lockstep/device_choice.h>
 #include <lockstep/file.h>
 #include <lockstep/result_file.h>
 #include <lockstep/text.h>
@@ -197,6 +198,8 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
     err.status = command->takes_program ? lk_invocation_announce(call, &err) : LK_OK;
     if (err.status == LK_OK)
         err.status = command->run(call, &err);
+    if (err.status == LK_OK)
+        err.status = lk_check_chosen_mock(&err);
     if (err.status != LK_OK) {
         fflush(stdout);
         fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);

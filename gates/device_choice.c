@@ -1,7 +1,7 @@
 #include <lockstep/device_choice.h>
 
+#include <lockstep/contract.h>
 #include <lockstep/file.h>
-#include <lockstep/mock.h>
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -182,14 +182,23 @@ lk_status lk_resolve_device(lk_target wanted, lk_device_choice *choice, lk_error
     return decide(wanted, probe_gpu, choice, err);
 }
 
+static const lk_mock *chosen_mock;
+
 lk_status lk_choose_device(lk_target wanted, lk_device_choice *choice, lk_error *err)
 {
     if (wanted != LK_TARGET_GPU)
         LK_TRY(lk_resolve_device(wanted, choice, err));
     if (wanted == LK_TARGET_GPU || choice->target == LK_TARGET_GPU)
         return decide(LK_TARGET_GPU, load_gpu, choice, err);
-    const lk_mock *mock;
-    return choice->target == LK_TARGET_MOCK ? lk_mock_open(NULL, &mock, err) : LK_OK;
+    return choice->target == LK_TARGET_MOCK ? lk_mock_open(NULL, &chosen_mock, err) : LK_OK;
+}
+
+lk_status lk_check_chosen_mock(lk_error *err)
+{
+    if (!chosen_mock || !chosen_mock->record().calls)
+        return LK_OK;
+    const lk_mock_record record = chosen_mock->record();
+    return lk_contract_no_findings(&record, err);
 }
 
 void lk_result_device(lk_result *result, const lk_device_choice *choice)

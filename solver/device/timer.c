@@ -63,7 +63,7 @@ lk_status lk_timer_start(lk_device *device, const lk_kernel *kernel, lk_error *e
     kernel_timer *timer = device->timer;
     if (!timer)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for kernel times");
-    if (timer->pending_count == PENDING_LIMIT)
+    while (timer->pending_count >= PENDING_LIMIT)
         LK_TRY(collect(device, err));
 
     size_t row = 0;

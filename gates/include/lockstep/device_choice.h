@@ -32,8 +32,12 @@ const char *lk_target_name(lk_target target);
  * to be the mock, it fails with the status that commands turn into exit 3. */
 lk_status lk_choose_device(lk_target wanted, lk_device_choice *choice, lk_error *err);
 
-/* The same decision without loading a driver here, for a process that only starts others. The GPU
- * is looked for in a child process. */
+/* For the end of such a process. If it chose the mock, LK_ERR_CHECK for a finding and
+ * LK_ERR_UNAVAILABLE for something unsupported: right values alone do not make a pass. */
+lk_status lk_check_chosen_mock(lk_error *err);
+
+/* The choice of lk_choose_device without loading a driver here, for a process that only starts
+ * others. The GPU is looked for in a child process. */
 lk_status lk_resolve_device(lk_target wanted, lk_device_choice *choice, lk_error *err);
 
 /* Sets the result's "device" and "driver". */

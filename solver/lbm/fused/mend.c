@@ -20,7 +20,8 @@ static void cut(mend_list *list, lk_lbm_box box, int width, int height, const bo
 {
     for (int y = box.y0; y < box.y1; y += height)
         for (int x = box.x0; x < box.x1; x += width) {
-            if (wanted && !*wanted++)
+            const bool skipped = wanted ? !*wanted++ : false;
+            if (skipped)
                 continue;
             if (list->boxes)
                 list->boxes[list->count] =

@@ -130,7 +130,7 @@ lk_status lk_lbm_plan_make(const lk_lbm_case *setup, lk_lbm_plan *plan, lk_error
         lk_lbm_level_of(setup, index, &model);
         LK_TRY(plan_level(setup, &model, &plan->levels[index], err));
     }
-    if (setup->refined) {
+    if (plan->levels[0].kinds && plan->levels[1].kinds) {
         LK_TRY(plan_interface(setup, plan, err));
         /* Before the coalescence, whose grazing rows overwrite donors. */
         add_stage(plan, LK_LBM_EXPLODE, 1);
