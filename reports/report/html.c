@@ -8,7 +8,7 @@
 
 extern const unsigned char lk_report_style[];
 
-enum { MOST_TILES = 12 };
+enum { MOST_TILES = 12, MOST_HEADLINES = 8 };
 
 static bool went_wrong(const json_t *job)
 {
@@ -27,6 +27,32 @@ static void put_fact(lk_text *page, const json_t *jobs, const char *label, const
     if (values.length)
         lk_html(page, "<div><dt>%s</dt><dd>%s</dd></div>", label, values.data);
     lk_text_free(&values);
+}
+
+/* One line for each job that went wrong, which leads to its details. */
+static void put_headlines(lk_text *page, const json_t *jobs)
+{
+    size_t index, count = 0;
+    const json_t *job;
+    json_array_foreach (jobs, index, job) {
+        if (!went_wrong(job) || ++count > MOST_HEADLINES)
+            continue;
+        const json_t *checks = json_object_get(job, "checks");
+        size_t first = 0;
+        while (first < json_array_size(checks) &&
+               lk_check_status_of(json_array_get(checks, first)) != LK_FAIL)
+            first++;
+        const json_t *check = json_array_get(checks, first);
+        lk_html(page, "<a class=\"headline %s\" href=\"#job-%s\"><b>%s</b> %s", lk_job_verdict(job),
+                lk_json_text(job, "job"), lk_json_text(job, "job"),
+                check ? lk_json_text(check, "name") : "not judged");
+        if (lk_job_count(job, LK_FAIL) > 1)
+            lk_text_printf(page, " and %zu more", lk_job_count(job, LK_FAIL) - 1);
+        lk_html(page, " <small>%s</small></a>\n",
+                check ? lk_json_text(check, "message") : lk_job_problem(job));
+    }
+    if (count > MOST_HEADLINES)
+        lk_text_printf(page, "<p class=\"note\">and %zu more jobs</p>", count - MOST_HEADLINES);
 }
 
 static void put_header(lk_text *page, const json_t *whole, const json_t *jobs)
@@ -61,7 +87,9 @@ static void put_header(lk_text *page, const json_t *whole, const json_t *jobs)
     put_fact(page, jobs, "Commit", "commit");
     if (*latest)
         lk_html(page, "<div><dt>Finished</dt><dd>%s</dd></div>", latest);
-    lk_html(page, "</dl></header>\n");
+    lk_html(page, "</dl>");
+    put_headlines(page, jobs);
+    lk_html(page, "</header>\n");
 }
 
 /* A finding or an exhibit stands with the failed check that it came from; with the job's failures,
@@ -106,9 +134,12 @@ static void put_evidence(lk_text *page, const json_t *job, const char *place)
         if (stands_at(job, item, place) && !is_quoted(job, item))
             lk_html(page, "<p class=\"finding\"><b>%s</b> %s</p>\n", lk_json_text(item, "kind"),
                     lk_json_text(item, "message"));
-    json_array_foreach (json_object_get(job, "exhibits"), index, item)
-        if (stands_at(job, item, place))
-            lk_html_exhibit(page, item);
+    /* What is drawn is taken in sooner than a table, so it comes first. */
+    for (int tables = 0; tables <= 1; tables++)
+        json_array_foreach (json_object_get(job, "exhibits"), index, item)
+            if ((strcmp(lk_json_text(item, "kind"), "table") == 0) == tables &&
+                stands_at(job, item, place))
+                lk_html_exhibit(page, item);
 }
 
 static void put_problem(lk_text *page, const char *verdict, const char *name, const char *message,
@@ -129,6 +160,7 @@ static void put_problems(lk_text *page, const json_t *job)
 {
     if (!went_wrong(job))
         return;
+    lk_html(page, "<div class=\"anchor\" id=\"job-%s\"></div>", lk_json_text(job, "job"));
     open_job(page, lk_job_verdict(job), job);
     if (*lk_job_problem(job))
         put_problem(page, "error", "Not judged", lk_job_problem(job),

@@ -1,5 +1,5 @@
 /* Tables. One with the columns Ratio, Low and High also shows them as an interval around 1, and a
- * column of percentages gets bars. */
+ * column of shares in percent gets bars. */
 #include "html.h"
 
 #include <math.h>
@@ -115,7 +115,7 @@ static void put_number_cell(lk_text *page, const char *column, double value)
 {
     lk_html(page, "<td class=\"number\">");
     lk_html_number(page, value);
-    if (strchr(column, '%') && !strcasestr(column, "change") && value >= 0 && value <= 100)
+    if (strcasestr(column, "share") && strchr(column, '%') && value >= 0 && value <= 100)
         lk_text_printf(page, "<span class=\"share\"><i style=\"width:%.1f%%\"></i></span>", value);
     lk_html(page, "</td>");
 }

@@ -118,14 +118,17 @@ static void put_wait(lk_text *page, const layout *l, const json_t *wait)
                    op_y(l, from), half, middle(l, to), op_y(l, to));
 }
 
-static void put_race(lk_text *page, const layout *l, const json_t *race)
+/* Races of another pair than the first tend to be its repeats, and are marked lightly. */
+static void put_race(lk_text *page, const layout *l, const json_t *race, const json_t *first)
 {
-    size_t ends[2];
+    size_t ends[2], from, to;
     if (!find_ends(l, race, &ends[0], &ends[1]))
         return;
     const int lane = lane_of(l->buffers, json_object_get(race, "buffer"));
     const int y = lane < 0 ? buffer_y(l, 0) - GAP - BUFFER_LANE / 2 : buffer_y(l, lane);
-    lk_html(page, "<g class=\"race\"><title>%s</title>", lk_json_text(race, "text"));
+    const bool later = find_ends(l, first, &from, &to) && (from != ends[0] || to != ends[1]);
+    lk_html(page, "<g class=\"race%s\"><title>%s</title>", later ? " later" : "",
+            lk_json_text(race, "text"));
     for (size_t i = 0; i < 2; i++)
         lk_text_printf(page,
                        "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"28\" rx=\"7\"/>"
@@ -161,8 +164,9 @@ void lk_html_timeline(lk_text *page, const json_t *timeline)
         put_wait(page, &l, link);
     for (size_t i = 0; i < l.count; i++)
         put_op(page, &l, i);
-    json_array_foreach (json_object_get(timeline, "races"), index, link)
-        put_race(page, &l, link);
+    const json_t *races = json_object_get(timeline, "races");
+    json_array_foreach (races, index, link)
+        put_race(page, &l, link, json_array_get(races, 0));
     lk_html(page, "</svg></div></div><p class=\"note key\"><i class=\"reads\"></i>read"
                   "<i class=\"writes\"></i>written<i class=\"wait\"></i>waits for an event"
                   "<i class=\"race\"></i>race: nothing orders the two</p>");

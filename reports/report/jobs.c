@@ -60,7 +60,7 @@ void lk_jobs_facts(const json_t *jobs, const char *name, lk_text *text)
         const char *value = lk_job_context(job, name);
         if (!*value || json_object_get(seen, value))
             continue;
-        lk_text_printf(text, "%s%s", json_object_size(seen) ? ", " : "", value);
+        lk_text_printf(text, "%s%s", json_object_size(seen) ? "; " : "", value);
         json_object_set_new(seen, value, json_true());
     }
     json_decref(seen);

@@ -31,7 +31,7 @@ void lk_job_accept_skip(json_t *job);
 /* "Passed", "Failed", "Not judged" or "Skipped". */
 const char *lk_verdict_words(const char *verdict);
 
-/* Appends the different values that the jobs have for a fact, separated by commas. */
+/* Appends the different values that the jobs have for a fact, separated by semicolons. */
 void lk_jobs_facts(const json_t *jobs, const char *name, lk_text *text);
 
 /* `whole` is the joined result. */

@@ -115,7 +115,7 @@ static void failures_come_first_with_the_command_that_repeats_them(void **state)
     lk_result_context(result, "repeat", "lockstep parity case.json");
     store("b", result);
     assert_int_equal(REPORT("a", "b"), 1);
-    assert_true(find(&html, "cell 7 differs") < find(&html, "lockstep parity case.json"));
+    assert_true(find(&html, "<pre>cell 7 differs") < find(&html, "lockstep parity case.json"));
     assert_true(find(&html, "lockstep parity case.json") < find(&html, "all well"));
     find(&markdown, "    lockstep parity case.json\n");
     find(&junit, "<failure message=\"cell 7 differs\"");
