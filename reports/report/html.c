@@ -8,7 +8,7 @@
 
 extern const unsigned char lk_report_style[];
 
-enum { MOST_TILES = 12, MOST_HEADLINES = 8 };
+enum { MOST_TILES = 12, MOST_HEADLINES = 8, MOST_OPEN_FINDINGS = 2 };
 
 static bool went_wrong(const json_t *job)
 {
@@ -126,14 +126,29 @@ static bool is_quoted(const json_t *job, const json_t *finding)
     return false;
 }
 
-static void put_evidence(lk_text *page, const json_t *job, const char *place)
+static void put_findings(lk_text *page, const json_t *job, const char *place)
 {
-    size_t index;
+    lk_text list = {0};
+    size_t index, count = 0;
     const json_t *item;
     json_array_foreach (json_object_get(job, "findings"), index, item)
-        if (stands_at(job, item, place) && !is_quoted(job, item))
-            lk_html(page, "<p class=\"finding\"><b>%s</b> %s</p>\n", lk_json_text(item, "kind"),
+        if (stands_at(job, item, place) && !is_quoted(job, item) && ++count)
+            lk_html(&list, "<p class=\"finding\"><b>%s</b> %s</p>\n", lk_json_text(item, "kind"),
                     lk_json_text(item, "message"));
+    if (count > MOST_OPEN_FINDINGS)
+        lk_text_printf(page, "<details><summary>%zu further findings</summary>%s</details>", count,
+                       lk_text_string(&list));
+    else if (count)
+        lk_text_printf(page, "%s", lk_text_string(&list));
+    page->failed |= list.failed;
+    lk_text_free(&list);
+}
+
+static void put_evidence(lk_text *page, const json_t *job, const char *place)
+{
+    put_findings(page, job, place);
+    size_t index;
+    const json_t *item;
     /* What is drawn is taken in sooner than a table, so it comes first. */
     for (int tables = 0; tables <= 1; tables++)
         json_array_foreach (json_object_get(job, "exhibits"), index, item)
