@@ -19,3 +19,5 @@ target_link_options(lockstep_mock_driver PRIVATE LINKER:-z,nodelete LINKER:-Bsym
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(lockstep_mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/lib/lockstep/mock)
+
+lockstep_unit_tests(driver lockstep_mock_driver lockstep_gates lockstep_cuda_headers Threads::Threads)

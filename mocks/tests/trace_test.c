@@ -1,0 +1,105 @@
+/* Storing traces and comparing them. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+#include <lockstep/assert.h>
+#include <lockstep/random.h>
+#include <lockstep/scratch.h>
+#include <lockstep/trace.h>
+
+static const lk_mock_op ops[] = {{.line = "create stream s1"}, {.line = "sync stream=s1"}, {.line = "sync"}};
+static const lk_mock_record record = {.ops = ops, .op_count = LK_COUNT(ops)};
+
+static lk_path folder, file;
+
+static int make_folder(void **state)
+{
+    (void)state;
+    return lk_scratch_create(&folder, NULL) || lk_path_format(&file, NULL, "%s/t.gz", folder.text);
+}
+
+static int remove_folder(void **state)
+{
+    (void)state;
+    lk_scratch_remove(&folder);
+    return 0;
+}
+
+static lk_status compare_with(const char *text, lk_trace_difference *difference, lk_error *err)
+{
+    LK_TRY(lk_file_write(file.text, text, strlen(text), err));
+    return lk_trace_compare_record(file.text, &record, difference, err);
+}
+
+static void a_gzipped_trace_reads_back_unless_it_is_cut_short(void **state)
+{
+    (void)state;
+    lk_trace_difference difference;
+    lk_assert_ok(lk_trace_write(&record, file.text, LK_ERR));
+    lk_assert_ok(lk_trace_compare_record(file.text, &record, &difference, LK_ERR));
+    assert_false(difference.differs);
+    assert_int_equal(difference.operations, 3);
+    assert_int_equal(truncate(file.text, 30), 0);
+    lk_assert_fails(lk_trace_compare_record(file.text, &record, &difference, LK_ERR), LK_ERR_INPUT, "cannot read");
+}
+
+static void the_marks_of_an_editor_do_not_count(void **state)
+{
+    (void)state;
+    lk_trace_difference difference;
+    lk_assert_ok(compare_with("\xEF\xBB\xBF# golden\r\nlockstep-trace 1\r\n\r\n  create stream s1 \r\n"
+                              "sync stream=s1\r\nsync", &difference, LK_ERR));
+    assert_false(difference.differs);
+}
+
+static void the_first_difference_is_placed_and_a_missing_end_is_one(void **state)
+{
+    (void)state;
+    lk_trace_difference difference;
+    lk_assert_ok(compare_with("lockstep-trace 1\ncreate stream s1\n\nsync stream=s2\nsync\n", &difference, LK_ERR));
+    assert_int_equal(difference.line, 4);
+    assert_non_null(strstr(difference.context, "  create stream s1\n- sync stream=s2\n"));
+    assert_non_null(strstr(difference.context, "+ sync stream=s1\n"));
+    lk_assert_ok(compare_with("lockstep-trace 1\ncreate stream s1\nsync stream=s1\n", &difference, LK_ERR));
+    assert_true(difference.differs);
+    assert_non_null(strstr(difference.summary, "expected (the end of the trace), but found sync"));
+}
+
+static void other_files_and_versions_are_refused(void **state)
+{
+    (void)state;
+    lk_trace_difference difference;
+    lk_assert_fails(compare_with("", &difference, LK_ERR), LK_ERR_INPUT, "is not a trace");
+    lk_assert_fails(compare_with("lockstep-trace 2\n", &difference, LK_ERR), LK_ERR_INPUT, "version 2");
+}
+
+static void no_changed_letter_passes(void **state)
+{
+    (void)state;
+    static const char clean[] = "lockstep-trace 1\ncreate stream s1\nsync stream=s1\nsync\n";
+    lk_random random = {1};
+    for (int i = 0; i < 500; i++) {
+        char text[sizeof clean];
+        lk_trace_difference difference;
+        memcpy(text, clean, sizeof text);
+        const size_t at = lk_random_below(&random, sizeof clean - 1);
+        text[at] = (char)('!' + lk_random_below(&random, 255 - '!'));
+        const bool passes = compare_with(text, &difference, NULL) == LK_OK && !difference.differs;
+        lk_assert(passes == (text[at] == clean[at]), "byte %zu changed to %d", at, text[at]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gzipped_trace_reads_back_unless_it_is_cut_short),
+        cmocka_unit_test(the_marks_of_an_editor_do_not_count),
+        cmocka_unit_test(the_first_difference_is_placed_and_a_missing_end_is_one),
+        cmocka_unit_test(other_files_and_versions_are_refused),
+        cmocka_unit_test(no_changed_letter_passes)};
+    return cmocka_run_group_tests(tests, make_folder, remove_folder);
+}
