@@ -11,7 +11,8 @@
 #include <lockstep/scratch.h>
 #include <lockstep/trace.h>
 
-static const lk_mock_op ops[] = {{.line = "create stream s1"}, {.line = "sync stream=s1"}, {.line = "sync"}};
+static const lk_mock_op ops[] = {
+    {.line = "create stream s1"}, {.line = "sync stream=s1"}, {.line = "sync"}};
 static const lk_mock_record record = {.ops = ops, .op_count = LK_COUNT(ops)};
 
 static lk_path folder, file;
@@ -44,15 +45,18 @@ static void a_gzipped_trace_reads_back_unless_it_is_cut_short(void **state)
     assert_false(difference.differs);
     assert_int_equal(difference.operations, 3);
     assert_int_equal(truncate(file.text, 30), 0);
-    lk_assert_fails(lk_trace_compare_record(file.text, &record, &difference, LK_ERR), LK_ERR_INPUT, "cannot read");
+    lk_assert_fails(lk_trace_compare_record(file.text, &record, &difference, LK_ERR), LK_ERR_INPUT,
+                    "cannot read");
 }
 
 static void the_marks_of_an_editor_do_not_count(void **state)
 {
     (void)state;
     lk_trace_difference difference;
-    lk_assert_ok(compare_with("\xEF\xBB\xBF# golden\r\nlockstep-trace 1\r\n\r\n  create stream s1 \r\n"
-                              "sync stream=s1\r\nsync", &difference, LK_ERR));
+    lk_assert_ok(
+        compare_with("\xEF\xBB\xBF# golden\r\nlockstep-trace 1\r\n\r\n  create stream s1 \r\n"
+                     "sync stream=s1\r\nsync",
+                     &difference, LK_ERR));
     assert_false(difference.differs);
 }
 
@@ -60,11 +64,13 @@ static void the_first_difference_is_placed_and_a_missing_end_is_one(void **state
 {
     (void)state;
     lk_trace_difference difference;
-    lk_assert_ok(compare_with("lockstep-trace 1\ncreate stream s1\n\nsync stream=s2\nsync\n", &difference, LK_ERR));
+    lk_assert_ok(compare_with("lockstep-trace 1\ncreate stream s1\n\nsync stream=s2\nsync\n",
+                              &difference, LK_ERR));
     assert_int_equal(difference.line, 4);
     assert_non_null(strstr(difference.context, "  create stream s1\n- sync stream=s2\n"));
     assert_non_null(strstr(difference.context, "+ sync stream=s1\n"));
-    lk_assert_ok(compare_with("lockstep-trace 1\ncreate stream s1\nsync stream=s1\n", &difference, LK_ERR));
+    lk_assert_ok(
+        compare_with("lockstep-trace 1\ncreate stream s1\nsync stream=s1\n", &difference, LK_ERR));
     assert_true(difference.differs);
     assert_non_null(strstr(difference.summary, "expected (the end of the trace), but found sync"));
 }
@@ -74,7 +80,8 @@ static void other_files_and_versions_are_refused(void **state)
     (void)state;
     lk_trace_difference difference;
     lk_assert_fails(compare_with("", &difference, LK_ERR), LK_ERR_INPUT, "is not a trace");
-    lk_assert_fails(compare_with("lockstep-trace 2\n", &difference, LK_ERR), LK_ERR_INPUT, "version 2");
+    lk_assert_fails(compare_with("lockstep-trace 2\n", &difference, LK_ERR), LK_ERR_INPUT,
+                    "version 2");
 }
 
 static void no_changed_letter_passes(void **state)

@@ -102,6 +102,17 @@ CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetP2PAttribute(int *value, CUdevice_P2PAttribute attribute, CUdevice device,
+                                 CUdevice peer)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    LK_CHECK(cuDeviceCanAccessPeer(value, device, peer));
+    LK_REQUIRE(device != peer, CUDA_ERROR_INVALID_DEVICE);
+    *value = attribute == CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED ||
+             attribute == CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED;
+    return CUDA_SUCCESS;
+}
+
 static CUresult set_peer_access(CUcontext handle, bool enabled)
 {
     lk_context *context = lk_context_current();

@@ -100,6 +100,24 @@ CUresult cuFuncSetSharedMemConfig(CUfunction handle, CUsharedconfig config)
     return lk_function_find(handle, NULL, &function);
 }
 
+/* Only cuLaunch, which is not supported, would use these two. PyCUDA calls them all the same. */
+CUresult cuFuncSetBlockShape(CUfunction handle, int x, int y, int z)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
+    lk_function *function = NULL;
+    LK_VALID(x > 0 && y > 0 && z > 0 && (double)x * y * z <= LK_MAX_BLOCK_THREADS);
+    return lk_function_find(handle, NULL, &function);
+}
+
+CUresult cuFuncSetSharedSize(CUfunction handle, unsigned bytes)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
+    lk_function *function = NULL;
+    LK_CHECK(find_decoded(handle, &function));
+    LK_VALID(bytes <= lk_function_max_dynamic_shared(function));
+    return CUDA_SUCCESS;
+}
+
 CUresult cuFuncGetModule(CUmodule *out, CUfunction handle)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);

@@ -1,4 +1,4 @@
-/* Questions about pointers, and hints about managed memory, which change nothing here. */
+/* Questions about pointers, and hints about managed memory, which change nothing else. */
 #include "driver/state/device.h"
 #include "driver/state/stream.h"
 
@@ -91,6 +91,7 @@ CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation 
     LK_VALID(flags == 0);
     LK_CHECK(check_managed(address, bytes));
     LK_CHECK(check_location(location));
+    lk_buffer_at(address)->prefetched = location;
     return lk_stream_advance(stream);
 }
 
@@ -100,9 +101,43 @@ CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
     LK_VALID(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
     LK_CHECK(check_managed(address, bytes));
-    const bool needs_location =
-        advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
-    return needs_location ? check_location(location) : CUDA_SUCCESS;
+    if (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY)
+        LK_CHECK(check_location(location));
+    lk_buffer *buffer = lk_buffer_at(address);
+    if (advice <= CU_MEM_ADVISE_UNSET_READ_MOSTLY)
+        buffer->read_mostly = advice == CU_MEM_ADVISE_SET_READ_MOSTLY;
+    else if (advice <= CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION)
+        buffer->preferred =
+            advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ? location : (CUmemLocation){0};
+    return CUDA_SUCCESS;
+}
+
+static CUdevice device_at(CUmemLocation location)
+{
+    if (location.type == CU_MEM_LOCATION_TYPE_INVALID)
+        return CU_DEVICE_INVALID;
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : CU_DEVICE_CPU;
+}
+
+CUresult cuMemRangeGetAttribute(void *data, size_t size, CUmem_range_attribute attribute,
+                                CUdeviceptr address, size_t bytes)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
+    LK_CHECK(check_managed(address, bytes));
+    if (attribute == CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY)
+        return lk_refuse_unsupported("CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY");
+    const lk_buffer *buffer = lk_buffer_at(address);
+    const int answers[] = {
+        [CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY] = buffer->read_mostly,
+        [CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION] = device_at(buffer->preferred),
+        [CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_TYPE] = (int)buffer->preferred.type,
+        [CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_ID] = buffer->preferred.id,
+        [CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION] = device_at(buffer->prefetched),
+        [CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_TYPE] = (int)buffer->prefetched.type,
+        [CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID] = buffer->prefetched.id};
+    LK_VALID(data && size == sizeof *answers && attribute > 0 && attribute < LK_COUNT(answers));
+    memcpy(data, &answers[attribute], size);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t bytes, unsigned flags)

@@ -37,6 +37,10 @@ typedef struct {
     const char *missed_launch;
     uint64_t errors_seen_then;
 
+    /* The latest hints about managed memory, whichever part of it they were for. */
+    bool read_mostly;
+    CUmemLocation preferred, prefetched;
+
     bool watched, guarded, stale; /* see work/guard.h */
     unsigned steps_taken;
 } lk_buffer;

@@ -8,7 +8,7 @@
 
 static volatile uint32_t *pinned_words(size_t bytes)
 {
-    void *pinned = NULL;
+    static void *pinned;
     OK(cuMemAllocHost(&pinned, bytes));
     return memset(pinned, 0, bytes);
 }
@@ -59,7 +59,8 @@ static void registered_memory_is_guarded_and_given_back(void **state)
 {
     (void)state;
     const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
-    volatile uint32_t *host = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile uint32_t *host =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(host != MAP_FAILED);
     OK(cuMemHostRegister((void *)host, bytes, 0));
     OK(launch("put", rig.one, (CUdeviceptr)host, WORDS, 5));
@@ -106,7 +107,8 @@ static void work_behind_a_blocked_host_function_keeps_its_arguments_and_its_plac
     atomic_store(&go, true);
     assert_int_equal(word_at(rig.a), 5);
     lk_assert_launch_order(mock, "add", "get");
-    lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "which kernel get on stream 2 (operation 4) reads");
+    lk_assert_finding(mock, LK_FINDING_STREAM_RACE,
+                      "which kernel get on stream 2 (operation 4) reads");
 }
 
 /* What a child writes on standard error as it touches `address` and dies of it. */
@@ -135,7 +137,8 @@ static void assert_crashes_with(CUdeviceptr address, const char *words)
 static void touching_device_memory_is_named_and_still_crashes(void **state)
 {
     (void)state;
-    assert_crashes_with(rig.b + 8, "writes buffer 2 (256 bytes) at offset 8, but it is device memory");
+    assert_crashes_with(rig.b + 8,
+                        "writes buffer 2 (256 bytes) at offset 8, but it is device memory");
 }
 
 int main(void)

@@ -12,7 +12,8 @@ static void a_race_names_both_operations_the_byte_and_the_thread(void **state)
     lk_assert_finding(mock, LK_FINDING_STREAM_RACE,
                       "kernel get on stream 2 (operation 2) reads buffer 1 at offset 148, which "
                       "kernel put on stream 1 (operation 1) writes");
-    lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "thread (37,0,0) of block (0,0,0) at words.cu:12");
+    lk_assert_finding(mock, LK_FINDING_STREAM_RACE,
+                      "thread (37,0,0) of block (0,0,0) at words.cu:12");
 }
 
 static void finding_the_thread_does_not_repeat_the_kernels_effect(void **state)
@@ -92,7 +93,8 @@ static void stream_ordered_memory_is_used_only_between_its_two_calls(void **stat
     CUdeviceptr d = 0;
     OK(cuMemAllocAsync(&d, BYTES, rig.one));
     OK(cuMemsetD8Async(d, 0, BYTES, rig.two));
-    lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "cuMemAllocAsync on stream 1 (operation 1) allocates");
+    lk_assert_finding(mock, LK_FINDING_STREAM_RACE,
+                      "cuMemAllocAsync on stream 1 (operation 1) allocates");
     OK(cuMemFree(d));
     lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "cuMemFree (operation 3) frees buffer 3");
 }
@@ -144,7 +146,8 @@ static void each_thread_has_a_default_stream_of_its_own(void **state)
     (void)state;
     pthread_t threads[4];
     for (size_t i = 0; i < LK_COUNT(threads); i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, add_on_own_stream, (void *)(rig.a + 4 * i)), 0);
+        assert_int_equal(
+            pthread_create(&threads[i], NULL, add_on_own_stream, (void *)(rig.a + 4 * i)), 0);
     for (size_t i = 0; i < LK_COUNT(threads); i++)
         pthread_join(threads[i], NULL);
     lk_assert_no_findings(mock);
@@ -178,7 +181,8 @@ static uint64_t *next_on(model *m, unsigned stream)
     return &m->streams[stream];
 }
 
-static bool access_races(model *m, unsigned step, unsigned stream, CUstream handle, lk_random *random)
+static bool access_races(model *m, unsigned step, unsigned stream, CUstream handle,
+                         lk_random *random)
 {
     const unsigned count = 1 + (unsigned)lk_random_below(random, 6);
     const unsigned first = (unsigned)lk_random_below(random, WORDS - count);
@@ -244,8 +248,8 @@ static void random_programs_race_exactly_where_the_rules_say(void **state)
         for (unsigned step = 0; step < STEPS; step++) {
             const uint64_t known = races_so_far();
             const bool expected = step_races(&m, step, &random);
-            lk_assert(races_so_far() == known + expected, "seed %d, step %u: expected %s", (int)seed,
-                      step, expected ? "a race" : "none");
+            lk_assert(races_so_far() == known + expected, "seed %d, step %u: expected %s",
+                      (int)seed, step, expected ? "a race" : "none");
             races += expected;
         }
     }

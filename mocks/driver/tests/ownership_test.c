@@ -15,7 +15,8 @@ static void what_is_still_owned_is_a_leak_once_and_a_loop_is_one_finding(void **
     assert_int_equal(mock->check_leaks(), 6);
     assert_int_equal(mock->check_leaks(), 0);
     assert_int_equal(finding_count(), 2);
-    lk_assert_finding(mock, LK_FINDING_LEAK, "buffer 3 (24 bytes of device memory) was never freed");
+    lk_assert_finding(mock, LK_FINDING_LEAK,
+                      "buffer 3 (24 bytes of device memory) was never freed");
     lk_assert_finding(mock, LK_FINDING_HANDLE_LEAK, "event 2");
 }
 

@@ -30,13 +30,14 @@ static void each_operation_has_its_line(void **state)
     assert_int_equal(cuMemAlloc(&d, 0), CUDA_ERROR_INVALID_VALUE);
     OK(cuEventSynchronize(rig.event));
     OK(cuEventDestroy(rig.event));
-    ASSERT_LINES("alloc b3 kind=stream-ordered bytes=32 stream=s1",
-                 "upload stream=s1 from=host to=b3+16 bytes=16", "record e1 stream=s1",
-                 "wait e1 stream=legacy",
-                 "launch add stream=legacy grid=1x1x1 block=4x1x1 args=(b3+16,7) reads=b3 writes=b3",
-                 "memset stream=legacy value=0x00ab to=b1 bytes=12 box=4x3x1",
-                 "download stream=legacy from=b3+16 to=host bytes=4 blocking=yes", "free b3",
-                 "failed cuMemAlloc result=1", "sync e1", "destroy event e1");
+    ASSERT_LINES(
+        "alloc b3 kind=stream-ordered bytes=32 stream=s1",
+        "upload stream=s1 from=host to=b3+16 bytes=16", "record e1 stream=s1",
+        "wait e1 stream=legacy",
+        "launch add stream=legacy grid=1x1x1 block=4x1x1 args=(b3+16,7) reads=b3 writes=b3",
+        "memset stream=legacy value=0x00ab to=b1 bytes=12 box=4x3x1",
+        "download stream=legacy from=b3+16 to=host bytes=4 blocking=yes", "free b3",
+        "failed cuMemAlloc result=1", "sync e1", "destroy event e1");
     lk_assert_no_findings(mock);
 }
 
@@ -139,7 +140,8 @@ static void points_of_a_loop_are_folded_but_allocations_never(void **state)
 static void a_suppression_accepts_only_what_it_matches(void **state)
 {
     (void)state;
-    static const char rules[] = "\xEF\xBB\xBF# known\r\n\r\nout-of-bounds: cuMemset* of buffer 2\r\n";
+    static const char rules[] =
+        "\xEF\xBB\xBF# known\r\n\r\nout-of-bounds: cuMemset* of buffer 2\r\n";
     lk_path folder;
     lk_path file;
     lk_assert_ok(lk_scratch_create(&folder, LK_ERR));
@@ -147,7 +149,8 @@ static void a_suppression_accepts_only_what_it_matches(void **state)
     lk_assert_ok(lk_file_write(file.text, rules, strlen(rules), LK_ERR));
     rig_start((lk_mock_options){.suppressions = file.text});
     lk_assert_ok(lk_file_write(file.text, "\nleek x", 7, LK_ERR));
-    lk_assert_fails(mock->reset(&(lk_mock_options){.suppressions = file.text}, LK_ERR), LK_ERR_ARGUMENT, "line 2");
+    lk_assert_fails(mock->reset(&(lk_mock_options){.suppressions = file.text}, LK_ERR),
+                    LK_ERR_ARGUMENT, "line 2");
     lk_scratch_remove(&folder);
     assert_int_equal(cuMemsetD8(rig.b, 0, BYTES + 1), CUDA_ERROR_INVALID_VALUE);
     assert_int_equal(finding_count(), 1);

@@ -76,7 +76,8 @@ CUfunction kernel(const char *name)
     return function;
 }
 
-CUresult launch(const char *name, CUstream stream, CUdeviceptr words, unsigned count, uint32_t value)
+CUresult launch(const char *name, CUstream stream, CUdeviceptr words, unsigned count,
+                uint32_t value)
 {
     void *args[] = {&words, &value};
     return cuLaunchKernel(kernel(name), 1, 1, 1, count, 1, 1, 0, stream, args, NULL);

@@ -39,7 +39,8 @@ CUfunction kernel(const char *name);
 
 /* Thread i of `count` deals with word i: "put" stores `value`, "get" only loads, "add" does both,
  * and "count" adds atomically. */
-CUresult launch(const char *name, CUstream stream, CUdeviceptr words, unsigned count, uint32_t value);
+CUresult launch(const char *name, CUstream stream, CUdeviceptr words, unsigned count,
+                uint32_t value);
 
 /* The word at a device address, once all work has finished. */
 uint32_t word_at(CUdeviceptr address);
