@@ -135,6 +135,20 @@ static void aggregates_stand_in_for_repetitions_that_were_not_kept(void **state)
     LOCKSTEP(3, "timing", "compare", "b.json", "a.json");
 }
 
+static void every_file_of_a_bench_holds_the_same_times(void **state)
+{
+    (void)state;
+    static const char *const files[] = {"b/timing.json", "b/result.json", "b/timeline.csv"};
+    LOCKSTEP(0, "bench", "lbm", "--device=mock", "--size=32", "--repeats=1", "--precision=fp32",
+             "--out=b");
+    for (size_t i = 0; i < LK_COUNT(files); i++) {
+        LOCKSTEP(0, "timing", "compare", "b", files[i], "--threshold=0.001", "--out=.");
+        assert_check("periodic-fp32", "pass", "same: ratio 1.000");
+        assert_true(metric("same") == 3);
+        assert_holds(last_run.err, "measured on the mock");
+    }
+}
+
 static void profile_diff_keeps_warnings_off_standard_output(void **state)
 {
     (void)state;
@@ -186,6 +200,7 @@ int main(void)
         cmocka_unit_test(each_regression_verdict_has_its_exit_code),
         cmocka_unit_test(csv_rows_group_by_scenario_however_they_were_saved),
         cmocka_unit_test(aggregates_stand_in_for_repetitions_that_were_not_kept),
+        cmocka_unit_test(every_file_of_a_bench_holds_the_same_times),
         cmocka_unit_test(profile_diff_keeps_warnings_off_standard_output),
         cmocka_unit_test(tables_of_several_ranks_are_merged_only_on_request),
         cmocka_unit_test(nsight_tables_are_found_among_other_output),

@@ -79,11 +79,7 @@ static cost *costs_of(const lk_kernel_table *base, const lk_kernel_table *later,
 static void report_source(const lk_kernel_table *table, cost total, lk_result *result)
 {
     lk_result_context(result, "profiler", "%s", lk_profiler_name(table->profiler));
-    if (*table->device)
-        lk_result_context(result, "device", "%s", table->device);
-    if (strcasestr(table->device, "mock"))
-        lk_result_finding(result, LK_WARNING,
-                          "these times were measured on the mock, and say nothing about a GPU");
+    lk_measured_on(result, table->device);
     lk_result_metric(result, "total_seconds", total.seconds);
     lk_result_metric(result, "launches", total.launches);
     lk_result_metric(result, "kernels", (double)table->count);

@@ -162,8 +162,7 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     if (*c->base.hardware && *c->next.hardware && strcmp(c->base.hardware, c->next.hardware) != 0)
         lk_result_finding(c->result, LK_WARNING, "the hardware differs: %s has %s; %s has %s",
                           c->base_path, c->base.hardware, c->new_path, c->next.hardware);
-    if (*c->next.hardware)
-        lk_result_context(c->result, "device", "%s", c->next.hardware);
+    lk_measured_on(c->result, c->next.hardware);
     c->rows = json_array();
     report_benchmarks(c);
     lk_exhibit_table(c->result, "Timings against the baseline",

@@ -110,13 +110,22 @@ static uint64_t report_checks(lk_validation *v)
     return all;
 }
 
+static bool is_timestamp(const lk_timing_schema *schema, size_t column)
+{
+    for (const lk_rule *rule = schema->rules; rule < schema->rules + schema->rule_count; rule++)
+        if (rule->kind == LK_RULE_ORDERED &&
+            (rule->columns[0] == column || rule->columns[1] == column))
+            return true;
+    return false;
+}
+
 static void exhibit_durations(const lk_validation *v)
 {
     json_t *rows = json_array();
     for (size_t i = 0; i < v->schema.rule_count; i++) {
         const lk_rule *rule = &v->schema.rules[i];
         const lk_column_state *column = &v->columns[rule->columns[0]];
-        if (rule->kind == LK_RULE_NON_NEGATIVE)
+        if (rule->kind == LK_RULE_NON_NEGATIVE && !is_timestamp(&v->schema, rule->columns[0]))
             (void)json_array_append_new(
                 rows,
                 json_pack("[ooooo]", lk_result_string(v->schema.columns[rule->columns[0]].name),
