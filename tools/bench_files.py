@@ -114,9 +114,11 @@ def race_arrays(lockstep: Path, folder: Path, mebibytes: int) -> None:
             with first.open("wb") as out:
                 write_npy(out, mebibytes, descr)
         else:
-            with zipfile.ZipFile(first, "w") as zipped:
-                with zipped.open("u.npy", "w", force_zip64=True) as member:
-                    write_npy(member, mebibytes, descr)
+            with (
+                zipfile.ZipFile(first, "w") as zipped,
+                zipped.open("u.npy", "w", force_zip64=True) as member,
+            ):
+                write_npy(member, mebibytes, descr)
         shutil.copyfile(first, second)
         title = f"compare, {mebibytes} MiB {suffix} {descr}"
         race(title, [lockstep, "compare", first, second], ["cmp", first, second], 7)

@@ -110,7 +110,7 @@ static void a_corrupt_member_is_an_error_and_not_a_difference(void **state)
     save_field("sound.npz");
     save_field("corrupt.npz");
     FILE *file = fopen("corrupt.npz", "r+b");
-    assert_non_null(file);
+    lk_assert(file, "cannot open corrupt.npz");
     assert_int_equal(fseek(file, 1 << 20, SEEK_SET), 0);
     fputc(1, file);
     fclose(file);

@@ -117,8 +117,8 @@ static void draws_fill_their_range_evenly(void **state)
         const uint64_t integer = lk_random_below(&random, 5);
         const double real = lk_random_uniform(&random, -2, 3);
         assert_true(integer < 5 && real >= -2 && real < 3);
-        integers[integer]++;
-        reals[(int)(real + 2)]++;
+        integers[integer % 5]++;
+        reals[(size_t)(real + 2) % 5]++;
     }
     /* Four and a half standard deviations. */
     for (int bin = 0; bin < 5; bin++) {

@@ -22,8 +22,10 @@ static void assert_file_is(const char *path, const char *expected)
     char text[64] = {0};
     FILE *file = fopen(path, "r");
     assert_non_null(file);
-    assert_int_equal(fread(text, 1, sizeof text - 1, file), strlen(expected));
-    fclose(file);
+    if (file) {
+        assert_int_equal(fread(text, 1, sizeof text - 1, file), strlen(expected));
+        fclose(file);
+    }
     assert_string_equal(text, expected);
 }
 

@@ -23,8 +23,8 @@ static lk_map_side side_of(int axis, size_t stride, size_t length)
 static lk_map_side side_along(const lk_array *layout, int axis)
 {
     size_t stride = 1;
-    for (int later = axis + 1; later < layout->rank; later++)
-        stride *= layout->shape[later];
+    for (int other = 0; other < layout->rank; other++)
+        stride *= other > axis ? layout->shape[other] : 1;
     return side_of(axis, stride, layout->shape[axis]);
 }
 
@@ -43,7 +43,7 @@ static void choose_sides(lk_map *map)
     const lk_array *layout = &map->layout;
     const size_t count = lk_array_count(layout);
     const int first = longest_axis(layout, -1), second = longest_axis(layout, first);
-    if (second >= 0 && count > 0) {
+    if (first >= 0 && second >= 0 && count > 0) {
         map->down = side_along(layout, first < second ? first : second);
         map->across = side_along(layout, first < second ? second : first);
         return;

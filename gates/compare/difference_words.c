@@ -24,8 +24,9 @@ static void describe_value(lk_text *text, const lk_value_bits *type, const uint6
     lk_text_printf(text, "%.*g", digits, lk_part_value(type, bits[0]));
     if (type->parts == 2)
         lk_text_printf(text, "%+.*gi", digits, lk_part_value(type, bits[1]));
-    for (size_t part = 0; part < type->parts; part++)
-        lk_text_printf(text, "%s0x%0*" PRIx64, part ? ", " : " (", nibbles, bits[part]);
+    lk_text_printf(text, " (0x%0*" PRIx64, nibbles, bits[0]);
+    if (type->parts == 2)
+        lk_text_printf(text, ", 0x%0*" PRIx64, nibbles, bits[1]);
     lk_text_printf(text, ")");
 }
 

@@ -118,9 +118,10 @@ static lk_status conclude(const comparison *c, lk_error *err)
     static const char *const metrics[] = {"same", "faster", "slower", "too_noisy"};
     size_t counts[LK_COUNT(metrics)] = {0};
     double log_sum = 0;
-    for (size_t i = 0; i < c->pair_count; i++) {
-        counts[c->pairs[i].verdict]++;
-        log_sum += log(c->pairs[i].ratio);
+    for (const lk_timing_pair *pair = c->pairs; pair < c->pairs + c->pair_count; pair++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): pair_count <= base.count */
+        counts[pair->verdict]++;
+        log_sum += log(pair->ratio);
     }
     for (size_t i = 0; i < LK_COUNT(metrics); i++)
         lk_result_metric(c->result, metrics[i], (double)counts[i]);

@@ -66,7 +66,9 @@ lk_status lk_benchmark_add(lk_benchmark_file *file, const char *name, lk_samples
     merge(&benchmark->samples, samples);
     if (!problem && !(isfinite(benchmark->samples.mean) && isfinite(benchmark->samples.squares)))
         problem = "one of its times is NaN or infinite";
-    if (problem && !benchmark->problem && !(benchmark->problem = strdup(problem)))
+    if (problem && !benchmark->problem)
+        benchmark->problem = strdup(problem);
+    if (problem && !benchmark->problem)
         return lk_fail(err, LK_ERR_MEMORY, "no memory for another benchmark");
     return LK_OK;
 }

@@ -14,9 +14,9 @@
 /* The length of the first `length` bytes of `path` without their last extension. */
 static size_t stem_length(const char *path, size_t length)
 {
-    for (size_t i = length; i-- > 1 && path[i] != '/' && path[i - 1] != '/';)
-        if (path[i] == '.')
-            return i + 1 < length ? i : length;
+    for (size_t end = length; end > 1 && path[end - 1] != '/' && path[end - 2] != '/'; end--)
+        if (path[end - 1] == '.')
+            return end < length ? end - 1 : length;
     return length;
 }
 
