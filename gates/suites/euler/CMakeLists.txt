@@ -1,0 +1,2 @@
+# The negative controls alter the solver's schedule and strides.
+target_include_directories(suite_euler PRIVATE ${PROJECT_SOURCE_DIR}/solver/euler)
