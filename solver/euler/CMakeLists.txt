@@ -5,4 +5,4 @@ lockstep_kernels(lockstep_euler lk_euler_image_fp32 kernels/fp32.cu)
 lockstep_kernels(lockstep_euler lk_euler_image_fp64 kernels/fp64.cu)
 # Lets the compiler turn selections into vector blends. No result changes.
 set_source_files_properties(host/fp32.c host/fp64.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-lockstep_unit_tests(euler lockstep_euler m)
+lockstep_unit_tests(euler lockstep_euler lockstep_gates m)

@@ -1,3 +1,4 @@
 lockstep_library(euler_bench
   PUBLIC lockstep_euler lockstep_bench lockstep_ranks
   PRIVATE lockstep_euler_oracle lockstep_gates PkgConfig::jansson OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+lockstep_unit_tests(euler_bench lockstep_euler_bench lockstep_euler_oracle lockstep_gates m)

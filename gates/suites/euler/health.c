@@ -67,8 +67,8 @@ void bad_input_is_located(void **state)
     for_each_kernel(state, check_bad_inputs);
 }
 
-/* Sound in this dense, hot volume is twenty times too fast for the step, which more than empties it.
- * Its neighbours gain what it loses, so it alone goes bad. */
+/* Sound in this dense, hot volume is twenty times too fast for the step, which more than empties
+ * it. Its neighbours gain what it loses, so it alone goes bad. */
 static void check_bad_update(lk_euler *solver, lk_euler_batch *batch)
 {
     plant(batch, 1, (defect){2, 1, 3, 100, 40000, NULL});
