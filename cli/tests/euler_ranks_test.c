@@ -29,8 +29,8 @@ static void two_ranks_split_the_patches_and_rank_0_alone_reports(void **state)
 static void three_ranks_take_devices_by_local_rank(void **state)
 {
     (void)state;
-    MPIRUN(0, "3", "env", "LOCKSTEP_MOCK_OPTIONS=devices=2", BENCH, "--device", "mock", "--variants",
-           "resident-soa", "--patches", "2,8");
+    MPIRUN(0, "3", "env", "LOCKSTEP_MOCK_OPTIONS=devices=2", BENCH, "--device", "mock",
+           "--variants", "resident-soa", "--patches", "2,8");
     assert_holds(last_run.out, "rank 0: device 0 (");
     assert_holds(last_run.out, "rank 1: device 1 (");
     assert_holds(last_run.out, "rank 2: device 0 (");

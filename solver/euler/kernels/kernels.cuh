@@ -109,7 +109,7 @@ static __device__ void patch_stage(euler_geometry g, patch_view batch)
 {
     extern __shared__ real d_shared[];
     const patch_view patch = batch.at(g, blockIdx.x);
-    update_patch<DIMS, EDGE, RUN, EXACT>(g, patch.scale(g), d_shared, patch.d_input, patch.d_output,
+    update_patch<DIMS, EDGE, RUN, EXACT>(g, *patch.d_patch, d_shared, patch.d_input, patch.d_output,
                                          patch.d_eigenvalue);
 }
 

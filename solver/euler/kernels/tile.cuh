@@ -10,6 +10,14 @@
 
 #include "reduce.cuh"
 
+#include <lockstep/euler_batch.h>
+
+/* The least divisor of `number` that is at least `least`. */
+static __device__ constexpr int divisor_from(int least, int number)
+{
+    return number % least == 0 ? least : divisor_from(least + 1, number);
+}
+
 template <int DIMS, int EDGE, int RUN> struct euler_tile {
     static constexpr int UNKNOWNS = DIMS + 2;
     static constexpr int THREADS = EULER_TILE_THREADS(DIMS, EDGE, RUN);
@@ -44,11 +52,15 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
     }
 
     /* Where a tile overhangs its patch it repeats the last volume, whose result is then dropped.
-     * Every load is issued before the first store, to keep them all in flight. */
+     * Every load is issued before the first store, to keep them all in flight. A test between the
+     * rounds would undo that, so a thread takes part in all rounds or in none. */
     __device__ void load(const real *__restrict__ d_patch, euler_strides strides) const
     {
         constexpr int VALUES = HALOED_SLICE * UNKNOWNS;
-        constexpr int ROUNDS = (VALUES + THREADS - 1) / THREADS;
+        constexpr int ROUNDS = divisor_from((VALUES + THREADS - 1) / THREADS, VALUES);
+        constexpr int LOADERS = VALUES / ROUNDS;
+        if (threadIdx.x >= LOADERS)
+            return;
         const int edge = patch_size + 2;
         const int volume_stride = (int)strides.volume;
         const int slice_stride = (DIMS == 3 ? edge * edge : edge) * volume_stride;
@@ -56,8 +68,7 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
         int slots[ROUNDS];
 #pragma unroll
         for (int round = 0; round < ROUNDS; round++) {
-            const int index = min(round * THREADS + (int)threadIdx.x, VALUES - 1);
-            const place at = place_of<HALOED_EDGE>(index, strides);
+            const place at = place_of<HALOED_EDGE>(round * LOADERS + (int)threadIdx.x, strides);
             const int volume = min(y0 + at.y, edge - 1) * edge + min(x0 + at.x, edge - 1);
             const real *d_value = d_patch + volume * volume_stride + at.unknown * strides.unknown;
             slots[round] = (at.y * HALOED_EDGE + at.x) * EULER_TILE_SLOTS + at.unknown;
@@ -69,8 +80,6 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
         }
 #pragma unroll
         for (int round = 0; round < ROUNDS; round++) {
-            if (round * THREADS + (int)threadIdx.x >= VALUES)
-                break;
 #pragma unroll
             for (int slice = 0; slice < HALOED_EDGE; slice++)
                 d_states[slice * HALOED_SLICE * EULER_TILE_SLOTS + slots[round]] =
@@ -157,8 +166,9 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
 /* `d_shared` holds EULER_TILE_VALUES(DIMS, EDGE) values; the other pointers are to one patch. */
 template <int DIMS, int EDGE, int RUN, bool EXACT>
 static __device__ __forceinline__ void
-update_patch(euler_geometry g, real scale, real *d_shared, const real *__restrict__ d_input,
-             real *__restrict__ d_output, real *__restrict__ d_eigenvalue)
+update_patch(euler_geometry g, lk_euler_patch step, real *d_shared,
+             const real *__restrict__ d_input, real *__restrict__ d_output,
+             real *__restrict__ d_eigenvalue)
 {
     using tile_type = euler_tile<DIMS, EDGE, RUN>;
     real *d_derived = d_shared + tile_type::HALOED_VOLUMES * EULER_TILE_SLOTS;
@@ -180,6 +190,8 @@ update_patch(euler_geometry g, real scale, real *d_shared, const real *__restric
         __syncthreads();
         tile.derive();
         __syncthreads();
+        /* Not sooner: the division would wait for `step` before any other load was issued. */
+        const real scale = lk_euler_scale(step.dt, step.size, g.patch_size);
         largest = lk_euler_max(largest, tile.update(scale));
         __syncthreads();
         if (!EXACT)
