@@ -2,7 +2,6 @@
 #include "command_run.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #define BENCH(exit_code, ...)                                                                      \
     LOCKSTEP(exit_code, "bench", "euler", "--json", "result.json", __VA_ARGS__)
@@ -88,7 +87,7 @@ static void traps_fail_a_kernel_whose_results_are_right(void **state)
     (void)state;
     PLANTED(0, "divides_by_zero");
     PLANTED(1, "divides_by_zero,sleeps", "--trap-fpe");
-    assert_check("verified/divides_by_zero/5", "fail", "division by zero at offset");
+    assert_check("verified/divides_by_zero/5", "fail", "trap: division by zero");
     assert_check("verified/sleeps/5", "pass", "");
 }
 

@@ -167,7 +167,8 @@ static lk_status run_phases(const session *run, lk_bench_row *row, lk_error *err
         return lk_fail(err, LK_ERR_ARGUMENT, "the inspection gave no checksum of the end state");
     row->healthy = healthy;
     row->checksum = event.checksum;
-    row->wall_seconds = fmax(row->wall_seconds, event.wall_seconds);
+    row->wall_seconds =
+        variant->waits ? event.wall_seconds : fmax(row->wall_seconds, event.wall_seconds);
     row->compute_seconds = isfinite(event.compute_seconds) ? event.compute_seconds : 0;
     return lk_bench_in_time(&event, err);
 }

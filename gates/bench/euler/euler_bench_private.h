@@ -52,7 +52,8 @@ struct lk_euler_bench {
     lk_euler_call call;
     workload workloads[2];
     bool warm;
-    lk_error pending; /* a failed check that waits for the next exchange */
+    double launch_seconds; /* of the last update */
+    lk_error pending;      /* a failed check that waits for the next exchange */
 
     lk_ranks ranks;
     rank_report *reports; /* each rank's, from the last exchange */

@@ -2,8 +2,6 @@
  * so that a debugger stops at the instruction and a plain run still ends with a verdict. */
 #include "euler_bench_private.h"
 
-#if defined(__x86_64__)
-
 #include <dlfcn.h>
 #include <fenv.h>
 #include <signal.h>
@@ -12,8 +10,11 @@
 
 enum { TRAPPED = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
-static struct sigaction previous;
 static bool armed;
+
+#if defined(__x86_64__)
+
+static struct sigaction previous;
 static atomic_int first_code;
 static void *_Atomic first_address;
 
@@ -74,15 +75,30 @@ lk_status lk_euler_traps_off(lk_error *err)
 
 #else
 
+/* Most other processors cannot trap. Their sticky flags tell the kind, but not the place. */
 lk_status lk_euler_traps_on(lk_error *err)
 {
-    return lk_fail(err, LK_ERR_UNAVAILABLE, "floating-point traps need an x86-64 processor");
+    (void)err;
+    armed = true;
+#pragma omp parallel
+    feclearexcept(FE_ALL_EXCEPT);
+    return LK_OK;
 }
 
 lk_status lk_euler_traps_off(lk_error *err)
 {
-    (void)err;
-    return LK_OK;
+    if (!armed)
+        return LK_OK;
+    armed = false;
+    int raised = 0;
+#pragma omp parallel reduction(| : raised)
+    raised = fetestexcept(TRAPPED);
+    if (!raised)
+        return LK_OK;
+    return lk_fail(err, LK_ERR_CHECK, "floating-point trap: %s",
+                   raised & FE_DIVBYZERO  ? "division by zero"
+                   : raised & FE_OVERFLOW ? "overflow"
+                                          : "invalid operation");
 }
 
 #endif

@@ -4,6 +4,7 @@
  * in step, a check that fails anywhere else waits in `pending` until the next inspection. */
 #include "euler_bench_private.h"
 
+#include <lockstep/clock.h>
 #include <lockstep/compare.h>
 
 #include <math.h>
@@ -108,8 +109,15 @@ static lk_status update(void *self, lk_bench_event *event, lk_error *err)
 {
     (void)event;
     const trial *t = self;
-    t->bench->call.compute_seconds = 0;
-    return call_hook(t->bench, t->entry->kernel.update, err);
+    lk_euler_bench *bench = t->bench;
+    bench->call.compute_seconds = 0;
+    const double start = lk_clock_seconds();
+    LK_TRY(call_hook(bench, t->entry->kernel.update, err));
+    /* A user's kernel must not seem fast by leaving its work on the stream. */
+    if (t->entry->kernel.on_device && !t->entry->variant)
+        LK_TRY(lk_device_sync(bench->device, err));
+    bench->launch_seconds = lk_clock_seconds() - start;
+    return LK_OK;
 }
 
 static lk_status arm_traps(const trial *t, lk_error *err)
@@ -173,8 +181,8 @@ static lk_status inspect(void *self, lk_bench_event *event, lk_error *err)
     report.error = bench->pending;
     if (!idle(bench)) {
         const double own = bench->call.compute_seconds;
-        report.launch_seconds = event->wall_seconds;
-        report.compute_seconds = own > 0 ? fmin(own, event->wall_seconds) : event->wall_seconds;
+        report.launch_seconds = bench->launch_seconds;
+        report.compute_seconds = own > 0 ? fmin(own, bench->launch_seconds) : bench->launch_seconds;
     }
     LK_TRY(lk_euler_exchange(bench, &report, err));
     event->wall_seconds = report.launch_seconds;

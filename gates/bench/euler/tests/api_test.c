@@ -102,15 +102,13 @@ static void host_variants_equal_the_oracle_on_random_shapes_with_traps_on(void *
     lk_random random = {11};
     enum { SHAPES = 60 };
     for (int i = 0; i < SHAPES; i++) {
-        lk_euler_settings settings = {.samples = 1, .cfl = 1, .seed = (uint64_t)i};
+        lk_euler_settings settings = {
+            .samples = 1, .cfl = 1, .trap_fpe = true, .seed = (uint64_t)i};
         settings.shape.dims = 2 + i % 2;
         settings.shape.dtype = i / 2 % 2 ? LK_FLOAT32 : LK_FLOAT64;
         settings.shape.patch_size = 1 + (int)lk_random_below(&random, i % 2 ? 11 : 40);
         settings.shape.aux = (int)lk_random_below(&random, 3);
         settings.patches[0] = 1 + lk_random_below(&random, 3);
-#ifdef __x86_64__
-        settings.trap_fpe = true;
-#endif
         lk_assert_ok(lk_euler_bench_run(f->bench, &settings, NULL, f->result, NULL, LK_ERR));
         if (lk_result_count(f->result, LK_FAIL))
             lk_result_print(f->result, stdout);

@@ -45,8 +45,9 @@ typedef struct {
     bool on_host;             /* uses no stream; its times are labelled as host times */
     bool timing_only;         /* reads no results in the window */
     bool force_history_valid; /* keeps a record of every step */
-    /* The window waits for its own work, so the host reads the clock for the stream. That keeps the
-     * cost of two stream callbacks out of a window of a few microseconds. */
+    /* For a window of microseconds, which the harness's own readings would outweigh. It waits for
+     * its work, so no callback goes on the stream; and its second inspection may replace
+     * `wall_seconds` by a closer reading. */
     bool waits;
     /* Optional. The second inspection holds the end state to a reference, and these words say what
      * a pass means. Such a variant gives no checksum, and is not compared with any other. */

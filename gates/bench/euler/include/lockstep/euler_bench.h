@@ -27,6 +27,7 @@ typedef struct {
     double compute_seconds;
 } lk_euler_call;
 
+/* `err` is never NULL. LK_ERR_CHECK fails this kernel alone; any other failure ends the run. */
 typedef lk_status lk_euler_hook(lk_euler_call *call, lk_error *err);
 
 /* Only `name` and `update` are needed, and only `update` is timed. A kernel that cannot take the
