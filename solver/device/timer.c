@@ -31,7 +31,9 @@ lk_status lk_device_elapsed(lk_device *device, lk_mark from, lk_mark to, double 
                             lk_error *err)
 {
     float milliseconds = 0;
+    const bool idle = device->whole->idle;
     LK_TRY(LK_DRIVER(device, err, cuEventElapsedTime, &milliseconds, from.handle, to.handle));
+    device->whole->idle = idle; /* a question puts no work on the stream */
     *seconds = 1e-3 * milliseconds;
     return LK_OK;
 }

@@ -25,12 +25,12 @@ enum {
  * and so has its strides as constants. Each dimension has one other, which takes any patch. */
 #define EULER_TILES(X)                                                                             \
     X(2, 8, 1, 1, 16)                                                                              \
-    X(2, 16, 1, 2, 8)                                                                              \
-    X(2, 16, 0, 2, 6)                                                                              \
+    X(2, 16, 1, 2, 6)                                                                              \
+    X(2, 16, 0, 2, 5)                                                                              \
     X(3, 4, 1, 1, 12)                                                                              \
-    X(3, 6, 1, 2, 6)                                                                               \
-    X(3, 8, 1, 2, 3)                                                                               \
-    X(3, 8, 0, 2, 3)
+    X(3, 6, 1, 2, 5)                                                                               \
+    X(3, 8, 1, 4, 3)                                                                               \
+    X(3, 8, 0, 4, 3)
 
 /* A tile keeps five slots a volume in 2D too: an odd stride meets no bank twice. */
 #define EULER_TILE_SLOTS 5

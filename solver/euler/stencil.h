@@ -24,8 +24,7 @@ LK_POINTWISE lk_euler_state load_state(int dims, const real *patch, euler_stride
                                        ptrdiff_t volume)
 {
     lk_euler_state s = {{0, 0, 0, 0, 0}};
-    LK_UNROLL
-    for (int k = 0; k < dims + 2; k++)
+    LK_EULER_EACH_UNKNOWN (k, dims)
         s.q[k] = patch[volume * strides.volume + k * strides.unknown];
     return s;
 }
@@ -33,8 +32,7 @@ LK_POINTWISE lk_euler_state load_state(int dims, const real *patch, euler_stride
 LK_POINTWISE void store_state(int dims, real *patch, euler_strides strides, ptrdiff_t volume,
                               lk_euler_state s)
 {
-    LK_UNROLL
-    for (int k = 0; k < dims + 2; k++)
+    LK_EULER_EACH_UNKNOWN (k, dims)
         patch[volume * strides.volume + k * strides.unknown] = s.q[k];
 }
 
@@ -63,8 +61,7 @@ LK_POINTWISE lk_euler_state update_volume(int dims, euler_source from, ptrdiff_t
 {
     lk_euler_state outflow = {{0, 0, 0, 0, 0}};
     ptrdiff_t step = 1;
-    LK_UNROLL
-    for (int axis = 0; axis < dims; axis++) {
+    LK_EULER_EACH_AXIS (axis, dims) {
         const lk_euler_side below = load_side(dims, axis, from, volume - step);
         const lk_euler_side centre = load_side(dims, axis, from, volume);
         const lk_euler_side above = load_side(dims, axis, from, volume + step);

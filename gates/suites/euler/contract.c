@@ -192,6 +192,8 @@ static lk_status whole_life(void *context, lk_error *err)
     lk_euler *solver = NULL;
     lk_status status = lk_device_open(0, &device, err);
     if (status == LK_OK)
+        status = lk_device_sync(device, err);
+    if (status == LK_OK)
         status = lk_euler_batch_create(shape, plan->variant.layout, 1, &batch, err);
     if (status == LK_OK) {
         lk_euler_batch_seed(batch, SEED, 0.9);

@@ -26,6 +26,13 @@ typedef double lk_euler_real;
 
 #define LK_EULER_GAMMA 1.4
 
+/* The constant bound matters: nvcc unrolls a function's loops before it inlines the function, and a
+ * loop that it could not unroll then keeps the state in local memory. */
+#define LK_EULER_EACH(index, count, most)                                                          \
+    LK_UNROLL for (int index = 0; (index) < (most); (index)++) if ((index) < (count))
+#define LK_EULER_EACH_AXIS(axis, dims) LK_EULER_EACH(axis, dims, 3)
+#define LK_EULER_EACH_UNKNOWN(k, dims) LK_EULER_EACH(k, (dims) + 2, 5)
+
 /* Density, `dims` momenta and total energy, in that order; also a flux of them. */
 typedef struct {
     lk_euler_real q[5];
@@ -52,10 +59,9 @@ LK_POINTWISE lk_euler_real lk_euler_max(lk_euler_real a, lk_euler_real b)
 
 LK_POINTWISE lk_euler_derived lk_euler_derive(int dims, lk_euler_state s)
 {
-    lk_euler_real momentum2 = s.q[1] * s.q[1];
-    LK_UNROLL
-    for (int axis = 1; axis < dims; axis++)
-        momentum2 += s.q[1 + axis] * s.q[1 + axis];
+    lk_euler_real momentum2 = s.q[1] * s.q[1] + s.q[2] * s.q[2];
+    if (dims == 3)
+        momentum2 += s.q[3] * s.q[3];
 
     lk_euler_derived d;
     d.inverse_density = 1 / s.q[0];
@@ -75,9 +81,8 @@ LK_POINTWISE lk_euler_side lk_euler_side_along(int dims, int axis, lk_euler_stat
 {
     const lk_euler_real velocity = s.q[1 + axis] * d.inverse_density;
     lk_euler_side side = {s, {{s.q[1 + axis], 0, 0, 0, 0}}, LK_EULER_ABS(velocity) + d.sound};
-    LK_UNROLL
-    for (int k = 1; k <= dims; k++)
-        side.flux.q[k] = s.q[k] * velocity;
+    LK_EULER_EACH_AXIS (k, dims)
+        side.flux.q[1 + k] = s.q[1 + k] * velocity;
     side.flux.q[1 + axis] += d.pressure;
     side.flux.q[dims + 1] = (s.q[dims + 1] + d.pressure) * velocity;
     return side;
@@ -88,8 +93,7 @@ LK_POINTWISE lk_euler_state lk_euler_face(int dims, lk_euler_side low, lk_euler_
 {
     const lk_euler_real speed = lk_euler_max(low.eigenvalue, high.eigenvalue);
     lk_euler_state face = {{0, 0, 0, 0, 0}};
-    LK_UNROLL
-    for (int k = 0; k < dims + 2; k++)
+    LK_EULER_EACH_UNKNOWN (k, dims)
         face.q[k] = (low.flux.q[k] + high.flux.q[k]) - speed * (high.state.q[k] - low.state.q[k]);
     return face;
 }
@@ -102,8 +106,7 @@ LK_POINTWISE lk_euler_state lk_euler_add_outflow(int dims, int axis, lk_euler_st
 {
     const lk_euler_state low = lk_euler_face(dims, below, centre);
     const lk_euler_state high = lk_euler_face(dims, centre, above);
-    LK_UNROLL
-    for (int k = 0; k < dims + 2; k++) {
+    LK_EULER_EACH_UNKNOWN (k, dims) {
         const lk_euler_real net = high.q[k] - low.q[k];
         outflow.q[k] = axis == 0 ? net : outflow.q[k] + net;
     }
@@ -119,8 +122,7 @@ LK_POINTWISE lk_euler_real lk_euler_scale(double dt, double size, int patch_size
 LK_POINTWISE lk_euler_state lk_euler_advance(int dims, lk_euler_state s, lk_euler_state outflow,
                                              lk_euler_real scale)
 {
-    LK_UNROLL
-    for (int k = 0; k < dims + 2; k++)
+    LK_EULER_EACH_UNKNOWN (k, dims)
         s.q[k] -= scale * outflow.q[k];
     return s;
 }
@@ -129,10 +131,9 @@ LK_POINTWISE lk_euler_state lk_euler_advance(int dims, lk_euler_state s, lk_eule
 LK_POINTWISE lk_euler_real lk_euler_max_eigenvalue(int dims, lk_euler_state s)
 {
     const lk_euler_derived d = lk_euler_derive(dims, s);
-    lk_euler_real momentum = LK_EULER_ABS(s.q[1]);
-    LK_UNROLL
-    for (int axis = 1; axis < dims; axis++)
-        momentum = lk_euler_max(momentum, LK_EULER_ABS(s.q[1 + axis]));
+    lk_euler_real momentum = lk_euler_max(LK_EULER_ABS(s.q[1]), LK_EULER_ABS(s.q[2]));
+    if (dims == 3)
+        momentum = lk_euler_max(momentum, LK_EULER_ABS(s.q[3]));
     const lk_euler_real speed = momentum * d.inverse_density + d.sound;
     return speed > 0 ? speed : (lk_euler_real)INFINITY;
 }
