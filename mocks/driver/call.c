@@ -154,6 +154,7 @@ int lockstep_mock_enter(const char *call, lk_call_class type)
     lk_call.type = type;
     if (forked)
         return CUDA_SUCCESS;
+    lk_guard_check_errno();
     lk_report_start();
     lk_counts->calls++;
     if (type == LK_CALL_QUERY)

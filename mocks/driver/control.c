@@ -103,6 +103,7 @@ __attribute__((destructor)) static void end_of_process(void)
 {
     lk_lock();
     if (lk_report_started()) {
+        lk_guard_check_errno();
         lk_queue_finish();
         lk_guard_forget_all();
         lk_launch_flush_output();

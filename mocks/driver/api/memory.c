@@ -21,6 +21,7 @@ static CUresult allocate(lk_memory_kind kind, uint64_t bytes, unsigned flags, CU
     LK_CHECK(lk_buffer_create(lk_context_current(), kind, bytes,
                               kind == LK_MEMORY_REGISTERED ? *address : 0, &buffer));
     buffer->flags = flags;
+    buffer->region.read_only = kind == LK_MEMORY_REGISTERED && flags & CU_MEMHOSTREGISTER_READ_ONLY;
     lk_buffer_hand_over(buffer);
     lk_record_memory(LK_OP_ALLOC, lk_record_reserve(), LK_MOCK_NO_STREAM, buffer);
     *address = buffer->region.address;

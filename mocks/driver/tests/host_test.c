@@ -73,6 +73,23 @@ static void registered_memory_is_guarded_and_given_back(void **state)
     munmap((void *)host, bytes);
 }
 
+static void writing_an_unfinished_download_to_a_file_is_a_race(void **state)
+{
+    (void)state;
+    int ends[2];
+    void *host = (void *)pinned_words(BYTES);
+    assert_int_equal(pipe(ends), 0);
+    OK(cuMemcpyHtoDAsync(rig.a, host, BYTES, rig.one));
+    assert_int_equal(write(ends[1], host, BYTES), BYTES);
+    OK(cuMemcpyDtoHAsync(host, rig.a, BYTES, rig.one));
+    lk_assert_no_findings(mock);
+    assert_int_equal(write(ends[1], host, BYTES), -1);
+    close(ends[0]);
+    close(ends[1]);
+    OK(cuStreamSynchronize(rig.one));
+    lk_assert_finding(mock, LK_FINDING_HOST_RACE, "was given a page of buffer 3");
+}
+
 static void double_first_word(void *words)
 {
     *(volatile uint32_t *)words *= 2;
@@ -149,6 +166,7 @@ int main(void)
         RIG_TEST(the_source_of_an_upload_may_be_read_but_not_written),
         RIG_TEST(an_event_frees_the_first_half_of_a_double_buffer),
         RIG_TEST(registered_memory_is_guarded_and_given_back),
+        RIG_TEST(writing_an_unfinished_download_to_a_file_is_a_race),
         RIG_TEST(a_host_function_may_touch_only_what_its_stream_has_finished),
         RIG_TEST(work_behind_a_blocked_host_function_keeps_its_arguments_and_its_place)};
     return cmocka_run_group_tests(tests, NULL, NULL);

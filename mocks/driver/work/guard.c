@@ -5,6 +5,7 @@
 #include "driver/work/fault.h"
 #include "driver/work/queue.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -79,7 +80,7 @@ void lk_guard_lift_all(void)
 
 void lk_guard_watch(lk_buffer *buffer)
 {
-    if (buffer->kind == LK_MEMORY_REGISTERED && buffer->flags & CU_MEMHOSTREGISTER_READ_ONLY)
+    if (buffer->region.read_only)
         return;
     if (!buffer->watched)
         LK_PUSH(watched, buffer);
@@ -127,6 +128,23 @@ void lk_guard_forget_all(void)
 {
     while (watched.count > 0)
         lk_guard_forget(watched.items[0]);
+}
+
+void lk_guard_check_errno(void)
+{
+    if (errno != EFAULT)
+        return;
+    errno = 0;
+    lk_text names = {0};
+    for (size_t i = 0; i < watched.count; i++)
+        lk_text_printf(&names, "%s%s", i ? " or " : "", watched.items[i]->region.name);
+    if (watched.count > 0)
+        lk_finding(
+            LK_FINDING_HOST_RACE, "system call",
+            "a system call, such as the write behind fwrite, was given a page of %.500s that "
+            "unfinished work uses, and failed with EFAULT",
+            lk_text_string(&names));
+    lk_text_free(&names);
 }
 
 static bool report_host_race(const lk_buffer *buffer, const lk_fault *fault)
