@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_PTX_CODE_H
 #define LOCKSTEP_PTX_CODE_H
 
+#include "checks/access/byte_set.h"
 #include "ptx/module.h"
 #include "ptx/types.h"
 
@@ -177,7 +178,19 @@ typedef struct {
     uint32_t ptx_line, file, line;
 } lk_site;
 
-/* A stretch of a frame's local memory, or of a block's shared memory. */
+/* Where a shared variable lies among a block's bytes, and among its pages. */
+typedef struct {
+    uint32_t offset, size, first_page;
+} lk_shared_place;
+
+/* An empty place that follows `before`. */
+static inline lk_shared_place shared_place_after(lk_shared_place before)
+{
+    return (lk_shared_place){(uint32_t)round_up(before.offset + before.size, 16), 0,
+                             before.first_page + (before.size + LK_PAGE_BYTES - 1) / LK_PAGE_BYTES};
+}
+
+/* A stretch of a frame's local memory. */
 typedef struct {
     uint32_t offset, size;
 } lk_extent;
@@ -233,7 +246,7 @@ struct lk_ptx_function {
     /* Kernels only, once linked. */
     lk_ptx_properties properties;
     unsigned char *param_is_read;
-    lk_extent *shared; /* by slot; size zero if the kernel does not use it */
+    lk_shared_place *shared; /* by slot; size zero if the kernel does not use it */
     uint32_t shared_slot_count;
     lk_kernel_habits habits;
 };

@@ -26,5 +26,6 @@ static inline unsigned first_lane(uint32_t mask)
 
 /* 1 << lane, as a table so that loops over it vectorise. */
 extern const uint32_t lk_lane_bits[WARP_SIZE];
+extern const uint64_t lk_wide_lane_bits[WARP_SIZE];
 
 #endif

@@ -13,6 +13,9 @@ const lk_type_facts lk_ptx_types[TYPE_COUNT] = {
 
 #define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
 
-const uint32_t lk_lane_bits[WARP_SIZE] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
-                                          FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
-                                          FOUR_BITS(24), FOUR_BITS(28)};
+#define ALL_BITS                                                                                   \
+    FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),         \
+        FOUR_BITS(24), FOUR_BITS(28)
+
+const uint32_t lk_lane_bits[WARP_SIZE] = {ALL_BITS};
+const uint64_t lk_wide_lane_bits[WARP_SIZE] = {ALL_BITS};

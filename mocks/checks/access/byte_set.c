@@ -2,6 +2,8 @@
  * is NULL, and one with nothing else is FULL. */
 #include "checks/access/byte_set.h"
 
+#include "checks/access/vectors.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,17 +51,18 @@ static bool open_node(node **at, unsigned level)
     return true;
 }
 
-static void close_node(node **at, unsigned level)
+/* Replaces a node that has just gained members, or lost some, if that left it uniform. */
+static void close_node(node **at, unsigned level, bool gained)
 {
-    bool empty = true, full = true;
-    for (unsigned i = FAN; (empty || full) && i-- > 0;) {
-        empty = empty && (level > 0 ? !(*at)->child[i] : !(*at)->bits[i]);
-        full = full && (level > 0 ? (*at)->child[i] == FULL : (*at)->bits[i] == UINT64_MAX);
-    }
-    if (empty || full) {
-        free(*at);
-        *at = full ? FULL : NULL;
-    }
+    node *uniform = gained ? FULL : NULL;
+    const uint64_t word = gained ? UINT64_MAX : 0;
+    /* Sets are filled upwards or downwards, so one of the ends usually tells. */
+    for (unsigned low = 0, high = FAN - 1; low < high; low++, high--)
+        if (level > 0 ? (*at)->child[low] != uniform || (*at)->child[high] != uniform
+                      : (*at)->bits[low] != word || (*at)->bits[high] != word)
+            return;
+    free(*at);
+    *at = uniform;
 }
 
 static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool member)
@@ -84,7 +87,7 @@ static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool
             (*at)->bits[i] = member ? (*at)->bits[i] | mask : (*at)->bits[i] & ~mask;
         }
     }
-    close_node(at, level);
+    close_node(at, level, member);
     return done;
 }
 
@@ -93,8 +96,11 @@ static bool assign_members(node **at, const node *other, unsigned level, bool me
 {
     if (!other || *at == (member ? FULL : NULL))
         return true;
-    if (other == FULL)
-        return assign(at, level, 0, FAN * branch_bytes(level), member);
+    if (other == FULL) {
+        release(*at, level);
+        *at = member ? FULL : NULL;
+        return true;
+    }
     if (!open_node(at, level))
         return false;
     bool done = true;
@@ -104,7 +110,7 @@ static bool assign_members(node **at, const node *other, unsigned level, bool me
     for (unsigned i = 0; level > 0 && done && i < FAN; i++)
         done = !other->child[i] ||
                assign_members(&(*at)->child[i], other->child[i], level - 1, member);
-    close_node(at, level);
+    close_node(at, level, member);
     return done;
 }
 
@@ -116,7 +122,7 @@ static bool add_leaf(node **at, unsigned level, uint64_t page, const node *leaf)
         return false;
     const bool done =
         add_leaf(&(*at)->child[page >> (6 * (level - 1)) & 63], level - 1, page, leaf);
-    close_node(at, level);
+    close_node(at, level, true);
     return done;
 }
 
@@ -161,16 +167,20 @@ bool lk_byte_set_subtract(lk_byte_set *set, const lk_byte_set *other)
     return assign_members(&set->root, other->root, TOP, false);
 }
 
-bool lk_byte_set_add_page(lk_byte_set *set, uint64_t page, const uint64_t bits[LK_PAGE_WORDS])
+LK_WIDEST_VECTORS static const node *as_leaf(const uint64_t bits[LK_PAGE_WORDS])
 {
     uint64_t any = 0, all = UINT64_MAX;
     for (unsigned i = 0; i < FAN; i++) {
         any |= bits[i];
         all &= bits[i];
     }
-    node leaf;
-    memcpy(leaf.bits, bits, sizeof leaf.bits);
-    return !any || add_leaf(&set->root, TOP, page, all == UINT64_MAX ? FULL : &leaf);
+    return all == UINT64_MAX ? FULL : any ? (const node *)bits : NULL;
+}
+
+bool lk_byte_set_add_page(lk_byte_set *set, uint64_t page, const uint64_t bits[LK_PAGE_WORDS])
+{
+    const node *leaf = as_leaf(bits);
+    return !leaf || add_leaf(&set->root, TOP, page, leaf);
 }
 
 bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *from,

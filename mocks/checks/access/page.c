@@ -1,31 +1,18 @@
 #include "checks/access/page.h"
 
-enum { OWNED_BYTES = sizeof(uint32_t) };
-
-/* `shift` is that of the bytes of one thread. All bits set stands for many owners. */
-static inline uint32_t claim_words(uint32_t *owners, unsigned count, uint32_t first_owner,
-                                   unsigned shift, unsigned skipped)
+unsigned lk_page_initialized_bytes(const lk_page *page, unsigned begin, unsigned size)
 {
-    uint32_t contested = 0;
-    for (unsigned i = 0; i < count; i++) {
-        const uint32_t owner = first_owner + ((skipped + i * OWNED_BYTES) >> shift);
-        const uint32_t foreign = owners[i] != 0 && owners[i] != owner ? UINT32_MAX : 0;
-        owners[i] = owner | foreign;
-        contested |= foreign;
+    for (unsigned at = begin; page->initialized && at < begin + size; at = (at | 63) + 1) {
+        const uint64_t unset =
+            ~(page->initialized[at / 64] | lk_page_word(page, LK_WRITE, at / 64) |
+              lk_page_word(page, LK_ATOMIC, at / 64)) >>
+            at % 64;
+        if (unset) {
+            const unsigned count = at - begin + (unsigned)__builtin_ctzll(unset);
+            return count < size ? count : size;
+        }
     }
-    return contested;
-}
-
-bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, uint32_t thread, unsigned each,
-                   unsigned skipped)
-{
-    uint32_t *owners = page->owners + begin / OWNED_BYTES;
-    const unsigned count = (begin + size - 1) / OWNED_BYTES - begin / OWNED_BYTES + 1;
-    const bool whole_words = (begin | each) % OWNED_BYTES == 0;
-    if ((whole_words || size + skipped <= each) && thread < UINT32_MAX - 32)
-        return !claim_words(owners, count, thread + 1, (unsigned)__builtin_ctz(each), skipped);
-    memset(owners, 0xff, count * sizeof *owners);
-    return false;
+    return size;
 }
 
 /* Histories start as coarse as the first access allows, and split when a finer one comes. */

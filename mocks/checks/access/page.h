@@ -16,80 +16,136 @@
 typedef enum { LK_READ, LK_WRITE, LK_ATOMIC, LK_ACCESS_KINDS } lk_access_kind;
 typedef enum { LK_WATCH_BYTES, LK_WATCH_OWNERS, LK_WATCH_HISTORIES } lk_watch;
 
-typedef struct {
-    unsigned kinds;              /* a bit for each kind that has been marked */
-    const uint64_t *initialized; /* before the launch; NULL for all of it */
+typedef struct lk_page {
+    uint64_t address;
+    unsigned char *data;
+    unsigned size;  /* less than a page at the end of a buffer or shared variable */
+    unsigned kinds; /* a bit for each kind that has been marked; the other bitmaps are undefined */
     lk_watch watch;
+    unsigned granule_shift;      /* a history describes this many bytes, as a power of two */
+    const uint64_t *initialized; /* before the launch; NULL for all of it */
     uint32_t *owners; /* for each four bytes: nobody (0), a thread's number plus one, or many */
-    unsigned granule_shift; /* a history describes this many bytes, as a power of two */
     struct lk_history *histories;
 
     /* Global memory only. */
-    uint64_t address;
     lk_region *region;
-    unsigned char *data;
-    unsigned size;        /* less than a page at the region's end */
-    unsigned char *saved; /* its bytes from before this thread first wrote to it */
-    uint64_t saved_at;    /* of several threads' copies, the earliest is the original */
+    struct lk_page *older; /* in its tracker */
+    unsigned char *saved;  /* its bytes from before this thread first wrote to it */
+    uint64_t saved_at;     /* of several threads' copies, the earliest is the original */
 
     _Alignas(64) uint64_t bits[LK_ACCESS_KINDS][LK_PAGE_WORDS];
 } lk_page;
 
-/* From here on, `size` is at least one and the bytes lie within the page. */
-
-/* The part of bitmap word `word` that the bytes cover. */
-static inline uint64_t lk_page_word_mask(unsigned word, unsigned begin, unsigned size)
+/* Leaves the bitmaps as they are, so that those never marked cost nothing. */
+static inline void lk_page_start(lk_page *page, uint64_t address, unsigned char *data,
+                                 uint64_t bytes_left)
 {
-    const unsigned last = begin + size - 1;
-    return (word == begin / 64 ? UINT64_MAX << (begin % 64) : UINT64_MAX) &
-           (word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
+    memset(page, 0, offsetof(lk_page, bits));
+    page->address = address;
+    page->data = data;
+    page->size = bytes_left < LK_PAGE_BYTES ? (unsigned)bytes_left : LK_PAGE_BYTES;
 }
 
-static inline void lk_page_mark(lk_page *page, lk_access_kind kind, unsigned begin, unsigned size)
+static inline bool lk_page_has(const lk_page *page, lk_access_kind kind)
 {
-    page->kinds |= 1U << kind;
-    for (unsigned word = begin / 64; word <= (begin + size - 1) / 64; word++)
-        page->bits[kind][word] |= lk_page_word_mask(word, begin, size);
+    return page->kinds >> kind & 1;
+}
+
+static inline uint64_t lk_page_word(const lk_page *page, lk_access_kind kind, unsigned word)
+{
+    return lk_page_has(page, kind) ? page->bits[kind][word] : 0;
+}
+
+/* Some bytes of a page, as the words of a bitmap and the parts of the outer two that they cover. */
+typedef struct {
+    unsigned first, last;
+    uint64_t head, tail;
+} lk_span;
+
+/* From here on, `size` is at least one and the bytes lie within the page. */
+static inline lk_span lk_span_of(unsigned begin, unsigned size)
+{
+    const unsigned last = begin + size - 1;
+    const uint64_t head = UINT64_MAX << begin % 64, tail = UINT64_MAX >> (63 - last % 64);
+    return begin / 64 == last / 64 ? (lk_span){begin / 64, begin / 64, head & tail, head & tail}
+                                   : (lk_span){begin / 64, last / 64, head, tail};
+}
+
+/* The same for at most 16 bytes that are aligned to their size. */
+static inline lk_span lk_span_in_word(unsigned begin, unsigned size)
+{
+    const uint64_t bits = ((UINT64_C(1) << size) - 1) << begin % 64;
+    return (lk_span){begin / 64, begin / 64, bits, bits};
+}
+
+/* Whether any bit of the span differs from those of `fill`. */
+static inline bool lk_span_differs(lk_span span, const uint64_t *bits, uint64_t fill)
+{
+    uint64_t found =
+        ((bits[span.first] ^ fill) & span.head) | ((bits[span.last] ^ fill) & span.tail);
+    for (unsigned word = span.first + 1; word < span.last && !found; word++)
+        found = bits[word] ^ fill;
+    return found != 0;
+}
+
+static inline void lk_page_mark(lk_page *page, lk_access_kind kind, lk_span span)
+{
+    uint64_t *bits = page->bits[kind];
+    if (!lk_page_has(page, kind)) {
+        for (unsigned at = 0; at < sizeof page->bits[kind]; at += 64)
+            memset((unsigned char *)bits + at, 0, 64);
+        page->kinds |= 1U << kind;
+    }
+    bits[span.first] |= span.head;
+    for (unsigned word = span.first + 1; word <= span.last; word++)
+        bits[word] |= word == span.last ? span.tail : UINT64_MAX;
 }
 
 static inline void lk_page_unmark(lk_page *page)
 {
-    for (unsigned kind = 0; kind < LK_ACCESS_KINDS; kind++)
-        if (page->kinds >> kind & 1)
-            memset(page->bits[kind], 0, sizeof page->bits[kind]);
     if (page->kinds && page->owners)
-        memset(page->owners, 0, LK_PAGE_BYTES);
+        memset(page->owners, 0, (page->size + 3) & ~3U);
     page->kinds = 0;
 }
 
-enum { LK_PAGE_OVERLAP = 1, LK_PAGE_UNINITIALIZED = 2 };
-
-/* What about an access, not yet marked, deserves a closer look. */
-static inline unsigned lk_page_examine(const lk_page *page, lk_access_kind kind, unsigned begin,
-                                       unsigned size)
+/* Whether an access, not yet marked, meets an earlier one that it could race with. */
+static inline bool lk_page_overlaps(const lk_page *page, lk_access_kind kind, lk_span span)
 {
-    const bool may_be_unset = kind != LK_WRITE && page->initialized;
-    if (!may_be_unset && !(page->kinds & (kind == LK_WRITE ? ~0U : ~(1U << kind))))
-        return 0;
-    uint64_t overlap = 0, unset = 0;
-    for (unsigned word = begin / 64; word <= (begin + size - 1) / 64; word++) {
-        const uint64_t mask = lk_page_word_mask(word, begin, size);
-        const uint64_t written = page->bits[LK_WRITE][word];
-        const uint64_t updated = page->kinds >> LK_ATOMIC ? page->bits[LK_ATOMIC][word] : 0;
-        const uint64_t read =
-            kind != LK_READ && (page->kinds & 1U << LK_READ) ? page->bits[LK_READ][word] : 0;
-        overlap |= mask & (written | read | (kind == LK_ATOMIC ? 0 : updated));
-        if (may_be_unset)
-            unset |= mask & ~(page->initialized[word] | written | updated);
-    }
-    return (overlap ? LK_PAGE_OVERLAP : 0) | (unset ? LK_PAGE_UNINITIALIZED : 0);
+    const unsigned rivals = page->kinds & (kind == LK_WRITE ? ~0U : ~(1U << kind));
+    for (unsigned other = 0; rivals >> other; other++)
+        if (rivals >> other & 1 && lk_span_differs(span, page->bits[other], 0))
+            return true;
+    return false;
 }
+
+/* Whether the bytes held values before the launch. */
+static inline bool lk_page_was_initialized(const lk_page *page, lk_span span)
+{
+    return !page->initialized || !lk_span_differs(span, page->initialized, UINT64_MAX);
+}
+
+/* How many of the bytes, from the first on, hold a value now. */
+unsigned lk_page_initialized_bytes(const lk_page *page, unsigned begin, unsigned size);
 
 /* Notes that threads from `thread` on touch `each` bytes in turn, where the first has already
  * passed `skipped` of them. Returns whether they own all that they touch. The page has its
  * `owners`. */
-bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, uint32_t thread, unsigned each,
-                   unsigned skipped);
+static inline bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, uint32_t thread,
+                                 unsigned each, unsigned skipped)
+{
+    uint32_t *owners = page->owners + begin / 4, contested = 0;
+    const unsigned count = (begin + size - 1) / 4 - begin / 4 + 1,
+                   shift = (unsigned)__builtin_ctz(each);
+    const bool words_are_shared = (begin | each) % 4 != 0 && size + skipped > each;
+    const uint32_t many = words_are_shared || thread >= UINT32_MAX - 32 ? UINT32_MAX : 0;
+    for (unsigned i = 0; i < count; i++) {
+        const uint32_t owner = thread + 1 + ((skipped + 4 * i) >> shift);
+        const uint32_t foreign = owners[i] != 0 && owners[i] != owner ? UINT32_MAX : many;
+        owners[i] = owner | foreign;
+        contested |= foreign;
+    }
+    return !contested;
+}
 
 enum {
     LK_STAMP_WRITES = 1,

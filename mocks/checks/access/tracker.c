@@ -27,9 +27,8 @@ static bool grow(lk_tracker *tracker)
     larger.table = lk_arena_take_zeroed(tracker->arena, larger.capacity * sizeof(lk_page *));
     if (!larger.table)
         return false;
-    for (size_t i = 0; i < tracker->capacity; i++)
-        if (tracker->table[i])
-            *slot_of(&larger, tracker->table[i]->address) = tracker->table[i];
+    for (lk_page *page = tracker->newest; page; page = page->older)
+        *slot_of(&larger, page->address) = page;
     *tracker = larger;
     return true;
 }
@@ -44,14 +43,14 @@ lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset
     *added = !*slot;
     if (*slot)
         return *slot;
-    lk_page *page = lk_arena_take_zeroed(tracker->arena, sizeof *page);
+    lk_page *page = lk_arena_take(tracker->arena, sizeof *page);
     if (!page)
         return NULL;
-    page->address = address;
+    lk_page_start(page, address, region->data + (index << LK_PAGE_SHIFT),
+                  region->address + region->size - address);
     page->region = region;
-    page->data = region->data + (index << LK_PAGE_SHIFT);
-    const uint64_t left = region->address + region->size - address;
-    page->size = left < LK_PAGE_BYTES ? (unsigned)left : LK_PAGE_BYTES;
+    page->older = tracker->newest;
+    tracker->newest = page;
     page->initialized = region->host_visible ? NULL : lk_byte_set_page(&region->written, index);
     tracker->count++;
     *slot = page;
@@ -77,24 +76,23 @@ bool lk_tracker_save(lk_tracker *tracker, lk_page *page)
 
 static uint64_t changed_bits(const lk_page *page, unsigned word)
 {
-    return page->bits[LK_WRITE][word] | page->bits[LK_ATOMIC][word];
+    return lk_page_word(page, LK_WRITE, word) | lk_page_word(page, LK_ATOMIC, word);
 }
 
 static bool changes_what_other_touched(const lk_page *page, const lk_page *other)
 {
     uint64_t common = 0;
     for (unsigned word = 0; word < LK_PAGE_WORDS; word++)
-        common |=
-            changed_bits(page, word) & (changed_bits(other, word) | other->bits[LK_READ][word]);
+        common |= changed_bits(page, word) &
+                  (changed_bits(other, word) | lk_page_word(other, LK_READ, word));
     return common != 0;
 }
 
 bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count)
 {
     for (size_t mine = 0; count > 1 && mine < count; mine++) {
-        for (size_t i = 0; i < trackers[mine]->capacity; i++) {
-            const lk_page *page = trackers[mine]->table[i];
-            for (size_t theirs = 0; page && page->saved && theirs < count; theirs++) {
+        for (const lk_page *page = trackers[mine]->newest; page; page = page->older) {
+            for (size_t theirs = 0; page->saved && theirs < count; theirs++) {
                 const lk_page *other =
                     theirs == mine ? NULL : find(trackers[theirs], page->address);
                 if (other && changes_what_other_touched(page, other))
@@ -125,9 +123,9 @@ static void restore(const lk_page *page, const unsigned char *original)
 void lk_trackers_undo(const lk_tracker *const *trackers, size_t count)
 {
     for (size_t mine = 0; mine < count; mine++) {
-        for (size_t i = 0; i < trackers[mine]->capacity; i++) {
-            const lk_page *page = trackers[mine]->table[i], *earliest = page;
-            if (!page || !page->saved)
+        for (const lk_page *page = trackers[mine]->newest; page; page = page->older) {
+            const lk_page *earliest = page;
+            if (!page->saved)
                 continue;
             for (size_t theirs = 0; theirs < count; theirs++) {
                 const lk_page *other = find(trackers[theirs], page->address);
@@ -167,7 +165,7 @@ static bool commit_page(const lk_page *page, lk_footprint *footprint)
         return false;
     lk_byte_set *const sets[LK_ACCESS_KINDS] = {&use->read, &use->written, &use->atomic};
     for (unsigned kind = 0; kind < LK_ACCESS_KINDS; kind++)
-        if ((page->kinds >> kind & 1) &&
+        if (lk_page_has(page, kind) &&
             !lk_byte_set_add_page(sets[kind], offset_of(page) >> LK_PAGE_SHIFT, page->bits[kind]))
             return false;
     return true;
@@ -188,8 +186,8 @@ static void drop_internal(lk_footprint *footprint)
 bool lk_trackers_commit(const lk_tracker *const *trackers, size_t count, lk_footprint *footprint)
 {
     for (size_t mine = 0; mine < count; mine++)
-        for (size_t i = 0; i < trackers[mine]->capacity; i++)
-            if (trackers[mine]->table[i] && !commit_page(trackers[mine]->table[i], footprint))
+        for (const lk_page *page = trackers[mine]->newest; page; page = page->older)
+            if (!commit_page(page, footprint))
                 return false;
     for (size_t i = 0; i < footprint->count; i++) {
         const lk_region_use *use = &footprint->uses[i];

@@ -11,6 +11,7 @@ typedef struct {
     lk_arena *arena;
     lk_page **table; /* hashed by address */
     size_t capacity, count;
+    lk_page *newest;
 } lk_tracker;
 
 /* The page that holds `offset` of `region`. *added says whether it is new. NULL without memory. */

@@ -212,6 +212,11 @@ static inline int32_t f32_to_s32(float a)
     }
 VERSIONS(DEFINE)
 
+ONE(DEFINE, join, "", u64, u32, a | (u64)b << 32)
+ONE(DEFINE, high_half, "", u32, u64, (u32)(a >> 32))
+lk_vector_function *const lk_vector_join = vector_join, *const lk_vector_halves[2] = {
+                                                            vector_narrow, vector_high_half};
+
 #define LIST(name, mnemonics, ...) {mnemonics, vector_##name},
 const lk_vector_entry lk_vector_versions[] = {VERSIONS(LIST){NULL, NULL}};
 

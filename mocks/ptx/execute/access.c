@@ -146,12 +146,12 @@ static void record(const lk_request *request, const piece *part, target at)
     }
 }
 
-static void report_uninitialized(const lk_request *request, const piece *part, target at)
+static void check_initialized(const lk_request *request, const piece *part, target at)
 {
-    unsigned first = 0;
-    while (!(lk_page_examine(part->page, LK_READ, part->begin + first, 1) & LK_PAGE_UNINITIALIZED))
-        first++;
-    const unsigned element = (part->done + first) / request->size;
+    const unsigned count = lk_page_initialized_bytes(part->page, part->begin, part->bytes);
+    if (count == part->bytes)
+        return;
+    const unsigned element = (part->done + count) / request->size;
     at.offset += element * request->size;
     report(request, part->lane + element, "uninitialized", at, ", which nothing has written");
 }
@@ -194,15 +194,15 @@ static void check_piece(const lk_request *request, const piece *part, target at)
 {
     lk_worker *worker = request->step->worker;
     lk_page *page = part->page;
-    const unsigned seen = lk_page_examine(page, request->kind, part->begin, part->bytes);
+    const lk_span span = lk_span_of(part->begin, part->bytes);
     const bool owned = claim(request, part);
-    if ((seen & LK_PAGE_OVERLAP) && !owned && page->watch < LK_WATCH_HISTORIES) {
+    if (!owned && page->watch < LK_WATCH_HISTORIES && lk_page_overlaps(page, request->kind, span)) {
         lk_stop_to_watch(worker, at.region, page->watch + 1);
         return;
     }
-    if ((seen & LK_PAGE_UNINITIALIZED) && request->step->op->mode != MODE_EXCH)
-        report_uninitialized(request, part, at);
-    lk_page_mark(page, request->kind, part->begin, part->bytes);
+    if (request->kind != LK_WRITE && request->step->op->mode != MODE_EXCH)
+        check_initialized(request, part, at);
+    lk_page_mark(page, request->kind, span);
     if (page->watch == LK_WATCH_HISTORIES) {
         find_witnesses(request, part, at);
         record(request, part, at);
@@ -236,35 +236,32 @@ static lk_page *global_page(const lk_request *request, lk_region *region, uint64
     }
     if (added)
         page->watch = watch_for(worker->attempt, region, offset);
-    worker->recent[request->step->op->site % RECENT_PAGES] = page;
     return page;
 }
 
-/* `start` is where the run lies among the pages: those of `region`, or else the block's. */
-static unsigned char *check_run(const lk_request *request, piece part, uint64_t start,
-                                unsigned bytes, lk_region *region, target at)
+/* The pages are those of `region`, or else the block's from `shared_pages` on. */
+static unsigned char *check_run(const lk_request *request, piece part, unsigned bytes,
+                                lk_region *region, lk_page *shared_pages, target at)
 {
-    const lk_step *step = request->step;
-    for (; part.done < bytes && step->worker->stop == STOP_NONE; part.done += part.bytes) {
-        const uint64_t offset = start + part.done;
+    lk_worker *worker = request->step->worker;
+    for (; part.done < bytes && worker->stop == STOP_NONE; part.done += part.bytes) {
+        const uint64_t offset = (uint64_t)at.offset + part.done;
         part.begin = offset % LK_PAGE_BYTES;
         part.bytes = bytes - part.done;
         if (part.bytes > LK_PAGE_BYTES - part.begin)
             part.bytes = LK_PAGE_BYTES - part.begin;
-        part.page = region ? global_page(request, region, offset)
-                           : &step->warp->block->shared_pages[offset / LK_PAGE_BYTES];
-        if (part.page)
+        part.page =
+            region ? global_page(request, region, offset) : &shared_pages[offset / LK_PAGE_BYTES];
+        if (part.page) {
+            *recent_page(worker, part.page->address + part.begin) = part.page;
             check_piece(request, &part, at);
+        }
     }
-    return step->worker->stop == STOP_NONE ? (unsigned char *)part.data : NULL;
+    return worker->stop == STOP_NONE ? (unsigned char *)part.data : NULL;
 }
 
-static lk_region *nearest_region(const lk_step *step, uint64_t address)
+static lk_region *nearest_region(lk_attempt *attempt, uint64_t address)
 {
-    lk_attempt *attempt = step->worker->attempt;
-    const lk_page *page = step->worker->recent[step->op->site % RECENT_PAGES];
-    if (page && address - page->region->address < page->region->size)
-        return page->region;
     if (address >> 32 == GRID_WORKSPACE >> 32)
         return &attempt->workspace;
     if (address >= HEAP_WINDOW && attempt->memory->heap)
@@ -276,7 +273,7 @@ static unsigned char *reach_global(const lk_request *request, uint64_t address, 
                                    unsigned count)
 {
     const uint64_t plausible = UINT64_C(1) << 32; /* the farthest that a bad index may lead */
-    lk_region *region = nearest_region(request->step, address);
+    lk_region *region = nearest_region(request->step->worker->attempt, address);
     if (!region || address < LK_PAGE_BYTES ||
         address - region->address + plausible > region->size + 2 * plausible) {
         if (count == 1)
@@ -287,7 +284,7 @@ static unsigned char *reach_global(const lk_request *request, uint64_t address, 
     const bool fits = inside(at, count * request->size);
     if (fits && !region->freed && !(region->read_only && request->kind != LK_READ))
         return check_run(request, (piece){.lane = lane, .data = region->data + at.offset},
-                         (uint64_t)at.offset, count * request->size, region, at);
+                         count * request->size, region, NULL, at);
     if (count > 1)
         return NULL;
     if (!fits) {
@@ -302,31 +299,21 @@ static unsigned char *reach_global(const lk_request *request, uint64_t address, 
     return NULL;
 }
 
-static lk_extent shared_extent(const lk_attempt *attempt, uint32_t slot)
-{
-    if (slot == SHARED_SLOT_DYNAMIC)
-        return attempt->dynamic_shared;
-    if (slot == SHARED_SLOT_RESERVED)
-        return attempt->reserved_shared;
-    return slot < attempt->kernel->shared_slot_count ? attempt->kernel->shared[slot]
-                                                     : (lk_extent){0, 0};
-}
-
 static unsigned char *reach_shared(const lk_request *request, uint64_t address, unsigned lane,
                                    unsigned count)
 {
     /* The top of a slot, which no variable reaches, counts as lying before the next. */
     const uint32_t slot = ((uint32_t)address + 16384) >> SHARED_SLOT_SHIFT;
-    const lk_extent extent = shared_extent(request->step->worker->attempt, slot);
+    const lk_shared_place place = shared_place(request->step->worker->attempt, slot);
     const target at = {NULL, slot, NULL, (int32_t)((uint32_t)address - (slot << SHARED_SLOT_SHIFT)),
-                       extent.size};
+                       place.size};
     if (inside(at, count * request->size)) {
-        const uint64_t start = extent.offset + (uint64_t)at.offset;
+        const lk_block *block = request->step->warp->block;
         return check_run(request,
-                         (piece){.lane = lane, .data = request->step->warp->block->shared + start},
-                         start, count * request->size, NULL, at);
+                         (piece){.lane = lane, .data = block->shared + place.offset + at.offset},
+                         count * request->size, NULL, block->shared_pages + place.first_page, at);
     }
-    if (count == 1 && extent.size == 0 && slot != SHARED_SLOT_DYNAMIC)
+    if (count == 1 && place.size == 0 && slot != SHARED_SLOT_DYNAMIC)
         report_wild(request, lane, address);
     else if (count == 1)
         report_outside(request, lane, address, at);

@@ -14,7 +14,7 @@ typedef struct {
 
 /* The bytes at `address` for `count` lanes from `lane` on, which stand side by side. NULL if the
  * worker stopped, or if the lanes cannot be served in one piece. One lane always can be unless its
- * access is wrong, which is then reported. */
+ * access is wrong, which is then reported. A page that it uses becomes recent. */
 unsigned char *lk_reach(const lk_request *request, uint64_t address, unsigned lane, unsigned count);
 
 static inline bool is_global_address(uint64_t address)
@@ -22,19 +22,27 @@ static inline bool is_global_address(uint64_t address)
     return address < WINDOW_BASE || address >= GRID_WORKSPACE;
 }
 
-/* The same for the usual case alone: global bytes in the page that the instruction last used, with
- * nothing to report. Otherwise NULL, and nothing has been recorded. */
-static inline unsigned char *lk_reach_recent(lk_page *page, lk_access_kind kind, uint64_t address,
-                                             unsigned bytes)
+/* The same for the usual case alone, a load or store of `size` bytes a lane within one page and
+ * with nothing to report. Otherwise false, and it is as if nothing had happened. */
+static inline bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kind, unsigned begin,
+                            unsigned size, unsigned lane, unsigned count)
 {
-    if (!page || address - page->address >= page->size)
-        return NULL;
-    const unsigned begin = (unsigned)(address - page->address);
-    if (begin + bytes > page->size || page->watch != LK_WATCH_BYTES ||
-        (kind != LK_READ && !page->saved) || lk_page_examine(page, kind, begin, bytes))
-        return NULL;
-    lk_page_mark(page, kind, begin, bytes);
-    return page->data + begin;
+    const lk_span span =
+        count == 1 ? lk_span_in_word(begin, size) : lk_span_of(begin, count * size);
+    if (kind == LK_READ ? !lk_page_was_initialized(page, span) : page->region && !page->saved)
+        return false;
+    if (page->watch == LK_WATCH_BYTES) {
+        if (lk_page_overlaps(page, kind, span))
+            return false;
+    } else if (!page->owners ||
+               (!lk_page_claim(page, begin, count * size,
+                               lk_thread_number(&step->warp->block->order, step->warp->index, lane),
+                               size, 0) &&
+                lk_page_overlaps(page, kind, span))) {
+        return false;
+    }
+    lk_page_mark(page, kind, span);
+    return true;
 }
 
 #endif

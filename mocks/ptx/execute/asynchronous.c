@@ -38,8 +38,7 @@ static void land(const lk_step *step, lk_flight **link)
 {
     lk_worker *worker = step->worker;
     lk_flight *flight = *link;
-    lk_page_land(&step->warp->block->shared_pages[flight->offset / LK_PAGE_BYTES],
-                 flight->offset % LK_PAGE_BYTES, flight->size, worker->order.now,
+    lk_page_land(flight->page, flight->begin, flight->size, worker->order.now,
                  flight->barrier != 0);
     *link = flight->next;
     flight->next = worker->spare_flights;
@@ -58,11 +57,13 @@ static void copy_unit(const lk_step *step, uint64_t to, uint64_t from, unsigned 
             memcpy(bytes + done, data, read.size);
     }
     const lk_request write = {step, LK_WRITE, flight.size, NULL};
-    unsigned char *data = lk_reach(&write, WINDOW_OF(SPACE_SHARED) | (uint32_t)to, flight.lane, 1);
+    to = WINDOW_OF(SPACE_SHARED) | (uint32_t)to;
+    unsigned char *data = lk_reach(&write, to, flight.lane, 1);
     if (!data)
         return;
     memcpy(data, bytes, flight.size);
-    flight.offset = (uint32_t)(data - step->warp->block->shared);
+    flight.page = *recent_page(step->worker, to);
+    flight.begin = (uint32_t)(to - flight.page->address);
     take_off(step, flight);
 }
 
@@ -200,8 +201,9 @@ void lk_phased_barrier(const lk_step *step)
         seen |= result;
     }
     const uint64_t address = addresses[first_lane(step->mask)];
+    step->worker->changes += op->mode != MODE_WAIT;
     if (op->mode != MODE_WAIT)
-        lk_after_strong_write(step, address, true);
+        lk_after_strong_write(step, address);
     else if (seen)
         lk_order_acquire(&step->worker->order, &step->warp->block->order, step->warp->index,
                          LK_SCOPE_BLOCK);

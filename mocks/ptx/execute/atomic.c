@@ -60,7 +60,8 @@ void lk_atomic(const lk_step *step)
         seen = seen * 31 + olds[0];
     }
     const uint64_t address = addresses[first_lane(step->mask)];
-    lk_after_strong_write(step, address, changed);
+    step->worker->changes += changed;
+    lk_after_strong_write(step, address);
     if (!(op->flags & FLAG_RESULT_UNUSED))
         lk_after_strong_read(step, address, seen);
     /* A thread that has just taken a lock is not waiting, whatever it saw the last time. */

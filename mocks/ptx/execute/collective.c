@@ -25,19 +25,27 @@ static void bring(gathering *group, const lk_frame *frame, const lk_op *op, uint
     }
 }
 
-static uint64_t shuffle(const gathering *group, const lk_frame *frame, const lk_op *op, int lane,
-                        bool *in_range)
+/* The lane that `lane` takes its value from; negative if that is out of range. */
+static inline int source_lane(unsigned mode, int lane, uint32_t amount, uint32_t control)
 {
-    const int amount = (int)(read_lane(frame, op->operand[op->results + 1], (unsigned)lane) & 31);
-    const int control =
-        (int)(read_lane(frame, op->operand[op->results + 2], (unsigned)lane) & 0x1f1f);
-    const int segment = control >> 8, bound = (lane & segment) | (control & 31 & ~segment);
-    const int source = op->mode == MODE_UP     ? lane - amount
-                       : op->mode == MODE_DOWN ? lane + amount
-                       : op->mode == MODE_BFLY ? lane ^ amount
-                                               : (lane & segment) | (amount & ~segment);
-    *in_range = op->mode == MODE_UP ? source >= bound : source <= bound;
-    return group->values[*in_range ? source : lane];
+    const int distance = (int)(amount & 31), segment = (int)(control >> 8 & 31);
+    const int bound = (lane & segment) | ((int)(control & 31) & ~segment);
+    const int source = mode == MODE_UP     ? lane - distance
+                       : mode == MODE_DOWN ? lane + distance
+                       : mode == MODE_BFLY ? lane ^ distance
+                                           : (lane & segment) | (distance & ~segment);
+    return (mode == MODE_UP ? source >= bound : source <= bound) ? source : -1;
+}
+
+static uint64_t shuffle(const gathering *group, const lk_frame *frame, const lk_op *op,
+                        unsigned lane, bool *in_range)
+{
+    const lk_operand *sources = op->operand + op->results;
+    const int source =
+        source_lane(op->mode, (int)lane, (uint32_t)read_lane(frame, sources[1], lane),
+                    (uint32_t)read_lane(frame, sources[2], lane));
+    *in_range = source >= 0;
+    return group->values[*in_range ? (unsigned)source : lane];
 }
 
 static uint64_t vote(const gathering *group, unsigned mode)
@@ -92,7 +100,7 @@ static void deliver(const gathering *group, const lk_frame *frame, const lk_op *
                                                     : first_lane(group->lanes);
     EACH_LANE (lane, op->results ? lanes : 0) {
         bool flag = lane == common; /* whom an election chose */
-        const uint64_t value = op->kind == OP_SHUFFLE ? shuffle(group, frame, op, (int)lane, &flag)
+        const uint64_t value = op->kind == OP_SHUFFLE ? shuffle(group, frame, op, lane, &flag)
                                : op->kind == OP_MATCH ? match(group, op->mode, lane, &flag)
                                                       : common;
         write_lane(frame, op->operand[0], lane, value);
@@ -108,8 +116,41 @@ static void synchronise(lk_worker *worker, lk_warp *warp, uint32_t lanes)
         lk_out_of_memory(worker);
 }
 
+/* The usual shuffle, among all 32 lanes, in loops that vectorise. Returns whether it was one. */
+LK_WIDEST_VECTORS static bool shuffle_whole_warp(const lk_frame *frame, const lk_op *op)
+{
+    const lk_operand *sources = op->operand + op->results;
+    for (unsigned i = 0; i < op->results + op->sources; i++)
+        if (op->operand[i].wide)
+            return false;
+    const uint32_t *values = operand_lanes(frame, sources[0].at),
+                   *amounts = operand_lanes(frame, sources[1].at);
+    const uint32_t *controls = operand_lanes(frame, sources[2].at);
+    const unsigned mode = op->mode;
+    int32_t from[WARP_SIZE];
+    uint32_t moved[WARP_SIZE], in_range[WARP_SIZE];
+    ALL_LANES (lane) {
+        const int source = source_lane(mode, (int)lane, amounts[lane], controls[lane]);
+        from[lane] = source < 0 ? (int)lane : source;
+        in_range[lane] = source < 0 ? 0 : UINT32_MAX;
+    }
+    ALL_LANES (lane)
+        moved[lane] = values[from[lane]];
+    lk_copy_short(operand_lanes(frame, op->operand[0].at), (unsigned char *)moved, sizeof moved);
+    if (op->results > 1)
+        lk_copy_short(operand_lanes(frame, op->operand[1].at), (unsigned char *)in_range,
+                      sizeof in_range);
+    return true;
+}
+
 bool lk_try_collective(const lk_step *step)
 {
+    if (step->op->kind == OP_SHUFFLE && step->mask == UINT32_MAX &&
+        member_mask(step->frame, step->op, 0) == UINT32_MAX &&
+        shuffle_whole_warp(step->frame, step->op)) {
+        synchronise(step->worker, step->warp, UINT32_MAX);
+        return true;
+    }
     uint32_t groups[WARP_SIZE];
     unsigned count = 0;
     for (uint32_t left = step->mask; left; left &= ~groups[count++]) {

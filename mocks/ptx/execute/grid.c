@@ -4,6 +4,20 @@
 
 enum { THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
 
+static void start_shared_pages(const lk_attempt *attempt, lk_block *block)
+{
+    for (uint32_t slot = 0; slot < attempt->kernel->shared_slot_count; slot++) {
+        const lk_shared_place place = shared_place(attempt, slot);
+        lk_page *page = block->shared_pages + place.first_page;
+        for (uint32_t at = 0; at < place.size; at += LK_PAGE_BYTES, page++) {
+            lk_page_start(page, WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT) + at,
+                          block->shared + place.offset + at, place.size - at);
+            page->watch =
+                attempt->final ? LK_WATCH_HISTORIES : attempt->kernel->habits.shared_watch;
+        }
+    }
+}
+
 static lk_block *new_block(lk_worker *worker)
 {
     const lk_attempt *attempt = worker->attempt;
@@ -12,7 +26,7 @@ static lk_block *new_block(lk_worker *worker)
         return NULL;
     block->shared = lk_arena_take(worker->arena, attempt->shared_bytes);
     block->shared_pages =
-        lk_arena_take_zeroed(worker->arena, attempt->shared_page_count * sizeof(lk_page));
+        lk_arena_take(worker->arena, attempt->shared_page_count * sizeof(lk_page));
     block->warps = lk_arena_take(worker->arena, attempt->warps * sizeof(lk_warp));
     if (!block->shared || !block->shared_pages || !block->warps)
         return NULL;
@@ -20,9 +34,7 @@ static lk_block *new_block(lk_worker *worker)
         block->warps[i].stack = NULL;
         block->warps[i].stack_bytes = 0;
     }
-    for (unsigned i = 0; i < attempt->shared_page_count; i++)
-        block->shared_pages[i].watch =
-            attempt->final ? LK_WATCH_HISTORIES : attempt->kernel->habits.shared_watch;
+    start_shared_pages(attempt, block);
     return block;
 }
 
@@ -111,6 +123,10 @@ static void report_deadlock(lk_worker *worker, const lk_block *block)
 /* Returns whether the block finished. If not, it waits for another block, or the worker stopped. */
 static bool run_block(lk_worker *worker, lk_block *block)
 {
+    for (unsigned i = 0; worker->recent_block != block && i < worker->attempt->shared_page_count;
+         i++)
+        *recent_page(worker, block->shared_pages[i].address) = &block->shared_pages[i];
+    worker->recent_block = block;
     while (block->live_warps > 0) {
         const uint64_t changes = worker->changes;
         bool ran = false;

@@ -50,13 +50,13 @@ static void lay_out_block(lk_attempt *attempt)
         for (unsigned axis = 0; axis < 3 && ++at[axis] == launch->block[axis]; axis++)
             at[axis] = 0;
     }
-    attempt->dynamic_shared = (lk_extent){attempt->kernel->shared[SHARED_SLOT_DYNAMIC].offset,
-                                          launch->dynamic_shared_bytes};
-    attempt->reserved_shared = (lk_extent){
-        (uint32_t)round_up(attempt->dynamic_shared.offset + attempt->dynamic_shared.size, 16),
-        RESERVED_SHARED_BYTES};
-    attempt->shared_bytes = attempt->reserved_shared.offset + RESERVED_SHARED_BYTES;
-    attempt->shared_page_count = (attempt->shared_bytes + LK_PAGE_BYTES - 1) / LK_PAGE_BYTES;
+    attempt->dynamic_shared = attempt->kernel->shared[SHARED_SLOT_DYNAMIC];
+    attempt->dynamic_shared.size = launch->dynamic_shared_bytes;
+    attempt->reserved_shared = shared_place_after(attempt->dynamic_shared);
+    attempt->reserved_shared.size = RESERVED_SHARED_BYTES;
+    const lk_shared_place end = shared_place_after(attempt->reserved_shared);
+    attempt->shared_bytes = end.offset;
+    attempt->shared_page_count = end.first_page;
 }
 
 /* The program may have changed its rounding, or turned on flush-to-zero with -ffast-math. */

@@ -14,7 +14,7 @@
 enum {
     BARRIERS = 16,
     RESERVED_SHARED_BYTES = 1024,
-    RECENT_PAGES = 256,
+    RECENT_PAGE_BITS = 10,
     POLL_SLOTS = 13,
     ADDRESS_MARGIN = 8, /* before a warp's addresses, so that every lane has a predecessor */
     FRAME_CLASSES = 32,
@@ -50,7 +50,8 @@ typedef struct {
 /* Part of an asynchronous copy that nothing has yet waited for. */
 typedef struct lk_flight {
     struct lk_flight *next;
-    uint32_t offset, size; /* in the block's shared memory */
+    lk_page *page;
+    uint32_t begin, size;
     uint32_t lane, age;
     uint32_t barrier; /* the shared address of the one that waits for it, or 0 */
 } lk_flight;
@@ -101,7 +102,7 @@ typedef struct {
     uint64_t block_count, budget;
     uint32_t threads, warps, multiprocessors;
     uint32_t thread_coordinates[3][LK_BLOCK_THREADS];
-    lk_extent dynamic_shared, reserved_shared;
+    lk_shared_place dynamic_shared, reserved_shared;
     uint32_t shared_bytes, shared_page_count;
     unsigned worker_count;
     bool final;           /* one thread watches everything, so nothing will have to be undone */
@@ -136,7 +137,8 @@ typedef struct {
     lk_arena *arena;
     lk_tracker tracker;
     lk_order order;
-    lk_page *recent[RECENT_PAGES]; /* by instruction */
+    lk_page *recent[1 << RECENT_PAGE_BITS];
+    const lk_block *recent_block; /* whose shared pages those are */
     lk_frame *spare_frames[FRAME_CLASSES];
     lk_block *spare_blocks;
     lk_flight *spare_flights;
@@ -186,6 +188,23 @@ static inline void write_lane(const lk_frame *frame, lk_operand operand, unsigne
 static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *frame, unsigned lane)
 {
     return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
+}
+
+/* Where the page that holds `address` is remembered, unless another has taken its place. */
+static inline lk_page **recent_page(lk_worker *worker, uint64_t address)
+{
+    return &worker->recent[(address >> LK_PAGE_SHIFT) * UINT64_C(0x9E3779B97F4A7C15) >>
+                           (64 - RECENT_PAGE_BITS)];
+}
+
+static inline lk_shared_place shared_place(const lk_attempt *attempt, uint32_t slot)
+{
+    if (slot == SHARED_SLOT_DYNAMIC)
+        return attempt->dynamic_shared;
+    if (slot == SHARED_SLOT_RESERVED)
+        return attempt->reserved_shared;
+    return slot < attempt->kernel->shared_slot_count ? attempt->kernel->shared[slot]
+                                                     : (lk_shared_place){0};
 }
 
 static inline void unravel(uint64_t index, const uint32_t shape[3], uint32_t coordinates[3])
@@ -243,12 +262,18 @@ void lk_begin_copies(const lk_step *step);
 void lk_group_copies(const lk_step *step);
 void lk_phased_barrier(const lk_step *step);
 
-/* The generic address that each lane's memory operand names. */
+/* lane_access.c: the generic address that each lane's memory operand names, or the first lane's. */
 void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE]);
+uint64_t lk_first_address(const lk_step *step);
+
+/* Loads or stores `size` bytes, a power of two, for each lane. They lie in `values` lane by lane.
+ */
+void lk_gather(const lk_step *step, unsigned size, unsigned char *values);
+void lk_scatter(const lk_step *step, unsigned size, unsigned char *values);
 
 /* Order and progress after a strong access to `address`. `seen` is a digest of what was read. */
 void lk_after_strong_read(const lk_step *step, uint64_t address, uint64_t seen);
-void lk_after_strong_write(const lk_step *step, uint64_t address, bool changed);
+void lk_after_strong_write(const lk_step *step, uint64_t address);
 
 /* report.c. Only the first reason to stop counts. `lane` is the thread that the message names. */
 void lk_stop_worker(lk_worker *worker, lk_stop reason);

@@ -43,7 +43,7 @@ static void read_parts(lk_decoder *decoder, lk_op *op, operand_lists *lists, boo
     }
     if (count > 1) {
         op->scalar = is_result ? lk_scalar_unpack : lk_scalar_pack;
-        op->vector = NULL;
+        op->vector = !is_result && count == 2 && bytes == 4 ? lk_vector_join : NULL;
         op->elements = (uint8_t)count;
     }
     read_list(decoder, lists, is_result, (lk_ptx_type)(TYPE_B8 + __builtin_ctz(bytes)), count);
@@ -230,6 +230,25 @@ static bool can_run_as_vector(const lk_op *op)
     return true;
 }
 
+static bool splits_in_halves(const lk_op *op)
+{
+    return op->scalar == lk_scalar_unpack && op->results == 2 && type_bytes(op->type) == 8 &&
+           !op->operand[0].wide && !op->operand[1].wide && op->operand[2].wide;
+}
+
+/* A whole-warp instruction has one result, so each half gets its own. */
+static void emit_halves(lk_decoder *decoder, const lk_op *op)
+{
+    for (unsigned i = 0; i < 2; i++)
+        lk_emit(decoder, &(lk_op){.kind = OP_VECTOR,
+                                  .vector = lk_vector_halves[i],
+                                  .guard = op->guard,
+                                  .guard_at = op->guard_at,
+                                  .results = 1,
+                                  .sources = 1,
+                                  .operand = {op->operand[i], op->operand[2]}});
+}
+
 void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
 {
     lk_lexer *lexer = &decoder->lexer;
@@ -259,5 +278,8 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
     }
     op.guard = guarded->guard;
     op.guard_at = guarded->guard_at;
-    lk_emit(decoder, &op);
+    if (splits_in_halves(&op))
+        emit_halves(decoder, &op);
+    else
+        lk_emit(decoder, &op);
 }

@@ -55,7 +55,7 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
                                                    : words > 64 ? 64
                                                                 : (uint32_t)words,
                                       .param_is_read = kernel->param_is_read};
-    uint32_t end = 0;
+    lk_shared_place next = {0};
     for (size_t i = 0; i < reached->count; i++) {
         const lk_code *code = &reached->functions[i]->code;
         properties->inexact |= code->inexact;
@@ -64,8 +64,9 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
             if (slot < SHARED_SLOT_FIRST_STATIC || kernel->shared[slot].size)
                 continue;
             const uint32_t size = module->shared[slot - SHARED_SLOT_FIRST_STATIC].size;
-            kernel->shared[slot] = (lk_extent){end, size};
-            end = (uint32_t)round_up(end + size, 16);
+            next.size = size;
+            kernel->shared[slot] = next;
+            next = shared_place_after(next);
             properties->shared_bytes += size;
             if (properties->shared_bytes > MAX_SHARED_BYTES)
                 return lk_fail(err, LK_ERR_INPUT,
@@ -73,7 +74,7 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
                                kernel->signature.name);
         }
     }
-    kernel->shared[SHARED_SLOT_DYNAMIC].offset = end;
+    kernel->shared[SHARED_SLOT_DYNAMIC] = next;
     return LK_OK;
 }
 
