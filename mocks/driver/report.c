@@ -131,7 +131,8 @@ void lk_report_forget_process(void)
 
 lk_status lk_report_restart(const lk_mock_options *options, lk_error *err)
 {
-    if (reporting || (!started && getenv(LK_MOCK_ENV_REPORT) && *getenv(LK_MOCK_ENV_REPORT)))
+    const char *folder = getenv(LK_MOCK_ENV_REPORT);
+    if (reporting || (!started && folder && *folder))
         lk_cannot_judge("the program controls the mock itself, so it must be run directly");
     LK_TRY(configure(options, err));
     lk_report_forget_process();

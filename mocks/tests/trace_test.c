@@ -39,7 +39,7 @@ static lk_status compare_with(const char *text, lk_trace_difference *difference,
 static void a_gzipped_trace_reads_back_unless_it_is_cut_short(void **state)
 {
     (void)state;
-    lk_trace_difference difference;
+    lk_trace_difference difference = {0};
     lk_assert_ok(lk_trace_write(&record, file.text, LK_ERR));
     lk_assert_ok(lk_trace_compare_record(file.text, &record, &difference, LK_ERR));
     assert_false(difference.differs);
@@ -52,7 +52,7 @@ static void a_gzipped_trace_reads_back_unless_it_is_cut_short(void **state)
 static void the_marks_of_an_editor_do_not_count(void **state)
 {
     (void)state;
-    lk_trace_difference difference;
+    lk_trace_difference difference = {0};
     lk_assert_ok(
         compare_with("\xEF\xBB\xBF# golden\r\nlockstep-trace 1\r\n\r\n  create stream s1 \r\n"
                      "sync stream=s1\r\nsync",
@@ -63,7 +63,7 @@ static void the_marks_of_an_editor_do_not_count(void **state)
 static void the_first_difference_is_placed_and_a_missing_end_is_one(void **state)
 {
     (void)state;
-    lk_trace_difference difference;
+    lk_trace_difference difference = {0};
     lk_assert_ok(compare_with("lockstep-trace 1\ncreate stream s1\n\nsync stream=s2\nsync\n",
                               &difference, LK_ERR));
     assert_int_equal(difference.line, 4);
@@ -78,7 +78,7 @@ static void the_first_difference_is_placed_and_a_missing_end_is_one(void **state
 static void other_files_and_versions_are_refused(void **state)
 {
     (void)state;
-    lk_trace_difference difference;
+    lk_trace_difference difference = {0};
     lk_assert_fails(compare_with("", &difference, LK_ERR), LK_ERR_INPUT, "is not a trace");
     lk_assert_fails(compare_with("lockstep-trace 2\n", &difference, LK_ERR), LK_ERR_INPUT,
                     "version 2");
@@ -91,7 +91,7 @@ static void no_changed_letter_passes(void **state)
     lk_random random = {1};
     for (int i = 0; i < 500; i++) {
         char text[sizeof clean];
-        lk_trace_difference difference;
+        lk_trace_difference difference = {0};
         memcpy(text, clean, sizeof text);
         const size_t at = lk_random_below(&random, sizeof clean - 1);
         text[at] = (char)('!' + lk_random_below(&random, 255 - '!'));

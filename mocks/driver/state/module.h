@@ -60,7 +60,7 @@ CUresult lk_module_symbol(const lk_loaded_module *module, const char *name, CUde
 
 /* A CUfunction, or a library's CUkernel as loaded in `context` (NULL: the current one). */
 CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out);
-CUresult lk_kernel_function(const void *kernel, lk_context *context, lk_function **out);
+CUresult lk_kernel_function(const void *handle, lk_context *context, lk_function **out);
 
 CUresult lk_function_decode(lk_function *function);
 
