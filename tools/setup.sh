@@ -78,7 +78,8 @@ fetch_cuda() {
     rm -rf "$partial" "$build/cuda"
     logged "$build/cuda.log" python3 -m pip install --no-deps --only-binary=:all: \
         --target "$partial" nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 \
-        nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+        nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 \
+        nvidia-cuda-profiler-api==13.0.85
     # Wheels cannot hold the links that a toolkit has.
     ln -s libcudart.so.13 "$partial/nvidia/cu13/lib/libcudart.so"
     ln -s lib "$partial/nvidia/cu13/lib64"
