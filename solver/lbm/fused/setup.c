@@ -7,8 +7,8 @@
 
 enum {
     PITCH_MULTIPLE = 8, /* so that rows start on a 32-byte sector */
-    LEAST_ROWS = 4,     /* a march also computes 2 (DEPTH - 1) rows that it does not keep */
-    MOST_ROWS = 96,     /* longer ones leave the device idle at the end of a pass */
+    LEAST_ROWS = 10,    /* a march also computes 2 (DEPTH - 1) rows that it does not keep */
+    MOST_ROWS = 64,     /* longer ones leave the device idle at the end of a pass */
     WINDOW_SHARE = 20   /* the windows may add a 20th to the populations */
 };
 

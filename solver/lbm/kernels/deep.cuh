@@ -4,15 +4,8 @@
 
 #include "cell.cuh"
 
-#ifndef MARCH_MIN_BLOCKS
-#define MARCH_MIN_BLOCKS (sizeof(lk_real) == 4 ? 16 : 8)
-#endif
-#ifndef MARCH_UNROLL
-#define MARCH_UNROLL 2
-#endif
-#ifndef PREFETCH
-#define PREFETCH 1
-#endif
+/* Warps on a multiprocessor: few enough that a lane's rows all stay in registers. */
+enum { MARCHES_AT_ONCE = sizeof(lk_real) == 4 ? 12 : 8 };
 
 /* Two cells side by side, for one load or store. */
 struct __align__(2 * sizeof(lk_real)) lane_pair {
@@ -62,7 +55,7 @@ struct delay_line {
 
 /* Each warp marches up `rows` rows of a strip of STRIP columns, with each step one row behind the
  * step before. `width` is the level's, rounded up to even. */
-extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCH_MIN_BLOCKS)
+extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCHES_AT_ONCE)
     lk_lbm_march_kernel(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next,
                         lk_lbm_layout layout, lk_lbm_factors factors, int width, int rows)
 {
@@ -94,26 +87,17 @@ extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCH_MIN_BLOCKS)
 
     delay_line lines[DEPTH - 1] = {};
     unsigned target = y0 * pitch + x;
-#if PREFETCH
     warp_row next = load();
-#endif
-    constexpr int unroll = MARCH_UNROLL;
-#pragma unroll unroll
+#pragma unroll 2
     for (int turn = 0; turn < turns; turn++) {
-#if PREFETCH
         warp_row row = next;
         if (turn + 1 < turns)
             next = load();
-#else
-        warp_row row = load();
-#endif
         advance(row, LK_FACTORS(factors));
         LK_UNROLL
         for (int step = 1; step < DEPTH; step++) {
             lines[step - 1].pass(row);
-#ifndef NOSKIP
-            if (turn >= 2 * step)
-#endif
+            if (turn >= 2 * step) /* before that, nothing depends on the row */
                 advance(row, LK_FACTORS(factors));
         }
         if (turn >= lead && stores) {

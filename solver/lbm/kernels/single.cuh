@@ -3,9 +3,8 @@
 
 #include "cell.cuh"
 
-#ifndef SINGLE_MIN
-#define SINGLE_MIN (sizeof(lk_real) == 4 ? 9 : 5)
-#endif
+/* Blocks on a multiprocessor: as many as there can be without spilling registers. */
+enum { SINGLES_AT_ONCE = sizeof(lk_real) == 4 ? 9 : 5 };
 
 /* Steps cell `n` of the box. `amend(f, x, y)` may replace pulled populations, and says whether the
  * cell collides. */
@@ -29,7 +28,7 @@ LK_POINTWISE void step_plain_cell(const box_step &job, unsigned n)
     step_cell(job, n, lk_lbm_box{0, 0, 0, 0}, [](lk_real *, int, int) { return true; });
 }
 
-extern "C" __global__ void __launch_bounds__(CELL_BLOCK, SINGLE_MIN)
+extern "C" __global__ void __launch_bounds__(CELL_BLOCK, SINGLES_AT_ONCE)
     lk_lbm_single_kernel(box_step job)
 {
     step_plain_cell(job, thread_number());
