@@ -59,8 +59,12 @@ lk_status lk_riemann_solve(lk_gas left, lk_gas right, lk_riemann *out, lk_error 
     double low = 0, high = fmax(left.pressure, right.pressure);
     while (collide(out, high))
         high *= 2;
-    for (double middle = high / 2; low < middle && middle < high; middle = (low + high) / 2)
+    /* Bisects until no number lies between the two. */
+    double middle = high / 2;
+    while (low < middle && middle < high) {
         *(collide(out, middle) ? &low : &high) = middle;
+        middle = (low + high) / 2;
+    }
     return LK_OK;
 }
 

@@ -6,14 +6,11 @@
 #include <jansson.h>
 #include <math.h>
 
-/* The share of the device's copy rate that a variant reaches; NaN where that says nothing. */
-static double of_ceiling(const lk_bench_record *record, const lk_bench_variant *variant,
-                         double seconds)
+/* Ranks that share a GPU disturb each other's copies, and the plan then gives no bytes. */
+static bool has_ceiling(const lk_euler_bench *bench, const lk_bench_record *record)
 {
-    const double ceiling = record->target.copy_bytes_per_second;
-    if (variant->on_host || record->target.kind != LK_BENCH_GPU || !(ceiling * variant->bytes > 0))
-        return NAN;
-    return variant->bytes / seconds / ceiling;
+    return record->target.kind == LK_BENCH_GPU && record->target.copy_bytes_per_second > 0 &&
+           bench->plan.variants[0].bytes > 0;
 }
 
 /* The least median compute time of the serial variants of an engine; NaN if none was timed. */
@@ -89,7 +86,10 @@ static void report_trial(const lk_euler_bench *bench, const lk_bench_record *rec
         return;
     }
     for (size_t i = 0; i < LK_COUNT(times); i++) {
-        const double share = of_ceiling(record, variant, times[i].median);
+        const double share =
+            has_ceiling(bench, record) && !variant->on_host
+                ? variant->bytes / times[i].median / record->target.copy_bytes_per_second
+                : NAN;
         add_metrics(result, variant, kinds[i], times[i], share);
         if (stream) {
             fprintf(stream, "  %-36s", i == 0 ? name : "");
@@ -102,7 +102,8 @@ static void report_trial(const lk_euler_bench *bench, const lk_bench_record *rec
                                           times[1].median * 1e9 / variant->work));
 }
 
-static void print_heading(const lk_euler_bench *bench, size_t patches, bool on_gpu, FILE *stream)
+static void print_heading(const lk_euler_bench *bench, size_t patches, bool with_ceiling,
+                          FILE *stream)
 {
     const int ranks = bench->ranks.size;
     fprintf(stream, "\n%zu patches", patches);
@@ -111,14 +112,14 @@ static void print_heading(const lk_euler_bench *bench, size_t patches, bool on_g
                 lk_ranks_share(patches, 0, ranks).count,
                 lk_ranks_share(patches, ranks - 1, ranks).count);
     fprintf(stream, "\n  %-36s %-7s %10s %10s %10s %10s %7s%s\n", "variant", "time", "median s",
-            "ns/volume", "min s", "max s", "stddev", on_gpu ? "  ceiling" : "");
+            "ns/volume", "min s", "max s", "stddev", with_ceiling ? "  ceiling" : "");
 }
 
 static void report_batch(const lk_euler_bench *bench, const lk_bench_record *record, size_t patches,
                          lk_result *result, json_t *rows, FILE *stream)
 {
     if (stream)
-        print_heading(bench, patches, record->target.kind == LK_BENCH_GPU, stream);
+        print_heading(bench, patches, has_ceiling(bench, record), stream);
     for (size_t i = 0; i < bench->plan.variant_count; i++)
         if (bench->trials[i].patches == patches)
             report_trial(bench, record, i, result, rows, stream);
@@ -148,7 +149,7 @@ static void print_setting(const lk_euler_bench *bench, const lk_bench_record *re
             (unsigned long long)s->seed, s->samples);
     if (record->target.kind == LK_BENCH_MOCK)
         fputs("device times are the mock driver's, and say nothing about a GPU\n", stream);
-    else if (record->target.copy_bytes_per_second > 0)
+    else if (has_ceiling(bench, record))
         fprintf(stream, "copy ceiling of %s: %.0f GB/s\n", record->target.name,
                 record->target.copy_bytes_per_second * 1e-9);
 }

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <fenv.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <ucontext.h>
 
 enum { TRAPPED = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
@@ -15,8 +14,8 @@ static bool armed;
 #if defined(__x86_64__)
 
 static struct sigaction previous;
-static atomic_int first_code;
-static void *_Atomic first_address;
+static volatile sig_atomic_t first_code;
+static void *volatile first_address;
 
 static void on_trap(int number, siginfo_t *info, void *context)
 {
@@ -25,8 +24,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
         sigaction(number, &previous, NULL); /* cannot be masked, and faults again */
         return;
     }
-    int none = 0;
-    if (atomic_compare_exchange_strong(&first_code, &none, info->si_code))
+    if (__sync_bool_compare_and_swap(&first_code, 0, info->si_code))
         first_address = info->si_addr;
     fpregset_t registers = ((ucontext_t *)context)->uc_mcontext.fpregs;
     registers->mxcsr |= SSE_MASKS;

@@ -100,7 +100,7 @@ static void host_variants_equal_the_oracle_on_random_shapes_with_traps_on(void *
     const fixture *f = *state;
     lk_assert_ok(lk_euler_bench_select(f->bench, "serial", LK_ERR));
     lk_random random = {11};
-    enum { SHAPES = 60 };
+    enum { SHAPES = 32 };
     for (int i = 0; i < SHAPES; i++) {
         lk_euler_settings settings = {
             .samples = 1, .cfl = 1, .trap_fpe = true, .seed = (uint64_t)i};

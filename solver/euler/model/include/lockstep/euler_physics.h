@@ -28,8 +28,9 @@ typedef double lk_euler_real;
 
 /* The constant bound matters: nvcc unrolls a function's loops before it inlines the function, and a
  * loop that it could not unroll then keeps the state in local memory. */
-#define LK_EULER_EACH(index, count, most)                                                          \
-    LK_UNROLL for (int index = 0; (index) < (most); (index)++) if ((index) < (count))
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is being declared */
+#define LK_EULER_EACH(i, count, most) LK_UNROLL for (int i = 0; i < (most); i++) if (i < (count))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define LK_EULER_EACH_AXIS(axis, dims) LK_EULER_EACH(axis, dims, 3)
 #define LK_EULER_EACH_UNKNOWN(k, dims) LK_EULER_EACH(k, (dims) + 2, 5)
 
