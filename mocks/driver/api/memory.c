@@ -63,6 +63,8 @@ CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
 
 CUresult cuMemAlloc_v2(CUdeviceptr *out, size_t bytes)
 {
+    if (out) /* as the driver leaves it after any failure */
+        *out = 0;
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_CONTEXT);
     LK_VALID(out && bytes);
     return allocate(LK_MEMORY_DEVICE, bytes, 0, out);
