@@ -4,6 +4,8 @@
 #include "driver/call.h"
 #include "driver/report.h"
 
+#include <dlfcn.h>
+
 int lk_unsupported_call(const char *function)
 {
     lockstep_mock_enter(function, LK_CALL_QUERY);
@@ -40,11 +42,22 @@ CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuui
     return CUDA_SUCCESS;
 }
 
+/* NVIDIA's compiler libraries ask for a table too, but do their work without it. */
+static bool is_a_compiler(const void *code)
+{
+    Dl_info caller;
+    if (!dladdr(code, &caller) || !caller.dli_fname)
+        return false;
+    const char *file = basename(caller.dli_fname);
+    return strstr(file, "libnvrtc.") == file || strstr(file, "libnvJitLink.") == file;
+}
+
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
     LK_VALID(table && id);
     *table = NULL;
+    LK_REQUIRE(!is_a_compiler(__builtin_return_address(0)), CUDA_ERROR_NOT_SUPPORTED);
     lk_cannot_judge(
         "the program holds NVIDIA's own CUDA runtime, or a library such as cuBLAS, which "
         "needs the driver's private tables; link it with -cudart shared and without such "

@@ -43,11 +43,13 @@ static CUresult find_pool(CUmemoryPool handle, pool **out)
     return CUDA_SUCCESS;
 }
 
-static uint64_t bytes_in_use(const pool *source)
+/* The memory of graphs is in no pool. */
+static uint64_t bytes_in_use(CUmemoryPool source, CUdevice device)
 {
     uint64_t bytes = 0;
     for (const lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
-        if (each->pool == source->object.handle && !each->freed_by)
+        if (each->kind == LK_MEMORY_STREAM_ORDERED && each->pool == source &&
+            each->device == device && !each->freed_by && !each->region.freed)
             bytes += each->region.size;
     return bytes;
 }
@@ -140,7 +142,7 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     LK_CHECK(find_pool(handle, &found));
     LK_VALID(value && attribute_bytes(attribute));
     if (is_current_usage(attribute))
-        found->attributes[attribute] = bytes_in_use(found);
+        found->attributes[attribute] = bytes_in_use(handle, found->device);
     memcpy(value, &found->attributes[attribute], attribute_bytes(attribute));
     return CUDA_SUCCESS;
 }
@@ -181,7 +183,7 @@ CUresult lk_graph_free_describe(CUdeviceptr address, lk_work *out)
 static CUresult allocate_from(pool *source, lk_stream *stream, size_t bytes, lk_work *out)
 {
     lk_buffer *buffer = NULL;
-    const uint64_t used = bytes_in_use(source) + bytes;
+    const uint64_t used = bytes_in_use(source->object.handle, source->device) + bytes;
     LK_CHECK(lk_capture_check_unsafe());
     LK_CHECK(lk_capture_check_outside(stream));
     LK_REQUIRE(!source->limit || used <= source->limit, CUDA_ERROR_OUT_OF_MEMORY);
@@ -245,6 +247,19 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
                                &buffer));
     buffer->freed_by = lk_call.name;
     return lk_submit(stream, &work);
+}
+
+CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void *value)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    LK_CHECK(lk_device_check(device));
+    LK_VALID(value);
+    if (attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT &&
+        attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT)
+        return lk_refuse_unsupported("high-water marks");
+    const uint64_t bytes = bytes_in_use(NULL, device);
+    memcpy(value, &bytes, sizeof bytes);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGraphMemTrim(CUdevice device)

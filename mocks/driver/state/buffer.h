@@ -42,6 +42,7 @@ typedef struct {
     CUmemLocation preferred, prefetched;
 
     bool watched, guarded, stale; /* see work/guard.h */
+    bool host_uses_atomics;
     unsigned steps_taken;
 } lk_buffer;
 

@@ -90,6 +90,22 @@ static void writing_an_unfinished_download_to_a_file_is_a_race(void **state)
     lk_assert_finding(mock, LK_FINDING_HOST_RACE, "was given a page of buffer 3");
 }
 
+static void a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too(void **state)
+{
+    (void)state;
+    volatile uint32_t *shared = pinned_words(BYTES);
+    volatile uint32_t *result = pinned_words(BYTES);
+#ifdef __x86_64__
+    OK(launch("count", rig.one, (CUdeviceptr)shared, 1, 2));
+    __atomic_fetch_add(shared, 1, __ATOMIC_RELAXED);
+    assert_int_equal(*shared, 3);
+#endif
+    lk_assert_no_findings(mock);
+    OK(launch("count", rig.one, (CUdeviceptr)result, 1, 2));
+    assert_int_equal(*result, 2);
+    lk_assert_finding(mock, LK_FINDING_HOST_RACE, "reads buffer 4");
+}
+
 static void double_first_word(void *words)
 {
     *(volatile uint32_t *)words *= 2;
@@ -167,6 +183,7 @@ int main(void)
         RIG_TEST(an_event_frees_the_first_half_of_a_double_buffer),
         RIG_TEST(registered_memory_is_guarded_and_given_back),
         RIG_TEST(writing_an_unfinished_download_to_a_file_is_a_race),
+        RIG_TEST(a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too),
         RIG_TEST(a_host_function_may_touch_only_what_its_stream_has_finished),
         RIG_TEST(work_behind_a_blocked_host_function_keeps_its_arguments_and_its_place)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,10 +67,20 @@ static void step(ucontext_t *context)
     context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
 }
 
+/* Whether the instruction has the LOCK prefix, or is an exchange, which implies it. */
+static bool is_atomic(const unsigned char *code)
+{
+    enum { LOCK = 0xf0, OPERAND_SIZE = 0x66, REX = 0x40, EXCHANGE = 0x86 };
+    while (*code == OPERAND_SIZE || (*code & 0xf0) == REX)
+        code++;
+    return *code == LOCK || (*code & 0xfe) == EXCHANGE;
+}
+
 static void read_registers(const ucontext_t *context, lk_fault *fault)
 {
     fault->writes = context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_A_WRITE;
     fault->code = (const void *)context->uc_mcontext.gregs[REG_RIP];
+    fault->atomic = fault->writes && is_atomic(fault->code);
 }
 #else
 static void step(ucontext_t *context)

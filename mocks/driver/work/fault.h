@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t address;
-    bool writes;
+    bool writes, atomic;
     bool repeated; /* this thread has faulted at this very place again and again */
     const void *code;
     char place[128]; /* " at program+0x11c4", or "" */

@@ -14,11 +14,18 @@
  * since work last touched the buffer, the page is left open. */
 enum { STEP_LIMIT = 256 };
 
-enum { OPEN = PROT_READ | PROT_WRITE, CHANGES = LK_WRITES | LK_UPDATES_ATOMICALLY };
+enum { OPEN = PROT_READ | PROT_WRITE };
 
 static LK_LIST(lk_buffer *) watched;
 static bool any_stale;
 static uint64_t page_bytes;
+
+/* A host that uses atomics on a buffer means to share it with a kernel's, and an atomic load looks
+ * like any other. */
+static unsigned changes_to(const lk_buffer *buffer)
+{
+    return buffer->host_uses_atomics ? LK_WRITES : LK_WRITES | LK_UPDATES_ATOMICALLY;
+}
 
 /* Registered memory shares its first and last page with whatever lies beside it. */
 static bool protect(const lk_buffer *buffer, uint64_t begin, uint64_t end, int access)
@@ -107,7 +114,7 @@ void lk_guard_settle(void)
         buffer->stale = false;
         open_pages(buffer);
         close_pages(buffer, LK_READS, PROT_READ);
-        close_pages(buffer, CHANGES, PROT_NONE);
+        close_pages(buffer, changes_to(buffer), PROT_NONE);
         buffer->watched = buffer->guarded;
         if (!buffer->watched)
             LK_REMOVE(watched, i);
@@ -153,8 +160,9 @@ static bool report_host_race(const lk_buffer *buffer, const lk_fault *fault)
     lk_byte_set byte = {0};
     lk_must(lk_byte_set_add(&byte, offset, 1));
     lk_conflict conflict;
-    const bool races = lk_history_find(&buffer->history, lk_host_view(),
-                                       CHANGES | (fault->writes ? LK_READS : 0), &byte, &conflict);
+    const bool races =
+        lk_history_find(&buffer->history, lk_host_view(),
+                        changes_to(buffer) | (fault->writes ? LK_READS : 0), &byte, &conflict);
     lk_byte_set_clear(&byte);
     if (!races)
         return false;
@@ -202,6 +210,7 @@ static lk_fault_verdict judge(const lk_fault *fault)
     }
     if (!buffer->guarded) /* another thread was first to open it, or the page was never ours */
         return fault->repeated ? LK_FAULT_IS_FATAL : LK_FAULT_IS_CURED;
+    buffer->host_uses_atomics |= fault->atomic;
     if (report_host_race(buffer, fault)) {
         open_pages(buffer);
         return LK_FAULT_IS_CURED;
