@@ -85,6 +85,7 @@ static void no_exec_sweeps_a_program_whose_own_check_then_fails(void **state)
     (void)state;
     LOCKSTEP(0, "faults", "--no-exec", "--only", "alloc", PLANTED, "leaked_buffer", "correct");
     assert_check("kernels", "skip", "--no-exec");
+    assert_check("ignored errors", "skip", "never exits with 0");
 }
 
 static void a_sweep_that_checked_nothing_does_not_pass(void **state)

@@ -107,6 +107,10 @@ static lk_status judge_clean_run(sweep *s, const lk_process_outcome *ended,
     const lk_judgement judgement = lk_judge_run(&run, s->result);
     if (!judgement.count && (ended->exit_code == 0 || options->no_exec)) {
         lk_result_check(s->result, "clean run", LK_PASS, "%s, with no finding", ended->ending);
+        if (ended->exit_code != 0)
+            lk_result_check(s->result, "ignored errors", LK_SKIP,
+                            "with --no-exec the program never exits with 0, so a failure that it "
+                            "ignores cannot be told from a clean exit");
         return LK_OK;
     }
     json_t *check =
