@@ -45,8 +45,6 @@ static int set_valid_devices(const int *devices, int count)
 static int enable_peer(int peer, unsigned flags)
 {
     CUcontext context;
-    if (peer == lk_runtime_device())
-        return cudaErrorInvalidDevice;
     TRY(lk_runtime_primary_context(peer, &context));
     return (int)cuCtxEnablePeerAccess(context, flags);
 }
@@ -55,7 +53,8 @@ static int disable_peer(int peer)
 {
     CUcontext context;
     TRY(lk_runtime_primary_context(peer, &context));
-    return (int)cuCtxDisablePeerAccess(context);
+    return peer == lk_runtime_device() ? cudaErrorPeerAccessNotEnabled
+                                       : (int)cuCtxDisablePeerAccess(context);
 }
 
 cudaError_t cudaDeviceReset(void)

@@ -130,6 +130,11 @@ ENTRY(RELEASE, cudaLibraryUnload, (cudaLibrary_t library), cuLibraryUnload(libra
 ENTRY(CREATE, cudaLibraryGetKernel,
       (cudaKernel_t * kernel, cudaLibrary_t library, const char *name),
       cuLibraryGetKernel(kernel, library, name))
+ENTRY(QUERY, cudaLibraryGetKernelCount, (unsigned *count, cudaLibrary_t library),
+      cuLibraryGetKernelCount(count, library))
+ENTRY(QUERY, cudaLibraryEnumerateKernels,
+      (cudaKernel_t * kernels, unsigned count, cudaLibrary_t library),
+      cuLibraryEnumerateKernels(kernels, count, library))
 ENTRY(CREATE, cudaLibraryGetGlobal,
       (void **d_pointer, size_t *bytes, cudaLibrary_t library, const char *name),
       cuLibraryGetGlobal((CUdeviceptr *)d_pointer, bytes, library, name))

@@ -218,6 +218,17 @@ ENTRY(ALLOC, cudaGraphAddMemAllocNode, (NEW_NODE, struct cudaMemAllocNodeParams 
 ENTRY(RELEASE, cudaGraphAddMemFreeNode, (NEW_NODE, void *pointer),
       cuGraphAddMemFreeNode(added, graph, after, count, address_of(pointer)))
 
+ENTRY(QUERY, cudaGraphEventRecordNodeSetEvent, (cudaGraphNode_t node, cudaEvent_t event),
+      cuGraphEventRecordNodeSetEvent(node, event))
+ENTRY(QUERY, cudaGraphEventWaitNodeSetEvent, (cudaGraphNode_t node, cudaEvent_t event),
+      cuGraphEventWaitNodeSetEvent(node, event))
+ENTRY(QUERY, cudaGraphExecEventRecordNodeSetEvent, (EXEC_NODE, cudaEvent_t event),
+      cuGraphExecEventRecordNodeSetEvent(exec, node, event))
+ENTRY(QUERY, cudaGraphExecEventWaitNodeSetEvent, (EXEC_NODE, cudaEvent_t event),
+      cuGraphExecEventWaitNodeSetEvent(exec, node, event))
+ENTRY(QUERY, cudaGraphExecChildGraphNodeSetParams, (EXEC_NODE, cudaGraph_t child),
+      cuGraphExecChildGraphNodeSetParams(exec, node, child))
+
 ENTRY(QUERY, cudaGraphKernelNodeGetParams, (cudaGraphNode_t node, struct cudaKernelNodeParams *out),
       get_kernel(node, out))
 ENTRY(QUERY, cudaGraphMemcpyNodeGetParams, (cudaGraphNode_t node, struct cudaMemcpy3DParms *out),
@@ -226,5 +237,14 @@ ENTRY(QUERY, cudaGraphMemsetNodeGetParams, (cudaGraphNode_t node, struct cudaMem
       cuGraphMemsetNodeGetParams(node, (CUDA_MEMSET_NODE_PARAMS *)out))
 ENTRY(QUERY, cudaGraphHostNodeGetParams, (cudaGraphNode_t node, struct cudaHostNodeParams *out),
       cuGraphHostNodeGetParams(node, (CUDA_HOST_NODE_PARAMS *)out))
+ENTRY(QUERY, cudaGraphMemAllocNodeGetParams,
+      (cudaGraphNode_t node, struct cudaMemAllocNodeParams *out),
+      cuGraphMemAllocNodeGetParams(node, (CUDA_MEM_ALLOC_NODE_PARAMS *)out))
+ENTRY(QUERY, cudaGraphMemFreeNodeGetParams, (cudaGraphNode_t node, void *pointer),
+      cuGraphMemFreeNodeGetParams(node, pointer))
+ENTRY(QUERY, cudaGraphEventRecordNodeGetEvent, (cudaGraphNode_t node, cudaEvent_t *event),
+      cuGraphEventRecordNodeGetEvent(node, event))
+ENTRY(QUERY, cudaGraphEventWaitNodeGetEvent, (cudaGraphNode_t node, cudaEvent_t *event),
+      cuGraphEventWaitNodeGetEvent(node, event))
 ENTRY(QUERY, cudaGraphChildGraphNodeGetGraph, (cudaGraphNode_t node, cudaGraph_t *child),
       cuGraphChildGraphNodeGetGraph(node, child))

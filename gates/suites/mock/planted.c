@@ -155,18 +155,10 @@ void program_is_clean_on_three_devices(void **state)
 void twins_pass_on_the_gpu(void **state)
 {
     (void)state;
-    static lk_process_outcome names, ended;
-    lk_assert_ok(lk_process_run(&(lk_process){.argv = PLANTED(NULL, NULL)}, &names, LK_ERR));
-    if (strstr(names.err, "libcudart"))
+    static lk_process_outcome ended;
+    lk_assert_ok(lk_process_run(&(lk_process){.argv = PLANTED("twins", NULL)}, &ended, LK_ERR));
+    if (strstr(ended.err, "libcudart"))
         lk_gate_skip("NVIDIA's libcudart.so.13 is not on the library path");
-    size_t count = 0;
-    for (char *rest = names.out, *name; (name = strtok_r(rest, "\n", &rest)); count++) {
-        name[strcspn(name, " ")] = '\0';
-        lk_assert_ok(
-            lk_process_run(&(lk_process){.argv = PLANTED(name, "correct")}, &ended, LK_ERR));
-        lk_assert(ended.exit_code == 0, "%s %s: %s", name, ended.ending, ended.err);
-        lk_process_outcome_free(&ended);
-    }
-    lk_assert(count > 0, "the list of programs is empty: %s", names.err);
-    lk_gate_note("%zu programs", count);
+    lk_assert(ended.exit_code == 0, "the twins %s: %s", ended.ending, ended.err);
+    lk_gate_note("%s", ended.out);
 }

@@ -12,6 +12,7 @@
 
 #include <lockstep/mock.h>
 #include <lockstep/result.h>
+#include <lockstep/text.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -88,6 +89,13 @@ const char *lk_gate_scratch(const char *name);
 /* Fails the gate unless `checksum` is the one stored under `name` in fixtures/golden/SUITE.json.
  * `lockstep gates --update-goldens` writes that file. */
 void lk_gate_golden(const char *name, uint64_t checksum);
+
+/* Runs the installed `program` on the gate's device, and fails the gate unless it prints the lines
+ * of `fixture`, in which "#" starts a comment line. Its exit code and findings do not count. */
+void lk_gate_answers(const char *program, const char *fixture);
+
+/* The comparison alone, which takes both texts apart. Returns how many lines agree. */
+size_t lk_gate_compare_answers(char *expected, char *found, lk_text *differences);
 
 LK_END_API
 #endif
