@@ -187,6 +187,9 @@ static void nsight_tables_are_found_among_other_output(void **state)
     write_text("cut.csv", "Time (%),Total Time (ns),Instances,Name\n97.0,1940,1,fl");
     LOCKSTEP(2, "profile", "show", "cut.csv");
     assert_holds(last_run.err, "is truncated");
+    write_text("cut.csv", "Time (%),Total Time (ns),Instances,Name\n100.0,1940,1,flux\n0.0,1,1,d");
+    LOCKSTEP(0, "profile", "show", "cut.csv");
+    assert_holds(last_run.err, "ends in the middle of a line");
 }
 
 int main(void)

@@ -77,10 +77,15 @@ static lk_status finish_report(lk_profile_source *source, const report *r, lk_er
                        "%s: the rows under line %zu add up to %.1f%% of kernel time; is one of "
                        "them a total?",
                        source->path, r->line, r->share_sum);
-    if (!r->shares_known || most >= 100)
+    const bool open_ended = !strchr("\r\n\"", source->text[strlen(source->text) - 1]);
+    if (!r->shares_known || most >= 100) {
+        if (open_ended)
+            lk_text_printf(&source->table->warnings,
+                           "%s ends in the middle of a line, so some rows may be missing\n",
+                           source->path);
         return LK_OK;
-    const char last = source->text[strlen(source->text) - 1];
-    if (most < least_share || (last != '\n' && last != '\r' && last != '"'))
+    }
+    if (most < least_share || open_ended)
         return lk_fail(err, LK_ERR_INPUT,
                        "%s is truncated: the rows under line %zu add up to %.1f%% of kernel time",
                        source->path, r->line, r->share_sum);
