@@ -113,7 +113,9 @@ enum {
     FLAG_CACHE_HINT = 1 << 17,
     FLAG_RESULT_UNUSED = 1 << 18,
     FLAG_PARITY = 1 << 19,
-    FLAG_DROP = 1 << 20
+    FLAG_DROP = 1 << 20,
+    FLAG_ALL_LANES = 1 << 21 /* the results of lanes that do not run it may be overwritten too */
+
 };
 
 /* Special registers. Those with .x, .y and .z take three numbers. */
@@ -206,8 +208,11 @@ typedef struct {
 typedef struct {
     lk_op *ops;
     size_t op_count;
+    lk_op *hoisted; /* run once before a launch; their results are constants */
+    size_t hoisted_count;
     unsigned char *constants; /* laid out like registers */
     size_t constant_bytes, register_bytes;
+    size_t lasting_bytes; /* the first registers; the others never outlive an unbroken stretch */
     uint32_t addressable_bytes; /* of local memory: the parameters and local variables */
     uint32_t frame_bytes;       /* these and the arguments of its calls */
     lk_call *calls;

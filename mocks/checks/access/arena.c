@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CHUNK_BYTES = 1 << 20, HEADER_BYTES = 64 };
+enum { CHUNK_BYTES = 2 << 20, /* a huge page */ HEADER_BYTES = 64 };
 
 typedef struct lk_arena_chunk {
     struct lk_arena_chunk *next;
@@ -17,10 +18,14 @@ static chunk *next_chunk(lk_arena *arena, size_t needed)
         arena->spare = next->next;
         return next;
     }
-    const size_t size = needed > CHUNK_BYTES ? needed : CHUNK_BYTES;
-    next = aligned_alloc(HEADER_BYTES, size);
-    if (next)
-        next->size = size;
+    const size_t size = (needed + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
+    next = aligned_alloc(CHUNK_BYTES, size);
+    if (!next)
+        return NULL;
+    /* A small launch touches only a little of its first chunk. */
+    if (arena->used)
+        (void)madvise(next, size, MADV_HUGEPAGE);
+    next->size = size;
     return next;
 }
 

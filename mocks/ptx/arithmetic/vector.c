@@ -10,6 +10,7 @@ typedef uint32_t u32;
 typedef int32_t s32;
 typedef uint64_t u64;
 typedef int64_t s64;
+__extension__ typedef unsigned __int128 u128;
 typedef float f32;
 typedef double f64;
 
@@ -78,6 +79,10 @@ static inline int32_t f32_to_s32(float a)
 #define FLOAT_COMPARISONS(X, type)                                                                 \
     ORDERINGS(X, type, "." #type, type, type)                                                      \
     ONE(X, eq_##type, "setp.eq." #type, u32, type, truth(a == b))                                  \
+    ONE(X, nan_##type, "setp.nan." #type, u32, type, truth(isunordered(a, b)))                     \
+    ONE(X, num_##type, "setp.num." #type, u32, type, truth(!isunordered(a, b)))                    \
+    ONE(X, ne_##type, "setp.ne." #type, u32, type, truth((a < b) | (a > b)))                       \
+    ONE(X, equ_##type, "setp.equ." #type, u32, type, ~truth((a < b) | (a > b)))                    \
     ONE(X, neu_##type, "setp.neu." #type, u32, type, truth(a != b))                                \
     ONE(X, ltu_##type, "setp.ltu." #type, u32, type, ~truth(a >= b))                               \
     ONE(X, leu_##type, "setp.leu." #type, u32, type, ~truth(a > b))                                \
@@ -90,6 +95,8 @@ static inline int32_t f32_to_s32(float a)
          "mov.b64 mov.u64 mov.s64 mov.f64 cvta.to.global.u64 cvta.global.u64 cvta.const.u64", u64, \
          a)                                                                                        \
     SAME(X, from_local, "cvta.local.u64", u64, a + WINDOW_OF(SPACE_LOCAL))                         \
+    SAME(X, to_local, "cvta.to.local.u64", u64, a - WINDOW_OF(SPACE_LOCAL))                        \
+    SAME(X, to_shared, "cvta.to.shared.u64", u64, a - WINDOW_OF(SPACE_SHARED))                     \
     SAME(X, from_shared, "cvta.shared.u64", u64, a + WINDOW_OF(SPACE_SHARED))                      \
     SAME(X, add32, "add.s32 add.u32 add.s16 add.u16", u32, a + b)                                  \
     SAME(X, add64, "add.s64 add.u64", u64, a + b)                                                  \
@@ -117,6 +124,11 @@ static inline int32_t f32_to_s32(float a)
     SAME(X, max_s32, "max.s32", s32, a > b ? a : b)                                                \
     SAME(X, min_u32, "min.u32", u32, a < b ? a : b)                                                \
     SAME(X, max_u32, "max.u32", u32, a > b ? a : b)                                                \
+    SAME(X, min_s64, "min.s64", s64, a < b ? a : b)                                                \
+    SAME(X, max_s64, "max.s64", s64, a > b ? a : b)                                                \
+    SAME(X, mulhi_u64, "mul.hi.u64", u64, (u64)((u128)a * b >> 64))                                \
+    SAME(X, div_u64, "div.u64", u64, b ? a / b : UINT64_MAX)                                       \
+    SAME(X, rem_u64, "rem.u64", u64, b ? a % b : UINT64_MAX)                                       \
     SAME(X, min_u64, "min.u64", u64, a < b ? a : b)                                                \
     SAME(X, max_u64, "max.u64", u64, a > b ? a : b)
 
@@ -139,6 +151,9 @@ static inline int32_t f32_to_s32(float a)
     SAME(X, selp32, "selp.b32 selp.u32 selp.s32 selp.f32 selp.b16 selp.u16 selp.s16", u32,         \
          c ? a : b)                                                                                \
     X(selp64, "selp.b64 selp.u64 selp.s64 selp.f64", u64, u64, u64, u32, c ? a : b)                \
+    SAME(X, count_ones, "popc.b32", u32, (u32)__builtin_popcount(a))                               \
+    SAME(X, funnel_left, "shf.l.wrap.b32", u32, b << (c & 31) | a >> 1 >> (~c & 31))               \
+    ONE(X, widen_u16_u64, "cvt.u64.u16", u64, u32, a & 0xffff)                                     \
     ONE(X, widen_u32, "cvt.u64.u32", u64, u32, a)                                                  \
     ONE(X, widen_s32, "cvt.s64.s32", s64, s32, a)                                                  \
     ONE(X, narrow, "cvt.u32.u64", u32, u64, (u32)a)                                                \
@@ -175,18 +190,16 @@ static inline int32_t f32_to_s32(float a)
     SAME(X, min_f32, "min.f32", f32, f32_extreme(a, b, true))                                      \
     SAME(X, max_f32, "max.f32", f32, f32_extreme(a, b, false))                                     \
     SAME(X, sign_f32, "copysign.f32", f32, copysignf(b, a))                                        \
-    SAME(X, add_f64, "add.f64 add.rn.f64", f64, with_nan(a + b, b, a))                             \
-    SAME(X, sub_f64, "sub.f64 sub.rn.f64", f64, with_nan(a - b, b, a))                             \
-    SAME(X, mul_f64, "mul.f64 mul.rn.f64", f64, with_nan(a *b, b, a))                              \
-    SAME(X, fma_f64, "fma.rn.f64", f64, with_nan(fma(a, b, c), b, c == c ? a : c))                 \
-    SAME(X, div_f64, "div.rn.f64", f64, with_nan(a / b, a, b))                                     \
-    SAME(X, rcp_f64, "rcp.rn.f64", f64, with_nan(1 / a, a, 0))                                     \
-    SAME(X, sqrt_f64, "sqrt.rn.f64", f64, with_nan(sqrt(a), a, 0))                                 \
     SAME(X, neg_f64, "neg.f64", f64, with_nan(-a, a, 0))                                           \
     SAME(X, abs_f64, "abs.f64", f64, with_nan(fabs(a), a, 0))                                      \
     SAME(X, min_f64, "min.f64", f64, f64_extreme(a, b, true))                                      \
     SAME(X, max_f64, "max.f64", f64, f64_extreme(a, b, false))                                     \
     SAME(X, sign_f64, "copysign.f64", f64, copysign(b, a))                                         \
+    SAME(X, floor_f32, "cvt.rmi.f32.f32", f32, canonical(floorf(a)))                               \
+    SAME(X, trunc_f32, "cvt.rzi.f32.f32", f32, canonical(truncf(a)))                               \
+    SAME(X, rint_f32, "cvt.rni.f32.f32", f32, canonical(rintf(a)))                                 \
+    ONE(X, f64_of_s64, "cvt.rn.f64.s64", f64, s64, (double)a)                                      \
+    ONE(X, f64_of_u64, "cvt.rn.f64.u64", f64, u64, (double)a)                                      \
     ONE(X, f32_of_s32, "cvt.rn.f32.s32", f32, s32, (float)a)                                       \
     ONE(X, f32_of_u32, "cvt.rn.f32.u32", f32, u32, (float)a)                                       \
     ONE(X, f64_of_s32, "cvt.rn.f64.s32", f64, s32, (double)a)                                      \
@@ -194,6 +207,16 @@ static inline int32_t f32_to_s32(float a)
     ONE(X, f64_of_f32, "cvt.f64.f32", f64, f32, (double)a)                                         \
     ONE(X, f32_of_f64, "cvt.rn.f32.f64", f32, f64, (float)a)                                       \
     ONE(X, s32_of_f32, "cvt.rzi.s32.f32", s32, f32, f32_to_s32(a))
+
+/* X(name, mnemonics, value, the operand whose NaN it gives, and the one after that) */
+#define DOUBLE_VERSIONS(X)                                                                         \
+    X(add_f64, "add.f64 add.rn.f64", a + b, b, a)                                                  \
+    X(sub_f64, "sub.f64 sub.rn.f64", a - b, b, a)                                                  \
+    X(mul_f64, "mul.f64 mul.rn.f64", a *b, b, a)                                                   \
+    X(fma_f64, "fma.rn.f64", fma(a, b, c), b, c == c ? a : c)                                      \
+    X(div_f64, "div.rn.f64", a / b, a, b)                                                          \
+    X(rcp_f64, "rcp.rn.f64", 1 / a, a, 0)                                                          \
+    X(sqrt_f64, "sqrt.rn.f64", sqrt(a), a, 0)
 
 #define VERSIONS(X) INTEGER_VERSIONS(X) BIT_VERSIONS(X) COMPARISON_VERSIONS(X) FLOAT_VERSIONS(X)
 
@@ -212,13 +235,36 @@ static inline int32_t f32_to_s32(float a)
     }
 VERSIONS(DEFINE)
 
+/* Choosing a NaN takes longer than the arithmetic, so that is done only if there is one. */
+#define DEFINE_DOUBLE(name, mnemonics, value, first, second)                                       \
+    SAME(DEFINE, name##_with_nans, "", f64, with_nan(value, first, second))                        \
+    LK_WIDEST_VECTORS static void vector_##name(void *result, const void *as, const void *bs,      \
+                                                const void *cs)                                    \
+    {                                                                                              \
+        const bool keeps_sources = result != as && result != bs && result != cs;                   \
+        u64 nans = 0;                                                                              \
+        if (keeps_sources) {                                                                       \
+            ALL_LANES (lane) {                                                                     \
+                const f64 a = ((const f64 *)as)[lane], b = ((const f64 *)bs)[lane],                \
+                          c = ((const f64 *)cs)[lane];                                             \
+                const f64 plain = (value);                                                         \
+                (void)b, (void)c;                                                                  \
+                ((f64 *)result)[lane] = plain;                                                     \
+                nans |= plain != plain ? UINT64_MAX : 0;                                           \
+            }                                                                                      \
+        }                                                                                          \
+        if (nans || !keeps_sources)                                                                \
+            vector_##name##_with_nans(result, as, bs, cs);                                         \
+    }
+DOUBLE_VERSIONS(DEFINE_DOUBLE)
+
 ONE(DEFINE, join, "", u64, u32, a | (u64)b << 32)
 ONE(DEFINE, high_half, "", u32, u64, (u32)(a >> 32))
 lk_vector_function *const lk_vector_join = vector_join, *const lk_vector_halves[2] = {
                                                             vector_narrow, vector_high_half};
 
 #define LIST(name, mnemonics, ...) {mnemonics, vector_##name},
-const lk_vector_entry lk_vector_versions[] = {VERSIONS(LIST){NULL, NULL}};
+const lk_vector_entry lk_vector_versions[] = {VERSIONS(LIST) DOUBLE_VERSIONS(LIST){NULL, NULL}};
 
 lk_vector_function *lk_vector_version(const char *mnemonic, size_t length)
 {

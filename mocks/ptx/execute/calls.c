@@ -64,7 +64,7 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
                         .depth = parent ? parent->depth + 1 : 0,
                         .local_base = stack_top(parent)};
     /* What an earlier warp left must not show, or results would depend on the host threads. */
-    memset(frame->registers, 0, code->register_bytes);
+    memset(frame->registers, 0, code->lasting_bytes);
     EACH_LANE (lane, code->frame_bytes ? lanes : 0)
         memset(frame_memory(warp, frame, lane), UNSET_BYTE, code->frame_bytes);
     return frame;

@@ -59,14 +59,9 @@ static void lay_out_block(lk_attempt *attempt)
     attempt->shared_page_count = end.first_page;
 }
 
-/* The program may have changed its rounding, or turned on flush-to-zero with -ffast-math. */
 static void *work(void *worker)
 {
-    fenv_t before;
-    fegetenv(&before);
-    fesetenv(FE_DFL_ENV);
     lk_run_blocks(worker);
-    fesetenv(&before);
     return NULL;
 }
 
@@ -76,6 +71,12 @@ static void run_workers(lk_worker *const *workers, unsigned count)
 {
     pthread_t threads[LK_MAX_HOST_THREADS];
     unsigned started = 1;
+    /* The program may have changed its rounding, or turned on flush-to-zero with -ffast-math. New
+     * threads inherit this one's setting. */
+    fenv_t program_setting;
+    fegetenv(&program_setting);
+    fesetenv(FE_DFL_ENV);
+    lk_run_hoisted(workers[0]);
     if (count > 1) {
         sigset_t blocked, before;
         sigfillset(&blocked);
@@ -90,6 +91,7 @@ static void run_workers(lk_worker *const *workers, unsigned count)
     work(workers[0]);
     while (--started > 0)
         pthread_join(threads[started], NULL);
+    fesetenv(&program_setting);
 }
 
 static void learn_to_watch(lk_kernel_habits *habits, uint64_t address, lk_watch needed)

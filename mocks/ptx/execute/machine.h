@@ -185,6 +185,13 @@ static inline void write_lane(const lk_frame *frame, lk_operand operand, unsigne
         ((uint32_t *)lanes)[lane] = (uint32_t)value;
 }
 
+/* Whether the step may write its results for all 32 lanes: those that do not run it have left the
+ * frame, or will never look. */
+static inline bool may_write_all_lanes(const lk_op *op, uint32_t mask, const lk_frame *frame)
+{
+    return (op->flags & FLAG_ALL_LANES) || mask == frame->lanes;
+}
+
 static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *frame, unsigned lane)
 {
     return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
@@ -219,6 +226,9 @@ void lk_run_blocks(lk_worker *worker);
 
 /* warp.c: runs a warp until none of its paths is ready. */
 void lk_run_warp(lk_worker *worker, lk_warp *warp);
+
+/* Computes the kernel's hoisted constants, before any warp runs. */
+void lk_run_hoisted(lk_worker *worker);
 
 /* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
 lk_path *lk_split_path(lk_warp *warp, lk_path *path, uint32_t lanes);

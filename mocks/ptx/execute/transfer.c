@@ -49,7 +49,7 @@ static inline void unpack(const lk_step *step, unsigned char *values)
     const lk_op *op = step->op;
     const lk_operand *operands = op->operand;
     const unsigned bytes = type_bytes(op->type), size = op->elements * bytes;
-    const bool whole = step->mask == step->frame->lanes,
+    const bool whole = may_write_all_lanes(op, step->mask, step->frame),
                plain = whole && all_memory_images(op, operands);
     if (plain && size == 16 && bytes == 4) {
         TRANSPOSE(uint32_t, 4, lanes[lane] = packed[(size_t)4 * lane])
@@ -183,7 +183,7 @@ LK_WIDEST_VECTORS static void load_param(const lk_step *step)
     for (unsigned i = 0; i < op->elements; i++) {
         const uint64_t value = extend(element_at(param + i * bytes, bytes), op->type);
         void *lanes = step->frame->registers + op->operand[i].at;
-        if (step->mask != step->frame->lanes) {
+        if (!may_write_all_lanes(op, step->mask, step->frame)) {
             EACH_LANE (lane, step->mask)
                 write_lane(step->frame, op->operand[i], lane, value);
         } else if (op->operand[i].wide) {

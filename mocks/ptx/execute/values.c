@@ -84,7 +84,7 @@ void lk_read_special(const lk_step *step)
     const lk_op *op = step->op;
     const lk_operand result = op->operand[0];
     const unsigned special = (unsigned)op->offset;
-    const bool whole = step->mask == step->frame->lanes && !result.wide;
+    const bool whole = may_write_all_lanes(op, step->mask, step->frame) && !result.wide;
     uint32_t *lanes = operand_lanes(step->frame, result.at);
     if (op->kind == OP_SPECIAL && special < SPECIAL_NTID) {
         const uint32_t *values =

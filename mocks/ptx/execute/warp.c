@@ -74,6 +74,12 @@ static inline void blend(void *result, const void *computed, bool wide, uint32_t
     }
 }
 
+static inline void run_vector(const lk_op *op, const lk_frame *frame, void *result)
+{
+    op->vector(result, operand_lanes(frame, op->operand[1].at),
+               operand_lanes(frame, op->operand[2].at), operand_lanes(frame, op->operand[3].at));
+}
+
 static inline void run_in_line(const lk_step *step)
 {
     switch (step->op->kind) {
@@ -137,12 +143,10 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
             }
         }
         if (op->kind == OP_VECTOR) {
-            /* Lanes that have left the frame have no use for their registers. */
+
             void *result = frame.registers + op->operand[0].at;
-            void *target = mask == frame.lanes ? result : step->worker->scratch;
-            op->vector(target, operand_lanes(&frame, op->operand[1].at),
-                       operand_lanes(&frame, op->operand[2].at),
-                       operand_lanes(&frame, op->operand[3].at));
+            void *target = may_write_all_lanes(op, mask, &frame) ? result : step->worker->scratch;
+            run_vector(op, &frame, target);
             if (target != result)
                 blend(result, target, op->operand[0].wide, mask);
             op++;
@@ -240,6 +244,21 @@ static bool charge(const lk_step *step, const lk_path *path, uint64_t count)
     if (atomic_load_explicit(&worker->attempt->abandoned, memory_order_relaxed))
         lk_stop_worker(worker, STOP_ABANDONED);
     return worker->stop == STOP_NONE;
+}
+
+void lk_run_hoisted(lk_worker *worker)
+{
+    const lk_code *code = &worker->attempt->kernel->code;
+    unsigned char *constants_end = code->constants + code->constant_bytes;
+    lk_frame frame = {constants_end, constants_end, .lanes = UINT32_MAX};
+    lk_warp warp = {0};
+    for (size_t i = 0; i < code->hoisted_count; i++) {
+        const lk_op *op = &code->hoisted[i];
+        if (op->kind == OP_VECTOR)
+            run_vector(op, &frame, operand_lanes(&frame, op->operand[0].at));
+        else
+            run_in_line(&(lk_step){worker, &warp, &frame, op, UINT32_MAX});
+    }
 }
 
 void lk_run_warp(lk_worker *worker, lk_warp *warp)

@@ -217,7 +217,7 @@ static void read_scope(lk_decoder *decoder, unsigned depth)
 static bool spread_constants(const lk_decoder *decoder)
 {
     lk_code *code = decoder->code;
-    code->constants = aligned_alloc(64, code->constant_bytes + 64);
+    code->constants = aligned_alloc(64, code->constant_bytes + WIDE_BYTES);
     for (size_t i = 0; code->constants && i < decoder->constant_count; i++) {
         const lk_constant *constant = &decoder->constants[i];
         const size_t size = constant->operand.wide ? 8 : 4;
@@ -249,7 +249,8 @@ static void read_function(lk_decoder *decoder)
         lk_lexer_fail(lexer, "a branch to an unknown label");
     }
     if (lexer->status == LK_OK &&
-        !(spread_constants(decoder) &&
+        !((!function->is_kernel || lk_hoist(decoder->code, decoder->register_count)) &&
+          spread_constants(decoder) &&
           lk_allocate_registers(decoder->code, decoder->registers, decoder->register_count)))
         lk_lexer_need(lexer, NULL);
 }
@@ -280,6 +281,7 @@ lk_status lk_decode_function(lk_ptx_function *function, lk_error *err)
 void lk_code_clear(lk_code *code)
 {
     free(code->ops);
+    free(code->hoisted);
     free(code->constants);
     free(code->calls);
     free(code->arguments);

@@ -64,6 +64,9 @@ lk_operand lk_read_result(lk_decoder *decoder, lk_ptx_type type);
 lk_operand lk_read_source(lk_decoder *decoder, lk_ptx_type type);
 lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, may change space */
 
+/* Fills in a kernel's hoisted instructions. This and the next return false without memory. */
+bool lk_hoist(lk_code *code, size_t register_count);
+
 /* Gives registers that are never live together the same place, so that a warp's fit the cache. */
 bool lk_allocate_registers(lk_code *code, const lk_register_facts *registers, size_t count);
 

@@ -1,5 +1,8 @@
 /* Linear-scan register allocation. A register lives from its first mention to its last. Unless it
- * is set and used within one straight run, that span grows to cover every loop it touches. */
+ * is set and used within one straight run, that span grows to cover every loop it touches.
+ *
+ * Other lanes of a warp take their turn only between unbroken stretches. Registers that live within
+ * one have places of their own, in which no waiting lane keeps anything. */
 #include "ptx/read/decoder.h"
 
 #include <stdlib.h>
@@ -8,14 +11,15 @@
 
 typedef struct {
     uint32_t first, last; /* instructions */
-    bool mentioned, read, crosses_runs;
+    bool mentioned, read, crosses_runs, lasts;
     uint32_t next_starting, next_ending, next_free; /* lists of registers */
     int32_t at;
 } lifetime;
 
 typedef struct {
     uint32_t loop_first, loop_last; /* of the outermost tangle of loops round it, or itself */
-    uint32_t run;                   /* instructions of one run have no branch or label between */
+    uint32_t run;                   /* instructions of one run have no label between */
+    uint32_t stretch;
     bool is_target;
     uint32_t starting, ending; /* lists of registers */
 } position;
@@ -46,6 +50,20 @@ static void find_loops(const lk_code *code, position *positions)
     }
 }
 
+static bool may_give_way(const lk_op *op)
+{
+    return op->kind >= OP_BRANCH || op->kind == OP_ATOMIC || op->kind == OP_PHASED_BARRIER ||
+           (op->flags & FLAG_STRONG);
+}
+
+static void find_stretches(const lk_code *code, position *positions)
+{
+    for (size_t i = 1; i < code->op_count; i++)
+        positions[i].stretch =
+            positions[i - 1].stretch + (positions[i].is_target || may_give_way(&code->ops[i]) ||
+                                        may_give_way(&code->ops[i - 1]));
+}
+
 static void mention(lifetime *life, const position *positions, uint32_t at, bool reads,
                     bool replaces)
 {
@@ -54,6 +72,7 @@ static void mention(lifetime *life, const position *positions, uint32_t at, bool
     life->last = at;
     life->read |= reads;
     life->crosses_runs |= positions[at].run != positions[life->first].run;
+    life->lasts = life->crosses_runs || positions[at].stretch != positions[life->first].stretch;
 }
 
 static void find_lifetimes(const lk_code *code, position *positions, lifetime *lives, size_t count)
@@ -85,38 +104,54 @@ static void find_lifetimes(const lk_code *code, position *positions, lifetime *l
 static void assign_places(lk_code *code, const position *positions, lifetime *lives,
                           const lk_register_facts *registers)
 {
-    uint32_t free_list[2] = {NONE, NONE};
+    uint32_t free_lists[2][2] = {{NONE, NONE}, {NONE, NONE}};
+    size_t used[2] = {0, 0};
     for (size_t at = 0; at < code->op_count; at++) {
         for (uint32_t r = positions[at].starting; r != NONE; r = lives[r].next_starting) {
-            uint32_t *spare = &free_list[registers[r].wide];
+            uint32_t *spare = &free_lists[lives[r].lasts][registers[r].wide];
             if (*spare == NONE) {
-                lives[r].at = (int32_t)code->register_bytes;
-                code->register_bytes += registers[r].wide ? WIDE_BYTES : NARROW_BYTES;
+                lives[r].at = (int32_t)used[lives[r].lasts];
+                used[lives[r].lasts] += registers[r].wide ? WIDE_BYTES : NARROW_BYTES;
             } else {
                 lives[r].at = lives[*spare].at;
                 *spare = lives[*spare].next_free;
             }
         }
         for (uint32_t r = positions[at].ending; r != NONE; r = lives[r].next_ending) {
-            lives[r].next_free = free_list[registers[r].wide];
-            free_list[registers[r].wide] = r;
+            uint32_t *spare = &free_lists[lives[r].lasts][registers[r].wide];
+            lives[r].next_free = *spare;
+            *spare = r;
         }
     }
+    code->lasting_bytes = used[true];
+    code->register_bytes = used[true] + used[false] + NARROW_BYTES;
 }
 
-static void rewrite(lk_op *op, const lifetime *lives)
+static int32_t place_of(const lk_code *code, const lifetime *life)
 {
+    return life->at + (life->lasts ? 0 : (int32_t)code->lasting_bytes);
+}
+
+static void rewrite(const lk_code *code, lk_op *op, const lifetime *lives)
+{
+    bool any_lasts = false;
     bool used = false;
     for (unsigned i = 0; i < op->results + op->sources; i++) {
         if (op->operand[i].at < 0)
             continue;
         used |= i < op->results && lives[op->operand[i].at].read;
-        op->operand[i].at = lives[op->operand[i].at].at;
+        any_lasts |= i < op->results && lives[op->operand[i].at].lasts;
+        op->operand[i].at = place_of(code, &lives[op->operand[i].at]);
     }
+    /* A whole-warp function is handed three sources, whether it has them or not. */
+    for (unsigned i = op->sources; op->kind == OP_VECTOR && i < 3; i++)
+        op->operand[1 + i] = op->operand[1];
     if (!used)
         op->flags |= FLAG_RESULT_UNUSED;
     if (op->guard)
-        op->guard_at = lives[op->guard_at].at;
+        op->guard_at = place_of(code, &lives[op->guard_at]);
+    else if (!any_lasts)
+        op->flags |= FLAG_ALL_LANES;
 }
 
 bool lk_allocate_registers(lk_code *code, const lk_register_facts *registers, size_t count)
@@ -126,10 +161,11 @@ bool lk_allocate_registers(lk_code *code, const lk_register_facts *registers, si
     const bool enough_memory = positions && lives;
     if (enough_memory) {
         find_loops(code, positions);
+        find_stretches(code, positions);
         find_lifetimes(code, positions, lives, count);
         assign_places(code, positions, lives, registers);
         for (size_t at = 0; at < code->op_count; at++)
-            rewrite(&code->ops[at], lives);
+            rewrite(code, &code->ops[at], lives);
     }
     free(positions);
     free(lives);
