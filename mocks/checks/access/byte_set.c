@@ -38,15 +38,14 @@ static bool open_node(node **at, unsigned level)
 {
     if (*at && *at != FULL)
         return true;
-    node *opened = calloc(1, sizeof *opened);
+    node *opened = malloc(sizeof *opened);
     if (!opened)
         return false;
-    for (unsigned i = 0; *at && i < FAN; i++) {
-        if (level > 0)
-            opened->child[i] = FULL;
-        else
-            opened->bits[i] = UINT64_MAX;
-    }
+    node *const uniform = *at;
+    for (unsigned i = 0; level > 0 && i < FAN; i++)
+        opened->child[i] = uniform;
+    if (level == 0)
+        memset(opened->bits, uniform ? 0xff : 0, sizeof opened->bits);
     *at = opened;
     return true;
 }
@@ -91,6 +90,14 @@ static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool
     return done;
 }
 
+LK_WIDEST_VECTORS static void assign_bits(uint64_t *restrict bits, const uint64_t *restrict chosen,
+                                          bool member)
+{
+    const uint64_t value = member ? UINT64_MAX : 0;
+    for (unsigned i = 0; i < FAN; i++)
+        bits[i] = (bits[i] & ~chosen[i]) | (value & chosen[i]);
+}
+
 /* Makes every member of `other` a member of *at, or no member of it. */
 static bool assign_members(node **at, const node *other, unsigned level, bool member)
 {
@@ -104,9 +111,8 @@ static bool assign_members(node **at, const node *other, unsigned level, bool me
     if (!open_node(at, level))
         return false;
     bool done = true;
-    for (unsigned i = 0; level == 0 && i < FAN; i++)
-        (*at)->bits[i] =
-            member ? (*at)->bits[i] | other->bits[i] : (*at)->bits[i] & ~other->bits[i];
+    if (level == 0)
+        assign_bits((*at)->bits, other->bits, member);
     for (unsigned i = 0; level > 0 && done && i < FAN; i++)
         done = !other->child[i] ||
                assign_members(&(*at)->child[i], other->child[i], level - 1, member);

@@ -112,10 +112,10 @@ static inline void lk_page_unmark(lk_page *page)
 static inline bool lk_page_overlaps(const lk_page *page, lk_access_kind kind, lk_span span)
 {
     const unsigned rivals = page->kinds & (kind == LK_WRITE ? ~0U : ~(1U << kind));
-    for (unsigned other = 0; rivals >> other; other++)
-        if (rivals >> other & 1 && lk_span_differs(span, page->bits[other], 0))
-            return true;
-    return false;
+    return rivals &&
+           ((rivals & 1U << LK_WRITE && lk_span_differs(span, page->bits[LK_WRITE], 0)) ||
+            (rivals & 1U << LK_READ && lk_span_differs(span, page->bits[LK_READ], 0)) ||
+            (rivals & 1U << LK_ATOMIC && lk_span_differs(span, page->bits[LK_ATOMIC], 0)));
 }
 
 /* Whether the bytes held values before the launch. */

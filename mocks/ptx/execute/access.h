@@ -4,6 +4,9 @@
 
 #include "ptx/execute/machine.h"
 
+/* Callers pass the kind and the common sizes as constants, and each gets code of its own. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 /* What an instruction does at each lane's address. */
 typedef struct {
     const lk_step *step;
@@ -24,8 +27,8 @@ static inline bool is_global_address(uint64_t address)
 
 /* The same for the usual case alone, a load or store of `size` bytes a lane within one page and
  * with nothing to report. Otherwise false, and it is as if nothing had happened. */
-static inline bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kind, unsigned begin,
-                            unsigned size, unsigned lane, unsigned count)
+SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kind, unsigned begin,
+                          unsigned size, unsigned lane, unsigned count)
 {
     const lk_span span =
         count == 1 ? lk_span_in_word(begin, size) : lk_span_of(begin, count * size);

@@ -2,9 +2,6 @@
  * checked and copied as one run, so a coalesced access costs about as much as a single lane's. */
 #include "ptx/execute/access.h"
 
-/* Callers pass the kind and the common sizes as constants, and each gets code of its own. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
 SPECIALISED uint64_t generic_address(const lk_op *op, uint64_t base, bool wide)
 {
     const uint64_t address = base + (uint64_t)op->offset;
