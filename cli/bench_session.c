@@ -118,3 +118,14 @@ void bench_end(bench_session *session)
     lk_device_close(session->device);
     session->device = NULL;
 }
+
+lk_status bench_in_session(lk_invocation *call, lk_status (*measure)(bench_session *, lk_error *),
+                           lk_error *err)
+{
+    bench_session session = {.allow_cpu = true};
+    lk_status status = bench_begin(&session, call, err);
+    if (status == LK_OK)
+        status = measure(&session, err);
+    bench_end(&session);
+    return status;
+}

@@ -49,4 +49,8 @@ uint64_t bench_count(const bench_session *session, int64_t given, uint64_t usual
 
 void bench_end(bench_session *session);
 
+/* Calls `measure` between bench_begin and bench_end, for a workload that has an oracle. */
+lk_status bench_in_session(lk_invocation *call, lk_status (*measure)(bench_session *, lk_error *),
+                           lk_error *err);
+
 #endif

@@ -19,9 +19,8 @@ static const lk_option options[] = {
      .help = "add variant F: C with the force of every step"},
     {0}};
 
-static lk_status measure(bench_session *session, lk_invocation *call, lk_error *err)
+static lk_status measure(bench_session *session, lk_error *err)
 {
-    LK_TRY(bench_begin(session, call, err));
     const lk_lbm_bench_options settings = {.size = (int32_t)diameter,
                                            .steps = bench_count(session, base_steps, 2000, 2),
                                            .warm_up_steps =
@@ -37,10 +36,7 @@ static lk_status measure(bench_session *session, lk_invocation *call, lk_error *
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    bench_session session = {.allow_cpu = true};
-    const lk_status status = measure(&session, call, err);
-    bench_end(&session);
-    return status;
+    return bench_in_session(call, measure, err);
 }
 
 const lk_command lk_command_bench_dfg = {

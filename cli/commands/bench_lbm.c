@@ -18,10 +18,9 @@ static const lk_option options[] = {
     {"--schedule", "staged|fused", OPTION_CHOICE, &schedule, .help = "(default fused)"},
     {0}};
 
-static lk_status measure(bench_session *session, lk_invocation *call, lk_error *err)
+static lk_status measure(bench_session *session, lk_error *err)
 {
     static const lk_dtype precisions[] = {[FP32] = LK_FLOAT32, [FP64] = LK_FLOAT64};
-    LK_TRY(bench_begin(session, call, err));
     const lk_lbm_bench_options settings = {
         .size = (int32_t)bench_count(session, size, session->on_cpu ? 512 : 8192, 128),
         .steps = bench_count(session, steps, 256, 8),
@@ -38,10 +37,7 @@ static lk_status measure(bench_session *session, lk_invocation *call, lk_error *
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    bench_session session = {.allow_cpu = true};
-    const lk_status status = measure(&session, call, err);
-    bench_end(&session);
-    return status;
+    return bench_in_session(call, measure, err);
 }
 
 const lk_command lk_command_bench_lbm = {
