@@ -193,6 +193,16 @@ lk_status lk_choose_device(lk_target wanted, lk_device_choice *choice, lk_error 
     return choice->target == LK_TARGET_MOCK ? lk_mock_open(NULL, &chosen_mock, err) : LK_OK;
 }
 
+void lk_keep_gpu_context(const lk_device_choice *choice)
+{
+    if (choice->target != LK_TARGET_GPU || choice->exclusive)
+        return;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), *context;
+    int (*retain)(void **context, int device);
+    if (library && find_call(library, "cuDevicePrimaryCtxRetain", (void *)&retain))
+        retain(&context, 0); /* a failure recurs in the first solver, which reports it */
+}
+
 lk_status lk_check_chosen_mock(lk_error *err)
 {
     if (!chosen_mock || !chosen_mock->record().calls)

@@ -206,6 +206,7 @@ static void choose_device(lk_target wanted)
     }
     const lk_target target = runs_on == LK_ON_MOCK ? LK_TARGET_MOCK : wanted;
     require(lk_choose_device(target, &current.device, &err), &err);
+    lk_keep_gpu_context(&current.device);
     if (lk_gate_on_gpu())
         return;
     if (runs_on == LK_ON_GPU)

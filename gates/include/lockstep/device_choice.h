@@ -32,6 +32,11 @@ const char *lk_target_name(lk_target target);
  * to be the mock, it fails with the status that commands turn into exit 3. */
 lk_status lk_choose_device(lk_target wanted, lk_device_choice *choice, lk_error *err);
 
+/* Keeps a chosen GPU's primary context until the process ends. Making it takes most of a second,
+ * and would otherwise recur for each solver. A GPU that takes one process at a time is left free.
+ */
+void lk_keep_gpu_context(const lk_device_choice *choice);
+
 /* For the end of such a process. If it chose the mock, LK_ERR_CHECK for a finding and
  * LK_ERR_UNAVAILABLE for something unsupported: right values alone do not make a pass. */
 lk_status lk_check_chosen_mock(lk_error *err);

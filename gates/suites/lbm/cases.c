@@ -42,10 +42,6 @@ void set_bodies(lk_lbm_case *setup, body_setting bodies)
 
 lk_lbm *new_solver(const lk_lbm_case *setup, const lk_lbm_plan *plan)
 {
-    /* A GPU would otherwise make its context anew for each of hundreds of solvers. */
-    static lk_device *kept_open;
-    if (lk_gate_on_gpu() && !kept_open)
-        lk_assert_ok(lk_device_open(0, &kept_open, LK_ERR));
     lk_lbm *solver = NULL;
     lk_assert_ok(plan ? lk_lbm_create_planned(setup, plan, &solver, LK_ERR)
                       : lk_lbm_create(setup, &solver, LK_ERR));

@@ -21,10 +21,6 @@ lk_scalar_sphere sphere_filling(double solid_fraction)
 
 lk_device *open_device(bool wanted)
 {
-    /* A GPU takes most of a second to make a context, which lives while any device is open. */
-    static lk_device *keeper;
-    if (wanted && lk_gate_on_gpu() && !keeper)
-        lk_assert_ok(lk_device_open(0, &keeper, LK_ERR));
     lk_device *device = NULL;
     if (wanted)
         lk_assert_ok(lk_device_open(0, &device, LK_ERR));
