@@ -105,6 +105,16 @@ static const char *public_name(const char *function)
     return (const char *)(uintptr_t)entry->value;
 }
 
+/* Releases are left alone, since the child's exit handlers make them. */
+static CUresult note_call_after_fork(void)
+{
+    if (lk_call.type == LK_CALL_LAUNCH || lk_call.type == LK_CALL_COPY)
+        lk_cannot_judge("a child of fork called %s, but cannot use CUDA since its parent had; "
+                        "fork before the first CUDA call, or start the child with exec",
+                        lk_call.name);
+    return CUDA_SUCCESS;
+}
+
 static void list_point(void)
 {
     char key[128];
@@ -153,7 +163,7 @@ int lockstep_mock_enter(const char *call, lk_call_class type)
     lk_call.name = public_name(call);
     lk_call.type = type;
     if (forked)
-        return CUDA_SUCCESS;
+        return (int)note_call_after_fork();
     lk_guard_check_errno();
     lk_report_start();
     lk_counts->calls++;

@@ -20,6 +20,32 @@ static CUresult submit_and_wait(lk_stream *stream, lk_work *work, bool async, bo
     return work->blocking ? lk_stream_wait(stream) : CUDA_SUCCESS;
 }
 
+/* The legacy stream of the context that owns a buffer; NULL unless it is device memory. */
+static lk_stream *home_of(const lk_buffer *buffer)
+{
+    return buffer && !buffer->region.host_visible ? buffer->object.context->legacy : NULL;
+}
+
+static void follow(lk_stream *later, lk_stream *earlier)
+{
+    if (later != earlier)
+        lk_vclock_join(&later->timeline.clock, lk_timeline_share(&earlier->timeline));
+}
+
+/* A copy between contexts counts as work on the legacy streams of both. */
+static CUresult submit_across(lk_stream *stream, lk_work *work, lk_stream *homes[2])
+{
+    LK_CHECK(lk_capture_check_outside(stream));
+    for (int i = 0; i < 2; i++) {
+        LK_CHECK(lk_stream_advance(homes[i]));
+        follow(stream, homes[i]);
+    }
+    LK_CHECK(submit_and_wait(stream, work, false, false));
+    for (int i = 0; i < 2; i++)
+        follow(homes[i], stream);
+    return CUDA_SUCCESS;
+}
+
 static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
 {
     lk_stream *stream = NULL;
@@ -31,6 +57,9 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
     LK_CHECK(lk_copy_describe(copy, &work));
     const lk_buffer *from = lk_buffer_at(lk_copy_source(copy));
     const lk_buffer *to = lk_buffer_at(lk_copy_target(copy));
+    lk_stream *homes[] = {home_of(from), home_of(to)};
+    if (!async && homes[0] && homes[1] && homes[0] != homes[1])
+        return submit_across(stream, &work, homes);
     const bool among_host = !lk_buffer_is_on_device(from) && !lk_buffer_is_on_device(to);
     const bool wait = !to || (among_host && !(async && from)) ||
                       (!async && (is_host_visible(from) || is_host_visible(to)));

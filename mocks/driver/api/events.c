@@ -94,7 +94,7 @@ CUresult cuEventSynchronize(CUevent handle)
 static CUresult poll(lk_event *event)
 {
     const bool is_news = !lk_vclock_includes(lk_host_clock(), &event->clock);
-    LK_CHECK(lk_host_poll(event->object.context, &event->clock, &event->polled));
+    LK_CHECK(lk_host_poll(event->object.context, &event->clock, &event->polls));
     if (is_news)
         lk_record_order(LK_OP_SYNC, LK_MOCK_NO_STREAM, event->object.number);
     return CUDA_SUCCESS;

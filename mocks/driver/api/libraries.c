@@ -64,8 +64,9 @@ CUresult lk_kernel_function(const void *handle, lk_context *context, lk_function
     return CUDA_SUCCESS;
 }
 
-static CUresult load(CUlibrary *out, const void *image, size_t size)
+static CUresult load(void *target, const void *image, size_t size)
 {
+    CUlibrary *out = target;
     LK_VALID(out && image);
     char *ptx = NULL;
     lk_module *catalogue = NULL;
@@ -99,12 +100,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary *out, const char *path, CUjit_option *j
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
     LK_VALID((!jit_count || (jit_options && jit_values)) && (!count || (options && values)));
-    char *image = NULL;
-    size_t size = 0;
-    LK_CHECK(lk_image_from_file(path, &image, &size));
-    const CUresult result = load(out, image, size);
-    free(image);
-    return result;
+    return lk_image_from_file(path, load, out);
 }
 
 CUresult cuLibraryUnload(CUlibrary handle)
@@ -148,10 +144,10 @@ CUresult cuLibraryGetKernel(CUkernel *out, CUlibrary handle, const char *name)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
     library *found = NULL;
-    LK_VALID(out && name);
+    lk_ptx_kernel *code = NULL;
+    LK_VALID(out);
     LK_CHECK(find_library(handle, &found));
-    lk_ptx_kernel *code = lk_module_find_kernel(found->catalogue, name);
-    LK_REQUIRE(code, CUDA_ERROR_NOT_FOUND);
+    LK_CHECK(lk_kernel_named(found->catalogue, name, &code));
     *out = kernel_handle(found, code);
     return CUDA_SUCCESS;
 }

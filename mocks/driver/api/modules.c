@@ -7,8 +7,9 @@ typedef struct {
     char *ptx;
 } linker;
 
-static CUresult load(CUmodule *out, const void *image, size_t size)
+static CUresult load(void *target, const void *image, size_t size)
 {
+    CUmodule *out = target;
     lk_loaded_module *module = NULL;
     LK_VALID(out && image);
     LK_CHECK(lk_module_open(lk_context_current(), image, size, &module));
@@ -57,12 +58,7 @@ CUresult cuModuleLoadDataEx(CUmodule *out, const void *image, unsigned count, CU
 CUresult cuModuleLoad(CUmodule *out, const char *path)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
-    char *image = NULL;
-    size_t size = 0;
-    LK_CHECK(lk_image_from_file(path, &image, &size));
-    const CUresult result = load(out, image, size);
-    free(image);
-    return result;
+    return lk_image_from_file(path, load, out);
 }
 
 CUresult cuModuleUnload(CUmodule handle)
@@ -86,10 +82,10 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule handle, const char *name)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
     lk_loaded_module *module = NULL;
-    LK_VALID(out && name);
+    lk_ptx_kernel *code = NULL;
+    LK_VALID(out);
     LK_CHECK(find_module(handle, &module));
-    lk_ptx_kernel *code = lk_module_find_kernel(module->code, name);
-    LK_REQUIRE(code, CUDA_ERROR_NOT_FOUND);
+    LK_CHECK(lk_kernel_named(module->code, name, &code));
     *out = lk_module_function(module, code)->object.handle;
     return CUDA_SUCCESS;
 }
@@ -135,38 +131,54 @@ CUresult cuLinkCreate_v2(unsigned count, CUjit_option *options, void **values, C
     return CUDA_SUCCESS;
 }
 
+static CUresult add_input(void *target, const void *image, size_t size)
+{
+    linker *state = target;
+    LK_VALID(image && size);
+    return lk_image_text(image, size, &state->ptx);
+}
+
+static CUresult find_linker(CUlinkState handle, linker **out)
+{
+    *out = lk_object_find(handle, LK_LINKER);
+    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_empty_linker(CUlinkState handle, CUjitInputType type, linker **out)
+{
+    LK_CHECK(find_linker(handle, out));
+    if ((*out)->ptx || type > CU_JIT_INPUT_FATBINARY)
+        return lk_refuse_unsupported("several inputs, objects or libraries");
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLinkAddData_v2(CUlinkState handle, CUjitInputType type, void *data, size_t size,
                           const char *name, unsigned count, CUjit_option *options, void **values)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
     (void)name;
-    linker *state = lk_object_find(handle, LK_LINKER);
-    LK_REQUIRE(state, CUDA_ERROR_INVALID_HANDLE);
-    LK_VALID(data && size);
+    linker *state = NULL;
     LK_CHECK(empty_logs(count, options, values));
-    if (state->ptx || type > CU_JIT_INPUT_FATBINARY)
-        return lk_refuse_unsupported("several inputs, objects or libraries");
-    return lk_image_text(data, size, &state->ptx);
+    LK_CHECK(find_empty_linker(handle, type, &state));
+    return add_input(state, data, size);
 }
 
 CUresult cuLinkAddFile_v2(CUlinkState handle, CUjitInputType type, const char *path, unsigned count,
                           CUjit_option *options, void **values)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
-    char *image = NULL;
-    size_t size = 0;
-    LK_CHECK(lk_image_from_file(path, &image, &size));
-    const CUresult result =
-        cuLinkAddData_v2(handle, type, image, size, path, count, options, values);
-    free(image);
-    return result;
+    linker *state = NULL;
+    LK_CHECK(empty_logs(count, options, values));
+    LK_CHECK(find_empty_linker(handle, type, &state));
+    return lk_image_from_file(path, add_input, state);
 }
 
 CUresult cuLinkComplete(CUlinkState handle, void **image, size_t *size)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
-    const linker *state = lk_object_find(handle, LK_LINKER);
-    LK_REQUIRE(state, CUDA_ERROR_INVALID_HANDLE);
+    linker *state = NULL;
+    LK_CHECK(find_linker(handle, &state));
     LK_VALID(image && state->ptx);
     *image = state->ptx;
     if (size)
@@ -177,8 +189,8 @@ CUresult cuLinkComplete(CUlinkState handle, void **image, size_t *size)
 CUresult cuLinkDestroy(CUlinkState handle)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    linker *state = lk_object_find(handle, LK_LINKER);
-    LK_REQUIRE(state, CUDA_ERROR_INVALID_HANDLE);
+    linker *state = NULL;
+    LK_CHECK(find_linker(handle, &state));
     free(state->ptx);
     lk_object_free(&state->object);
     return CUDA_SUCCESS;

@@ -24,16 +24,29 @@ CUresult lk_image_text(const void *image, size_t size, char **ptx)
     return CUDA_SUCCESS;
 }
 
-CUresult lk_image_from_file(const char *path, char **image, size_t *size)
+CUresult lk_image_from_file(const char *path,
+                            CUresult (*load)(void *target, const void *image, size_t size),
+                            void *target)
 {
     LK_VALID(path);
     FILE *file = fopen(path, "rbe");
     LK_REQUIRE(file, CUDA_ERROR_FILE_NOT_FOUND);
     struct stat about;
-    *size = fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) ? (size_t)about.st_size : 0;
-    *image = lk_zeroed(*size + 1);
-    *size = fread(*image, 1, *size, file);
+    size_t size =
+        fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) ? (size_t)about.st_size : 0;
+    char *image = lk_zeroed(size + 1);
+    size = fread(image, 1, size, file);
     (void)fclose(file);
+    const CUresult result = load(target, image, size);
+    free(image);
+    return result;
+}
+
+CUresult lk_kernel_named(lk_module *code, const char *name, lk_ptx_kernel **out)
+{
+    LK_VALID(name);
+    *out = lk_module_find_kernel(code, name);
+    LK_REQUIRE(*out, CUDA_ERROR_NOT_FOUND);
     return CUDA_SUCCESS;
 }
 

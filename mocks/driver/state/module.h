@@ -43,8 +43,12 @@ CUresult lk_refuse_image(bool is_ptx, const lk_error *err);
 /* The PTX in an image, which the caller frees. */
 CUresult lk_image_text(const void *image, size_t size, char **ptx);
 
-/* Reads a whole file, with a NUL after it. The caller frees *image. */
-CUresult lk_image_from_file(const char *path, char **image, size_t *size);
+/* Hands the bytes of a file, with a NUL after them, to `load`. */
+CUresult lk_image_from_file(const char *path,
+                            CUresult (*load)(void *target, const void *image, size_t size),
+                            void *target);
+
+CUresult lk_kernel_named(lk_module *code, const char *name, lk_ptx_kernel **out);
 
 CUresult lk_module_open(lk_context *context, const void *image, size_t size,
                         lk_loaded_module **out);

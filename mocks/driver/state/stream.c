@@ -130,6 +130,5 @@ void lk_event_mark(lk_event *event, const lk_vclock *clock)
 {
     lk_vclock_assign(&event->clock, clock);
     event->recorded = true;
-    event->polled = false;
     event->capture_id = 0;
 }

@@ -6,6 +6,12 @@
 
 typedef LK_LIST(CUgraphNode) lk_node_handles;
 
+/* The queries of a stream or event that have been answered "not ready" since one succeeded. */
+typedef struct {
+    uint64_t ticks; /* the sum of the clock that the last asked about, which new work raises */
+    uint64_t refused;
+} lk_polls;
+
 typedef struct lk_stream {
     lk_object object; /* the legacy stream has number 0 */
     unsigned flags;
@@ -13,7 +19,7 @@ typedef struct lk_stream {
     uint64_t id;
     const void *thread; /* set in a per-thread default stream */
     lk_timeline timeline;
-    bool polled;
+    lk_polls polls;
     struct lk_capture *capture;
     lk_node_handles frontier;     /* in a capture, what the next node depends on */
     CUgraphEdgeData *plain_edges; /* as last handed out with the frontier */
@@ -23,7 +29,8 @@ typedef struct lk_stream {
 typedef struct {
     lk_object object;
     unsigned flags;
-    bool recorded, polled;
+    bool recorded;
+    lk_polls polls;
     double seconds;
     lk_vclock clock;
     uint64_t capture_id; /* if it was last recorded in a capture */

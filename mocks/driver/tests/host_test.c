@@ -126,6 +126,17 @@ static void a_host_function_may_touch_only_what_its_stream_has_finished(void **s
     lk_assert_finding(mock, LK_FINDING_HOST_RACE, "kernel put on stream 1");
 }
 
+static void work_after_a_host_function_is_not_over_when_that_is(void **state)
+{
+    (void)state;
+    static atomic_bool go = true;
+    volatile uint32_t *host = pinned_words(BYTES);
+    OK(cuLaunchHostFunc(rig.one, wait_for, &go));
+    OK(cuMemcpyDtoHAsync((void *)host, rig.a, BYTES, rig.one));
+    assert_int_equal(host[0], 0);
+    lk_assert_finding(mock, LK_FINDING_HOST_RACE, "cuMemcpyDtoHAsync");
+}
+
 static void work_behind_a_blocked_host_function_keeps_its_arguments_and_its_place(void **state)
 {
     (void)state;
@@ -185,6 +196,7 @@ int main(void)
         RIG_TEST(writing_an_unfinished_download_to_a_file_is_a_race),
         RIG_TEST(a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too),
         RIG_TEST(a_host_function_may_touch_only_what_its_stream_has_finished),
+        RIG_TEST(work_after_a_host_function_is_not_over_when_that_is),
         RIG_TEST(work_behind_a_blocked_host_function_keeps_its_arguments_and_its_place)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

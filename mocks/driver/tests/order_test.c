@@ -64,6 +64,79 @@ static void a_query_orders_work_only_once_it_has_succeeded(void **state)
     assert_int_equal(finding_count(), 1);
 }
 
+static void new_work_makes_a_query_wait_again_but_not_for_ever(void **state)
+{
+    (void)state;
+    int launches = 0;
+    do
+        OK(launch("add", rig.one, rig.a, 1, 1));
+    while (++launches < 1000 && cuStreamQuery(rig.one) == CUDA_ERROR_NOT_READY);
+    assert_in_range(launches, 3, 999);
+}
+
+static void a_copy_races_with_itself_where_its_sides_overlap(void **state)
+{
+    (void)state;
+    const CUDA_MEMCPY2D halo = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .srcDevice = rig.a + 24,
+                                .srcPitch = 32,
+                                .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .dstDevice = rig.a,
+                                .dstPitch = 32,
+                                .WidthInBytes = 8,
+                                .Height = 8};
+    OK(cuMemcpy2D(&halo));
+    OK(cuMemcpyDtoD(rig.a, rig.a, BYTES));
+    OK(cuMemcpyDtoD(rig.a, rig.a + 16, 16));
+    lk_assert_no_findings(mock);
+    OK(cuMemcpyDtoD(rig.a, rig.a + 16, 17));
+    lk_assert_finding(mock, LK_FINDING_GLOBAL_RACE, "reads and writes buffer 1 at offset 16");
+}
+
+/* Makes a context on a second device, with one buffer, and leaves the rig's current. */
+static CUcontext start_with_peer(CUdeviceptr *words, CUstream *blocking, CUstream *apart)
+{
+    CUcontext peer = NULL;
+    rig_start((lk_mock_options){.devices = 2});
+    OK(cuCtxCreate(&peer, NULL, 0, 1));
+    OK(cuMemAlloc(words, BYTES));
+    OK(cuStreamCreate(blocking, CU_STREAM_DEFAULT));
+    OK(cuStreamCreate(apart, CU_STREAM_NON_BLOCKING));
+    OK(cuCtxPopCurrent(NULL));
+    return peer;
+}
+
+static void a_copy_between_devices_is_on_the_default_stream_of_both(void **state)
+{
+    (void)state;
+    CUdeviceptr there = 0;
+    CUstream blocking = NULL;
+    CUstream apart = NULL;
+    CUcontext peer = start_with_peer(&there, &blocking, &apart);
+    OK(cuMemsetD8Async(there, 1, BYTES, blocking));
+    OK(cuMemcpyPeer(rig.a, rig.context, there, peer, BYTES));
+    OK(cuMemsetD8Async(there, 2, 4, blocking));
+    lk_assert_no_findings(mock);
+    OK(cuMemsetD8Async(there + 8, 3, 4, apart));
+    lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "offset 8, which cuMemcpyPeer");
+    OK(cuCtxDestroy(peer));
+}
+
+static void a_kernel_reaches_another_device_only_with_peer_access(void **state)
+{
+    (void)state;
+    CUdeviceptr there = 0;
+    CUstream unused = NULL;
+    CUcontext peer = start_with_peer(&there, &unused, &unused);
+    OK(cuCtxEnablePeerAccess(peer, 0));
+    OK(launch("put", NULL, there, 1, 1));
+    lk_assert_no_findings(mock);
+    OK(cuCtxDisablePeerAccess(peer));
+    OK(launch("put", NULL, there, 1, 1));
+    lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "on device 1, without peer access");
+    OK(cuCtxDestroy(peer));
+}
+
 static void an_unanswered_query_of_the_default_stream_orders_nothing(void **state)
 {
     (void)state;
@@ -264,6 +337,10 @@ int main(void)
         RIG_TEST(the_same_value_and_atomics_do_not_race_but_a_new_value_does),
         RIG_TEST(rows_of_a_pitched_copy_race_and_the_gaps_between_do_not),
         RIG_TEST(a_query_orders_work_only_once_it_has_succeeded),
+        RIG_TEST(new_work_makes_a_query_wait_again_but_not_for_ever),
+        RIG_TEST(a_copy_races_with_itself_where_its_sides_overlap),
+        RIG_TEST(a_copy_between_devices_is_on_the_default_stream_of_both),
+        RIG_TEST(a_kernel_reaches_another_device_only_with_peer_access),
         RIG_TEST(an_unanswered_query_of_the_default_stream_orders_nothing),
         RIG_TEST(work_outlives_its_stream),
         RIG_TEST(stream_ordered_memory_is_used_only_between_its_two_calls),

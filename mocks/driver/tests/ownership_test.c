@@ -3,6 +3,8 @@
 
 #include <malloc.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void what_is_still_owned_is_a_leak_once_and_a_loop_is_one_finding(void **state)
 {
@@ -126,6 +128,22 @@ static void what_cannot_be_followed_leaves_the_run_unjudged(void **state)
     assert_non_null(strstr(record.unsupported[1], "kernel spin"));
 }
 
+static void work_in_a_forked_child_leaves_the_run_unjudged(void **state)
+{
+    (void)state;
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool refused = cuMemFree(rig.b) == CUDA_ERROR_NOT_INITIALIZED &&
+                             cuMemsetD8(rig.a, 0, 1) == CUDA_ERROR_NOT_INITIALIZED;
+        const lk_mock_record record = mock->record();
+        _exit(!(refused && record.unsupported_count == 1 &&
+                strstr(record.unsupported[0], "a child of fork called cuMemsetD8")));
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 static void the_device_fills_up_without_costing_host_memory(void **state)
 {
     (void)state;
@@ -178,6 +196,7 @@ int main(void)
         RIG_TEST(the_result_of_a_refused_launch_may_not_be_downloaded_unseen),
         RIG_TEST(a_fault_must_be_read_and_heeded),
         RIG_TEST(what_cannot_be_followed_leaves_the_run_unjudged),
+        RIG_TEST(work_in_a_forked_child_leaves_the_run_unjudged),
         RIG_TEST(the_device_fills_up_without_costing_host_memory),
         RIG_TEST(memory_does_not_grow_with_launches_that_nobody_waits_for)};
     return cmocka_run_group_tests(tests, NULL, NULL);

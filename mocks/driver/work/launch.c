@@ -204,10 +204,26 @@ static void report_fault(lk_context *context, const lk_function *function,
                      is_a_finding || code == CUDA_ERROR_LAUNCH_TIMEOUT ? NULL : story);
 }
 
+static void check_peer_access(const lk_job *job, const lk_footprint *footprint)
+{
+    const lk_context *context = job->context;
+    for (size_t i = 0; i < footprint->count; i++) {
+        const lk_buffer *buffer = lk_buffer_of(footprint->uses[i].region);
+        if (buffer->kind == LK_MEMORY_DEVICE && buffer->device != context->device &&
+            !(context->peers & 1U << buffer->device))
+            lk_finding(LK_FINDING_OUT_OF_BOUNDS, job->work->launch.title,
+                       "%s (operation %" PRIu64 ") runs on device %d and touches %s, which is on "
+                       "device %d, without peer access",
+                       job->work->launch.title, job->operation, context->device,
+                       buffer->region.name, buffer->device);
+    }
+}
+
 static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_outcome *outcome)
 {
     for (size_t i = 0; i < outcome->finding_count; i++)
         report_finding(job, function, &outcome->findings[i]);
+    check_peer_access(job, &outcome->footprint);
     lk_access_note_launch(job, &outcome->footprint);
     if (outcome->output)
         lk_text_append(&output, outcome->output, outcome->output_size);

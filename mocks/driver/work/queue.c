@@ -10,6 +10,9 @@
 /* A call that finds the queue this long waits, as it does on a GPU far sooner. */
 enum { QUEUE_LIMIT = 16384 };
 
+/* So many queries fail in a row at most, though new work comes before each. */
+enum { POLL_LIMIT = 64 };
+
 static const double settle_seconds = 0.05;
 static const double exit_seconds = 2;
 static const double long_wait = 60;
@@ -189,6 +192,7 @@ static void add(const lk_stream *stream, lk_timeline *timeline, const lk_work *w
             return;
     } else if (work->type == CU_GRAPH_NODE_TYPE_HOST) {
         job.moment = lk_timeline_step(timeline);
+        job.clock = lk_timeline_share(timeline); /* the host's view takes it */
         lk_record_order(LK_OP_HOST_FUNCTION, job.stream, 0);
     } else {
         job.moment = lk_timeline_step(timeline);
@@ -268,13 +272,17 @@ CUresult lk_host_wait(lk_context *context, const lk_vclock *clock)
     return lk_refuse(context->fault);
 }
 
-CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, bool *polled)
+CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, lk_polls *polls)
 {
-    const bool known = lk_vclock_includes(&host_view, clock);
-    if (lk_queue_holds(clock) || !(known || *polled)) {
-        *polled = true;
+    uint64_t ticks = 0;
+    for (size_t lane = 0; lane < clock->lanes; lane++)
+        ticks += clock->ticks[lane];
+    const bool is_over = lk_vclock_includes(&host_view, clock) || ticks == polls->ticks ||
+                         polls->refused >= POLL_LIMIT;
+    if (!is_over || lk_queue_holds(clock)) {
+        *polls = (lk_polls){ticks, polls->refused + 1};
         return CUDA_ERROR_NOT_READY;
     }
-    *polled = false;
+    *polls = (lk_polls){0};
     return lk_host_wait(context, clock);
 }

@@ -40,7 +40,7 @@ const lk_vclock *lk_host_view(void);
 CUresult lk_host_wait(lk_context *context, const lk_vclock *clock);
 
 /* A query. Work that nobody has waited for is not ready the first time, so that an answer which
- * the program ignores orders nothing; `polled` remembers that. */
-CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, bool *polled);
+ * the program ignores orders nothing; `polls` remembers that. */
+CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, lk_polls *polls);
 
 #endif

@@ -183,15 +183,39 @@ void lk_copy_stage(lk_work *work)
         memcpy(staged + row * box.width, bytes_at(&from, row_address(&from, box, row)), box.width);
 }
 
-static void note(const lk_job *job, const side *end, extent box, lk_access_mode mode)
+static lk_byte_set bytes_of(const side *end, extent box)
 {
-    if (!end->buffer)
-        return;
     lk_byte_set bytes = {0};
     for (uint64_t row = 0; row < box.height * box.depth; row++)
         lk_must(lk_byte_set_add(&bytes, row_address(end, box, row) - end->buffer->region.address,
                                 box.width));
+    return bytes;
+}
+
+static void note(const lk_job *job, const side *end, extent box, lk_access_mode mode)
+{
+    if (!end->buffer)
+        return;
+    lk_byte_set bytes = bytes_of(end, box);
     lk_access_note(job, end->buffer, mode, &bytes);
+}
+
+/* A GPU moves the bytes of a copy in any order. One onto itself changes none of them. */
+static void check_overlap(const lk_job *job, const side *to, const side *from, extent box)
+{
+    if (!to->buffer || to->buffer != from->buffer ||
+        (to->address == from->address && span_of(to, box) == span_of(from, box)))
+        return;
+    lk_byte_set written = bytes_of(to, box);
+    lk_byte_set read = bytes_of(from, box);
+    uint64_t offset = 0;
+    if (lk_byte_set_first_common(&written, &read, &offset))
+        lk_finding(LK_FINDING_GLOBAL_RACE, job->work->call,
+                   "%s (operation %" PRIu64 ") both reads and writes %s at offset %" PRIu64
+                   "; the two sides of a copy may not overlap",
+                   job->work->call, job->operation, to->buffer->region.name, offset);
+    lk_byte_set_clear(&written);
+    lk_byte_set_clear(&read);
 }
 
 static bool is_device_only(const side *end)
@@ -281,6 +305,7 @@ void lk_copy_perform(const lk_job *job)
         for (uint64_t row = 0; row < box.height * box.depth; row++)
             copy_row(&to, row_address(&to, box, row), &from, row_address(&from, box, row),
                      box.width, move);
+        check_overlap(job, &to, &from, box);
         note(job, &from, box, LK_READS);
         note(job, &to, box, LK_WRITES);
         lk_access_finish();
