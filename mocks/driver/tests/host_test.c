@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -61,7 +62,8 @@ static void registered_memory_is_guarded_and_given_back(void **state)
     const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
     volatile uint32_t *host =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(host != MAP_FAILED);
+    if (host == MAP_FAILED)
+        abort();
     OK(cuMemHostRegister((void *)host, bytes, 0));
     OK(launch("put", rig.one, (CUdeviceptr)host, WORDS, 5));
     assert_int_equal(host[1], 5);
