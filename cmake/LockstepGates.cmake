@@ -1,6 +1,6 @@
 # Registers a project's own programs with CTest as Lockstep gates. Part of the installed package.
 
-option(LOCKSTEP_REQUIRE_GPU "Fail, rather than skip, the GPU tests of lockstep_add_gate()" OFF)
+option(LOCKSTEP_REQUIRE_GPU "Fail, rather than skip, the tests that need a GPU where there is none" OFF)
 
 # lockstep_add_gate(NAME COMMAND target-or-program [arg...]
 #                   [TESTS mock faults gpu] [EXPECT trace] [MOCK_OPTIONS option...]
@@ -64,6 +64,8 @@ endfunction()
 #
 # Adds a test SUITE/GATE for each gate of a program written with LK_SUITE, labelled "gate", with its
 # suite, and with where it runs: host, any, mock or gpu. The gates are listed when CTest starts.
+# They write their results under lockstep-results/TARGET/. With LOCKSTEP_REQUIRE_GPU, those that can
+# run on a GPU must.
 function(lockstep_add_suite target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FIXTURES" "")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
@@ -74,10 +76,15 @@ function(lockstep_add_suite target)
     cmake_path(ABSOLUTE_PATH arg_FIXTURES)
     set(fixtures "--fixtures [==[${arg_FIXTURES}]==]")
   endif()
+  set(device auto)
+  if(LOCKSTEP_REQUIRE_GPU)
+    set(device gpu)
+  endif()
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${target}_gates)
   file(GENERATE OUTPUT ${stem}$<CONFIG>.cmake CONTENT
 "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/LockstepDiscover.cmake]==])
-lockstep_discover(${target} [==[$<TARGET_FILE:Lockstep::cli>]==] [==[$<TARGET_FILE:${target}>]==] ${fixtures})
+lockstep_discover(${target} [==[$<TARGET_FILE:Lockstep::cli>]==] [==[$<TARGET_FILE:${target}>]==]
+  [==[${CMAKE_BINARY_DIR}/lockstep-results/${target}]==] ${device} ${fixtures})
 ")
   set(config ${CMAKE_BUILD_TYPE})
   if(CMAKE_CONFIGURATION_TYPES)

@@ -25,8 +25,20 @@ for block in "${blocks[@]}"; do
     done <"${block%.sh}.text"
 done
 
+# The report holds a suite's gates too, and forgets one that is gone.
+sed -i 's/"heat_core", 0, 1/"heat_core", 0, 0/' gates.c
+exits 0 cmake --build build
+exits 8 ctest --test-dir build -R swap
+exits 1 lockstep report build/lockstep-results --out report
+sed -i 's/^    {"buffers_swap.*/    {"needs_gpu", buffers_swap_every_step, .runs_on = LK_ON_GPU},/' gates.c
+exits 0 cmake --build build
+exits 0 ctest --test-dir build -R 'needs_gpu|heat.mock'
+exits 0 lockstep report build/lockstep-results --out report
+holds report/summary.md 'heat/needs_gpu . needs a GPU'
+
 # Where a GPU is required, its absence is no longer a skip, for CTest or for the report.
 exits 0 cmake -B build -DLOCKSTEP_REQUIRE_GPU=ON
 exits 8 ctest --test-dir build -L gpu --output-on-failure
 said 'no GPU'
+said '2 tests failed out of 2$'
 exits 3 lockstep report build/lockstep-results --out report

@@ -97,6 +97,15 @@ static void judge_mock(void)
                      unexpected == 1 ? "" : "s");
 }
 
+static void judge_added_checks(void)
+{
+    size_t index;
+    json_t *check;
+    json_array_foreach (json_object_get(lk_result_json(current.result), "checks"), index, check)
+        if (lk_check_status_of(check) == LK_FAIL)
+            lk_gate_fail("%s: %s", lk_json_text(check, "name"), lk_json_text(check, "message"));
+}
+
 void lk_gate_mock_reset(lk_mock_options options)
 {
     judge_mock();
@@ -123,6 +132,7 @@ void lk_gate_expect_finding(lk_finding_kind kind, const char *words)
 void lk_gate_skip(const char *format, ...)
 {
     judge_mock();
+    judge_added_checks();
     va_list args;
     va_start(args, format);
     lk_text_vprintf(&current.reason, format, args);
@@ -229,11 +239,7 @@ static void run_body(void **state)
     if (current.mock)
         current.mock->check_leaks();
     judge_mock();
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(lk_result_json(current.result), "checks"), index, check)
-        if (lk_check_status_of(check) == LK_FAIL)
-            lk_gate_fail("%s: %s", lk_json_text(check, "name"), lk_json_text(check, "message"));
+    judge_added_checks();
     current.finished = true;
 }
 

@@ -163,6 +163,8 @@ static lk_status conclude(const run *r, double seconds, lk_result *result, lk_er
     for (size_t i = 0; i < r->plan.count; i++)
         record_gate(r, i, goldens, result);
     lk_result_metric(result, "total_seconds", seconds);
+    if (r->plan.count == 1) /* as CTest runs them; a report then lets the other gates decide */
+        json_object_set_new(lk_result_json(result), "may_skip", json_true());
     lk_status status = LK_OK;
     if (r->options->update_goldens && lk_result_count(result, LK_FAIL) == 0)
         status = lk_goldens_update(r->fixtures.text, goldens, result, r->stream, err);
@@ -203,6 +205,10 @@ lk_status lk_gates_run(const lk_gate_options *options, lk_result *result, FILE *
 {
     if (options->device == LK_TARGET_CPU)
         return lk_fail(err, LK_ERR_ARGUMENT, "gates run on a GPU or on the mock");
+    if (options->update_goldens && options->programs.count && !options->fixtures)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "say where this suite keeps its goldens: give --fixtures DIR here, and "
+                       "FIXTURES to lockstep_add_suite()");
     run r = {.options = options, .stream = stream};
     const lk_status status = run_plan(&r, result, err);
     for (size_t i = 0; r.verdicts && i < r.plan.count; i++)

@@ -1,5 +1,6 @@
 /* `lockstep gates`, run as a user runs it, on a suite that has every kind of ending. */
 #include <lockstep/gate.h>
+#include <lockstep/gate_runner.h>
 #include <lockstep/input.h>
 #include <lockstep/process.h>
 #include <lockstep/result_file.h>
@@ -98,6 +99,7 @@ static void every_bad_ending_fails_and_the_rest_still_run(void **state)
     assert_check("exits_early", "fail", "exited with 0 before");
     assert_check("fails_at_exit", "fail", "exited with 23 after");
     assert_check("adds_a_failed_check", "fail", "mass: drifted");
+    assert_check("skips_after_a_failed_check", "fail", "mass: drifted");
     assert_check("skips_silently", "fail", "without a reason");
     assert_check("skips", "skip", "no moon");
 
@@ -215,6 +217,16 @@ static void goldens_change_only_on_an_update_that_all_gates_agree_with(void **st
     assert_check("golden_first", "fail", "only goldens of \"version\" 1");
 }
 
+static void a_suite_of_ones_own_puts_no_goldens_into_the_installation(void **state)
+{
+    (void)state;
+    const char *program = "any";
+    const lk_gate_options options = {.programs = {&program, 1}, .update_goldens = true};
+    lk_error err;
+    assert_int_equal(lk_gates_run(&options, NULL, stdout, &err), LK_ERR_ARGUMENT);
+    assert_holds(err.message, "give --fixtures DIR");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +238,7 @@ int main(void)
         cmocka_unit_test(shards_cover_every_gate_once),
         cmocka_unit_test(a_selection_of_nothing_is_refused),
         cmocka_unit_test(goldens_change_only_on_an_update_that_all_gates_agree_with),
+        cmocka_unit_test(a_suite_of_ones_own_puts_no_goldens_into_the_installation),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

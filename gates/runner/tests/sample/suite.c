@@ -64,6 +64,12 @@ static void skips(void **state)
     lk_gate_skip("no moon tonight");
 }
 
+static void skips_after_a_failed_check(void **state)
+{
+    adds_a_failed_check(state);
+    skips(state);
+}
+
 static void skips_silently(void **state)
 {
     (void)state;
@@ -130,6 +136,7 @@ static const lk_gate gates[] = {
     {"fails_at_exit", fails_at_exit, .runs_on = LK_ON_HOST},
     {"adds_a_failed_check", adds_a_failed_check, .runs_on = LK_ON_HOST},
     {"skips", skips, .runs_on = LK_ON_HOST},
+    {"skips_after_a_failed_check", skips_after_a_failed_check, .runs_on = LK_ON_HOST},
     {"skips_silently", skips_silently, .runs_on = LK_ON_HOST},
     {"golden_first", golden, LK_ON_HOST, "SAMPLE_FIRST"},
     {"golden_second", golden, LK_ON_HOST, "SAMPLE_SECOND"},
