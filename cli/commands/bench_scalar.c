@@ -44,10 +44,10 @@ static lk_status run(lk_invocation *call, lk_error *err)
 const lk_command lk_command_bench_scalar = {
     .name = "bench scalar",
     .operands = "",
-    .summary = "time the advance of a scalar through a bed of spheres",
-    .details = "The bed is a periodic cube with one sphere. After three flow steps, one combined "
-               "step and one untimed advance, the advances are timed in the frozen flow, and a "
-               "CUDA profiler's range covers just them. A kernel table covers the whole case, so "
+    .summary = "Time the advance of a scalar through a bed of spheres",
+    .details = "The bed is a periodic cube with one sphere. After three flow steps, one combined\n"
+               "step and one untimed advance, the advances are timed in the frozen flow, and a\n"
+               "CUDA profiler's range covers just them. A kernel table covers the whole case, so\n"
                "the difference between one with --advances 0 and one with k is the cost of k.",
     .example = "lockstep bench scalar --device gpu --max-wall-seconds 30",
     .options = options,

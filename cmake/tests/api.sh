@@ -37,6 +37,9 @@ holds declared '^lk_compare$'
 missing=$(comm -23 declared exported)
 [[ -z $missing ]] || fail "declared, but not exported: $missing"
 
+nm -D --defined-only prefix/lib/liblockstep.so >verdicts
+holds verdicts ' lk_bench_run$' # timing one's own code needs none of the shipped solvers
+
 # The mock must not lend its insides to the program that it runs.
 ! nm -D --defined-only prefix/lib/lockstep/mock/libcuda*.so.* | awk 'NF == 3 { print $3 }' |
     grep -vE '^(cu|__cuda|libcudart\.so|lockstep_)' || fail "the mock exports these"
@@ -60,7 +63,7 @@ int main(void)
 END
 for compiler in "$CC" c++; do
     exits 0 "$compiler" "${cflags[@]}" user.c "${libs[@]}" -lcmocka -o user
-    exits 1 env LD_LIBRARY_PATH=prefix/lib CMOCKA_MESSAGE_OUTPUT=XML ./user
+    exits 1 env CMOCKA_MESSAGE_OUTPUT=XML ./user
     said '8000000000000000'
     said 'user.c:8'
 done

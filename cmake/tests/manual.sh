@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 page=$PREFIX/share/man/man1/lockstep.1
 exits 0 mandoc -T lint -W error "$page"
 
-mapfile -t commands < <(lockstep --help | sed -nE 's/^  ([a-z]+( [a-z]+)?)  +[A-Z].*/\1/p')
+mapfile -t commands < <(lockstep --help | sed -nE 's/^  ([a-z]+( [a-z]+)?)  +\w.*/\1/p')
 ((${#commands[@]} >= 3)) || fail "lockstep --help lists only: ${commands[*]}"
 for command in "${commands[@]}"; do
     read -ra words <<<"$command"
