@@ -48,10 +48,9 @@ lk_status bench_begin(bench_session *session, lk_invocation *call, lk_error *err
     session->plan_only = wants_plan;
     if (wants_plan || session->silent)
         call->out = NULL;
-    if (call->out && lk_bench_require_empty(call->out, err) != LK_OK) {
-        call->out = NULL; /* or this refusal would replace the result that is there */
-        return err->status;
-    }
+    call->guards_out = true;
+    if (call->out)
+        LK_TRY(lk_bench_prepare_folder(call->out, err));
     lk_target wanted;
     LK_TRY(lk_target_parse(device_text, session->allow_cpu, &wanted, err));
     session->on_mock = wanted == LK_TARGET_MOCK;

@@ -36,6 +36,7 @@ typedef struct {
     const char *out;   /* the --out folder, or NULL; it is created when the result is written */
     lk_result *result; /* to be filled */
     bool keeps_result; /* it will be stored as JSON, so exhibits are worth making */
+    bool guards_out;   /* set by a command whose LK_ERR_ARGUMENT must leave `out` as it was */
 } lk_invocation;
 
 typedef struct {

@@ -122,15 +122,28 @@ static void record_origin(lk_result *result)
     lk_result_context(result, "commit", "%s", lk_commit());
 }
 
-static lk_status write_result(lk_result *result, const char *out, lk_error *err)
+/* A place that cannot be written does not keep the result from the others. */
+static bool write_result(const char *command, const lk_invocation *call, const char *already_said)
 {
-    if (json_path || out)
-        record_origin(result);
-    if (json_path)
-        LK_TRY(lk_result_write_json(result, json_path, err));
-    if (junit_path)
-        LK_TRY(lk_result_write_junit(result, junit_path, err));
-    return out ? lk_result_write_folder(result, out, err) : LK_OK;
+    const struct {
+        const char *path;
+        lk_status (*write)(lk_result *, const char *, lk_error *);
+    } places[] = {{call->out, lk_result_write_folder},
+                  {json_path, lk_result_write_json},
+                  {junit_path, lk_result_write_junit}};
+    if (json_path || call->out)
+        record_origin(call->result);
+    bool written = true;
+    for (size_t i = 0; i < LK_COUNT(places); i++) {
+        lk_error err;
+        if (!places[i].path || places[i].write(call->result, places[i].path, &err) == LK_OK)
+            continue;
+        written = false;
+        fflush(stdout);
+        if (strcmp(err.message, already_said) != 0)
+            fprintf(stderr, "lockstep %s: %s\n", command, err.message);
+    }
+    return written;
 }
 
 lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err)
@@ -207,11 +220,11 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
     }
     if (!has_verdict)
         return lk_status_exit_code(err.status);
+    if (err.status == LK_ERR_ARGUMENT && call->guards_out)
+        call->out = NULL;
     const int code = lk_result_exit_code(call->result);
-    if (write_result(call->result, call->out, &err) == LK_OK)
-        return code;
-    fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
-    return code ? code : lk_status_exit_code(err.status);
+    const bool written = write_result(command->name, call, err.status == LK_OK ? "" : err.message);
+    return code || written ? code : lk_status_exit_code(LK_ERR_IO);
 }
 
 int main(int argc, char **argv)

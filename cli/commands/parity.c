@@ -103,6 +103,7 @@ static lk_status compare(const char *path, pair *both, lk_result *result, lk_err
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
+    LK_TRY(lk_invocation_announce(call, err));
     pair both = {0};
     const lk_status status = compare(call->operands[0], &both, call->result, err);
     if (both.solver.destroy)

@@ -6,11 +6,9 @@ static lk_status run(lk_invocation *call, lk_error *err)
 {
     if (!call->out)
         return lk_fail(err, LK_ERR_ARGUMENT, "expected --out DIR, the folder for the report");
-    const lk_status status = lk_report_make((const char *const *)call->operands, call->count,
-                                            call->out, call->result, err);
-    if (status == LK_ERR_ARGUMENT)
-        call->out = NULL; /* not even the error may replace what is there */
-    LK_TRY(status);
+    call->guards_out = true;
+    LK_TRY(lk_report_make((const char *const *)call->operands, call->count, call->out, call->result,
+                          err));
     printf("Wrote report.html and summary.md in %s\n", call->out);
     lk_result_summary(call->result, stdout);
     return LK_OK;

@@ -23,7 +23,7 @@ static const lk_option options[] = {
      LK_RUN_MAX_STEPS},
     {"--resume", NULL, OPTION_FLAG, &resume, .help = "go on from the folder's checkpoint"},
     {"--overwrite", NULL, OPTION_FLAG, &overwrite,
-     .help = "replace an unfinished run, or one of another case"},
+     .help = "replace an unfinished or longer run, or one of another case"},
     {0}};
 
 typedef lk_status simulator(const char *path, bool on_oracle, lk_simulation *simulation,
@@ -63,9 +63,10 @@ static lk_status choose_device(lk_device_choice *choice, lk_error *err)
     LK_TRY(lk_target_parse(device, true, &wanted, err));
     if (wanted != LK_TARGET_AUTO)
         return lk_choose_device(wanted, choice, err);
-    const bool has_gpu = lk_resolve_device(LK_TARGET_GPU, choice, NULL) == LK_OK;
+    lk_error absent;
+    const bool has_gpu = lk_resolve_device(LK_TARGET_GPU, choice, &absent) == LK_OK;
     if (!has_gpu)
-        fputs("no GPU was found\n", stderr);
+        fprintf(stderr, "%s\n", absent.message);
     return lk_choose_device(has_gpu ? LK_TARGET_GPU : LK_TARGET_CPU, choice, err);
 }
 
@@ -115,10 +116,8 @@ static lk_status run(lk_invocation *call, lk_error *err)
     simulator *simulate;
     LK_TRY(find_simulator(settings.case_path, &simulate, err));
     LK_TRY(default_folder(settings.case_path, &folder, err));
-    if (lk_run_check_folder(&settings, err) != LK_OK) {
-        call->out = NULL; /* or this refusal would replace the result that is there */
-        return err->status;
-    }
+    call->guards_out = true;
+    LK_TRY(lk_run_check_folder(&settings, err));
     lk_device_choice choice;
     LK_TRY(choose_device(&choice, err));
     fprintf(stderr, "%s\n", choice.description);

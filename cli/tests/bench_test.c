@@ -97,6 +97,16 @@ static void bad_options_are_refused(void **state)
     }
 }
 
+static void a_refusal_comes_before_the_timing_and_leaves_the_folder_usable(void **state)
+{
+    (void)state;
+    write_text("file", "");
+    LOCKSTEP(2, SMALL_DFG, "--device", "cpu", "--out", "file/timings");
+    assert_string_equal(last_run.out, "");
+    LOCKSTEP(2, "bench", "dfg", "--device", "cpu", "--diameter", "15", "--out", "again");
+    LOCKSTEP(0, SMALL_DFG, "--device", "cpu", "--repeats", "1", "--out", "again");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +114,7 @@ int main(void)
         cmocka_unit_test(the_files_pass_the_timing_commands),
         cmocka_unit_test(the_mock_is_labelled_and_gives_a_kernel_table),
         cmocka_unit_test(a_missed_deadline_leaves_no_times),
-        cmocka_unit_test(bad_options_are_refused)};
+        cmocka_unit_test(bad_options_are_refused),
+        cmocka_unit_test(a_refusal_comes_before_the_timing_and_leaves_the_folder_usable)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

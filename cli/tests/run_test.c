@@ -141,6 +141,41 @@ static void a_folder_keeps_the_run_of_another_case(void **state)
     assert_holds(last_run.err, "kept/checkpoint.npz");
 }
 
+static void a_shorter_run_leaves_a_longer_one_alone(void **state)
+{
+    (void)state;
+    write_case("short.json", "0.02", "\"steps\": 5");
+    RUN_CPU(0, "short.json", "--out", "longer", "--steps", "9");
+    RUN_CPU(2, "short.json", "--out", "longer");
+    assert_holds(last_run.err, "holds a longer run of this case");
+    RUN_CPU(2, "short.json", "--out", "longer", "--resume");
+    assert_holds(last_run.err, "at step 9, past the end at 5");
+    assert_holds(read_text("longer/result.json"), "\"verdict\": \"pass\"");
+    assert_int_equal(checkpoint_step("longer/checkpoint.npz"), 9);
+}
+
+static void a_replaced_run_leaves_none_of_its_files(void **state)
+{
+    (void)state;
+    write_case("body.json", "0.02", "\"steps\": 2, \"fields_every\": 1");
+    write_text("plain.json", "{\"grid\": [4, 4], \"tau\": 0.6, \"run\": {\"steps\": 1}}");
+    RUN_CPU(0, "body.json", "--out", "replaced");
+    write_text("replaced/mine.csv", "kept");
+    RUN_CPU(0, "plain.json", "--out", "replaced", "--overwrite");
+    RUN(0, "env", "LC_ALL=C", "ls", "replaced");
+    assert_string_equal(last_run.out, "checkpoint.npz\nfields.npz\nfields.vti\njunit.xml\n"
+                                      "manifest.json\nmine.csv\nresult.json\nvorticity.png\n");
+}
+
+static void an_unwritable_copy_does_not_lose_the_result(void **state)
+{
+    (void)state;
+    write_case("copied.json", "0.02", "\"steps\": 1");
+    RUN_CPU(2, "copied.json", "--out", "copied", "--json", "absent/result.json");
+    assert_holds(last_run.err, "cannot write absent/result.json");
+    assert_holds(read_text("copied/result.json"), "\"verdict\": \"pass\"");
+}
+
 static void a_diverging_run_stops_and_says_where(void **state)
 {
     (void)state;
@@ -197,6 +232,7 @@ static void a_bad_case_is_refused_with_its_place(void **state)
         {"s/\"steps\"/\"step\"/", "run.step: unknown key"},
         {"s/\"steps\"/\"time\": 1, &/", "either \"time\" or \"steps\""},
         {"s/\"steps\": 5/\"check_every\": 5/", "does not say how long to run"},
+        {"s/\"steps\"/\"measure_from\": 4, &/", "run.measure_from: 4 is not before the run's end"},
         {"s/\"speed\": 0.8/\"speed\": 80/", "boundary.speed: 4 is not below"},
         {"s/^{/{\"solver\": \"fem\", /", "solver: expected one of"}};
     for (size_t i = 0; i < LK_COUNT(edits); i++) {
@@ -217,6 +253,16 @@ static void a_case_saved_on_windows_is_the_same_case(void **state)
     assert_holds(last_run.err, "resuming from step 5");
 }
 
+static void a_case_in_capitals_can_be_extended(void **state)
+{
+    (void)state;
+    write_text("loud.json", "{\"Grid\": [4, 4], \"Tau\": 0.6, \"Run\": {\"Steps\": 2}}");
+    RUN_CPU(0, "loud.json");
+    RUN(0, "sed", "-i", "s/2/3/", "loud.json");
+    RUN_CPU(0, "loud.json", "--resume");
+    assert_holds(last_run.err, "resuming from step 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,10 +270,14 @@ int main(void)
         cmocka_unit_test(a_killed_run_resumes_to_the_same_bits),
         cmocka_unit_test(a_run_moves_between_the_oracle_and_the_kernels),
         cmocka_unit_test(a_folder_keeps_the_run_of_another_case),
+        cmocka_unit_test(a_shorter_run_leaves_a_longer_one_alone),
+        cmocka_unit_test(a_replaced_run_leaves_none_of_its_files),
+        cmocka_unit_test(an_unwritable_copy_does_not_lose_the_result),
         cmocka_unit_test(a_diverging_run_stops_and_says_where),
         cmocka_unit_test(an_expectation_is_judged_only_at_the_end),
         cmocka_unit_test(a_case_too_large_is_refused),
         cmocka_unit_test(a_bad_case_is_refused_with_its_place),
-        cmocka_unit_test(a_case_saved_on_windows_is_the_same_case)};
+        cmocka_unit_test(a_case_saved_on_windows_is_the_same_case),
+        cmocka_unit_test(a_case_in_capitals_can_be_extended)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

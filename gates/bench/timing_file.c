@@ -11,14 +11,14 @@
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
-lk_status lk_bench_require_empty(const char *folder, lk_error *err)
+lk_status lk_bench_prepare_folder(const char *folder, lk_error *err)
 {
-    DIR *listing = opendir(folder);
-    if (!listing && errno == ENOENT)
-        return LK_OK;
+    LK_TRY(lk_folder_create(folder, err));
+    DIR *listing = access(folder, W_OK) == 0 ? opendir(folder) : NULL;
     if (!listing)
-        return lk_fail(err, LK_ERR_IO, "cannot use %s as a folder: %s", folder, strerror(errno));
+        return lk_fail(err, LK_ERR_ARGUMENT, "cannot write in %s: %s", folder, strerror(errno));
     lk_status status = LK_OK;
     for (const struct dirent *entry; status == LK_OK && (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
@@ -108,8 +108,7 @@ static json_t *timing_json(const lk_bench_plan *plan, const lk_bench_record *rec
 lk_status lk_bench_write(const lk_bench_plan *plan, const lk_bench_record *record,
                          const char *folder, lk_error *err)
 {
-    LK_TRY(lk_bench_require_empty(folder, err));
-    LK_TRY(lk_folder_create(folder, err));
+    LK_TRY(lk_bench_prepare_folder(folder, err));
     LK_TRY(lk_bench_write_timeline(plan, record, folder, err));
     lk_path path;
     LK_TRY(lk_path_format(&path, err, "%s/timing.json", folder));

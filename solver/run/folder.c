@@ -2,12 +2,14 @@
 #include "run_files.h"
 
 #include <lockstep/npy.h>
+#include <lockstep/result_file.h>
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -18,23 +20,42 @@ static bool matches(const char *name, const char *pattern)
     return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
-static void remove_leftovers(int folder_descriptor, const char *folder, bool resume)
+static bool is_listed(const json_t *manifest, const char *name)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
+    size_t index;
+    const json_t *file;
+    json_array_foreach (json_object_get(manifest, "files"), index, file)
+        if (json_is_string(file) && strcmp(json_string_value(file), name) == 0)
+            return true;
+    return false;
+}
+
+static bool is_leftover(const char *name, const json_t *manifest, bool resume)
+{
+    const bool half_written = matches(name, "*.@(npz|csv|vti|vtm|pvd|png|json).+([0-9]).tmp?(.*)");
+    /* Were this run killed, the verdict of the one before would seem to be its own. */
+    const bool verdict = matches(name, "@(result.json|junit.xml)");
+    const bool earlier_output =
+        is_listed(manifest, name) ||
+        matches(name, "@(checkpoint.npz|fields?(_+([0-9]))?(_coarse|_fine).@(npz|vti|vtm|pvd))");
+    return half_written || verdict || (earlier_output && !resume);
+}
+
+void lk_folder_clear(const lk_run_options *options)
+{
+    lk_path path;
+    json_t *manifest;
+    /* Without a manifest, the folder's files are not a run's to remove. */
+    if (lk_path_format(&path, NULL, "%s/manifest.json", options->folder) != LK_OK ||
+        lk_json_file_read(path.text, &manifest, NULL) != LK_OK)
         return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        const char *name = entry->d_name;
-        const bool half_written =
-            matches(name, "*.@(npz|csv|vti|vtm|pvd|png|json).+([0-9]).tmp?(.*)");
-        /* Were this run killed, the verdict of the one before would seem to be its own. */
-        const bool verdict = matches(name, "@(result.json|junit.xml)");
-        const bool earlier_output = matches(
-            name, "@(checkpoint.npz|fields?(_+([0-9]))?(_coarse|_fine).@(npz|vti|vtm|pvd))");
-        if (half_written || verdict || (earlier_output && !resume))
-            unlinkat(folder_descriptor, name, 0);
-    }
-    closedir(listing);
+    DIR *listing = opendir(options->folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (is_leftover(entry->d_name, manifest, options->resume))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    if (listing)
+        closedir(listing);
+    json_decref(manifest);
 }
 
 lk_status lk_folder_write_npz(const char *path, const lk_array *arrays, size_t count, lk_error *err)
@@ -58,16 +79,7 @@ lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *er
     /* Some network file systems have no locks; only a lock that is held stops the run. */
     if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return lk_fail(err, LK_ERR_ARGUMENT, "another run is writing to %s", options->folder);
-    LK_TRY(lk_run_check_folder(options, err));
-    /* Without a manifest, the folder's files are not a run's to remove. */
-    if (faccessat(*lock, "manifest.json", F_OK, 0) == 0)
-        remove_leftovers(*lock, options->folder, options->resume);
-    return LK_OK;
-}
-
-static double time_of(const lk_run_state *run)
-{
-    return (double)run->step * run->simulation->time_step;
+    return lk_run_check_folder(options, err);
 }
 
 /* The folder is the record of the series, so that a resumed run needs no other. */
@@ -101,7 +113,7 @@ static lk_status write_scene(const lk_run_state *run, const lk_scene *scene, con
     lk_path path;
     LK_TRY(lk_path_format(&path, err, "%s/%s.npz", run->options->folder, stem));
     LK_TRY(lk_scene_write_npz(scene, path.text, err));
-    return lk_scene_write_vtk(scene, run->options->folder, stem, time_of(run), err);
+    return lk_scene_write_vtk(scene, run->options->folder, stem, lk_run_time(run), err);
 }
 
 lk_status lk_folder_add_to_series(const lk_run_state *run, lk_error *err)
@@ -129,25 +141,24 @@ lk_status lk_folder_write_histories(const lk_run_state *run, lk_error *err)
     return LK_OK;
 }
 
-static lk_status write_picture(const lk_run_state *run, const lk_scene *scene, lk_result *result,
+static lk_status write_picture(lk_run_state *run, const lk_scene *scene, lk_result *result,
                                lk_error *err)
 {
     /* The field's name may be a user's: it must not lead out of the folder. */
-    char name[64];
-    snprintf(name, sizeof name, "%s", scene->pictured);
-    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+    snprintf(run->picture, sizeof run->picture, "%.63s.png", scene->pictured);
+    for (char *slash = strchr(run->picture, '/'); slash; slash = strchr(slash, '/'))
         *slash = '_';
     lk_path path;
-    LK_TRY(lk_path_format(&path, err, "%s/%s.png", run->options->folder, name));
+    LK_TRY(lk_path_format(&path, err, "%s/%s", run->options->folder, run->picture));
     double scale[2];
     LK_TRY(lk_scene_write_png(scene, path.text, scale, err));
     char caption[256];
     snprintf(caption, sizeof caption, "%s at time %.6g, from %.4g (blue) to %.4g (red)",
-             scene->pictured, time_of(run), scale[0], scale[1]);
+             scene->pictured, lk_run_time(run), scale[0], scale[1]);
     return lk_result_picture(result, scene->pictured, path.text, caption, err);
 }
 
-lk_status lk_folder_write_fields(const lk_run_state *run, lk_result *result, lk_error *err)
+lk_status lk_folder_write_fields(lk_run_state *run, lk_result *result, lk_error *err)
 {
     lk_scene scene = {0};
     lk_status status = run->simulation->view(run->simulation->self, &scene, err);

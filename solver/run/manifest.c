@@ -19,6 +19,17 @@ static int add_to_crc(const char *bytes, size_t count, void *crc)
     return 0;
 }
 
+/* The keys of a case match in any letter case; "" if `object` has none that does. */
+static const char *spelling_of(json_t *object, const char *key)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value)
+        if (strcasecmp(name, key) == 0)
+            return name;
+    return "";
+}
+
 lk_status lk_case_identify(const char *path, json_t **json, uint64_t *checksum, lk_error *err)
 {
     static const char *const free_keys[] = {
@@ -26,12 +37,12 @@ lk_status lk_case_identify(const char *path, json_t **json, uint64_t *checksum, 
         "measure_from", "expect"};
     LK_TRY(lk_json_file_read(path, json, err));
     json_t *deciding = json_deep_copy(*json);
-    json_t *section = json_object_get(deciding, "run");
+    json_t *section = json_object_get(deciding, spelling_of(deciding, "run"));
     for (size_t i = 0; i < LK_COUNT(free_keys); i++)
-        json_object_del(section, free_keys[i]);
-    json_object_del(deciding, "description");
+        json_object_del(section, spelling_of(section, free_keys[i]));
+    json_object_del(deciding, spelling_of(deciding, "description"));
     if (json_object_size(section) == 0)
-        json_object_del(deciding, "run");
+        json_object_del(deciding, spelling_of(deciding, "run"));
     uLong crc = 0;
     const int failed =
         json_dump_callback(deciding, add_to_crc, &crc, JSON_COMPACT | JSON_SORT_KEYS);
@@ -50,6 +61,17 @@ static json_t *text_or_null(const char *text)
     return text && *text ? lk_result_string(text) : json_null();
 }
 
+/* The files whose names depend on the case, for the run that replaces this one to remove. */
+static json_t *named_files(const lk_run_state *run)
+{
+    json_t *files = json_array();
+    for (size_t i = 0; i < run->simulation->history_count; i++)
+        json_array_append_new(files, json_sprintf("%s.csv", run->simulation->histories[i].name));
+    if (*run->picture)
+        json_array_append_new(files, lk_result_string(run->picture));
+    return files;
+}
+
 lk_status lk_manifest_write(const lk_run_state *run, const char *status, lk_error *err)
 {
     const lk_run_options *options = run->options;
@@ -60,7 +82,7 @@ lk_status lk_manifest_write(const lk_run_state *run, const char *status, lk_erro
     lk_clock_utc(now);
     json_t *manifest = json_pack(
         "{s:i, s:s, s:s, s:I, s:I, s:I, s:f, s:s, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, "
-        "s:O}",
+        "s:o, s:O}",
         "schema_version", LK_RUN_MANIFEST_VERSION, "kind", KIND, "status", status, "step",
         (json_int_t)run->step, "steps", (json_int_t)run->steps, "resumed_from_step",
         (json_int_t)run->first_step, "time_step", run->simulation->time_step, "started_utc",
@@ -68,8 +90,8 @@ lk_status lk_manifest_write(const lk_run_state *run, const char *status, lk_erro
         text_or_null(lk_commit()), "kernel_checksum", kernels ? hexadecimal(kernels) : json_null(),
         "device_kind", text_or_null(options->device_kind), "device",
         text_or_null(options->device_name), "driver", text_or_null(options->driver), "case_file",
-        text_or_null(options->case_path), "case_checksum", hexadecimal(run->case_checksum), "case",
-        run->case_json);
+        text_or_null(options->case_path), "case_checksum", hexadecimal(run->case_checksum), "files",
+        named_files(run), "case", run->case_json);
     const lk_status written = lk_json_file_write(manifest, 0, path.text, err);
     json_decref(manifest);
     return written;
@@ -86,7 +108,7 @@ static lk_status judge_earlier_run(const lk_run_options *options, const json_t *
                        "%s holds a manifest.json that is not a run's; choose another --out",
                        folder);
     if (version != LK_RUN_MANIFEST_VERSION)
-        return lk_fail(err, LK_ERR_INPUT,
+        return lk_fail(err, LK_ERR_ARGUMENT,
                        "%s/manifest.json has schema_version %lld; this Lockstep reads only %d",
                        folder, version, LK_RUN_MANIFEST_VERSION);
     if (options->overwrite || (!options->resume && strcmp(status, "unhealthy") == 0))
@@ -122,8 +144,7 @@ lk_status lk_run_check_folder(const lk_run_options *options, lk_error *err)
     json_t *case_json = NULL, *manifest = NULL;
     uint64_t checksum = 0;
     lk_status status = lk_case_identify(options->case_path, &case_json, &checksum, err);
-    if (status == LK_OK)
-        status = lk_json_file_read(path.text, &manifest, err);
+    lk_json_file_read(path.text, &manifest, NULL); /* one that is unreadable is not a run's */
     if (status == LK_OK)
         status = judge_earlier_run(options, manifest, checksum, err);
     json_decref(manifest);

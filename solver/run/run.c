@@ -59,8 +59,7 @@ static void show_progress(const lk_run_state *run, pacing *pace)
             "%sstep %" PRIu64 " of %" PRIu64 " (%.0f%%), time %.5g, %.4g million cell updates/s, "
             "%.0f:%02.0f:%02.0f left%s",
             pace->terminal ? "\r" : "", run->step, run->steps,
-            floor(100 * (double)run->step / (double)run->steps),
-            (double)run->step * run->simulation->time_step,
+            floor(100 * (double)run->step / (double)run->steps), lk_run_time(run),
             1e-6 * taken * run->simulation->cell_updates / elapsed, floor(left / 3600),
             floor(fmod(left, 3600) / 60), fmod(left, 60), pace->terminal ? "\033[K" : "\n");
     fflush(stream);
@@ -163,7 +162,7 @@ static lk_status conclude(const lk_run_state *run, lk_result *result, lk_error *
     return LK_OK;
 }
 
-static lk_status write_output(const lk_run_state *run, const char *status, lk_result *result,
+static lk_status write_output(lk_run_state *run, const char *status, lk_result *result,
                               lk_error *err)
 {
     if (!run->options->folder)
@@ -185,11 +184,11 @@ static lk_status run_to_end(lk_run_state *run, lk_result *result, lk_error *err)
     if (pace.line_open)
         fputc('\n', progress);
     lk_result_metric(result, "steps", (double)run->step);
-    lk_result_metric(result, "time", (double)run->step * run->simulation->time_step);
+    lk_result_metric(result, "time", lk_run_time(run));
     lk_result_metric(result, "wall_seconds", lk_clock_seconds() - pace.start);
     if (status == LK_ERR_CHECK) {
         lk_result_check(result, "health", LK_FAIL, "stopped at step %" PRIu64 ", time %.6g: %s",
-                        run->step, (double)run->step * run->simulation->time_step, cause.message);
+                        run->step, lk_run_time(run), cause.message);
         return write_output(run, "unhealthy", result, err);
     }
     if (status != LK_OK)
@@ -205,6 +204,7 @@ static lk_status open_folder(lk_run_state *run, int *lock, lk_error *err)
     LK_TRY(lk_folder_claim(options, lock, err));
     if (options->resume)
         LK_TRY(lk_checkpoint_read(run, err));
+    lk_folder_clear(options);
     run->first_step = run->step;
     if (options->resume && options->progress && run->step)
         fprintf(options->progress, "resuming from step %" PRIu64 "\n", run->step);
@@ -234,9 +234,10 @@ static lk_status check_length(const lk_run_state *run, lk_error *err)
 lk_status lk_run(lk_simulation *simulation, const lk_run_options *options, lk_result *result,
                  lk_error *err)
 {
-    lk_run_state run = {.simulation = simulation,
-                        .options = options,
-                        .steps = options->steps ? options->steps : simulation->settings.steps};
+    lk_run_options settled = *options;
+    if (!settled.steps)
+        settled.steps = simulation->settings.steps;
+    lk_run_state run = {.simulation = simulation, .options = &settled, .steps = settled.steps};
     LK_TRY(check_length(&run, err));
     lk_clock_utc(run.started);
     int lock = -1;

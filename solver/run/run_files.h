@@ -16,7 +16,13 @@ typedef struct {
     uint64_t step, steps; /* taken, and to be reached */
     uint64_t first_step;  /* where this process took over */
     char started[21];
+    char picture[68]; /* the file's name, once it is written */
 } lk_run_state;
+
+static inline double lk_run_time(const lk_run_state *run)
+{
+    return (double)run->step * run->simulation->time_step;
+}
 
 /* ---- checkpoint.c ---- */
 
@@ -37,11 +43,14 @@ lk_status lk_manifest_write(const lk_run_state *run, const char *status, lk_erro
 
 /* ---- folder.c ---- */
 
-/* Creates the folder and locks it until `*lock` is closed. Removes what a killed run left half
- * written and, unless the run resumes, the fields and the checkpoint of the run before. */
+/* Creates the folder, locks it until `*lock` is closed, and checks what it holds. */
 lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *err);
 
-/* lk_npz_write, under a temporary name that lk_folder_claim knows. The zip library's own name could
+/* Removes the verdict of the run before, what it left half written and, unless this run resumes,
+ * all of its output. */
+void lk_folder_clear(const lk_run_options *options);
+
+/* lk_npz_write, under a temporary name that lk_folder_clear knows. The zip library's own name could
  * not be told from a user's, such as checkpoint.npz.backup. */
 lk_status lk_folder_write_npz(const char *path, const lk_array *arrays, size_t count,
                               lk_error *err);
@@ -61,7 +70,7 @@ lk_status lk_folder_add_to_series(const lk_run_state *run, lk_error *err);
 lk_status lk_folder_write_histories(const lk_run_state *run, lk_error *err);
 
 /* Writes fields.npz, the VTK files and the picture, which `result` gets too. */
-lk_status lk_folder_write_fields(const lk_run_state *run, lk_result *result, lk_error *err);
+lk_status lk_folder_write_fields(lk_run_state *run, lk_result *result, lk_error *err);
 
 /* ---- vtk.c ---- */
 

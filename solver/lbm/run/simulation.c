@@ -46,7 +46,11 @@ static void read_run(lk_json section, lbm_flow *flow, lk_run_settings *settings)
     lk_run_settings_read(section, flow->units.time_step, "measure_from, probes, probe_every",
                          settings);
     flow->record_every = settings->record_every;
-    flow->measure_from = lk_json_number(lk_json_get(section, "measure_from"), 0, DBL_MAX, -1);
+    const lk_json from = lk_json_get(section, "measure_from");
+    const double end = (double)settings->steps * flow->units.time_step;
+    flow->measure_from = lk_json_number(from, 0, DBL_MAX, -1);
+    if (settings->steps && flow->measure_from >= end)
+        lk_json_refuse(from, "%g is not before the run's end, at time %g", flow->measure_from, end);
     flow->probe_every =
         (uint64_t)lk_json_integer(lk_json_get(section, "probe_every"), 1, LK_RUN_MAX_STEPS,
                                   default_probe_every(&flow->units));

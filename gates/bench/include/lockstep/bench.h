@@ -181,8 +181,9 @@ lk_status lk_bench_print_plan(const lk_bench_plan *plan, FILE *stream, lk_error 
 /* Prints medians and figures for a person. */
 void lk_bench_print(const lk_bench_plan *plan, const lk_bench_record *record, FILE *stream);
 
-/* LK_ERR_ARGUMENT unless `folder` is new or empty, so that two runs never mix. */
-lk_status lk_bench_require_empty(const char *folder, lk_error *err);
+/* Creates `folder`, or refuses one that is not empty, so that two runs never mix. Call it before
+ * the run too, and no measurement is lost to a bad folder. */
+lk_status lk_bench_prepare_folder(const char *folder, lk_error *err);
 
 /* Writes timing.json and, if any time counts, timeline.csv and timeline.manifest.json. */
 lk_status lk_bench_write(const lk_bench_plan *plan, const lk_bench_record *record,

@@ -73,7 +73,7 @@ typedef struct {
     const char *folder;    /* NULL to write nothing */
     uint64_t steps;        /* 0 for those of the settings */
     bool resume;           /* from the folder's checkpoint, or from the start if it has none */
-    bool overwrite;        /* replace an unfinished run, or one of another case */
+    bool overwrite;        /* replace an unfinished or longer run, or one of another case */
     const char *device_kind, *device_name, *driver; /* for the manifest */
     FILE *progress;                                 /* optional */
     const volatile sig_atomic_t *stop;              /* optional: when set, checkpoint and give up */
