@@ -131,24 +131,59 @@ SPECIALISED bool move_together(const lk_step *step, lk_access_kind kind, unsigne
     return data != NULL;
 }
 
+/* Serves lanes for as long as they stay in a page that has already had such an access, and all is
+ * usual. Returns those that are left. */
+SPECIALISED uint32_t move_within(lk_page *page, lk_access_kind kind, unsigned size,
+                                 const uint64_t *addresses, uint32_t left, unsigned char *values)
+{
+    static const uint64_t none[LK_PAGE_WORDS];
+    if (page->watch != LK_WATCH_BYTES || lk_page_has(page, LK_ATOMIC) || page->address & (size - 1))
+        return left;
+    const lk_access_kind opposite = kind == LK_READ ? LK_WRITE : LK_READ;
+    const uint64_t *rivals = lk_page_has(page, opposite) ? page->bits[opposite] : none;
+    const uint64_t *initialized = kind == LK_READ ? page->initialized : NULL;
+    const uint64_t start = page->address, end = page->size & ~(size - 1);
+    uint64_t *marks = page->bits[kind];
+    unsigned char *data = page->data;
+    for (; left; left &= left - 1) {
+        const unsigned lane = first_lane(left);
+        const uint64_t begin = addresses[lane] - start;
+        if (begin >= end || begin & (size - 1))
+            break;
+        const lk_span span = lk_span_in_word((unsigned)begin, size);
+        const uint64_t unusual = rivals[span.first] | (kind == LK_WRITE ? marks[span.first] : 0) |
+                                 (initialized ? ~initialized[span.first] : 0);
+        if (unusual & span.head)
+            break;
+        marks[span.first] |= span.head;
+        move(kind, values + lane * size, data + begin, size);
+    }
+    return left;
+}
+
 /* Lanes with unrelated addresses, for as long as all is usual. Returns those that are left. */
 SPECIALISED uint32_t move_singly(const lk_step *step, lk_access_kind kind, unsigned size,
                                  const uint64_t *addresses, uint32_t left, unsigned char *values)
 {
     const uint64_t local_start = WINDOW_OF(SPACE_LOCAL) + LOCAL_START + step->frame->local_base;
-    const uint64_t local_bytes = step->frame->function->code.addressable_bytes & ~(size - 1);
-    for (; left; left &= left - 1) {
+    const uint64_t local_bytes = step->op->space == SPACE_GLOBAL
+                                     ? 0
+                                     : step->frame->function->code.addressable_bytes & ~(size - 1);
+    while (left) {
         const unsigned lane = first_lane(left);
         const uint64_t address = addresses[lane];
+        const bool local = address - local_start < local_bytes && !(address & (size - 1));
         unsigned count = 1;
         unsigned char *data =
-            address - local_start < local_bytes && !(address & (size - 1)) &&
-                    step->op->space != SPACE_GLOBAL
-                ? frame_memory(step->warp, step->frame, lane) + (address - local_start)
-                : reach_quickly(step, kind, size, address, lane, &count);
+            local ? frame_memory(step->warp, step->frame, lane) + (address - local_start)
+                  : reach_quickly(step, kind, size, address, lane, &count);
         if (!data)
             break;
         move(kind, values + lane * size, data, size);
+        left &= left - 1;
+        if (!local)
+            left = move_within(*recent_page(step->worker, address), kind, size, addresses, left,
+                               values);
     }
     return left;
 }
@@ -195,9 +230,12 @@ SPECIALISED void move_lanes(const lk_step *step, lk_access_kind kind, unsigned s
     const bool may_repeat =
         kind == LK_READ && adjacent != (mask & mask << 1) && step->op->space != SPACE_LOCAL;
     const uint32_t same = may_repeat ? followers(addresses, mask, 0) : 0;
+    const bool mostly_single =
+        4 * __builtin_popcount(mask & ~(adjacent | same)) > __builtin_popcount(mask);
     for (uint32_t left = mask; left && step->worker->stop == STOP_NONE;) {
-        if (!((adjacent | same) & left) &&
-            !(left = move_singly(step, kind, size, addresses, left, values)))
+        if (mostly_single)
+            left = move_singly(step, kind, size, addresses, left, values);
+        if (!left)
             return;
         const unsigned lane = first_lane(left);
         const uint64_t address = addresses[lane];
