@@ -80,6 +80,37 @@ static void only_written_bytes_may_be_read(void **state)
     rig_expect_clean(r);
 }
 
+/* Lanes that are not side by side take a path of their own. Lane 20 alone goes to offset %b. */
+static void one_wrong_lane_among_scattered_ones_is_found(void **state)
+{
+#define SCATTERED                                                                                  \
+    "mul.wide.u32 %d0, %t, 16; setp.eq.u32 %p0, %t, 20; @%p0 mov.b64 %d0, %b; add.u64 %d0, %d0, "  \
+    "%a;"
+    rig *r = *state;
+    const uint64_t cells = rig_buffer(r, 510, NULL)->address;
+    rig_load_body(r, "", SCATTERED "st.global.u32 [%d0], %t;");
+    rig_run(r, "k", 1, 32, cells, 320);
+    rig_expect_clean(r);
+    rig_run(r, "k", 1, 32, cells, 508);
+    rig_expect_finding(r, "out-of-bounds", "thread (20,0,0)");
+    rig_run(r, "k", 1, 32, cells, 322);
+    rig_expect_fault(r, LK_FAULT_MISALIGNED, "thread (20,0,0)");
+    rig_run(r, "k", 1, 32, cells, 48);
+    rig_expect_finding(r, "global-race", "thread (3,0,0)");
+    rig_load_body(r, "", SCATTERED "ld.global.u32 %r0, [%d0];");
+    rig_run(r, "k", 1, 32, cells, 320);
+    rig_expect_clean(r);
+    rig_run(r, "k", 1, 32, cells, 328);
+    rig_expect_finding(r, "uninitialized", "thread (20,0,0)");
+    rig_load_body(r, "",
+                  "setp.eq.u32 %p1, %t, 0; @%p1 st.global.u32 [%a+328], 1;" SCATTERED
+                  "ld.global.u32 %r0, [%d0];");
+    rig_run(r, "k", 1, 32, cells, 320);
+    rig_expect_clean(r);
+    rig_run(r, "k", 1, 32, cells, 328);
+    rig_expect_finding(r, "global-race", "thread (20,0,0)");
+}
+
 static void the_footprint_is_exact(void **state)
 {
     rig *r = loaded(state);
@@ -236,6 +267,7 @@ int main(void)
         RIG_TEST(wrong_pointers_fault),
         RIG_TEST(each_shared_and_local_array_has_bounds),
         RIG_TEST(only_written_bytes_may_be_read),
+        RIG_TEST(one_wrong_lane_among_scattered_ones_is_found),
         RIG_TEST(the_footprint_is_exact),
         RIG_TEST(a_stencil_in_place_races),
         RIG_TEST(one_racing_pair_among_many_is_found_on_any_number_of_host_threads),
