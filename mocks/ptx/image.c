@@ -1,8 +1,10 @@
 #include "ptx/image.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <lz4.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
@@ -49,7 +51,7 @@ static bool take(bytes all, uint64_t offset, void *out, size_t size)
     return true;
 }
 
-/* Byte by byte, since a short text of unknown size may end before the magic does. */
+/* Byte by byte, since a short text may end before the magic does. */
 static bool starts_with(bytes all, uint32_t magic)
 {
     for (unsigned i = 0; i < 4; i++)
@@ -188,25 +190,52 @@ static lk_status read_fatbin(bytes fatbin, unsigned capability, char **text, lk_
                    capability / 10, capability % 10, capability, capability);
 }
 
+/* All from `start` on that this process can read, which bounds an image that has no size. */
+static lk_status readable_from(const void *start, bytes *all, lk_error *err)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return lk_fail(err, LK_ERR_IO, "cannot read /proc/self/maps: %s", strerror(errno));
+    uintptr_t end = (uintptr_t)start;
+    for (char range[40], rights; fscanf(maps, "%39s %c%*[^\n]", range, &rights) == 2;) {
+        char *dash;
+        const uintptr_t low = strtoull(range, &dash, 16), high = strtoull(dash + 1, NULL, 16);
+        if (low > end)
+            break;
+        if (rights == 'r' && high > end)
+            end = high;
+    }
+    (void)fclose(maps);
+    *all = (bytes){start, end - (uintptr_t)start};
+    return all->size ? LK_OK : damaged(err, "its address is not in readable memory");
+}
+
+static lk_status read_wrapper(bytes all, unsigned capability, char **text, lk_error *err)
+{
+    fatbin_wrapper wrapper;
+    if (!take(all, 0, &wrapper, sizeof wrapper) || !wrapper.fatbin)
+        return damaged(err, "a fatbin wrapper points nowhere");
+    LK_TRY(readable_from(wrapper.fatbin, &all, err));
+    return read_fatbin(all, capability, text, err);
+}
+
 lk_status lk_image_read_ptx(const void *image, size_t size, unsigned capability, char **text,
                             lk_error *err)
 {
     *text = NULL;
     if (!image)
         return lk_fail(err, LK_ERR_ARGUMENT, "the image of device code is null");
-    const bytes all = {image, size};
-    /* A wrapper holds a pointer, so it can only come from memory, never from a file. */
-    if (size == LK_IMAGE_SIZE_UNKNOWN && starts_with(all, WRAPPER_MAGIC)) {
-        fatbin_wrapper wrapper;
-        memcpy(&wrapper, image, sizeof wrapper);
-        if (!wrapper.fatbin)
-            return damaged(err, "a fatbin wrapper points nowhere");
-        return read_fatbin((bytes){wrapper.fatbin, size}, capability, text, err);
+    bytes all = {image, size};
+    if (size == LK_IMAGE_SIZE_UNKNOWN) {
+        LK_TRY(readable_from(image, &all, err));
+        /* A wrapper holds a pointer, so it can only come from memory, never from a file. */
+        if (starts_with(all, WRAPPER_MAGIC))
+            return read_wrapper(all, capability, text, err);
     }
     if (starts_with(all, FATBIN_MAGIC))
         return read_fatbin(all, capability, text, err);
     if (starts_with(all, UINT32_C(0x464C457F)))
         return read_cubin(all, text, err);
-    const size_t limit = size <= LK_IMAGE_MAX_TEXT ? size : LK_IMAGE_MAX_TEXT + 1;
+    const size_t limit = all.size <= LK_IMAGE_MAX_TEXT ? all.size : LK_IMAGE_MAX_TEXT + 1;
     return copy_text((bytes){image, strnlen(image, limit)}, text, err);
 }

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* For the driver calls that give no size: the image's own headers are then trusted. */
+/* For the driver calls that give no size: the image may then reach as far as memory is readable. */
 #define LK_IMAGE_SIZE_UNKNOWN SIZE_MAX
 
 /* The most PTX text that one image may hold. */

@@ -4,6 +4,7 @@
 
 #include <lockstep/text.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define HEAD ".version 8.0\n.target sm_75\n.address_size 64\n"
 
@@ -51,14 +52,27 @@ static void a_cubin_without_ptx_gets_the_remedy(void **state)
     rig_expect_words(r->error.message, "-lineinfo");
 }
 
+/* Also when no size comes with it, as in cuModuleLoadData, and unreadable memory follows. */
 static void every_truncation_of_an_image_is_refused(void **state)
 {
+    enum { HALF = 1 << 16 };
+    unsigned char *room =
+        mmap(NULL, (size_t)2 * HALF, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(room != MAP_FAILED && mprotect(room + HALF, HALF, PROT_NONE) == 0);
     test_image images[2] = {0};
     fatbin_add(&images[0], HOLDS_PTX, 75, PACK_ZSTD, old_ptx, sizeof old_ptx);
     cubin_make(&images[1], ".nv_debug_ptx_txt", old_ptx);
-    for (size_t i = 0; i < LK_COUNT(images); i++)
-        for (size_t size = 0; size < images[i].size; size++)
-            assert_int_equal(rig_try_load(*state, images[i].bytes, size), LK_ERR_INPUT);
+    for (size_t i = 0; i < LK_COUNT(images); i++) {
+        for (size_t size = 0; size <= images[i].size; size++) {
+            const lk_status wanted = size < images[i].size ? LK_ERR_INPUT : LK_OK;
+            const void *last = memcpy(room + HALF - size, images[i].bytes, size);
+            assert_int_equal(rig_try_load(*state, images[i].bytes, size), wanted);
+            assert_int_equal(rig_try_load(*state, last, LK_IMAGE_SIZE_UNKNOWN), wanted);
+        }
+    }
+    const uintptr_t wrapper[] = {0x1466243B1, (uintptr_t)room + HALF};
+    assert_int_equal(rig_try_load(*state, wrapper, LK_IMAGE_SIZE_UNKNOWN), LK_ERR_INPUT);
+    munmap(room, (size_t)2 * HALF);
 }
 
 static void line_ends_and_comments_do_not_matter(void **state)
