@@ -12,9 +12,10 @@ static inline void *lk_append(void *array, size_t *count, size_t size)
     unsigned char *items;
     memcpy((void *)&items, array, sizeof items);
     if ((*count & (*count - 1)) == 0) {
-        items = realloc(items, (*count ? 2 * *count : 1) * size);
-        if (!items)
+        unsigned char *larger = realloc(items, (*count ? 2 * *count : 1) * size);
+        if (!larger)
             return NULL;
+        items = larger;
         memcpy(array, (void *)&items, sizeof items);
     }
     return memset(items + size * (*count)++, 0, size);

@@ -12,6 +12,7 @@
 #endif
 
 /* Every lane, where none depends on another. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `lane` is being declared */
 #define ALL_LANES(lane) LK_INDEPENDENT for (unsigned lane = 0; (lane) < WARP_SIZE; (lane)++)
 
 /* The lanes of a mask, lowest first. */

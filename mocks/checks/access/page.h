@@ -92,8 +92,8 @@ static inline void lk_page_mark(lk_page *page, lk_access_kind kind, lk_span span
 {
     uint64_t *bits = page->bits[kind];
     if (!lk_page_has(page, kind)) {
-        for (unsigned at = 0; at < sizeof page->bits[kind]; at += 64)
-            memset((unsigned char *)bits + at, 0, 64);
+        for (unsigned at = 0; at < LK_PAGE_WORDS; at += 8)
+            memset(bits + at, 0, 8 * sizeof *bits);
         page->kinds |= 1U << kind;
     }
     bits[span.first] |= span.head;

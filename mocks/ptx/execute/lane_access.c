@@ -197,8 +197,10 @@ static __attribute__((noinline)) unsigned move_carefully(const lk_step *step, lk
 {
     const lk_request request = {step, kind, size, kind == LK_WRITE ? values : NULL};
     unsigned char *data = lk_reach(&request, address, lane, count);
-    if (!data && count > 1 && step->worker->stop == STOP_NONE)
-        data = lk_reach(&request, address, lane, count = 1);
+    if (!data && count > 1 && step->worker->stop == STOP_NONE) {
+        count = 1;
+        data = lk_reach(&request, address, lane, count);
+    }
     if (data && kind == LK_WRITE && (step->op->flags & FLAG_STRONG))
         step->worker->changes += memcmp(data, values + lane * size, count * size) != 0;
     if (data)

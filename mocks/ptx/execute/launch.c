@@ -114,11 +114,12 @@ static void learn_to_watch(lk_kernel_habits *habits, uint64_t address, lk_watch 
 
 /* Changes the kernel's habits, or the attempt, to suit what stopped the workers. Returns whether
  * the launch must run again. */
-static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_tracker *const *trackers)
+static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_tracker *const *trackers,
+                  unsigned count)
 {
     lk_kernel_habits *habits = &attempt->launch->kernel->habits;
     bool again = false;
-    for (unsigned i = 0; i < attempt->worker_count; i++) {
+    for (unsigned i = 0; i < count; i++) {
         const lk_stop stop = workers[i]->stop;
         if (stop == STOP_TO_WATCH)
             learn_to_watch(habits, workers[i]->region_to_watch, workers[i]->watch_needed);
@@ -126,7 +127,7 @@ static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_track
         attempt->final |= stop == STOP_FOR_FINAL;
         again |= stop >= STOP_FOR_ONE_THREAD;
     }
-    if (again || !lk_trackers_conflict(trackers, attempt->worker_count))
+    if (again || !lk_trackers_conflict(trackers, count))
         return again;
     habits->needs_one_thread = true;
     return true;
@@ -200,7 +201,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
 
     run_workers(workers, count);
     lk_status status = LK_OK;
-    *again = learn(attempt, workers, trackers);
+    *again = learn(attempt, workers, trackers, count);
     if (!*again && attempt->witness_count == 0) {
         status = conclude(workers, trackers, count, outcome, err);
         *again = status == LK_OK && has_questions(attempt, outcome);

@@ -13,6 +13,7 @@ static void discover(reach *reached, lk_ptx_function *function)
 {
     if (function->body && !reached->found[function->index]) {
         reached->found[function->index] = true;
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): each function is found once */
         reached->functions[reached->count++] = function;
     }
 }

@@ -40,6 +40,7 @@ static void find_loops(const lk_code *code, position *positions)
     uint32_t run = 0;
     for (uint32_t first = 0, last = 0; first < count; first = ++last) {
         for (uint32_t i = first; i <= last; i++)
+            /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): loop_last < count */
             last = positions[i].loop_last > last ? positions[i].loop_last : last;
         for (uint32_t i = first; i <= last; i++) {
             run += positions[i].is_target;

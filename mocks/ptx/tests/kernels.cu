@@ -99,6 +99,7 @@ KERNEL count(unsigned *counter, bool also_plainly)
         *counter = 0;
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): the misuse is what the tests look for */
 KERNEL misuse_heap(unsigned *out, int at, int frees)
 {
     auto *block = static_cast<unsigned *>(malloc(8));
@@ -107,6 +108,7 @@ KERNEL misuse_heap(unsigned *out, int at, int frees)
         free(block);
     *out = *static_cast<volatile unsigned *>(block + at);
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 KERNEL print(unsigned limit)
 {
