@@ -179,6 +179,12 @@ const char *lk_json_string(lk_json at, const char *fallback)
                                                             : fallback;
 }
 
+void lk_json_version(lk_json at, int known)
+{
+    if (lk_json_integer(at, 0, INT32_MAX, known) != known)
+        lk_json_refuse(at, "unknown version; this Lockstep reads %d", known);
+}
+
 int lk_json_choice(lk_json at, const char *choices, int fallback)
 {
     const int position =

@@ -10,9 +10,9 @@ enum { FIRST_CAPACITY = 128 << 10 };
 static lk_status refill(lk_line_reader *reader, lk_error *err)
 {
     const size_t kept = (size_t)(reader->end - reader->at);
-    if (kept >= reader->limit)
-        return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: a line may hold at most %zu MiB",
-                       reader->path, reader->number + 1, reader->limit >> 20);
+    if (kept >= LK_LINE_MAX_BYTES)
+        return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: a line may hold at most %d MiB",
+                       reader->path, reader->number + 1, LK_LINE_MAX_BYTES >> 20);
     memmove(reader->buffer, reader->at, kept);
     if (kept == reader->capacity) {
         char *buffer = realloc(reader->buffer, 2 * kept);
@@ -30,20 +30,21 @@ static lk_status refill(lk_line_reader *reader, lk_error *err)
 
     int code = Z_OK;
     (void)gzerror(reader->file, &code);
-    /* zlib reports a cut-off stream as Z_BUF_ERROR. */
+    if (code == Z_ERRNO)
+        return lk_fail(err, LK_ERR_IO, "cannot read %s: %s", reader->path, strerror(errno));
     if (code != Z_OK)
-        return lk_fail(err, LK_ERR_INPUT, "cannot read %s: %s", reader->path,
-                       code == Z_ERRNO ? strerror(errno) : "its gzip data is truncated or corrupt");
+        return lk_fail(err, LK_ERR_INPUT, "cannot read %s: its gzip data is truncated or corrupt",
+                       reader->path);
     if (memchr(reader->buffer + kept, '\0', got))
         return lk_fail(err, LK_ERR_INPUT,
-                       "%s holds NUL bytes: it is binary, UTF-16 or corrupt; save it as UTF-8 text",
+                       "%s has NUL bytes: it is binary, UTF-16 or corrupt; save text as UTF-8",
                        reader->path);
     return LK_OK;
 }
 
-lk_status lk_line_reader_open(lk_line_reader *reader, const char *path, size_t limit, lk_error *err)
+lk_status lk_line_reader_open(lk_line_reader *reader, const char *path, lk_error *err)
 {
-    *reader = (lk_line_reader){.path = path, .limit = limit, .capacity = FIRST_CAPACITY};
+    *reader = (lk_line_reader){.path = path, .capacity = FIRST_CAPACITY};
     reader->file = gzopen(path, "rbe");
     if (!reader->file)
         return lk_fail(err, LK_ERR_IO, "cannot open %s: %s", path, strerror(errno));
@@ -91,6 +92,22 @@ lk_status lk_line_reader_next(lk_line_reader *reader, lk_line *line, lk_error *e
         stop++;
     reader->at = stop < reader->end ? stop + 1 : stop;
     return LK_OK;
+}
+
+lk_status lk_line_reader_rest(lk_line_reader *reader, size_t limit, lk_text *text, lk_error *err)
+{
+    for (;;) {
+        lk_text_append(text, reader->at, (size_t)(reader->end - reader->at));
+        reader->at = reader->end;
+        if (text->failed)
+            return lk_fail(err, LK_ERR_MEMORY, "no host memory to read %s", reader->path);
+        if (text->length > limit)
+            return lk_fail(err, LK_ERR_INPUT, "%s is larger than the limit of %zu bytes",
+                           reader->path, limit);
+        if (reader->drained)
+            return LK_OK;
+        LK_TRY(refill(reader, err));
+    }
 }
 
 void lk_line_reader_close(lk_line_reader *reader)

@@ -2,11 +2,13 @@
 #ifndef LOCKSTEP_LINE_READER_H
 #define LOCKSTEP_LINE_READER_H
 
-#include <lockstep/status.h>
+#include <lockstep/text.h>
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <zlib.h>
+
+enum { LK_LINE_MAX_BYTES = 16 << 20 };
 
 typedef struct {
     const char *text; /* not terminated, without its line end; NULL after the last line */
@@ -18,22 +20,24 @@ typedef struct {
     size_t number; /* of the line last returned, from 1 */
     gzFile file;
     char *buffer;
-    size_t capacity, limit;
+    size_t capacity;
     const char *at, *end; /* what has not been returned yet */
     const char *feed;     /* the first LF at or after `at`, or `end`; NULL if not looked for yet */
     bool drained;
 } lk_line_reader;
 
-/* A line of `limit` bytes or more is an error. Release with lk_line_reader_close, even after an
- * error. */
-lk_status lk_line_reader_open(lk_line_reader *reader, const char *path, size_t limit,
-                              lk_error *err);
+/* Reads the first block, without any byte-order mark. Release with lk_line_reader_close, even after
+ * an error. */
+lk_status lk_line_reader_open(lk_line_reader *reader, const char *path, lk_error *err);
 
 /* Needs no release. */
 lk_line_reader lk_line_reader_of_text(const char *path, const char *text);
 
 /* Lines end in LF, CRLF or CR. The line is valid until the next call. */
 lk_status lk_line_reader_next(lk_line_reader *reader, lk_line *line, lk_error *err);
+
+/* Appends all that is unread, which must not take `text` past `limit` bytes. */
+lk_status lk_line_reader_rest(lk_line_reader *reader, size_t limit, lk_text *text, lk_error *err);
 
 void lk_line_reader_close(lk_line_reader *reader);
 

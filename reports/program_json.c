@@ -2,6 +2,7 @@
 
 #include <lockstep/input.h>
 
+#include <ctype.h>
 #include <jansson.h>
 #include <string.h>
 #include <strings.h>
@@ -74,7 +75,10 @@ lk_json lk_program_json_open(lk_json_file *file, const char *path)
     return root;
 }
 
-bool lk_looks_like_json(const char *text)
+bool lk_looks_like_json(const char *text, size_t length)
 {
-    return text[strspn(text, " \t\r\n")] == '{';
+    size_t start = 0;
+    while (start < length && isspace((unsigned char)text[start]))
+        start++;
+    return start < length && text[start] == '{';
 }

@@ -190,6 +190,11 @@ static void nsight_tables_are_found_among_other_output(void **state)
     write_text("cut.csv", "Time (%),Total Time (ns),Instances,Name\n100.0,1940,1,flux\n0.0,1,1,d");
     LOCKSTEP(0, "profile", "show", "cut.csv");
     assert_holds(last_run.err, "ends in the middle of a line");
+    write_text("log.csv",
+               "{\"step\": 1}\nTime (%),Total Time (ns),Instances,Name\n100.0,5,1,dot\n");
+    LOCKSTEP(0, "profile", "show", "log.csv");
+    LOCKSTEP(2, "profile", "show", installed("bin/lockstep"));
+    assert_holds(last_run.err, "nsys stats and ncu --import export");
 }
 
 int main(void)

@@ -24,7 +24,6 @@ static lk_status open_csv(lk_validation *v, lk_error *err)
 static void bind_columns(lk_validation *v)
 {
     lk_timing_schema *schema = &v->schema;
-    v->width = lk_csv_filled_count(v->csv);
     for (size_t i = 0; i < schema->column_count; i++) {
         const lk_schema_column *wanted = &schema->columns[i];
         const size_t position = lk_csv_column(v->csv, wanted->name);

@@ -153,14 +153,12 @@ static void apply(lk_validation *v, const lk_rule *rule)
 
 static void check_width(lk_validation *v)
 {
-    const size_t fields = lk_csv_field_count(v->csv);
-    if (fields >= v->width && lk_csv_filled_count(v->csv) <= lk_csv_column_count(v->csv))
+    lk_error cause;
+    if (lk_csv_check_width(v->csv, &cause) == LK_OK)
         return;
     v->ragged_rows++;
     if (v->schema.full_rows)
-        lk_row_violation(v, LK_RULE_FULL_ROWS, "",
-                         "expected %zu fields, found %zu; the file is truncated or damaged",
-                         v->width, fields);
+        lk_row_violation(v, LK_RULE_FULL_ROWS, "", "%s", cause.message);
 }
 
 static void add_to_plot(lk_validation *v)

@@ -186,11 +186,7 @@ lk_status lk_timing_schema_read(const lk_timing_check_options *options, lk_timin
                                                          (const char *)lk_simg4ox_schema);
     lk_json_keys(root, "schema_version, id, first_id, " SECTION_KEYS
                        ", totals, with_particle, with_require_photons, with_strict");
-    const lk_json version = lk_json_get(root, "schema_version");
-    if (lk_json_integer(version, 0, INT32_MAX, LK_TIMING_SCHEMA_VERSION) !=
-        LK_TIMING_SCHEMA_VERSION)
-        lk_json_refuse(version, "unknown version; this Lockstep reads %d",
-                       LK_TIMING_SCHEMA_VERSION);
+    lk_json_version(lk_json_get(root, "schema_version"), LK_TIMING_SCHEMA_VERSION);
     const lk_json id = lk_json_get(root, "id");
     if (id.value)
         add_rule(schema, id, (lk_rule){LK_RULE_ID, {column_at(schema, id, false)}, .count = 1});

@@ -22,7 +22,6 @@ typedef struct {
     lk_result *result;
     lk_timing_schema schema;
     lk_csv *csv;
-    size_t width; /* of the header */
     lk_column_state columns[LK_SCHEMA_MAX_COLUMNS];
     uint64_t rows, ragged_rows;
     uint64_t next_id;

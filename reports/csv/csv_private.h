@@ -2,9 +2,7 @@
 #ifndef LOCKSTEP_CSV_PRIVATE_H
 #define LOCKSTEP_CSV_PRIVATE_H
 
-#include "../line_reader.h"
-
-#include <lockstep/csv_reader.h>
+#include "csv_lines.h"
 
 #include <csv.h>
 
@@ -20,6 +18,7 @@ struct lk_csv {
     lk_line_reader lines;
     struct csv_parser parser;
     lk_csv_row header, row;
+    size_t width; /* of the header, up to its last name */
     size_t row_line;
     bool row_ended, row_too_big;
     bool padded; /* spaces around fields are layout, not data */

@@ -197,12 +197,12 @@ lk_status lk_csv_take_header(lk_csv *csv, lk_error *err)
     memcpy(csv->header.starts, row->starts, row->count * sizeof *row->starts);
     csv->header.size = row->size;
     csv->header.count = row->count;
+    csv->width = lk_csv_filled_count(csv);
     return LK_OK;
 }
 
-/* Reads `text`, or the file if that is NULL. */
-static lk_status open_reader(const char *path, const char *text, lk_csv_header header, lk_csv **out,
-                             lk_error *err)
+lk_status lk_csv_open_lines(lk_line_reader *lines, lk_csv_header header, lk_csv **out,
+                            lk_error *err)
 {
     *out = NULL;
     if (header.needed == 0 || header.needed > header.count)
@@ -210,34 +210,29 @@ static lk_status open_reader(const char *path, const char *text, lk_csv_header h
                        header.count);
     lk_csv *csv = calloc(1, sizeof *csv);
     if (!csv)
-        return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", path);
+        return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", lines->path);
+    csv->lines = *lines;
+    *lines = (lk_line_reader){0};
     (void)csv_init(&csv->parser, 0);
     csv_set_blk_size(&csv->parser, 1 << 16);
 
-    lk_status status = LK_OK;
-    if (text)
-        csv->lines = lk_line_reader_of_text(path, text);
-    else
-        status = lk_line_reader_open(&csv->lines, path, LK_CSV_MAX_ROW_BYTES, err);
+    const lk_status status = find_header(csv, header, err);
     if (status == LK_OK)
-        status = find_header(csv, header, err);
-    if (status != LK_OK) {
+        *out = csv;
+    else
         lk_csv_close(csv);
-        return status;
-    }
-    *out = csv;
-    return LK_OK;
+    return status;
 }
 
 lk_status lk_csv_open(const char *path, lk_csv_header header, lk_csv **out, lk_error *err)
 {
-    return open_reader(path, NULL, header, out, err);
-}
-
-lk_status lk_csv_open_text(const char *path, const char *text, lk_csv_header header, lk_csv **out,
-                           lk_error *err)
-{
-    return open_reader(path, text, header, out, err);
+    *out = NULL;
+    lk_line_reader lines;
+    lk_status status = lk_line_reader_open(&lines, path, err);
+    if (status == LK_OK)
+        status = lk_csv_open_lines(&lines, header, out, err);
+    lk_line_reader_close(&lines);
+    return status;
 }
 
 void lk_csv_close(lk_csv *csv)

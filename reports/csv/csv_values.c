@@ -43,11 +43,6 @@ size_t lk_csv_column(const lk_csv *csv, const char *name)
     return lk_csv_row_find(&csv->header, name);
 }
 
-size_t lk_csv_column_count(const lk_csv *csv)
-{
-    return csv->header.count;
-}
-
 size_t lk_csv_line(const lk_csv *csv)
 {
     return csv->row_line;
@@ -64,6 +59,15 @@ size_t lk_csv_filled_count(const lk_csv *csv)
     while (count > 0 && !*field_of(&csv->row, count - 1))
         count--;
     return count;
+}
+
+lk_status lk_csv_check_width(const lk_csv *csv, lk_error *err)
+{
+    if (csv->row.count >= csv->width && lk_csv_filled_count(csv) <= csv->header.count)
+        return LK_OK;
+    return lk_fail(err, LK_ERR_INPUT,
+                   "expected %zu fields, found %zu; the file is truncated or damaged", csv->width,
+                   csv->row.count);
 }
 
 const char *lk_csv_field(const lk_csv *csv, size_t column)
@@ -154,7 +158,8 @@ lk_status lk_csv_integer(lk_csv *csv, size_t column, int64_t *value, lk_error *e
 lk_status lk_csv_locate(const lk_csv *csv, size_t column, lk_status status, lk_error *err)
 {
     if (status != LK_OK)
-        lk_error_prefix(err, "%s, line %zu, column %s", csv->lines.path, csv->row_line,
+        lk_error_prefix(err, "%s, line %zu%s%s", csv->lines.path, csv->row_line,
+                        column == LK_CSV_NO_COLUMN ? "" : ", column ",
                         field_of(&csv->header, column));
     return status;
 }

@@ -60,9 +60,7 @@ static void add_rows(lk_json rows, const char *const keys[3], lk_kernel_table *t
 static void read_own(lk_json root, lk_kernel_table *table)
 {
     static const char *const keys[] = {"name", "seconds", "calls"};
-    const lk_json version = lk_json_need(root, "schema_version");
-    if (lk_json_integer(version, 0, INT32_MAX, 0) != LK_KERNEL_TABLE_VERSION)
-        lk_json_refuse(version, "unknown version; this Lockstep reads %d", LK_KERNEL_TABLE_VERSION);
+    lk_json_version(lk_json_need(root, "schema_version"), LK_KERNEL_TABLE_VERSION);
     (void)snprintf(table->device, sizeof table->device, "%s",
                    lk_json_string(lk_json_get(root, "device"), ""));
     add_rows(lk_json_need(root, "kernels"), keys, table);

@@ -25,15 +25,14 @@ static lk_status no_table(const lk_profile_source *source, lk_error *err)
     return lk_fail(err, LK_ERR_INPUT, "%s has no kernel table: %s", source->path, advice);
 }
 
+/* JSON comes last, since a program's log may begin with a brace too. */
 static lk_status read_text(lk_profile_source *source, lk_error *err)
 {
-    const char *text = source->text;
-    if (lk_looks_like_json(text) && !strstr(text, "Total Calls to Kokkos Kernels") &&
-        !strstr(text, "Metric Value"))
-        return lk_read_kernel_json(source, err);
     LK_TRY(lk_read_kokkos_text(source, err));
     if (source->tables == 0)
         LK_TRY(lk_read_nsight_csv(source, err));
+    if (source->tables == 0 && lk_looks_like_json(source->text, strlen(source->text)))
+        LK_TRY(lk_read_kernel_json(source, err));
     return source->tables > 0 ? LK_OK : no_table(source, err);
 }
 
@@ -45,9 +44,15 @@ lk_status lk_kernel_table_read(const char *path, bool merge, lk_kernel_table *ta
         return LK_OK;
 
     lk_text text = {0};
-    LK_TRY(lk_input_read(path, LK_KERNEL_TABLE_MAX_BYTES, &text, err));
+    lk_status status = lk_input_read(path, LK_KERNEL_TABLE_MAX_BYTES, &text, err);
+    if (status == LK_ERR_INPUT && err)
+        lk_error_set(err, status,
+                     "%s. Of binary profiles, only a plain Kokkos .dat file is read; nsys stats "
+                     "and ncu --import export theirs as CSV",
+                     err->message);
+    LK_TRY(status);
     source.text = lk_text_string(&text);
-    const lk_status status = read_text(&source, err);
+    status = read_text(&source, err);
     lk_text_free(&text);
     if (status != LK_OK || source.tables == 1)
         return status;

@@ -1,5 +1,6 @@
 #include "nsight.h"
 
+#include "../csv/csv_lines.h"
 #include "../time_unit.h"
 
 #include <lockstep/number.h>
@@ -65,19 +66,21 @@ lk_status lk_nsight_add(lk_profile_source *source, lk_csv *csv, size_t column, d
 
 lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
 {
-    static const char *const compute[] = {"ID", "Kernel Name"};
-    static const char *const systems[] = {"Instances", "Name"};
-    for (int tool = 0; tool < 2; tool++) {
-        const lk_csv_header header = {tool ? compute : systems, 2, 2};
+    static const struct {
+        const char *header[2];
+        lk_profiler profiler;
+        lk_status (*read)(lk_profile_source *source, lk_csv *csv, lk_error *err);
+    } tools[] = {{{"Instances", "Name"}, LK_PROFILER_NSIGHT_SYSTEMS, lk_read_nsight_systems},
+                 {{"ID", "Kernel Name"}, LK_PROFILER_NSIGHT_COMPUTE, lk_read_nsight_compute}};
+    for (size_t i = 0; i < LK_COUNT(tools) && source->tables == 0; i++) {
+        lk_line_reader lines = lk_line_reader_of_text(source->path, source->text);
         lk_csv *csv = NULL;
-        if (lk_csv_open_text(source->path, source->text, header, &csv, NULL) != LK_OK)
+        if (lk_csv_open_lines(&lines, (lk_csv_header){tools[i].header, 2, 2}, &csv, NULL) != LK_OK)
             continue;
-        source->table->profiler = tool ? LK_PROFILER_NSIGHT_COMPUTE : LK_PROFILER_NSIGHT_SYSTEMS;
-        const lk_status status = tool ? lk_read_nsight_compute(source, csv, err)
-                                      : lk_read_nsight_systems(source, csv, err);
+        source->table->profiler = tools[i].profiler;
+        const lk_status status = tools[i].read(source, csv, err);
         lk_csv_close(csv);
-        if (status != LK_OK || source->tables > 0)
-            return status;
+        LK_TRY(status);
     }
     return LK_OK;
 }

@@ -81,7 +81,10 @@ static bool holds_duration(const lk_csv *csv, const page *p)
 static lk_status read_row(lk_profile_source *source, lk_csv *csv, page *p, lk_error *err)
 {
     const size_t fields = lk_csv_field_count(csv);
-    if (fields <= p->value || fields <= p->kernel || (p->raw && fields < lk_csv_column_count(csv)))
+    /* On the details page, the rows of metrics end before the columns of rules. */
+    if (p->raw)
+        LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN, lk_csv_check_width(csv, err), err));
+    if (fields <= p->value || fields <= p->kernel)
         return lk_fail(err, LK_ERR_INPUT,
                        "%s, line %zu: the row ends after %zu fields; the file is truncated",
                        source->path, lk_csv_line(csv), fields);

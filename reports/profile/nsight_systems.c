@@ -44,12 +44,7 @@ static report start_report(const lk_csv *csv)
 
 static lk_status read_row(lk_profile_source *source, lk_csv *csv, report *r, lk_error *err)
 {
-    if (lk_csv_filled_count(csv) > lk_csv_column_count(csv) || lk_csv_field_count(csv) <= r->name)
-        return lk_fail(err, LK_ERR_INPUT,
-                       "%s, line %zu: expected %zu fields, found %zu; the file is truncated or "
-                       "damaged",
-                       source->path, lk_csv_line(csv), lk_csv_column_count(csv),
-                       lk_csv_field_count(csv));
+    LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN, lk_csv_check_width(csv, err), err));
     double seconds, share = 0;
     uint64_t calls;
     r->shares_known &= lk_csv_number(csv, r->share, &share, NULL) == LK_OK;

@@ -53,7 +53,7 @@ static void text_reads_back_plain_or_gzipped_up_to_its_limit(void **state)
         assert_refused(size - 1, "larger than the limit");
     }
     assert_int_equal(truncate(path, 100000), 0);
-    assert_refused(sizeof bytes, "unexpected end of file");
+    assert_refused(sizeof bytes, "truncated or corrupt");
 }
 
 static void what_is_no_text_is_refused(void **state)

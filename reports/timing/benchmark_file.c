@@ -1,21 +1,14 @@
 /* Tells what kind of benchmark file a path holds. */
 #include "readers.h"
 
-#include "../line_reader.h"
-
-#include <lockstep/input.h>
 #include <lockstep/program_json.h>
 
 #include <jansson.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static lk_status read_json(const char *path, const char *text, const char *metric,
-                           lk_benchmark_file *file, lk_error *err)
+static void read_json(lk_json root, const char *metric, lk_benchmark_file *file)
 {
-    lk_json_file json;
-    const lk_json root = lk_program_json_parse(&json, path, text);
     const json_t *benchmarks = json_object_get(root.value, "benchmarks");
     if (benchmarks && (json_object_get(root.value, "devices") ||
                        json_object_get(json_array_get(benchmarks, 0), "states")))
@@ -29,36 +22,22 @@ static lk_status read_json(const char *path, const char *text, const char *metri
     else
         lk_json_refuse(root, "this JSON is not from Google Benchmark or NVBench, nor a timing.json "
                              "or result.json of Lockstep's");
-    return lk_json_close(&json, err);
 }
 
-/* Whether a regular file is anything but JSON, and so may be too long to hold in memory. */
-static bool wants_streaming(const char *path)
+/* JSON is read whole, and CSV as a stream. */
+static lk_status read_lines(lk_line_reader *lines, lk_benchmark_choice choice,
+                            lk_benchmark_file *file, lk_error *err)
 {
-    lk_line_reader start;
-    bool streamed = false;
-    if (lk_line_reader_open(&start, path, 1, NULL) == LK_OK) {
-        while (start.at < start.end && strchr(" \t\r\n", *start.at))
-            start.at++;
-        streamed = start.at < start.end && *start.at != '{' && *start.at != '[';
+    if (!lk_looks_like_json(lines->at, (size_t)(lines->end - lines->at)))
+        return lk_read_timing_csv(lines, choice, file, err);
+    lk_text text = {0};
+    lk_status status = lk_line_reader_rest(lines, LK_PROGRAM_JSON_MAX_BYTES, &text, err);
+    if (status == LK_OK) {
+        lk_json_file json;
+        read_json(lk_program_json_parse(&json, lines->path, text.data), choice.metric, file);
+        status = lk_json_close(&json, err);
     }
-    lk_line_reader_close(&start);
-    return streamed;
-}
-
-static lk_status read_file(const char *path, lk_benchmark_choice choice, lk_benchmark_file *file,
-                           lk_error *err)
-{
-    struct stat about;
-    if (stat(path, &about) == 0 && S_ISREG(about.st_mode) && wants_streaming(path))
-        return lk_read_timing_csv(path, NULL, choice, file, err);
-    lk_text whole = {0};
-    LK_TRY(lk_input_read(path, LK_PROGRAM_JSON_MAX_BYTES, &whole, err));
-    const char *text = lk_text_string(&whole);
-    const lk_status status = lk_looks_like_json(text)
-                                 ? read_json(path, text, choice.metric, file, err)
-                                 : lk_read_timing_csv(path, text, choice, file, err);
-    lk_text_free(&whole);
+    lk_text_free(&text);
     return status;
 }
 
@@ -74,7 +53,12 @@ lk_status lk_benchmark_file_read(const char *path, lk_benchmark_choice choice,
             LK_TRY(lk_path_format(&inside, err, "%s/result.json", path));
         path = inside.text;
     }
-    LK_TRY(read_file(path, choice, file, err));
+    lk_line_reader lines;
+    lk_status status = lk_line_reader_open(&lines, path, err);
+    if (status == LK_OK)
+        status = read_lines(&lines, choice, file, err);
+    lk_line_reader_close(&lines);
+    LK_TRY(status);
     for (size_t i = 0; i < file->count; i++)
         if (file->benchmarks[i].samples.count == 0)
             LK_TRY(lk_benchmark_add(file, file->benchmarks[i].name, (lk_samples){0},

@@ -10,17 +10,10 @@ enum { TIMING_VERSION = 1 };
 
 static const char failed_run[] = "the run that measured it did not pass its own checks";
 
-static void require_version(lk_json root, int known)
-{
-    const lk_json version = lk_json_need(root, "schema_version");
-    if (lk_json_integer(version, 0, INT32_MAX, 0) != known)
-        lk_json_refuse(version, "unknown version; this Lockstep reads %d", known);
-}
-
 void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file *file)
 {
     file->format = "a Lockstep timing.json";
-    require_version(root, TIMING_VERSION);
+    lk_json_version(lk_json_need(root, "schema_version"), TIMING_VERSION);
     lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "device").value, "name"));
     const bool run_valid = lk_json_boolean(lk_json_get(root, "valid"), true);
     const lk_json rows = lk_json_need(root, "rows");
@@ -66,7 +59,7 @@ static void read_metrics(lk_json metrics, const char *only, const char *problem,
 void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file *file)
 {
     file->format = "a Lockstep result";
-    require_version(root, LK_RESULT_SCHEMA_VERSION);
+    lk_json_version(lk_json_need(root, "schema_version"), LK_RESULT_SCHEMA_VERSION);
     lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "context").value, "device"));
     const bool passed = strcmp(lk_json_text(root.value, "verdict"), "pass") == 0;
     const lk_json timings = lk_json_get(root, "timings");

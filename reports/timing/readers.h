@@ -2,11 +2,12 @@
 #ifndef LOCKSTEP_TIMING_READERS_H
 #define LOCKSTEP_TIMING_READERS_H
 
+#include "../line_reader.h"
+
 #include <lockstep/benchmark_file.h>
 #include <lockstep/json_input.h>
 
-/* Reads `text`, or the file if that is NULL. */
-lk_status lk_read_timing_csv(const char *path, const char *text, lk_benchmark_choice choice,
+lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
                              lk_benchmark_file *file, lk_error *err);
 
 /* These record their faults in root's file. `metric` may be NULL. */

@@ -1,7 +1,8 @@
 /* A per-event timing CSV as samples, and the manifest beside it. */
 #include "readers.h"
 
-#include <lockstep/csv_reader.h>
+#include "../csv/csv_lines.h"
+
 #include <lockstep/program_json.h>
 #include <lockstep/result_file.h>
 
@@ -64,7 +65,6 @@ static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, co
 {
     const size_t time = lk_csv_column(csv, metric);
     const size_t name = lk_csv_column(csv, group ? group : "scenario");
-    const size_t width = lk_csv_filled_count(csv);
     if (group && name == LK_CSV_NO_COLUMN)
         return lk_fail(err, LK_ERR_INPUT, "%s has no column %s", path, group);
     for (lk_samples all = {0};;) {
@@ -72,11 +72,7 @@ static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, co
         LK_TRY(lk_csv_next(csv, &found, err));
         if (!found)
             return read_manifest(path, all.count, file, err);
-        if (lk_csv_field_count(csv) < width || lk_csv_filled_count(csv) > lk_csv_column_count(csv))
-            return lk_fail(err, LK_ERR_INPUT,
-                           "%s, line %zu: expected %zu fields, found %zu; the file is truncated or "
-                           "damaged",
-                           path, lk_csv_line(csv), width, lk_csv_field_count(csv));
+        LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN, lk_csv_check_width(csv, err), err));
         double seconds = 0;
         LK_TRY(lk_csv_locate(csv, time, lk_csv_number(csv, time, &seconds, err), err));
         if (sums_up(csv, seconds, all))
@@ -90,15 +86,15 @@ static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, co
     }
 }
 
-lk_status lk_read_timing_csv(const char *path, const char *text, lk_benchmark_choice choice,
+lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
                              lk_benchmark_file *file, lk_error *err)
 {
+    const char *path = lines->path;
     file->format = "a timing CSV";
     const char *metric = choice.metric ? choice.metric : "runtime_s";
     const lk_csv_header header = {&metric, 1, 1};
     lk_csv *csv = NULL;
-    lk_status status = text ? lk_csv_open_text(path, text, header, &csv, err)
-                            : lk_csv_open(path, header, &csv, err);
+    lk_status status = lk_csv_open_lines(lines, header, &csv, err);
     if (status == LK_ERR_INPUT && err)
         lk_error_set(
             err, status,

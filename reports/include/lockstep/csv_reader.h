@@ -33,10 +33,6 @@ typedef struct {
  * lk_csv_close. `path` must outlive the reader. */
 lk_status lk_csv_open(const char *path, lk_csv_header header, lk_csv **out, lk_error *err);
 
-/* The same over text in memory, which must outlive the reader; `path` is for messages. */
-lk_status lk_csv_open_text(const char *path, const char *text, lk_csv_header header, lk_csv **out,
-                           lk_error *err);
-
 void lk_csv_close(lk_csv *csv);
 
 /* Moves to the next row that is not blank; *found is false at the end. A row may be longer or
@@ -50,13 +46,15 @@ lk_status lk_csv_take_header(lk_csv *csv, lk_error *err);
  * case, spaces, hyphens and underscores, or else LK_CSV_NO_COLUMN. */
 size_t lk_csv_column(const lk_csv *csv, const char *name);
 
-size_t lk_csv_column_count(const lk_csv *csv);
-
 /* Of the current row: the line on which it starts (from 1), its number of fields, and that number
  * without the empty fields at the end, which spreadsheets add. */
 size_t lk_csv_line(const lk_csv *csv);
 size_t lk_csv_field_count(const lk_csv *csv);
 size_t lk_csv_filled_count(const lk_csv *csv);
+
+/* An error, with no place, if the row ends before the header's last name or has a value past its
+ * last column. */
+lk_status lk_csv_check_width(const lk_csv *csv, lk_error *err);
 
 /* A field of the current row, valid until the next one; "" past the row's end. */
 const char *lk_csv_field(const lk_csv *csv, size_t column);
@@ -71,7 +69,8 @@ const char *lk_csv_name(lk_csv *csv, size_t column);
 lk_status lk_csv_number(lk_csv *csv, size_t column, double *value, lk_error *err);
 lk_status lk_csv_integer(lk_csv *csv, size_t column, int64_t *value, lk_error *err);
 
-/* Puts "FILE, line N, column NAME: " before the message in `err`, and returns `status`. */
+/* Puts "FILE, line N, column NAME: " before the message in `err`, and returns `status`. With
+ * LK_CSV_NO_COLUMN, the place is the line. */
 lk_status lk_csv_locate(const lk_csv *csv, size_t column, lk_status status, lk_error *err);
 
 LK_END_API

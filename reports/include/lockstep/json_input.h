@@ -64,6 +64,9 @@ int64_t lk_json_integer(lk_json at, int64_t least, int64_t most, int64_t fallbac
 bool lk_json_boolean(lk_json at, bool fallback);
 const char *lk_json_string(lk_json at, const char *fallback);
 
+/* Refuses a version of the file's format that is there and is not `known`. */
+void lk_json_version(lk_json at, int known);
+
 /* The position of a string in `choices`, a list like "mrt, bgk". */
 int lk_json_choice(lk_json at, const char *choices, int fallback);
 

@@ -16,7 +16,7 @@ lk_json lk_program_json_parse(lk_json_file *file, const char *name, const char *
 lk_json lk_program_json_open(lk_json_file *file, const char *path);
 
 /* Whether `text` begins as a JSON object does. */
-bool lk_looks_like_json(const char *text);
+bool lk_looks_like_json(const char *text, size_t length);
 
 LK_END_API
 
