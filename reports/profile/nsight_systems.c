@@ -35,10 +35,12 @@ static report start_report(const lk_csv *csv)
         r.time = lk_csv_column(csv, title);
         r.unit = units[i];
     }
-    r.is_kernels = r.name != LK_CSV_NO_COLUMN && r.time != LK_CSV_NO_COLUMN &&
-                   r.instances != LK_CSV_NO_COLUMN &&
-                   lk_csv_column(csv, "Style") == LK_CSV_NO_COLUMN &&
-                   lk_csv_column(csv, "Category") == LK_CSV_NO_COLUMN;
+    r.is_kernels =
+        r.name != LK_CSV_NO_COLUMN && r.time != LK_CSV_NO_COLUMN && r.instances != LK_CSV_NO_COLUMN;
+    /* The summaries of NVTX ranges, of mixed operations and of MPI calls add one of these. */
+    static const char *const foreign[] = {"Style", "Category", "Source"};
+    for (size_t i = 0; i < LK_COUNT(foreign); i++)
+        r.is_kernels &= lk_csv_column(csv, foreign[i]) == LK_CSV_NO_COLUMN;
     return r;
 }
 

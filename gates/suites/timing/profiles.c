@@ -85,6 +85,7 @@ void damaged_profiles_are_errors(void **state)
         {"profiles/nsys.csv", "12.5,", NULL, "add up to 87.5%"},
         {"profiles/nsys.csv", "12.5,", "100,8000000000,3540,,,,,,,,Total\n12.5,", "a total?"},
         {"profiles/nsys.csv", "BlockXYZ,Name", "Style,Range", "NVTX ranges or API calls"},
+        {"profiles/nsys.csv", "BlockXYZ,Name", "Source,Name", "another Nsight Systems report"},
         {"profiles/nsys.csv", "Instances", "Num Calls", "NVTX ranges or API calls"},
         {"profiles/nsys.csv", "residual(double *)", "", "line 3, column Name"},
         {"profiles/ncu-details.csv", "250.50", "n/a", "1 of its 3 launches have no duration"},
