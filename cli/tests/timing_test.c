@@ -120,6 +120,17 @@ static void csv_rows_group_by_scenario_however_they_were_saved(void **state)
     assert_holds(last_run.err, "line 2, column scenario: the name is empty");
 }
 
+static void a_timer_that_gives_zeros_is_no_pass(void **state)
+{
+    (void)state;
+    write_text("a.csv", "runtime_s\n1\n1\n");
+    write_text("zeros.csv", "runtime_s\n0\n0\n");
+    LOCKSTEP(1, "timing", "compare", "a.csv", "zeros.csv");
+    assert_holds(last_run.out, "vanished from zeros.csv: its time is 0");
+    LOCKSTEP(1, "timing", "compare", "zeros.csv", "a.csv");
+    LOCKSTEP(3, "timing", "compare", "zeros.csv", "zeros.csv");
+}
+
 static void aggregates_stand_in_for_repetitions_that_were_not_kept(void **state)
 {
     (void)state;
@@ -207,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_schema_that_would_check_less_than_asked_is_refused),
         cmocka_unit_test(each_regression_verdict_has_its_exit_code),
         cmocka_unit_test(csv_rows_group_by_scenario_however_they_were_saved),
+        cmocka_unit_test(a_timer_that_gives_zeros_is_no_pass),
         cmocka_unit_test(aggregates_stand_in_for_repetitions_that_were_not_kept),
         cmocka_unit_test(every_file_of_a_bench_holds_the_same_times),
         cmocka_unit_test(profile_diff_keeps_warnings_off_standard_output),

@@ -29,7 +29,7 @@ static void append_time(lk_text *text, double seconds)
 {
     static const char *const units[] = {"s", "ms", "us", "ns"};
     size_t unit = 0;
-    for (; unit + 1 < LK_COUNT(units) && seconds < 1; unit++)
+    for (; unit + 1 < LK_COUNT(units) && seconds < 0.99995; unit++)
         seconds *= 1e3;
     lk_text_printf(text, "%.4g %s", seconds, units[unit]);
 }
@@ -77,15 +77,24 @@ static void report_pair(comparison *c, const char *name, const lk_timing_pair *p
                            lk_number_cell(high), (json_int_t)repeats, verdict));
 }
 
-static bool has_time(const lk_benchmark *benchmark)
+/* NULL if it has a time. Nothing but zeros is what a broken timer gives. */
+static const char *why_untimed(const lk_benchmark *benchmark)
 {
-    return benchmark && !benchmark->problem;
+    if (!benchmark->problem && benchmark->samples.mean == 0)
+        return "its time is 0";
+    return benchmark->problem;
+}
+
+/* A baseline of 0 still pairs, so that any time after it is slower. */
+static bool is_pair(const lk_benchmark *base, const lk_benchmark *next)
+{
+    return !base->problem && next && !why_untimed(next);
 }
 
 static void report_vanished(comparison *c, const lk_benchmark *base, const lk_benchmark *next)
 {
     json_t *check = lk_result_check(c->result, base->name, LK_FAIL, "vanished from %s%s%s",
-                                    c->new_path, next ? ": " : "", next ? next->problem : "");
+                                    c->new_path, next ? ": " : "", next ? why_untimed(next) : "");
     (void)json_object_set_new(check, "verdict", json_string("vanished"));
     (void)json_array_append_new(c->rows,
                                 json_pack("[o f s s s s s s]", lk_result_string(base->name),
@@ -98,12 +107,12 @@ static void report_benchmarks(comparison *c)
     for (size_t i = 0; i < c->base.count; i++) {
         const lk_benchmark *base = &c->base.benchmarks[i];
         const lk_benchmark *next = lk_benchmark_find(&c->next, base->name);
-        if (!has_time(base))
-            lk_result_check(c->result, base->name, LK_SKIP, "no baseline: %s", base->problem);
-        else if (!has_time(next))
-            report_vanished(c, base, next);
-        else
+        if (is_pair(base, next))
             report_pair(c, base->name, pair++);
+        else if (why_untimed(base))
+            lk_result_check(c->result, base->name, LK_SKIP, "no baseline: %s", why_untimed(base));
+        else
+            report_vanished(c, base, next);
     }
     for (size_t i = 0; i < c->next.count; i++) {
         const lk_benchmark *next = &c->next.benchmarks[i];
@@ -154,7 +163,7 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     for (size_t i = 0; i < c->base.count; i++) {
         const lk_benchmark *base = &c->base.benchmarks[i];
         const lk_benchmark *next = lk_benchmark_find(&c->next, base->name);
-        if (has_time(base) && has_time(next))
+        if (is_pair(base, next))
             c->pairs[c->pair_count++] =
                 (lk_timing_pair){.base = base->samples, .next = next->samples};
     }
