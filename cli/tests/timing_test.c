@@ -90,6 +90,20 @@ static void a_schema_that_would_check_less_than_asked_is_refused(void **state)
     }
 }
 
+static void a_schema_is_not_met_by_a_look_alike_or_an_empty_value(void **state)
+{
+    (void)state;
+    write_text("t.csv", "step,t\n0,5\n");
+    write_text("t.manifest.json", "{\"commit\": \"\", \"gpu\": null}");
+    write_text(
+        "s.json",
+        "{\"ordered\": [\"t\", \"T\"], \"manifest\": {\"commit\": \"$any\", \"gpu\": \"$any\"}}");
+    LOCKSTEP(1, "timing", "check", "t.csv", "--schema=s.json");
+    assert_holds(last_run.err, "the header has no column T");
+    assert_holds(last_run.err, "key commit: expected a value, found none");
+    assert_holds(last_run.err, "key gpu: expected a value, found none");
+}
+
 static void each_regression_verdict_has_its_exit_code(void **state)
 {
     (void)state;
@@ -216,6 +230,7 @@ int main(void)
         cmocka_unit_test(a_gzipped_csv_finds_its_manifest),
         cmocka_unit_test(a_long_file_is_summed_without_loss_and_plotted_in_few_points),
         cmocka_unit_test(a_schema_that_would_check_less_than_asked_is_refused),
+        cmocka_unit_test(a_schema_is_not_met_by_a_look_alike_or_an_empty_value),
         cmocka_unit_test(each_regression_verdict_has_its_exit_code),
         cmocka_unit_test(csv_rows_group_by_scenario_however_they_were_saved),
         cmocka_unit_test(a_timer_that_gives_zeros_is_no_pass),

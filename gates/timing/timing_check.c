@@ -20,13 +20,25 @@ static lk_status open_csv(lk_validation *v, lk_error *err)
     return lk_csv_open(v->path, (lk_csv_header){names, count, count > 1 ? 2 : 1}, &v->csv, err);
 }
 
+/* A column's place in the header. One that is only spelt like it will not do if the schema has that
+ * spelling as a column of its own, as with "t" and "T". */
+static size_t find_column(const lk_validation *v, const char *name)
+{
+    const size_t position = lk_csv_column(v->csv, name);
+    const char *found = lk_csv_field(v->csv, position);
+    for (size_t i = 0; strcmp(found, name) != 0 && i < v->schema.column_count; i++)
+        if (strcmp(found, v->schema.columns[i].name) == 0)
+            return LK_CSV_NO_COLUMN;
+    return position;
+}
+
 /* Finds the schema's columns in the header, and drops the rules on those that are absent. */
 static void bind_columns(lk_validation *v)
 {
     lk_timing_schema *schema = &v->schema;
     for (size_t i = 0; i < schema->column_count; i++) {
         const lk_schema_column *wanted = &schema->columns[i];
-        const size_t position = lk_csv_column(v->csv, wanted->name);
+        const size_t position = find_column(v, wanted->name);
         v->columns[i] = (lk_column_state){position, NAN, NAN, .least = INFINITY, .most = -INFINITY};
         if (position == LK_CSV_NO_COLUMN && !wanted->optional)
             lk_violation(v, LK_RULE_FILE, "%s, line %zu: the header has no column %s", v->path,
@@ -110,7 +122,11 @@ static void check_manifest_key(lk_validation *v, lk_json root, const lk_rule *ru
     json_t *wanted = wanted_value(v, rule);
     if (!found) {
         lk_violation(v, rule->kind, "%s has no key %s", root.file->name, rule->key);
-    } else if (!lk_rule_value_is(rule, "$any") && !json_equal(found, wanted)) {
+    } else if (lk_rule_value_is(rule, "$any")) {
+        if (json_is_null(found) || (json_is_string(found) && !*json_string_value(found)))
+            lk_violation(v, rule->kind, "%s, key %s: expected a value, found none", root.file->name,
+                         rule->key);
+    } else if (!json_equal(found, wanted)) {
         lk_text values = {0};
         append_value(&values, wanted);
         lk_text_printf(&values, ", found ");

@@ -109,6 +109,8 @@ void strict_rules_reject_what_the_others_pass(void **state)
     static const fault faults[] = {
         {",0.010945343,", ",0.010945353,", "sums", "runtime_s 0.010945353", false},
         {",0.002995126,", ",0.002,", "sums", "column cpu_runtime_s", false},
+        {",0.011964148,0.001018805,", ",0.011964148,-5,", "order", "cpu_start_time_offset_s: -5",
+         false},
         {"blocking,2,", "async,2,", "required values", "column dispatch_mode", false},
         {",0.002993326\n", ",0.002993326,7\n", "row length", "expected 49 fields, found 50", false},
     };
