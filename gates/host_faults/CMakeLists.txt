@@ -1,6 +1,9 @@
 # Linking this into a test program lets lk_sweep_run fail and count its host allocations.
 add_library(lockstep_host_faults STATIC wrap.c)
 lockstep_configure(lockstep_host_faults)
+# Under AddressSanitizer the linker also wraps shared libraries' references, and refuses a hidden
+# definition for those.
+set_target_properties(lockstep_host_faults PROPERTIES C_VISIBILITY_PRESET default)
 target_link_libraries(lockstep_host_faults PUBLIC lockstep_gates)
 
 # --undefined takes the wrappers in even when only a library later on the link line allocates.
