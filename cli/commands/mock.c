@@ -42,6 +42,17 @@ static void print_labels(lk_result *result)
         fprintf(stderr, "note  so may %zu more kernels; --json lists them\n", inexact - MOST_SHOWN);
 }
 
+/* Errors that the program may well have meant, and so are no findings. */
+static void print_errors(lk_result *result)
+{
+    const json_t *json = lk_result_json(result);
+    const char *first = lk_json_text(json_object_get(json, "context"), "first_error");
+    if (*first)
+        fprintf(stderr, "note  %.0f of the calls failed; first, %s\n",
+                json_number_value(json_object_get(json_object_get(json, "metrics"), "errors")),
+                first);
+}
+
 static lk_status run(lk_invocation *call, lk_error *err)
 {
     lk_mock_run job = {.trace = trace,
@@ -56,6 +67,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     lk_text_free(&fail);
     if (status == LK_OK && (!quiet || lk_result_count(call->result, LK_FAIL))) {
         print_labels(call->result);
+        print_errors(call->result);
         lk_result_print(call->result, stderr);
     }
     return status;

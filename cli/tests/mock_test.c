@@ -61,11 +61,28 @@ static void children_are_followed_even_if_their_exit_code_is_lost(void **state)
     assert_string_equal(first_finding("kind"), "handle-leak");
 }
 
-static void memory_owned_at_an_abrupt_end_is_a_leak(void **state)
+static void an_abrupt_end_hides_no_leak_and_no_error(void **state)
 {
     (void)state;
     LOCKSTEP(1, "mock", "--out", ".", CLIENT, "_exit");
     assert_string_equal(first_finding("kind"), "leak");
+    LOCKSTEP(1, "mock", "--out", ".", CLIENT, "refused");
+    assert_string_equal(first_finding("kind"), "ignored-error");
+    write_text("known", "ignored-error cudaLaunchKernel returned\n");
+    LOCKSTEP(0, "mock", "--suppressions", "known", CLIENT, "refused");
+    assert_holds(last_run.err, "1 allowed");
+    assert_holds(last_run.err, "note  1 of the calls failed; first, cudaLaunchKernel returned");
+}
+
+/* The last `cat` ends only once the child, which holds the pipe, is gone. */
+static void a_child_that_outlives_the_program_is_killed_and_not_passed(void **state)
+{
+    (void)state;
+    RUN(0, "sh", "-c",
+        "mkfifo up; (\"$0\" mock sh -c '\"$0\" linger >up & read line <up' \"$1\"; echo exit $?) "
+        "2>&1 | cat",
+        installed("bin/lockstep"), CLIENT);
+    assert_holds(last_run.out, "have it wait for them\nexit 3");
 }
 
 static void what_was_not_checked_does_not_pass(void **state)
@@ -158,7 +175,8 @@ int main(void)
         cmocka_unit_test(host_code_is_named_by_function_and_line),
         cmocka_unit_test(a_program_that_fails_crashes_or_hangs_fails),
         cmocka_unit_test(children_are_followed_even_if_their_exit_code_is_lost),
-        cmocka_unit_test(memory_owned_at_an_abrupt_end_is_a_leak),
+        cmocka_unit_test(an_abrupt_end_hides_no_leak_and_no_error),
+        cmocka_unit_test(a_child_that_outlives_the_program_is_killed_and_not_passed),
         cmocka_unit_test(what_was_not_checked_does_not_pass),
         cmocka_unit_test(bad_arguments_are_refused_before_the_program_runs),
         cmocka_unit_test(only_the_named_findings_are_accepted),

@@ -143,6 +143,11 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
                        real_runtime && !launcher->linkage.has_kernels
                            ? "; if its RPATH leads to that runtime, add --preload"
                            : "");
+    if (report->running && ended->end != LK_PROCESS_TIMED_OUT)
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "%s %s while %u of its children still used CUDA, so those were killed "
+                       "unchecked; have it wait for them",
+                       name, ended->ending, report->running);
     if (report->processes == 0)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "%s %s and never reached the mock, so nothing was checked; it must call "

@@ -76,12 +76,16 @@ static void add_mock_findings(tally *t, bool leaks)
     }
 }
 
-static void add_own_finding(tally *t, lk_finding_kind kind, const char *message)
+static bool has_finding(const lk_mock_record *record, lk_finding_kind kind)
 {
-    const lk_mock_record *record = &t->run->report->record;
     for (size_t i = 0; i < record->finding_count; i++)
         if (record->findings[i].kind == kind)
-            return;
+            return true;
+    return false;
+}
+
+static void add_own_finding(tally *t, lk_finding_kind kind, const char *message)
+{
     add(t, lk_finding_kind_name(kind), message, 1, t->run->options->allow >> kind & 1U);
 }
 
@@ -109,11 +113,6 @@ static uint64_t count_namesakes(const lk_mock_record *record, lk_call_class *typ
     return made;
 }
 
-bool lk_call_must_succeed(lk_call_class type)
-{
-    return type == LK_CALL_COPY || type == LK_CALL_LAUNCH || type == LK_CALL_SYNC;
-}
-
 static void judge_success(tally *t)
 {
     const lk_mock_record *record = &t->run->report->record;
@@ -125,7 +124,7 @@ static void judge_success(tally *t)
     const bool made_good = t->run->clean_calls
                                ? record->fallible[type] >= t->run->clean_calls + record->injected
                                : namesakes >= nth + record->injected;
-    if (made_good)
+    if (made_good || has_finding(record, LK_FINDING_IGNORED_ERROR))
         return;
     char message[256];
     snprintf(message, sizeof message,
@@ -146,15 +145,20 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
         add(&t, "hang", message, 1, false);
     } else if (crashed(run)) {
         add(&t, "crash", message, 1, false);
-    } else if (run->report->unfinished && record->live_bytes) {
+    } else if (run->report->abandoned) {
         snprintf(message, sizeof message,
-                 "a process ended without exit handlers while it owned %" PRIu64
-                 " bytes of device memory",
-                 record->live_bytes);
+                 "a process ended without exit handlers, as by _exit, while it owned %" PRIu64
+                 " buffers, streams, events or graphs",
+                 run->report->abandoned);
         add_own_finding(&t, LK_FINDING_LEAK, message);
     }
     if (run->ended->exit_code == 0 && record->injected)
         judge_success(&t);
+    const lk_mock_errors *errors = &run->report->errors;
+    if (run->ended->exit_code == 0 && errors->unread[0] && !t.judgement.count &&
+        !has_finding(record, LK_FINDING_IGNORED_ERROR))
+        add(&t, lk_finding_kind_name(LK_FINDING_IGNORED_ERROR), errors->unread, 1,
+            errors->unread_allowed);
     add_mock_findings(&t, true);
 
     lk_judgement judgement = t.judgement;
@@ -198,9 +202,8 @@ void lk_describe_run(const lk_finished_run *run, lk_result *result)
                         "--no-exec ran no kernel, so results mean nothing, and what kernels access "
                         "was not checked: out-of-bounds, uninitialized, stream-race, host-race, "
                         "shared-race, global-race");
-    if (run->report->unfinished)
-        lk_result_check(result, "leaks", LK_SKIP,
-                        "%u of %u processes ended without exit handlers, so their streams, events "
-                        "and pinned memory were not checked",
-                        run->report->unfinished, run->report->processes);
+    const lk_mock_errors *errors = &run->report->errors;
+    if (errors->count)
+        lk_result_context(result, "first_error", "%s", errors->first);
+    lk_result_metric(result, "errors", (double)errors->count);
 }

@@ -22,10 +22,6 @@ typedef struct {
     char message[2400]; /* every kind, and the gravest in full */
 } lk_judgement;
 
-/* A program can do without an allocation or a stream, but it cannot succeed without a copy, a
- * launch or a wait, unless it makes another in its place. */
-bool lk_call_must_succeed(lk_call_class type);
-
 /* Gives the result a list of findings, so that it has one even if it stays empty. */
 void lk_result_expect_findings(lk_result *result);
 

@@ -7,18 +7,21 @@
 
 #include "control/containers.h"
 
-#include <lockstep/mock.h>
+#include <lockstep/mock_child.h>
 #include <lockstep/text.h>
 
 /* The first and, if the process reached its exit handlers, the last line of N.report. */
-#define LK_REPORT_BEGIN "lockstep-report 1"
+#define LK_REPORT_BEGIN "lockstep-report 2"
 #define LK_REPORT_END "end"
 
 /* The file N.counts, which the mock keeps mapped. */
 typedef struct {
+    uint64_t process_id;
     uint64_t calls, fallible[LK_CALL_CLASSES], injected;
     uint64_t launches, allocations, frees, live_bytes, peak_bytes;
+    uint64_t owed; /* buffers and handles that the program has yet to release */
     char first_injected[96];
+    lk_mock_errors errors;
 } lk_counters;
 
 typedef enum {

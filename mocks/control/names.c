@@ -34,3 +34,8 @@ const char *lk_call_class_name(lk_call_class type)
                                                        "create", "sync", "release"};
     return (unsigned)type < LK_CALL_CLASSES ? names[type] : "query";
 }
+
+bool lk_call_must_succeed(lk_call_class type)
+{
+    return type == LK_CALL_COPY || type == LK_CALL_LAUNCH || type == LK_CALL_SYNC;
+}

@@ -2,7 +2,9 @@
 #include "control/ledger.h"
 #include "trace/journal.h"
 
+#include <inttypes.h>
 #include <lockstep/mock_child.h>
+#include <signal.h>
 #include <unistd.h>
 
 struct lk_mock_outcome_storage {
@@ -33,10 +35,40 @@ static lk_status read_line(char *line, void *state, lk_error *err)
     return LK_OK;
 }
 
-/* A process that was killed as it started has no counters, and had counted nothing. */
-static void add_counters(const char *path, lk_counters *sum)
+/* A process id may have passed to another program, which then does not map these counters. */
+static bool end_if_running(const char *counters, uint64_t process_id)
 {
-    lk_counters part;
+    char name[64];
+    lk_path whole;
+    (void)snprintf(name, sizeof name, "/proc/%" PRIu64 "/maps", process_id);
+    FILE *maps = realpath(counters, whole.text) ? fopen(name, "re") : NULL;
+    if (!maps)
+        return false;
+    bool running = false;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (!running && getline(&line, &capacity, maps) > 0)
+        running = strstr(line, whole.text) != NULL;
+    free(line);
+    (void)fclose(maps);
+    return running && kill((pid_t)process_id, SIGKILL) == 0;
+}
+
+static void add_errors(const lk_mock_errors *part, lk_mock_errors *sum)
+{
+    if (!sum->count)
+        memcpy(sum->first, part->first, sizeof sum->first - 1);
+    sum->count += part->count;
+    if (part->unread[0] && (!sum->unread[0] || sum->unread_allowed)) {
+        memcpy(sum->unread, part->unread, sizeof sum->unread - 1);
+        sum->unread_allowed = part->unread_allowed;
+    }
+}
+
+/* A process that was killed as it started has no counters, and had counted nothing. */
+static void add_counters(const char *path, bool finished, lk_mock_outcome *outcome)
+{
+    lk_counters part, *sum = &outcome->storage->counters;
     FILE *file = fopen(path, "re");
     if (!file)
         return;
@@ -44,6 +76,11 @@ static void add_counters(const char *path, lk_counters *sum)
     (void)fclose(file);
     if (!whole)
         return;
+    if (!finished) {
+        outcome->abandoned += part.owed;
+        outcome->running += end_if_running(path, part.process_id);
+    }
+    add_errors(&part.errors, &outcome->errors);
     if (!sum->injected)
         memcpy(sum->first_injected, part.first_injected, sizeof part.first_injected - 1);
     sum->calls += part.calls;
@@ -70,7 +107,7 @@ static lk_status read_processes(const char *folder, lk_mock_outcome *outcome, lk
         LK_TRY(lk_journal_read(&path, read_line, &reader, err));
         outcome->unfinished += !reader.finished;
         LK_TRY(lk_journal_path(&path, folder, outcome->processes + 1, "counts", err));
-        add_counters(path.text, &outcome->storage->counters);
+        add_counters(path.text, reader.finished, outcome);
     }
 }
 

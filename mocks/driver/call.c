@@ -29,6 +29,7 @@ static lk_table stacks; /* to the points listed (high half) and the last one's e
 static lk_failure_plan plan;
 static numbered_call last_failed[LK_CALL_CLASSES];
 static uint64_t errors_seen;
+static const char *(*name_runtime_error)(int);
 
 const char *lk_intern(const char *text)
 {
@@ -148,6 +149,7 @@ static CUresult count_fallible_call(void)
     if (strstr(lk_call.name, "StreamEndCapture")) /* which ends it even when it fails */
         lk_capture_abandon();
     lk_explain("the failure was injected");
+    lk_call.explained = true;
     if (lk_call.type == LK_CALL_ALLOC || lk_call.type == LK_CALL_CREATE)
         return lk_refuse(CUDA_ERROR_OUT_OF_MEMORY);
     return lk_refuse(lk_call.type == LK_CALL_LAUNCH ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
@@ -162,6 +164,7 @@ int lockstep_mock_enter(const char *call, lk_call_class type)
         return CUDA_SUCCESS;
     lk_call.name = public_name(call);
     lk_call.type = type;
+    lk_call.explained = false;
     if (forked)
         return (int)note_call_after_fork();
     lk_guard_check_errno();
@@ -173,9 +176,27 @@ int lockstep_mock_enter(const char *call, lk_call_class type)
     return (int)count_fallible_call();
 }
 
+static void note_error(int result)
+{
+    lk_mock_errors *errors = &lk_counts->errors;
+    const char *name = strncmp(lk_call.name, "cuda", 4) == 0 && name_runtime_error
+                           ? name_runtime_error(result)
+                           : lk_error_name((CUresult)result);
+    const char *why = lk_call.type == LK_CALL_QUERY ? "" : lk_call.refusal;
+    char story[sizeof errors->first];
+    (void)snprintf(story, sizeof story, "%.96s returned %.96s%s%s%s", lk_call.name,
+                   name ? name : "an error", *why ? " (" : "", why, *why ? ")" : "");
+    if (errors->count++ == 0)
+        memcpy(errors->first, story, sizeof story);
+    if (lk_call_must_succeed(lk_call.type))
+        lk_report_unread(story);
+}
+
 int lockstep_mock_leave(int result)
 {
     if (lk_call.depth == 1) {
+        if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !lk_call.explained)
+            note_error(result);
         if (result != CUDA_SUCCESS && lk_call.type != LK_CALL_QUERY) {
             last_failed[lk_call.type] = (numbered_call){lk_call.name, lk_call.nth};
             lk_record_failure(result);
@@ -244,7 +265,19 @@ void lockstep_mock_error_seen(int result)
 {
     lk_lock();
     errors_seen += result != CUDA_SUCCESS;
+    lockstep_mock_error_read(result);
     lk_unlock();
+}
+
+void lockstep_mock_error_read(int result)
+{
+    if (result != CUDA_SUCCESS)
+        lk_counts->errors.unread[0] = '\0';
+}
+
+void lockstep_mock_name_errors(const char *(*name)(int))
+{
+    name_runtime_error = name;
 }
 
 uint64_t lk_errors_seen(void)

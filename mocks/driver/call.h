@@ -48,6 +48,7 @@ typedef struct {
     CUresult result;
     bool per_thread;       /* entered by a _ptsz or _ptds name */
     bool in_host_function; /* this is the thread that runs them */
+    bool explained;        /* its failure was injected, or is a finding */
     char refusal[512];
 } lk_call_state;
 
@@ -83,6 +84,9 @@ const char *lk_intern(const char *text);
 
 /* Raises an ignored-error if a call of that class has failed: `symptom` is put down to it. */
 void lk_blame_failed_call(lk_call_class type, const char *symptom);
+
+/* "CUDA_ERROR_INVALID_VALUE", or NULL for a code that has no name. */
+const char *lk_error_name(CUresult error);
 
 /* How often the program has asked for the name or text of an error. */
 uint64_t lk_errors_seen(void);

@@ -71,6 +71,7 @@ static void join_folder(const char *folder)
     lk_counts = lk_journal_map(&path, 0, sizeof *lk_counts);
     if (!lk_counts)
         give_up(path.text, strerror(errno));
+    lk_counts->process_id = (uint64_t)getpid();
     reporting = true;
     append(&report, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
 }
@@ -178,13 +179,30 @@ void lk_report_repeat(size_t index)
     ledger.entries.items[index].count++;
 }
 
+static bool is_allowed(lk_finding_kind kind, const char *message)
+{
+    return lk_settings.allow & 1U << kind || lk_suppressions_accept(&suppressions, kind, message);
+}
+
+void lk_report_unread(const char *error)
+{
+    lk_mock_errors *errors = &lk_counts->errors;
+    if (errors->unread[0] && !errors->unread_allowed)
+        return;
+    (void)snprintf(errors->unread, sizeof errors->unread,
+                   "%.640s, and the program exited with 0 without asking for that error or its "
+                   "text",
+                   error);
+    errors->unread_allowed = is_allowed(LK_FINDING_IGNORED_ERROR, errors->unread);
+}
+
 void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *message, uint64_t count)
 {
     lk_lock();
     lk_report_start();
     /* Part of the key, so that an accepted finding cannot absorb one that is not. */
-    const bool allowed =
-        lk_settings.allow & 1U << kind || lk_suppressions_accept(&suppressions, kind, message);
+    const bool allowed = is_allowed(kind, message);
+    lk_call.explained = true;
     char whole_key[MESSAGE_BYTES];
     (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %s", kind, allowed, key);
     const size_t index =

@@ -30,6 +30,10 @@ void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *mess
                          uint64_t count);
 void lk_cannot_judge(const char *format, ...) LK_PRINTF(1, 2);
 
+/* Work failed with `error`, which is an ignored-error if the program goes on to exit with 0, unless
+ * lockstep_mock_error_read comes first. */
+void lk_report_unread(const char *error);
+
 /* Adds an entry and returns its index, by which repeats can be counted without a lookup. */
 size_t lk_report_entry(const char *key, lk_entry entry);
 void lk_report_repeat(size_t index);

@@ -31,6 +31,12 @@ void lockstep_mock_unsupported(const char *message);
 /* The program has shown that it saw this error, as by asking for its text. */
 void lockstep_mock_error_seen(int result);
 
+/* The program has fetched this error, though perhaps only to clear it. Inside a pair. */
+void lockstep_mock_error_read(int result);
+
+/* Gives the names of the errors that the runtime's calls return. Inside a pair. */
+void lockstep_mock_name_errors(const char *(*name)(int));
+
 /* Why the driver refused this thread's latest failed call, such as "kernel scale: a block of 2048
  * threads exceeds the limit of 1024"; "" if the code says it all. */
 const char *lockstep_mock_refusal(void);

@@ -81,7 +81,7 @@ void lk_runtime_launch_failed(const char *kernel, int result)
     snprintf(error->message, sizeof error->message,
              "the launch of %.256s failed with %s%s%.512s%s, so the kernel never ran, and the "
              "program did not call cudaGetLastError afterwards",
-             kernel, cudaGetErrorName((cudaError_t)result), *why ? " (" : "", why, *why ? ")" : "");
+             kernel, lk_runtime_error_name(result), *why ? " (" : "", why, *why ? ")" : "");
     *link = error;
 }
 
@@ -95,6 +95,7 @@ static cudaError_t read_last_error(const char *call, bool clear)
         *link = seen->next;
         free(seen);
     }
+    lockstep_mock_error_read((int)error);
     if (clear)
         last_error = cudaSuccess;
     lockstep_mock_leave(cudaSuccess);
@@ -117,6 +118,7 @@ int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context)
     if (!started) {
         TRY(cuInit(0));
         lockstep_mock_watch(report_unread_errors, forget_errors);
+        lockstep_mock_name_errors(lk_runtime_error_name);
         started = true;
     }
     if (injected)

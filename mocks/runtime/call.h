@@ -47,6 +47,8 @@
 int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context);
 cudaError_t lk_runtime_leave(int result);
 
+const char *lk_runtime_error_name(int error);
+
 /* Notes the failure of a <<<>>> launch, which only the last-error slot can tell the program of. */
 void lk_runtime_launch_failed(const char *kernel, int result);
 

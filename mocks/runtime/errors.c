@@ -3,7 +3,7 @@
 
 static const char unrecognized[] = "unrecognized error code";
 
-static const char *name_of(cudaError_t error)
+const char *lk_runtime_error_name(int error)
 {
 #define ERROR_NAME(name)                                                                           \
     if (error == (name))                                                                           \
@@ -15,7 +15,8 @@ static const char *name_of(cudaError_t error)
 
 const char *cudaGetErrorName(cudaError_t error)
 {
-    return name_of(error);
+    lockstep_mock_error_seen((int)error);
+    return lk_runtime_error_name((int)error);
 }
 
 const char *cudaGetErrorString(cudaError_t error)
@@ -38,5 +39,7 @@ const char *cudaGetErrorString(cudaError_t error)
         break;
     }
     const char *text = NULL;
-    return cuGetErrorString((CUresult)error, &text) == CUDA_SUCCESS ? text : name_of(error);
+    return cuGetErrorString((CUresult)error, &text) == CUDA_SUCCESS
+               ? text
+               : lk_runtime_error_name((int)error);
 }

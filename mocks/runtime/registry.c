@@ -3,6 +3,7 @@
 #include <fatbinary_section.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef enum { KERNEL, VARIABLE, MANAGED_VARIABLE } symbol_kind;
@@ -216,8 +217,14 @@ int lk_runtime_variable(const void *host, size_t offset, size_t bytes, void **ad
     CUdeviceptr base = 0;
     size_t whole = 0;
     TRY(locate_variable(variable, &base, &whole));
-    if (offset > whole || bytes > whole - offset)
+    if (offset > whole || bytes > whole - offset) {
+        char message[512];
+        snprintf(message, sizeof message,
+                 "a copy covers %zu bytes at offset %zu of variable %.256s, which has %zu", bytes,
+                 offset, variable->name, whole);
+        lockstep_mock_finding(LK_FINDING_OUT_OF_BOUNDS, variable->name, message);
         return cudaErrorInvalidValue;
+    }
     *address = (void *)(base + offset);
     if (size)
         *size = whole;

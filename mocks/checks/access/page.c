@@ -66,10 +66,18 @@ static inline bool record_write(lk_history *history, const lk_access *access, lk
             stamp.flags |= LK_STAMP_REPEATED;
     }
     for (unsigned i = 0; i < 2 && !races; i++) {
-        races = !excused(&history->reads[i], &stamp) && concurrent(access, &history->reads[i]);
+        const lk_stamp *earlier = &history->reads[i];
+        races =
+            !(earlier->flags & LK_STAMP_WRITES ? access->same_value : excused(earlier, &stamp)) &&
+            concurrent(access, earlier);
         if (races)
-            *rival = history->reads[i];
+            *rival = *earlier;
     }
+    /* Strong writes do not race with each other, so one must not hide a plain write from the next.
+     */
+    if (stamp.flags & ~history->write.flags & LK_STAMP_STRONG && history->write.flags &&
+        !concurrent(access, &history->write))
+        history->reads[0] = history->write;
     history->write = stamp;
     if (!(stamp.flags & LK_STAMP_STRONG))
         history->reads[0].flags = history->reads[1].flags = 0;

@@ -161,7 +161,8 @@ typedef struct {
     unsigned site : 26, flags : 6;
 } lk_stamp;
 
-/* The last write, and two reads since: one that nothing has yet followed, and the latest. */
+/* The last write, and two reads since: one that nothing has yet followed, and the latest. The first
+ * may instead be the plain write that strong ones have replaced. */
 typedef struct lk_history {
     lk_stamp write, reads[2];
 } lk_history;

@@ -58,14 +58,19 @@ static const struct {
     {CUDA_ERROR_UNKNOWN, "unknown error"},
 };
 
+const char *lk_error_name(CUresult error)
+{
+    for (size_t i = 0; i < LK_COUNT(names); i++)
+        if (names[i].code == error)
+            return names[i].name;
+    return NULL;
+}
+
 static CUresult find_name(CUresult error, const char **name)
 {
     LK_VALID(name);
     lockstep_mock_error_seen((int)error);
-    *name = NULL;
-    for (size_t i = 0; i < LK_COUNT(names) && !*name; i++)
-        if (names[i].code == error)
-            *name = names[i].name;
+    *name = lk_error_name(error);
     LK_VALID(*name);
     return CUDA_SUCCESS;
 }

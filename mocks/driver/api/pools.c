@@ -164,7 +164,7 @@ CUresult lk_graph_alloc_describe(lk_context *context, size_t bytes, lk_work *out
     LK_VALID(bytes > 0);
     LK_CHECK(lk_buffer_reserve(context, LK_MEMORY_STREAM_ORDERED, bytes, 0, &buffer));
     lk_buffer_hand_over(buffer);
-    buffer->object.owed = false; /* until a launch allocates it */
+    lk_object_owe(&buffer->object, false); /* until a launch allocates it */
     *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
                      .call = lk_call.name,
                      .address = buffer->region.address};

@@ -196,6 +196,29 @@ static void count_bytes(const lk_buffer *buffer, bool taken)
         lk_counts->peak_bytes = lk_counts->live_bytes;
 }
 
+/* No protection can cover the rest of a buffer's last page, so it holds a pattern. */
+enum { MARGIN_PATTERN = 0xa5 };
+
+static uint64_t margin_bytes(const lk_buffer *buffer)
+{
+    const bool ours = buffer->region.host_visible && buffer->kind != LK_MEMORY_REGISTERED;
+    return ours ? -buffer->region.size % (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
+static void check_margin(const lk_buffer *buffer)
+{
+    const lk_region *region = &buffer->region;
+    const uint64_t end = region->size + margin_bytes(buffer);
+    uint64_t at = region->size;
+    while (at < end && region->data[at] == MARGIN_PATTERN)
+        at++;
+    if (at < end)
+        lk_finding(LK_FINDING_OUT_OF_BOUNDS, region->name,
+                   "host code wrote %s (%" PRIu64 " bytes) at offset %" PRIu64
+                   ", but that is outside it",
+                   region->name, region->size, at);
+}
+
 CUresult lk_buffer_map(lk_buffer *buffer)
 {
     lk_region *region = &buffer->region;
@@ -217,6 +240,7 @@ CUresult lk_buffer_map(lk_buffer *buffer)
                         region->size, lk_call.name);
         return lk_refuse(CUDA_ERROR_OUT_OF_MEMORY);
     }
+    memset(region->data + region->size, MARGIN_PATTERN, margin_bytes(buffer));
     region->freed = false;
     buffer->freed_by = NULL;
     count_bytes(buffer, true);
@@ -229,6 +253,7 @@ void lk_buffer_unmap(lk_buffer *buffer, const char *call)
     if (region->freed)
         return;
     lk_guard_forget(buffer);
+    check_margin(buffer);
     if (!region->host_visible && region->size < SMALL_BYTES)
         free(region->data);
     else if (!region->host_visible)
@@ -238,7 +263,7 @@ void lk_buffer_unmap(lk_buffer *buffer, const char *call)
     region->data = NULL;
     region->freed = true;
     buffer->freed_by = call;
-    buffer->object.owed = false;
+    lk_object_owe(&buffer->object, false);
     lk_byte_set_clear(&region->written);
     lk_history_clear(&buffer->history);
     count_bytes(buffer, false);

@@ -75,6 +75,8 @@ void lk_context_fault(lk_context *context, CUresult fault, const char *unread)
 {
     context->fault = fault;
     context->errors_seen_then = lk_errors_seen();
+    if (unread)
+        lk_report_unread(unread);
     free(context->unread);
     context->unread = unread ? lk_duplicate(unread, strlen(unread) + 1) : NULL;
 }

@@ -61,10 +61,19 @@ void lk_object_number(lk_object *object)
     object->number = ++last_numbers[object->kind];
 }
 
+void lk_object_owe(lk_object *object, bool owed)
+{
+    if (owed && !object->owed)
+        lk_counts->owed++;
+    else if (!owed && object->owed && lk_counts->owed) /* a reset or a fork has zeroed the count */
+        lk_counts->owed--;
+    object->owed = owed;
+}
+
 void lk_object_hand_over(lk_object *object)
 {
     lk_object_number(object);
-    object->owed = true;
+    lk_object_owe(object, true);
     object->call = lk_call.name;
     object->nth = lk_call.nth;
     object->stack = lk_call_stack_here();
@@ -75,6 +84,7 @@ void lk_object_hand_over(lk_object *object)
 void lk_object_retire(lk_object *object)
 {
     const size_t index = field(object->handle, KIND_BITS, SLOT_BITS);
+    lk_object_owe(object, false);
     slots.items[index].object = NULL;
     LK_PUSH(free_slots, index);
     TAILQ_REMOVE(&objects[object->kind], object, link);
@@ -149,7 +159,7 @@ static void describe_callers(const lk_call_stack *stack, lk_text *text)
 
 static void report_leak(lk_object *object, const char *fate)
 {
-    object->owed = false;
+    lk_object_owe(object, false);
     lk_text what = {0};
     if (object->kind == LK_BUFFER) {
         const lk_buffer *buffer = (const lk_buffer *)object;
@@ -210,7 +220,7 @@ void lk_objects_reset(void)
     for (lk_object_kind kind = 0; kind < LK_OBJECT_KINDS; kind++) {
         last_numbers[kind] = 0;
         for (lk_object *object = lk_object_first(kind); object; object = TAILQ_NEXT(object, link)) {
-            object->owed = false;
+            lk_object_owe(object, false);
             if (object->number > last_numbers[kind] && object->number < LK_MOCK_FIRST_SYMBOL)
                 last_numbers[kind] = object->number;
         }

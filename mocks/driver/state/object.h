@@ -50,6 +50,7 @@ void lk_object_number(lk_object *object);
 
 /* Numbers it, records its creation and makes the program responsible for releasing it. */
 void lk_object_hand_over(lk_object *object);
+void lk_object_owe(lk_object *object, bool owed);
 
 /* Ends its handle; the second also frees it. */
 void lk_object_retire(lk_object *object);

@@ -193,8 +193,11 @@ static void report_fault(lk_context *context, const lk_function *function,
     char story[sizeof outcome->fault_message + 400];
     (void)snprintf(story, sizeof story, "%s failed: %s", function->title, outcome->fault_message);
     const CUresult code = codes[outcome->fault];
-    const bool is_a_finding = outcome->fault == LK_FAULT_ILLEGAL_ADDRESS;
-    if (is_a_finding)
+    const bool misaligned = outcome->fault == LK_FAULT_MISALIGNED;
+    const bool is_a_finding = misaligned || outcome->fault == LK_FAULT_ILLEGAL_ADDRESS;
+    if (misaligned)
+        lockstep_mock_finding(LK_FINDING_OUT_OF_BOUNDS, function->title, story);
+    else if (is_a_finding)
         lk_blame_failed_call(LK_CALL_ALLOC, story);
     else if (code == CUDA_ERROR_LAUNCH_TIMEOUT)
         lk_cannot_judge("%s", story);

@@ -26,7 +26,7 @@ void lk_alloc_perform(const lk_job *job)
             lk_call.result = result;
             return;
         }
-        buffer->object.owed = true;
+        lk_object_owe(&buffer->object, true);
     }
     write_whole(job, buffer);
 }

@@ -67,6 +67,10 @@ typedef enum {
 
 const char *lk_call_class_name(lk_call_class type);
 
+/* A program can do without an allocation or a stream, but it cannot succeed without a copy, a
+ * launch or a wait, unless it makes another in its place. */
+bool lk_call_must_succeed(lk_call_class type);
+
 /* One fallible call of a run, and so one point of a failure sweep: "CALL:NTH" fails it. */
 typedef struct {
     const char *call; /* as the program wrote it, with no _v2 or _ptsz: cuMemAlloc, cudaMalloc */

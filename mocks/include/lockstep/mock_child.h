@@ -29,17 +29,29 @@ lk_status lk_mock_environment(const lk_mock_options *options, const char *report
                               lk_mock_env *out, lk_error *err);
 void lk_mock_env_free(lk_mock_env *env);
 
+/* Errors that calls returned without being made to. Whether a program looks at a result cannot be
+ * seen, so they count against it only if it exits with 0 and has shown no sign of that. */
+typedef struct {
+    uint64_t count;
+    char first[768];  /* "cudaSetDevice returned cudaErrorInvalidDevice" */
+    char unread[768]; /* a finding on work that failed since the last such sign, or "" */
+    bool unread_allowed;
+} lk_mock_errors;
+
 typedef struct {
     /* Summed over the processes, with equal findings folded. It has no operations: those are in
      * the trace. The counters are right even after a crash. */
     lk_mock_record record;
     unsigned processes;  /* that made a CUDA call; 0 means that the mock was bypassed */
-    unsigned unfinished; /* of them, ended by a signal, _exit or exec: leaks were not looked for */
+    unsigned unfinished; /* of them, ended by a signal, _exit or exec */
+    uint64_t abandoned;  /* buffers and handles that those still owned */
+    unsigned running;    /* of the unfinished, had outlived the program, and have now been killed */
+    lk_mock_errors errors;
     struct lk_mock_outcome_storage *storage;
 } lk_mock_outcome;
 
-/* Reads a report folder. Release the outcome with lk_mock_outcome_free, which accepts a zeroed one.
- */
+/* Reads a report folder, and kills the processes that still write to it. Release the outcome with
+ * lk_mock_outcome_free, which accepts a zeroed one. */
 lk_status lk_mock_outcome_read(const char *report_folder, lk_mock_outcome *out, lk_error *err);
 void lk_mock_outcome_free(lk_mock_outcome *outcome);
 
