@@ -22,7 +22,11 @@ int lk_runtime_describe_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D
     if (!copy || copy->srcArray || copy->dstArray)
         return cudaErrorInvalidValue;
     const struct cudaExtent extent = copy->extent;
+    CUmemorytype from, to;
+    TRY(memory_types(copy->kind, &from, &to));
     *out = (CUDA_MEMCPY3D){
+        .srcMemoryType = from,
+        .dstMemoryType = to,
         .srcXInBytes = copy->srcPos.x,
         .srcY = copy->srcPos.y,
         .srcZ = copy->srcPos.z,
@@ -41,7 +45,6 @@ int lk_runtime_describe_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D
         .Height = extent.height,
         .Depth = extent.depth,
     };
-    TRY(memory_types(copy->kind, &out->srcMemoryType, &out->dstMemoryType));
     const bool several_rows = extent.height > 1 || extent.depth > 1;
     if (several_rows && (extent.width > out->srcPitch || extent.width > out->dstPitch))
         return cudaErrorInvalidPitchValue;

@@ -19,7 +19,7 @@ const char *lk_runtime_kernel_name(const void *entry);
 
 /* The device address of `bytes` bytes at `offset` in a __device__, __constant__ or __managed__
  * variable. `size`, which may be NULL, receives the size of the whole. */
-int lk_runtime_variable(const void *symbol, size_t offset, size_t bytes, void **address,
+int lk_runtime_variable(const void *host, size_t offset, size_t bytes, void **address,
                         size_t *size);
 
 #endif
