@@ -50,17 +50,27 @@ static uint64_t float_to_float(const lk_op *op, double value)
     const unsigned type = element_type(op->type);
     if (op->flags & FLAG_INTEGRAL)
         value = nearbyint(value);
-    if (isnan(value) && !(op->flags & FLAG_SAT) && type == TYPE_F32 && op->source_type == TYPE_F64)
-        return f32_bits((float)value);
+    if (isnan(value) && !(op->flags & FLAG_SAT) &&
+        (type == TYPE_F64 || op->source_type == TYPE_F64))
+        return lk_float_nan_like(value, type);
     return lk_float_bits(value, type,
                          type == TYPE_F32 ? op->flags : op->flags & ~(uint32_t)FLAG_FTZ);
 }
 
+/* A GPU flushes the source as it would a result, and not at all on the way to .f16. */
 static double source_value(const lk_op *op, uint64_t bits)
 {
-    if (op->source_type == TYPE_F32)
-        bits = lk_float_flush(bits, TYPE_F32, op->flags);
+    if (op->source_type == TYPE_F32 && (op->flags & FLAG_FTZ) && op->type != TYPE_F16)
+        bits = lk_float_bits(lk_float_value(bits, TYPE_F32), TYPE_F32, FLAG_FTZ);
     return lk_float_value(bits, op->source_type);
+}
+
+/* These leave even a signalling NaN as it is. */
+static bool only_moves_bits(const lk_op *op)
+{
+    const bool widens = op->type == TYPE_F32 && op->source_type == TYPE_BF16;
+    return !(op->flags & (FLAG_FTZ | FLAG_SAT | FLAG_INTEGRAL)) &&
+           (widens || (op->type == op->source_type && type_bits(op->type) >= 32));
 }
 
 static void convert(const lk_op *op, const uint64_t *in, uint64_t *out)
@@ -70,6 +80,8 @@ static void convert(const lk_op *op, const uint64_t *in, uint64_t *out)
             type_is_float(op->type) ? integer_to_float(op, in[0]) : integer_to_integer(op, in[0]);
     else if (!type_is_float(op->type))
         out[0] = float_to_integer(op, source_value(op, in[0]));
+    else if (only_moves_bits(op))
+        out[0] = in[0] << (type_bits(op->type) - type_bits(op->source_type));
     else
         out[0] = float_to_float(op, source_value(op, in[0]));
 }

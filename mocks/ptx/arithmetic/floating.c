@@ -97,7 +97,7 @@ OPERATION(divide)
 static uint64_t coarse(const operands *x, double (*function)(double))
 {
     const uint64_t upper = ~low_bits(32);
-    if (x->type != TYPE_F64 || !(x->flags & FLAG_FTZ))
+    if (x->type != TYPE_F64 || !(x->flags & FLAG_FTZ) || !(x->flags & FLAG_APPROX))
         return result(x, function(x->a), "a");
     const double a = f64_from_bits(x->bits[0] & upper);
     const double value = function(isnormal(a) || !isfinite(a) ? a : copysign(0, a));
@@ -184,11 +184,14 @@ OPERATION(maximum)
 
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b)
 {
+    /* The adder in global memory hands a double NaN on without making it quiet. */
+    if (op->type == TYPE_F64 && in_global_memory && isunordered(f64_from_bits(a), f64_from_bits(b)))
+        return isnan(f64_from_bits(b)) ? b : a;
     operation *apply = op->mode == MODE_MIN   ? minimum_element
                        : op->mode == MODE_MAX ? maximum_element
                                               : add_element;
     const uint32_t flags = op->type == TYPE_F32 && in_global_memory ? FLAG_FTZ : 0;
-    return on_elements(apply, op->type, flags, (const uint64_t[]){a, b, 0});
+    return on_elements(apply, op->type, flags, (const uint64_t[]){b, a, 0});
 }
 
 #define ALL TYPES_FLOAT TYPES_HALF
@@ -198,7 +201,8 @@ const lk_form lk_float_forms[] = {
     LK_SCALAR_FORM("add", ALL, ROUNDED ".sat", "tTT", add),
     LK_SCALAR_FORM("sub", ALL, ROUNDED ".sat", "tTT", subtract),
     LK_SCALAR_FORM("mul", ALL, ROUNDED ".sat", "tTT", multiply),
-    LK_SCALAR_FORM("fma", ALL, ROUNDED ".sat .relu", "tTTT", fused_multiply_add),
+    LK_SCALAR_FORM("fma", TYPES_FLOAT, ROUNDED ".sat", "tTTT", fused_multiply_add),
+    LK_SCALAR_FORM("fma", TYPES_HALF, ".rn .ftz .sat .relu", "tTTT", fused_multiply_add),
     LK_SCALAR_FORM("mad", TYPES_FLOAT, ROUNDED ".sat", "tTTT", fused_multiply_add),
     LK_SCALAR_FORM("div", TYPES_FLOAT, ROUNDED ".approx .full", "tTT", divide),
     LK_SCALAR_FORM("rcp", TYPES_FLOAT, ROUNDED ".approx", "tT", reciprocal),

@@ -37,6 +37,9 @@ double lk_float_value(uint64_t bits, unsigned type);
  * becomes the format's one canonical NaN, except that a double keeps its payload. */
 uint64_t lk_float_bits(double value, unsigned type, uint32_t flags);
 
+/* A quiet NaN with the sign of `nan`, and as much of its payload as fits. */
+uint64_t lk_float_nan_like(double nan, unsigned type);
+
 /* a + b as an atomic operation does it, on single values or pairs. */
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b);
 

@@ -191,6 +191,10 @@ static void an_unsupported_instruction_counts_only_when_reached(void **state)
     rig_run(r, "k", 1, 40, 0);
     assert_int_equal(rig_try_run(r, "k", 1, 41, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
     rig_expect_words(r->error.message, "'tex.1d.v4.f32.s32 {%f0");
+    /* The ISA has no such rounding. ptxas accepts it, and an H100 then computes something else. */
+    rig_load_body(r, "", "{ .reg .b16 %x; mov.b16 %x, 0; fma.rz.bf16 %x, %x, %x, %x; }");
+    assert_int_equal(rig_try_run(r, "k", 1, 1, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
+    rig_expect_words(r->error.message, "'fma.rz.bf16");
     rig_load_body(r, ".extern .func cudaLaunchDevice();", "call cudaLaunchDevice;");
     assert_int_equal(rig_try_run(r, "k", 1, 1, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
     rig_expect_words(r->error.message, "function 'cudaLaunchDevice'");
