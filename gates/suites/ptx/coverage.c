@@ -1,0 +1,64 @@
+/* An instruction that the executor learns must also be measured. */
+#include "gates.h"
+#include "patterns.h"
+
+#include "ptx/forms.h"
+
+#include <lockstep/assert.h>
+#include <lockstep/gate.h>
+
+#include <stdio.h>
+
+/* Appends each mnemonic as " add.rn.f32. " */
+static void list_measured(const family *measured, lk_text *list)
+{
+    for (const pattern *forms = measured->patterns; forms->mnemonics; forms++)
+        for (size_t form = 0; form < form_count(forms); form++)
+            lk_text_printf(list, " %s. ", form_at(forms, form).text);
+}
+
+/* Whether some measured form of the instruction has that modifier or type. */
+static bool is_measured(const char *list, const char *name, const char *word, int length)
+{
+    char start[32], part[32];
+    snprintf(start, sizeof start, " %s.", name);
+    snprintf(part, sizeof part, "%.*s.", length, word);
+    for (const char *at = strstr(list, start); at; at = strstr(at + 1, start))
+        if (memmem(at, 1 + strcspn(at + 1, " "), part, strlen(part)))
+            return true;
+    return false;
+}
+
+static void check_words(const char *list, const char *name, const char *words)
+{
+    while (*words) {
+        const int length = (int)strcspn(words, " ");
+        if (!is_measured(list, name, words, length))
+            lk_gate_fail("no pattern measures %s with %.*s", name, length, words);
+        words += length + (words[length] == ' ');
+    }
+}
+
+void every_form_is_measured(void **state)
+{
+    (void)state;
+    const lk_form *const tables[] = {lk_integer_forms, lk_bit_forms, lk_float_forms,
+                                     lk_compare_forms, lk_convert_forms};
+    lk_text list = {0};
+    size_t count = 0;
+    for (const family *measured = exact_families; measured->name; measured++)
+        list_measured(measured, &list);
+    list_measured(&approximate_family, &list);
+    for (size_t i = 0; i < LK_COUNT(tables); i++) {
+        for (const lk_form *form = tables[i]; form->name; form++, count++) {
+            check_words(lk_text_string(&list), form->name, form->types);
+            /* Only compiled kernels have parameters and constants whose address they could take. */
+            if (!strstr(form->modifiers, ".param"))
+                check_words(lk_text_string(&list), form->name, form->modifiers);
+        }
+    }
+    lk_assert(!is_measured(lk_text_string(&list), "div", ".sat", 4),
+              "a form that is not measured passes");
+    lk_gate_note("each type and modifier of %zu arithmetic instructions", count);
+    lk_text_free(&list);
+}
