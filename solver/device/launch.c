@@ -148,10 +148,3 @@ lk_status lk_device_replay(lk_device *device, lk_graph *graph,
     device->whole->launches += lk_owned_find(device, (uintptr_t)graph->executable)->size;
     return LK_OK;
 }
-
-void lk_device_forget(lk_device *device, lk_graph *graph)
-{
-    if (graph->executable)
-        lk_owned_release(device, (uintptr_t)graph->executable);
-    graph->executable = NULL;
-}

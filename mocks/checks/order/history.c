@@ -150,14 +150,6 @@ void lk_history_retire(lk_history *history, const lk_vclock *clock)
     }
 }
 
-size_t lk_history_size(const lk_history *history)
-{
-    size_t accesses = 0;
-    for (size_t t = 0; t < history->count; t++)
-        accesses += history->items[t].accesses.count;
-    return accesses;
-}
-
 void lk_history_clear(lk_history *history)
 {
     for (size_t t = 0; t < history->count; t++) {

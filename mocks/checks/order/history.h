@@ -48,7 +48,6 @@ void lk_history_add(lk_history *history, lk_actor actor, lk_moment moment, lk_ac
 /* Drops what `clock` covers. Every later search must use a clock that includes it. */
 void lk_history_retire(lk_history *history, const lk_vclock *clock);
 
-size_t lk_history_size(const lk_history *history);
 void lk_history_clear(lk_history *history);
 
 #endif

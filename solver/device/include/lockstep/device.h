@@ -147,9 +147,6 @@ lk_status lk_device_replay(lk_device *device, lk_graph *graph,
                            lk_status (*enqueue)(void *data, lk_error *err), void *data,
                            lk_error *err);
 
-/* Releases a recording that no longer holds. Accepts an empty graph. */
-void lk_device_forget(lk_device *device, lk_graph *graph);
-
 /* ---- Time on the device ---- */
 
 /* A point in the stream. Start from {0}; the device owns it from its first use. */
