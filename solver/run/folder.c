@@ -41,7 +41,7 @@ static bool is_leftover(const char *name, const json_t *manifest, bool resume)
     return half_written || verdict || (earlier_output && !resume);
 }
 
-void lk_folder_clear(const lk_run_options *options)
+void lk_folder_clear(const lk_run_options *options, int lock)
 {
     lk_path path;
     json_t *manifest;
@@ -52,7 +52,7 @@ void lk_folder_clear(const lk_run_options *options)
     DIR *listing = opendir(options->folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (is_leftover(entry->d_name, manifest, options->resume))
-            unlinkat(dirfd(listing), entry->d_name, 0);
+            unlinkat(lock, entry->d_name, 0);
     if (listing)
         closedir(listing);
     json_decref(manifest);

@@ -204,7 +204,7 @@ static lk_status open_folder(lk_run_state *run, int *lock, lk_error *err)
     LK_TRY(lk_folder_claim(options, lock, err));
     if (options->resume)
         LK_TRY(lk_checkpoint_read(run, err));
-    lk_folder_clear(options);
+    lk_folder_clear(options, *lock);
     run->first_step = run->step;
     if (options->resume && options->progress && run->step)
         fprintf(options->progress, "resuming from step %" PRIu64 "\n", run->step);

@@ -48,7 +48,7 @@ lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *er
 
 /* Removes the verdict of the run before, what it left half written and, unless this run resumes,
  * all of its output. */
-void lk_folder_clear(const lk_run_options *options);
+void lk_folder_clear(const lk_run_options *options, int lock);
 
 /* lk_npz_write, under a temporary name that lk_folder_clear knows. The zip library's own name could
  * not be told from a user's, such as checkpoint.npz.backup. */
