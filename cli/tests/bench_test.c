@@ -59,6 +59,26 @@ static void the_files_pass_the_timing_commands(void **state)
     assert_holds(read_text("dfg/result.json"), "\"verdict\": \"pass\"");
 }
 
+static void a_shorter_window_does_not_pass_as_faster(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, SMALL_DFG, "--device", "cpu", "--repeats", "1", "--out", "long");
+    LOCKSTEP(0, "bench", "dfg", "--diameter", "10", "--base-steps", "1", "--warmup-base-steps", "1",
+             "--device", "cpu", "--repeats", "1", "--out", "short");
+    static const char *const files[][2] = {{"long/timing.json", "short/timeline.csv"},
+                                           {"long/result.json", "short/timing.json"}};
+    for (size_t i = 0; i < LK_COUNT(files); i++) {
+        LOCKSTEP(2, "timing", "compare", files[i][0], files[i][1]);
+        assert_holds(last_run.err, "A did 43860 units of work in long/");
+        assert_holds(last_run.err, "but 14620 in short/");
+    }
+
+    LOCKSTEP(0, SMALL_DFG, "--device", "cpu", "--repeats", "1", "--schedule", "staged", "--out",
+             "staged");
+    LOCKSTEP(0, "timing", "compare", "long", "staged", "--threshold", "1e6");
+    assert_holds(last_run.err, "the settings differ: long has fused 1");
+}
+
 static void the_mock_is_labelled_and_gives_a_kernel_table(void **state)
 {
     (void)state;
@@ -112,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_needs_no_device),
         cmocka_unit_test(the_files_pass_the_timing_commands),
+        cmocka_unit_test(a_shorter_window_does_not_pass_as_faster),
         cmocka_unit_test(the_mock_is_labelled_and_gives_a_kernel_table),
         cmocka_unit_test(a_missed_deadline_leaves_no_times),
         cmocka_unit_test(bad_options_are_refused),

@@ -26,7 +26,8 @@ run_timing() {
     lockstep bench "${bench[@]}" --max-wall-seconds 900 --out "$out/bench" \
         --kernel-table "$out/kernels.csv" || return
     events=$(lockstep bench "${bench[@]}" --plan | grep -c '"repeat":')
-    lockstep timing check "$out/bench/timeline.csv" --events "$events" --out "$out/check" || worst=$?
+    lockstep timing check "$out/bench/timeline.csv" --events "$events" --strict \
+        --out "$out/check" || worst=$?
     lockstep profile show "$out/kernels.csv" --out "$out/kernels" || worst=$?
     lockstep timing compare "$baseline" "$out/bench/timing.json" --threshold "$threshold" \
         --out "$out/compare" || worst=$?

@@ -99,8 +99,8 @@ static json_t *samples_json(const lk_bench_plan *plan, const lk_bench_record *re
     for (size_t i = 0; i < record->row_count; i++)
         if (record->rows[i].valid && record->rows[i].variant == variant)
             json_array_append_new(seconds, json_real(record->rows[i].wall_seconds));
-    return json_pack("{s:o, s:o}", "name", lk_result_string(plan->variants[variant].name),
-                     "seconds", seconds);
+    return json_pack("{s:o, s:f, s:o}", "name", lk_result_string(plan->variants[variant].name),
+                     "work", plan->variants[variant].work, "seconds", seconds);
 }
 
 void lk_bench_summarise(const lk_bench_plan *plan, lk_bench_record *record, lk_result *result)

@@ -111,6 +111,14 @@ static lk_status write_events(const lk_bench_plan *plan, const lk_bench_record *
     return lk_output_commit(&output, err);
 }
 
+static json_t *work_json(const lk_bench_plan *plan)
+{
+    json_t *work = json_object();
+    for (size_t i = 0; i < plan->variant_count; i++)
+        json_object_set_new(work, plan->variants[i].name, json_real(plan->variants[i].work));
+    return work;
+}
+
 lk_status lk_bench_write_timeline(const lk_bench_plan *plan, const lk_bench_record *record,
                                   const char *folder, lk_error *err)
 {
@@ -128,13 +136,14 @@ lk_status lk_bench_write_timeline(const lk_bench_plan *plan, const lk_bench_reco
     lk_clock_utc(now);
     const lk_bench_target *target = &record->target;
     json_t *manifest = json_pack(
-        "{s:i, s:s, s:s, s:s, s:o, s:o, s:s, s:s, s:s, s:o, s:I, s:i, s:I}", "schema_version",
+        "{s:i, s:s, s:s, s:s, s:o, s:o, s:s, s:s, s:s, s:o, s:I, s:i, s:I, s:o}", "schema_version",
         MANIFEST_SCHEMA_VERSION, "created_utc", now, "application", "lockstep", "lockstep_version",
         lk_version(), "commit", lk_result_string(lk_commit()), "workload",
         lk_result_string(plan->workload), "dispatch_mode", "blocking", "clock", "CLOCK_MONOTONIC",
         "device_kind", lk_bench_kind_name(target->kind), "gpu_name", lk_result_string(target->name),
         "gpu_memory_bytes", (json_int_t)target->memory_bytes, "cuda_driver_version",
-        target->driver_version, "event_count", (json_int_t)events);
+        target->driver_version, "event_count", (json_int_t)events, "scenario_work",
+        work_json(plan));
     const lk_status status = lk_json_file_write(manifest, 0, path.text, err);
     json_decref(manifest);
     return status;

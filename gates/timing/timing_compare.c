@@ -150,6 +150,26 @@ static lk_status conclude(const comparison *c, lk_error *err)
     return LK_OK;
 }
 
+/* Fewer steps or a smaller grid would pass as faster. */
+static lk_status check_work(const comparison *c, const lk_benchmark *base, const lk_benchmark *next,
+                            lk_error *err)
+{
+    if (base->work == 0 || next->work == 0 || base->work == next->work)
+        return LK_OK;
+    return lk_fail(err, LK_ERR_INPUT,
+                   "%s did %.15g units of work in %s, but %.15g in %s; time both with the same "
+                   "options, or record a new baseline",
+                   base->name, base->work, c->base_path, next->work, c->new_path);
+}
+
+static void warn_if_unlike(const comparison *c, const char *what, const char *base,
+                           const char *next)
+{
+    if (*base && *next && strcmp(base, next) != 0)
+        lk_result_finding(c->result, LK_WARNING, "%s: %s has %s; %s has %s", what, c->base_path,
+                          base, c->new_path, next);
+}
+
 static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *err)
 {
     LK_TRY(lk_benchmark_file_read(c->base_path, choice, &c->base, err));
@@ -163,15 +183,15 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     for (size_t i = 0; i < c->base.count; i++) {
         const lk_benchmark *base = &c->base.benchmarks[i];
         const lk_benchmark *next = lk_benchmark_find(&c->next, base->name);
-        if (is_pair(base, next))
-            c->pairs[c->pair_count++] =
-                (lk_timing_pair){.base = base->samples, .next = next->samples};
+        if (!is_pair(base, next))
+            continue;
+        LK_TRY(check_work(c, base, next, err));
+        c->pairs[c->pair_count++] = (lk_timing_pair){.base = base->samples, .next = next->samples};
     }
     LK_TRY(lk_timing_judge(c->pairs, c->pair_count, c->threshold, err));
 
-    if (*c->base.hardware && *c->next.hardware && strcmp(c->base.hardware, c->next.hardware) != 0)
-        lk_result_finding(c->result, LK_WARNING, "the hardware differs: %s has %s; %s has %s",
-                          c->base_path, c->base.hardware, c->new_path, c->next.hardware);
+    warn_if_unlike(c, "the hardware differs", c->base.hardware, c->next.hardware);
+    warn_if_unlike(c, "the settings differ", c->base.settings, c->next.settings);
     lk_measured_on(c->result, c->next.hardware);
     c->rows = json_array();
     report_benchmarks(c);

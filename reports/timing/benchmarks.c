@@ -81,6 +81,13 @@ void lk_benchmark_add_at(lk_json at, lk_benchmark_file *file, const char *name, 
         lk_json_refuse(at, "%s", cause.message);
 }
 
+void lk_benchmark_work(lk_benchmark_file *file, const char *name, lk_json work)
+{
+    size_t position;
+    if (lk_name_index_find(file->index, name, &position))
+        file->benchmarks[position].work = lk_json_number(work, 0, DBL_MAX, 0);
+}
+
 void lk_benchmark_hardware(lk_benchmark_file *file, const char *format, ...)
 {
     char part[sizeof file->hardware];

@@ -10,11 +10,23 @@ enum { TIMING_VERSION = 1 };
 
 static const char failed_run[] = "the run that measured it did not pass its own checks";
 
+static void describe_settings(lk_json settings, lk_benchmark_file *file)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (settings.value, name, value) {
+        const size_t used = strlen(file->settings);
+        (void)snprintf(file->settings + used, sizeof file->settings - used, "%s%s %.15g",
+                       used ? ", " : "", name, json_number_value(value));
+    }
+}
+
 void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file *file)
 {
     file->format = "a Lockstep timing.json";
     lk_json_version(lk_json_need(root, "schema_version"), TIMING_VERSION);
     lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "device").value, "name"));
+    describe_settings(lk_json_get(lk_json_get(root, "plan"), "settings"), file);
     const bool run_valid = lk_json_boolean(lk_json_get(root, "valid"), true);
     const lk_json rows = lk_json_need(root, "rows");
     for (size_t i = 0, count = lk_json_length(rows, 0, SIZE_MAX); i < count; i++) {
@@ -26,6 +38,7 @@ void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file
             samples =
                 lk_one_sample(lk_json_time(lk_json_need(row, metric ? metric : "wall_seconds")));
         lk_benchmark_add_at(row, file, name, samples, valid ? NULL : failed_run);
+        lk_benchmark_work(file, name, lk_json_get(row, "work"));
     }
 }
 
@@ -37,8 +50,9 @@ static void read_timings(lk_json timings, const char *problem, lk_benchmark_file
         lk_samples samples = {0};
         for (size_t k = 0, repeats = lk_json_length(seconds, 0, SIZE_MAX); k < repeats; k++)
             lk_samples_add(&samples, lk_json_time(lk_json_item(seconds, k)));
-        lk_benchmark_add_at(timing, file, lk_json_string(lk_json_need(timing, "name"), ""), samples,
-                            problem);
+        const char *name = lk_json_string(lk_json_need(timing, "name"), "");
+        lk_benchmark_add_at(timing, file, name, samples, problem);
+        lk_benchmark_work(file, name, lk_json_get(timing, "work"));
     }
 }
 

@@ -26,6 +26,9 @@ lk_status lk_benchmark_add(lk_benchmark_file *file, const char *name, lk_samples
 void lk_benchmark_add_at(lk_json at, lk_benchmark_file *file, const char *name, lk_samples samples,
                          const char *problem);
 
+/* Notes the work of a benchmark that was added, if `work` is there. */
+void lk_benchmark_work(lk_benchmark_file *file, const char *name, lk_json work);
+
 /* Appends a part to the file's description of its hardware. */
 void lk_benchmark_hardware(lk_benchmark_file *file, const char *format, ...) LK_PRINTF(2, 3);
 

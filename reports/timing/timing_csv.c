@@ -45,6 +45,14 @@ static lk_status read_manifest(const char *csv_path, size_t rows, lk_benchmark_f
         lk_json_refuse(events, "it is %.15g, but %s has %zu rows; is that file truncated?",
                        json_number_value(events.value), csv_path, rows);
     lk_benchmark_hardware(file, "%s", lk_json_text(root.value, "gpu_name"));
+    const lk_json works = lk_json_get(root, "scenario_work");
+    const char *name;
+    json_t *value;
+    json_object_foreach (works.value, name, value) {
+        lk_json work = works;
+        work.value = value; /* lk_json_get would take "a" for "A" */
+        lk_benchmark_work(file, name, work);
+    }
     return lk_json_close(&json, err);
 }
 

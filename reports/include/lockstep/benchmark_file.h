@@ -26,6 +26,7 @@ typedef struct {
     const char *name;
     lk_samples samples;
     char *problem; /* NULL, or why the samples do not count: skipped, failed, NaN */
+    double work;   /* what one sample did, in the file's own unit; 0 if it does not say */
 } lk_benchmark;
 
 typedef enum {
@@ -40,6 +41,7 @@ typedef struct {
     lk_benchmark_family family;
     const char *format; /* in words */
     char hardware[512]; /* "" if the file does not say */
+    char settings[512]; /* the same */
     void *index;        /* private */
 } lk_benchmark_file;
 
