@@ -48,5 +48,5 @@ void lk_gate_answers(const char *program, const char *fixture)
     if (differences.length || differences.failed)
         lk_gate_fail("%s (+) differs from %s (-)%s", program, fixture,
                      lk_text_string(&differences));
-    lk_gate_note("%zu answers as in %s", agreed, fixture);
+    lk_gate_note("%zu lines as in %s", agreed, fixture);
 }

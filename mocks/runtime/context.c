@@ -42,9 +42,10 @@ int lk_runtime_primary_context(int device, CUcontext *context)
     TRY(lk_runtime_check_device(device));
     if (!is_active(device)) {
         /* A reset leaves the context retained; the runtime holds it only once. */
-        if (primaries[device])
-            cuDevicePrimaryCtxRelease(device);
+        const bool held = primaries[device];
         TRY(cuDevicePrimaryCtxRetain(&primaries[device], device));
+        if (held)
+            cuDevicePrimaryCtxRelease(device);
     }
     *context = primaries[device];
     return cudaSuccess;

@@ -17,4 +17,4 @@ ENTRY(RELEASE, cudaEventDestroy, (cudaEvent_t event), cuEventDestroy(event))
 ENTRY(SYNC, cudaEventSynchronize, (cudaEvent_t event), cuEventSynchronize(event))
 ENTRY(QUERY, cudaEventQuery, (cudaEvent_t event), cuEventQuery(event))
 ENTRY(QUERY, cudaEventElapsedTime, (float *milliseconds, cudaEvent_t start, cudaEvent_t end),
-      cuEventElapsedTime(milliseconds, start, end))
+      milliseconds ? (int)cuEventElapsedTime(milliseconds, start, end) : cudaErrorInvalidValue)

@@ -69,7 +69,7 @@ ENTRY(ALLOC, cudaMalloc3D, (struct cudaPitchedPtr * box, struct cudaExtent exten
 ENTRY(ALLOC, cudaHostRegister, (void *pointer, size_t bytes, unsigned flags),
       cuMemHostRegister(pointer, bytes, flags))
 
-ENTRY(RELEASE, cudaFree, (void *pointer), pointer ? cuMemFree(address_of(pointer)) : CUDA_SUCCESS)
+ENTRY(RELEASE, cudaFree, (void *pointer), cuMemFree(address_of(pointer)))
 ENTRY(RELEASE, cudaFreeHost, (void *pointer), pointer ? cuMemFreeHost(pointer) : CUDA_SUCCESS)
 ENTRY(RELEASE, cudaHostUnregister, (void *pointer), cuMemHostUnregister(pointer))
 

@@ -1,1 +1,1 @@
-add_dependencies(suite_mock lockstep_mock_runtime planted runtime_probe)
+add_dependencies(suite_mock lockstep_mock_runtime planted)

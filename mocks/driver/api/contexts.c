@@ -27,6 +27,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device)
     lk_context *context = NULL;
     LK_VALID(out);
     LK_CHECK(find_primary(device, &context));
+    LK_CHECK(lk_context_may_start(device));
     lk_context_activate(context);
     context->references++;
     *out = context->object.handle;
@@ -82,6 +83,7 @@ CUresult cuCtxCreate_v4(CUcontext *out, CUctxCreateParams *params, unsigned flag
     LK_VALID(out && are_context_flags(flags));
     if (params && (params->numExecAffinityParams || params->cigParams))
         return lk_refuse_unsupported("affinity or graphics parameters");
+    LK_CHECK(lk_context_may_start(device));
     lk_context *context = lk_context_create(device, false);
     LK_CHECK(lk_context_push(context));
     lk_context_activate(context);

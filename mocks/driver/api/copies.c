@@ -20,30 +20,18 @@ static CUresult submit_and_wait(lk_stream *stream, lk_work *work, bool async, bo
     return work->blocking ? lk_stream_wait(stream) : CUDA_SUCCESS;
 }
 
-/* The legacy stream of the context that owns a buffer; NULL unless it is device memory. */
-static lk_stream *home_of(const lk_buffer *buffer)
+/* A copy on a legacy stream is also on that of any other context whose device memory it uses. */
+static lk_stream *other_home(const lk_stream *stream, const lk_buffer *buffer)
 {
-    return buffer && !buffer->region.host_visible ? buffer->object.context->legacy : NULL;
+    if (stream != stream->object.context->legacy || !buffer || buffer->region.host_visible)
+        return NULL;
+    const lk_context *owner = buffer->object.context;
+    return owner && owner->legacy != stream ? owner->legacy : NULL;
 }
 
 static void follow(lk_stream *later, lk_stream *earlier)
 {
-    if (later != earlier)
-        lk_vclock_join(&later->timeline.clock, lk_timeline_share(&earlier->timeline));
-}
-
-/* A copy between contexts counts as work on the legacy streams of both. */
-static CUresult submit_across(lk_stream *stream, lk_work *work, lk_stream *homes[2])
-{
-    LK_CHECK(lk_capture_check_outside(stream));
-    for (int i = 0; i < 2; i++) {
-        LK_CHECK(lk_stream_advance(homes[i]));
-        follow(stream, homes[i]);
-    }
-    LK_CHECK(submit_and_wait(stream, work, false, false));
-    for (int i = 0; i < 2; i++)
-        follow(homes[i], stream);
-    return CUDA_SUCCESS;
+    lk_vclock_join(&later->timeline.clock, lk_timeline_share(&earlier->timeline));
 }
 
 static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
@@ -57,19 +45,27 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
     LK_CHECK(lk_copy_describe(copy, &work));
     const lk_buffer *from = lk_buffer_at(lk_copy_source(copy));
     const lk_buffer *to = lk_buffer_at(lk_copy_target(copy));
-    lk_stream *homes[] = {home_of(from), home_of(to)};
-    if (!async && homes[0] && homes[1] && homes[0] != homes[1])
-        return submit_across(stream, &work, homes);
     const bool among_host = !lk_buffer_is_on_device(from) && !lk_buffer_is_on_device(to);
-    const bool wait = !to || (among_host && !(async && from)) ||
-                      (!async && (is_host_visible(from) || is_host_visible(to)));
+    const bool wait =
+        !to || among_host || (!async && (is_host_visible(from) || is_host_visible(to)));
+    lk_stream *abroad[] = {other_home(stream, from), other_home(stream, to)};
+    for (int i = 0; i < 2; i++)
+        if (abroad[i]) {
+            LK_CHECK(lk_stream_advance(abroad[i]));
+            follow(stream, abroad[i]);
+        }
     /* An upload from pageable memory waits for earlier work, but not for itself. */
     if (!async && !from && !wait) {
         LK_CHECK(lk_stream_advance(stream));
         LK_CHECK(lk_stream_wait(stream));
         LK_CHECK(lk_stream_find(NULL, &stream));
+        return submit_and_wait(stream, &work, false, false);
     }
-    return submit_and_wait(stream, &work, async, wait);
+    LK_CHECK(submit_and_wait(stream, &work, async, wait));
+    for (int i = 0; i < 2 && !wait; i++)
+        if (abroad[i])
+            follow(abroad[i], stream);
+    return CUDA_SUCCESS;
 }
 
 static CUresult copy_flat(CUmemorytype to_type, uint64_t to, CUmemorytype from_type, uint64_t from,

@@ -113,7 +113,7 @@ CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start_handle, CUeven
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     lk_event *start = NULL;
     lk_event *end = NULL;
-    LK_VALID(milliseconds);
+    LK_REQUIRE(milliseconds, CUDA_ERROR_INVALID_HANDLE);
     LK_CHECK(lk_event_find(start_handle, &start));
     LK_CHECK(lk_event_find(end_handle, &end));
     LK_CHECK(lk_capture_check_event(start));

@@ -107,7 +107,7 @@ CUresult cuLibraryUnload(CUlibrary handle)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
     library *found = NULL;
-    LK_VALID(handle);
+    LK_REQUIRE(handle, CUDA_ERROR_INVALID_HANDLE);
     for (lk_loaded_module *each = lk_object_first(LK_MODULE); each;) {
         if (each->library != handle) {
             each = lk_object_next(each);

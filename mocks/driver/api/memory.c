@@ -92,8 +92,11 @@ CUresult cuMemAllocManaged(CUdeviceptr *out, size_t bytes, unsigned flags)
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    if (!address)
-        return CUDA_SUCCESS;
+    if (!address) {
+        if (lk_context_current())
+            LK_CHECK(lk_context_check(lk_context_current()));
+        return lk_capture_check_unsafe();
+    }
     return release(address, 1U << LK_MEMORY_DEVICE | 1U << LK_MEMORY_STREAM_ORDERED |
                                 1U << LK_MEMORY_MANAGED);
 }

@@ -45,6 +45,9 @@ static inline CUresult lk_context_check(const lk_context *context)
 }
 
 lk_context *lk_context_create(CUdevice device, bool primary);
+
+/* Refuses a device on which a context of this process has ended with a fault. */
+CUresult lk_context_may_start(CUdevice device);
 void lk_context_activate(lk_context *context);
 
 /* Waits for its work and releases all that it owns. */

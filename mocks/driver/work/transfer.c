@@ -126,6 +126,12 @@ static CUresult check_type(CUmemorytype type)
     return CUDA_SUCCESS;
 }
 
+/* A single row may leave its pitch out. */
+static bool fits_pitch(size_t x, extent box, size_t pitch)
+{
+    return x + box.width <= pitch || (pitch == 0 && box.height == 1 && box.depth == 1);
+}
+
 CUresult lk_copy_describe(const CUDA_MEMCPY3D *copy, lk_work *out)
 {
     LK_VALID(copy);
@@ -133,9 +139,8 @@ CUresult lk_copy_describe(const CUDA_MEMCPY3D *copy, lk_work *out)
     LK_CHECK(check_type(copy->dstMemoryType));
     const extent box = extent_of(copy);
     LK_VALID(box.width && box.height && box.depth);
-    if (box.height > 1 || box.depth > 1)
-        LK_VALID(copy->srcXInBytes + box.width <= copy->srcPitch &&
-                 copy->dstXInBytes + box.width <= copy->dstPitch);
+    LK_VALID(fits_pitch(copy->srcXInBytes, box, copy->srcPitch) &&
+             fits_pitch(copy->dstXInBytes, box, copy->dstPitch));
     if (box.depth > 1)
         LK_VALID(copy->srcY + box.height <= copy->srcHeight &&
                  copy->dstY + box.height <= copy->dstHeight);

@@ -59,6 +59,8 @@ static int to_symbol(const void *symbol, const void *from, size_t bytes, size_t 
                      enum cudaMemcpyKind kind, const cudaStream_t *stream)
 {
     void *to;
+    if (bytes == 0)
+        return cudaSuccess;
     TRY(lk_runtime_symbol_end(symbol, offset, bytes, kind, true, &to));
     return copy_bytes(to, from, bytes, kind, stream);
 }
@@ -67,6 +69,8 @@ static int from_symbol(void *to, const void *symbol, size_t bytes, size_t offset
                        enum cudaMemcpyKind kind, const cudaStream_t *stream)
 {
     void *from;
+    if (bytes == 0)
+        return cudaSuccess;
     TRY(lk_runtime_symbol_end(symbol, offset, bytes, kind, false, &from));
     return copy_bytes(to, from, bytes, kind, stream);
 }
