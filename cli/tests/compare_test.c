@@ -94,14 +94,14 @@ static void one_bad_value_in_a_million_is_drawn_where_it_is(void **state)
         lk_json_text(json_array_get(json_object_get(last_result, "exhibits"), 1), "kind"),
         "picture");
 
-    static uint8_t pixels[768][768][3];
+    static uint8_t pixels[615][768][3]; /* the field's shape */
     png_image image = {.version = PNG_IMAGE_VERSION};
     assert_true(png_image_begin_read_from_file(&image, "where.png"));
-    assert_true(image.width == 768 && image.height == 768 && image.format == PNG_FORMAT_RGB);
+    assert_true(image.width == 768 && image.height == 615 && image.format == PNG_FORMAT_RGB);
     assert_true(png_image_finish_read(&image, NULL, pixels, 0, NULL));
-    for (int y = 0; y < 768; y++)
+    for (int y = 0; y < 615; y++)
         for (int x = 0; x < 768; x++)
-            assert_int_equal(pixels[y][x][1] < 100, y >= 765 && x >= 384 && x < 387);
+            assert_int_equal(pixels[y][x][1] < 100, y >= 612 && x >= 384 && x < 387);
 }
 
 static void a_corrupt_member_is_an_error_and_not_a_difference(void **state)

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_CELLS = 256, MOST_PIXELS = 768, LEAST_PIXELS = 96 };
+enum { MOST_CELLS = 256, MOST_PIXELS = 768, LEAST_PIXELS = 96, LEAST_POOLED_CELLS = 32 };
 
 static const lk_colour colours[LK_VALUE_KINDS] = {[LK_VALUE_SAME] = {236, 238, 240},
                                                   [LK_VALUE_TOLERATED] = {240, 200, 90},
@@ -14,18 +14,21 @@ static const lk_colour colours[LK_VALUE_KINDS] = {[LK_VALUE_SAME] = {236, 238, 2
                                                   [LK_VALUE_INFINITE] = {20, 20, 20},
                                                   [LK_VALUE_NAN_MASK] = {30, 90, 220}};
 
-static lk_map_side side_of(int axis, size_t stride, size_t length)
+/* Both sides pool as the longest does, which keeps the field's shape, unless that leaves a side
+ * too few cells. */
+static lk_map_side side_of(int axis, size_t stride, size_t length, size_t longest)
 {
-    const size_t pool = (length - 1) / MOST_CELLS + 1;
+    const size_t common = (longest - 1) / MOST_CELLS + 1;
+    const size_t most = (length - 1) / LEAST_POOLED_CELLS + 1, pool = common < most ? common : most;
     return (lk_map_side){axis, stride, length, pool, (length - 1) / pool + 1};
 }
 
-static lk_map_side side_along(const lk_array *layout, int axis)
+static lk_map_side side_along(const lk_array *layout, int axis, int longest)
 {
     size_t stride = 1;
     for (int other = 0; other < layout->rank; other++)
         stride *= other > axis ? layout->shape[other] : 1;
-    return side_of(axis, stride, layout->shape[axis]);
+    return side_of(axis, stride, layout->shape[axis], layout->shape[longest]);
 }
 
 /* The longest axis but `taken`, the last of equals; -1 if none is longer than 1. */
@@ -44,8 +47,8 @@ static void choose_sides(lk_map *map)
     const size_t count = lk_array_count(layout);
     const int first = longest_axis(layout, -1), second = longest_axis(layout, first);
     if (first >= 0 && second >= 0 && count > 0) {
-        map->down = side_along(layout, first < second ? first : second);
-        map->across = side_along(layout, first < second ? second : first);
+        map->down = side_along(layout, first < second ? first : second, first);
+        map->across = side_along(layout, first < second ? second : first, first);
         return;
     }
     /* Rows of a power of ten, so that a place in the picture reads as an index. */
@@ -53,8 +56,9 @@ static void choose_sides(lk_map *map)
     while (width < count / width / 3)
         width *= 10;
     width = count > 0 && count < width ? count : width;
-    map->down = side_of(-1, width, count ? (count - 1) / width + 1 : 1);
-    map->across = side_of(-1, 1, width);
+    const size_t rows = count ? (count - 1) / width + 1 : 1;
+    map->down = side_of(-1, width, rows, rows);
+    map->across = side_of(-1, 1, width, width);
 }
 
 static size_t cell_on(const lk_map_side *side, size_t index)
