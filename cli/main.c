@@ -199,14 +199,18 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
         print_help(command, tables);
         return 0;
     }
+    record_command_line(command, call->result, typed);
+    call->out = out_folder;
     if (parsed != LK_OK || check_operands(command, call, &err) != LK_OK) {
         fprintf(stderr, "lockstep %s: %s\nsee 'lockstep %s --help'\n", command->name, err.message,
                 command->name);
+        /* A CTest gate with a wrong option must not leave its last pass for the report. */
+        lk_result_error(call->result, &err);
+        if (command->takes_program)
+            (void)write_result(command->name, call, "");
         return 2;
     }
 
-    record_command_line(command, call->result, typed);
-    call->out = out_folder;
     call->keeps_result = call->out || json_path;
     err.status = command->takes_program ? lk_invocation_announce(call, &err) : LK_OK;
     if (err.status == LK_OK)

@@ -32,6 +32,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
                        "--shape and --order describe raw files, which also need --dtype");
     if (dtype)
         LK_TRY(lk_stored_array_parse(dtype, shape, order == 1, &raw, err));
+    LK_TRY(lk_invocation_announce(call, err));
     lk_compare_files_options all = chosen;
     all.raw = dtype ? &raw : NULL;
     all.tolerance.ulp = (uint64_t)ulp;

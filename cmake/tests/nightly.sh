@@ -56,8 +56,21 @@ exits 1 "$nightly/job.sh" timing
 exits 1 "$nightly/job.sh" report
 said 'slower'
 
-rm -r night/{mock,gpu}/2
-exits 1 "$nightly/job.sh" report
+# A project's own benchmark, in the place of Lockstep's.
+timings=$SOURCE/fixtures/benchmarks
+own() { env BASELINE="$timings/google.base.json" THRESHOLD=5 OWN_BENCH="$1" "$nightly/job.sh" "$2"; }
+cp "$timings"/google.{base,slower}.json .
+exits 0 own 'cat google.base.json' timing
+exits 0 own 'cat google.base.json' report
+exits 1 own 'cat google.slower.json' timing
+exits 1 own 'cat google.base.json absent.json' timing
+exits 2 own cat report
+exits 0 own 'cat google.base.json' timing
+
+# A shard that cannot start is missing, whatever it gave before.
+exits 2 env GATES=--no-such-option "$nightly/job.sh" mock 2/2
+rm -r night/gpu/2
+exits 1 own cat report
 said 'shard 2/2'
 
 # A job that is killed does not leave its earlier pass behind.
@@ -65,3 +78,8 @@ exits 124 timeout 2 lockstep gates --from "$BUILD/tests/runner_sample_suite" --g
     --device mock --out night/mock/1
 exits 3 lockstep report night/mock/1 --out killed
 said 'has not finished'
+mkfifo endless.csv
+exits 124 timeout 1 lockstep timing check endless.csv --events 1 --out night/timing/compare
+holds night/timing/compare/result.json 'has not finished'
+exits 2 lockstep mock --out night/gpu/1 --no-such-option -- true
+holds night/gpu/1/result.json 'unknown option'

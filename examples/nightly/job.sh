@@ -13,31 +13,44 @@ baseline=${BASELINE:-baseline/timing.json}
 threshold=${THRESHOLD:-5}
 read -ra gates <<<"${GATES:-}" # options of `lockstep gates`, such as --from build/my_gates
 read -ra bench <<<"${BENCH:-lbm --device gpu --repeats 7}"
+read -ra own_bench <<<"${OWN_BENCH:-}" # in its place, a command that prints your own timings
 
 run_gates() {
     local shard=${2:-1/1}
-    lockstep gates "${gates[@]}" --device "$1" --shard "$shard" --out "$results/$1/${shard%/*}"
+    local out=$results/$1/${shard%/*}
+    rm -f "$out/result.json" # or a job that cannot start would leave the last night's pass
+    lockstep gates "${gates[@]}" --device "$1" --shard "$shard" --out "$out"
+}
+
+compare_timings() {
+    lockstep timing compare "$baseline" "$1/bench/timing.json" --threshold "$threshold" \
+        --out "$1/compare"
 }
 
 # Every step runs whatever the others gave, so that the report has all that could be learnt.
 run_timing() {
     local out=$results/timing events worst=0
     rm -rf "$out"
+    if ((${#own_bench[@]})); then
+        mkdir -p "$out/bench"
+        "${own_bench[@]}" >"$out/bench/timing.json" && compare_timings "$out"
+        return
+    fi
     lockstep bench "${bench[@]}" --max-wall-seconds 900 --out "$out/bench" \
         --kernel-table "$out/kernels.csv" || return
     events=$(lockstep bench "${bench[@]}" --plan | grep -c '"repeat":')
     lockstep timing check "$out/bench/timeline.csv" --events "$events" --strict \
         --out "$out/check" || worst=$?
     lockstep profile show "$out/kernels.csv" --out "$out/kernels" || worst=$?
-    lockstep timing compare "$baseline" "$out/bench/timing.json" --threshold "$threshold" \
-        --out "$out/compare" || worst=$?
+    compare_timings "$out" || worst=$?
     return "$worst"
 }
 
 # Each part is named, so that one that never ran is noticed.
 run_report() {
-    lockstep report "$results"/{mock,gpu} "$results"/timing/{bench,check,kernels,compare} \
-        --out "$results/report"
+    local parts=("$results"/{mock,gpu,timing/compare})
+    ((${#own_bench[@]})) || parts+=("$results"/timing/{bench,check,kernels})
+    lockstep report "${parts[@]}" --out "$results/report"
 }
 
 case ${1:-} in
