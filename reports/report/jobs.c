@@ -153,3 +153,38 @@ lk_status lk_jobs_collect(json_t *jobs, const char *path, lk_error *err)
                  path);
     return add_unreadable(jobs, path, cause.message, err);
 }
+
+/* The length of a commit's name without its mark of local changes; 0 if it is not known. */
+static size_t commit_length(const char *commit)
+{
+    const char *mark = strstr(commit, "-dirty");
+    if (strcmp(commit, "unknown") == 0)
+        return 0;
+    return mark ? (size_t)(mark - commit) : strlen(commit);
+}
+
+lk_status lk_jobs_check_commits(json_t *jobs, lk_error *err)
+{
+    const json_t *first = NULL, *job;
+    size_t index;
+    json_array_foreach (jobs, index, job) {
+        const char *commit = lk_job_context(job, "commit");
+        const size_t length = commit_length(commit);
+        if (length == 0)
+            continue;
+        first = first ? first : job;
+        const char *wanted = lk_job_context(first, "commit"), *name = "mixed commits";
+        if (length == commit_length(wanted) && strncmp(commit, wanted, length) == 0)
+            continue;
+        lk_error cause;
+        lk_error_set(&cause, LK_ERR_UNAVAILABLE,
+                     "%s is of commit %s, but %s is of %s; run the older job again, or remove its "
+                     "result",
+                     lk_json_text(first, "job"), wanted, lk_json_text(job, "job"), commit);
+        return add_job(
+            jobs,
+            json_pack("{ss so}", "verdict", "error", "error", lk_result_string(cause.message)),
+            name, strlen(name), err);
+    }
+    return LK_OK;
+}

@@ -16,6 +16,10 @@ lk_status lk_jobs_collect(json_t *jobs, const char *path, lk_error *err);
  * that only skipped while others of its run passed. */
 lk_status lk_jobs_check_shards(json_t *jobs, lk_error *err);
 
+/* Adds a job that is not judged if the jobs are of different commits: one that did not run tonight
+ * may have left its pass for other code. */
+lk_status lk_jobs_check_commits(json_t *jobs, lk_error *err);
+
 const char *lk_job_context(const json_t *job, const char *name);
 size_t lk_job_count(const json_t *job, lk_check_status status);
 

@@ -88,6 +88,7 @@ static lk_status make(json_t *jobs, const char *const *paths, size_t count, cons
     for (size_t i = 0; i < count; i++)
         LK_TRY(lk_jobs_collect(jobs, paths[i], err));
     LK_TRY(lk_jobs_check_shards(jobs, err));
+    LK_TRY(lk_jobs_check_commits(jobs, err));
     join(result, jobs);
     LK_TRY(lk_folder_create(out, err));
     LK_TRY(write_page(out, "report.html", lk_report_html, result, jobs, err));

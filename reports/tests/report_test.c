@@ -135,6 +135,19 @@ static void a_missing_shard_fails_and_a_stale_one_cannot_replace_it(void **state
     assert_int_equal(REPORT("s"), 0);
 }
 
+static void a_job_of_another_commit_is_not_a_pass(void **state)
+{
+    (void)state;
+    store_shard("commits/mock", "1/1", "abc-dirty", LK_PASS);
+    store_shard("commits/node", "1/1", "unknown", LK_PASS);
+    store_shard("commits/gpu", "1/1", "abcd", LK_PASS);
+    assert_int_equal(REPORT("commits"), 3);
+    find(&html, "commits/gpu is of commit abcd, but commits/mock is of abc-dirty");
+    find(&markdown, "is of commit abcd");
+    store_shard("commits/gpu", "1/1", "abc", LK_PASS);
+    assert_int_equal(REPORT("commits"), 0);
+}
+
 static void what_was_not_judged_is_not_a_pass(void **state)
 {
     (void)state;
@@ -262,6 +275,7 @@ int main(void)
         TEST(a_pass_shows_its_origin_and_its_skips),
         TEST(failures_come_first_with_the_command_that_repeats_them),
         TEST(a_missing_shard_fails_and_a_stale_one_cannot_replace_it),
+        TEST(a_job_of_another_commit_is_not_a_pass),
         TEST(what_was_not_judged_is_not_a_pass),
         TEST(the_report_does_not_overwrite_a_job),
         TEST(users_words_stay_text),
