@@ -86,7 +86,8 @@ const lk_command lk_command_mock = {
         "KIND is leak, handle-leak, double-free, use-after-free, out-of-bounds, uninitialized,\n"
         "stream-race, host-race, shared-race, global-race, ignored-error or contract.\n"
         "CALL is a function such as cudaMalloc, or alloc, copy, launch, create, sync, release or\n"
-        "any. With --fail the run passes if the program copes, whatever code it exits with.",
+        "any. CALL:N@P holds for the Pth process alone. With --fail the run passes if the\n"
+        "program copes, whatever code it exits with.",
     .example = "lockstep mock --expect heat.trace -- ./heat_test --steps 10",
     .options = options,
     .shared_options = lk_mock_shared_options,

@@ -29,6 +29,18 @@ static void a_bad_point_prints_the_command_that_repeats_it(void **state)
     assert_repeats("cudaMemcpy:2", "ignored-error");
 }
 
+static void a_process_that_gives_up_hides_no_point_of_the_next(void **state)
+{
+    (void)state;
+    LOCKSTEP(1, "faults", "--only", "alloc", "--out", ".", "sh", "-c",
+             "\"$0\" $1 correct && \"$0\" $1 bug", installed("libexec/lockstep/planted"),
+             "leak_when_second_allocation_fails");
+    assert_check("cudaMalloc:2@1", "pass", "clean exit");
+    assert_repeats("cudaMalloc:2+@2", "leak");
+    LOCKSTEP(2, "mock", "--fail", "cudaMalloc:2@0", "true");
+    assert_holds(last_run.err, "@PROCESS");
+}
+
 static void a_hang_ends_at_the_time_limit(void **state)
 {
     (void)state;
@@ -104,6 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_point_prints_the_command_that_repeats_it),
+        cmocka_unit_test(a_process_that_gives_up_hides_no_point_of_the_next),
         cmocka_unit_test(a_hang_ends_at_the_time_limit),
         cmocka_unit_test(a_program_that_fails_by_itself_is_not_swept),
         cmocka_unit_test(only_chooses_classes_and_functions),

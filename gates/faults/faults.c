@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Run 0 is the clean one. Runs 2k + 1 and 2k + 2 fail point k, once and from then on. */
-enum { RUNS_PER_POINT = 2, FAIL_BYTES = 96 };
+enum { RUNS_PER_POINT = 2, FAIL_BYTES = 128 };
 
 typedef struct {
     const lk_faults *faults;
@@ -148,8 +148,12 @@ static lk_status run_clean(sweep *s, lk_error *err)
 static lk_mock_options options_of(const sweep *s, size_t index, char fail[FAIL_BYTES])
 {
     const lk_mock_point *point = &s->points[index / RUNS_PER_POINT];
-    snprintf(fail, FAIL_BYTES, "%s:%" PRIu64 "%s", point->call, point->nth,
-             index % RUNS_PER_POINT ? "+" : "");
+    /* Were it failed in every process, the first to give up would hide the point in the others. */
+    char process[16] = "";
+    if (s->clean.processes > 1)
+        snprintf(process, sizeof process, "@%u", point->process);
+    snprintf(fail, FAIL_BYTES, "%s:%" PRIu64 "%s%s", point->call, point->nth,
+             index % RUNS_PER_POINT ? "+" : "", process);
     lk_mock_options options = s->faults->program.mock;
     options.fail = fail;
     options.quiet = true;

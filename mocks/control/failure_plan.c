@@ -24,6 +24,18 @@ static unsigned classes_named(const char *name)
     return 0;
 }
 
+/* Reads a number from 1 on at *at, and steps over it. */
+static bool take_ordinal(const char **at, uint64_t *number)
+{
+    if (!isdigit((unsigned char)**at))
+        return false;
+    char *end = NULL;
+    errno = 0;
+    *number = strtoull(*at, &end, 10);
+    *at = end;
+    return !errno && *number;
+}
+
 static lk_status parse_rule(const char *text, size_t length, lk_failure_rule *rule, lk_error *err)
 {
     const int shown = length < 100 ? (int)length : 100;
@@ -41,16 +53,19 @@ static lk_status parse_rule(const char *text, size_t length, lk_failure_rule *ru
                        "copy, launch, create, sync, release and any",
                        shown, text, rule->call);
 
-    const char *digits = text + name_length + 1;
-    char *end = NULL;
-    errno = 0;
-    rule->nth = strtoull(digits, &end, 10);
-    rule->onward = *end == '+';
-    if (!isdigit((unsigned char)*digits) || errno || !rule->nth ||
-        end + rule->onward != text + length)
+    const char *at = text + name_length + 1;
+    bool sound = take_ordinal(&at, &rule->nth);
+    rule->onward = *at == '+';
+    at += rule->onward;
+    if (sound && *at == '@') {
+        at++;
+        sound = take_ordinal(&at, &rule->process);
+    }
+    if (!sound || at != text + length)
         return lk_fail(err, LK_ERR_ARGUMENT,
-                       "cannot fail '%.*s': N counts from 1, and only '+' may follow it", shown,
-                       text);
+                       "cannot fail '%.*s': N counts from 1, and only '+' and then '@PROCESS' may "
+                       "follow it",
+                       shown, text);
     return LK_OK;
 }
 
@@ -70,11 +85,14 @@ lk_status lk_failure_plan_parse(const char *text, lk_failure_plan *out, lk_error
     return LK_OK;
 }
 
-bool lk_failure_plan_fails(lk_failure_plan *plan, const char *call, lk_call_class type)
+bool lk_failure_plan_fails(lk_failure_plan *plan, unsigned process, const char *call,
+                           lk_call_class type)
 {
     bool fails = false;
     for (size_t i = 0; i < plan->count; i++) {
         lk_failure_rule *rule = &plan->rules[i];
+        if (rule->process && rule->process != process)
+            continue;
         if (rule->classes ? !(rule->classes & 1U << type) : strcmp(rule->call, call) != 0)
             continue;
         rule->seen++;

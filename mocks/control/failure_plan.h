@@ -10,6 +10,7 @@ typedef struct {
     char call[LK_CALL_NAME_BYTES];
     unsigned classes; /* a bit for each class matched; 0 when `call` is a function */
     uint64_t nth, seen;
+    uint64_t process; /* the only one that it holds for; 0 for each */
     bool onward;
 } lk_failure_rule;
 
@@ -21,8 +22,9 @@ typedef struct {
 /* NULL and "" give the empty plan. */
 lk_status lk_failure_plan_parse(const char *text, lk_failure_plan *out, lk_error *err);
 
-/* Counts one fallible call and says whether it must fail. */
-bool lk_failure_plan_fails(lk_failure_plan *plan, const char *call, lk_call_class type);
+/* Counts one fallible call of that process and says whether it must fail. */
+bool lk_failure_plan_fails(lk_failure_plan *plan, unsigned process, const char *call,
+                           lk_call_class type);
 
 /* Cuts an exported name down to the one that programs write: no _v2, _ptsz or _ptds. */
 void lk_call_name_trim(char *name);

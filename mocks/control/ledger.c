@@ -74,8 +74,9 @@ static void list_entry(lk_ledger *ledger, const lk_entry *entry)
                                                     entry->count, entry->number != 0});
         break;
     case LK_ENTRY_POINT:
-        LK_PUSH(ledger->points, (lk_mock_point){entry->text, (lk_call_class)entry->kind,
-                                                entry->number, entry->count - 1});
+        LK_PUSH(ledger->points,
+                (lk_mock_point){entry->text, (lk_call_class)entry->kind, entry->number,
+                                entry->count - 1, (unsigned)strtoul(entry->detail, NULL, 10)});
         break;
     case LK_ENTRY_KERNEL:
         LK_PUSH(ledger->kernels, (lk_mock_kernel){entry->text, entry->detail, entry->count});

@@ -37,7 +37,7 @@ typedef struct {
     uint64_t number;    /* whether a finding is allowed, a point's nth */
     uint64_t count;     /* occurrences */
     const char *text;   /* message, call or kernel */
-    const char *detail; /* a kernel's label */
+    const char *detail; /* a kernel's label, a point's process */
 } lk_entry;
 
 typedef struct {

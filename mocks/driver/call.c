@@ -129,8 +129,10 @@ static void list_point(void)
         }
     }
     (void)snprintf(key, sizeof key, "point %s:%" PRIu64, lk_call.name, lk_call.nth);
+    char process[16];
+    (void)snprintf(process, sizeof process, "%u", lk_process_number);
     const size_t index = lk_report_entry(
-        key, (lk_entry){LK_ENTRY_POINT, lk_call.type, lk_call.nth, 1, lk_call.name, ""});
+        key, (lk_entry){LK_ENTRY_POINT, lk_call.type, lk_call.nth, 1, lk_call.name, process});
     if (stack)
         stack->value = ((stack->value >> 32) + 1) << 32 | index;
 }
@@ -141,7 +143,7 @@ static CUresult count_fallible_call(void)
     lk_call.nth = ++lk_table_at(&call_counts, lk_call.name)->value;
     if (lk_settings.points)
         list_point();
-    if (!lk_failure_plan_fails(&plan, lk_call.name, lk_call.type))
+    if (!lk_failure_plan_fails(&plan, lk_process_number, lk_call.name, lk_call.type))
         return CUDA_SUCCESS;
     if (lk_counts->injected++ == 0)
         (void)snprintf(lk_counts->first_injected, sizeof lk_counts->first_injected, "%s:%" PRIu64,

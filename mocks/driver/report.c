@@ -14,6 +14,7 @@ enum { MESSAGE_BYTES = 2048 };
 static lk_counters own_counts;
 lk_counters *lk_counts = &own_counts;
 lk_mock_options lk_settings;
+unsigned lk_process_number = 1;
 uint64_t lk_report_generation = 1;
 
 static bool started;
@@ -72,6 +73,7 @@ static void join_folder(const char *folder)
     if (!lk_counts)
         give_up(path.text, strerror(errno));
     lk_counts->process_id = (uint64_t)getpid();
+    lk_process_number = process;
     reporting = true;
     append(&report, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
 }
@@ -125,6 +127,7 @@ void lk_report_forget_process(void)
         lk_journal_close(&trace);
     }
     lk_counts = &own_counts;
+    lk_process_number = 1;
     started = reporting = false;
     lk_ledger_clear(&ledger);
     lk_report_generation++;

@@ -8,6 +8,9 @@
 extern lk_mock_options lk_settings;
 extern lk_counters *lk_counts;
 
+/* This process's place in the report folder, from 1. */
+extern unsigned lk_process_number;
+
 /* Changes whenever the ledger is emptied, and with it the meaning of its indices. */
 extern uint64_t lk_report_generation;
 

@@ -75,8 +75,9 @@ bool lk_call_must_succeed(lk_call_class type);
 typedef struct {
     const char *call; /* as the program wrote it, with no _v2 or _ptsz: cuMemAlloc, cudaMalloc */
     lk_call_class type;
-    uint64_t nth;    /* among the calls of that name, from 1 */
-    uint64_t folded; /* later calls from the same call stack that this one stands for */
+    uint64_t nth;     /* among the calls of that name, from 1 */
+    uint64_t folded;  /* later calls from the same call stack that this one stands for */
+    unsigned process; /* that made it, from 1 in the order of their first CUDA calls */
 } lk_mock_point;
 
 /* ---- Settings. All zeros is the default: every check on, nothing kept. ---- */
@@ -93,9 +94,10 @@ typedef struct {
     /* Path of a file of "KIND PATTERN" lines that accept findings by their message, or NULL. */
     const char *suppressions;
     /* "CALL:N" fails the Nth such call, counted from 1, and "CALL:N+" every one from then on. CALL
-     * is a function, a class such as "alloc", or "any" for every class but "release". Up to 16,
-     * separated by commas; NULL for none. A failed call has no effect and returns out of memory
-     * (alloc, create), launch out of resources (launch) or unknown error. It does not stick. */
+     * is a function, a class such as "alloc", or "any" for every class but "release". Either may
+     * end in "@P" to hold for the Pth process alone. Up to 16, separated by commas; NULL for none.
+     * A failed call has no effect and returns out of memory (alloc, create), launch out of
+     * resources (launch) or unknown error. It does not stick. */
     const char *fail;
     uint64_t instruction_budget; /* per launch; 0: the executor's default */
     uint64_t device_memory;      /* bytes; 0: 80 GiB */
