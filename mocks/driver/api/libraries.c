@@ -36,6 +36,18 @@ static CUresult find_kernel(const void *handle, kernel **out)
     return CUDA_SUCCESS;
 }
 
+/* Opens a call on the library `handle`, and declares it as `found`. */
+#define ENTER_LIBRARY(type)                                                                        \
+    LK_ENTER(type, LK_NEEDS_INIT);                                                                 \
+    library *found = NULL;                                                                         \
+    LK_CHECK(find_library(handle, &found))
+
+/* Likewise for a kernel. */
+#define ENTER_KERNEL(type)                                                                         \
+    LK_ENTER(type, LK_NEEDS_INIT);                                                                 \
+    kernel *found = NULL;                                                                          \
+    LK_CHECK(find_kernel(handle, &found))
+
 static CUresult instance_of(const library *source, lk_context *context, lk_loaded_module **out)
 {
     LK_CHECK(lk_context_check(context));
@@ -142,11 +154,9 @@ static CUkernel kernel_handle(library *owner, lk_ptx_kernel *code)
 
 CUresult cuLibraryGetKernel(CUkernel *out, CUlibrary handle, const char *name)
 {
-    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
-    library *found = NULL;
+    ENTER_LIBRARY(LK_CALL_CREATE);
     lk_ptx_kernel *code = NULL;
     LK_VALID(out);
-    LK_CHECK(find_library(handle, &found));
     LK_CHECK(lk_kernel_named(found->catalogue, name, &code));
     *out = kernel_handle(found, code);
     return CUDA_SUCCESS;
@@ -154,20 +164,14 @@ CUresult cuLibraryGetKernel(CUkernel *out, CUlibrary handle, const char *name)
 
 CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary handle)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    library *found = NULL;
-    LK_VALID(count);
-    LK_CHECK(find_library(handle, &found));
-    *count = (unsigned)lk_module_kernel_count(found->catalogue);
-    return CUDA_SUCCESS;
+    ENTER_LIBRARY(LK_CALL_QUERY);
+    return lk_kernel_count(found->catalogue, count);
 }
 
 CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned count, CUlibrary handle)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    library *found = NULL;
+    ENTER_LIBRARY(LK_CALL_QUERY);
     LK_VALID(kernels);
-    LK_CHECK(find_library(handle, &found));
     for (size_t i = 0; i < count && i < lk_module_kernel_count(found->catalogue); i++)
         kernels[i] = kernel_handle(found, lk_module_kernel(found->catalogue, i));
     return CUDA_SUCCESS;
@@ -220,29 +224,23 @@ CUresult cuKernelGetFunction(CUfunction *out, CUkernel handle)
 
 CUresult cuKernelGetLibrary(CUlibrary *out, CUkernel handle)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    kernel *found = NULL;
+    ENTER_KERNEL(LK_CALL_QUERY);
     LK_VALID(out);
-    LK_CHECK(find_kernel(handle, &found));
     *out = found->owner->object.handle;
     return CUDA_SUCCESS;
 }
 
 CUresult cuKernelGetName(const char **name, CUkernel handle)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    kernel *found = NULL;
+    ENTER_KERNEL(LK_CALL_QUERY);
     LK_VALID(name);
-    LK_CHECK(find_kernel(handle, &found));
     *name = lk_ptx_kernel_signature(found->code)->name;
     return CUDA_SUCCESS;
 }
 
 CUresult cuKernelGetParamInfo(CUkernel handle, size_t index, size_t *offset, size_t *size)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    kernel *found = NULL;
-    LK_CHECK(find_kernel(handle, &found));
+    ENTER_KERNEL(LK_CALL_QUERY);
     return lk_signature_param(lk_ptx_kernel_signature(found->code), index, offset, size);
 }
 
@@ -282,9 +280,7 @@ CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkerne
 
 CUresult cuKernelSetCacheConfig(CUkernel handle, CUfunc_cache config, CUdevice device)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    kernel *found = NULL;
-    LK_CHECK(find_kernel(handle, &found));
+    ENTER_KERNEL(LK_CALL_QUERY);
     LK_VALID(config <= CU_FUNC_CACHE_PREFER_EQUAL);
     return lk_device_check(device);
 }

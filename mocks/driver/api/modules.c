@@ -35,6 +35,12 @@ static CUresult find_module(CUmodule handle, lk_loaded_module **out)
     return lk_context_check((*out)->object.context);
 }
 
+/* Opens a call on the module `handle`, and declares `module`. */
+#define ENTER_MODULE(type, needs)                                                                  \
+    LK_ENTER(type, needs);                                                                         \
+    lk_loaded_module *module = NULL;                                                               \
+    LK_CHECK(find_module(handle, &module))
+
 CUresult cuModuleLoadData(CUmodule *out, const void *image)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
@@ -63,9 +69,7 @@ CUresult cuModuleLoad(CUmodule *out, const char *path)
 
 CUresult cuModuleUnload(CUmodule handle)
 {
-    LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    lk_loaded_module *module = NULL;
-    LK_CHECK(find_module(handle, &module));
+    ENTER_MODULE(LK_CALL_RELEASE, LK_NEEDS_INIT);
     LK_REQUIRE(!module->library, CUDA_ERROR_NOT_PERMITTED);
     return lk_module_close(module);
 }
@@ -80,11 +84,9 @@ CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode)
 
 CUresult cuModuleGetFunction(CUfunction *out, CUmodule handle, const char *name)
 {
-    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
-    lk_loaded_module *module = NULL;
+    ENTER_MODULE(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
     lk_ptx_kernel *code = NULL;
     LK_VALID(out);
-    LK_CHECK(find_module(handle, &module));
     LK_CHECK(lk_kernel_named(module->code, name, &code));
     *out = lk_module_function(module, code)->object.handle;
     return CUDA_SUCCESS;
@@ -92,19 +94,13 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule handle, const char *name)
 
 CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule handle)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    lk_loaded_module *module = NULL;
-    LK_CHECK(find_module(handle, &module));
-    LK_VALID(count);
-    *count = (unsigned)lk_module_kernel_count(module->code);
-    return CUDA_SUCCESS;
+    ENTER_MODULE(LK_CALL_QUERY, LK_NEEDS_INIT);
+    return lk_kernel_count(module->code, count);
 }
 
 CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmodule handle)
 {
-    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    lk_loaded_module *module = NULL;
-    LK_CHECK(find_module(handle, &module));
+    ENTER_MODULE(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_VALID(functions);
     for (size_t i = 0; i < count && i < lk_module_kernel_count(module->code); i++)
         functions[i] = lk_module_function(module, lk_module_kernel(module->code, i))->object.handle;
@@ -114,9 +110,7 @@ CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned count, CUmod
 CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *bytes, CUmodule handle,
                               const char *name)
 {
-    LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
-    lk_loaded_module *module = NULL;
-    LK_CHECK(find_module(handle, &module));
+    ENTER_MODULE(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
     return lk_module_symbol(module, name, address, bytes);
 }
 

@@ -42,6 +42,13 @@ CUresult lk_image_from_file(const char *path,
     return result;
 }
 
+CUresult lk_kernel_count(const lk_module *code, unsigned *count)
+{
+    LK_VALID(count);
+    *count = (unsigned)lk_module_kernel_count(code);
+    return CUDA_SUCCESS;
+}
+
 CUresult lk_kernel_named(lk_module *code, const char *name, lk_ptx_kernel **out)
 {
     LK_VALID(name);

@@ -48,6 +48,7 @@ CUresult lk_image_from_file(const char *path,
                             CUresult (*load)(void *target, const void *image, size_t size),
                             void *target);
 
+CUresult lk_kernel_count(const lk_module *code, unsigned *count);
 CUresult lk_kernel_named(lk_module *code, const char *name, lk_ptx_kernel **out);
 
 CUresult lk_module_open(lk_context *context, const void *image, size_t size,
