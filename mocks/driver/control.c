@@ -65,7 +65,7 @@ static size_t check_leaks(void)
     lk_lock();
     if (runtime_check)
         runtime_check();
-    const size_t found = lk_contexts_check_faults() + lk_objects_check_leaks();
+    const size_t found = lk_contexts_check() + lk_objects_check_leaks();
     lk_unlock();
     return found;
 }

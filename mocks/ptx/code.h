@@ -172,6 +172,7 @@ struct lk_op {
     uint32_t flags;
     uint32_t site; /* index of the module's lk_site */
     uint8_t type, source_type, space, rounding, compare, mode, elements;
+    uint8_t unused_results; /* a bit for each that nothing reads */
 };
 
 /* Where an instruction stands. `file` is zero without -lineinfo. */

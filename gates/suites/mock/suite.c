@@ -19,6 +19,7 @@
 static const lk_gate gates[] = {
     FOUND(leaked_buffer, "leak", "buffer 1", "1200 bytes", "cudaMalloc"),
     FOUND(leaked_pinned_buffer, "leak", "buffer 1", "pinned"),
+    FOUND(kernel_leaks_from_its_heap, "leak", "48 bytes from malloc", "borrow"),
     FOUND(leaked_stream, "handle-leak", "stream 1", "cudaStreamCreateWithFlags"),
     FOUND(leaked_event, "handle-leak", "event 1"),
     FOUND(leaked_graph, "handle-leak", "graph 1"),
@@ -37,6 +38,7 @@ static const lk_gate gates[] = {
     FOUND(host_writes_past_pinned_buffer, "out-of-bounds", "host code", "offset 1200"),
     FOUND(host_writes_through_device_pointer, "out-of-bounds", "host code", "buffer 1", "offset 8"),
     FOUND(memset_is_too_short, "uninitialized", "twice", "offset 300 of buffer 1", "planted.cu:"),
+    FOUND(unwritten_coordinate_is_used, "uninitialized", "add_coordinates", "16 bytes"),
     FOUND(copy_of_unwritten_buffer_is_read, "uninitialized", "twice", "buffer 2"),
 
     FOUND(kernel_on_the_wrong_stream, "stream-race", "twice on stream 2", "fill on stream 1",
@@ -47,6 +49,7 @@ static const lk_gate gates[] = {
     FOUND(graph_lacks_an_edge, "stream-race", "twice", "fill", "buffer 1"),
     FOUND(joined_thread_left_work_behind, "stream-race", "add on stream 2", "add on stream 1"),
     FOUND(download_read_before_synchronisation, "host-race", "cudaMemcpyAsync", "buffer 2"),
+    FOUND(tail_of_download_read_too_early, "host-race", "cudaMemcpyAsync", "offset 1196"),
     FOUND(staging_buffer_refilled_too_early, "host-race", "cudaMemcpyAsync", "buffer 2"),
     FOUND(managed_result_read_before_synchronisation, "host-race", "fill", "buffer 1"),
 
@@ -78,6 +81,7 @@ static const lk_gate gates[] = {
     CLEAN(retried_upload, program_recovers),
     CLEAN(expected_error_is_fetched, program_is_clean),
     CLEAN(pitched_memory, program_is_clean),
+    CLEAN(enlarged_kernel_heap, program_is_clean),
     CLEAN(symbols, program_is_clean),
     CLEAN(host_function_between_kernels, program_is_clean),
     CLEAN(captured_fork_and_join, program_is_clean),

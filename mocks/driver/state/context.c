@@ -111,6 +111,18 @@ static bool check_fault(lk_context *context)
     return ignored;
 }
 
+static bool check_heap(lk_context *context, const char *fate)
+{
+    const bool leaked = context->heap_bytes && !context->fault;
+    if (leaked)
+        lk_finding(LK_FINDING_LEAK, context->heap_kernel,
+                   "%" PRIu64
+                   " bytes from malloc or new in kernels %s; %s was the last to add to them",
+                   context->heap_bytes, fate, context->heap_kernel);
+    context->heap_bytes = 0;
+    return leaked;
+}
+
 /* Finishes the work without returning its fault to anybody. */
 static void drain(lk_context *context)
 {
@@ -127,6 +139,9 @@ void lk_context_end(lk_context *context)
         return;
     drain(context);
     check_fault(context);
+    if (lk_settings.strict)
+        check_heap(context, "were only released by the end of their context");
+    context->heap_bytes = 0;
     lk_captures_end_with(context);
     lk_objects_end_with(context);
     lk_vclock_free(&context->orphans);
@@ -138,12 +153,12 @@ void lk_context_end(lk_context *context)
     context->active = false;
 }
 
-size_t lk_contexts_check_faults(void)
+size_t lk_contexts_check(void)
 {
-    size_t ignored = 0;
+    size_t found = 0;
     for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each))
-        ignored += check_fault(each);
-    return ignored;
+        found += (size_t)check_fault(each) + check_heap(each, "were never freed");
+    return found;
 }
 
 void lk_contexts_reset(void)
@@ -154,5 +169,6 @@ void lk_contexts_reset(void)
         lk_captures_end_with(each);
         lk_context_fault(each, CUDA_SUCCESS, NULL);
         each->sticky = CUDA_SUCCESS;
+        each->heap_bytes = 0;
     }
 }

@@ -17,6 +17,9 @@ struct lk_context {
     struct lk_stream *legacy;
     lk_vclock orphans, blocking_orphans; /* the work of its destroyed streams */
 
+    uint64_t heap_bytes;     /* that its kernels have from malloc */
+    const char *heap_kernel; /* the last to add to them */
+
     CUresult fault;  /* what ended a kernel; nothing runs after it */
     CUresult sticky; /* the same, once a synchronisation has returned it */
     char *unread;    /* its description, while it would be an ignored error */
@@ -59,8 +62,9 @@ CUresult lk_context_wait(lk_context *context);
 /* `unread` is the finding that it becomes if no call ever returns it, or NULL for none. */
 void lk_context_fault(lk_context *context, CUresult fault, const char *unread);
 
-/* Reports the faults that no call has returned, once, and returns how many. */
-size_t lk_contexts_check_faults(void);
+/* Reports, once, the faults that no call has returned and what kernels have left on their heap.
+ * Returns how many. */
+size_t lk_contexts_check(void);
 
 /* Finishes all work and clears every fault. */
 void lk_contexts_reset(void);

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 /* A harmless access to a closed page is let through alone, which takes two signals. After this many
- * since work last touched the buffer, the page is left open. */
+ * since work last touched the buffer, the process draws on its spare steps. With none left, the
+ * page stays open. */
 enum { STEP_LIMIT = 256 };
+static unsigned spare_steps = 16384;
 
 enum { OPEN = PROT_READ | PROT_WRITE };
 
@@ -216,7 +218,13 @@ static lk_fault_verdict judge(const lk_fault *fault)
         return LK_FAULT_IS_CURED;
     }
     protect(buffer, fault->address, fault->address + 1, OPEN);
-    return buffer->steps_taken++ < STEP_LIMIT ? LK_FAULT_NEEDS_A_STEP : LK_FAULT_IS_CURED;
+    if (buffer->steps_taken < STEP_LIMIT)
+        buffer->steps_taken++;
+    else if (spare_steps > 0)
+        spare_steps--;
+    else
+        return LK_FAULT_IS_CURED;
+    return LK_FAULT_NEEDS_A_STEP;
 }
 
 static void close_again(uint64_t address)

@@ -1,6 +1,7 @@
 /* Kernel launches: their limits, their parameters, and what comes of running one. */
 #include "ptx/launch.h"
 
+#include "checks/access/heap.h"
 #include "driver/record.h"
 #include "driver/report.h"
 #include "driver/state/device.h"
@@ -200,7 +201,9 @@ static void report_fault(lk_context *context, const lk_function *function,
     else if (is_a_finding)
         lk_blame_failed_call(LK_CALL_ALLOC, story);
     else if (code == CUDA_ERROR_LAUNCH_TIMEOUT)
-        lk_cannot_judge("%s", story);
+        lk_cannot_judge("%s%s", story,
+                        outcome->fault == LK_FAULT_BUDGET ? "; if it does end, raise --budget"
+                                                          : "");
     else if (!lk_settings.quiet)
         dprintf(STDERR_FILENO, "lockstep: %s\n", story);
     lk_context_fault(context, code,
@@ -238,14 +241,30 @@ static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_
         report_fault(job->context, function, outcome);
 }
 
+static uint64_t heap_in_use(void)
+{
+    return lk_address_space.heap ? lk_address_space.heap->bytes_in_use : 0;
+}
+
+/* All contexts share the executor's heap, of which `others` bytes are not this one's. */
+static void charge_heap(lk_context *context, const lk_function *function, uint64_t others)
+{
+    const uint64_t held = heap_in_use() > others ? heap_in_use() - others : 0;
+    if (held > context->heap_bytes)
+        context->heap_kernel = function->title;
+    context->heap_bytes = held;
+}
+
 static void run(const lk_job *job, const lk_function *function)
 {
+    const uint64_t others = heap_in_use() - job->context->heap_bytes;
     const lk_launch *shape = &job->work->launch;
     lk_ptx_launch launch = {.kernel = function->code,
                             .dynamic_shared_bytes = shape->shared_bytes,
                             .params = job->work->payload,
                             .cooperative = shape->cooperative,
                             .budget = lk_settings.instruction_budget,
+                            .heap_bytes = others + job->context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
                             .host_threads = lk_settings.threads,
                             .multiprocessors = LK_MULTIPROCESSORS};
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
@@ -255,6 +274,7 @@ static void run(const lk_job *job, const lk_function *function)
     lk_access_prepare(job, NULL);
     lk_access_question(job, &launch);
     const lk_status status = lk_ptx_run(&launch, &lk_address_space, &outcome, &err);
+    charge_heap(job->context, function, others);
     lk_record_launch(job, function, &outcome.footprint);
     take_outcome(job, function, &outcome);
     if (status != LK_OK) {

@@ -146,9 +146,22 @@ static void record(const lk_request *request, const piece *part, target at)
     }
 }
 
+/* nvcc loads a whole float4 for the sake of its x, y and z. */
+static bool is_discarded(const lk_request *request, unsigned byte)
+{
+    const lk_op *op = request->step->op;
+    return op->kind == OP_LOAD && op->elements > 1 &&
+           op->unused_results >> (byte % request->size / type_bytes(op->type)) & 1;
+}
+
 static void check_initialized(const lk_request *request, const piece *part, target at)
 {
-    const unsigned count = lk_page_initialized_bytes(part->page, part->begin, part->bytes);
+    unsigned count = 0;
+    for (; count < part->bytes; count++) {
+        count += lk_page_initialized_bytes(part->page, part->begin + count, part->bytes - count);
+        if (count == part->bytes || !is_discarded(request, part->done + count))
+            break;
+    }
     if (count == part->bytes)
         return;
     const unsigned element = (part->done + count) / request->size;

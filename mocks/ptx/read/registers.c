@@ -141,6 +141,8 @@ static void rewrite(const lk_code *code, lk_op *op, const lifetime *lives)
         if (op->operand[i].at < 0)
             continue;
         used |= i < op->results && lives[op->operand[i].at].read;
+        if (i < op->results && !lives[op->operand[i].at].read)
+            op->unused_results |= (uint8_t)(1U << i);
         any_lasts |= i < op->results && lives[op->operand[i].at].lasts;
         op->operand[i].at = place_of(code, &lives[op->operand[i].at]);
     }
