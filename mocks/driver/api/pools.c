@@ -10,6 +10,7 @@ typedef struct {
     lk_object object;
     CUdevice device;
     uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
+    uint32_t users; /* a bit for each device whose kernels may touch its memory */
     uint64_t limit; /* bytes; 0 for none */
 } pool;
 
@@ -19,6 +20,7 @@ static pool *create_pool(CUdevice device)
 {
     pool *created = lk_object_create(LK_POOL, sizeof *created, NULL, NULL);
     created->device = device;
+    created->users = 1U << device;
     for (CUmemPool_attribute reuse = 1; reuse < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; reuse++)
         created->attributes[reuse] = 1;
     return created;
@@ -119,7 +121,23 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, siz
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     pool *found = NULL;
     LK_VALID(map || count == 0);
-    return find_pool(handle, &found);
+    LK_CHECK(find_pool(handle, &found));
+    uint32_t users = found->users;
+    for (size_t i = 0; i < count; i++) {
+        if (map[i].location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+            return lk_refuse_unsupported("access from the host");
+        LK_CHECK(lk_device_check(map[i].location.id));
+        const uint32_t bit = 1U << map[i].location.id;
+        users = map[i].flags == CU_MEM_ACCESS_FLAGS_PROT_NONE ? users & ~bit : users | bit;
+    }
+    found->users = users | 1U << found->device;
+    return CUDA_SUCCESS;
+}
+
+bool lk_pool_is_closed_to(CUmemoryPool handle, CUdevice device)
+{
+    const pool *found = lk_object_peek(handle, LK_POOL);
+    return found && !(found->users & 1U << device);
 }
 
 static size_t attribute_bytes(CUmemPool_attribute attribute)

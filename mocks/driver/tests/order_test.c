@@ -137,6 +137,28 @@ static void a_kernel_reaches_another_device_only_with_peer_access(void **state)
     OK(cuCtxDestroy(peer));
 }
 
+static void a_kernel_reaches_another_devices_pool_only_with_access_to_it(void **state)
+{
+    (void)state;
+    CUdeviceptr there = 0;
+    CUstream apart = NULL;
+    CUmemoryPool pool = NULL;
+    CUcontext peer = start_with_peer(&there, &(CUstream){NULL}, &apart);
+    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, 0}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    OK(cuCtxEnablePeerAccess(peer, 0));
+    OK(cuMemAllocAsync(&there, BYTES, apart));
+    OK(cuStreamSynchronize(apart));
+    OK(cuDeviceGetMemPool(&pool, 1));
+    OK(cuMemPoolSetAccess(pool, &access, 1));
+    OK(launch("put", NULL, there, 1, 1));
+    lk_assert_no_findings(mock);
+    access.flags = CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    OK(cuMemPoolSetAccess(pool, &access, 1));
+    OK(launch("put", NULL, there, 1, 1));
+    lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "whose pool gives that device no access");
+    OK(cuCtxDestroy(peer));
+}
+
 static void an_unanswered_query_of_the_default_stream_orders_nothing(void **state)
 {
     (void)state;
@@ -341,6 +363,7 @@ int main(void)
         RIG_TEST(a_copy_races_with_itself_where_its_sides_overlap),
         RIG_TEST(a_copy_between_devices_is_on_the_default_stream_of_both),
         RIG_TEST(a_kernel_reaches_another_device_only_with_peer_access),
+        RIG_TEST(a_kernel_reaches_another_devices_pool_only_with_access_to_it),
         RIG_TEST(an_unanswered_query_of_the_default_stream_orders_nothing),
         RIG_TEST(work_outlives_its_stream),
         RIG_TEST(stream_ordered_memory_is_used_only_between_its_two_calls),

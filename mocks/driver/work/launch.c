@@ -2,6 +2,7 @@
 #include "ptx/launch.h"
 
 #include "checks/access/heap.h"
+#include "driver/api/pools.h"
 #include "driver/record.h"
 #include "driver/report.h"
 #include "driver/state/device.h"
@@ -222,6 +223,12 @@ static void check_peer_access(const lk_job *job, const lk_footprint *footprint)
                        "device %d, without peer access",
                        job->work->launch.title, job->operation, context->device,
                        buffer->region.name, buffer->device);
+        else if (lk_pool_is_closed_to(buffer->pool, context->device))
+            lk_finding(LK_FINDING_OUT_OF_BOUNDS, job->work->launch.title,
+                       "%s (operation %" PRIu64 ") runs on device %d and touches %s, whose pool "
+                       "gives that device no access; peer access does not cover pools",
+                       job->work->launch.title, job->operation, context->device,
+                       buffer->region.name);
     }
 }
 
