@@ -186,7 +186,8 @@ static lk_status read_fatbin(bytes fatbin, unsigned capability, char **text, lk_
     }
     return lk_fail(err, LK_ERR_UNAVAILABLE,
                    "the device code holds no PTX for compute capability %u.%u or lower; compile "
-                   "with -gencode arch=compute_%u,code=compute_%u and without -rdc=true",
+                   "with -gencode arch=compute_%u,code=compute_%u or, if it is for a later "
+                   "GPU, give --compute-capability",
                    capability / 10, capability % 10, capability, capability);
 }
 

@@ -152,6 +152,13 @@ void program_is_clean_on_three_devices(void **state)
     assert_int_equal(json_integer_value(json_object_get(listed("metrics"), "launches")), 1 + 3);
 }
 
+void twins_pass_in_one_process(void **state)
+{
+    (void)state;
+    run_plainly(&(planted_bug){.program = "twins"}, NULL, (lk_mock_options){0});
+    assert_clean();
+}
+
 void twins_pass_on_the_gpu(void **state)
 {
     (void)state;

@@ -24,7 +24,8 @@ void program_recovers(void **state);
 void only_strict_objects(void **state);
 void program_is_clean_on_three_devices(void **state);
 
-/* Takes no data. */
+/* These take no data. */
+void twins_pass_in_one_process(void **state);
 void twins_pass_on_the_gpu(void **state);
 
 #endif

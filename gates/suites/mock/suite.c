@@ -90,6 +90,7 @@ static const lk_gate gates[] = {
     CLEAN(host_threads_side_by_side, program_is_clean),
     CLEAN(every_device, program_is_clean_on_three_devices),
 
+    {"accepts_all_twins_in_one_process", twins_pass_in_one_process, .runs_on = LK_ON_HOST},
     {"correct_twins_pass_on_the_gpu", twins_pass_on_the_gpu, .runs_on = LK_ON_GPU},
 };
 
