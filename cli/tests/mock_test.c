@@ -78,10 +78,10 @@ static void an_abrupt_end_hides_no_leak_and_no_error(void **state)
 static void a_child_that_outlives_the_program_is_killed_and_not_passed(void **state)
 {
     (void)state;
-    RUN(0, "sh", "-c",
+    const char *script =
         "mkfifo up; (\"$0\" mock sh -c '\"$0\" linger >up & read line <up' \"$1\"; echo exit $?) "
-        "2>&1 | cat",
-        installed("bin/lockstep"), CLIENT);
+        "2>&1 | cat";
+    RUN(0, "sh", "-c", script, installed("bin/lockstep"), CLIENT);
     assert_holds(last_run.out, "have it wait for them\nexit 3");
 }
 

@@ -118,7 +118,7 @@ static void judge_success(tally *t)
     const lk_mock_record *record = &t->run->report->record;
     lk_call_class type = LK_CALL_CLASSES;
     const uint64_t namesakes = count_namesakes(record, &type);
-    if (!lk_call_must_succeed(type))
+    if (type == LK_CALL_CLASSES || !lk_call_must_succeed(type))
         return;
     const uint64_t nth = strtoull(strchr(record->first_injected, ':') + 1, NULL, 10);
     const bool made_good = t->run->clean_calls
