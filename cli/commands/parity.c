@@ -1,12 +1,15 @@
 #include "command.h"
 
 #include <lockstep/device_choice.h>
+#include <lockstep/host.h>
 #include <lockstep/lbm.h>
 #include <lockstep/lbm_oracle.h>
 #include <lockstep/parity.h>
 #include <lockstep/scalar_case.h>
 #include <lockstep/scalar_device.h>
 #include <lockstep/scalar_oracle.h>
+
+enum { SCALAR_SOLVER_ARRAYS = 18 }; /* the fewest that the solver or its oracle holds */
 
 static const char *device;
 static int64_t steps, stride;
@@ -30,8 +33,10 @@ typedef struct {
     lk_parity_plan plan;
 } pair;
 
-/* After the case is read, so that a bad one is refused before any driver call. */
-static lk_status choose_device(lk_result *result, lk_error *err)
+/* After the case is read, so that a bad one is refused before any driver call. The host holds the
+ * oracle and a reading of each side, and on the mock the solver too. */
+static lk_status choose_device(double solver_bytes, double reading_bytes, lk_result *result,
+                               lk_error *err)
 {
     lk_target wanted;
     lk_device_choice choice;
@@ -39,7 +44,9 @@ static lk_status choose_device(lk_result *result, lk_error *err)
     LK_TRY(lk_choose_device(wanted, &choice, err));
     printf("%s\n", choice.description);
     lk_result_device(result, &choice);
-    return LK_OK;
+    const double solvers = choice.target == LK_TARGET_MOCK ? 2 : 1;
+    return lk_require_host_memory(solvers * solver_bytes + 2 * reading_bytes, "parity on this case",
+                                  err);
 }
 
 static lk_status prepare_lbm(const char *path, pair *both, lk_result *result, lk_error *err)
@@ -53,7 +60,11 @@ static lk_status prepare_lbm(const char *path, pair *both, lk_result *result, lk
         setup.precision = precision ? LK_FLOAT64 : LK_FLOAT32;
     LK_TRY(lk_lbm_case_check(&setup, err));
     both->plan = (lk_parity_plan){20, setup.schedule == LK_LBM_FUSED ? 5 : 1};
-    LK_TRY(choose_device(result, err));
+    double state = 0;
+    for (int level = 0; level < lk_lbm_level_count(&setup); level++)
+        state += (double)lk_lbm_area(lk_lbm_extent(&setup, level)) * LK_LBM_Q *
+                 (double)lk_dtype_size(setup.precision);
+    LK_TRY(choose_device(2 * state, state, result, err));
 
     lk_lbm *solver = NULL, *oracle = NULL;
     LK_TRY(lk_lbm_create(&setup, &solver, err));
@@ -68,7 +79,8 @@ static lk_status start_scalar(const lk_scalar_case *setup, pair *both, lk_result
                               lk_error *err)
 {
     both->plan = (lk_parity_plan){2, 1};
-    LK_TRY(choose_device(result, err));
+    const double array = (double)lk_scalar_cell_count(&setup->grid) * sizeof(double);
+    LK_TRY(choose_device(SCALAR_SOLVER_ARRAYS * array, LK_SCALAR_ARRAY_COUNT * array, result, err));
     LK_TRY(lk_scalar_stepper(setup, lk_scalar_open, &both->solver, err));
     return lk_scalar_stepper(setup, lk_scalar_oracle_create, &both->oracle, err);
 }

@@ -51,6 +51,15 @@ static void a_bad_case_is_refused_with_its_place(void **state)
     LOCKSTEP(2, "parity", example(), "--device", "cpu");
 }
 
+static void a_case_too_big_for_the_host_is_refused(void **state)
+{
+    (void)state;
+    /* It needs 860 GB. */
+    write_text("big.json", "{\"grid\": [40000, 50000], \"tau\": 0.6, \"schedule\": \"fused\"}");
+    LOCKSTEP(3, "parity", "big.json", "--device", "mock", "--precision", "fp64");
+    assert_holds(last_run.err, "GiB of host memory");
+}
+
 static void a_case_saved_by_windows_is_the_same(void **state)
 {
     (void)state;
@@ -78,6 +87,7 @@ int main(void)
         cmocka_unit_test(a_case_passes_in_each_precision_and_schedule),
         cmocka_unit_test(a_diverging_case_fails_and_says_where),
         cmocka_unit_test(a_bad_case_is_refused_with_its_place),
+        cmocka_unit_test(a_case_too_big_for_the_host_is_refused),
         cmocka_unit_test(a_case_saved_by_windows_is_the_same),
         cmocka_unit_test(a_gpu_is_never_replaced_by_the_mock)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

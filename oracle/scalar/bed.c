@@ -1,9 +1,13 @@
 #include "bed.h"
 
+#include <lockstep/host.h>
 #include <lockstep/scalar_oracle.h>
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Its eleven arrays, and the vectors of one solve. */
+enum { LEAST_BYTES_PER_CELL = 18 * sizeof(double) };
 
 static void destroy(void *engine)
 {
@@ -81,6 +85,8 @@ lk_status lk_scalar_oracle_create(const lk_scalar_grid *grid, lk_scalar_solver *
                                            .destroy = destroy};
     *out = NULL;
     LK_TRY(lk_scalar_check_grid(grid, err));
+    LK_TRY(lk_require_host_memory((double)lk_scalar_cell_count(grid) * LEAST_BYTES_PER_CELL,
+                                  "the oracle of this grid", err));
     lk_bed *bed = calloc(1, sizeof *bed);
     if (!bed || !allocate(bed, grid->cells)) {
         destroy(bed);

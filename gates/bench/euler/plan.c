@@ -1,10 +1,11 @@
 /* A bench's life, and its settings as a plan of the timing harness. */
 #include "euler_bench_private.h"
 
+#include <lockstep/host.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 lk_status lk_euler_bench_create(const lk_ranks *ranks, lk_euler_bench **out, lk_error *err)
 {
@@ -80,18 +81,12 @@ static double host_bytes_per_patch(const lk_euler_bench *bench)
     return (used[0] + used[1]) * layout + (double)scratch;
 }
 
-/* Linux would grant more memory than there is, and kill the process once it is touched. */
 static lk_status check_memory(const lk_euler_bench *bench, size_t patches, lk_error *err)
 {
     const double here =
         fmin((double)patches, (double)largest_share(bench, patches) * bench->ranks.local_size);
-    const double needed = here * host_bytes_per_patch(bench);
-    const double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (needed > present)
-        return lk_fail(err, LK_ERR_MEMORY,
-                       "%zu patches need about %.1f GiB of host memory, and there are %.1f GiB",
-                       patches, needed * 0x1p-30, present * 0x1p-30);
-    return LK_OK;
+    return lk_require_host_memory(here * host_bytes_per_patch(bench),
+                                  "a batch of that many patches", err);
 }
 
 static lk_status check_settings(const lk_euler_bench *bench, size_t *batches, lk_error *err)

@@ -1,11 +1,12 @@
 /* From a case file to a simulation: the "run" section, the solver and the callbacks. */
 #include "flow.h"
 
+#include <lockstep/host.h>
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 enum {
@@ -80,7 +81,6 @@ static lk_status read_case(const char *path, lbm_flow *flow, lk_run_settings *se
     return lk_json_close(&file, err);
 }
 
-/* The system would grant more memory than it has, and kill the run at its first checkpoint. */
 static lk_status require_host_memory(const lk_lbm_case *setup, bool holds_state, lk_error *err)
 {
     const double state = LK_LBM_Q * (double)lk_dtype_size(setup->precision);
@@ -89,14 +89,8 @@ static lk_status require_host_memory(const lk_lbm_case *setup, bool holds_state,
     double needed = 0;
     for (int level = 0; level < lk_lbm_level_count(setup); level++)
         needed += for_each_cell * (double)lk_lbm_area(lk_lbm_extent(setup, level));
-    const double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (present > 0 && needed > present)
-        return lk_fail(
-            err, LK_ERR_MEMORY,
-            "the case needs %.1f GB of host memory for its %scheckpoints and fields, and "
-            "this machine has %.1f GB",
-            1e-9 * needed, holds_state ? "state, " : "", 1e-9 * present);
-    return LK_OK;
+    return lk_require_host_memory(needed, "a run of this case, with its checkpoints and fields,",
+                                  err);
 }
 
 static lk_status make_solver(lbm_flow *flow, lk_lbm_engine_maker *host_engine,
