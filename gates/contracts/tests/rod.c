@@ -16,6 +16,7 @@ static const char ptx[] =
 typedef struct {
     rod_flaw flaw;
     CUcontext context;
+    CUmodule module;
     CUfunction step;
     CUdeviceptr d_now, d_next;
 } rod;
@@ -27,13 +28,12 @@ static lk_status checked(CUresult result, lk_error *err)
 
 static lk_status set_up(rod *r, lk_error *err)
 {
-    CUmodule module;
     CUdeviceptr d_rate, d_empty;
     LK_TRY(checked(cuInit(0), err));
     LK_TRY(checked(cuCtxCreate(&r->context, NULL, 0, 0), err));
-    LK_TRY(checked(cuModuleLoadData(&module, ptx), err));
-    LK_TRY(checked(cuModuleGetFunction(&r->step, module, "_ZN4heat4stepEPiS0_"), err));
-    LK_TRY(checked(cuModuleGetGlobal(&d_rate, NULL, module, "rate"), err));
+    LK_TRY(checked(cuModuleLoadData(&r->module, ptx), err));
+    LK_TRY(checked(cuModuleGetFunction(&r->step, r->module, "_ZN4heat4stepEPiS0_"), err));
+    LK_TRY(checked(cuModuleGetGlobal(&d_rate, NULL, r->module, "rate"), err));
     for (int i = 0; i < (r->flaw == ROD_UPLOADS_TWICE ? 2 : 1); i++)
         LK_TRY(checked(cuMemcpyHtoD(d_rate, &rod_rate, sizeof rod_rate), err));
     if (r->flaw == ROD_HAS_AN_EMPTY_BUFFER)
@@ -63,6 +63,8 @@ static void release_device(const rod *r, bool failed)
         cuMemFree(r->d_now);
     if (r->d_next)
         cuMemFree(r->d_next);
+    if (r->module)
+        cuModuleUnload(r->module);
     if (r->context)
         cuCtxDestroy(r->context);
 }

@@ -89,6 +89,7 @@ CUresult cuCtxCreate_v4(CUcontext *out, CUctxCreateParams *params, unsigned flag
     lk_context_activate(context);
     context->flags = flags;
     context->references = 1;
+    lk_object_entrust(&context->object);
     *out = context->object.handle;
     return CUDA_SUCCESS;
 }

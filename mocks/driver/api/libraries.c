@@ -92,6 +92,8 @@ static CUresult load(void *target, const void *image, size_t size)
     library *loaded = lk_object_create(LK_LIBRARY, sizeof *loaded, NULL, NULL);
     loaded->ptx = ptx;
     loaded->catalogue = catalogue;
+    if (strstr(lk_call.name, "LibraryLoad")) /* else the runtime loads it for itself */
+        lk_object_entrust(&loaded->object);
     *out = loaded->object.handle;
     return CUDA_SUCCESS;
 }

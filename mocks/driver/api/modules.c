@@ -13,6 +13,7 @@ static CUresult load(void *target, const void *image, size_t size)
     lk_loaded_module *module = NULL;
     LK_VALID(out && image);
     LK_CHECK(lk_module_open(lk_context_current(), image, size, &module));
+    lk_object_entrust(&module->object);
     *out = module->object.handle;
     return CUDA_SUCCESS;
 }
@@ -120,7 +121,8 @@ CUresult cuLinkCreate_v2(unsigned count, CUjit_option *options, void **values, C
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
     LK_VALID(out);
     LK_CHECK(empty_logs(count, options, values));
-    const linker *state = lk_object_create(LK_LINKER, sizeof *state, NULL, NULL);
+    linker *state = lk_object_create(LK_LINKER, sizeof *state, NULL, NULL);
+    lk_object_entrust(&state->object);
     *out = state->object.handle;
     return CUDA_SUCCESS;
 }

@@ -94,6 +94,7 @@ CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
     LK_CHECK(lk_device_check(properties->location.id));
     pool *created = create_pool(properties->location.id);
     created->limit = properties->maxSize;
+    lk_object_entrust(&created->object);
     *out = created->object.handle;
     return CUDA_SUCCESS;
 }

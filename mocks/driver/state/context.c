@@ -144,6 +144,7 @@ void lk_context_end(lk_context *context)
     context->heap_bytes = 0;
     lk_captures_end_with(context);
     lk_objects_end_with(context);
+    lk_object_owe(&context->object, false);
     lk_vclock_free(&context->orphans);
     lk_vclock_free(&context->blocking_orphans);
     context->legacy = NULL;

@@ -70,13 +70,19 @@ void lk_object_owe(lk_object *object, bool owed)
     object->owed = owed;
 }
 
-void lk_object_hand_over(lk_object *object)
+void lk_object_entrust(lk_object *object)
 {
-    lk_object_number(object);
+    if (!object->number)
+        lk_object_number(object);
     lk_object_owe(object, true);
     object->call = lk_call.name;
     object->nth = lk_call.nth;
     object->stack = lk_call_stack_here();
+}
+
+void lk_object_hand_over(lk_object *object)
+{
+    lk_object_entrust(object);
     if (object->kind != LK_BUFFER)
         lk_record_object(LK_OP_CREATE, kind_names[object->kind], object->number);
 }

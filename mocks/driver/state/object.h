@@ -48,7 +48,8 @@ void *lk_object_create(lk_object_kind kind, size_t bytes, lk_context *context,
 /* Gives it the next number of its kind. */
 void lk_object_number(lk_object *object);
 
-/* Numbers it, records its creation and makes the program responsible for releasing it. */
+/* Numbers it and makes the program responsible for releasing it; the second also records that. */
+void lk_object_entrust(lk_object *object);
 void lk_object_hand_over(lk_object *object);
 void lk_object_owe(lk_object *object, bool owed);
 

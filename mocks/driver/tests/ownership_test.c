@@ -22,6 +22,39 @@ static void what_is_still_owned_is_a_leak_once_and_a_loop_is_one_finding(void **
     lk_assert_finding(mock, LK_FINDING_HANDLE_LEAK, "event 2");
 }
 
+static void every_kind_of_handle_can_be_leaked(void **state)
+{
+    (void)state;
+    const char *ptx = ".version 7.0\n.target sm_75\n.address_size 64\n";
+    const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    for (int leak = 0; leak < 2; leak++) {
+        CUcontext context = NULL;
+        CUmemoryPool pool = NULL;
+        CUmodule module = NULL;
+        CUlibrary library = NULL;
+        CUlinkState linker = NULL;
+        OK(cuDeviceGetDefaultMemPool(&pool, 0));
+        OK(cuCtxCreate(&context, NULL, 0, 0));
+        OK(cuMemPoolCreate(&pool, &properties));
+        OK(cuModuleLoadData(&module, ptx));
+        OK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+        OK(cuLinkCreate(0, NULL, NULL, &linker));
+        if (leak)
+            assert_int_equal(mock->check_leaks(), 5);
+        OK(cuLinkDestroy(linker));
+        OK(cuLibraryUnload(library));
+        OK(cuModuleUnload(module));
+        OK(cuMemPoolDestroy(pool));
+        OK(cuCtxDestroy(context));
+        assert_int_equal(mock->check_leaks(), 0);
+    }
+    static const char *const makers[] = {"cuCtxCreate", "cuMemPoolCreate", "cuModuleLoadData",
+                                         "cuLibraryLoadData", "cuLinkCreate"};
+    for (size_t i = 0; i < sizeof makers / sizeof *makers; i++)
+        lk_assert_finding(mock, LK_FINDING_HANDLE_LEAK, makers[i]);
+}
+
 static void the_end_of_a_context_releases_memory_unless_strict(void **state)
 {
     (void)state;
@@ -189,6 +222,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(what_is_still_owned_is_a_leak_once_and_a_loop_is_one_finding),
+        RIG_TEST(every_kind_of_handle_can_be_leaked),
         RIG_TEST(the_end_of_a_context_releases_memory_unless_strict),
         RIG_TEST(released_things_stay_known),
         RIG_TEST(a_graph_that_outlives_its_buffer_faults),
