@@ -102,6 +102,7 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
     if (!process->argv || !process->argv[0])
         return lk_fail(err, LK_ERR_ARGUMENT, "no program to run");
     *child = (lk_child){.own_group = process->output != LK_OUTPUT_INHERIT,
+                        .follows_orphans = process->follows_orphans,
                         .start = lk_clock_seconds(),
                         .timeout_seconds = process->timeout_seconds,
                         .streams = {{.fd = -1}, {.fd = -1}}};
@@ -111,6 +112,8 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
     struct sigaction on_child;
     if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_IGN)
         (void)signal(SIGCHLD, SIG_DFL);
+    if (child->follows_orphans)
+        LK_TRY(lk_orphans_adopt(&child->orphans, err));
 
     int pipes[PIPE_COUNT][2] = {{-1, -1}, {-1, -1}, {-1, -1}};
     int cause = 0;
@@ -126,6 +129,8 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
     for (int i = 0; i < 2 * PIPE_COUNT; i++)
         if (pipes[i / 2][i % 2] >= 0)
             close(pipes[i / 2][i % 2]);
+    if (cause && child->follows_orphans)
+        lk_orphans_end(&child->orphans);
     if (cause)
         return lk_fail(err, LK_ERR_ARGUMENT, "cannot run %s%s%s: %s", process->argv[0],
                        process->directory ? " in " : "",
@@ -173,6 +178,14 @@ static void take_output(lk_child_stream *stream)
     }
 }
 
+static bool orphans_had_their_time(lk_child *child)
+{
+    if (child->end == 0)
+        child->end = lk_clock_seconds();
+    child->orphans_left = lk_orphans_count(&child->orphans, child->pid);
+    return child->orphans_left == 0 || lk_clock_seconds() - child->end > LK_PROCESS_GRACE_SECONDS;
+}
+
 bool lk_child_poll(lk_child *child)
 {
     take_output(&child->streams[0]);
@@ -180,7 +193,9 @@ bool lk_child_poll(lk_child *child)
     /* Not reaped yet, so that its process group's number cannot be given to another. */
     siginfo_t info = {0};
     if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid)
-        return true;
+        return !child->follows_orphans || orphans_had_their_time(child);
+    if (child->follows_orphans)
+        lk_orphans_reap(&child->orphans, child->pid);
     child->timed_out =
         child->timeout_seconds > 0 && lk_clock_seconds() - child->start > child->timeout_seconds;
     return child->timed_out;
@@ -229,8 +244,12 @@ lk_status lk_child_finish(lk_child *child, lk_process_outcome *outcome, lk_error
         (void)kill(-child->pid, SIGKILL);
     (void)kill(child->pid, SIGKILL);
     const int status = reap(child->pid);
+    if (child->follows_orphans)
+        lk_orphans_end(&child->orphans);
 
-    *outcome = (lk_process_outcome){.exit_code = -1, .seconds = lk_clock_seconds() - child->start};
+    *outcome = (lk_process_outcome){.exit_code = -1,
+                                    .seconds = lk_clock_seconds() - child->start,
+                                    .orphans = child->orphans_left};
     describe_end(child, status, outcome);
     outcome->out = close_stream(&child->streams[0]);
     outcome->err = close_stream(&child->streams[1]);

@@ -2,6 +2,8 @@
 #ifndef LOCKSTEP_PROCESS_CHILD_H
 #define LOCKSTEP_PROCESS_CHILD_H
 
+#include "process_orphans.h"
+
 #include <lockstep/process.h>
 
 #include <sys/types.h>
@@ -15,8 +17,11 @@ typedef struct {
 
 typedef struct {
     pid_t pid;
-    bool own_group, timed_out;
+    bool own_group, timed_out, follows_orphans;
     double start, timeout_seconds;
+    double end; /* 0 until the program itself is seen to have ended */
+    lk_orphans orphans;
+    size_t orphans_left;
     lk_child_stream streams[2]; /* standard output, standard error */
 } lk_child;
 

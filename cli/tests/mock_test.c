@@ -85,6 +85,23 @@ static void a_child_that_outlives_the_program_is_killed_and_not_passed(void **st
     assert_holds(last_run.out, "have it wait for them\nexit 3");
 }
 
+static void a_child_that_starts_late_is_judged_or_not_passed(void **state)
+{
+    (void)state;
+    const char *late = "\"$0\" symbols correct; (sleep $1; \"$0\" leaked_stream bug) &";
+    LOCKSTEP(1, "mock", "--out", ".", "sh", "-c", late, installed("libexec/lockstep/planted"),
+             "0.1");
+    assert_string_equal(first_finding("kind"), "handle-leak");
+    LOCKSTEP(3, "faults", "sh", "-c", late, installed("libexec/lockstep/planted"), "60");
+    assert_holds(last_run.err, "left 1 of its children running");
+}
+
+static void a_child_from_before_the_program_is_not_the_programs(void **state)
+{
+    (void)state;
+    RUN(0, "sh", "-c", "sleep 60 & exec \"$0\" mock \"$1\"", installed("bin/lockstep"), CLIENT);
+}
+
 static void what_was_not_checked_does_not_pass(void **state)
 {
     (void)state;
@@ -177,6 +194,8 @@ int main(void)
         cmocka_unit_test(children_are_followed_even_if_their_exit_code_is_lost),
         cmocka_unit_test(an_abrupt_end_hides_no_leak_and_no_error),
         cmocka_unit_test(a_child_that_outlives_the_program_is_killed_and_not_passed),
+        cmocka_unit_test(a_child_that_starts_late_is_judged_or_not_passed),
+        cmocka_unit_test(a_child_from_before_the_program_is_not_the_programs),
         cmocka_unit_test(what_was_not_checked_does_not_pass),
         cmocka_unit_test(bad_arguments_are_refused_before_the_program_runs),
         cmocka_unit_test(only_the_named_findings_are_accepted),

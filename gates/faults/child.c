@@ -113,7 +113,8 @@ lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_o
     *process = (lk_process){.argv = launcher->program->argv,
                             .environment = launcher->environment,
                             .timeout_seconds = launcher->program->timeout_seconds,
-                            .output = LK_OUTPUT_MERGE};
+                            .output = LK_OUTPUT_MERGE,
+                            .follows_orphans = run == 0};
     return LK_OK;
 }
 
@@ -143,11 +144,13 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
                        real_runtime && !launcher->linkage.has_kernels
                            ? "; if its RPATH leads to that runtime, add --preload"
                            : "");
-    if (report->running && ended->end != LK_PROCESS_TIMED_OUT)
+    /* A program that crashed has failed, whatever it left behind. */
+    const size_t left = (ended->end == LK_PROCESS_EXITED ? ended->orphans : 0) + report->running;
+    if (left && ended->end != LK_PROCESS_TIMED_OUT)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "%s %s while %u of its children still used CUDA, so those were killed "
+                       "%s %s and left %zu of its children running, so those were killed "
                        "unchecked; have it wait for them",
-                       name, ended->ending, report->running);
+                       name, ended->ending, left);
     if (report->processes == 0)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "%s %s and never reached the mock, so nothing was checked; it must call "

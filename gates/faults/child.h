@@ -28,7 +28,8 @@ void lk_launcher_close(lk_launcher *launcher);
 lk_status lk_launcher_folder(const lk_launcher *launcher, size_t run, lk_path *folder,
                              lk_error *err);
 
-/* Makes the run's report folder and fills `process`, which is valid until the next call. */
+/* Makes the run's report folder and fills `process`, which is valid until the next call. Run 0
+ * runs alone, and what it leaves running is followed. */
 lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_options *options,
                               lk_process *process, lk_error *err);
 

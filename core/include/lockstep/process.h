@@ -11,6 +11,7 @@ LK_BEGIN_API
 
 /* Of each captured stream, the first and the last half of this many bytes are kept. */
 enum { LK_PROCESS_OUTPUT_LIMIT = 8 << 20 };
+enum { LK_PROCESS_GRACE_SECONDS = 2 };
 
 typedef enum {
     LK_OUTPUT_CAPTURE, /* standard output in `out`, standard error in `err`; no input */
@@ -24,6 +25,9 @@ typedef struct {
     const char *directory;          /* NULL for the caller's */
     double timeout_seconds;         /* 0 for no limit */
     lk_process_output output;
+    /* Waits up to LK_PROCESS_GRACE_SECONDS for all that the program leaves running, and kills the
+     * rest. Meanwhile the caller must start no other child, so this is not for a parallel batch. */
+    bool follows_orphans;
 } lk_process;
 
 typedef enum { LK_PROCESS_EXITED, LK_PROCESS_SIGNALLED, LK_PROCESS_TIMED_OUT } lk_process_end;
@@ -33,6 +37,7 @@ typedef struct {
     int exit_code; /* -1 unless the program exited by itself */
     int signal;    /* 0 unless a signal ended it */
     double seconds;
+    size_t orphans;  /* with follows_orphans: those that had to be killed */
     char *out, *err; /* NUL-terminated; empty, not NULL, when nothing was captured */
     char ending[64]; /* "exited with 2", "was killed by signal 11 (...)", "timed out after 30 s" */
 } lk_process_outcome;
