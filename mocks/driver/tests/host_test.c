@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -90,6 +91,20 @@ static void writing_an_unfinished_download_to_a_file_is_a_race(void **state)
     close(ends[1]);
     OK(cuStreamSynchronize(rig.one));
     lk_assert_finding(mock, LK_FINDING_HOST_RACE, "was given a page of buffer 3");
+}
+
+static void writing_device_memory_to_a_file_is_out_of_bounds(void **state)
+{
+    (void)state;
+    enum { LARGE = 1 << 16 }; /* so that it bypasses the file's buffer */
+    CUdeviceptr field = 0;
+    FILE *file = tmpfile();
+    assert_non_null(file);
+    OK(cuMemAlloc(&field, LARGE));
+    assert_int_equal(fwrite((void *)(uintptr_t)field, 1, LARGE, file), 0);
+    (void)fclose(file);
+    OK(cuMemFree(field));
+    lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "when given device memory");
 }
 
 static void a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too(void **state)
@@ -196,6 +211,7 @@ int main(void)
         RIG_TEST(an_event_frees_the_first_half_of_a_double_buffer),
         RIG_TEST(registered_memory_is_guarded_and_given_back),
         RIG_TEST(writing_an_unfinished_download_to_a_file_is_a_race),
+        RIG_TEST(writing_device_memory_to_a_file_is_out_of_bounds),
         RIG_TEST(a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too),
         RIG_TEST(a_host_function_may_touch_only_what_its_stream_has_finished),
         RIG_TEST(work_after_a_host_function_is_not_over_when_that_is),

@@ -151,8 +151,12 @@ void lk_guard_check_errno(void)
         lk_finding(
             LK_FINDING_HOST_RACE, "system call",
             "a system call, such as the write behind fwrite, was given a page of %.500s that "
-            "unfinished work uses, and failed with EFAULT",
+            "unfinished work uses, or else device memory, and failed with EFAULT",
             lk_text_string(&names));
+    else if (lk_counts->allocations > 0)
+        lk_finding(LK_FINDING_OUT_OF_BOUNDS, "system call",
+                   "a system call, such as the write behind fwrite, failed with EFAULT, as it does "
+                   "when given device memory, which only kernels and copies can reach");
     lk_text_free(&names);
 }
 
