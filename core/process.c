@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,37 @@ typedef struct {
     struct pollfd *pipes; /* two for each slot */
     size_t slot_count, started, ended;
 } pool;
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+static struct sigaction displaced[LK_COUNT(interrupts)];
+static bool deferring;
+static volatile sig_atomic_t interrupt;
+
+static void note_interrupt(int number)
+{
+    interrupt = number;
+}
+
+void lk_process_defer_interrupts(void)
+{
+    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    deferring = true;
+    for (size_t i = 0; i < LK_COUNT(interrupts); i++)
+        if (sigaction(interrupts[i], NULL, &displaced[i]) == 0 &&
+            displaced[i].sa_handler != SIG_IGN)
+            sigaction(interrupts[i], &action, NULL);
+}
+
+void lk_process_deliver_interrupts(void)
+{
+    for (size_t i = 0; deferring && i < LK_COUNT(interrupts); i++)
+        sigaction(interrupts[i], &displaced[i], NULL);
+    deferring = false;
+    const int number = interrupt;
+    interrupt = 0;
+    if (number)
+        (void)raise(number);
+}
 
 static lk_status fill_slots(pool *p, lk_error *err)
 {
@@ -76,6 +108,8 @@ static lk_status run_pool(pool *p, lk_error *err)
             wait_ms = SHORTEST_WAIT_MS;
         else if (wait_ms < LONGEST_WAIT_MS)
             wait_ms *= 2;
+        if (interrupt)
+            return lk_fail(err, LK_ERR_UNAVAILABLE, "interrupted by signal %d", interrupt);
         LK_TRY(collect_ended(p, err));
     }
     return LK_OK;

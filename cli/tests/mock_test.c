@@ -102,6 +102,19 @@ static void a_child_from_before_the_program_is_not_the_programs(void **state)
     RUN(0, "sh", "-c", "sleep 60 & exec \"$0\" mock \"$1\"", installed("bin/lockstep"), CLIENT);
 }
 
+/* The program sends the signal, and `rmdir` succeeds only on an empty folder. */
+static void an_interrupt_leaves_no_folder_behind(void **state)
+{
+    (void)state;
+    const char *script = "mkdir tmp; TMPDIR=tmp env --default-signal \"$0\" $1 -- "
+                         "sh -c '\"$0\"; kill -$1 $PPID; sleep 60' \"$3\" $2; "
+                         "echo exit $?; rmdir tmp";
+    RUN(0, "sh", "-c", script, installed("bin/lockstep"), "mock", "INT", CLIENT);
+    assert_holds(last_run.out, "exit 130");
+    RUN(0, "sh", "-c", script, installed("bin/lockstep"), "faults", "TERM", CLIENT);
+    assert_holds(last_run.out, "exit 143");
+}
+
 static void what_was_not_checked_does_not_pass(void **state)
 {
     (void)state;
@@ -196,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_child_that_outlives_the_program_is_killed_and_not_passed),
         cmocka_unit_test(a_child_that_starts_late_is_judged_or_not_passed),
         cmocka_unit_test(a_child_from_before_the_program_is_not_the_programs),
+        cmocka_unit_test(an_interrupt_leaves_no_folder_behind),
         cmocka_unit_test(what_was_not_checked_does_not_pass),
         cmocka_unit_test(bad_arguments_are_refused_before_the_program_runs),
         cmocka_unit_test(only_the_named_findings_are_accepted),

@@ -69,6 +69,7 @@ lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program
     lk_path folder;
     LK_TRY(lk_path_installed(&folder, "lib/lockstep/mock", err));
     LK_TRY(lead_to_mock(launcher, folder.text, err));
+    lk_process_defer_interrupts();
     return lk_scratch_create(&launcher->scratch, err);
 }
 
@@ -78,6 +79,7 @@ void lk_launcher_close(lk_launcher *launcher)
         lk_text_free(&launcher->changes[i]);
     lk_mock_env_free(&launcher->settings);
     lk_scratch_remove(&launcher->scratch);
+    lk_process_deliver_interrupts();
 }
 
 lk_status lk_launcher_folder(const lk_launcher *launcher, size_t run, lk_path *folder,

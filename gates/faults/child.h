@@ -21,7 +21,8 @@ typedef struct {
     const char *environment[LK_CHANGED_VARIABLES + LK_MOCK_ENV_COUNT + 1];
 } lk_launcher;
 
-/* Refuses bad options, and a program that is known not to work. Close it even after a failure. */
+/* Refuses bad options, and a program that is known not to work. Close it even after a failure.
+ * An interrupt takes effect only once it is closed, and its folder gone. */
 lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err);
 void lk_launcher_close(lk_launcher *launcher);
 

@@ -65,6 +65,11 @@ typedef struct {
  * either kills the programs still running and is returned. */
 lk_status lk_process_run_batch(const lk_process_batch *batch, lk_error *err);
 
+/* Between these two, SIGINT, SIGTERM and SIGHUP only make the running of programs fail, so that the
+ * caller can tidy up. The second then lets such a signal take its course. They do not nest. */
+void lk_process_defer_interrupts(void);
+void lk_process_deliver_interrupts(void);
+
 /* The number of processors that this process may run on; at least 1. */
 size_t lk_processor_count(void);
 
