@@ -65,6 +65,55 @@ static void a_solve_that_does_not_converge_fails_the_run(void **state)
     assert_check("health", "fail", "in step 1: the viscous solve did not converge");
 }
 
+/* `scalar` has ' for ". */
+static void run_scalar(int exit_code, double time_step, const char *scalar)
+{
+    char text[1024];
+    snprintf(
+        text, sizeof text,
+        "{'solver': 'scalar', 'grid': 10, 'time_step': %g, 'solid': {'spheres': [{'center': "
+        "[0.5, 0.4, 0.45], 'radius': 0.3}]}, 'flow': {'force': [30, 9, 0], 'initial_steps': 5, "
+        "'frozen': true}, 'scalars': [{'name': 'c', %s}], 'run': {'steps': 20}}",
+        time_step, scalar);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    write_text("fast.json", text);
+    LOCKSTEP(exit_code, "run", "fast.json", "--device", "cpu", "--out", "fast", "--overwrite",
+             "--json", "result.json");
+}
+
+static void a_scalar_that_diverges_fails_the_run(void **state)
+{
+    (void)state;
+    static const char *const scalars[] = {
+        "'initial': 301, 'wall': {'type': 'dirichlet', 'value': 300}", "'initial': {'noise': 1}",
+        "'source': -2, 'wall': {'type': 'robin', 'transfer': 1}",
+        "'wall': {'type': 'neumann', 'value': 3}",
+        "'source': 2, 'wall': {'type': 'neumann', 'value': -3}"};
+    for (size_t k = 0; k < LK_COUNT(scalars); k++) {
+        char scalar[256];
+        snprintf(scalar, sizeof scalar, "'diffusivity': 0.001, %s", scalars[k]);
+        run_scalar(1, 0.1, scalar);
+        assert_check("health", "fail", "\"c\" has diverged");
+
+        /* Diffusion holds the same step. */
+        snprintf(scalar, sizeof scalar, "'diffusivity': 1, %s", scalars[k]);
+        run_scalar(0, 0.1, scalar);
+        assert_check("bounds", "skip", "may overshoot");
+    }
+    run_scalar(0, 0.1, "'diffusivity': 1, 'initial': 7");
+    run_scalar(0, 0.01, "'diffusivity': 0, 'initial': {'noise': 1}");
+    assert_null(strstr(last_run.out, "bounds"));
+}
+
+static void a_case_without_its_solver_is_told_so(void **state)
+{
+    (void)state;
+    write_text("case.json", "{\"grid\": 8, \"time_step\": 1, \"flow\": {}}");
+    LOCKSTEP(2, "parity", "case.json", "--device", "mock");
+    assert_holds(last_run.err, "need \"solver\": \"scalar\"");
+}
+
 static void parity_takes_a_scalar_case(void **state)
 {
     (void)state;
@@ -105,6 +154,8 @@ int main(void)
         cmocka_unit_test(the_mock_runs_a_case_to_the_oracle_s_bytes),
         cmocka_unit_test(a_run_gives_its_metrics),
         cmocka_unit_test(a_solve_that_does_not_converge_fails_the_run),
+        cmocka_unit_test(a_scalar_that_diverges_fails_the_run),
+        cmocka_unit_test(a_case_without_its_solver_is_told_so),
         cmocka_unit_test(parity_takes_a_scalar_case),
         cmocka_unit_test(two_kernel_tables_give_the_cost_of_an_advance),
         cmocka_unit_test(the_default_plan_is_the_full_case)};

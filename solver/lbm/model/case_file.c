@@ -169,7 +169,11 @@ static void check(lk_json root, const lk_lbm_case *setup, const lk_lbm_units *un
 void lk_lbm_case_in_units(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *setup,
                           lk_lbm_units *units)
 {
-    lk_json_choice(lk_json_get(root, "solver"), "lbm", 0);
+    const lk_json solver = lk_json_get(root, "solver");
+    lk_json_choice(solver, "lbm", 0);
+    if (!solver.value && lk_json_get(root, "time_step").value)
+        lk_json_refuse(root, "\"time_step\" is a key of scalar cases, which need \"solver\": "
+                             "\"scalar\"");
     lk_json_keys(root,
                  "version, solver, description, grid, precision, schedule, collision, tau, rates, "
                  "force, boundary, patch, tiles, bodies, initial, physical, run");

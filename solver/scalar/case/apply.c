@@ -144,14 +144,41 @@ static lk_status account_for(staging *stage, const char *file, lk_status status,
     return status;
 }
 
-/* A mask of zeros and ones would pass for a distance, and give walls in the wrong places. */
-static lk_status refuse_mask(const staging *stage, const char *file, lk_error *err)
+/* A mask, or a distance that is 0 all through the solid, would put walls in the wrong places. */
+static lk_status check_signed(const staging *stage, const char *file, lk_error *err)
 {
-    for (size_t cell = 0; cell < stage->count; cell++)
-        if (stage->values[cell] != 0.0 && fabs(stage->values[cell]) != 1.0)
-            return LK_OK;
+    double least = (double)INFINITY, greatest = -(double)INFINITY;
+    for (size_t cell = 0; cell < stage->count; cell++) {
+        if (!isfinite(stage->values[cell]))
+            return LK_OK; /* the solver names the cell */
+        least = fmin(least, stage->values[cell]);
+        greatest = fmax(greatest, stage->values[cell]);
+    }
+    bool mask = least < greatest;
+    for (size_t cell = 0; mask && cell < stage->count; cell++)
+        mask = stage->values[cell] == least || stage->values[cell] == greatest;
+    if (mask)
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s holds only two values: expected a signed distance, not a mask", file);
+    if (least >= 0.0 || greatest <= 0.0)
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s never changes sign: expected a signed distance, positive in the fluid "
+                       "and negative in the solid",
+                       file);
+    return LK_OK;
+}
+
+/* Or the run would report the drag of a sphere that the fluid never met. */
+static lk_status check_seen(lk_scalar_solver *solver, size_t cells, lk_error *err)
+{
+    lk_scalar_census census;
+    LK_TRY(lk_scalar_get_census(solver, &census, err));
+    if (census.geometry.cut_cells > 0 || census.geometry.unknowns < cells)
+        return LK_OK;
     return lk_fail(err, LK_ERR_INPUT,
-                   "%s holds only zeros and ones: expected a signed distance, not a mask", file);
+                   "the solid leaves no wall in any cell; a cell is %g long, in the units of the "
+                   "spheres",
+                   lk_scalar_get_grid(solver)->spacing);
 }
 
 static lk_status apply_solid(const lk_scalar_case *setup, lk_scalar_solver *solver, staging *stage,
@@ -160,8 +187,9 @@ static lk_status apply_solid(const lk_scalar_case *setup, lk_scalar_solver *solv
     const char *file = setup->solid.file;
     LK_TRY(lk_scalar_solid_distance(&setup->solid, &setup->grid, stage->values, err));
     if (file)
-        LK_TRY(refuse_mask(stage, file, err));
-    return account_for(stage, file, lk_scalar_set_solid(solver, stage->values, err), err);
+        LK_TRY(check_signed(stage, file, err));
+    LK_TRY(account_for(stage, file, lk_scalar_set_solid(solver, stage->values, err), err));
+    return setup->solid.sphere_count > 0 ? check_seen(solver, stage->count, err) : LK_OK;
 }
 
 static lk_status apply_scalar(const lk_scalar_description *scalar, lk_scalar_solver *solver,

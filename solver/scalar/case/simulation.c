@@ -1,4 +1,5 @@
 /* A case under the run loop: its histories, fields, checkpoints and metrics. */
+#include "range.h"
 #include "state.h"
 
 #include <math.h>
@@ -6,7 +7,7 @@
 #include <string.h>
 
 enum { STEP, TIME, STAMPS };
-enum { MEAN_VELOCITY = STAMPS, FLOW_COLUMNS = STAMPS + 8 };
+enum { MEAN_VELOCITY = STAMPS, COURANT = STAMPS + 5, FLOW_COLUMNS = STAMPS + 8 };
 enum { MEAN, MASS, D_MASS, WALL_IN, IDENTITY_ERROR, ITERATIONS, SCALAR_COLUMNS };
 enum { MAX_BUDGET_COLUMNS = STAMPS + SCALAR_COLUMNS * LK_SCALAR_MAX_SCALARS };
 enum { FLOW_HISTORY, BUDGET_HISTORY };
@@ -17,12 +18,16 @@ static const char *const flow_names[FLOW_COLUMNS] = {
 static const char *const scalar_names[SCALAR_COLUMNS] = {"mean",    "mass",           "d_mass",
                                                          "wall_in", "identity_error", "iterations"};
 
+/* Up to this Courant number the scheme itself keeps a scalar within its bounds. */
+static const double bounded_courant = 0.5;
+
 typedef struct {
     lk_scalar_solver *solver;
     lk_scalar_schedule schedule;
     uint64_t record_every;
     double time_step, viscosity, force[3];
     double radius; /* of the solid, if that is one sphere; else 0 */
+    lk_scalar_range ranges[LK_SCALAR_MAX_SCALARS];
 
     /* Of the last step, whether or not it was recorded. The budget's columns come item by item. */
     double flow_row[FLOW_COLUMNS];
@@ -97,7 +102,13 @@ static lk_status advance(void *self, uint64_t done, uint64_t steps, lk_history *
     return LK_OK;
 }
 
-/* Every solve has checked its own values, so only the totals are left to overflow. */
+static bool may_leave_bounds(const running *run)
+{
+    return lk_scalar_count(run->solver) > 0 && run->flow_row[COURANT] > bounded_courant;
+}
+
+/* Every solve has checked that its values are finite. The totals may still overflow, and unstable
+ * advection grows for hundreds of steps before it does. */
 static lk_status health(void *self, lk_error *err)
 {
     const running *run = self;
@@ -105,7 +116,14 @@ static lk_status health(void *self, lk_error *err)
         if (!isfinite(run->budget_row[column]))
             return lk_fail(err, LK_ERR_CHECK, "%s is %g", run->budget_names[column],
                            run->budget_row[column]);
-    return LK_OK;
+    if (!may_leave_bounds(run))
+        return LK_OK;
+    const lk_status status =
+        lk_scalar_ranges_check(run->solver, run->ranges, run->flow_row[TIME], err);
+    if (status == LK_ERR_CHECK)
+        lk_error_prefix(err, "the Courant number is %.3g, and only up to %g is always stable",
+                        run->flow_row[COURANT], bounded_courant);
+    return status;
 }
 
 /* Averages each component from the faces to the centres. */
@@ -269,6 +287,12 @@ static lk_status conclude(void *self, const lk_history *histories, lk_result *re
                          -run->budget_row[column_of(run, D_MASS, index)] /
                              (run->budget_row[column_of(run, MASS, index)] * run->time_step));
     }
+    if (may_leave_bounds(run))
+        lk_result_check(result, "bounds", LK_SKIP,
+                        "at Courant number %.3g the scalars may overshoot; in this flow a time "
+                        "step under %.3g keeps their bounds",
+                        run->flow_row[COURANT],
+                        run->time_step * bounded_courant / run->flow_row[COURANT]);
     if (count > 0)
         lk_history_exhibit(&histories[BUDGET_HISTORY], column_of(run, MEAN, 0), count,
                            "Mean of each scalar", result);
@@ -300,9 +324,11 @@ static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make,
     running *run = calloc(1, sizeof *run);
     if (!run)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
-    const lk_status status = lk_scalar_case_open(setup, make, &run->solver, &files, err);
+    lk_status status = lk_scalar_case_open(setup, make, &run->solver, &files, err);
+    if (status == LK_OK)
+        status = lk_scalar_ranges_take(run->solver, setup, run->ranges, err);
     if (status != LK_OK) {
-        free(run);
+        destroy(run);
         return status;
     }
     run->schedule = setup->schedule;

@@ -21,8 +21,9 @@ static lk_status refuse_cell(const lk_scalar_grid *grid, const char *what, size_
 {
     const size_t row = (size_t)grid->cells[0];
     const size_t plane = row * (size_t)grid->cells[1];
-    return lk_fail(err, LK_ERR_ARGUMENT, "%s must be finite, but is %g at cell (%zu, %zu, %zu)",
-                   what, value, cell % row, cell % plane / row, cell / plane);
+    return lk_fail(err, LK_ERR_ARGUMENT,
+                   "%s must be finite, but is %g in cell (x, y, z) = (%zu, %zu, %zu)", what, value,
+                   cell % row, cell % plane / row, cell / plane);
 }
 
 static lk_scalar_geometry_census take_census(const lk_scalar_solver *solver,

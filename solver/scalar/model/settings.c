@@ -158,7 +158,8 @@ lk_status lk_scalar_check_name(const char *name, lk_error *err)
             err, LK_ERR_ARGUMENT,
             "a scalar's name is 1 to %d ASCII letters, digits, '_' or '-', not \"%.80s\"",
             LK_SCALAR_NAME_SIZE - 1, name);
-    bool taken = (length == 1 && strchr("xyz", name[0])) || strcmp(name, "velocity") == 0;
+    bool taken = (length == 1 && strchr("xyz", name[0])) || strcmp(name, "velocity") == 0 ||
+                 strcmp(name, "vtkGhostType") == 0;
     for (int array = 0; array < LK_SCALAR_ARRAY_COUNT; array++)
         taken = taken || strcmp(name, array_names[array]) == 0;
     if (taken)

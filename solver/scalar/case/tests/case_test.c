@@ -100,6 +100,7 @@ static void faults_are_named_with_their_place(void **state)
         {SCALAR(", 'wall': {'type': 'conjugate'}"), "one of neumann, dirichlet, robin"},
         {SCALAR(", 'initial': {'value': 1, 'file': 'a.npy'}"), "initial: give either"},
         {SCALAR("}, {'name': 'c', 'diffusivity': 1"), "scalars[1].name: scalars[0] is named"},
+        {SCALAR("}, {'name': 'vtkGhostType', 'diffusivity': 1"), "names one of"},
         {SCALAR("}, {'name': 'x', 'diffusivity': 1"), "scalars[1].name: \"x\" names one of"}};
     lk_scalar_case_free(&setup);
     for (size_t k = 0; k < LK_COUNT(faults); k++) {
@@ -179,7 +180,7 @@ static void arrays_come_from_beside_the_case(void **state)
     double distance[CELLS], field[CELLS], want[CELLS];
     float first[CELLS];
     for (int cell = 0; cell < CELLS; cell++) {
-        distance[cell] = cell == 5 ? -0.01 : 0.2;
+        distance[cell] = cell == 5 ? -0.01 : 0.2 + 0.001 * cell;
         want[cell] = first[cell] = 0.1F * (float)cell;
     }
     write_array("solid.npy", LK_FLOAT64, 3, shape, distance);
@@ -204,6 +205,12 @@ static void wrong_arrays_are_refused(void **state)
     lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_IO, "bad.npy");
     write_array("bad.npy", LK_FLOAT64, 3, shape, values);
     lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_INPUT, "not a mask");
+    values[0] = values[1] = values[2] = 255.0;
+    write_array("bad.npy", LK_FLOAT64, 3, shape, values);
+    lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_INPUT, "not a mask");
+    values[1] = 0.5;
+    write_array("bad.npy", LK_FLOAT64, 3, shape, values);
+    lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_INPUT, "never changes sign");
     write_array("bad.npy", LK_INT64, 3, shape, values);
     lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_INPUT, "found int64");
     write_array("bad.npy", LK_FLOAT64, 1, &(size_t){CELLS}, values);
@@ -214,7 +221,17 @@ static void wrong_arrays_are_refused(void **state)
     values[7] = (double)NAN;
     write_array("bad.npy", LK_FLOAT64, 3, shape, values);
     lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_ARGUMENT,
-                    "bad.npy: the signed distance must be finite");
+                    "bad.npy: the signed distance must be finite, but is nan in cell (x, y, z) = "
+                    "(3, 1, 0)");
+}
+
+static void a_sphere_that_no_cell_sees_is_refused(void **state)
+{
+    (void)state;
+    double field[CELLS];
+    read_case("'grid': [4, 3, 2], 'flow': {}, 'solid': {'spheres': [{'center': [0, 0, 0], "
+              "'radius': 1e-4}]}");
+    lk_assert_fails(apply(field, NULL, LK_ERR), LK_ERR_INPUT, "no wall in any cell");
 }
 
 int main(void)
@@ -225,7 +242,8 @@ int main(void)
                                        cmocka_unit_test(faults_are_named_with_their_place),
                                        cmocka_unit_test(spheres_are_periodic_wherever_they_lie),
                                        cmocka_unit_test(arrays_come_from_beside_the_case),
-                                       cmocka_unit_test(wrong_arrays_are_refused)};
+                                       cmocka_unit_test(wrong_arrays_are_refused),
+                                       cmocka_unit_test(a_sphere_that_no_cell_sees_is_refused)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     lk_scalar_case_free(&setup);
     lk_scratch_remove(&folder);

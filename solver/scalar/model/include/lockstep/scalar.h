@@ -150,8 +150,8 @@ lk_status lk_scalar_set_numerics(lk_scalar_solver *solver, const lk_scalar_numer
                                  lk_error *err);
 
 /* Adds a scalar that is 0 everywhere, with insulating walls and no source. A name is made of ASCII
- * letters, digits, '_' and '-', and is none of x, y, z, velocity and the names of the solver's own
- * arrays, beside which it is written to files. */
+ * letters, digits, '_' and '-', and is none of x, y, z, velocity, vtkGhostType and the names of the
+ * solver's own arrays, beside which it is written to files. */
 lk_status lk_scalar_add(lk_scalar_solver *solver, const char *name, double diffusivity,
                         lk_scalar_advection advection, lk_error *err);
 lk_status lk_scalar_check_name(const char *name, lk_error *err);
