@@ -2,10 +2,13 @@
 #include "suite.h"
 
 #include <lockstep/parity.h>
+#include <lockstep/random.h>
 #include <lockstep/scalar_oracle.h>
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     lk_stepper on_device, oracle;
@@ -156,4 +159,113 @@ void parity_rejects_a_last_bit_and_an_iteration(void **state)
     lk_arrays_free(&got);
     lk_arrays_free(&want);
     close_pair(&both);
+}
+
+/* The same calls of the C interface go to both: [0] is the device and [1] the oracle. */
+static lk_status compare_beds(const bed both[2], lk_error *err)
+{
+    lk_arrays got = {0}, want = {0};
+    lk_assert_ok(lk_scalar_read_state(both[0].solver, &got, LK_ERR));
+    lk_assert_ok(lk_scalar_read_state(both[1].solver, &want, LK_ERR));
+    const lk_status status = lk_compare_sets(&got, &want, NULL, NULL, err);
+    lk_arrays_free(&got);
+    lk_arrays_free(&want);
+    return status;
+}
+
+/* Noise for a distance makes every kind of cell. Settings and scalars change between the steps. */
+static bed stir_rough_bed(lk_device *device, uint64_t seed, double last_time_step)
+{
+    lk_random random = {seed};
+    lk_scalar_grid grid = {.spacing = 1.0};
+    for (int axis = 0; axis < 3; axis++)
+        grid.cells[axis] = 3 + (int)lk_random_below(&random, 4);
+    const bed rough = {.solver = new_solver(device, &grid), .count = lk_scalar_cell_count(&grid)};
+    lk_scalar_solver *solver = rough.solver;
+    double *noise = NULL;
+    lk_assert_ok(lk_scalar_host_array(&grid, &noise, LK_ERR));
+    for (size_t cell = 0; cell < rough.count; cell++) {
+        noise[cell] = lk_random_uniform(&random, -0.8, 1.2);
+        if (seed % 2) /* exact zeros and ties */
+            noise[cell] = round(2.0 * noise[cell]);
+    }
+    lk_assert_ok(lk_scalar_set_solid(solver, noise, LK_ERR));
+    lk_assert_ok(lk_scalar_set_body_force(solver, (double[]){3.0, -2.0, 1.0}, LK_ERR));
+    lk_assert_ok(lk_scalar_add(solver, "early", 0.3, LK_SCALAR_KOREN, LK_ERR));
+    const lk_scalar_wall wall = {(lk_scalar_wall_kind)(seed % 3), 0.5, 2.0};
+    lk_assert_ok(lk_scalar_set_wall(solver, "early", wall, LK_ERR));
+    lk_assert_ok(lk_scalar_step(solver, LK_ERR));
+
+    lk_assert_ok(lk_scalar_add(solver, "late", 9.0, LK_SCALAR_UPWIND, LK_ERR));
+    lk_assert_ok(lk_scalar_set_field(solver, "late", noise, LK_ERR));
+    lk_assert_ok(lk_scalar_set_array(solver, LK_SCALAR_VELOCITY_Y, noise, LK_ERR));
+    lk_assert_ok(lk_scalar_set_time_step(solver, last_time_step, LK_ERR));
+    lk_assert_ok(lk_scalar_advance(solver, LK_ERR));
+    free(noise);
+    return rough;
+}
+
+void parity_in_rough_beds(void **state)
+{
+    (void)state;
+    const uint64_t seeds = lk_gate_on_gpu() ? 60 : 6;
+    lk_device *device = open_device(true);
+    size_t rungs[LK_SCALAR_PROBE_RUNGS] = {0};
+    for (uint64_t seed = 0; seed < seeds; seed++) {
+        bed both[2] = {stir_rough_bed(device, seed, 0.5), stir_rough_bed(NULL, seed, 0.5)};
+        lk_assert(compare_beds(both, LK_ERR) == LK_OK, "seed %" PRIu64 ": %s", seed,
+                  LK_ERR->message);
+        for (int rung = 0; rung < LK_SCALAR_PROBE_RUNGS; rung++)
+            rungs[rung] += bed_census(&both[0]).geometry.probe_rungs[rung];
+
+        /* Negative control: the last time step is one bit longer. */
+        close_bed(&both[1]);
+        both[1] = stir_rough_bed(NULL, seed, nextafter(0.5, 1.0));
+        lk_assert_fails(compare_beds(both, LK_ERR), LK_ERR_CHECK, "early");
+        close_bed(&both[0]);
+        close_bed(&both[1]);
+    }
+    lk_device_close(device);
+    for (int rung = 0; rung < LK_SCALAR_PROBE_RUNGS; rung++)
+        assert_true(rungs[rung] > 0);
+    lk_gate_note("%" PRIu64 " seeded beds, with every kind of probe", seeds);
+}
+
+static void limit_iterations(const bed *opened, int iterations)
+{
+    lk_scalar_numerics numerics = lk_scalar_default_numerics();
+    numerics.max_iterations = iterations;
+    lk_assert_ok(lk_scalar_set_numerics(opened->solver, &numerics, LK_ERR));
+}
+
+void unconverged_solve_is_an_error(void **state)
+{
+    (void)state;
+    lk_scalar_sphere sphere;
+    const lk_scalar_case setup = viscous_case(6, &sphere);
+    bed both[2] = {open_bed(&setup, false), open_bed(&setup, false)};
+    lk_assert_ok(lk_scalar_advance(both[1].solver, LK_ERR));
+    const int needed = bed_budget(&both[1], "c").krylov.iterations;
+    limit_iterations(&both[0], needed - 1);
+    lk_error on_oracle;
+    assert_int_equal(lk_scalar_advance(both[0].solver, &on_oracle), LK_ERR_CHECK);
+    assert_non_null(strstr(on_oracle.message, "did not converge"));
+    close_bed(&both[0]);
+
+    both[0] = open_bed(&setup, true);
+    limit_iterations(&both[0], needed - 1);
+    lk_assert_fails(lk_scalar_advance(both[0].solver, LK_ERR), LK_ERR_CHECK, on_oracle.message);
+    /* With one iteration more it is a result, and the failure has left no trace in it. */
+    limit_iterations(&both[0], needed);
+    lk_assert_ok(lk_scalar_advance(both[0].solver, LK_ERR));
+    lk_assert_ok(compare_beds(both, LK_ERR));
+
+    limit_iterations(&both[0], 1);
+    lk_assert_fails(lk_scalar_step(both[0].solver, LK_ERR), LK_ERR_CHECK,
+                    "the viscous solve did not converge");
+    lk_assert_fails(lk_scalar_advance(both[0].solver, LK_ERR), LK_ERR_STATE, "the flow was lost");
+    close_bed(&both[0]);
+    close_bed(&both[1]);
+    lk_gate_note("refused after %d iterations with the oracle's words, and right after %d",
+                 needed - 1, needed);
 }

@@ -9,6 +9,8 @@ static const lk_gate gates[] = {
     {"parity_on_a_large_grid", parity_on_a_large_grid, .runs_on = LK_ON_GPU},
     {"parity_rejects_a_last_bit_and_an_iteration", parity_rejects_a_last_bit_and_an_iteration,
      .runs_on = LK_ON_ANY_DEVICE},
+    {"parity_in_rough_beds", parity_in_rough_beds, .runs_on = LK_ON_ANY_DEVICE},
+    {"unconverged_solve_is_an_error", unconverged_solve_is_an_error, .runs_on = LK_ON_ANY_DEVICE},
     {"advance_keeps_its_contract", advance_keeps_its_contract, .runs_on = LK_ON_MOCK},
     {"every_failure_in_set_up_is_clean", every_failure_in_set_up_is_clean, .runs_on = LK_ON_MOCK},
     {"every_failure_in_a_step_is_clean", every_failure_in_a_step_is_clean, .runs_on = LK_ON_MOCK},

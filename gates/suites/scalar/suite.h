@@ -41,6 +41,8 @@ void parity_in_viscous_flow(void **state);
 void parity_on_the_least_grids(void **state);
 void parity_on_a_large_grid(void **state);
 void parity_rejects_a_last_bit_and_an_iteration(void **state);
+void parity_in_rough_beds(void **state);
+void unconverged_solve_is_an_error(void **state);
 
 /* contract.c */
 void advance_keeps_its_contract(void **state);
