@@ -210,6 +210,46 @@ static const pattern warp_patterns[] = {
     {"bar.red<.and,.or>.pred", "pnn", "setp.lt.u32 %p0, %b, 64; $ %d, 0, 128, %p0;"},
     {0}};
 
+/* Operands that are built from the cases, to land where the cases alone seldom do. */
+#define WITHIN_ONE_AND_TWO "and.b32 %u0, %a, 0x807fffff; or.b32 %u0, %u0, 0x3f800000;"
+#define NUDGED(word)                                                                               \
+    "and.b32 %u3, %b, 3; add.u32 " word ", " word ", %u3; sub.u32 " word ", " word ", 2;"
+/* %u0 times %u1 is within a few last bits of the least normal float. */
+#define TINY_FACTORS                                                                               \
+    WITHIN_ONE_AND_TWO                                                                             \
+    "abs.f32 %u1, %u0; div.rn.f32 %u1, 0f0D800000, %u1;"                                           \
+    "mul.rn.f32 %u0, %u0, 0f32800000;" NUDGED("%u1")
+
+static const pattern edge_patterns[] = {
+    {"mul" ROUNDED FTZ ".f32", "ttu", TINY_FACTORS "$ %d, %u0, %u1;"},
+    {"fma" ROUNDED FTZ ".f32", "ttu", TINY_FACTORS "$ %d, %u0, %u1, 0f80000000;"},
+    {"fma" ROUNDED FTZ ".f32", "ttn", /* less than a last bit from the least normal */
+     WITHIN_ONE_AND_TWO "mul.rn.f32 %u0, %u0, 0f0D800000; and.b32 %u1, %b, 3;"
+                        "mad.lo.u32 %u1, %u1, 0x800000, 0x25000000; $ %d, %u0, %u1, 0f00800000;"},
+    {"div" ROUNDED FTZ ".f32", "ttu",
+     WITHIN_ONE_AND_TWO
+     "abs.f32 %u1, %u0; mul.rn.f32 %u1, %u1, 0f00800000;" NUDGED("%u1") "$ %d, %u1, %u0;"},
+    {"rcp" ROUNDED FTZ ".f32", "ttu",
+     "and.b32 %u0, %a, 0x80000000; or.b32 %u0, %u0, 0x7e800000;" NUDGED("%u0") "$ %d, %u0;"},
+    {"cvt" ROUNDED FTZ ".f32.f64", "tq",
+     "and.b64 %q1, %a, 0x800000007fffffff; or.b64 %q1, %q1, 0x380fffff80000000; $ %d, %q1;"},
+    {"mul.rn" FTZ ".f16", "thh",
+     "and.b16 %h0, %a, 0x8007; or.b16 %h0, %h0, 0x400; and.b16 %h1, %b, 15; "
+     "or.b16 %h1, %h1, 0x3bf0; $ %d, %h0, %h1;"},
+    {"cvt.rn<.f16,.bf16,.f32,.ftz.f32>.f64", "tq", /* NaNs with any payload */
+     "or.b64 %q1, %a, 0x7ff0000000000000; $ %d, %q1;"},
+    {"cvt<.f64,.ftz.f64,.f32,.ftz.f32,.rn.f16,.rn.bf16>.f32", "tu",
+     "or.b32 %u0, %a, 0x7f800000; $ %d, %u0;"},
+    {"cvt<.f64,.f32,.f16,.rn.bf16>.f16", "th", "or.b16 %h0, %a, 0x7c00; $ %d, %h0;"},
+    {"cvt<.f64,.f32,.ftz.f32,.rn.f16,.bf16>.bf16", "th", "or.b16 %h0, %a, 0x7f80; $ %d, %h0;"},
+    {"cvt" ROUNDED "<.f32.bf16,.ftz.f32.bf16,.ftz.bf16.f32>", "ts", NULL},
+    {"rcp" ROUNDED ".ftz.f64", "tt", NULL},
+    {"<add,sub>.cc<.u32,.u64>", "tttt", /* a carry as a borrow, and the reverse */
+     "$ %d, %a, %b; subc.cc.u# %d, %d, %c; addc.u# %d, %d, %c;"},
+    {"atom" ATOMIC_SUMS, "ttt",
+     LEFT("shared", "cvt.u64.u32 %q1, %shared; cvta.shared.u64 %q1, %q1; $ %d, [%q1], %b;")},
+    {0}};
+
 static const pattern approximate_patterns[] = {
     {"<rcp,sqrt,rsqrt,lg2,ex2>.approx" FTZ ".f32", "tt", NULL},
     {"<sin,cos>.approx" FTZ ".f32", "tt", NULL},
@@ -219,14 +259,11 @@ static const pattern approximate_patterns[] = {
     {"<rcp.approx.ftz,rsqrt.approx.ftz,rsqrt.approx>.f64", "tt", NULL},
     {0}};
 
-const family exact_families[] = {{"integer", integer_patterns, MOST_CASES},
-                                 {"bits", bit_patterns, MOST_CASES},
-                                 {"float", float_patterns, MOST_CASES},
-                                 {"half", half_patterns, MOST_CASES},
-                                 {"compare", compare_patterns, MOST_CASES},
-                                 {"convert", convert_patterns, MOST_CASES},
-                                 {"memory", memory_patterns, MOST_CASES},
-                                 {"warp", warp_patterns, MOST_CASES},
-                                 {0}};
+const family exact_families[] = {
+    {"integer", integer_patterns, MOST_CASES}, {"bits", bit_patterns, MOST_CASES},
+    {"float", float_patterns, MOST_CASES},     {"half", half_patterns, MOST_CASES},
+    {"compare", compare_patterns, MOST_CASES}, {"convert", convert_patterns, MOST_CASES},
+    {"memory", memory_patterns, MOST_CASES},   {"warp", warp_patterns, MOST_CASES},
+    {"edges", edge_patterns, MOST_CASES},      {0}};
 
 const family approximate_family = {"approximate", approximate_patterns, 256};
