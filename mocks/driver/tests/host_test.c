@@ -1,6 +1,7 @@
 /* Host code beside unfinished work, and host functions. */
 #include "rig.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -104,6 +105,29 @@ static void writing_device_memory_to_a_file_is_out_of_bounds(void **state)
     assert_int_equal(fwrite((void *)(uintptr_t)field, 1, LARGE, file), 0);
     (void)fclose(file);
     OK(cuMemFree(field));
+    lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "when given device memory");
+}
+
+static void *wait_and_write(void *end)
+{
+    const bool refused = cuStreamSynchronize(rig.one) == CUDA_SUCCESS &&
+                         write(*(int *)end, (void *)(uintptr_t)rig.a, BYTES) < 0;
+    return refused ? end : NULL;
+}
+
+static void so_it_is_as_the_last_act_of_an_output_thread(void **state)
+{
+    (void)state;
+    int ends[2];
+    pthread_t thread;
+    void *refused = NULL;
+    OK(cuMemAlloc(&rig.a, BYTES));
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(pthread_create(&thread, NULL, wait_and_write, &ends[1]), 0);
+    assert_int_equal(pthread_join(thread, &refused), 0);
+    close(ends[0]);
+    close(ends[1]);
+    assert_non_null(refused);
     lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "when given device memory");
 }
 
@@ -212,6 +236,7 @@ int main(void)
         RIG_TEST(registered_memory_is_guarded_and_given_back),
         RIG_TEST(writing_an_unfinished_download_to_a_file_is_a_race),
         RIG_TEST(writing_device_memory_to_a_file_is_out_of_bounds),
+        RIG_TEST(so_it_is_as_the_last_act_of_an_output_thread),
         RIG_TEST(a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too),
         RIG_TEST(a_host_function_may_touch_only_what_its_stream_has_finished),
         RIG_TEST(work_after_a_host_function_is_not_over_when_that_is),

@@ -139,8 +139,26 @@ void lk_guard_forget_all(void)
         lk_guard_forget(watched.items[0]);
 }
 
+static pthread_key_t thread_end;
+
+static void check_at_thread_end(void *unused)
+{
+    (void)unused;
+    lk_lock();
+    lk_guard_check_errno();
+    lk_unlock();
+}
+
+__attribute__((constructor)) static void watch_thread_ends(void)
+{
+    lk_must(pthread_key_create(&thread_end, check_at_thread_end) == 0);
+}
+
 void lk_guard_check_errno(void)
 {
+    static _Thread_local bool known;
+    if (!known)
+        known = pthread_setspecific(thread_end, &thread_end) == 0;
     if (errno != EFAULT)
         return;
     errno = 0;

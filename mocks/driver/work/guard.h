@@ -22,7 +22,8 @@ void lk_guard_lift_all(void);
 void lk_guard_settle(void);
 
 /* A system call that meets a closed page or device memory raises no signal, but fails with EFAULT.
- * This looks for that in the thread's errno, at the start of each call and at exit. */
+ * This looks for that in the thread's errno, at the start of each call and when the thread or
+ * process ends. */
 void lk_guard_check_errno(void);
 
 void lk_guard_forget(lk_buffer *buffer);
