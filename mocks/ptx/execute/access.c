@@ -154,6 +154,13 @@ static bool is_discarded(const lk_request *request, unsigned byte)
            op->unused_results >> (byte % request->size / type_bytes(op->type)) & 1;
 }
 
+/* nvcc copies a structure in vectors and bytes, and its padding follows a field within 16 bytes. */
+static bool may_be_padding(const lk_request *request, const lk_page *page, unsigned first_unwritten)
+{
+    return (request->step->op->elements > 1 || request->size == 1) && first_unwritten % 16 != 0 &&
+           lk_page_initialized_bytes(page, first_unwritten - 1, 1) == 1;
+}
+
 static void check_initialized(const lk_request *request, const piece *part, target at)
 {
     unsigned count = 0;
@@ -166,7 +173,11 @@ static void check_initialized(const lk_request *request, const piece *part, targ
         return;
     const unsigned element = (part->done + count) / request->size;
     at.offset += element * request->size;
-    report(request, part->lane + element, "uninitialized", at, ", which nothing has written");
+    report(request, part->lane + element, "uninitialized", at,
+           may_be_padding(request, part->page, part->begin + count)
+               ? ", which nothing has written; if that is a structure's padding, clear the buffer "
+                 "when it is allocated"
+               : ", which nothing has written");
 }
 
 /* Whether no other thread has touched the piece, as far as the page can tell. */
