@@ -226,6 +226,7 @@ static void a_graph_is_ordered_by_its_edges_not_by_its_creation(void **state)
     add_fill(graph, (CUgraphNode[]){first, apart}, 2, 3);
     launch_twice(graph);
     lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "cuGraphAddMemsetNode");
+    lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "they are nodes of a graph");
 }
 
 static void *add_on_own_stream(void *words)

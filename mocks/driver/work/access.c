@@ -142,6 +142,10 @@ static void report_race(const lk_job *job, const lk_buffer *buffer, lk_access_mo
     lk_actor_describe(&conflict->actor, &message);
     lk_text_printf(&message, " %s, with nothing to order them",
                    lk_access_verb(&conflict->actor, conflict->mode));
+    /* Each context has a legacy stream, but on any other only a graph's nodes can be unordered. */
+    if (actor.stream == conflict->actor.stream && actor.stream != LK_MOCK_LEGACY_STREAM &&
+        actor.stream != LK_MOCK_NO_STREAM)
+        lk_text_printf(&message, "; they are nodes of a graph, and neither depends on the other");
     if (conflict->actor.outlasts_call)
         lk_text_printf(&message, "; %s may return before it has finished", conflict->actor.name);
     for (const lk_ptx_witness *each = witnesses; each < witnesses + witness_count; each++)
