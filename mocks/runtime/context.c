@@ -43,7 +43,8 @@ int lk_runtime_primary_context(int device, CUcontext *context)
     if (!is_active(device)) {
         /* A reset leaves the context retained; the runtime holds it only once. */
         const bool held = primaries[device];
-        TRY(cuDevicePrimaryCtxRetain(&primaries[device], device));
+        if (cuDevicePrimaryCtxRetain(&primaries[device], device) != CUDA_SUCCESS)
+            return cudaErrorDevicesUnavailable;
         if (held)
             cuDevicePrimaryCtxRelease(device);
     }

@@ -70,7 +70,7 @@ ENTRY(ALLOC, cudaHostRegister, (void *pointer, size_t bytes, unsigned flags),
       cuMemHostRegister(pointer, bytes, flags))
 
 ENTRY(RELEASE, cudaFree, (void *pointer), cuMemFree(address_of(pointer)))
-ENTRY(RELEASE, cudaFreeHost, (void *pointer), pointer ? cuMemFreeHost(pointer) : CUDA_SUCCESS)
+ENTRY(RELEASE, cudaFreeHost, (void *pointer), cuMemFreeHost(pointer))
 ENTRY(RELEASE, cudaHostUnregister, (void *pointer), cuMemHostUnregister(pointer))
 
 ENTRY(QUERY, cudaMemGetInfo, (size_t *available, size_t *total), cuMemGetInfo(available, total))

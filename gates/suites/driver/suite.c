@@ -1,4 +1,4 @@
-/* Holds the mock's Driver and Runtime APIs, or a GPU's, to the answers that an H100 gave. */
+/* Holds the mock's Driver and Runtime APIs, or a GPU's, to the answers that an H200 gave. */
 #include <lockstep/assert.h>
 #include <lockstep/device_choice.h>
 #include <lockstep/gate.h>
@@ -14,7 +14,7 @@ static void require_hopper(void)
         return;
     lk_assert_ok(lk_choose_device(LK_TARGET_GPU, &device, LK_ERR));
     if (!strstr(device.name, "H100") && !strstr(device.name, "H200"))
-        lk_gate_skip("the stored answers are an H100's, and this is %s", device.name);
+        lk_gate_skip("the stored answers hold for an H100 or H200, and this is %s", device.name);
 }
 
 static void driver_answers_as_on_a_gpu(void **state)

@@ -27,7 +27,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device)
     lk_context *context = NULL;
     LK_VALID(out);
     LK_CHECK(find_primary(device, &context));
-    LK_CHECK(lk_context_may_start(device));
+    if (!context->active)
+        LK_CHECK(lk_context_may_start(device));
     lk_context_activate(context);
     context->references++;
     *out = context->object.handle;

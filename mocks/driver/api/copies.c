@@ -124,7 +124,7 @@ static CUresult fill(CUdeviceptr to, size_t pitch, unsigned value, unsigned elem
     if (!width || !height)
         return CUDA_SUCCESS;
     LK_CHECK(lk_fill_describe(&(CUDA_MEMSET_NODE_PARAMS){to, pitch, value, element, width, height},
-                              &work));
+                              stream->capture, &work));
     return submit_and_wait(stream, &work, async, !async && is_host_visible(lk_buffer_at(to)));
 }
 

@@ -74,7 +74,7 @@ CUresult cuGraphUpload(CUgraphExec handle, CUstream stream_handle)
     ENTER_EXEC(LK_CALL_QUERY);
     lk_stream *stream = NULL;
     LK_CHECK(lk_stream_find(stream_handle, &stream));
-    return lk_stream_advance(stream);
+    return lk_stream_advance_alone(stream);
 }
 
 static CUresult find_switchable(const lk_graph *exec, CUgraphNode original, lk_node **out)
@@ -119,6 +119,8 @@ static CUgraphExecUpdateResult compare(const lk_graph *old, const lk_graph *new,
             return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
         if (was->work.type != now->work.type)
             return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+        if (!lk_transfer_may_change(&was->work, &now->work))
+            return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
         const CUgraphExecUpdateResult below =
             now->child ? compare(was->child, now->child, culprit) : CU_GRAPH_EXEC_UPDATE_SUCCESS;
         if (below != CU_GRAPH_EXEC_UPDATE_SUCCESS)
@@ -231,7 +233,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle)
     ENTER_EXEC(LK_CALL_LAUNCH);
     lk_stream *stream = NULL;
     LK_CHECK(lk_stream_find(stream_handle, &stream));
-    LK_CHECK(lk_stream_advance(stream));
+    LK_CHECK(exec->nodes.count ? lk_stream_advance(stream) : lk_stream_advance_alone(stream));
     lk_vclock_join(&stream->timeline.clock, &exec->last_launch);
     LK_CHECK(free_earlier_memory(exec, stream));
     lk_record_order(LK_OP_GRAPH_LAUNCH, lk_stream_number(stream), exec->object.number);

@@ -13,7 +13,7 @@ static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, lk_work
     if (!params.func && params.ctx)
         LK_CHECK(lk_context_find(params.ctx, &context));
     LK_VALID(params.func || params.kern);
-    return lk_launch_describe(context, &params, false, out);
+    return lk_launch_describe(context, &params, false, NULL, out);
 }
 
 static CUresult describe_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *params, lk_graph **child)
@@ -40,7 +40,7 @@ static CUresult describe(CUgraphNodeParams *params, lk_work *out, lk_graph **chi
         return lk_fill_describe(&(CUDA_MEMSET_NODE_PARAMS){fill->dst, fill->pitch, fill->value,
                                                            fill->elementSize, fill->width,
                                                            fill->height},
-                                out);
+                                NULL, out);
     case CU_GRAPH_NODE_TYPE_HOST:
         out->host.plain = (CUDA_HOST_NODE_PARAMS){params->host.fn, params->host.userData};
         LK_VALID(params->host.fn);
@@ -93,6 +93,8 @@ static CUresult change(lk_node *node, CUgraphNodeParams *params)
              params->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
              params->type != CU_GRAPH_NODE_TYPE_MEM_FREE);
     LK_CHECK(describe(params, &work, &child));
+    LK_VALID(node->graph->object.kind != LK_GRAPH_EXEC ||
+             lk_transfer_may_change(&node->work, &work));
     if (params->type == CU_GRAPH_NODE_TYPE_KERNEL)
         work.launch.cooperative = node->work.launch.cooperative;
     lk_node_set_work(node, &work);

@@ -1,5 +1,4 @@
 /* Launches of kernels and host functions. */
-#include "driver/state/capture.h"
 #include "driver/work/queue.h"
 
 static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, bool cooperative,
@@ -8,9 +7,8 @@ static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, bool cooper
     lk_stream *stream = NULL;
     lk_work work;
     LK_CHECK(lk_stream_find(handle, &stream));
-    const CUresult result = lk_launch_describe(stream->object.context, params, cooperative, &work);
-    if (result != CUDA_SUCCESS)
-        return stream->capture ? lk_capture_spoil(stream->capture, result) : result;
+    LK_CHECK(
+        lk_launch_describe(stream->object.context, params, cooperative, stream->capture, &work));
     return lk_submit(stream, &work);
 }
 

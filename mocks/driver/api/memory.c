@@ -31,6 +31,11 @@ static CUresult allocate(lk_memory_kind kind, uint64_t bytes, unsigned flags, CU
 /* Waits for the whole context first, unless the memory is stream-ordered. */
 static CUresult release(CUdeviceptr address, unsigned kinds)
 {
+    if (!address) {
+        if (lk_context_current())
+            LK_CHECK(lk_context_check(lk_context_current()));
+        return lk_capture_check_unsafe();
+    }
     lk_buffer *buffer = NULL;
     LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
     lk_context *context = buffer->object.context;
@@ -92,11 +97,6 @@ CUresult cuMemAllocManaged(CUdeviceptr *out, size_t bytes, unsigned flags)
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    if (!address) {
-        if (lk_context_current())
-            LK_CHECK(lk_context_check(lk_context_current()));
-        return lk_capture_check_unsafe();
-    }
     return release(address, 1U << LK_MEMORY_DEVICE | 1U << LK_MEMORY_STREAM_ORDERED |
                                 1U << LK_MEMORY_MANAGED);
 }
@@ -121,7 +121,7 @@ CUresult cuMemAllocHost_v2(void **out, size_t bytes)
 CUresult cuMemFreeHost(void *pointer)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    return pointer ? release((uintptr_t)pointer, 1U << LK_MEMORY_PINNED) : CUDA_SUCCESS;
+    return release((uintptr_t)pointer, 1U << LK_MEMORY_PINNED);
 }
 
 CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags)

@@ -1,6 +1,5 @@
 #include "driver/state/context.h"
 
-#include "control/options.h"
 #include "driver/report.h"
 #include "driver/state/capture.h"
 #include "driver/work/queue.h"
@@ -8,7 +7,6 @@
 enum { MAX_STACK_DEPTH = 128 };
 
 bool lk_initialized;
-static CUresult lasting_faults[LK_MAX_DEVICES];
 
 static _Thread_local struct {
     lk_context *contexts[MAX_STACK_DEPTH];
@@ -51,10 +49,14 @@ lk_context *lk_context_create(CUdevice device, bool primary)
 
 CUresult lk_context_may_start(CUdevice device)
 {
-    if (lasting_faults[device] == CUDA_SUCCESS)
-        return CUDA_SUCCESS;
-    lk_explain("a kernel's fault lasts until the process ends");
-    return lk_refuse(lasting_faults[device]);
+    for (const lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each)) {
+        const CUresult fault = each->sticky ? each->sticky : each->ended_with;
+        if (fault && each->device == device) {
+            lk_explain("a kernel's fault lasts until the process ends");
+            return lk_refuse(fault);
+        }
+    }
+    return CUDA_SUCCESS;
 }
 
 void lk_context_activate(lk_context *context)
@@ -148,8 +150,7 @@ void lk_context_end(lk_context *context)
     lk_vclock_free(&context->orphans);
     lk_vclock_free(&context->blocking_orphans);
     context->legacy = NULL;
-    if (context->fault)
-        lasting_faults[context->device] = context->fault;
+    context->ended_with = context->fault;
     context->fault = context->sticky = CUDA_SUCCESS;
     context->active = false;
 }
@@ -164,12 +165,11 @@ size_t lk_contexts_check(void)
 
 void lk_contexts_reset(void)
 {
-    memset(lasting_faults, 0, sizeof lasting_faults);
     for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each)) {
         drain(each);
         lk_captures_end_with(each);
         lk_context_fault(each, CUDA_SUCCESS, NULL);
-        each->sticky = CUDA_SUCCESS;
+        each->sticky = each->ended_with = CUDA_SUCCESS;
         each->heap_bytes = 0;
     }
 }

@@ -24,6 +24,7 @@ struct lk_context {
     CUresult sticky; /* the same, once a synchronisation has returned it */
     char *unread;    /* its description, while it would be an ignored error */
     uint64_t errors_seen_then;
+    CUresult ended_with; /* the fault that it had then */
 };
 
 extern bool lk_initialized;
@@ -49,7 +50,7 @@ static inline CUresult lk_context_check(const lk_context *context)
 
 lk_context *lk_context_create(CUdevice device, bool primary);
 
-/* Refuses a device on which a context of this process has ended with a fault. */
+/* Refuses a device on which a context of this process has failed. */
 CUresult lk_context_may_start(CUdevice device);
 void lk_context_activate(lk_context *context);
 

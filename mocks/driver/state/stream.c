@@ -97,12 +97,18 @@ void lk_streams_collect(lk_context *context, bool blocking_only, lk_vclock *cloc
             lk_vclock_join(clock, lk_timeline_share(&each->timeline));
 }
 
-CUresult lk_stream_advance(lk_stream *stream)
+CUresult lk_stream_advance_alone(lk_stream *stream)
 {
     LK_CHECK(lk_capture_check_outside(stream));
+    lk_vclock_join(&stream->timeline.clock, lk_host_clock());
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_stream_advance(lk_stream *stream)
+{
+    LK_CHECK(lk_stream_advance_alone(stream));
     lk_context *context = stream->object.context;
     lk_vclock *clock = &stream->timeline.clock;
-    lk_vclock_join(clock, lk_host_clock());
     if (stream == context->legacy)
         lk_streams_collect(context, true, clock);
     else if (!(stream->flags & CU_STREAM_NON_BLOCKING))

@@ -54,6 +54,9 @@ void lk_streams_collect(lk_context *context, bool blocking_only, lk_vclock *cloc
 /* Makes the stream ready for an operation outside any capture. */
 CUresult lk_stream_advance(lk_stream *stream);
 
+/* Likewise for one that gives the device nothing to do, and so meets no default stream. */
+CUresult lk_stream_advance_alone(lk_stream *stream);
+
 /* What is over once the stream is idle. For the legacy stream that includes the blocking ones.
  * It lasts until the next call. */
 const lk_vclock *lk_stream_end(lk_stream *stream);

@@ -168,6 +168,18 @@ static void an_unanswered_query_of_the_default_stream_orders_nothing(void **stat
     lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "buffer 1");
 }
 
+static void an_allocation_on_the_default_stream_orders_no_other_streams(void **state)
+{
+    (void)state;
+    CUdeviceptr d = 0;
+    OK(launch("put", rig.blocking, rig.a, 1, 1));
+    OK(cuMemAllocAsync(&d, BYTES, NULL));
+    OK(launch("put", rig.other_blocking, d, 1, 1));
+    lk_assert_no_findings(mock);
+    OK(launch("get", rig.other_blocking, rig.a, 1, 0));
+    lk_assert_finding(mock, LK_FINDING_STREAM_RACE, "buffer 1");
+}
+
 static void work_outlives_its_stream(void **state)
 {
     (void)state;
@@ -366,6 +378,7 @@ int main(void)
         RIG_TEST(a_kernel_reaches_another_device_only_with_peer_access),
         RIG_TEST(a_kernel_reaches_another_devices_pool_only_with_access_to_it),
         RIG_TEST(an_unanswered_query_of_the_default_stream_orders_nothing),
+        RIG_TEST(an_allocation_on_the_default_stream_orders_no_other_streams),
         RIG_TEST(work_outlives_its_stream),
         RIG_TEST(stream_ordered_memory_is_used_only_between_its_two_calls),
         RIG_TEST(a_graph_is_ordered_by_its_edges_not_by_its_creation),

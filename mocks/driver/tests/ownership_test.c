@@ -132,6 +132,19 @@ static void the_result_of_a_refused_launch_may_not_be_downloaded_unseen(void **s
     lk_assert_finding(mock, LK_FINDING_IGNORED_ERROR, "a launch of kernel put was refused");
 }
 
+static void a_captured_memset_that_is_too_long_is_found_at_the_launch(void **state)
+{
+    (void)state;
+    CUgraph graph = NULL;
+    CUgraphExec exec = NULL;
+    OK(cuStreamBeginCapture(rig.one, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(cuMemsetD8Async(rig.a, 0, BYTES + 1, rig.one));
+    OK(cuStreamEndCapture(rig.one, &graph));
+    OK(cuGraphInstantiate(&exec, graph, 0));
+    OK(cuGraphLaunch(exec, rig.one));
+    lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "writes 257 bytes at offset 0 of buffer 1");
+}
+
 static void a_fault_must_be_read_and_heeded(void **state)
 {
     (void)state;
@@ -228,6 +241,7 @@ int main(void)
         RIG_TEST(a_graph_that_outlives_its_buffer_faults),
         RIG_TEST(a_copy_carries_unwritten_bytes_along),
         RIG_TEST(the_result_of_a_refused_launch_may_not_be_downloaded_unseen),
+        RIG_TEST(a_captured_memset_that_is_too_long_is_found_at_the_launch),
         RIG_TEST(a_fault_must_be_read_and_heeded),
         RIG_TEST(what_cannot_be_followed_leaves_the_run_unjudged),
         RIG_TEST(work_in_a_forked_child_leaves_the_run_unjudged),

@@ -5,6 +5,7 @@
 #include "driver/api/pools.h"
 #include "driver/record.h"
 #include "driver/report.h"
+#include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/work/access.h"
 
@@ -93,7 +94,7 @@ static CUresult pack(const lk_ptx_signature *signature, void **values, void **ex
 }
 
 CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *params,
-                            bool cooperative, lk_work *out)
+                            bool cooperative, lk_capture *capture, lk_work *out)
 {
     LK_VALID(params);
     lk_function *function = NULL;
@@ -111,7 +112,9 @@ CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *
                                 {params->blockDimX, params->blockDimY, params->blockDimZ},
                                 params->sharedMemBytes,
                                 cooperative}};
-    LK_CHECK(check_shape(function, &out->launch));
+    const CUresult refusal = check_shape(function, &out->launch);
+    if (refusal != CUDA_SUCCESS)
+        return capture ? lk_capture_spoil(capture, refusal) : refusal;
     return pack(function->signature, params->kernelParams, params->extra);
 }
 

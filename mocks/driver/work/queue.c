@@ -213,7 +213,8 @@ CUresult lk_submit(lk_stream *stream, const lk_work *work)
 {
     if (stream->capture)
         return lk_capture_add(stream, work, NULL);
-    LK_CHECK(lk_stream_advance(stream));
+    LK_CHECK(work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? lk_stream_advance_alone(stream)
+                                                        : lk_stream_advance(stream));
     add(stream, &stream->timeline, work, false);
     return CUDA_SUCCESS;
 }

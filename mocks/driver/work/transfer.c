@@ -126,10 +126,15 @@ static CUresult check_type(CUmemorytype type)
     return CUDA_SUCCESS;
 }
 
+static bool is_flat(extent box)
+{
+    return box.height == 1 && box.depth == 1;
+}
+
 /* A single row may leave its pitch out. */
 static bool fits_pitch(size_t x, extent box, size_t pitch)
 {
-    return x + box.width <= pitch || (pitch == 0 && box.height == 1 && box.depth == 1);
+    return x + box.width <= pitch || (pitch == 0 && is_flat(box));
 }
 
 CUresult lk_copy_describe(const CUDA_MEMCPY3D *copy, lk_work *out)
@@ -156,7 +161,8 @@ static side fill_target(const CUDA_MEMSET_NODE_PARAMS *fill, extent *box)
     return (side){.address = fill->dst, .pitch = fill->pitch, .on_device = true};
 }
 
-CUresult lk_fill_describe(const CUDA_MEMSET_NODE_PARAMS *fill, lk_work *out)
+CUresult lk_fill_describe(const CUDA_MEMSET_NODE_PARAMS *fill, const struct lk_capture *capture,
+                          lk_work *out)
 {
     LK_VALID(fill && fill->width && fill->height && fill->width <= SIZE_MAX / 4);
     const unsigned element = fill->elementSize;
@@ -164,9 +170,31 @@ CUresult lk_fill_describe(const CUDA_MEMSET_NODE_PARAMS *fill, lk_work *out)
     extent box;
     const side to = fill_target(fill, &box);
     LK_VALID(box.height == 1 || (fill->pitch >= box.width && fill->pitch % element == 0));
-    LK_CHECK(check_side(to, box, "writes"));
+    if (!capture || !lk_buffer_live_at(to.address))
+        LK_CHECK(check_side(to, box, "writes"));
     *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEMSET, .call = lk_call.name, .fill = *fill};
     return CUDA_SUCCESS;
+}
+
+static bool is_same_side(side a, side b, extent box)
+{
+    return a.address == b.address && a.pitch == b.pitch && (box.depth == 1 || a.slice == b.slice);
+}
+
+bool lk_transfer_may_change(const lk_work *was, const lk_work *now)
+{
+    extent a = {1, 1, 1};
+    extent b = a;
+    bool same = true;
+    if (now->type == CU_GRAPH_NODE_TYPE_MEMSET) {
+        same = fill_target(&was->fill, &a).pitch == fill_target(&now->fill, &b).pitch;
+    } else if (now->type == CU_GRAPH_NODE_TYPE_MEMCPY) {
+        a = extent_of(&was->copy);
+        b = extent_of(&now->copy);
+        same = is_same_side(source_of(&was->copy), source_of(&now->copy), a) &&
+               is_same_side(target_of(&was->copy), target_of(&now->copy), a);
+    }
+    return (is_flat(a) && is_flat(b)) || (same && memcmp(&a, &b, sizeof a) == 0);
 }
 
 static unsigned char *bytes_at(const side *end, uint64_t address)

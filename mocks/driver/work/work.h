@@ -57,11 +57,17 @@ static inline lk_work lk_work_clone(const lk_work *work)
 }
 
 /* These check a request as the driver does, and describe it. A launch's payload lasts until the
- * next is described. */
+ * next is described. `capture` is that of the stream, or NULL: a bad shape invalidates it, and a
+ * memset in it may be too long until it is performed. */
 CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *params,
-                            bool cooperative, lk_work *out);
+                            bool cooperative, struct lk_capture *capture, lk_work *out);
 CUresult lk_copy_describe(const CUDA_MEMCPY3D *copy, lk_work *out);
-CUresult lk_fill_describe(const CUDA_MEMSET_NODE_PARAMS *fill, lk_work *out);
+CUresult lk_fill_describe(const CUDA_MEMSET_NODE_PARAMS *fill, const struct lk_capture *capture,
+                          lk_work *out);
+
+/* Whether a node of an executable graph may go from one to the other of the same type. A copy of
+ * several rows may not change at all, and such a memset only in its address and value. */
+bool lk_transfer_may_change(const lk_work *was, const lk_work *now);
 
 /* Notes that the buffers of a refused launch lack its results. */
 void lk_launch_missed(const CUDA_KERNEL_NODE_PARAMS *params);
