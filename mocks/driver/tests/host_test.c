@@ -100,7 +100,8 @@ static void writing_device_memory_to_a_file_is_out_of_bounds(void **state)
     enum { LARGE = 1 << 16 }; /* so that it bypasses the file's buffer */
     CUdeviceptr field = 0;
     FILE *file = tmpfile();
-    assert_non_null(file);
+    if (!file)
+        abort();
     OK(cuMemAlloc(&field, LARGE));
     assert_int_equal(fwrite((void *)(uintptr_t)field, 1, LARGE, file), 0);
     (void)fclose(file);
