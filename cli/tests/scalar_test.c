@@ -102,6 +102,9 @@ static void a_scalar_that_diverges_fails_the_run(void **state)
         assert_check("bounds", "skip", "may overshoot");
     }
     run_scalar(0, 0.1, "'diffusivity': 1, 'initial': 7");
+    /* Slivers undershoot at such a wall, and that is no divergence. */
+    run_scalar(0, 0.02, "'diffusivity': 0.02, 'initial': 1, 'wall': {'type': 'dirichlet'}");
+    assert_check("bounds", "skip", "may overshoot");
     run_scalar(0, 0.01, "'diffusivity': 0, 'initial': {'noise': 1}");
     assert_null(strstr(last_run.out, "bounds"));
 }

@@ -5,6 +5,8 @@
 
 /* The least width of a range, as a share of its values: a constant has none of its own. */
 static const double least_width = 1e-3;
+/* In widths. A stable run already takes slivers of cells nearly one width past a wall's value. */
+static const double allowance = 2.0;
 
 typedef struct {
     double value;
@@ -94,9 +96,9 @@ lk_status lk_scalar_ranges_check(lk_scalar_solver *solver, const lk_scalar_range
          * one layer of cells. */
         const double width = fmax(high - low, least_width * fmax(fabs(low), fabs(high))) +
                              fabs(range->wall_flux) * time / grid->spacing;
-        if (range->wall_flux >= 0.0 && now[index].least.value < low - width)
+        if (range->wall_flux >= 0.0 && now[index].least.value < low - allowance * width)
             return refuse(grid, name, now[index].least, "below", low, err);
-        if (range->wall_flux <= 0.0 && now[index].greatest.value > high + width)
+        if (range->wall_flux <= 0.0 && now[index].greatest.value > high + allowance * width)
             return refuse(grid, name, now[index].greatest, "above", high, err);
     }
     return LK_OK;

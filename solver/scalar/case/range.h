@@ -16,7 +16,7 @@ typedef struct {
 lk_status lk_scalar_ranges_take(lk_scalar_solver *solver, const lk_scalar_case *setup,
                                 lk_scalar_range *ranges, lk_error *err);
 
-/* LK_ERR_CHECK, with the cell, if a scalar is outside its range by more than the range's width. */
+/* LK_ERR_CHECK, with the cell, if a scalar is outside its range by over twice its width. */
 lk_status lk_scalar_ranges_check(lk_scalar_solver *solver, const lk_scalar_range *ranges,
                                  double time, lk_error *err);
 

@@ -18,7 +18,7 @@ static const char *const flow_names[FLOW_COLUMNS] = {
 static const char *const scalar_names[SCALAR_COLUMNS] = {"mean",    "mass",           "d_mass",
                                                          "wall_in", "identity_error", "iterations"};
 
-/* Up to this Courant number the scheme itself keeps a scalar within its bounds. */
+/* Up to this Courant number advection keeps a scalar within its bounds. */
 static const double bounded_courant = 0.5;
 
 typedef struct {
@@ -290,7 +290,7 @@ static lk_status conclude(void *self, const lk_history *histories, lk_result *re
     if (may_leave_bounds(run))
         lk_result_check(result, "bounds", LK_SKIP,
                         "at Courant number %.3g the scalars may overshoot; in this flow a time "
-                        "step under %.3g keeps their bounds",
+                        "step under %.3g keeps advection within bounds",
                         run->flow_row[COURANT],
                         run->time_step * bounded_courant / run->flow_row[COURANT]);
     if (count > 0)
