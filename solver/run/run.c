@@ -152,9 +152,14 @@ static void check_expectation(const lk_run_state *run, const lk_expectation *exp
 static lk_status conclude(const lk_run_state *run, lk_result *result, lk_error *err)
 {
     const lk_simulation *simulation = run->simulation;
-    lk_result_check(result, "health", LK_PASS,
-                    "healthy at step %" PRIu64 ", and at least every %" PRIu64 " steps before",
-                    run->step, simulation->settings.check_every);
+    const uint64_t every = simulation->settings.check_every;
+    if (every == 1)
+        lk_result_check(result, "health", LK_PASS, "healthy at every step up to %" PRIu64,
+                        run->step);
+    else
+        lk_result_check(result, "health", LK_PASS,
+                        "healthy at step %" PRIu64 ", and at least every %" PRIu64 " steps before",
+                        run->step, every);
     if (simulation->conclude)
         LK_TRY(simulation->conclude(simulation->self, simulation->histories, result, err));
     for (size_t i = 0; i < simulation->settings.expectation_count; i++)
