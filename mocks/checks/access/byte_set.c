@@ -108,6 +108,12 @@ static bool assign_members(node **at, const node *other, unsigned level, bool me
         *at = member ? FULL : NULL;
         return true;
     }
+    if (level == 0 && !*at) {
+        *at = malloc(sizeof **at);
+        if (*at)
+            **at = *other;
+        return *at != NULL;
+    }
     if (!open_node(at, level))
         return false;
     bool done = true;
