@@ -12,7 +12,7 @@ static int64_t budget, memory_mib, threads, devices;
 const lk_option lk_mock_shared_options[] = {
     {"--no-exec", NULL, OPTION_FLAG, &no_exec, .help = "check and record calls, but run no kernel"},
     {"--strict", NULL, OPTION_FLAG, &strict,
-     .help = "count what a context's destruction releases as leaked"},
+     .help = "also count as leaked what a context's end releases, and modules or contexts kept"},
     {"--allow", "KIND", OPTION_TEXTS, &allowed,
      .help = "accept findings of this kind; may be repeated, or a list"},
     {"--suppressions", "FILE", OPTION_TEXT, &suppressions,

@@ -70,11 +70,17 @@ void lk_object_owe(lk_object *object, bool owed)
     object->owed = owed;
 }
 
+/* Correct programs commonly keep their code and their context until they exit. */
+static bool may_be_kept(lk_object_kind kind)
+{
+    return kind == LK_CONTEXT || kind == LK_MODULE || kind == LK_LIBRARY || kind == LK_LINKER;
+}
+
 void lk_object_entrust(lk_object *object)
 {
     if (!object->number)
         lk_object_number(object);
-    lk_object_owe(object, true);
+    lk_object_owe(object, lk_settings.strict || !may_be_kept(object->kind));
     object->call = lk_call.name;
     object->nth = lk_call.nth;
     object->stack = lk_call_stack_here();
@@ -200,7 +206,7 @@ void lk_objects_end_with(const lk_context *context)
                 LK_PUSH(doomed, object->handle);
         for (size_t i = 0; i < doomed.count; i++) {
             lk_object *object = lk_object_peek(doomed.items[i], kind);
-            if (object && lk_settings.strict && is_leaked(object))
+            if (object && lk_settings.strict && kind != LK_MODULE && is_leaked(object))
                 report_leak(object, "was only released by the end of its context");
             if (object)
                 object->destroy(object);

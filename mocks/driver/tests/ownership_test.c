@@ -28,7 +28,9 @@ static void every_kind_of_handle_can_be_leaked(void **state)
     const char *ptx = ".version 7.0\n.target sm_75\n.address_size 64\n";
     const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                        .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
-    for (int leak = 0; leak < 2; leak++) {
+    enum { RELEASES, LEAKS, LEAKS_STRICTLY };
+    for (int run = RELEASES; run <= LEAKS_STRICTLY; run++) {
+        rig_start((lk_mock_options){.strict = run != LEAKS});
         CUcontext context = NULL;
         CUmemoryPool pool = NULL;
         CUmodule module = NULL;
@@ -40,8 +42,8 @@ static void every_kind_of_handle_can_be_leaked(void **state)
         OK(cuModuleLoadData(&module, ptx));
         OK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
         OK(cuLinkCreate(0, NULL, NULL, &linker));
-        if (leak)
-            assert_int_equal(mock->check_leaks(), 5);
+        if (run != RELEASES)
+            assert_int_equal(mock->check_leaks(), run == LEAKS ? 1 : 5);
         OK(cuLinkDestroy(linker));
         OK(cuLibraryUnload(library));
         OK(cuModuleUnload(module));

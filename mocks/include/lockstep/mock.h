@@ -86,7 +86,7 @@ typedef struct {
     bool record;  /* keep each operation (in a child: write its trace) */
     bool points;  /* list the fallible calls */
     bool no_exec; /* check and record calls, but run no kernel */
-    bool strict;  /* what a context's destruction releases counts as leaked */
+    bool strict;  /* also leaked: what a context's end releases, and modules or contexts kept */
     bool quiet;   /* do not print findings on standard error as they occur */
     unsigned
         fold; /* list at most so many points for one call stack, but every allocation; 0: all */
