@@ -126,6 +126,24 @@ static bool assign_members(node **at, const node *other, unsigned level, bool me
     return done;
 }
 
+/* Branches that *at lacks are moved over, not copied. */
+static void absorb(node **at, node *other, unsigned level)
+{
+    if (!other || *at == FULL) {
+        release(other, level);
+    } else if (!*at || other == FULL) {
+        release(*at, level);
+        *at = other;
+    } else {
+        if (level == 0)
+            assign_bits((*at)->bits, other->bits, true);
+        for (unsigned i = 0; level > 0 && i < FAN; i++)
+            absorb(&(*at)->child[i], other->child[i], level - 1);
+        free(other);
+        close_node(at, level, true);
+    }
+}
+
 static bool add_leaf(node **at, unsigned level, uint64_t page, const node *leaf)
 {
     if (level == 0 || *at == FULL)
@@ -170,6 +188,12 @@ bool lk_byte_set_remove(lk_byte_set *set, uint64_t offset, uint64_t size)
 bool lk_byte_set_unite(lk_byte_set *set, const lk_byte_set *other)
 {
     return set == other || assign_members(&set->root, other->root, TOP, true);
+}
+
+void lk_byte_set_absorb(lk_byte_set *set, lk_byte_set *other)
+{
+    absorb(&set->root, other->root, TOP);
+    other->root = NULL;
 }
 
 bool lk_byte_set_subtract(lk_byte_set *set, const lk_byte_set *other)

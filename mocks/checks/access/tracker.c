@@ -158,7 +158,7 @@ static lk_region_use *use_of(lk_footprint *footprint, lk_region *region)
     return &uses[low];
 }
 
-static bool commit_page(const lk_page *page, lk_footprint *footprint)
+static bool add_page(const lk_page *page, lk_footprint *footprint)
 {
     lk_region_use *use = use_of(footprint, page->region);
     if (!use)
@@ -183,12 +183,29 @@ static void drop_internal(lk_footprint *footprint)
     footprint->count = kept;
 }
 
-bool lk_trackers_commit(const lk_tracker *const *trackers, size_t count, lk_footprint *footprint)
+bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint)
 {
-    for (size_t mine = 0; mine < count; mine++)
-        for (const lk_page *page = trackers[mine]->newest; page; page = page->older)
-            if (!commit_page(page, footprint))
-                return false;
+    for (const lk_page *page = tracker->newest; page; page = page->older)
+        if (!add_page(page, footprint))
+            return false;
+    return true;
+}
+
+bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        lk_region_use *from = &part->uses[i], *to = use_of(footprint, from->region);
+        if (!to)
+            return false;
+        lk_byte_set_absorb(&to->read, &from->read);
+        lk_byte_set_absorb(&to->written, &from->written);
+        lk_byte_set_absorb(&to->atomic, &from->atomic);
+    }
+    return true;
+}
+
+bool lk_footprint_commit(lk_footprint *footprint)
+{
     for (size_t i = 0; i < footprint->count; i++) {
         const lk_region_use *use = &footprint->uses[i];
         if (!lk_byte_set_unite(&use->region->written, &use->written) ||

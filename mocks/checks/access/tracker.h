@@ -26,7 +26,10 @@ bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count);
 /* Puts back every byte that was changed. */
 void lk_trackers_undo(const lk_tracker *const *trackers, size_t count);
 
-/* Fills an empty footprint, and marks what was written as initialized. False without memory. */
-bool lk_trackers_commit(const lk_tracker *const *trackers, size_t count, lk_footprint *footprint);
+/* Each thread fills an empty footprint, one of these absorbs the rest, and the commit marks what
+ * was written as initialized. All three are false without memory. */
+bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint);
+bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part);
+bool lk_footprint_commit(lk_footprint *footprint);
 
 #endif

@@ -116,10 +116,10 @@ SPECIALISED bool move_together(const lk_step *step, lk_access_kind kind, unsigne
         data = reach_quickly(step, kind, size, address, 0, &count);
         if (data)
             move(kind, values, data, WARP_SIZE * size);
-        /* The next warp is likely to go on from here. */
+        /* The next warp is likely to go on from here. The line that it starts in is already in. */
         for (unsigned ahead = 0; data && kind == LK_READ && ahead < WARP_SIZE * size; ahead += 64)
             __builtin_prefetch(
-                (const void *)((uintptr_t)data + (uintptr_t)WARP_SIZE * size + ahead));
+                (const void *)((uintptr_t)data + (uintptr_t)WARP_SIZE * size + 63 + ahead));
     } else if (kind == LK_READ && page->watch == LK_WATCH_BYTES && in_step(lanes, base.wide, 0)) {
         count = 1;
         data = reach_quickly(step, kind, size, address, 0, &count);

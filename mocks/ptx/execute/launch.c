@@ -59,9 +59,11 @@ static void lay_out_block(lk_attempt *attempt)
     attempt->shared_page_count = end.first_page;
 }
 
-static void *work(void *worker)
+static void *work(void *self)
 {
+    lk_worker *worker = self;
     lk_run_blocks(worker);
+    worker->has_footprint = lk_tracker_footprint(&worker->tracker, &worker->outcome.footprint);
     return NULL;
 }
 
@@ -134,18 +136,21 @@ static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_track
 }
 
 /* With more than one worker there is nothing to report, or the attempt would not have stood. */
-static lk_status conclude(lk_worker *const *workers, const lk_tracker *const *trackers,
-                          unsigned count, lk_ptx_outcome *outcome, lk_error *err)
+static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outcome *outcome,
+                          lk_error *err)
 {
     lk_worker *first = workers[0];
     *outcome = first->outcome;
     outcome->output = first->output.data;
     outcome->output_size = first->output.length;
     outcome->assert_output = first->assert_output.data;
-    const bool complete = !first->output.failed && !first->assert_output.failed;
+    bool complete = first->has_footprint && !first->output.failed && !first->assert_output.failed;
     first->outcome = (lk_ptx_outcome){0};
     first->output = first->assert_output = (lk_text){0};
-    if (!lk_trackers_commit(trackers, count, &outcome->footprint) || !complete)
+    for (unsigned i = 1; complete && i < count; i++)
+        complete = workers[i]->has_footprint &&
+                   lk_footprint_absorb(&outcome->footprint, &workers[i]->outcome.footprint);
+    if (!complete || !lk_footprint_commit(&outcome->footprint))
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
     for (unsigned i = 0; i < count; i++) {
         outcome->instructions += workers[i]->outcome.instructions;
@@ -203,7 +208,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     lk_status status = LK_OK;
     *again = learn(attempt, workers, trackers, count);
     if (!*again && attempt->witness_count == 0) {
-        status = conclude(workers, trackers, count, outcome, err);
+        status = conclude(workers, count, outcome, err);
         *again = status == LK_OK && has_questions(attempt, outcome);
     }
     if (*again)

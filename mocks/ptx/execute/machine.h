@@ -137,6 +137,7 @@ typedef struct {
     lk_arena *arena;
     lk_tracker tracker;
     lk_order order;
+    bool has_footprint; /* in its outcome, from its tracker */
     lk_page *recent[1 << RECENT_PAGE_BITS];
     const lk_block *recent_block; /* whose shared pages those are */
     lk_frame *spare_frames[FRAME_CLASSES];

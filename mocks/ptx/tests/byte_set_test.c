@@ -34,7 +34,7 @@ static void change(twin *a, const twin *b, lk_random *random)
     const uint64_t size = lk_random_below(random, lk_random_below(random, 2) ? SIZE : 130);
     const uint64_t at = lk_random_below(random, SIZE - size),
                    from = lk_random_below(random, SIZE - size);
-    const uint64_t choice = lk_random_below(random, 8);
+    const uint64_t choice = lk_random_below(random, 9);
     if (choice < 4) {
         assert_true((choice % 2 ? lk_byte_set_add : lk_byte_set_remove)(&a->set, BASE + at, size));
         memset(a->flags + at, (int)(choice % 2), size);
@@ -42,6 +42,13 @@ static void change(twin *a, const twin *b, lk_random *random)
         assert_true((choice % 2 ? lk_byte_set_unite : lk_byte_set_subtract)(&a->set, &b->set));
         for (size_t i = 0; i < SIZE; i++)
             a->flags[i] = b->flags[i] ? choice % 2 : a->flags[i];
+    } else if (choice == 6) {
+        lk_byte_set part = {0};
+        assert_true(lk_byte_set_unite(&part, &b->set));
+        lk_byte_set_absorb(&a->set, &part);
+        assert_true(lk_byte_set_is_empty(&part));
+        for (size_t i = 0; i < SIZE; i++)
+            a->flags[i] = a->flags[i] || b->flags[i];
     } else {
         const twin *source = choice % 2 ? a : b;
         assert_true(lk_byte_set_copy(&a->set, BASE + at, &source->set, BASE + from, size));
