@@ -183,6 +183,12 @@ static void each_failure_reaches_junit_with_its_place_and_cause(void **state)
     }
 }
 
+static int remove_trace(void **state)
+{
+    (void)state;
+    return remove(TRACE);
+}
+
 int main(int argc, char **argv)
 {
     (void)argv;
@@ -194,5 +200,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(each_failure_reaches_junit_with_its_place_and_cause),
     };
     return argc > 1 ? cmocka_run_group_tests(failing, NULL, NULL)
-                    : cmocka_run_group_tests(tests, NULL, NULL);
+                    : cmocka_run_group_tests(tests, NULL, remove_trace);
 }
