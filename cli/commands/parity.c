@@ -9,8 +9,6 @@
 #include <lockstep/scalar_device.h>
 #include <lockstep/scalar_oracle.h>
 
-enum { SCALAR_SOLVER_ARRAYS = 18 }; /* the fewest that the solver or its oracle holds */
-
 static const char *device;
 static int64_t steps, stride;
 static int precision = -1, schedule = -1;
@@ -60,10 +58,8 @@ static lk_status prepare_lbm(const char *path, pair *both, lk_result *result, lk
         setup.precision = precision ? LK_FLOAT64 : LK_FLOAT32;
     LK_TRY(lk_lbm_case_check(&setup, err));
     both->plan = (lk_parity_plan){20, setup.schedule == LK_LBM_FUSED ? 5 : 1};
-    double state = 0;
-    for (int level = 0; level < lk_lbm_level_count(&setup); level++)
-        state += (double)lk_lbm_area(lk_lbm_extent(&setup, level)) * LK_LBM_Q *
-                 (double)lk_dtype_size(setup.precision);
+    const double state =
+        (double)(lk_lbm_cell_count(&setup) * LK_LBM_Q * lk_dtype_size(setup.precision));
     LK_TRY(choose_device(2 * state, state, result, err));
 
     lk_lbm *solver = NULL, *oracle = NULL;
@@ -80,7 +76,8 @@ static lk_status start_scalar(const lk_scalar_case *setup, pair *both, lk_result
 {
     both->plan = (lk_parity_plan){2, 1};
     const double array = (double)lk_scalar_cell_count(&setup->grid) * sizeof(double);
-    LK_TRY(choose_device(SCALAR_SOLVER_ARRAYS * array, LK_SCALAR_ARRAY_COUNT * array, result, err));
+    LK_TRY(
+        choose_device(LK_SCALAR_LEAST_ARRAYS * array, LK_SCALAR_ARRAY_COUNT * array, result, err));
     LK_TRY(lk_scalar_stepper(setup, lk_scalar_open, &both->solver, err));
     return lk_scalar_stepper(setup, lk_scalar_oracle_create, &both->oracle, err);
 }

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Its eleven arrays, and the vectors of one solve. */
-enum { LEAST_BYTES_PER_CELL = 18 * sizeof(double) };
-
 static void destroy(void *engine)
 {
     lk_bed *bed = engine;
@@ -85,7 +82,8 @@ lk_status lk_scalar_oracle_create(const lk_scalar_grid *grid, lk_scalar_solver *
                                            .destroy = destroy};
     *out = NULL;
     LK_TRY(lk_scalar_check_grid(grid, err));
-    LK_TRY(lk_require_host_memory((double)lk_scalar_cell_count(grid) * LEAST_BYTES_PER_CELL,
+    LK_TRY(lk_require_host_memory((double)lk_scalar_cell_count(grid) * LK_SCALAR_LEAST_ARRAYS *
+                                      sizeof(double),
                                   "the oracle of this grid", err));
     lk_bed *bed = calloc(1, sizeof *bed);
     if (!bed || !allocate(bed, grid->cells)) {

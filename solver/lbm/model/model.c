@@ -16,6 +16,14 @@ lk_lbm_box lk_lbm_extent(const lk_lbm_case *setup, int index)
                         2 * (patch.y1 - patch.y0 + LK_LBM_GHOSTS)};
 }
 
+size_t lk_lbm_cell_count(const lk_lbm_case *setup)
+{
+    size_t cells = 0;
+    for (int level = 0; level < lk_lbm_level_count(setup); level++)
+        cells += lk_lbm_area(lk_lbm_extent(setup, level));
+    return cells;
+}
+
 double lk_lbm_updates_per_step(const lk_lbm_case *setup)
 {
     const int rows = setup->boundary == LK_LBM_PERIODIC ? setup->ny : setup->ny - 2;

@@ -86,11 +86,8 @@ static lk_status require_host_memory(const lk_lbm_case *setup, bool holds_state,
     const double state = LK_LBM_Q * (double)lk_dtype_size(setup->precision);
     const double for_each_cell =
         fmax(state, FIELD_VALUES * sizeof(double)) + (holds_state ? 2 * state : 0);
-    double needed = 0;
-    for (int level = 0; level < lk_lbm_level_count(setup); level++)
-        needed += for_each_cell * (double)lk_lbm_area(lk_lbm_extent(setup, level));
-    return lk_require_host_memory(needed, "a run of this case, with its checkpoints and fields,",
-                                  err);
+    return lk_require_host_memory(for_each_cell * (double)lk_lbm_cell_count(setup),
+                                  "a run of this case, with its checkpoints and fields,", err);
 }
 
 static lk_status make_solver(lbm_flow *flow, lk_lbm_engine_maker *host_engine,

@@ -113,6 +113,9 @@ void lk_lbm_level_of(const lk_lbm_case *setup, int index, lk_lbm_level *level);
 /* All cells of a level, ghosts included. */
 lk_lbm_box lk_lbm_extent(const lk_lbm_case *setup, int index);
 
+/* Those of all levels together. */
+size_t lk_lbm_cell_count(const lk_lbm_case *setup);
+
 /* The fluid cells that one base step updates, with solid ones; those of the patch count twice. */
 double lk_lbm_updates_per_step(const lk_lbm_case *setup);
 
