@@ -145,6 +145,7 @@ static void an_unusable_device_or_build_exits_3(void **state)
     RUN(3, "env", "CUDA_VISIBLE_DEVICES=", "lockstep", "bench", "euler", "--device", "gpu");
     BENCH(3, "--device", "cpu", "--patches", "1000000000");
     assert_holds(last_run.err, "GiB of host memory");
+    assert_holds(last_run.err, "1000000000 patches");
     PLANTED(3, "breaks_down");
     assert_holds(last_run.err, "the planted breakdown");
 }

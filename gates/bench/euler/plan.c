@@ -4,6 +4,7 @@
 #include <lockstep/host.h>
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,8 +86,9 @@ static lk_status check_memory(const lk_euler_bench *bench, size_t patches, lk_er
 {
     const double here =
         fmin((double)patches, (double)largest_share(bench, patches) * bench->ranks.local_size);
-    return lk_require_host_memory(here * host_bytes_per_patch(bench),
-                                  "a batch of that many patches", err);
+    char batch[64];
+    snprintf(batch, sizeof batch, "a batch of %zu patches", patches);
+    return lk_require_host_memory(here * host_bytes_per_patch(bench), batch, err);
 }
 
 static lk_status check_settings(const lk_euler_bench *bench, size_t *batches, lk_error *err)
