@@ -72,6 +72,19 @@ static void a_share_releases_its_own_and_is_counted_with_the_whole(void **state)
     lk_assert_no_leaks(mock);
 }
 
+/* The mock counts no module as a leak once its context has taken it along. */
+static void a_share_unloads_its_modules(void **state)
+{
+    lk_device *share = NULL;
+    lk_assert_ok(lk_device_share(*state, &share, LK_ERR));
+    counter whole = counter_on(*state);
+    whole.kernel = counter_on(share).kernel;
+    lk_assert_ok(count_twice(&whole, LK_ERR));
+    lk_device_close(share);
+    lk_assert_fails(count_twice(&whole, LK_ERR), LK_ERR_DEVICE, "launching count");
+    lk_device_close(*state);
+}
+
 static void a_graph_is_recorded_once_but_not_while_kernels_are_timed(void **state)
 {
     counter own = counter_on(*state);
@@ -126,6 +139,7 @@ int main(void)
         cmocka_unit_test_setup(a_share_releases_its_own_and_is_counted_with_the_whole, open_device),
         cmocka_unit_test_setup(a_graph_is_recorded_once_but_not_while_kernels_are_timed,
                                open_device),
+        cmocka_unit_test_setup(a_share_unloads_its_modules, open_device),
         cmocka_unit_test_setup(misuse_is_named, open_device),
         cmocka_unit_test_setup(a_finding_of_the_chosen_mock_is_no_pass, open_device)};
     return cmocka_run_group_tests(tests, NULL, NULL);
