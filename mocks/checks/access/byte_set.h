@@ -26,10 +26,10 @@ bool lk_byte_set_add(lk_byte_set *set, uint64_t offset, uint64_t size);
 bool lk_byte_set_remove(lk_byte_set *set, uint64_t offset, uint64_t size);
 bool lk_byte_set_unite(lk_byte_set *set, const lk_byte_set *other);
 bool lk_byte_set_subtract(lk_byte_set *set, const lk_byte_set *other);
+bool lk_byte_set_add_page(lk_byte_set *set, uint64_t page, const uint64_t bits[LK_PAGE_WORDS]);
 
 /* Unites two distinct sets and leaves `other` empty. It needs no memory. */
 void lk_byte_set_absorb(lk_byte_set *set, lk_byte_set *other);
-bool lk_byte_set_add_page(lk_byte_set *set, uint64_t page, const uint64_t bits[LK_PAGE_WORDS]);
 
 /* Makes `size` bytes of `to` members exactly where those of `from` are. They may be one set. */
 bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *from,
