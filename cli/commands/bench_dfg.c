@@ -1,4 +1,4 @@
-#include "bench_session.h"
+#include "bench_job.h"
 
 #include <lockstep/lbm_bench.h>
 
@@ -19,24 +19,23 @@ static const lk_option options[] = {
      .help = "add variant F: C with the force of every step"},
     {0}};
 
-static lk_status measure(bench_session *session, lk_error *err)
+static lk_status measure(bench_job *job, lk_error *err)
 {
     const lk_lbm_bench_options settings = {.size = (int32_t)diameter,
-                                           .steps = bench_count(session, base_steps, 2000, 2),
-                                           .warm_up_steps =
-                                               bench_count(session, warm_up_steps, 200, 1),
+                                           .steps = bench_count(job, base_steps, 2000, 2),
+                                           .warm_up_steps = bench_count(job, warm_up_steps, 200, 1),
                                            .repeats = (size_t)repeats,
                                            .schedule = (lk_lbm_schedule)schedule,
-                                           .device = session->device,
-                                           .on_oracle = session->on_cpu};
+                                           .device = job->device,
+                                           .on_oracle = job->on_cpu};
     static lk_lbm_bench bench;
     LK_TRY(lk_lbm_bench_dfg(&settings, with_history, &bench, err));
-    return bench_execute(session, &bench.plan, err);
+    return bench_execute(job, &bench.plan, err);
 }
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    return bench_in_session(call, measure, err);
+    return bench_with_job(call, measure, err);
 }
 
 const lk_command lk_command_bench_dfg = {

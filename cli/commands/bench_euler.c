@@ -1,4 +1,4 @@
-#include "bench_session.h"
+#include "bench_job.h"
 
 #include <lockstep/euler_bench.h>
 
@@ -79,8 +79,7 @@ static lk_status choose_kernels(lk_euler_bench *bench, lk_error *err)
     return variant_list ? lk_euler_bench_select(bench, variant_list, err) : LK_OK;
 }
 
-static lk_status measure(lk_euler_bench *bench, bench_session *session, lk_invocation *call,
-                         lk_error *err)
+static lk_status measure(lk_euler_bench *bench, bench_job *job, lk_invocation *call, lk_error *err)
 {
     lk_euler_settings settings = {
         .shape = {(int)dims, (int)patch_size, (int)aux, precision ? LK_FLOAT64 : LK_FLOAT32},
@@ -92,44 +91,44 @@ static lk_status measure(lk_euler_bench *bench, bench_session *session, lk_invoc
     if (patch_list)
         LK_TRY(parse_patches(patch_list, settings.patches, err));
 
-    session->host_only = !needs_device(bench);
-    LK_TRY(bench_begin(session, call, err));
-    if (!session->host_only && !session->device && !session->plan_only) {
+    job->host_only = !needs_device(bench);
+    LK_TRY(bench_begin(job, call, err));
+    if (!job->host_only && !job->device && !job->plan_only) {
         if (variant_list)
             return lk_fail(err, LK_ERR_ARGUMENT, "--device cpu cannot run device variants");
         LK_TRY(lk_euler_bench_select(bench, "host", err));
     }
     if (!patch_list)
-        LK_TRY(parse_patches(session->on_mock ? "4" : "32,256", settings.patches, err));
-    settings.samples = samples ? (size_t)samples : session->on_mock ? 3 : 10;
+        LK_TRY(parse_patches(job->on_mock ? "4" : "32,256", settings.patches, err));
+    settings.samples = samples ? (size_t)samples : job->on_mock ? 3 : 10;
 
     const lk_bench_plan *plan = NULL;
-    LK_TRY(lk_euler_bench_plan(bench, &settings, session->device, &plan, err));
-    return bench_execute(session, plan, err);
+    LK_TRY(lk_euler_bench_plan(bench, &settings, job->device, &plan, err));
+    return bench_execute(job, plan, err);
 }
 
 static lk_status run_rank(lk_euler_bench *bench, const lk_ranks *ranks, lk_invocation *call,
                           lk_error *err)
 {
-    bench_session session = {.allow_cpu = true,
-                             .by_rank = true,
-                             .local_rank = ranks->local_rank,
-                             .silent = ranks->rank != 0,
-                             .own_output = true,
-                             .gpu_wall_seconds = 600};
+    bench_job job = {.allow_cpu = true,
+                     .by_rank = true,
+                     .local_rank = ranks->local_rank,
+                     .silent = ranks->rank != 0,
+                     .own_output = true,
+                     .gpu_wall_seconds = 600};
     lk_status status = choose_kernels(bench, err);
     if (status == LK_OK && !wants_list)
-        status = measure(bench, &session, call, err);
+        status = measure(bench, &job, call, err);
     status = lk_euler_bench_finish(bench, status, err);
-    if (status == LK_OK && !session.silent && wants_list) {
+    if (status == LK_OK && !job.silent && wants_list) {
         lk_invocation_no_verdict(call);
         const lk_euler_kernel *kernel = NULL;
         for (size_t i = 0; (kernel = lk_euler_bench_selected(bench, i)); i++)
             puts(kernel->name);
-    } else if (status == LK_OK && !session.silent && !session.plan_only) {
-        lk_euler_bench_report(bench, &session.record, call->result, stdout);
+    } else if (status == LK_OK && !job.silent && !job.plan_only) {
+        lk_euler_bench_report(bench, &job.record, call->result, stdout);
     }
-    bench_end(&session);
+    bench_end(&job);
     return status;
 }
 
@@ -143,7 +142,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     lk_status status = run_rank(bench, &ranks, call, err);
     lk_euler_bench_destroy(bench);
 
-    /* Rank 0 knows of every failure and exits for the job. Were another rank to fail first, the
+    /* Rank 0 knows of every failure and exits for all ranks. Were another rank to fail first, the
      * launcher would kill rank 0 before it had written the result. */
     if (ranks.rank != 0) {
         lk_invocation_no_verdict(call);

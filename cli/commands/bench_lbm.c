@@ -1,4 +1,4 @@
-#include "bench_session.h"
+#include "bench_job.h"
 
 #include <lockstep/lbm_bench.h>
 
@@ -18,26 +18,26 @@ static const lk_option options[] = {
     {"--schedule", "staged|fused", OPTION_CHOICE, &schedule, .help = "(default fused)"},
     {0}};
 
-static lk_status measure(bench_session *session, lk_error *err)
+static lk_status measure(bench_job *job, lk_error *err)
 {
     static const lk_dtype precisions[] = {[FP32] = LK_FLOAT32, [FP64] = LK_FLOAT64};
     const lk_lbm_bench_options settings = {
-        .size = (int32_t)bench_count(session, size, session->on_cpu ? 512 : 8192, 128),
-        .steps = bench_count(session, steps, 256, 8),
-        .warm_up_steps = bench_count(session, warm_up_steps, 64, 4),
+        .size = (int32_t)bench_count(job, size, job->on_cpu ? 512 : 8192, 128),
+        .steps = bench_count(job, steps, 256, 8),
+        .warm_up_steps = bench_count(job, warm_up_steps, 64, 4),
         .repeats = (size_t)repeats,
         .schedule = (lk_lbm_schedule)schedule,
-        .device = session->device,
-        .on_oracle = session->on_cpu};
+        .device = job->device,
+        .on_oracle = job->on_cpu};
     static lk_lbm_bench bench;
     LK_TRY(lk_lbm_bench_throughput(&settings, &precisions[precision == FP64],
                                    precision == BOTH ? 2 : 1, &bench, err));
-    return bench_execute(session, &bench.plan, err);
+    return bench_execute(job, &bench.plan, err);
 }
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    return bench_in_session(call, measure, err);
+    return bench_with_job(call, measure, err);
 }
 
 const lk_command lk_command_bench_lbm = {

@@ -1,4 +1,4 @@
-#include "bench_session.h"
+#include "bench_job.h"
 
 #include <lockstep/scalar_bench.h>
 
@@ -15,29 +15,29 @@ static const lk_option options[] = {
      .most = 1000},
     {0}};
 
-static lk_status measure(bench_session *session, lk_error *err)
+static lk_status measure(bench_job *job, lk_error *err)
 {
-    const int usual_cells = session->on_mock ? 16 : 128;
-    lk_scalar_bench bench = {.device = session->device,
+    const int usual_cells = job->on_mock ? 16 : 128;
+    lk_scalar_bench bench = {.device = job->device,
                              .cells = cells ? (int)cells : usual_cells,
                              .advances = (int)advances,
                              .repeats = (size_t)repeats};
     const lk_bench_plan plan = lk_scalar_bench_plan(&bench);
-    LK_TRY(bench_execute(session, &plan, err));
-    if (session->record.valid)
+    LK_TRY(bench_execute(job, &plan, err));
+    if (job->record.valid)
         printf("advance_scalars %.1f ms/step, its %d%s\n",
-               lk_scalar_bench_milliseconds(&bench, &session->record),
-               bench.budget.krylov.iterations, session->on_mock ? " (mock time)" : "");
+               lk_scalar_bench_milliseconds(&bench, &job->record), bench.budget.krylov.iterations,
+               job->on_mock ? " (mock time)" : "");
     return LK_OK;
 }
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    bench_session session = {0};
-    lk_status status = bench_begin(&session, call, err);
+    bench_job job = {0};
+    lk_status status = bench_begin(&job, call, err);
     if (status == LK_OK)
-        status = measure(&session, err);
-    bench_end(&session);
+        status = measure(&job, err);
+    bench_end(&job);
     return status;
 }
 

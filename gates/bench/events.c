@@ -16,7 +16,7 @@ typedef struct {
     lk_bench_record *record;
     double deadline;
     lk_error *faults; /* for each variant, its first unhealthy state */
-} session;
+} series;
 
 /* A reading that a host callback takes, on the driver's thread. */
 typedef struct {
@@ -111,7 +111,7 @@ static lk_status profile_window(const lk_bench_target *target, const lk_bench_va
     return status != LK_OK ? status : closed;
 }
 
-static void announce(const session *run, const char *status, const lk_bench_row *row)
+static void announce(const series *run, const char *status, const lk_bench_row *row)
 {
     if (!run->status_lines)
         return;
@@ -126,7 +126,7 @@ static void announce(const session *run, const char *status, const lk_bench_row 
 }
 
 /* An unhealthy state is no error of the run: it is noted, and the other events go on. */
-static lk_status inspect(const session *run, size_t index, lk_bench_event *event, bool *healthy,
+static lk_status inspect(const series *run, size_t index, lk_bench_event *event, bool *healthy,
                          lk_error *err)
 {
     const lk_bench_variant *variant = &run->plan->variants[index];
@@ -143,7 +143,7 @@ static lk_status inspect(const session *run, size_t index, lk_bench_event *event
     return LK_OK;
 }
 
-static lk_status run_phases(const session *run, lk_bench_row *row, lk_error *err)
+static lk_status run_phases(const series *run, lk_bench_row *row, lk_error *err)
 {
     const lk_bench_variant *variant = &run->plan->variants[row->variant];
     lk_bench_event event = {.repeat = row->repeat, .deadline = run->deadline};
@@ -173,7 +173,7 @@ static lk_status run_phases(const session *run, lk_bench_row *row, lk_error *err
     return lk_bench_in_time(&event, err);
 }
 
-static lk_status run_event(const session *run, lk_bench_row *row, lk_error *err)
+static lk_status run_event(const series *run, lk_bench_row *row, lk_error *err)
 {
     const lk_bench_variant *variant = &run->plan->variants[row->variant];
     lk_status status = LK_OK;
@@ -192,7 +192,7 @@ static lk_status run_event(const session *run, lk_bench_row *row, lk_error *err)
     return status;
 }
 
-static lk_status run_events(const session *run, lk_error *err)
+static lk_status run_events(const series *run, lk_error *err)
 {
     lk_bench_record *record = run->record;
     while (record->row_count < run->plan->variant_count * run->plan->repeats) {
@@ -203,7 +203,7 @@ static lk_status run_events(const session *run, lk_error *err)
     return LK_OK;
 }
 
-static void report_health(const session *run, bool complete, lk_result *result)
+static void report_health(const series *run, bool complete, lk_result *result)
 {
     for (size_t i = 0; i < run->plan->variant_count; i++) {
         char name[256];
@@ -226,12 +226,12 @@ lk_status lk_bench_run(const lk_bench_plan *plan, const lk_bench_target *target,
     *record = (lk_bench_record){.target = *target, .origin = lk_clock_seconds()};
     LK_TRY(lk_bench_validate(plan, target, err));
     const double limit = plan->max_wall_seconds > 0 ? plan->max_wall_seconds : INFINITY;
-    const session run = {plan,
-                         target,
-                         status_lines,
-                         record,
-                         record->origin + limit,
-                         calloc(plan->variant_count, sizeof(lk_error))};
+    const series run = {plan,
+                        target,
+                        status_lines,
+                        record,
+                        record->origin + limit,
+                        calloc(plan->variant_count, sizeof(lk_error))};
     record->rows = calloc(plan->variant_count * plan->repeats, sizeof *record->rows);
     if (!run.faults || !record->rows) {
         free(run.faults);

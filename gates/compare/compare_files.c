@@ -33,7 +33,7 @@ typedef struct {
     lk_difference total; /* the counts and maxima over all arrays */
     size_t pictures;
     bool png_drawn, png_shows_failure;
-} session;
+} file_pair;
 
 static lk_status load_whole(side *s, lk_error *err)
 {
@@ -55,7 +55,7 @@ static void *fetch(void *context)
     return NULL;
 }
 
-static lk_status fetch_both(session *s, bool side_by_side, lk_error *err)
+static lk_status fetch_both(file_pair *s, bool side_by_side, lk_error *err)
 {
     pthread_t thread;
     const bool threaded = side_by_side && pthread_create(&thread, NULL, fetch, &s->want) == 0;
@@ -68,7 +68,7 @@ static lk_status fetch_both(session *s, bool side_by_side, lk_error *err)
     return cause->status == LK_OK ? LK_OK : lk_fail(err, cause->status, "%s", cause->message);
 }
 
-static lk_status stream(session *s, lk_comparison *comparison, lk_error *err)
+static lk_status stream(file_pair *s, lk_comparison *comparison, lk_error *err)
 {
     comparison->fortran_order = s->got.stored.fortran_order && s->want.stored.fortran_order;
     if (s->got.stored.fortran_order != s->want.stored.fortran_order)
@@ -105,7 +105,7 @@ static void add_to_total(lk_difference *total, const lk_difference *found)
 }
 
 /* The file shows the first array until one fails, and then that one. */
-static lk_status draw(session *s, const char *name, const lk_map *map, const lk_difference *found,
+static lk_status draw(file_pair *s, const char *name, const lk_map *map, const lk_difference *found,
                       lk_error *err)
 {
     const bool fails = found->mismatches > 0;
@@ -128,7 +128,8 @@ static lk_status draw(session *s, const char *name, const lk_map *map, const lk_
     return status;
 }
 
-static lk_status compare_pair(session *s, size_t got, size_t want, const char *name, lk_error *err)
+static lk_status compare_pair(file_pair *s, size_t got, size_t want, const char *name,
+                              lk_error *err)
 {
     LK_TRY(lk_array_file_select(s->got.file, got, &s->got.stored, err));
     LK_TRY(lk_array_file_select(s->want.file, want, &s->want.stored, err));
@@ -158,7 +159,7 @@ static lk_status compare_pair(session *s, size_t got, size_t want, const char *n
 
 /* Fails each array of `one` that `other` lacks. It is opened all the same, so that a pickle or a
  * damaged member is an error. */
-static lk_status report_unpaired(session *s, side *one, const side *other, lk_error *err)
+static lk_status report_unpaired(file_pair *s, side *one, const side *other, lk_error *err)
 {
     for (size_t i = 0, index; i < lk_array_file_count(one->file); i++) {
         const char *name = lk_array_file_name(one->file, i);
@@ -174,7 +175,7 @@ static lk_status report_unpaired(session *s, side *one, const side *other, lk_er
     return LK_OK;
 }
 
-static lk_status compare_all(session *s, lk_error *err)
+static lk_status compare_all(file_pair *s, lk_error *err)
 {
     const lk_array_file *got = s->got.file, *want = s->want.file;
     /* An array with no name pairs with the only one of an archive. */
@@ -188,7 +189,7 @@ static lk_status compare_all(session *s, lk_error *err)
     return report_unpaired(s, &s->want, &s->got, err);
 }
 
-static void conclude(const session *s, size_t failures_before)
+static void conclude(const file_pair *s, size_t failures_before)
 {
     const lk_difference *total = &s->total;
     lk_error cause;
@@ -210,7 +211,7 @@ static void conclude(const session *s, size_t failures_before)
     lk_result_metric(s->result, "max_relative", total->max_relative);
 }
 
-static lk_status compare_files(session *s, lk_error *err)
+static lk_status compare_files(file_pair *s, lk_error *err)
 {
     const size_t failures_before = lk_result_count(s->result, LK_FAIL);
     LK_TRY(lk_tolerance_check(&s->options->tolerance, err));
@@ -228,11 +229,11 @@ lk_status lk_compare_files(const char *got_path, const char *want_path,
     unsigned char *chunks = aligned_alloc(4096, 2 * THREAD_CHUNK_BYTES);
     if (!chunks)
         return lk_fail(err, LK_ERR_MEMORY, "no memory to compare %s with %s", got_path, want_path);
-    session s = {.got = {.path = got_path, .chunk = chunks},
-                 .want = {.path = want_path, .chunk = chunks + THREAD_CHUNK_BYTES},
-                 .options = options,
-                 .listing = listing,
-                 .result = result};
+    file_pair s = {.got = {.path = got_path, .chunk = chunks},
+                   .want = {.path = want_path, .chunk = chunks + THREAD_CHUNK_BYTES},
+                   .options = options,
+                   .listing = listing,
+                   .result = result};
     const lk_status status = compare_files(&s, err);
     lk_array_file_close(s.got.file);
     lk_array_file_close(s.want.file);

@@ -1,14 +1,14 @@
 /* What the bench commands share: their options, the device, the copy ceiling and the output.
  *
- *     bench_session session = {0};
- *     lk_status status = bench_begin(&session, call, err);
- *     ... build the plan on session.device; small default sizes if session.on_mock ...
+ *     bench_job job = {0};
+ *     lk_status status = bench_begin(&job, call, err);
+ *     ... build the plan on job.device; small default sizes if job.on_mock ...
  *     if (status == LK_OK)
- *         status = bench_execute(&session, &plan, err);
- *     bench_end(&session);
+ *         status = bench_execute(&job, &plan, err);
+ *     bench_end(&job);
  */
-#ifndef LOCKSTEP_CLI_BENCH_SESSION_H
-#define LOCKSTEP_CLI_BENCH_SESSION_H
+#ifndef LOCKSTEP_CLI_BENCH_JOB_H
+#define LOCKSTEP_CLI_BENCH_JOB_H
 
 #include "command.h"
 
@@ -35,22 +35,22 @@ typedef struct {
     lk_bench_target target; /* with the copy ceiling, after bench_execute */
     /* Set by bench_execute. */
     lk_bench_record record;
-} bench_session;
+} bench_job;
 
 /* Checks the options and the output folder, and opens the device. */
-lk_status bench_begin(bench_session *session, lk_invocation *call, lk_error *err);
+lk_status bench_begin(bench_job *job, lk_invocation *call, lk_error *err);
 
 /* Prints the plan, or else measures the ceiling, runs the plan under --max-wall-seconds, prints the
  * times and writes the files. A failed check shows in the result and in `record.valid`. */
-lk_status bench_execute(bench_session *session, const lk_bench_plan *plan, lk_error *err);
+lk_status bench_execute(bench_job *job, const lk_bench_plan *plan, lk_error *err);
 
 /* `given`, an option that is negative until it is set, or else the default for the device. */
-uint64_t bench_count(const bench_session *session, int64_t given, uint64_t usual, uint64_t on_mock);
+uint64_t bench_count(const bench_job *job, int64_t given, uint64_t usual, uint64_t on_mock);
 
-void bench_end(bench_session *session);
+void bench_end(bench_job *job);
 
 /* Calls `measure` between bench_begin and bench_end, for a workload that has an oracle. */
-lk_status bench_in_session(lk_invocation *call, lk_status (*measure)(bench_session *, lk_error *),
-                           lk_error *err);
+lk_status bench_with_job(lk_invocation *call, lk_status (*measure)(bench_job *, lk_error *),
+                         lk_error *err);
 
 #endif
