@@ -7,6 +7,18 @@
 
 #include <stdlib.h>
 
+lk_device *answers_device(void)
+{
+    lk_device *device;
+    lk_assert_ok(lk_device_open(0, &device, LK_ERR));
+    const lk_device_info info = *lk_device_describe(device);
+    if (info.major >= 9)
+        return device;
+    lk_device_close(device);
+    lk_gate_skip("the instructions need compute capability 9.0, and %s has %d.%d", info.name,
+                 info.major, info.minor);
+}
+
 void answers_keep(const char *name, const lk_array *answers)
 {
     const char *folder = getenv("LOCKSTEP_PTX_ANSWERS");

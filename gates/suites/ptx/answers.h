@@ -5,7 +5,11 @@
 #include "values.h"
 
 #include <lockstep/array.h>
+#include <lockstep/device.h>
 #include <stdbool.h>
+
+/* Opens the gate's device, or skips the gate on one too old to load PTX for an H100. */
+lk_device *answers_device(void);
 
 /* Writes NAME.npy in the folder $LOCKSTEP_PTX_ANSWERS, if that is set. With the files of a GPU and
  * of the mock, `lockstep compare` finds the case in which they differ. */

@@ -44,10 +44,8 @@ static lk_status run_patterns(lk_device *device, const family *measured, const c
 
 static lk_device *start(void)
 {
-    lk_device *device;
     table_fill(table);
-    lk_assert_ok(lk_device_open(0, &device, LK_ERR));
-    return device;
+    return answers_device();
 }
 
 /* The answers by form and case, which last as long as `set`. */

@@ -60,7 +60,7 @@ static void start(kernel_rig *run, uint64_t seed)
     lk_random random = {seed};
     for (size_t i = 0; i < WORDS; i++)
         run->words[i] = lk_random_next(&random);
-    lk_assert_ok(lk_device_open(0, &run->device, LK_ERR));
+    run->device = answers_device();
     lk_assert_ok(
         lk_device_alloc_from(run->device, run->words, sizeof run->words, &run->d_in, LK_ERR));
     lk_assert_ok(
