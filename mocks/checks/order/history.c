@@ -2,7 +2,7 @@
 
 /* A track longer than this merges an access into a like one among so many before it, which bounds
  * the track at the price of the exact operation. It is more than the kernels of a time step. */
-enum { MERGE_WINDOW = 64, FIRST_COMPACTION = 4, SHORT_TRACK = 12 };
+enum { MERGE_WINDOW = 64, FIRST_COMPACTION = 4 };
 
 typedef struct {
     lk_actor actor;
@@ -73,28 +73,17 @@ void lk_history_collect(const lk_history *history, const lk_vclock *clock, unsig
     }
 }
 
-/* A short track goes pair by pair, which saves building the union of footprints that may be large.
- */
-static void subtract_later(past_access *accesses, size_t count)
-{
-    lk_byte_set later = {0};
-    for (size_t i = count; i-- > 0;) {
-        if (count > SHORT_TRACK)
-            lk_must(lk_byte_set_subtract(&accesses[i].bytes, &later) &&
-                    lk_byte_set_unite(&later, &accesses[i].bytes));
-        else
-            for (size_t j = i + 1; j < count; j++)
-                lk_must(lk_byte_set_subtract(&accesses[i].bytes, &accesses[j].bytes));
-    }
-    lk_byte_set_clear(&later);
-}
-
 /* Whatever races with an access also races with a later one of the track to the same byte, so each
  * byte need only stay in its latest. */
 static void compact(struct lk_track *track)
 {
     past_access *accesses = track->accesses.items;
-    subtract_later(accesses, track->accesses.count);
+    lk_byte_set later = {0};
+    for (size_t i = track->accesses.count; i-- > 0;)
+        lk_must(lk_byte_set_subtract(&accesses[i].bytes, &later) &&
+                lk_byte_set_unite(&later, &accesses[i].bytes));
+    lk_byte_set_clear(&later);
+
     size_t kept = 0;
     for (size_t i = 0; i < track->accesses.count; i++) {
         if (lk_byte_set_is_empty(&accesses[i].bytes))
