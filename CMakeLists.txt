@@ -19,7 +19,7 @@ find_package(CUDAToolkit 13 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library cmocka jansson zlib libzip libpng libzstd liblz4)
+foreach(library cmocka jansson zlib libzip libpng libzstd liblz4 libelf libdw)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -27,7 +27,7 @@ enable_testing()
 include(cmake/LockstepTargets.cmake)
 include(cmake/LockstepGates.cmake)
 
-lockstep_add_folders(core reports mocks solver oracle gates fixtures cli)
+lockstep_add_folders(core reports mocks solver oracle fixtures gates cli)
 
 include(cmake/LockstepInstall.cmake)
 if(LOCKSTEP_TESTS AND PROJECT_IS_TOP_LEVEL AND NOT LOCKSTEP_SANITIZE)

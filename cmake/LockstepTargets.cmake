@@ -11,8 +11,8 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/fixtures ${LOCKSTEP_PREFIX}/share/lockste
 add_library(lockstep_cuda_headers INTERFACE)
 target_include_directories(lockstep_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 
-# Every library of the project, for the programs that may use them all.
-add_library(lockstep_all INTERFACE)
+# All that a user gets: what `./run` builds.
+add_custom_target(lockstep_product)
 
 # Adds each named folder, or each folder that matches a pattern, that has a CMakeLists.txt.
 function(lockstep_add_folders)
@@ -39,20 +39,77 @@ function(lockstep_configure target)
   endif()
 endfunction()
 
-# lockstep_library(NAME [SOURCES pattern...] [PUBLIC target...] [PRIVATE target...])
+# lockstep_library(NAME [INTO lockstep|solvers] [SOURCES pattern...] [PUBLIC target...]
+#                  [PRIVATE target...])
 # Builds the static library lockstep_NAME, by default from this folder's *.c. Its users see the
 # include/ folder beside its CMakeLists.txt and those of its PUBLIC dependencies, and no other.
+# INTO makes it a part of that shared library, and installs its include/lockstep/.
 function(lockstep_library name)
-  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "" "INTO" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   if(NOT arg_SOURCES)
     set(arg_SOURCES *.c)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
   add_library(lockstep_${name} STATIC ${sources})
   lockstep_configure(lockstep_${name})
-  target_include_directories(lockstep_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  target_include_directories(lockstep_${name} PUBLIC include PRIVATE .)
   target_link_libraries(lockstep_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  set_property(TARGET lockstep_all APPEND PROPERTY INTERFACE_LINK_LIBRARIES lockstep_${name})
+  set_property(GLOBAL APPEND PROPERTY LOCKSTEP_PARTS_${arg_INTO} lockstep_${name})
+endfunction()
+
+# lockstep_place(TARGET FOLDER)
+# Builds a program or shared library into FOLDER of the tree, and installs it there. The folder
+# tests/ is not installed, and what is in bin/ and lib/ is part of the CMake package.
+function(lockstep_place target folder)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/${folder}
+                        LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/${folder} LINKER_LANGUAGE C)
+  if(folder STREQUAL "tests")
+    return()
+  endif()
+  add_dependencies(lockstep_product ${target})
+  # An old-style RPATH, unlike a RUNPATH, also serves what the bundled libraries need.
+  file(RELATIVE_PATH bundled /${folder} /lib/lockstep/bundled)
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bundled})
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  set(export "")
+  if(folder STREQUAL "bin" OR folder STREQUAL "lib")
+    set(export EXPORT LockstepTargets)
+  endif()
+  install(TARGETS ${target} ${export} DESTINATION ${folder})
+endfunction()
+
+# lockstep_program(NAME FOLDER [SOURCES pattern...] [LINK target...] [CUDA file.cu... [FLAGS ...]])
+function(lockstep_program name folder)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINK;CUDA;FLAGS" ${ARGN})
+  set(sources "")
+  if(arg_SOURCES)
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  endif()
+  add_executable(${name} ${sources})
+  lockstep_configure(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  lockstep_place(${name} ${folder})
+  if(arg_CUDA)
+    lockstep_cuda_objects(${name} SOURCES ${arg_CUDA} FLAGS ${arg_FLAGS})
+    target_link_libraries(${name} PRIVATE stdc++ m Threads::Threads)
+  endif()
+endfunction()
+
+# lockstep_cuda_objects(TARGET SOURCES file.cu... [FLAGS nvcc flag...])
+# Compiles Runtime API sources as a user would, and adds the objects to TARGET.
+function(lockstep_cuda_objects target)
+  cmake_parse_arguments(arg "" "" "SOURCES;FLAGS" ${ARGN})
+  foreach(source ${arg_SOURCES})
+    cmake_path(GET source STEM stem)
+    cmake_path(ABSOLUTE_PATH source)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}_${stem}.o)
+    add_custom_command(
+      OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c -Xcompiler=-fPIC,-Wall,-Wextra ${arg_FLAGS}
+              "$<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>"
+              -MD -MF ${object}.d -o ${object} ${source})
+    target_sources(${target} PRIVATE ${object})
+  endforeach()
 endfunction()
 
 # lockstep_embed(TARGET SYMBOL FILE)
@@ -104,11 +161,8 @@ function(lockstep_unit_tests name)
   list(FILTER support EXCLUDE REGEX "_test\\.c$")
   foreach(source ${tests})
     cmake_path(GET source STEM stem)
-    add_executable(${name}_${stem} ${source} ${support})
-    lockstep_configure(${name}_${stem})
-    set_target_properties(${name}_${stem} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/tests)
+    lockstep_program(${name}_${stem} tests SOURCES ${source} ${support} LINK ${ARGN} PkgConfig::cmocka)
     target_include_directories(${name}_${stem} PRIVATE .)
-    target_link_libraries(${name}_${stem} PRIVATE ${ARGN} PkgConfig::cmocka)
     add_test(NAME ${name}_${stem} COMMAND ${name}_${stem})
     set_tests_properties(${name}_${stem} PROPERTIES LABELS unit TIMEOUT 300)
   endforeach()

@@ -1,6 +1,7 @@
 find_library(LOCKSTEP_LIBCSV csv REQUIRED) # libcsv ships no pkg-config file
-lockstep_library(reports SOURCES *.c csv/*.c arrays/*.c profile/*.c timing/*.c report/*.c
+lockstep_library(reports INTO lockstep SOURCES result/*.c page/*.c formats/*.c formats/*/*.c
   PUBLIC lockstep_core PkgConfig::jansson
   PRIVATE PkgConfig::zlib PkgConfig::libzip PkgConfig::libpng ${LOCKSTEP_LIBCSV})
-lockstep_embed(lockstep_reports lk_report_style report/style.css)
+target_include_directories(lockstep_reports PRIVATE formats)
+lockstep_embed(lockstep_reports lk_report_style page/style.css)
 lockstep_unit_tests(reports lockstep_reports PkgConfig::zlib)

@@ -22,7 +22,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-FIXTURES = Path(__file__).resolve().parent.parent / "fixtures" / "timing"
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "fixtures" / "timing"
 MIB = 1 << 20
 
 
@@ -75,7 +76,7 @@ def write_timing_csv(path: Path, rows: int) -> None:
 
 def check_in_python(path: Path) -> None:
     """The peer: the built-in schema's rules over csv.DictReader, as a stream."""
-    schema = json.loads((FIXTURES / "simg4ox.schema.json").read_text())
+    schema = json.loads((ROOT / "gates" / "timing" / "simg4ox.schema.json").read_text())
     timeline, durations = schema["ordered"][0]["columns"], schema["non_negative"]
     count, cpu, gpu = 0, 0.0, 0.0
     with path.open(newline="") as stream:

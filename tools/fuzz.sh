@@ -14,19 +14,21 @@ seed() {
     done
 }
 seed e fixtures/timing/*.csv
-seed s fixtures/timing/*.schema.json
+seed s {fixtures,gates}/timing/*.schema.json
 seed p fixtures/profiles/*
 seed b fixtures/benchmarks/* fixtures/timing/good.csv
 printf 'a\x93NUMPY\x01\x00\x38\x00%s12345678' \
     "{'descr': '>f2', 'fortran_order': True, 'shape': (2,2)} " >"$work/corpus/a-half.npy"
 
-cmake -DSYMBOL=lk_simg4ox_schema -DINPUT=fixtures/timing/simg4ox.schema.json \
+cmake -DSYMBOL=lk_simg4ox_schema -DINPUT=gates/timing/simg4ox.schema.json \
     -DOUTPUT="$work/schema.c" -P cmake/Embed.cmake
 read -ra libraries <<<"$(pkg-config --libs jansson zlib libzip libpng)"
 clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
-    -DLOCKSTEP_LIBFUZZER -I{core,reports,gates}/include -o "$work/readers" \
-    gates/tests/readers_fuzz_test.c "$work/schema.c" core/{array,file,scratch,status,text}.c \
-    reports/{.,arrays,csv,profile,timing}/*.c gates/{compare,profile,timing}/*.c \
+    -DLOCKSTEP_LIBFUZZER -I{core,reports,gates/{compare,profile,timing}}/include -Ireports/formats \
+    -o "$work/readers" \
+    gates/tests/readers_fuzz_test.c "$work/schema.c" \
+    core/{array,file,scratch,status,table,text}.c reports/page/picture.c \
+    reports/{result,formats,formats/*}/*.c gates/{compare,profile,timing}/*.c \
     "${libraries[@]}" -lcsv -lm
 
 LOCKSTEP_PREFIX=build "$work/readers" "$work/corpus" -artifact_prefix="$work/" -max_len=4096 \

@@ -61,11 +61,13 @@ require_build_packages() {
         command:ninja:ninja-build command:pkg-config:pkg-config \
         module:cmocka:libcmocka-dev module:jansson:libjansson-dev module:zlib:zlib1g-dev \
         module:libzip:libzip-dev module:libpng:libpng-dev module:libzstd:libzstd-dev \
-        module:liblz4:liblz4-dev header:csv.h:libcsv-dev
+        module:liblz4:liblz4-dev module:libelf:libelf-dev module:libdw:libdw-dev \
+        header:csv.h:libcsv-dev
 }
 
 require_test_packages() {
-    require "$1/packages.log" command:git:git command:xmllint:libxml2-utils command:mandoc:mandoc
+    require "$1/packages.log" command:git:git command:xmllint:libxml2-utils command:mandoc:mandoc \
+        command:python3:python3
 }
 
 is_cuda_13() { [[ $("$1" --version 2>/dev/null) == *"release 13."* ]]; }

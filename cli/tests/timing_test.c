@@ -2,6 +2,7 @@
  * and format accepts and rejects is in the suite `timing`. */
 #include "command_run.h"
 
+#include <lockstep/file.h>
 #include <lockstep/text.h>
 
 #define FIXTURE(name) installed("share/lockstep/fixtures/" name)
@@ -36,7 +37,9 @@ static void no_events_pass_with_a_warning(void **state)
     LOCKSTEP(0, "timing", "check", "none", "--events", "0");
     assert_holds(last_run.out, "TIMING_EVENTS=0\nTIMING_CPU_BUSY_S=0.000000000\n");
     assert_holds(last_run.err, "warning: none has no events");
-    LOCKSTEP(1, "timing", "check", "none", "--schema", FIXTURE("timing/simg4ox.schema.json"));
+    lk_path schema;
+    assert_int_equal(lk_path_installed(&schema, "share/lockstep/simg4ox.schema.json", NULL), LK_OK);
+    LOCKSTEP(1, "timing", "check", "none", "--schema", schema.text);
 }
 
 static void a_gzipped_csv_finds_its_manifest(void **state)

@@ -1,8 +1,8 @@
 #include <lockstep/compare_files.h>
 
-#include "../exhibit.h"
 #include "difference_map.h"
 #include "difference_report.h"
+#include <internal/exhibit.h>
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* One compared pair of arrays as a check, a histogram and a few lines for a person. */
 #include "difference_report.h"
 
-#include "../exhibit.h"
+#include <internal/exhibit.h>
 
 #include <inttypes.h>
 

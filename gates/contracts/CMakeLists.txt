@@ -1,2 +1,1 @@
-# The sources are part of lockstep_gates. The tests call the mock driver directly.
-lockstep_unit_tests(contracts lockstep_host_faults lockstep_mock_driver lockstep_cuda_headers)
+lockstep_library(contracts INTO lockstep PUBLIC lockstep_mock_control)

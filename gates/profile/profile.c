@@ -1,6 +1,6 @@
 #include <lockstep/profile.h>
 
-#include "../exhibit.h"
+#include <internal/exhibit.h>
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The course of `timing check`: the header, the rows, their number, and the manifest. */
 #include "timing_validation.h"
 
-#include "../exhibit.h"
+#include <internal/exhibit.h>
 
 #include <lockstep/benchmark_file.h>
 #include <lockstep/program_json.h>

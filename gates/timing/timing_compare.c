@@ -1,7 +1,7 @@
 /* Pairs the benchmarks of two files, and reports the verdicts. */
 #include <lockstep/timing_compare.h>
 
-#include "../exhibit.h"
+#include <internal/exhibit.h>
 
 #include <lockstep/text.h>
 

@@ -1,7 +1,7 @@
 /* Collects the violations of `timing check`, and reports what it found. */
 #include "timing_validation.h"
 
-#include "../exhibit.h"
+#include <internal/exhibit.h>
 
 #include <inttypes.h>
 

@@ -8,16 +8,16 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -DHEADERS=${LOCKSTEP_CUDA_HEADERS}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/Generate.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c api/*.c state/*.c work/*.c ../checks/order/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c api/*.c state/*.c work/*.c order/*.c)
 add_library(lockstep_mock_driver SHARED ${sources} ${generated})
 lockstep_configure(lockstep_mock_driver)
 target_compile_definitions(lockstep_mock_driver PRIVATE __CUDA_API_VERSION_INTERNAL)
-target_include_directories(lockstep_mock_driver PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(lockstep_mock_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(lockstep_mock_driver PRIVATE lockstep_mock_control lockstep_executor
                       lockstep_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(lockstep_mock_driver PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(lockstep_mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-                      LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/lib/lockstep/mock)
+set_target_properties(lockstep_mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+lockstep_place(lockstep_mock_driver lib/lockstep/mock)
 
 lockstep_unit_tests(driver lockstep_mock_driver lockstep_gates lockstep_cuda_headers Threads::Threads)

@@ -1,16 +1,17 @@
 # The kernel side of the mock: the PTX reader, the executor and the checks on each access.
-lockstep_library(executor SOURCES *.c read/*.c arithmetic/*.c execute/*.c ../checks/access/*.c
-                 PUBLIC lockstep_core PRIVATE PkgConfig::libzstd PkgConfig::liblz4 Threads::Threads m)
-target_include_directories(lockstep_executor PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+lockstep_library(executor SOURCES *.c image/*.c read/*.c semantics/*.c execute/*.c shadow/*.c
+                 PUBLIC lockstep_core
+                 PRIVATE PkgConfig::libzstd PkgConfig::liblz4 PkgConfig::libelf Threads::Threads)
+target_include_directories(lockstep_executor PUBLIC ${PROJECT_SOURCE_DIR}/mocks)
 
 # A register is read as whatever type an instruction names.
 target_compile_options(lockstep_executor PRIVATE -fno-strict-aliasing)
 
 # Scalar arithmetic runs under every rounding mode. Whole-warp arithmetic runs under one, and has to
 # compute both sides of a choice to be vectorised.
-set_source_files_properties(arithmetic/floating.c arithmetic/formats.c arithmetic/convert.c
+set_source_files_properties(semantics/floating.c semantics/formats.c semantics/convert.c
                             PROPERTIES COMPILE_OPTIONS -frounding-math)
-set_source_files_properties(arithmetic/vector.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(semantics/vector.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(LOCKSTEP_TESTS)
   add_library(executor_test_kernels OBJECT)

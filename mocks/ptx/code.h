@@ -2,8 +2,8 @@
 #ifndef LOCKSTEP_PTX_CODE_H
 #define LOCKSTEP_PTX_CODE_H
 
-#include "checks/access/byte_set.h"
 #include "ptx/module.h"
+#include "ptx/shadow/byte_set.h"
 #include "ptx/types.h"
 
 /* What the executor does with an instruction. */

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_PTX_LANES_H
 #define LOCKSTEP_PTX_LANES_H
 
-#include "checks/access/vectors.h"
+#include "ptx/shadow/vectors.h"
 #include "ptx/types.h"
 
 #ifdef __clang__

@@ -3,8 +3,8 @@
 #ifndef LOCKSTEP_PTX_LAUNCH_H
 #define LOCKSTEP_PTX_LAUNCH_H
 
-#include "checks/access/memory.h"
 #include "ptx/module.h"
+#include "ptx/shadow/memory.h"
 
 /* Warp instructions that may run without any block finishing: some seconds of an endless loop. */
 #define LK_PTX_DEFAULT_BUDGET UINT64_C(1000000000)

@@ -3,7 +3,7 @@
 #ifndef LOCKSTEP_PTX_MODULE_H
 #define LOCKSTEP_PTX_MODULE_H
 
-#include "ptx/image.h"
+#include "ptx/image/image.h"
 
 #include <stdbool.h>
 

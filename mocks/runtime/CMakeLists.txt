@@ -35,7 +35,8 @@ add_library(lockstep_mock_runtime SHARED ${sources} ${per_stream})
 
 foreach(target lockstep_mock_runtime lockstep_mock_runtime_per_thread)
   lockstep_configure(${target})
-  target_include_directories(${target} PRIVATE . .. ../include ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${target} PRIVATE . ${PROJECT_SOURCE_DIR}/mocks
+                             ${PROJECT_SOURCE_DIR}/mocks/include ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${target} PRIVATE lockstep_core lockstep_cuda_headers)
 endforeach()
 target_link_libraries(lockstep_mock_runtime PRIVATE lockstep_mock_runtime_per_thread
@@ -43,5 +44,5 @@ target_link_libraries(lockstep_mock_runtime PRIVATE lockstep_mock_runtime_per_th
 target_link_options(lockstep_mock_runtime PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(lockstep_mock_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13
-                      LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/lib/lockstep/mock
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+lockstep_place(lockstep_mock_runtime lib/lockstep/mock)

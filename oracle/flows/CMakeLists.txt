@@ -1,2 +1,2 @@
-lockstep_library(exact_flows PUBLIC lockstep_core)
+lockstep_library(exact_flows INTO solvers PUBLIC lockstep_core)
 lockstep_unit_tests(exact_flows lockstep_exact_flows lockstep_gates)

@@ -1,1 +1,1 @@
-lockstep_library(lbm_oracle PUBLIC lockstep_lbm_model PRIVATE OpenMP::OpenMP_C)
+lockstep_library(lbm_oracle INTO solvers PUBLIC lockstep_lbm_model PRIVATE OpenMP::OpenMP_C)

@@ -1,2 +1,2 @@
-lockstep_library(scalar_oracle PUBLIC lockstep_scalar_model PRIVATE OpenMP::OpenMP_C)
+lockstep_library(scalar_oracle INTO solvers PUBLIC lockstep_scalar_model PRIVATE OpenMP::OpenMP_C)
 lockstep_unit_tests(scalar_oracle lockstep_scalar_oracle lockstep_gates OpenMP::OpenMP_C)

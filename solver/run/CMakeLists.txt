@@ -1,2 +1,2 @@
-lockstep_library(run PUBLIC lockstep_reports PRIVATE PkgConfig::zlib)
+lockstep_library(run INTO lockstep PUBLIC lockstep_reports PRIVATE PkgConfig::zlib)
 lockstep_unit_tests(run lockstep_run lockstep_gates)

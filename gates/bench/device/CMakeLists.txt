@@ -1,1 +1,1 @@
-lockstep_library(bench_device PUBLIC lockstep_bench lockstep_device)
+lockstep_library(bench_device INTO lockstep PUBLIC lockstep_bench lockstep_device)

@@ -1,4 +1,4 @@
-lockstep_library(ranks PUBLIC lockstep_core PRIVATE ${CMAKE_DL_LIBS})
+lockstep_library(ranks INTO lockstep PUBLIC lockstep_core PRIVATE ${CMAKE_DL_LIBS})
 
 option(LOCKSTEP_MPI "Build the MPI module if MPI is found" ON)
 option(LOCKSTEP_REQUIRE_MPI "Fail if MPI is not found" OFF)
@@ -14,8 +14,8 @@ endif()
 add_library(lockstep_mpi MODULE mpi/module.c)
 lockstep_configure(lockstep_mpi)
 target_link_libraries(lockstep_mpi PRIVATE lockstep_ranks MPI::MPI_C)
-set_target_properties(lockstep_mpi PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/lib/lockstep INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(lockstep_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+lockstep_place(lockstep_mpi lib/lockstep)
 
 # For tests on one machine: Open MPI may run as root, with more ranks than cores, over shared memory
 # alone. It never frees all that it allocates.

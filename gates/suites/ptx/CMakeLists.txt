@@ -5,4 +5,4 @@ lockstep_kernels(suite_ptx_kernels plain_debug plain_kernels.cu -arch=compute_75
 lockstep_kernels(suite_ptx_kernels library_75 library_kernels.cu -arch=compute_75)
 lockstep_kernels(suite_ptx_kernels library_90 library_kernels.cu -arch=compute_90)
 target_include_directories(suite_ptx_kernels PRIVATE .)
-target_link_libraries(suite_ptx PRIVATE suite_ptx_kernels)
+lockstep_suite(ptx . suite_ptx_kernels lockstep_executor lockstep_device)

@@ -5,9 +5,9 @@
 #ifndef LOCKSTEP_DRIVER_BUFFER_H
 #define LOCKSTEP_DRIVER_BUFFER_H
 
-#include "checks/access/memory.h"
-#include "checks/order/history.h"
+#include "driver/order/history.h"
 #include "driver/state/object.h"
+#include "ptx/shadow/memory.h"
 
 typedef enum {
     LK_MEMORY_DEVICE,

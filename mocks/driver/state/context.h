@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DRIVER_CONTEXT_H
 #define LOCKSTEP_DRIVER_CONTEXT_H
 
-#include "checks/order/timeline.h"
+#include "driver/order/timeline.h"
 #include "driver/state/object.h"
 
 /* Never freed, since any thread may still have it current. */

@@ -1,13 +1,13 @@
 /* Kernel launches: their limits, their parameters, and what comes of running one. */
 #include "ptx/launch.h"
 
-#include "checks/access/heap.h"
 #include "driver/api/pools.h"
 #include "driver/record.h"
 #include "driver/report.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/work/access.h"
+#include "ptx/shadow/heap.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -12,6 +12,15 @@
 
 LK_BEGIN_API
 
+typedef struct {
+    const char *const *argv; /* ends with NULL; argv[0] is looked up in PATH */
+    lk_mock_options mock;    /* `record` and `points` are set as needed */
+    double timeout_seconds;  /* 0: no limit, or in a sweep one derived from the clean run */
+    /* Preloads the mock, for a program whose RPATH leads to NVIDIA's libraries. This is done
+     * unasked when a word of `argv` is such a program. */
+    bool preload;
+} lk_mock_program;
+
 #define LK_MOCK_ENV_REPORT "LOCKSTEP_MOCK_REPORT"             /* the report folder, absolute */
 #define LK_MOCK_ENV_OPTIONS "LOCKSTEP_MOCK_OPTIONS"           /* "no_exec=1 fold=2 ..." */
 #define LK_MOCK_ENV_FAIL "LOCKSTEP_MOCK_FAIL"                 /* lk_mock_options.fail */

@@ -1,6 +1,6 @@
 #include "ptx/execute/access.h"
 
-#include "checks/access/heap.h"
+#include "ptx/shadow/heap.h"
 
 #include <inttypes.h>
 #include <stdio.h>

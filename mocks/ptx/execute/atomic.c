@@ -1,7 +1,7 @@
 /* atom and red. Lanes take their turns in order, on the launch's only host thread if the memory is
  * global, so the host needs no atomics of its own. */
-#include "ptx/arithmetic/formats.h"
 #include "ptx/execute/access.h"
+#include "ptx/semantics/formats.h"
 
 static uint64_t updated(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c)
 {

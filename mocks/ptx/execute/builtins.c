@@ -1,6 +1,6 @@
 /* The functions that the driver supplies to kernels. */
-#include "checks/access/heap.h"
 #include "ptx/execute/machine.h"
+#include "ptx/shadow/heap.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
  * host threads can share them out, and that no byte needs a history. When an assumption fails,
  * memory is put back and the next attempt does without it. So every launch has the outcome of one
  * host thread that watches every byte. */
-#include "checks/access/heap.h"
 #include "ptx/execute/machine.h"
+#include "ptx/shadow/heap.h"
 
 #include <fenv.h>
 #include <lockstep/process.h>

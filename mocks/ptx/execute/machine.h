@@ -3,10 +3,10 @@
 #ifndef LOCKSTEP_PTX_MACHINE_H
 #define LOCKSTEP_PTX_MACHINE_H
 
-#include "checks/access/tracker.h"
 #include "ptx/code.h"
 #include "ptx/lanes.h"
 #include "ptx/launch.h"
+#include "ptx/shadow/tracker.h"
 
 #include <lockstep/text.h>
 #include <stdatomic.h>

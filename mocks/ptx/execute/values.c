@@ -1,6 +1,6 @@
 /* Instructions that go lane by lane: the rarer arithmetic, and special registers. */
-#include "ptx/arithmetic/formats.h"
 #include "ptx/execute/machine.h"
+#include "ptx/semantics/formats.h"
 
 #include <fenv.h>
 

@@ -2,8 +2,8 @@
  * against a GPU. */
 #include "rig.h"
 
-#include "ptx/arithmetic/formats.h"
 #include "ptx/read/decoder.h"
+#include "ptx/semantics/formats.h"
 
 #include <fenv.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_EULER_REDUCE_CUH
 #define LOCKSTEP_EULER_REDUCE_CUH
 
-#include "../stencil.h"
+#include "stencil.h"
 
 static __device__ __forceinline__ real warp_max(real value)
 {

@@ -1,8 +1,8 @@
 /* Every kernel of the solver, compiled once for each precision. */
 #include <lockstep/lbm_arithmetic.h>
 
-#include "../geometry.h"
 #include "arguments.h"
+#include "geometry.h"
 
 #include "deep.cuh"
 #include "single.cuh"

@@ -1,1 +1,0 @@
-lockstep_library(lbm_bench PUBLIC lockstep_bench lockstep_lbm PRIVATE lockstep_lbm_oracle)

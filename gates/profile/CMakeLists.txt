@@ -1,0 +1,1 @@
+lockstep_library(profile INTO lockstep PUBLIC lockstep_reports)

@@ -1,0 +1,209 @@
+#include <internal/judge.h>
+
+#include "loader/places.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_EXPLAINED = 8 }; /* each costs a process */
+
+typedef struct {
+    const lk_finished_run *run;
+    lk_result *result;
+    lk_judgement judgement;
+    char kinds[256], gravest[900], places[1000];
+} tally;
+
+void lk_result_expect_findings(lk_result *result)
+{
+    json_t *json = lk_result_json(result);
+    if (!json_object_get(json, "findings"))
+        json_object_set_new(json, "findings", json_array());
+}
+
+static void explain(tally *t, json_t *finding, const char *message)
+{
+    lk_text places = {0};
+    lk_explain_places(&places, message, t->run->argv);
+    if (places.length)
+        json_object_set_new(finding, "host_code", lk_result_string(places.data + 1));
+    if (t->judgement.count == 0)
+        snprintf(t->places, sizeof t->places, "%s", lk_text_string(&places));
+    lk_text_free(&places);
+}
+
+/* Findings come gravest first. */
+static void add(tally *t, const char *kind, const char *message, uint64_t times, bool allowed)
+{
+    if (allowed) {
+        t->judgement.allowed++;
+        return;
+    }
+    json_t *finding = lk_result_finding(t->result, kind, "%s", message);
+    json_object_set_new(finding, "count", json_integer((json_int_t)times));
+    if (t->run->point) {
+        json_object_set_new(finding, "point", lk_result_string(t->run->point));
+        json_object_set_new(finding, "repeat", lk_result_string(t->run->repeat));
+    }
+    if (t->judgement.count < MOST_EXPLAINED)
+        explain(t, finding, message);
+    if (t->judgement.count++ == 0) {
+        snprintf(t->judgement.kind, sizeof t->judgement.kind, "%s", kind);
+        snprintf(t->gravest, sizeof t->gravest, "%s", message);
+        return;
+    }
+    char listed[40];
+    snprintf(listed, sizeof listed, " %s,", kind);
+    if (!strstr(t->kinds, listed))
+        strncat(t->kinds, listed, sizeof t->kinds - strlen(t->kinds) - 1);
+}
+
+static bool is_leak(lk_finding_kind kind)
+{
+    return kind == LK_FINDING_LEAK || kind == LK_FINDING_HANDLE_LEAK;
+}
+
+static void add_mock_findings(tally *t, bool leaks)
+{
+    const lk_mock_record *record = &t->run->report->record;
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const lk_mock_finding *found = &record->findings[i];
+        if (is_leak(found->kind) == leaks)
+            add(t, lk_finding_kind_name(found->kind), found->message, found->count, found->allowed);
+    }
+}
+
+static bool has_finding(const lk_mock_record *record, lk_finding_kind kind)
+{
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (record->findings[i].kind == kind)
+            return true;
+    return false;
+}
+
+static void add_own_finding(tally *t, lk_finding_kind kind, const char *message)
+{
+    add(t, lk_finding_kind_name(kind), message, 1, t->run->options->allow >> kind & 1U);
+}
+
+/* A shell reports the death of its child by signal N as its own exit with 128 + N. */
+static bool crashed(const lk_finished_run *run)
+{
+    const int passed_on = run->ended->exit_code - 128;
+    return run->ended->end == LK_PROCESS_SIGNALLED ||
+           (run->report->unfinished && passed_on > 0 && passed_on < NSIG);
+}
+
+/* Returns how many calls have the name of the first one that was failed, and gives their class. */
+static uint64_t count_namesakes(const lk_mock_record *record, lk_call_class *type)
+{
+    const size_t length = strcspn(record->first_injected, ":");
+    uint64_t made = 0;
+    for (size_t i = 0; i < record->point_count; i++) {
+        const lk_mock_point *point = &record->points[i];
+        if (strlen(point->call) == length &&
+            strncmp(point->call, record->first_injected, length) == 0) {
+            *type = point->type;
+            made += 1 + point->folded;
+        }
+    }
+    return made;
+}
+
+static void judge_success(tally *t)
+{
+    const lk_mock_record *record = &t->run->report->record;
+    lk_call_class type = LK_CALL_CLASSES;
+    const uint64_t namesakes = count_namesakes(record, &type);
+    if (type == LK_CALL_CLASSES || !lk_call_must_succeed(type))
+        return;
+    const uint64_t nth = strtoull(strchr(record->first_injected, ':') + 1, NULL, 10);
+    const bool made_good = t->run->clean_calls
+                               ? record->fallible[type] >= t->run->clean_calls + record->injected
+                               : namesakes >= nth + record->injected;
+    if (made_good || has_finding(record, LK_FINDING_IGNORED_ERROR))
+        return;
+    char message[256];
+    snprintf(message, sizeof message,
+             "the program exited with 0, although %s failed and was not made good by another %s",
+             record->first_injected, lk_call_class_name(type));
+    add_own_finding(t, LK_FINDING_IGNORED_ERROR, message);
+}
+
+lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
+{
+    const lk_mock_record *record = &run->report->record;
+    tally t = {.run = run, .result = result};
+    char message[512];
+
+    add_mock_findings(&t, false);
+    snprintf(message, sizeof message, "the program %s", run->ended->ending);
+    if (run->ended->end == LK_PROCESS_TIMED_OUT) {
+        add(&t, "hang", message, 1, false);
+    } else if (crashed(run)) {
+        add(&t, "crash", message, 1, false);
+    } else if (run->report->abandoned) {
+        snprintf(message, sizeof message,
+                 "a process ended without exit handlers, as by _exit, while it owned %" PRIu64
+                 " buffers, streams, events or graphs",
+                 run->report->abandoned);
+        add_own_finding(&t, LK_FINDING_LEAK, message);
+    }
+    if (run->ended->exit_code == 0 && record->injected)
+        judge_success(&t);
+    const lk_mock_errors *errors = &run->report->errors;
+    if (run->ended->exit_code == 0 && errors->unread[0] && !t.judgement.count &&
+        !has_finding(record, LK_FINDING_IGNORED_ERROR))
+        add(&t, lk_finding_kind_name(LK_FINDING_IGNORED_ERROR), errors->unread, 1,
+            errors->unread_allowed);
+    add_mock_findings(&t, true);
+
+    lk_judgement judgement = t.judgement;
+    if (judgement.count == 1)
+        snprintf(judgement.message, sizeof judgement.message, "%s: %s%s", t.judgement.kind,
+                 t.gravest, t.places);
+    else if (judgement.count > 1)
+        snprintf(judgement.message, sizeof judgement.message, "%s: %s (and %zu more:%.*s)%s",
+                 t.judgement.kind, t.gravest, judgement.count - 1, (int)strlen(t.kinds) - 1,
+                 t.kinds, t.places);
+    return judgement;
+}
+
+static void describe_kernels(const lk_mock_record *record, lk_result *result)
+{
+    if (!record->kernel_count)
+        return;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < record->kernel_count; i++) {
+        const lk_mock_kernel *kernel = &record->kernels[i];
+        json_array_append_new(rows, json_pack("[o I s]", lk_result_string(kernel->name),
+                                              (json_int_t)kernel->launches, kernel->label));
+    }
+    lk_result_exhibit(
+        result, "table", "Kernels",
+        json_pack("{s[sss] so}", "columns", "kernel", "launches", "label", "rows", rows));
+}
+
+void lk_describe_run(const lk_finished_run *run, lk_result *result)
+{
+    const lk_mock_record *record = &run->report->record;
+    lk_result_context(result, "device", "mock driver");
+    lk_result_metric(result, "processes", run->report->processes);
+    lk_result_metric(result, "calls", (double)record->calls);
+    lk_result_metric(result, "launches", (double)record->launches);
+    lk_result_metric(result, "allocations", (double)record->allocations);
+    lk_result_metric(result, "peak_device_bytes", (double)record->peak_bytes);
+    describe_kernels(record, result);
+    if (run->options->no_exec)
+        lk_result_check(result, "kernels", LK_SKIP,
+                        "--no-exec ran no kernel, so results mean nothing, and what kernels access "
+                        "was not checked: out-of-bounds, uninitialized, stream-race, host-race, "
+                        "shared-race, global-race");
+    const lk_mock_errors *errors = &run->report->errors;
+    if (errors->count)
+        lk_result_context(result, "first_error", "%s", errors->first);
+    lk_result_metric(result, "errors", (double)errors->count);
+}

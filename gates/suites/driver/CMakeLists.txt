@@ -1,1 +1,0 @@
-add_dependencies(suite_driver lockstep_mock_runtime driver_probe runtime_probe)

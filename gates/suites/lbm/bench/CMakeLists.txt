@@ -1,0 +1,1 @@
+lockstep_library(lbm_bench INTO solvers PUBLIC lockstep_bench lockstep_lbm PRIVATE lockstep_lbm_oracle)

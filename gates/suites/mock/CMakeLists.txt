@@ -1,1 +1,0 @@
-add_dependencies(suite_mock lockstep_mock_runtime planted)

@@ -1,0 +1,3 @@
+add_subdirectory(bench)
+lockstep_suite(scalar gates lockstep_scalar_bench lockstep_scalar_run lockstep_scalar_oracle
+               lockstep_exact_flows lockstep_bench_device)

@@ -1,0 +1,3 @@
+lockstep_library(sweep INTO lockstep PUBLIC lockstep_program
+                 PRIVATE lockstep_contracts Threads::Threads)
+add_subdirectory(host_faults)

@@ -1,0 +1,5 @@
+lockstep_library(timing INTO lockstep PUBLIC lockstep_reports)
+lockstep_embed(lockstep_timing lk_simg4ox_schema simg4ox.schema.json)
+configure_file(simg4ox.schema.json ${LOCKSTEP_PREFIX}/share/lockstep COPYONLY)
+install(FILES simg4ox.schema.json DESTINATION share/lockstep)
+lockstep_unit_tests(timing lockstep_gates)

@@ -1,0 +1,43 @@
+/* Starting a program on the mock, any number of times, each run with a report folder of its own. */
+#ifndef LOCKSTEP_LOADER_LAUNCHER_H
+#define LOCKSTEP_LOADER_LAUNCHER_H
+
+#include "linkage.h"
+
+#include <lockstep/file.h>
+#include <lockstep/mock_child.h>
+#include <lockstep/process.h>
+#include <lockstep/text.h>
+
+enum { LK_CHANGED_VARIABLES = 5 };
+
+typedef struct {
+    const lk_mock_program *program;
+    lk_linkage linkage;
+    lk_path scratch;
+    lk_text changes[LK_CHANGED_VARIABLES]; /* "LD_LIBRARY_PATH=..." and so on; some empty */
+    lk_mock_env settings;
+    const char *environment[LK_CHANGED_VARIABLES + LK_MOCK_ENV_COUNT + 1];
+} lk_launcher;
+
+/* Refuses bad options, and a program that is known not to work. Close it even after a failure.
+ * An interrupt takes effect only once it is closed, and its folder gone. */
+lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err);
+void lk_launcher_close(lk_launcher *launcher);
+
+lk_status lk_launcher_folder(const lk_launcher *launcher, size_t run, lk_path *folder,
+                             lk_error *err);
+
+/* Makes the run's report folder and fills `process`, which is valid until the next call. Run 0
+ * runs alone, and what it leaves running is followed. */
+lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_options *options,
+                              lk_process *process, lk_error *err);
+
+lk_status lk_launcher_report(const lk_launcher *launcher, size_t run, lk_mock_outcome *report,
+                             lk_error *err);
+
+/* LK_ERR_UNAVAILABLE, with the remedy, if the run bypassed the mock or asked too much of it. */
+lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process_outcome *ended,
+                                   const lk_mock_outcome *report, lk_error *err);
+
+#endif

@@ -1,0 +1,308 @@
+/* A radix tree of 64 branches a level, with a page's bitmap at each leaf. A branch with no members
+ * is NULL, and one with nothing else is FULL. */
+#include "ptx/shadow/byte_set.h"
+
+#include "ptx/shadow/vectors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FAN = 64, TOP = 5 };
+
+typedef union lk_byte_node {
+    union lk_byte_node *child[FAN];
+    uint64_t bits[FAN];
+} node;
+
+static node full_marker;
+static const node empty_leaf;
+#define FULL (&full_marker)
+
+/* The bytes under one branch, or one word, of a node at `level`. */
+static uint64_t branch_bytes(unsigned level)
+{
+    return (uint64_t)64 << (6 * level);
+}
+
+static void release(node *at, unsigned level)
+{
+    if (!at || at == FULL)
+        return;
+    for (unsigned i = 0; level > 0 && i < FAN; i++)
+        release(at->child[i], level - 1);
+    free(at);
+}
+
+/* Turns NULL or FULL into a node that can be changed. */
+static bool open_node(node **at, unsigned level)
+{
+    if (*at && *at != FULL)
+        return true;
+    node *opened = malloc(sizeof *opened);
+    if (!opened)
+        return false;
+    node *const uniform = *at;
+    for (unsigned i = 0; level > 0 && i < FAN; i++)
+        opened->child[i] = uniform;
+    if (level == 0)
+        memset(opened->bits, uniform ? 0xff : 0, sizeof opened->bits);
+    *at = opened;
+    return true;
+}
+
+/* Replaces a node that has just gained members, or lost some, if that left it uniform. */
+static void close_node(node **at, unsigned level, bool gained)
+{
+    node *uniform = gained ? FULL : NULL;
+    const uint64_t word = gained ? UINT64_MAX : 0;
+    /* Sets are filled upwards or downwards, so one of the ends usually tells. */
+    for (unsigned low = 0, high = FAN - 1; low < high; low++, high--)
+        if (level > 0 ? (*at)->child[low] != uniform || (*at)->child[high] != uniform
+                      : (*at)->bits[low] != word || (*at)->bits[high] != word)
+            return;
+    free(*at);
+    *at = uniform;
+}
+
+static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool member)
+{
+    node *uniform = member ? FULL : NULL;
+    const uint64_t step = branch_bytes(level);
+    if (*at == uniform || (begin == 0 && end == FAN * step)) {
+        release(*at, level);
+        *at = uniform;
+        return true;
+    }
+    if (!open_node(at, level))
+        return false;
+    bool done = true;
+    for (uint64_t i = begin / step; done && i * step < end; i++) {
+        const uint64_t from = begin > i * step ? begin - i * step : 0;
+        const uint64_t to = end < (i + 1) * step ? end - i * step : step;
+        if (level > 0) {
+            done = assign(&(*at)->child[i], level - 1, from, to, member);
+        } else {
+            const uint64_t mask = UINT64_MAX >> (64 - (to - from)) << from;
+            (*at)->bits[i] = member ? (*at)->bits[i] | mask : (*at)->bits[i] & ~mask;
+        }
+    }
+    close_node(at, level, member);
+    return done;
+}
+
+LK_WIDEST_VECTORS static void assign_bits(uint64_t *restrict bits, const uint64_t *restrict chosen,
+                                          bool member)
+{
+    const uint64_t value = member ? UINT64_MAX : 0;
+    for (unsigned i = 0; i < FAN; i++)
+        bits[i] = (bits[i] & ~chosen[i]) | (value & chosen[i]);
+}
+
+/* Makes every member of `other` a member of *at, or no member of it. */
+static bool assign_members(node **at, const node *other, unsigned level, bool member)
+{
+    if (!other || *at == (member ? FULL : NULL))
+        return true;
+    if (other == FULL) {
+        release(*at, level);
+        *at = member ? FULL : NULL;
+        return true;
+    }
+    if (level == 0 && !*at) {
+        *at = malloc(sizeof **at);
+        if (*at)
+            **at = *other;
+        return *at != NULL;
+    }
+    if (!open_node(at, level))
+        return false;
+    bool done = true;
+    if (level == 0)
+        assign_bits((*at)->bits, other->bits, member);
+    for (unsigned i = 0; level > 0 && done && i < FAN; i++)
+        done = !other->child[i] ||
+               assign_members(&(*at)->child[i], other->child[i], level - 1, member);
+    close_node(at, level, member);
+    return done;
+}
+
+/* Branches that *at lacks are moved over, not copied. */
+static void absorb(node **at, node *other, unsigned level)
+{
+    if (!other || *at == FULL) {
+        release(other, level);
+    } else if (!*at || other == FULL) {
+        release(*at, level);
+        *at = other;
+    } else {
+        if (level == 0)
+            assign_bits((*at)->bits, other->bits, true);
+        for (unsigned i = 0; level > 0 && i < FAN; i++)
+            absorb(&(*at)->child[i], other->child[i], level - 1);
+        free(other);
+        close_node(at, level, true);
+    }
+}
+
+static bool add_leaf(node **at, unsigned level, uint64_t page, const node *leaf)
+{
+    if (level == 0 || *at == FULL)
+        return assign_members(at, leaf, level, true);
+    if (!open_node(at, level))
+        return false;
+    const bool done =
+        add_leaf(&(*at)->child[page >> (6 * (level - 1)) & 63], level - 1, page, leaf);
+    close_node(at, level, true);
+    return done;
+}
+
+void lk_byte_set_clear(lk_byte_set *set)
+{
+    release(set->root, TOP);
+    set->root = NULL;
+}
+
+bool lk_byte_set_is_empty(const lk_byte_set *set)
+{
+    return !set->root;
+}
+
+static bool assign_range(lk_byte_set *set, uint64_t offset, uint64_t size, bool member)
+{
+    if (size == 0 || offset >= LK_BYTE_SET_LIMIT)
+        return true;
+    const uint64_t end = size < LK_BYTE_SET_LIMIT - offset ? offset + size : LK_BYTE_SET_LIMIT;
+    return assign(&set->root, TOP, offset, end, member);
+}
+
+bool lk_byte_set_add(lk_byte_set *set, uint64_t offset, uint64_t size)
+{
+    return assign_range(set, offset, size, true);
+}
+
+bool lk_byte_set_remove(lk_byte_set *set, uint64_t offset, uint64_t size)
+{
+    return assign_range(set, offset, size, false);
+}
+
+bool lk_byte_set_unite(lk_byte_set *set, const lk_byte_set *other)
+{
+    return set == other || assign_members(&set->root, other->root, TOP, true);
+}
+
+void lk_byte_set_absorb(lk_byte_set *set, lk_byte_set *other)
+{
+    absorb(&set->root, other->root, TOP);
+    other->root = NULL;
+}
+
+bool lk_byte_set_subtract(lk_byte_set *set, const lk_byte_set *other)
+{
+    if (set == other)
+        lk_byte_set_clear(set);
+    return assign_members(&set->root, other->root, TOP, false);
+}
+
+LK_WIDEST_VECTORS static const node *as_leaf(const uint64_t bits[LK_PAGE_WORDS])
+{
+    uint64_t any = 0, all = UINT64_MAX;
+    for (unsigned i = 0; i < FAN; i++) {
+        any |= bits[i];
+        all &= bits[i];
+    }
+    return all == UINT64_MAX ? FULL : any ? (const node *)bits : NULL;
+}
+
+bool lk_byte_set_add_page(lk_byte_set *set, uint64_t page, const uint64_t bits[LK_PAGE_WORDS])
+{
+    const node *leaf = as_leaf(bits);
+    return !leaf || add_leaf(&set->root, TOP, page, leaf);
+}
+
+bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *from,
+                      uint64_t from_offset, uint64_t size)
+{
+    const uint64_t end = from_offset + size;
+    if (lk_byte_set_next(from, from_offset, false) >= end)
+        return lk_byte_set_add(to, to_offset, size);
+    lk_byte_set moved = {0};
+    bool done = true;
+    for (uint64_t at = lk_byte_set_next(from, from_offset, true); done && at < end;) {
+        const uint64_t gap = lk_byte_set_next(from, at, false);
+        done = lk_byte_set_add(&moved, at - from_offset + to_offset, (gap < end ? gap : end) - at);
+        at = lk_byte_set_next(from, gap, true);
+    }
+    done = done && lk_byte_set_remove(to, to_offset, size) && lk_byte_set_unite(to, &moved);
+    lk_byte_set_clear(&moved);
+    return done;
+}
+
+static uint64_t word_of(const node *leaf, uint64_t i)
+{
+    return leaf == FULL ? UINT64_MAX : leaf ? leaf->bits[i] : 0;
+}
+
+static const node *child_of(const node *at, uint64_t i)
+{
+    return at && at != FULL ? at->child[i] : at;
+}
+
+/* The first offset from `from` on that is in `within` and whose membership of `at` is `member`. */
+static uint64_t search(const node *at, const node *within, unsigned level, uint64_t from,
+                       bool member)
+{
+    if (!within || at == (member ? NULL : FULL))
+        return LK_BYTE_SET_LIMIT;
+    if (within == FULL && at == (member ? FULL : NULL))
+        return from;
+    const uint64_t step = branch_bytes(level);
+    for (uint64_t i = from / step, start = from % step; i < FAN; i++, start = 0) {
+        if (level > 0) {
+            const uint64_t found =
+                search(child_of(at, i), child_of(within, i), level - 1, start, member);
+            if (found != LK_BYTE_SET_LIMIT)
+                return i * step + found;
+            continue;
+        }
+        const uint64_t word = (member ? word_of(at, i) : ~word_of(at, i)) & word_of(within, i);
+        if (word >> start)
+            return i * step + start + (uint64_t)__builtin_ctzll(word >> start);
+    }
+    return LK_BYTE_SET_LIMIT;
+}
+
+uint64_t lk_byte_set_next(const lk_byte_set *set, uint64_t from, bool member)
+{
+    return from < LK_BYTE_SET_LIMIT ? search(set->root, FULL, TOP, from, member)
+                                    : LK_BYTE_SET_LIMIT;
+}
+
+bool lk_byte_set_first_common(const lk_byte_set *a, const lk_byte_set *b, uint64_t *offset)
+{
+    *offset = search(a->root, b->root, TOP, 0, true);
+    return *offset != LK_BYTE_SET_LIMIT;
+}
+
+static uint64_t count(const node *at, unsigned level)
+{
+    if (!at || at == FULL)
+        return at ? FAN * branch_bytes(level) : 0;
+    uint64_t total = 0;
+    for (unsigned i = 0; i < FAN; i++)
+        total += level > 0 ? count(at->child[i], level - 1)
+                           : (uint64_t)__builtin_popcountll(at->bits[i]);
+    return total;
+}
+
+uint64_t lk_byte_set_count(const lk_byte_set *set)
+{
+    return count(set->root, TOP);
+}
+
+const uint64_t *lk_byte_set_page(const lk_byte_set *set, uint64_t page)
+{
+    const node *at = set->root;
+    for (unsigned level = TOP; level > 0; level--)
+        at = child_of(at, page >> (6 * (level - 1)) & 63);
+    return at == FULL ? NULL : at ? at->bits : empty_leaf.bits;
+}

@@ -1,0 +1,87 @@
+#include "ptx/shadow/memory.h"
+
+#include "ptx/shadow/heap.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How many regions start at or below `address`. */
+static size_t count_up_to(const lk_memory *memory, uint64_t address)
+{
+    size_t low = 0, high = memory->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (memory->regions[middle]->address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool lk_memory_insert(lk_memory *memory, lk_region *region)
+{
+    if (memory->count == memory->capacity) {
+        const size_t capacity = 2 * memory->capacity + 16;
+        lk_region **regions = realloc(memory->regions, capacity * sizeof(lk_region *));
+        if (!regions)
+            return false;
+        memory->regions = regions;
+        memory->capacity = capacity;
+    }
+    const size_t at = count_up_to(memory, region->address);
+    memmove(memory->regions + at + 1, memory->regions + at,
+            (memory->count++ - at) * sizeof(lk_region *));
+    memory->regions[at] = region;
+    return true;
+}
+
+void lk_memory_remove(lk_memory *memory, const lk_region *region)
+{
+    const size_t after = count_up_to(memory, region->address);
+    if (after > 0 && memory->regions[after - 1] == region)
+        memmove(memory->regions + after - 1, memory->regions + after,
+                (memory->count-- - after) * sizeof(lk_region *));
+}
+
+lk_region *lk_memory_find(const lk_memory *memory, uint64_t address)
+{
+    const size_t after = count_up_to(memory, address);
+    lk_region *below = after > 0 ? memory->regions[after - 1] : NULL;
+    return below && address - below->address < below->size ? below : NULL;
+}
+
+lk_region *lk_memory_nearest(const lk_memory *memory, uint64_t address)
+{
+    const size_t after = count_up_to(memory, address);
+    lk_region *below = after > 0 ? memory->regions[after - 1] : NULL;
+    lk_region *above = after < memory->count ? memory->regions[after] : NULL;
+    if (!below || !above)
+        return below ? below : above;
+    const uint64_t end = below->address + below->size;
+    return address < end || address - end < above->address - address ? below : above;
+}
+
+void lk_memory_clear(lk_memory *memory)
+{
+    for (size_t i = 0; i < LK_MAX_HOST_THREADS; i++)
+        lk_arena_reset(&memory->scratch[i], 0);
+    lk_heap_destroy(memory->heap);
+    free(memory->regions);
+    *memory = (lk_memory){0};
+}
+
+void lk_region_use_clear(lk_region_use *use)
+{
+    lk_byte_set_clear(&use->read);
+    lk_byte_set_clear(&use->written);
+    lk_byte_set_clear(&use->atomic);
+}
+
+void lk_footprint_clear(lk_footprint *footprint)
+{
+    for (size_t i = 0; i < footprint->count; i++)
+        lk_region_use_clear(&footprint->uses[i]);
+    free(footprint->uses);
+    *footprint = (lk_footprint){0};
+}

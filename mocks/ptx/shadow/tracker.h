@@ -1,0 +1,35 @@
+/* The pages of global memory that one host thread has touched during a launch. Together, the
+ * trackers of a launch can tell whether their threads met, and can undo it or give its footprint.
+ */
+#ifndef LOCKSTEP_ACCESS_TRACKER_H
+#define LOCKSTEP_ACCESS_TRACKER_H
+
+#include "ptx/shadow/page.h"
+
+/* Zero-initialised, but for `arena`, at the start. All its memory is the arena's. */
+typedef struct {
+    lk_arena *arena;
+    lk_page **table; /* hashed by address */
+    size_t capacity, count;
+    lk_page *newest;
+} lk_tracker;
+
+/* The page that holds `offset` of `region`. *added says whether it is new. NULL without memory. */
+lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset, bool *added);
+
+/* Keeps a copy of the page, before its first change. False without memory. */
+bool lk_tracker_save(lk_tracker *tracker, lk_page *page);
+
+/* Whether one thread wrote a byte that another touched. */
+bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count);
+
+/* Puts back every byte that was changed. */
+void lk_trackers_undo(const lk_tracker *const *trackers, size_t count);
+
+/* Each thread fills an empty footprint, one of these absorbs the rest, and the commit marks what
+ * was written as initialized. All three are false without memory. */
+bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint);
+bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part);
+bool lk_footprint_commit(lk_footprint *footprint);
+
+#endif

@@ -1,0 +1,122 @@
+/* The set of named samples that every reader fills. */
+#include "readers.h"
+
+#include "name_index.h"
+
+#include <float.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void merge(lk_samples *samples, lk_samples more)
+{
+    if (more.count == 0)
+        return;
+    const double step = more.mean - samples->mean;
+    const double share = (double)more.count / (double)(samples->count + more.count);
+    samples->squares += more.squares + (double)samples->count * share * step * step;
+    samples->mean += step * share;
+    samples->count += more.count;
+}
+
+void lk_samples_add(lk_samples *samples, double seconds)
+{
+    merge(samples, lk_one_sample(seconds));
+}
+
+double lk_samples_noise(lk_samples samples)
+{
+    if (samples.count < 2 || samples.mean == 0)
+        return 0;
+    return sqrt(samples.squares / (double)(samples.count - 1)) / samples.mean;
+}
+
+lk_samples lk_summarised_samples(double count, double mean, double deviation)
+{
+    if (!(count >= 2 && count <= 1e12 && deviation >= 0 && isfinite(deviation)))
+        return lk_one_sample(mean);
+    return (lk_samples){(uint64_t)count, mean, deviation * deviation * (floor(count) - 1)};
+}
+
+static lk_benchmark *entry(lk_benchmark_file *file, const char *name)
+{
+    size_t position;
+    if (lk_name_index_find(file->index, name, &position))
+        return &file->benchmarks[position];
+    lk_benchmark *all = lk_room_for_one_more(file->benchmarks, file->count, sizeof *all);
+    if (!all)
+        return NULL;
+    file->benchmarks = all;
+    all[file->count] = (lk_benchmark){.name = lk_name_index_add(&file->index, name)};
+    return all[file->count].name ? &all[file->count++] : NULL;
+}
+
+lk_status lk_benchmark_add(lk_benchmark_file *file, const char *name, lk_samples samples,
+                           const char *problem, lk_error *err)
+{
+    if (samples.mean < 0)
+        return lk_fail(err, LK_ERR_INPUT, "a time cannot be negative: %g s", samples.mean);
+    lk_benchmark *benchmark = entry(file, name);
+    if (!benchmark)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for another benchmark");
+    if (file->count > LK_MAX_BENCHMARKS)
+        return lk_fail(err, LK_ERR_INPUT, "a file may hold at most %d benchmarks",
+                       LK_MAX_BENCHMARKS);
+    merge(&benchmark->samples, samples);
+    if (!problem && !(isfinite(benchmark->samples.mean) && isfinite(benchmark->samples.squares)))
+        problem = "one of its times is NaN or infinite";
+    if (problem && !benchmark->problem)
+        benchmark->problem = strdup(problem);
+    if (problem && !benchmark->problem)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for another benchmark");
+    return LK_OK;
+}
+
+void lk_benchmark_add_at(lk_json at, lk_benchmark_file *file, const char *name, lk_samples samples,
+                         const char *problem)
+{
+    lk_error cause;
+    if (lk_benchmark_add(file, name, samples, problem, &cause) != LK_OK)
+        lk_json_refuse(at, "%s", cause.message);
+}
+
+void lk_benchmark_work(lk_benchmark_file *file, const char *name, lk_json work)
+{
+    size_t position;
+    if (lk_name_index_find(file->index, name, &position))
+        file->benchmarks[position].work = lk_json_number(work, 0, DBL_MAX, 0);
+}
+
+void lk_benchmark_hardware(lk_benchmark_file *file, const char *format, ...)
+{
+    char part[sizeof file->hardware];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(part, sizeof part, format, args);
+    va_end(args);
+    const size_t used = strlen(file->hardware);
+    if (*part)
+        (void)snprintf(file->hardware + used, sizeof file->hardware - used, "%s%.200s",
+                       used ? ", " : "", part);
+}
+
+double lk_json_time(lk_json at)
+{
+    return json_is_null(at.value) ? (double)NAN : lk_json_number(at, 0, DBL_MAX, NAN);
+}
+
+const lk_benchmark *lk_benchmark_find(const lk_benchmark_file *file, const char *name)
+{
+    size_t position;
+    return lk_name_index_find(file->index, name, &position) ? &file->benchmarks[position] : NULL;
+}
+
+void lk_benchmark_file_free(lk_benchmark_file *file)
+{
+    for (size_t i = 0; i < file->count; i++)
+        free(file->benchmarks[i].problem);
+    free(file->benchmarks);
+    lk_name_index_free(file->index);
+    *file = (lk_benchmark_file){0};
+}

@@ -1,0 +1,46 @@
+/* One reader for each kind of benchmark file, and what they fill it with. */
+#ifndef LOCKSTEP_TIMING_READERS_H
+#define LOCKSTEP_TIMING_READERS_H
+
+#include "line_reader.h"
+
+#include <lockstep/benchmark_file.h>
+#include <lockstep/json_input.h>
+
+lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
+                             lk_benchmark_file *file, lk_error *err);
+
+/* These record their faults in root's file. `metric` may be NULL. */
+void lk_read_google_benchmark(lk_json root, const char *metric, lk_benchmark_file *file);
+void lk_read_nvbench(lk_json root, const char *metric, lk_benchmark_file *file);
+void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file *file);
+void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file *file);
+
+/* Adds samples, which may be none, to the benchmark of that name, and creates it if need be.
+ * `problem` is NULL or why the benchmark does not count; a time that is NaN or infinite is one.
+ * A negative time is an error. */
+lk_status lk_benchmark_add(lk_benchmark_file *file, const char *name, lk_samples samples,
+                           const char *problem, lk_error *err);
+
+/* The same, with any fault recorded at `at`. */
+void lk_benchmark_add_at(lk_json at, lk_benchmark_file *file, const char *name, lk_samples samples,
+                         const char *problem);
+
+/* Notes the work of a benchmark that was added, if `work` is there. */
+void lk_benchmark_work(lk_benchmark_file *file, const char *name, lk_json work);
+
+/* Appends a part to the file's description of its hardware. */
+void lk_benchmark_hardware(lk_benchmark_file *file, const char *format, ...) LK_PRINTF(2, 3);
+
+/* A time that a program wrote: a number, or NaN for null. Anything else is refused. */
+double lk_json_time(lk_json at);
+
+static inline lk_samples lk_one_sample(double seconds)
+{
+    return (lk_samples){.count = 1, .mean = seconds};
+}
+
+/* From a mean and a standard deviation. Without a usable deviation, the mean is one sample. */
+lk_samples lk_summarised_samples(double count, double mean, double deviation);
+
+#endif

@@ -1,0 +1,14 @@
+/* CSV from lines that are already open, for readers that look at a file before they know its kind.
+ */
+#ifndef LOCKSTEP_CSV_LINES_H
+#define LOCKSTEP_CSV_LINES_H
+
+#include "line_reader.h"
+
+#include <lockstep/csv_reader.h>
+
+/* Like lk_csv_open. It moves what it takes out of `lines`, which the caller still closes. */
+lk_status lk_csv_open_lines(lk_line_reader *lines, lk_csv_header header, lk_csv **out,
+                            lk_error *err);
+
+#endif

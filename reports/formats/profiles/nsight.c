@@ -1,0 +1,86 @@
+#include "nsight.h"
+
+#include "csv/csv_lines.h"
+#include "time_unit.h"
+
+#include <lockstep/number.h>
+
+#include <math.h>
+
+bool lk_nsight_row_has_number(const lk_csv *csv)
+{
+    double value;
+    for (size_t i = 0; i < lk_csv_field_count(csv); i++)
+        if (lk_number_parse(lk_csv_field(csv, i), '.', &value) ||
+            lk_number_parse(lk_csv_field(csv, i), ',', &value))
+            return true;
+    return false;
+}
+
+/* If `whole`, three digits after a point or a comma are thousands, whatever the file's locale. */
+static lk_status read_amount(lk_csv *csv, size_t column, bool whole, double *value, lk_error *err)
+{
+    const char *text = lk_csv_field(csv, column);
+    int64_t integer;
+    if (whole && (lk_number_parse_integer(text, '.', &integer) ||
+                  lk_number_parse_integer(text, ',', &integer)))
+        *value = (double)integer;
+    else
+        LK_TRY(lk_csv_number(csv, column, value, err));
+    if (!(*value >= 0 && *value <= 0x1p63))
+        return lk_fail(err, LK_ERR_INPUT, "expected 0 or more, found \"%.40s\"", text);
+    return LK_OK;
+}
+
+lk_status lk_nsight_count(lk_csv *csv, size_t column, uint64_t *count, lk_error *err)
+{
+    double value = 0;
+    lk_status status = read_amount(csv, column, true, &value, err);
+    if (status == LK_OK && value != floor(value))
+        status = lk_fail(err, LK_ERR_INPUT, "expected a whole number, found %g", value);
+    *count = status == LK_OK ? (uint64_t)value : 0;
+    return lk_csv_locate(csv, column, status, err);
+}
+
+lk_status lk_nsight_seconds(lk_csv *csv, size_t column, const char *unit, double *seconds,
+                            lk_error *err)
+{
+    const double per_second = lk_time_units_per_second(unit);
+    if (per_second == 0)
+        return lk_csv_locate(
+            csv, column, lk_fail(err, LK_ERR_INPUT, "unknown unit of time \"%.40s\"", unit), err);
+    double value = 0;
+    const lk_status status = read_amount(csv, column, per_second == 1e9, &value, err);
+    *seconds = value / per_second;
+    return lk_csv_locate(csv, column, status, err);
+}
+
+lk_status lk_nsight_add(lk_profile_source *source, lk_csv *csv, size_t column, double seconds,
+                        uint64_t calls, lk_error *err)
+{
+    const char *name = lk_csv_name(csv, column);
+    const lk_status status = *name ? lk_kernel_table_add(source->table, name, seconds, calls, err)
+                                   : lk_fail(err, LK_ERR_INPUT, "the kernel has no name");
+    return lk_csv_locate(csv, column, status, err);
+}
+
+lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
+{
+    static const struct {
+        const char *header[2];
+        lk_profiler profiler;
+        lk_status (*read)(lk_profile_source *source, lk_csv *csv, lk_error *err);
+    } tools[] = {{{"Instances", "Name"}, LK_PROFILER_NSIGHT_SYSTEMS, lk_read_nsight_systems},
+                 {{"ID", "Kernel Name"}, LK_PROFILER_NSIGHT_COMPUTE, lk_read_nsight_compute}};
+    for (size_t i = 0; i < LK_COUNT(tools) && source->tables == 0; i++) {
+        lk_line_reader lines = lk_line_reader_of_text(source->path, source->text);
+        lk_csv *csv = NULL;
+        if (lk_csv_open_lines(&lines, (lk_csv_header){tools[i].header, 2, 2}, &csv, NULL) != LK_OK)
+            continue;
+        source->table->profiler = tools[i].profiler;
+        const lk_status status = tools[i].read(source, csv, err);
+        lk_csv_close(csv);
+        LK_TRY(status);
+    }
+    return LK_OK;
+}

@@ -1,0 +1,95 @@
+#include "mend.h"
+
+#include "kernels/arguments.h"
+#include "kernels/geometry.h"
+
+#include <stdlib.h>
+
+/* Bands along the edges are cut into pieces DEPTH thick and LONG long; the rest into squares. */
+enum { MARGINS = 2 * (DEPTH - 1), LONG = MEND_BLOCK / (DEPTH + MARGINS) - MARGINS, SQUARE = 16 };
+_Static_assert((SQUARE + MARGINS) * (SQUARE + MARGINS) <= MEND_BLOCK, "a square must fit a block");
+
+static int least(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+/* Adds the pieces of `box`; if `wanted` is given, only those that it marks. Until there is room for
+ * them, it only counts. */
+static void cut(mend_list *list, lk_lbm_box box, int width, int height, const bool *wanted)
+{
+    for (int y = box.y0; y < box.y1; y += height)
+        for (int x = box.x0; x < box.x1; x += width) {
+            const bool skipped = wanted ? !*wanted++ : false;
+            if (skipped)
+                continue;
+            if (list->boxes)
+                list->boxes[list->count] =
+                    (lk_lbm_box){x, y, least(x + width, box.x1), least(y + height, box.y1)};
+            list->count++;
+        }
+}
+
+static void cut_all(mend_list *list, lk_lbm_box fluid, lk_lbm_box inner, const bool *near_links)
+{
+    list->count = 0;
+    cut(list, inner, SQUARE, SQUARE, near_links);
+    cut(list, (lk_lbm_box){fluid.x0, inner.y0, inner.x0, inner.y1}, DEPTH, LONG, NULL);
+    cut(list, (lk_lbm_box){inner.x1, inner.y0, fluid.x1, inner.y1}, DEPTH, LONG, NULL);
+    cut(list, (lk_lbm_box){fluid.x0, fluid.y0, fluid.x1, inner.y0}, LONG, DEPTH, NULL);
+    cut(list, (lk_lbm_box){fluid.x0, inner.y1, fluid.x1, fluid.y1}, LONG, DEPTH, NULL);
+}
+
+/* Takes a band off both ends of a range, which may use it up. */
+static void take_bands(int32_t *low, int32_t *high)
+{
+    *low = least(*low + DEPTH, *high);
+    *high -= least(DEPTH, *high - *low);
+}
+
+static size_t squares_over(int cells)
+{
+    return (size_t)(cells + SQUARE - 1) / SQUARE;
+}
+
+static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, lk_lbm_box inner,
+                            bool *marks)
+{
+    for (const lk_lbm_link_row *link = links->rows; link && link < links->rows + links->count;
+         link++)
+        for (int dy = 1 - DEPTH; dy < DEPTH; dy++)
+            for (int dx = 1 - DEPTH; dx < DEPTH; dx++) {
+                const int x = wrapped(link->x + dx, setup->nx),
+                          y = wrapped(link->y + dy, setup->ny);
+                if (lk_lbm_in_box(inner, x, y))
+                    marks[(size_t)((y - inner.y0) / SQUARE) * squares_over(inner.x1 - inner.x0) +
+                          (size_t)((x - inner.x0) / SQUARE)] = true;
+            }
+}
+
+lk_status lk_lbm_plan_mending(const lk_lbm_case *setup, const lbm_links *links, mend_list *list,
+                              lk_error *err)
+{
+    const int walls = setup->boundary != LK_LBM_PERIODIC;
+    const lk_lbm_box fluid = {0, walls, setup->nx, setup->ny - walls};
+    lk_lbm_box inner = fluid;
+    if (walls)
+        take_bands(&inner.y0, &inner.y1);
+    /* The march moves pairs of cells, so it wraps a row of odd length wrongly. */
+    if (setup->boundary == LK_LBM_CAVITY || setup->boundary == LK_LBM_CHANNEL || setup->nx % 2)
+        take_bands(&inner.x0, &inner.x1);
+
+    *list = (mend_list){0};
+    bool *near_links = calloc(
+        squares_over(inner.x1 - inner.x0) * squares_over(inner.y1 - inner.y0) + 1, sizeof(bool));
+    if (near_links) {
+        mark_near_links(setup, links, inner, near_links);
+        cut_all(list, fluid, inner, near_links);
+        list->boxes = calloc(list->count + 1, sizeof *list->boxes);
+    }
+    if (list->boxes)
+        cut_all(list, fluid, inner, near_links);
+    free(near_links);
+    return list->boxes ? LK_OK
+                       : lk_fail(err, LK_ERR_MEMORY, "no host memory to plan the deep pass");
+}

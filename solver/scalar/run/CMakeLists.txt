@@ -1,0 +1,2 @@
+lockstep_library(scalar_run INTO solvers PUBLIC lockstep_scalar_model)
+lockstep_unit_tests(scalar_run lockstep_scalar_run lockstep_scalar_oracle lockstep_gates)
