@@ -1,5 +1,6 @@
 #include "process_child.h"
 
+#include <internal/list.h>
 #include <lockstep/clock.h>
 
 #include <errno.h>
@@ -148,14 +149,12 @@ static void drop_middle(lk_child_stream *stream)
 
 static void keep(lk_child_stream *stream, const char *chunk, size_t size)
 {
-    char *bytes = realloc(stream->bytes, stream->size + size);
-    if (!bytes) {
+    if (!LK_RESERVE(stream->bytes, stream->capacity, stream->size + size)) {
         stream->out_of_memory = true;
         return;
     }
     for (size_t i = 0; i < size; i++) /* a NUL would hide all that follows it */
-        bytes[stream->size + i] = (char)(chunk[i] ? chunk[i] : '?');
-    stream->bytes = bytes;
+        stream->bytes[stream->size + i] = (char)(chunk[i] ? chunk[i] : '?');
     stream->size += size;
     if (stream->size > LK_PROCESS_OUTPUT_LIMIT + KEPT_HALF)
         drop_middle(stream);

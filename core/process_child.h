@@ -11,7 +11,7 @@
 typedef struct {
     int fd; /* -1 when not captured, or at its end */
     char *bytes;
-    size_t size, dropped;
+    size_t capacity, size, dropped;
     bool out_of_memory;
 } lk_child_stream;
 

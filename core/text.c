@@ -1,5 +1,6 @@
 #include <lockstep/text.h>
 
+#include <internal/list.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,18 +9,9 @@ static const char replacement[] = "\xef\xbf\xbd";
 
 static bool reserve(lk_text *text, size_t extra)
 {
-    if (text->failed)
-        return false;
-    if (text->length + extra < text->capacity)
-        return true;
-    const size_t capacity = 2 * (text->length + extra) + 64;
-    char *data = realloc(text->data, capacity);
-    text->failed = !data;
-    if (data) {
-        text->data = data;
-        text->capacity = capacity;
-    }
-    return data != NULL;
+    text->failed =
+        text->failed || !LK_RESERVE(text->data, text->capacity, text->length + extra + 64);
+    return !text->failed;
 }
 
 void lk_text_append(lk_text *text, const char *bytes, size_t count)

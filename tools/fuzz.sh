@@ -27,9 +27,9 @@ clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GN
     -DLOCKSTEP_LIBFUZZER -I{core,reports,gates/{compare,profile,timing}}/include -Ireports/formats \
     -o "$work/readers" \
     gates/tests/readers_fuzz_test.c "$work/schema.c" \
-    core/{array,file,scratch,status,table,text}.c reports/page/picture.c \
+    core/{array,convert,file,scratch,status,table,text}.c reports/page/picture.c \
     reports/{result,formats,formats/*}/*.c gates/{compare,profile,timing}/*.c \
-    "${libraries[@]}" -lcsv -lm
+    "${libraries[@]}" -lcsv -lsupc++ -lm
 
 LOCKSTEP_PREFIX=build "$work/readers" "$work/corpus" -artifact_prefix="$work/" -max_len=4096 \
     -timeout=10 -max_total_time="${1:-600}" "${@:2}"

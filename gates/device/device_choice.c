@@ -1,6 +1,7 @@
 #include <lockstep/device_choice.h>
 
 #include <lockstep/contract.h>
+#include <lockstep/device.h>
 #include <lockstep/file.h>
 
 #include <dlfcn.h>
@@ -38,77 +39,31 @@ const char *lk_target_name(lk_target target)
     return target_names[target];
 }
 
-/* The few Driver API calls that tell whether there is a GPU. Each returns 0 for success. */
-typedef struct {
-    int (*init)(unsigned flags);
-    int (*version)(int *version);
-    int (*device)(int *device, int ordinal);
-    int (*name)(char *name, int size, int device);
-    int (*attribute)(int *value, int attribute, int device);
-    int (*error_name)(int error, const char **name);
-} driver_calls;
-
-static bool find_call(void *library, const char *name, void *call)
-{
-    void *address = dlsym(library, name);
-    memcpy(call, (const void *)&address, sizeof address);
-    return address != NULL;
-}
-
-static bool find_calls(void *library, driver_calls *calls)
-{
-    return find_call(library, "cuInit", (void *)&calls->init) &&
-           find_call(library, "cuDriverGetVersion", (void *)&calls->version) &&
-           find_call(library, "cuDeviceGet", (void *)&calls->device) &&
-           find_call(library, "cuDeviceGetName", (void *)&calls->name) &&
-           find_call(library, "cuDeviceGetAttribute", (void *)&calls->attribute) &&
-           find_call(library, "cuGetErrorName", (void *)&calls->error_name);
-}
-
 /* The driver's release is in no API call, only in the name of its file. */
-static void describe_driver(void *library, int version, lk_device_choice *choice)
+static void describe_driver(const lk_device_info *info, lk_device_choice *choice)
 {
     static const char stem[] = "libcuda.so.";
-    Dl_info found;
     lk_path file;
-    const char *name = NULL;
-    if (dladdr(dlsym(library, "cuInit"), &found) && realpath(found.dli_fname, file.text))
-        name = strstr(file.text, stem);
+    const char *name = realpath(info->driver_file, file.text) ? strstr(file.text, stem) : NULL;
     const char *release = name && strchr(name + strlen(stem), '.') ? name + strlen(stem) : "";
     snprintf(choice->driver, sizeof choice->driver, "%.24s%sCUDA %d.%d", release,
-             *release ? ", " : "", version / 1000, version % 1000 / 10);
+             *release ? ", " : "", info->driver_version / 1000, info->driver_version % 1000 / 10);
 }
 
 /* Loads the driver into this process for good. */
 static lk_status load_gpu(lk_device_choice *choice, lk_error *err)
 {
-    enum { ATTRIBUTE_COMPUTE_MODE = 20 };
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library)
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "no NVIDIA driver is installed (%s)", dlerror());
-    if (dlsym(library, LK_MOCK_SYMBOL))
+    if (library && dlsym(library, LK_MOCK_SYMBOL))
         return lk_fail(err, LK_ERR_UNAVAILABLE, "the libcuda.so.1 in use is Lockstep's mock");
-    driver_calls calls;
-    if (!find_calls(library, &calls))
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "libcuda.so.1 is not a CUDA driver");
-
-    int version = 0, device = 0, mode = 0;
-    int failure = calls.init(0);
-    failure = failure ? failure : calls.version(&version);
-    failure = failure ? failure : calls.device(&device, 0);
-    failure = failure ? failure : calls.name(choice->name, (int)sizeof choice->name, device);
-    failure = failure ? failure : calls.attribute(&mode, ATTRIBUTE_COMPUTE_MODE, device);
-    if (failure) {
-        const char *name = NULL;
-        calls.error_name(failure, &name);
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "the driver answers %s (%d)",
-                       name ? name : "with an error", failure);
-    }
-    describe_driver(library, version, choice);
-    if (version < OLDEST_DRIVER)
+    lk_device_info info;
+    LK_TRY(lk_device_query(0, &info, err));
+    memcpy(choice->name, info.name, sizeof choice->name);
+    describe_driver(&info, choice);
+    if (info.driver_version < OLDEST_DRIVER)
         return lk_fail(err, LK_ERR_UNAVAILABLE, "the driver (%s) is older than CUDA 13",
                        choice->driver);
-    choice->exclusive = mode != 0;
+    choice->exclusive = info.compute_mode != 0;
     return LK_OK;
 }
 
@@ -195,12 +150,9 @@ lk_status lk_choose_device(lk_target wanted, lk_device_choice *choice, lk_error 
 
 void lk_keep_gpu_context(const lk_device_choice *choice)
 {
-    if (choice->target != LK_TARGET_GPU || choice->exclusive)
-        return;
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), *context;
-    int (*retain)(void **context, int device);
-    if (library && find_call(library, "cuDevicePrimaryCtxRetain", (void *)&retain))
-        retain(&context, 0); /* a failure recurs in the first solver, which reports it */
+    static lk_device *kept;
+    if (choice->target == LK_TARGET_GPU && !choice->exclusive && !kept)
+        lk_device_open(0, &kept, NULL); /* a failure recurs in the first solver, which reports it */
 }
 
 lk_status lk_check_chosen_mock(lk_error *err)

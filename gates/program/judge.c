@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_EXPLAINED = 8 }; /* each costs a process */
+enum { MOST_EXPLAINED = 8 }; /* each reads the program's symbols */
 
 typedef struct {
     const lk_finished_run *run;

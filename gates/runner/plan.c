@@ -2,6 +2,7 @@
 
 #include "protocol.h"
 
+#include <internal/list.h>
 #include <lockstep/file.h>
 #include <lockstep/input.h>
 #include <lockstep/process.h>
@@ -40,11 +41,9 @@ static lk_status add_gate(lk_plan *plan, const char *program, const char *line, 
         return lk_fail(err, LK_ERR_INPUT, "%s is not a suite: for --list it printed '%.80s'",
                        program, line);
 
-    lk_planned_gate *gates = realloc(plan->gates, (plan->count + 1) * sizeof *gates);
-    if (!gates)
+    lk_planned_gate *gate = LK_APPEND(plan->gates, plan->count);
+    if (!gate)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for the list of gates");
-    plan->gates = gates;
-    lk_planned_gate *gate = &gates[plan->count++];
     *gate = (lk_planned_gate){strdup(program), strndup(line, slash), strndup(line, space),
                               .runs_on = (lk_gate_device)runs_on};
     if (!gate->program || !gate->suite || !gate->name)

@@ -2,6 +2,7 @@
 
 #include "driver/record.h"
 
+#include <internal/convert.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -71,15 +72,10 @@ void lk_spell_address(lk_text *line, uint64_t address)
         lk_spell(line, "host");
 }
 
-/* The fewest digits that read back as the same value, whatever the program's locale. */
+/* As a C literal: "1.0", "0.5f". */
 static void format_real(char *text, size_t size, double value, bool single)
 {
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
-        (void)snprintf(text, size, "%.*g", digits, value);
-        if (isnan(value) || (single ? (double)strtof(text, NULL) : strtod(text, NULL)) == value)
-            break;
-    }
-    text[strcspn(text, ",")] = strchr(text, ',') ? '.' : '\0';
+    lk_format_real(text, value, single);
     const size_t length = strlen(text);
     (void)snprintf(text + length, size - length, "%s%s", strpbrk(text, ".en") ? "" : ".0",
                    single && isfinite(value) ? "f" : "");

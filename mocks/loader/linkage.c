@@ -1,13 +1,11 @@
 #include "linkage.h"
 
-#include <elf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { MOST_DYNAMIC_ENTRIES = 4096 };
 
 /* Opening a pipe or a device could disturb the program that is given its name. */
 static bool is_executable(const char *path)
@@ -30,57 +28,35 @@ static bool find_program(const char *program, lk_path *path)
     return false;
 }
 
-static bool read_item(int file, uint64_t table, size_t index, void *item, size_t size)
-{
-    return pread(file, item, size, (off_t)(table + index * size)) == (ssize_t)size;
-}
-
-/* A longer string is cut short, and one that cannot be read is empty. */
-static void read_string(int file, const Elf64_Shdr *strings, uint64_t at, char *text, size_t size)
-{
-    const ssize_t count = pread(file, text, size - 1, (off_t)(strings->sh_offset + at));
-    text[count > 0 ? count : 0] = '\0';
-}
-
-static void read_dynamic_section(int file, const Elf64_Shdr *dynamic, const Elf64_Shdr *strings,
-                                 lk_linkage *linkage)
+static void read_dynamic_section(Elf *elf, Elf_Data *entries, size_t strings, lk_linkage *linkage)
 {
     bool rpath = false, runpath = false;
-    Elf64_Dyn entry;
-    for (size_t i = 0; i < MOST_DYNAMIC_ENTRIES &&
-                       read_item(file, dynamic->sh_offset, i, &entry, sizeof entry) && entry.d_tag;
-         i++) {
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(entries, i, &entry) && entry.d_tag; i++) {
         rpath |= entry.d_tag == DT_RPATH;
         runpath |= entry.d_tag == DT_RUNPATH;
-        if (entry.d_tag != DT_NEEDED)
-            continue;
-        char name[sizeof linkage->runtime];
-        read_string(file, strings, entry.d_un.d_val, name, sizeof name);
-        if (strncmp(name, "libcudart.so", strlen("libcudart.so")) == 0)
-            memcpy(linkage->runtime, name, sizeof name);
+        const char *name = elf_strptr(elf, strings, entry.d_un.d_val);
+        if (entry.d_tag == DT_NEEDED && name && strstr(name, "libcudart.so") == name)
+            (void)snprintf(linkage->runtime, sizeof linkage->runtime, "%s", name);
     }
     linkage->has_rpath = rpath && !runpath;
 }
 
 static void read_sections(int file, lk_linkage *linkage)
 {
-    Elf64_Ehdr header;
-    Elf64_Shdr names, section, strings;
-    if (!read_item(file, 0, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        !read_item(file, header.e_shoff, header.e_shstrndx, &names, sizeof names))
-        return;
-    for (size_t i = 0;
-         i < header.e_shnum && read_item(file, header.e_shoff, i, &section, sizeof section); i++) {
-        char name[32];
-        read_string(file, &names, section.sh_name, name, sizeof name);
-        if (strcmp(name, ".text") == 0)
-            linkage->base = section.sh_addr - section.sh_offset;
-        linkage->has_kernels |= strcmp(name, ".nvFatBinSegment") == 0;
-        if (section.sh_type == SHT_DYNAMIC &&
-            read_item(file, header.e_shoff, section.sh_link, &strings, sizeof strings))
-            read_dynamic_section(file, &section, &strings, linkage);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    size_t names = 0;
+    GElf_Shdr header;
+    (void)elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        linkage->has_kernels |= name && strcmp(name, ".nvFatBinSegment") == 0;
+        if (header.sh_type == SHT_DYNAMIC)
+            read_dynamic_section(elf, elf_getdata(section, NULL), header.sh_link, linkage);
     }
+    elf_end(elf);
 }
 
 lk_linkage lk_linkage_of(const char *program)

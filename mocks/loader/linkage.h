@@ -5,11 +5,9 @@
 #include <lockstep/file.h>
 
 #include <stdbool.h>
-#include <stdint.h>
 
 typedef struct {
     lk_path path;
-    uint64_t base;    /* the address for which it was linked */
     char runtime[32]; /* the libcudart that it needs, or "" */
     bool has_kernels; /* it holds code from nvcc */
     bool has_rpath;   /* its own search path comes before LD_LIBRARY_PATH */

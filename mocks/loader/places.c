@@ -2,45 +2,64 @@
 
 #include "linkage.h"
 
-#include <lockstep/process.h>
-
-#include <inttypes.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <internal/convert.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLACES = 3, FIXED_WORDS = 4 };
+enum { MOST_PLACES = 3 };
 
-/* addr2line prints a function, and then its place; "??" is what it does not know. */
-static void append_answers(lk_text *lines, char *answers)
+/* The innermost function at `address`, inlined or not; else the symbol that holds it. */
+static const char *function_at(Dwfl_Module *module, Dwarf_Addr address)
 {
-    for (const char *function; (function = strtok_r(answers, "\n", &answers));) {
-        const char *source = strtok_r(answers, "\n", &answers);
-        if (!source || function[0] == '?')
-            continue;
-        lk_text_printf(lines, "\n    in %.200s", function);
-        if (!strchr(source, '?'))
-            lk_text_printf(lines, " at %s", source);
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias), *scopes = NULL;
+    const int count = dwarf_getscopes(unit, address - bias, &scopes);
+    const char *name = NULL;
+    for (int i = 0; i < count && !name; i++) {
+        Dwarf_Attribute found;
+        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
+            name = dwarf_formstring(dwarf_attr_integrate(&scopes[i], DW_AT_linkage_name, &found))
+                       ?: dwarf_diename(&scopes[i]);
     }
+    free(scopes);
+    return name ? name : dwfl_module_addrname(module, address);
+}
+
+static void explain_address(lk_text *lines, Dwfl_Module *module, Dwarf_Addr address)
+{
+    const char *symbol = function_at(module, address);
+    if (!symbol)
+        return;
+    char *plain = lk_demangle(symbol);
+    lk_text_printf(lines, "\n    in %.200s", plain ? plain : symbol);
+    free(plain);
+    int line = 0;
+    Dwfl_Line *row = dwfl_module_getsrc(module, address);
+    const char *file = dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL);
+    const char *folder = file && *file != '/' ? dwfl_line_comp_dir(row) : NULL;
+    if (file && line > 0)
+        lk_text_printf(lines, " at %s%s%s:%d", folder ? folder : "", folder ? "/" : "", file, line);
 }
 
 static void explain_in(lk_text *lines, const char *message, const char *program)
 {
-    char marker[300], addresses[MOST_PLACES][24];
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    char marker[300];
     const int length = snprintf(marker, sizeof marker, " %.256s+0x", basename(program));
     const char *at = strstr(message, marker);
-    if (!at)
+    Dwfl *files = at ? dwfl_begin(&callbacks) : NULL;
+    if (!files)
         return;
     const lk_linkage linkage = lk_linkage_of(program);
-    const char *argv[FIXED_WORDS + MOST_PLACES + 1] = {"addr2line", "-Cf", "-e", linkage.path.text};
-    for (size_t i = 0; at && i < MOST_PLACES; i++, at = strstr(at + length, marker)) {
-        snprintf(addresses[i], sizeof addresses[i], "0x%" PRIx64,
-                 linkage.base + (uint64_t)strtoull(at + length, NULL, 16));
-        argv[FIXED_WORDS + i] = addresses[i];
-    }
-    lk_process_outcome outcome = {0};
-    if (lk_process_run(&(lk_process){.argv = argv, .timeout_seconds = 10}, &outcome, NULL) == LK_OK)
-        append_answers(lines, outcome.out);
-    lk_process_outcome_free(&outcome);
+    Dwfl_Module *module = dwfl_report_elf(files, program, linkage.path.text, -1, 0, false);
+    Dwarf_Addr base = 0;
+    dwfl_report_end(files, NULL, NULL);
+    dwfl_module_info(module, NULL, &base, NULL, NULL, NULL, NULL, NULL);
+    for (size_t i = 0; module && at && i < MOST_PLACES; i++, at = strstr(at + length, marker))
+        explain_address(lines, module, base + strtoull(at + length, NULL, 16));
+    dwfl_end(files);
 }
 
 void lk_explain_places(lk_text *lines, const char *message, const char *const *argv)

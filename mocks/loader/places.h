@@ -5,8 +5,7 @@
 #include <lockstep/text.h>
 
 /* Appends a line "    in FUNCTION at SOURCE:LINE" for each place in `message` that lies in one of
- * the programs in `argv`. That takes addr2line; without it, or without symbols, it appends nothing.
- */
+ * the programs in `argv`. Without symbols it appends nothing. */
 void lk_explain_places(lk_text *lines, const char *message, const char *const *argv);
 
 #endif

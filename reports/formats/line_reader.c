@@ -1,6 +1,7 @@
 #include "line_reader.h"
 
 #include <errno.h>
+#include <internal/list.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,13 +15,8 @@ static lk_status refill(lk_line_reader *reader, lk_error *err)
         return lk_fail(err, LK_ERR_INPUT, "%s, line %zu: a line may hold at most %d MiB",
                        reader->path, reader->number + 1, LK_LINE_MAX_BYTES >> 20);
     memmove(reader->buffer, reader->at, kept);
-    if (kept == reader->capacity) {
-        char *buffer = realloc(reader->buffer, 2 * kept);
-        if (!buffer)
-            return lk_fail(err, LK_ERR_MEMORY, "no memory for a line of %s", reader->path);
-        reader->buffer = buffer;
-        reader->capacity = 2 * kept;
-    }
+    if (!LK_RESERVE(reader->buffer, reader->capacity, kept + 1))
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for a line of %s", reader->path);
     const size_t room = reader->capacity - kept;
     const size_t got = gzfread(reader->buffer + kept, 1, room, reader->file);
     reader->at = reader->buffer;

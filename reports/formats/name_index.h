@@ -1,20 +1,33 @@
-/* Gives each distinct name a position, counting from 0. The index is a pointer that starts NULL. */
+/* Rows that are found by name. The index is a pointer that starts NULL. */
 #ifndef LOCKSTEP_NAME_INDEX_H
 #define LOCKSTEP_NAME_INDEX_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <internal/list.h>
+#include <internal/table.h>
 
-bool lk_name_index_find(const void *index, const char *name, size_t *position);
+static inline bool lk_name_index_find(const void *index, const char *name, size_t *position)
+{
+    const lk_table_entry *found = index ? lk_table_find(index, name, strlen(name)) : NULL;
+    *position = found ? found->value : 0;
+    return found != NULL;
+}
 
-/* Gives a new name the next position. Returns the index's own copy of the name, which lasts as long
- * as the index, or NULL if memory runs out. */
-const char *lk_name_index_add(void **index, const char *name);
+/* Returns the index's own copy of the name, which lasts as long as it does; NULL without memory. */
+static inline const char *lk_name_index_add(void **index, const char *name, size_t position)
+{
+    if (!*index)
+        *index = calloc(1, sizeof(lk_table));
+    lk_table_entry *entry = *index ? lk_table_add(*index, name, strlen(name)) : NULL;
+    if (entry)
+        entry->value = position;
+    return entry ? entry->key : NULL;
+}
 
-void lk_name_index_free(void *index);
-
-/* Room for one more than `count` items, in an array that only ever grows through this function.
- * NULL if memory runs out, and then `items` stays as it was. */
-void *lk_room_for_one_more(void *items, size_t count, size_t item_size);
+static inline void lk_name_index_free(void *index)
+{
+    if (index)
+        lk_table_clear(index);
+    free(index);
+}
 
 #endif

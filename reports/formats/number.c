@@ -1,6 +1,8 @@
 #include <lockstep/number.h>
 
+#include <internal/convert.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -114,14 +116,8 @@ static double magnitude(decimal *number)
         return number->exponent < 0 ? mantissa / powers[-number->exponent]
                                     : mantissa * powers[number->exponent];
     }
-    /* With no decimal mark in it, the text means the same to strtod in every locale. */
-    char *end = number->digits + number->count;
-    *end++ = 'e';
-    *end++ = number->exponent < 0 ? '-' : '+';
-    for (int place = 10 * MAX_EXPONENT; place > 0; place /= 10)
-        *end++ = (char)('0' + abs(number->exponent) / place % 10);
-    *end = '\0';
-    return strtod(number->digits, NULL);
+    (void)snprintf(number->digits + number->count, 16, "e%d", number->exponent);
+    return lk_strtod(number->digits, NULL);
 }
 
 static bool parse_non_finite(const char *at, double *value)

@@ -38,7 +38,7 @@ static lk_status load_driver(lk_device *device, lk_error *err)
     /* Never closed: the driver does not survive being unloaded. */
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     if (!library)
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "no CUDA driver: %s", dlerror());
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "no NVIDIA driver is installed (%s)", dlerror());
     for (size_t i = 0; i < LK_COUNT(entries); i++) {
         void *address = dlsym(library, entries[i].name);
         if (!address)
@@ -47,6 +47,8 @@ static lk_status load_driver(lk_device *device, lk_error *err)
                            entries[i].name);
         memcpy((char *)device + entries[i].offset, (const void *)&address, sizeof address);
     }
+    Dl_info found;
+    device->info.driver_file = dladdr((void *)device->cuInit, &found) ? found.dli_fname : "";
     return LK_OK;
 }
 
@@ -69,8 +71,20 @@ static lk_status find_device(lk_device *device, int ordinal, lk_error *err)
                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle));
     LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &info->minor,
                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle));
+    LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &info->compute_mode,
+                     CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, handle));
     return LK_DRIVER(device, err, cuDeviceGetAttribute, &info->multiprocessors,
                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle);
+}
+
+lk_status lk_device_query(int ordinal, lk_device_info *info, lk_error *err)
+{
+    lk_device device = {.whole = &device};
+    lk_error cause;
+    if (load_driver(&device, &cause) != LK_OK || find_device(&device, ordinal, &cause) != LK_OK)
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s", cause.message);
+    *info = device.info;
+    return LK_OK;
 }
 
 static lk_status start(lk_device *device, int ordinal, lk_error *err)

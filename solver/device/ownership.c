@@ -1,6 +1,7 @@
 /* The list that makes a device release everything exactly once. */
 #include "driver.h"
 
+#include <internal/list.h>
 #include <stdlib.h>
 
 /* Results are dropped: after a failed release there is nothing left to try. */
@@ -31,15 +32,9 @@ lk_status lk_owned_add(lk_device *device, owned item, lk_error *err)
 {
     if (item.kind == OWNED_MEMORY)
         device->whole->allocated += item.size;
-    if (device->owned_count == device->owned_capacity) {
-        const size_t capacity = 2 * device->owned_capacity + 8;
-        owned *grown = realloc(device->owned, capacity * sizeof *grown);
-        if (!grown) {
-            release(device, item);
-            return lk_fail(err, LK_ERR_MEMORY, "no host memory for the device's records");
-        }
-        device->owned = grown;
-        device->owned_capacity = capacity;
+    if (!LK_RESERVE(device->owned, device->owned_capacity, device->owned_count + 1)) {
+        release(device, item);
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for the device's records");
     }
     device->owned[device->owned_count++] = item;
     return LK_OK;

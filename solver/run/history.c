@@ -1,5 +1,6 @@
 #include <lockstep/history.h>
 
+#include <internal/list.h>
 #include <lockstep/csv_writer.h>
 #include <lockstep/file.h>
 
@@ -17,15 +18,9 @@ lk_status lk_history_append(lk_history *history, const double *rows, size_t coun
         return lk_fail(err, LK_ERR_ARGUMENT,
                        "the history '%s' would pass %zu rows; record less often", history->name,
                        most);
-    if (history->rows + count > history->capacity) {
-        const size_t capacity = history->rows + count + history->rows / 2;
-        double *values = realloc(history->values, capacity * history->columns * sizeof *values);
-        if (!values)
-            return lk_fail(err, LK_ERR_MEMORY, "no memory for %zu rows of the history '%s'",
-                           capacity, history->name);
-        history->values = values;
-        history->capacity = capacity;
-    }
+    if (!LK_RESERVE(history->values, history->capacity, (history->rows + count) * history->columns))
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for %zu rows of the history '%s'",
+                       history->rows + count, history->name);
     if (count)
         memcpy(history->values + history->rows * history->columns, rows,
                count * history->columns * sizeof *rows);

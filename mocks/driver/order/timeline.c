@@ -13,10 +13,9 @@ static void widen(lk_vclock *clock, size_t count)
 {
     if (count <= clock->lanes)
         return;
-    uint64_t *ticks = realloc(clock->ticks, count * sizeof *ticks);
-    lk_must(ticks != NULL);
-    memset(ticks + clock->lanes, 0, (count - clock->lanes) * sizeof *ticks);
-    *clock = (lk_vclock){ticks, count};
+    lk_must(LK_RESERVE(clock->ticks, clock->capacity, count));
+    memset(clock->ticks + clock->lanes, 0, (count - clock->lanes) * sizeof *clock->ticks);
+    clock->lanes = count;
 }
 
 bool lk_vclock_includes(const lk_vclock *clock, const lk_vclock *other)

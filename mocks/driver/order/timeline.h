@@ -15,7 +15,7 @@ typedef struct {
 /* For each lane, the latest tick that is known to be over. Zero-initialised means none. */
 typedef struct {
     uint64_t *ticks;
-    size_t lanes;
+    size_t lanes, capacity;
 } lk_vclock;
 
 static inline bool lk_vclock_covers(const lk_vclock *clock, lk_moment moment)

@@ -3,7 +3,7 @@
 #include "driver/report.h"
 #include "driver/state/context.h"
 
-#include <dlfcn.h>
+#include <internal/convert.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -119,22 +119,9 @@ CUresult lk_module_close(lk_loaded_module *module)
     return CUDA_SUCCESS;
 }
 
-/* The C++ library is loaded only for a mangled name, so that C programs do without it. */
-static char *demangled(const char *name)
-{
-    static char *(*demangle)(const char *, char *, size_t *, int *);
-    if (strncmp(name, "_Z", 2) != 0)
-        return NULL;
-    void *library = demangle ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-    if (library)
-        *(void **)&demangle = dlsym(library, "__cxa_demangle");
-    int status = 0;
-    return demangle ? demangle(name, NULL, NULL, &status) : NULL;
-}
-
 const char *lockstep_mock_kernel_title(const char *name)
 {
-    char *plain = demangled(name);
+    char *plain = lk_demangle(name);
     if (plain) {
         size_t end = strlen(plain);
         for (int depth = 0; end > 0 && (depth > 0 || !plain[end]);) { /* drops the parameters */

@@ -177,6 +177,7 @@ static void release_worker(lk_worker *worker, size_t scratch_kept)
     lk_text_free(&worker->assert_output);
     free(worker->finding_keys);
     free(worker->order.published);
+    lk_table_clear(&worker->tracker.pages);
     lk_arena_reset(worker->arena, scratch_kept);
 }
 

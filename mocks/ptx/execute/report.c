@@ -1,7 +1,7 @@
 /* Findings, faults and the other reasons for a host thread to stop. */
 #include "ptx/execute/machine.h"
-#include "ptx/grow.h"
 
+#include <internal/list.h>
 #include <stdio.h>
 
 /* Past this many, a finding is folded into the first of its kind. */

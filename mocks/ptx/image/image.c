@@ -1,7 +1,7 @@
 #include "ptx/image/image.h"
 
-#include <elf.h>
 #include <errno.h>
+#include <gelf.h>
 #include <lz4.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -81,37 +81,38 @@ static lk_status copy_text(bytes source, char **text, lk_error *err)
     return status;
 }
 
-static lk_status read_cubin(bytes cubin, char **text, lk_error *err)
+static lk_status read_sections(Elf *cubin, char **text, lk_error *err)
 {
-    static const char wanted[] = ".nv_debug_ptx_txt";
-    Elf64_Ehdr header;
-    Elf64_Shdr names;
-    if (!take(cubin, 0, &header, sizeof header) || !holds(cubin, header.e_shoff, 0) ||
-        !take(cubin, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names) ||
-        !holds(cubin, names.sh_offset, names.sh_size))
+    size_t names = 0;
+    if (elf_getshdrstrndx(cubin, &names) != 0 || !elf_strptr(cubin, names, 0))
         return damaged(err, "a cubin's section table lies outside it");
-
-    const bytes strings = {cubin.data + names.sh_offset, names.sh_size};
-    for (size_t i = 0; i < header.e_shnum; i++) {
-        Elf64_Shdr section;
-        char name[sizeof wanted];
-        if (!take(cubin, header.e_shoff + i * sizeof section, &section, sizeof section))
-            return damaged(err, "a cubin's section table is cut short");
-        if (!take(strings, section.sh_name, name, sizeof name) ||
-            memcmp(name, wanted, sizeof name) != 0)
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(cubin, names, header.sh_name) : NULL;
+        if (!name || strcmp(name, ".nv_debug_ptx_txt") != 0)
             continue;
-        if (!holds(cubin, section.sh_offset, section.sh_size))
+        const Elf_Data *data = elf_rawdata(section, NULL);
+        if (!data || !data->d_buf)
             return damaged(err, "a cubin's PTX section lies outside it");
-        const lk_status status =
-            copy_text((bytes){cubin.data + section.sh_offset, section.sh_size}, text, err);
-        for (size_t at = 0; *text && at < section.sh_size; at++)
+        LK_TRY(copy_text((bytes){data->d_buf, data->d_size}, text, err));
+        for (size_t at = 0; at < data->d_size; at++)
             if ((*text)[at] == '\0')
                 (*text)[at] = '\n';
-        return status;
+        return LK_OK;
     }
     return lk_fail(err, LK_ERR_UNAVAILABLE,
                    "the cubin holds no PTX; compile it with -lineinfo, which keeps a copy (for "
                    "PyCUDA set PYCUDA_DEFAULT_NVCC_FLAGS=-lineinfo), or load a fatbin or PTX");
+}
+
+static lk_status read_cubin(bytes cubin, char **text, lk_error *err)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory((char *)cubin.data, cubin.size);
+    const lk_status status = read_sections(elf, text, err);
+    elf_end(elf);
+    return status;
 }
 
 static lk_status unpack(const fatbin_entry *entry, bytes payload, char **out, size_t *size,

@@ -1,6 +1,7 @@
 /* A function's body: its scopes, declarations, labels and source lines. */
-#include "ptx/grow.h"
 #include "ptx/read/decoder.h"
+
+#include <internal/list.h>
 
 enum {
     MAX_SCOPE_DEPTH = 256,

@@ -2,7 +2,7 @@
 #include "ptx/read/lexer.h"
 
 #include <errno.h>
-#include <locale.h>
+#include <internal/convert.h>
 #include <stdlib.h>
 
 enum { MAX_NESTING = 64 };
@@ -12,19 +12,6 @@ typedef struct {
     uint64_t bits;
     lk_ptx_type type;
 } constant;
-
-/* The host program may have chosen a locale with a decimal comma. */
-static double read_decimal(lk_lexer *lexer, char **end)
-{
-    const locale_t plain = lk_lexer_need(lexer, newlocale(LC_ALL_MASK, "C", NULL));
-    if (!plain)
-        return 0;
-    const locale_t before = uselocale(plain);
-    const double value = strtod(lexer->token.text, end);
-    uselocale(before);
-    freelocale(plain);
-    return value;
-}
 
 static constant read_literal(lk_lexer *lexer)
 {
@@ -43,7 +30,7 @@ static constant read_literal(lk_lexer *lexer)
     else if (prefix == 'b')
         value.bits = strtoull(text + 2, &end, 2);
     else if (prefix != 'x' && (memchr(text, '.', length) || memchr(text, 'e', length)))
-        value = (constant){f64_bits(read_decimal(lexer, &end)), TYPE_F64};
+        value = (constant){f64_bits(lk_strtod(lexer->token.text, &end)), TYPE_F64};
     else
         value.bits = strtoull(text, &end, 0);
     if (!end || end + (*end == 'U') != text + length || (errno && value.type == TYPE_S64))

@@ -1,6 +1,7 @@
 /* Declarations of variables and parameters, function headers and initial values. */
-#include "ptx/grow.h"
 #include "ptx/read/reader.h"
+
+#include <internal/list.h>
 
 #define MAX_VARIABLE_BYTES (UINT64_C(1) << 40)
 

@@ -1,7 +1,8 @@
 /* Takes out of a kernel what all its threads would compute alike from the parameters and the shape
  * of the launch. Those instructions run once a launch, and their results become constants. */
-#include "ptx/grow.h"
 #include "ptx/read/decoder.h"
+
+#include <internal/list.h>
 
 /* Past this, constants would crowd the registers out of the cache. */
 enum { MOST_HOISTED_BYTES = 24 * 1024 };

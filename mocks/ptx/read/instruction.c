@@ -1,6 +1,7 @@
 /* One instruction: its operands as its form lists them, and what it says about exactness. */
-#include "ptx/grow.h"
 #include "ptx/read/decoder.h"
+
+#include <internal/list.h>
 
 /* Results and sources are gathered apart, since the carry flag may add one of each at the end. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* From an instruction's name and modifiers to its form. */
-#include "ptx/grow.h"
 #include "ptx/read/decoder.h"
+
+#include <internal/list.h>
 
 #define MEMORY_TYPES ".b8 .u8 .s8 " TYPES_BITS TYPES_INTEGER TYPES_FLOAT
 #define SCOPES ".cta .cluster .gpu .sys "

@@ -1,7 +1,7 @@
 /* The top level of a PTX module. */
-#include "ptx/grow.h"
 #include "ptx/read/reader.h"
 
+#include <internal/list.h>
 #include <stdio.h>
 
 static char *copy_name(lk_lexer *lexer, lk_name name)

@@ -1,6 +1,7 @@
 /* Registers, constants, special registers and addresses as operands. */
-#include "ptx/grow.h"
 #include "ptx/read/decoder.h"
+
+#include <internal/list.h>
 
 enum { MAX_REGISTERS = 1 << 22, MAX_CONSTANT_BYTES = 1 << 28, CONSTANTS_SEARCHED = 512 };
 

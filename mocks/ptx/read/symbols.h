@@ -4,6 +4,8 @@
 
 #include "ptx/read/lexer.h"
 
+#include <internal/table.h>
+
 typedef enum {
     SYMBOL_REGISTER,     /* value: its number; size: how many, for %r<5>, or 0 */
     SYMBOL_LABEL,        /* value: an instruction */
@@ -23,15 +25,14 @@ typedef struct {
     lk_symbol_kind kind;
     lk_ptx_type type;
     uint32_t value, size;
-    uint32_t older; /* in the same bucket, plus one */
+    uint32_t older; /* the one that it hides, likewise counted from 1 */
 } lk_symbol;
 
 /* Zero-initialised means empty. */
 typedef struct {
     lk_symbol *symbols;
     size_t count;
-    uint32_t *buckets;
-    size_t bucket_count;
+    lk_table newest; /* of each name: its index, plus one */
 } lk_symbols;
 
 /* The results are valid until the next addition. Adding gives NULL when memory runs out. */

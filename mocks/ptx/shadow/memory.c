@@ -2,6 +2,7 @@
 
 #include "ptx/shadow/heap.h"
 
+#include <internal/list.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,14 +22,8 @@ static size_t count_up_to(const lk_memory *memory, uint64_t address)
 
 bool lk_memory_insert(lk_memory *memory, lk_region *region)
 {
-    if (memory->count == memory->capacity) {
-        const size_t capacity = 2 * memory->capacity + 16;
-        lk_region **regions = realloc(memory->regions, capacity * sizeof(lk_region *));
-        if (!regions)
-            return false;
-        memory->regions = regions;
-        memory->capacity = capacity;
-    }
+    if (!LK_RESERVE(memory->regions, memory->capacity, memory->count + 1))
+        return false;
     const size_t at = count_up_to(memory, region->address);
     memmove(memory->regions + at + 1, memory->regions + at,
             (memory->count++ - at) * sizeof(lk_region *));

@@ -1,5 +1,6 @@
 #include "ptx/shadow/order.h"
 
+#include <internal/list.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,15 +62,10 @@ bool lk_order_lanes(lk_order *order, lk_warp_order *warp, uint32_t lanes, bool w
 
 static bool reserve_published(lk_order *order, size_t count)
 {
-    if (count <= order->published_count)
-        return true;
-    uint32_t *published = realloc(order->published, 2 * count * sizeof *published);
-    if (!published)
+    const size_t known = order->published_count;
+    if (!LK_RESERVE(order->published, order->published_count, count))
         return false;
-    memset(published + order->published_count, 0,
-           (2 * count - order->published_count) * sizeof *published);
-    order->published = published;
-    order->published_count = 2 * count;
+    memset(order->published + known, 0, (order->published_count - known) * sizeof(uint32_t));
     return true;
 }
 

@@ -1,59 +1,39 @@
 #include "ptx/shadow/tracker.h"
 
+#include <internal/list.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the page at `address` is, or would go. */
-static lk_page **slot_of(const lk_tracker *tracker, uint64_t address)
+static lk_page *find(const lk_tracker *tracker, uint64_t address)
 {
-    size_t at = (size_t)(address * UINT64_C(0x9E3779B97F4A7C15) >> 32);
-    for (;; at++) {
-        lk_page **slot = &tracker->table[at & (tracker->capacity - 1)];
-        if (!*slot || (*slot)->address == address)
-            return slot;
-    }
-}
-
-static const lk_page *find(const lk_tracker *tracker, uint64_t address)
-{
-    return tracker->capacity ? *slot_of(tracker, address) : NULL;
-}
-
-static bool grow(lk_tracker *tracker)
-{
-    lk_tracker larger = *tracker;
-    larger.capacity = tracker->capacity ? 4 * tracker->capacity : 64;
-    larger.table = lk_arena_take_zeroed(tracker->arena, larger.capacity * sizeof(lk_page *));
-    if (!larger.table)
-        return false;
-    for (lk_page *page = tracker->newest; page; page = page->older)
-        *slot_of(&larger, page->address) = page;
-    *tracker = larger;
-    return true;
+    const lk_table_entry *entry = lk_table_find(&tracker->pages, &address, sizeof address);
+    return entry ? (lk_page *)(uintptr_t)entry->value : NULL;
 }
 
 lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset, bool *added)
 {
-    if (2 * tracker->count >= tracker->capacity && !grow(tracker))
-        return NULL;
     const uint64_t index = offset >> LK_PAGE_SHIFT;
     const uint64_t address = region->address + (index << LK_PAGE_SHIFT);
-    lk_page **slot = slot_of(tracker, address);
-    *added = !*slot;
-    if (*slot)
-        return *slot;
+    lk_page *known = find(tracker, address);
+    *added = !known;
+    if (known)
+        return known;
+
     lk_page *page = lk_arena_take(tracker->arena, sizeof *page);
     if (!page)
         return NULL;
     lk_page_start(page, address, region->data + (index << LK_PAGE_SHIFT),
                   region->address + region->size - address);
+    tracker->pages.borrows_keys = true;
+    lk_table_entry *entry = lk_table_add(&tracker->pages, &page->address, sizeof address);
+    if (!entry)
+        return NULL;
+    entry->value = (uintptr_t)page;
     page->region = region;
     page->older = tracker->newest;
     tracker->newest = page;
     page->initialized = region->host_visible ? NULL : lk_byte_set_page(&region->written, index);
-    tracker->count++;
-    *slot = page;
     return page;
 }
 
@@ -149,12 +129,11 @@ static lk_region_use *use_of(lk_footprint *footprint, lk_region *region)
         else
             high = middle;
     }
-    lk_region_use *uses = realloc(footprint->uses, (footprint->count + 1) * sizeof *uses);
-    if (!uses)
+    if (!LK_APPEND(footprint->uses, footprint->count))
         return NULL;
-    memmove(uses + low + 1, uses + low, (footprint->count++ - low) * sizeof *uses);
+    lk_region_use *uses = footprint->uses;
+    memmove(uses + low + 1, uses + low, (footprint->count - 1 - low) * sizeof *uses);
     uses[low] = (lk_region_use){.region = region};
-    footprint->uses = uses;
     return &uses[low];
 }
 

@@ -6,11 +6,12 @@
 
 #include "ptx/shadow/page.h"
 
-/* Zero-initialised, but for `arena`, at the start. All its memory is the arena's. */
+#include <internal/table.h>
+
+/* Zero-initialised, but for `arena`, at the start. Its pages are the arena's. */
 typedef struct {
     lk_arena *arena;
-    lk_page **table; /* hashed by address */
-    size_t capacity, count;
+    lk_table pages; /* by address */
     lk_page *newest;
 } lk_tracker;
 

@@ -44,12 +44,10 @@ static lk_benchmark *entry(lk_benchmark_file *file, const char *name)
     size_t position;
     if (lk_name_index_find(file->index, name, &position))
         return &file->benchmarks[position];
-    lk_benchmark *all = lk_room_for_one_more(file->benchmarks, file->count, sizeof *all);
-    if (!all)
-        return NULL;
-    file->benchmarks = all;
-    all[file->count] = (lk_benchmark){.name = lk_name_index_add(&file->index, name)};
-    return all[file->count].name ? &all[file->count++] : NULL;
+    lk_benchmark *added = LK_APPEND(file->benchmarks, file->count);
+    if (added && !(added->name = lk_name_index_add(&file->index, name, file->count - 1)))
+        file->count--;
+    return added && added->name ? added : NULL;
 }
 
 lk_status lk_benchmark_add(lk_benchmark_file *file, const char *name, lk_samples samples,

@@ -5,6 +5,7 @@
 
 #include "time_unit.h"
 
+#include <internal/convert.h>
 #include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
@@ -93,7 +94,7 @@ static void read_aggregate(reader *r, lk_json entry, const char *name, const cha
         (void)json_object_set_new(r->aggregates, name, json_object());
     json_t *known = json_object_get(r->aggregates, name);
     const char *repeats = strstr(name, "/repeats:");
-    const double count = repeats ? strtod(repeats + strlen("/repeats:"), NULL)
+    const double count = repeats ? lk_strtod(repeats + strlen("/repeats:"), NULL)
                                  : json_number_value(json_object_get(entry.value, "repetitions"));
     /* json_real refuses NaN, so a NaN aggregate is an absent one. */
     (void)json_object_set_new(known, *aggregate ? aggregate : "mean",

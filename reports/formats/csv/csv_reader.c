@@ -2,6 +2,7 @@
  * every row its line number and lets titles, which need not be valid CSV, be passed over. */
 #include "csv_private.h"
 
+#include <internal/list.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,23 +10,9 @@ enum { MAX_TITLE_BYTES = 32 << 20 };
 
 static bool reserve(lk_csv_row *row, size_t bytes, size_t fields)
 {
-    if (bytes > LK_CSV_MAX_ROW_BYTES || fields > LK_CSV_MAX_FIELDS)
-        return false;
-    if (bytes > row->capacity) {
-        char *text = realloc(row->text, 2 * bytes);
-        if (!text)
-            return false;
-        row->text = text;
-        row->capacity = 2 * bytes < LK_CSV_MAX_ROW_BYTES ? 2 * bytes : LK_CSV_MAX_ROW_BYTES;
-    }
-    if (fields > row->slots) {
-        size_t *starts = realloc(row->starts, 2 * fields * sizeof *starts);
-        if (!starts)
-            return false;
-        row->starts = starts;
-        row->slots = 2 * fields < LK_CSV_MAX_FIELDS ? 2 * fields : LK_CSV_MAX_FIELDS;
-    }
-    return true;
+    return bytes <= LK_CSV_MAX_ROW_BYTES && fields <= LK_CSV_MAX_FIELDS &&
+           LK_RESERVE(row->text, row->capacity, bytes) &&
+           LK_RESERVE(row->starts, row->slots, fields);
 }
 
 static void on_field(void *field, size_t length, void *context)
@@ -33,7 +20,7 @@ static void on_field(void *field, size_t length, void *context)
     lk_csv *csv = context;
     lk_csv_row *row = &csv->row;
     const size_t size = row->size + length + 1;
-    if ((size > row->capacity || row->count == row->slots) && !reserve(row, size, row->count + 1)) {
+    if (!reserve(row, size, row->count + 1)) {
         csv->row_too_big = true;
         return;
     }

@@ -1,5 +1,6 @@
 #include <lockstep/csv_writer.h>
 
+#include <internal/convert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,15 +31,8 @@ void lk_csv_write_text(lk_csv_writer *csv, const char *text)
 void lk_csv_write_number(lk_csv_writer *csv, double value)
 {
     start_field(csv);
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    char *comma = strchr(text, ',');
-    if (comma)
-        *comma = '.';
+    char text[LK_REAL_TEXT];
+    lk_format_real(text, value, false);
     (void)fputs(text, csv->stream);
 }
 

@@ -14,12 +14,10 @@ static const uint64_t max_calls = UINT64_C(1) << 40;
 
 static lk_kernel_row *new_row(lk_kernel_table *table, const char *name)
 {
-    lk_kernel_row *rows = lk_room_for_one_more(table->rows, table->count, sizeof *rows);
-    if (!rows)
-        return NULL;
-    table->rows = rows;
-    rows[table->count] = (lk_kernel_row){.name = lk_name_index_add(&table->index, name)};
-    return rows[table->count].name ? &rows[table->count++] : NULL;
+    lk_kernel_row *row = LK_APPEND(table->rows, table->count);
+    if (row && !(row->name = lk_name_index_add(&table->index, name, table->count - 1)))
+        table->count--;
+    return row && row->name ? row : NULL;
 }
 
 lk_status lk_kernel_table_add(lk_kernel_table *table, const char *name, double seconds,

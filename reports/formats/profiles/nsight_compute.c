@@ -2,8 +2,7 @@
  * units and then a row for each launch. */
 #include "nsight.h"
 
-#include "name_index.h"
-
+#include <internal/table.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -14,15 +13,13 @@ typedef struct {
     size_t id, process, kernel, metric, unit, value;
     bool raw;
     char raw_unit[32];
-    void *launches, *timed; /* indices of "process id" */
-    size_t launch_count, timed_count;
+    lk_table launches, timed; /* of "process id" */
 } page;
 
 static void forget_launches(page *p)
 {
-    lk_name_index_free(p->launches);
-    lk_name_index_free(p->timed);
-    p->launches = p->timed = NULL;
+    lk_table_clear(&p->launches);
+    lk_table_clear(&p->timed);
 }
 
 static lk_status start_page(const lk_profile_source *source, const lk_csv *csv, page *p,
@@ -47,27 +44,23 @@ static lk_status start_page(const lk_profile_source *source, const lk_csv *csv, 
 
 static lk_status finish_page(lk_profile_source *source, const page *p, lk_error *err)
 {
-    if (p->launch_count == 0)
+    if (p->launches.count == 0)
         return lk_fail(err, LK_ERR_INPUT, "%s: the kernel table has no rows", source->path);
-    if (p->timed_count < p->launch_count)
+    if (p->timed.count < p->launches.count)
         return lk_fail(err, LK_ERR_INPUT,
                        "%s: %zu of its %zu launches have no duration; it is truncated, or ncu ran "
                        "without --metrics %s",
-                       source->path, p->launch_count - p->timed_count, p->launch_count,
+                       source->path, p->launches.count - p->timed.count, p->launches.count,
                        raw_duration);
     source->tables++;
     return LK_OK;
 }
 
-/* Adds `key` to the index and counts it, unless it is there already. */
-static lk_status note(void **index, size_t *count, const char *key, lk_error *err)
+static lk_status note(lk_table *seen, const char *key, lk_error *err)
 {
-    size_t position;
-    if (lk_name_index_find(*index, key, &position))
-        return LK_OK;
-    ++*count;
-    return lk_name_index_add(index, key) ? LK_OK
-                                         : lk_fail(err, LK_ERR_MEMORY, "no memory for launches");
+    return lk_table_add(seen, key, strlen(key))
+               ? LK_OK
+               : lk_fail(err, LK_ERR_MEMORY, "no memory for launches");
 }
 
 static bool holds_duration(const lk_csv *csv, const page *p)
@@ -91,16 +84,16 @@ static lk_status read_row(lk_profile_source *source, lk_csv *csv, page *p, lk_er
     char key[128];
     (void)snprintf(key, sizeof key, "%.60s %.60s", lk_csv_field(csv, p->process),
                    lk_csv_field(csv, p->id));
-    LK_TRY(note(&p->launches, &p->launch_count, key, err));
+    LK_TRY(note(&p->launches, key, err));
     if (!holds_duration(csv, p))
         return LK_OK;
     /* A launch may give its duration twice, under both names. */
-    const size_t before = p->timed_count;
+    const size_t before = p->timed.count;
     double seconds;
     LK_TRY(lk_nsight_seconds(csv, p->value, p->raw ? p->raw_unit : lk_csv_field(csv, p->unit),
                              &seconds, err));
-    LK_TRY(note(&p->timed, &p->timed_count, key, err));
-    if (p->timed_count == before)
+    LK_TRY(note(&p->timed, key, err));
+    if (p->timed.count == before)
         return LK_OK;
     return lk_nsight_add(source, csv, p->kernel, seconds, 1, err);
 }

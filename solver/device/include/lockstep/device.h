@@ -22,7 +22,12 @@ typedef struct {
     int driver_version; /* 13000 for CUDA 13.0 */
     int major, minor, multiprocessors;
     size_t memory_bytes;
+    int compute_mode;        /* 0 if several processes may use it at once */
+    const char *driver_file; /* as the loader found it */
 } lk_device_info;
+
+/* Loads the driver for good and describes a device, without the cost of a context. */
+lk_status lk_device_query(int ordinal, lk_device_info *info, lk_error *err);
 
 /* Opens device `ordinal`. LK_ERR_UNAVAILABLE if there is no driver or no such device. */
 lk_status lk_device_open(int ordinal, lk_device **out, lk_error *err);
