@@ -27,7 +27,7 @@ size_t lk_ledger_add(lk_ledger *ledger, const char *key, lk_entry entry)
     return known->value - 1;
 }
 
-void lk_entry_spell(const lk_entry *entry, lk_text *line)
+void lk_entry_format(const lk_entry *entry, lk_text *line)
 {
     lk_text_printf(line, "%" PRIu64 "\t%u\t%u\t%" PRIu64 "\t%s\t%s\n", entry->count, entry->type,
                    entry->kind, entry->number, entry->text, entry->detail);

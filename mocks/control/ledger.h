@@ -1,6 +1,6 @@
 /* The findings, sweep points, kernels and unsupported features of a run, with repeats folded.
  *
- * The mock keeps one, and spells each new entry as a line of its report; at exit it adds lines for
+ * The mock keeps one, and writes each new entry as a line of its report; at exit it adds lines for
  * the repeats. The parent replays the lines of all processes into a ledger of its own. */
 #ifndef LOCKSTEP_MOCKS_LEDGER_H
 #define LOCKSTEP_MOCKS_LEDGER_H
@@ -53,9 +53,9 @@ typedef struct {
 size_t lk_ledger_add(lk_ledger *ledger, const char *key, lk_entry entry);
 
 /* Appends the entry to `line`, with its newline. */
-void lk_entry_spell(const lk_entry *entry, lk_text *line);
+void lk_entry_format(const lk_entry *entry, lk_text *line);
 
-/* Adds what a line without its newline spells, cutting it up. False if it spells no entry. */
+/* Adds what a line without its newline holds, cutting it up. False if it is no entry. */
 bool lk_ledger_replay(lk_ledger *ledger, char *line);
 
 /* A record without operations. It points into both arguments and lasts until the next view. */

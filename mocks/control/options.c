@@ -58,11 +58,11 @@ lk_status lk_mock_environment(const lk_mock_options *options, const char *report
     lk_text_printf(&entries[1], LK_MOCK_ENV_SUPPRESSIONS "=");
     lk_text_printf(&entries[2], LK_MOCK_ENV_FAIL "=%s", options->fail ? options->fail : "");
     lk_text_printf(&entries[3], LK_MOCK_ENV_OPTIONS "=");
-#define SPELL(name)                                                                                \
+#define FORMAT(name)                                                                               \
     if (options->name)                                                                             \
         lk_text_printf(&entries[3], #name "=%" PRIu64 " ", (uint64_t)options->name);
-    NUMERIC_OPTIONS(SPELL)
-#undef SPELL
+    NUMERIC_OPTIONS(FORMAT)
+#undef FORMAT
 
     lk_status status = append_path(&entries[0], report_folder, err);
     if (status == LK_OK)

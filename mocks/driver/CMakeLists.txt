@@ -8,7 +8,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -DHEADERS=${LOCKSTEP_CUDA_HEADERS}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/Generate.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c api/*.c state/*.c work/*.c order/*.c)
+file(GLOB sources CONFIGURE_DEPENDS api/*.c state/*.c work/*.c order/*.c)
 add_library(lockstep_mock_driver SHARED ${sources} ${generated})
 lockstep_configure(lockstep_mock_driver)
 target_compile_definitions(lockstep_mock_driver PRIVATE __CUDA_API_VERSION_INTERNAL)

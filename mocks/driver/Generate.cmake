@@ -17,7 +17,7 @@ string(REGEX MATCHALL "CUresult cu[A-Za-z0-9_]+ ?\\([^)]*\\)" prototypes "${decl
 list(REMOVE_DUPLICATES prototypes)
 list(TRANSFORM prototypes REPLACE "CUresult ([A-Za-z0-9_]+).*" "\\1" OUTPUT_VARIABLE names)
 
-set(wrappers "#include \"driver/call.h\"\n")
+set(wrappers "#include \"driver/state/call.h\"\n")
 foreach(prototype ${prototypes})
   if(NOT prototype MATCHES "CUresult (([A-Za-z0-9_]+)_pt(sz|ds)) ?\\((.*)\\)")
     continue()

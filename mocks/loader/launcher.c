@@ -7,7 +7,7 @@
 
 #define MOCK_RUNTIME "libcudart.so.13"
 
-/* Spells out `name` with `first` put before what the variable holds now. */
+/* Writes `name` with `first` put before what the variable holds now. */
 static void prepend(lk_text *entry, const char *name, const char *first, char separator)
 {
     const char *old = getenv(name);

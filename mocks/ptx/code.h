@@ -236,10 +236,10 @@ typedef struct {
     } regions[REMEMBERED_REGIONS];
     unsigned regions_learned; /* the oldest is forgotten first */
     uint64_t instructions_per_warp;
-} lk_kernel_habits;
+} lk_launch_hints;
 
 struct lk_ptx_function {
-    lk_module *module;
+    lk_ptx_module *module;
     uint32_t index;
     bool is_kernel, decoded, linked;
     bool has_register_params, needs_clusters;
@@ -254,18 +254,18 @@ struct lk_ptx_function {
     unsigned char *param_is_read;
     lk_shared_place *shared; /* by slot; size zero if the kernel does not use it */
     uint32_t shared_slot_count;
-    lk_kernel_habits habits;
+    lk_launch_hints hints;
 };
 
 /* The function at a device address, or NULL. */
-lk_ptx_function *lk_module_function_at(const lk_module *module, uint64_t address);
+lk_ptx_function *lk_module_function_at(const lk_ptx_module *module, uint64_t address);
 
 /* The name of the variable in a shared slot, cut to fit. */
-void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, size_t size);
+void lk_module_shared_name(const lk_ptx_module *module, uint32_t slot, char *name, size_t size);
 
 /* "file.cu:12", or "PTX line 345". */
-void lk_module_place(const lk_module *module, uint32_t site, char *place, size_t size);
+void lk_module_place(const lk_ptx_module *module, uint32_t site, char *place, size_t size);
 
-const lk_site *lk_module_site(const lk_module *module, uint32_t site);
+const lk_site *lk_module_site(const lk_ptx_module *module, uint32_t site);
 
 #endif

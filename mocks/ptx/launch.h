@@ -14,9 +14,9 @@ typedef struct {
     uint64_t address;
     bool reads, writes; /* both for an atomic operation */
     char thread[320];   /* "thread (1,0,0) of block (2,0,0) at file.cu:12"; "" if it is not known */
-} lk_ptx_witness;
+} lk_ptx_watchpoint;
 
-enum { LK_PTX_MAX_WITNESSES = 8 };
+enum { LK_PTX_MAX_WATCHPOINTS = 8 };
 
 /* The caller has checked the shape against the device's limits. */
 typedef struct {
@@ -28,12 +28,13 @@ typedef struct {
     uint64_t budget;          /* 0 for LK_PTX_DEFAULT_BUDGET */
     unsigned host_threads;    /* at most this many; 0 for one on each processor */
     unsigned multiprocessors; /* for %nsmid; 0 for 132 */
-    /* Optional. Sees the finished launch's footprint, and returns how many bytes it asks about. The
+    /* Optional. Sees the finished launch's footprint, and returns how many bytes to watch. The
      * launch is then run again to find their threads. */
-    size_t (*question)(const void *asker, const lk_footprint *footprint, lk_ptx_witness *witnesses);
-    const void *asker;
-    lk_ptx_witness *witnesses; /* LK_PTX_MAX_WITNESSES of them */
-    uint64_t heap_bytes;       /* for malloc in kernels; 0 for 8 MiB */
+    size_t (*set_watchpoints)(const void *context, const lk_footprint *footprint,
+                              lk_ptx_watchpoint *watchpoints);
+    const void *context;
+    lk_ptx_watchpoint *watchpoints; /* LK_PTX_MAX_WATCHPOINTS of them */
+    uint64_t heap_bytes;            /* for malloc in kernels; 0 for 8 MiB */
 } lk_ptx_launch;
 
 /* What ended a kernel early. A GPU reports the first five at the next synchronisation. */

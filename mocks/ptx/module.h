@@ -7,16 +7,16 @@
 
 #include <stdbool.h>
 
-typedef struct lk_module lk_module;
+typedef struct lk_ptx_module lk_ptx_module;
 typedef struct lk_ptx_function lk_ptx_kernel; /* owned by its module */
 
 /* Reads an image as lk_image_read_ptx does, with the same errors, and keeps no pointer into it.
  * Malformed PTX is LK_ERR_INPUT, with its line. */
-lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk_module **out,
+lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk_ptx_module **out,
                          lk_error *err);
 
 /* Accepts NULL. */
-void lk_module_destroy(lk_module *module);
+void lk_module_destroy(lk_ptx_module *module);
 
 /* A __device__, __constant__ or __managed__ variable, string literals included. */
 typedef struct {
@@ -26,18 +26,19 @@ typedef struct {
     uint64_t address; /* set by the caller, for every variable, before any call below */
 } lk_ptx_variable;
 
-size_t lk_module_variable_count(const lk_module *module);
-lk_ptx_variable *lk_module_variable(lk_module *module, size_t index);
+size_t lk_module_variable_count(const lk_ptx_module *module);
+lk_ptx_variable *lk_module_variable(lk_ptx_module *module, size_t index);
 
 /* Writes a variable's initial value over `data`, which holds its `size` bytes, all zero. The value
  * may contain the addresses of other variables. */
-lk_status lk_module_initialize_variable(lk_module *module, size_t index, void *data, lk_error *err);
+lk_status lk_module_initialize_variable(lk_ptx_module *module, size_t index, void *data,
+                                        lk_error *err);
 
-size_t lk_module_kernel_count(const lk_module *module);
-lk_ptx_kernel *lk_module_kernel(lk_module *module, size_t index);
+size_t lk_module_kernel_count(const lk_ptx_module *module);
+lk_ptx_kernel *lk_module_kernel(lk_ptx_module *module, size_t index);
 
 /* By its name in the PTX, which is mangled unless it is extern "C". NULL if there is none. */
-lk_ptx_kernel *lk_module_find_kernel(lk_module *module, const char *name);
+lk_ptx_kernel *lk_module_find_kernel(lk_ptx_module *module, const char *name);
 
 typedef enum {
     LK_PARAM_INTEGER, /* pointers too: PTX does not tell them from 64-bit integers */

@@ -1,4 +1,4 @@
-/* The creation and destruction of streams and events, and questions to events. */
+/* The creation and destruction of streams and events, and queries of events. */
 #include "call.h"
 
 ENTRY(CREATE, cudaStreamCreate, (cudaStream_t * stream), cuStreamCreate(stream, CU_STREAM_DEFAULT))

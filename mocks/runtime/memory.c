@@ -1,4 +1,4 @@
-/* Device, pinned and managed memory, pools, and questions about pointers and variables. */
+/* Device, pinned and managed memory, pools, and queries of pointers and variables. */
 #include "registry.h"
 
 /* Unlike the driver, the runtime grants an empty request, with a null pointer. */

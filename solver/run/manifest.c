@@ -20,7 +20,7 @@ static int add_to_crc(const char *bytes, size_t count, void *crc)
 }
 
 /* The keys of a case match in any letter case; "" if `object` has none that does. */
-static const char *spelling_of(json_t *object, const char *key)
+static const char *key_as_written(json_t *object, const char *key)
 {
     const char *name;
     json_t *value;
@@ -37,12 +37,12 @@ lk_status lk_case_identify(const char *path, json_t **json, uint64_t *checksum, 
         "measure_from", "expect"};
     LK_TRY(lk_json_file_read(path, json, err));
     json_t *deciding = json_deep_copy(*json);
-    json_t *section = json_object_get(deciding, spelling_of(deciding, "run"));
+    json_t *section = json_object_get(deciding, key_as_written(deciding, "run"));
     for (size_t i = 0; i < LK_COUNT(free_keys); i++)
-        json_object_del(section, spelling_of(section, free_keys[i]));
-    json_object_del(deciding, spelling_of(deciding, "description"));
+        json_object_del(section, key_as_written(section, free_keys[i]));
+    json_object_del(deciding, key_as_written(deciding, "description"));
     if (json_object_size(section) == 0)
-        json_object_del(deciding, spelling_of(deciding, "run"));
+        json_object_del(deciding, key_as_written(deciding, "run"));
     uLong crc = 0;
     const int failed =
         json_dump_callback(deciding, add_to_crc, &crc, JSON_COMPACT | JSON_SORT_KEYS);

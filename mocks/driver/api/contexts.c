@@ -1,17 +1,16 @@
 /* Contexts, primary and otherwise, and their settings. */
-#include "control/options.h"
-#include "driver/record.h"
+#include "driver/work/contexts.h"
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
-
-static lk_context *primaries[LK_MAX_DEVICES];
+#include "driver/state/record.h"
 
 static CUresult find_primary(CUdevice device, lk_context **out)
 {
     LK_CHECK(lk_device_check(device));
-    if (!primaries[device])
-        primaries[device] = lk_context_create(device, true);
-    *out = primaries[device];
+    if (!lk_driver.primaries[device])
+        lk_driver.primaries[device] = lk_context_create(device, true);
+    *out = lk_driver.primaries[device];
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 /* The copy and memset calls, and which of them make the host wait. */
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/work/queue.h"
 
@@ -83,7 +84,7 @@ static CUresult copy_flat(CUmemorytype to_type, uint64_t to, CUmemorytype from_t
                     async);
 }
 
-/* The three structures spell the members that they share alike. */
+/* The three structures name the members that they share alike. */
 #define SHARED_MEMBERS(c)                                                                          \
     .srcXInBytes = (c)->srcXInBytes, .srcY = (c)->srcY, .srcMemoryType = (c)->srcMemoryType,       \
     .srcHost = (c)->srcHost, .srcDevice = (c)->srcDevice, .srcPitch = (c)->srcPitch,               \

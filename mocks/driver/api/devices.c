@@ -1,5 +1,5 @@
-/* Questions about devices. */
-#include "driver/report.h"
+/* Queries of devices. */
+#include "driver/api/enter.h"
 #include "driver/state/context.h"
 #include "driver/state/device.h"
 
@@ -10,7 +10,7 @@ CUresult cuDeviceGetCount(int *count)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_VALID(count);
-    *count = (int)lk_settings.devices;
+    *count = (int)lk_driver.settings.devices;
     return CUDA_SUCCESS;
 }
 
@@ -47,7 +47,7 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_VALID(bytes);
     LK_CHECK(lk_device_check(device));
-    *bytes = lk_settings.device_memory;
+    *bytes = lk_driver.settings.device_memory;
     return CUDA_SUCCESS;
 }
 
@@ -81,7 +81,7 @@ CUresult cuDeviceGetByPCIBusId(CUdevice *device, const char *id)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_VALID(device && id);
-    for (CUdevice each = 0; each < (int)lk_settings.devices; each++) {
+    for (CUdevice each = 0; each < (int)lk_driver.settings.devices; each++) {
         char own[16];
         LK_CHECK(cuDeviceGetPCIBusId(own, sizeof own, each));
         if (strcasestr(id, strchr(own, ':') + 1)) {

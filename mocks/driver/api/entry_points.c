@@ -1,16 +1,8 @@
 /* How programs find the driver's functions. */
 #include "driver/api/entry_points.h"
-
-#include "driver/call.h"
-#include "driver/report.h"
+#include "driver/api/enter.h"
 
 #include <dlfcn.h>
-
-int lk_unsupported_call(const char *function)
-{
-    lockstep_mock_enter(function, LK_CALL_QUERY);
-    return lockstep_mock_leave((int)lk_refuse_unsupported(""));
-}
 
 CUresult cuDriverGetVersion(int *version)
 {

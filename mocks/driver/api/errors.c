@@ -1,14 +1,5 @@
 /* The names and texts of results. */
-#include "driver/call.h"
-
-static const struct {
-    CUresult code;
-    const char *name;
-} names[] = {
-#define LK_ERROR(name) {name, #name},
-#include "error_names.h"
-#undef LK_ERROR
-};
+#include "driver/api/enter.h"
 
 /* Programs and their tests match these, so they are the driver's. The others give their name. */
 static const struct {
@@ -57,14 +48,6 @@ static const struct {
     {CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, "peer access is already enabled"},
     {CUDA_ERROR_UNKNOWN, "unknown error"},
 };
-
-const char *lk_error_name(CUresult error)
-{
-    for (size_t i = 0; i < LK_COUNT(names); i++)
-        if (names[i].code == error)
-            return names[i].name;
-    return NULL;
-}
 
 static CUresult find_name(CUresult error, const char **name)
 {

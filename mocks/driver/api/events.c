@@ -1,6 +1,7 @@
 /* Events. The time between two is that which the mock took. */
-#include "driver/record.h"
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
+#include "driver/state/record.h"
 #include "driver/work/queue.h"
 
 enum { EVENT_FLAGS = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS };
@@ -93,7 +94,7 @@ CUresult cuEventSynchronize(CUevent handle)
 
 static CUresult poll(lk_event *event)
 {
-    const bool is_news = !lk_vclock_includes(lk_host_clock(), &event->clock);
+    const bool is_news = !lk_vclock_includes(&lk_driver.host_clock, &event->clock);
     LK_CHECK(lk_host_poll(event->object.context, &event->clock, &event->polls));
     if (is_news)
         lk_record_order(LK_OP_SYNC, LK_MOCK_NO_STREAM, event->object.number);

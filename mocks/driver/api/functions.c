@@ -1,5 +1,5 @@
 /* The attributes of kernels, and how many of their blocks fit on a multiprocessor. */
-#include "driver/report.h"
+#include "driver/api/enter.h"
 #include "driver/state/device.h"
 
 static CUresult find_decoded(CUfunction handle, lk_function **out)
@@ -29,7 +29,7 @@ CUresult lk_function_attribute(const lk_function *function, CUfunction_attribute
         [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)function->properties.local_bytes,
         [CU_FUNC_ATTRIBUTE_NUM_REGS] = (int)function->properties.registers,
         [CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)function->signature->target,
-        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = (int)lk_settings.compute_capability,
+        [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = (int)lk_driver.settings.compute_capability,
         [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
             (int)lk_function_max_dynamic_shared(function),
         [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] =

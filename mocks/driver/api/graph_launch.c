@@ -1,6 +1,7 @@
 /* Executable graphs. Their nodes are ordered by their edges alone, so a missing edge is a race. */
-#include "driver/record.h"
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
+#include "driver/state/record.h"
 #include "driver/work/queue.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
                   CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
 };
 
-static CUresult sorted_copy(const lk_graph *graph, lk_graph **out)
+static CUresult sorted_copy(const lk_graph_object *graph, lk_graph_object **out)
 {
     *out = lk_graph_clone(graph, LK_GRAPH_EXEC, lk_context_current());
     if (lk_graph_sort(*out))
@@ -22,8 +23,8 @@ static CUresult sorted_copy(const lk_graph *graph, lk_graph **out)
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph handle, unsigned long long flags)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
-    lk_graph *graph = NULL;
-    lk_graph *exec = NULL;
+    lk_graph_object *graph = NULL;
+    lk_graph_object *exec = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(out && !(flags & ~(unsigned long long)KNOWN_FLAGS));
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
@@ -51,7 +52,7 @@ CUresult cuGraphInstantiateWithParams(CUgraphExec *out, CUgraph graph,
 /* Opens a call on the executable graph `handle`, and declares `exec`. */
 #define ENTER_EXEC(type)                                                                           \
     LK_ENTER(type, LK_NEEDS_INIT);                                                                 \
-    lk_graph *exec = NULL;                                                                         \
+    lk_graph_object *exec = NULL;                                                                  \
     LK_CHECK(lk_graph_find(handle, LK_GRAPH_EXEC, &exec))
 
 CUresult cuGraphExecDestroy(CUgraphExec handle)
@@ -77,7 +78,7 @@ CUresult cuGraphUpload(CUgraphExec handle, CUstream stream_handle)
     return lk_stream_advance_alone(stream);
 }
 
-static CUresult find_switchable(const lk_graph *exec, CUgraphNode original, lk_node **out)
+static CUresult find_switchable(const lk_graph_object *exec, CUgraphNode original, lk_node **out)
 {
     *out = lk_graph_counterpart(exec, original);
     LK_VALID(*out && (*out)->work.type <= CU_GRAPH_NODE_TYPE_MEMSET);
@@ -103,7 +104,7 @@ CUresult cuGraphNodeGetEnabled(CUgraphExec handle, CUgraphNode original, unsigne
     return CUDA_SUCCESS;
 }
 
-static CUgraphExecUpdateResult compare(const lk_graph *old, const lk_graph *new,
+static CUgraphExecUpdateResult compare(const lk_graph_object *old, const lk_graph_object *new,
                                        CUgraphNode *culprit)
 {
     if (old->nodes.count != new->nodes.count)
@@ -131,7 +132,7 @@ static CUgraphExecUpdateResult compare(const lk_graph *old, const lk_graph *new,
 }
 
 /* The executable graph takes the new nodes, under the identities of its old ones. */
-static void exchange_nodes(lk_graph *exec, lk_graph *update)
+static void exchange_nodes(lk_graph_object *exec, lk_graph_object *update)
 {
     for (size_t i = 0; i < exec->nodes.count; i++) {
         lk_node *was = exec->nodes.items[i];
@@ -148,8 +149,8 @@ CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle,
                               CUgraphExecUpdateResultInfo *info)
 {
     ENTER_EXEC(LK_CALL_CREATE);
-    lk_graph *graph = NULL;
-    lk_graph *update = NULL;
+    lk_graph_object *graph = NULL;
+    lk_graph_object *update = NULL;
     LK_VALID(info);
     *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR};
     LK_CHECK(lk_graph_find(graph_handle, LK_GRAPH, &graph));
@@ -162,7 +163,7 @@ CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle,
     return CUDA_SUCCESS;
 }
 
-static void run_graph(const lk_graph *graph, const lk_stream *stream, lk_timeline *timeline);
+static void run_graph(const lk_graph_object *graph, const lk_stream *stream, lk_timeline *timeline);
 
 static void run_node(const lk_node *node, const lk_stream *stream, lk_timeline *timeline)
 {
@@ -173,7 +174,8 @@ static void run_node(const lk_node *node, const lk_stream *stream, lk_timeline *
 }
 
 /* Each node gets a timeline that starts after its dependencies, and so goes on in one's lane. */
-static void run_branches(const lk_graph *graph, const lk_stream *stream, lk_timeline *timeline)
+static void run_branches(const lk_graph_object *graph, const lk_stream *stream,
+                         lk_timeline *timeline)
 {
     lk_vclock *after = lk_zeroed(graph->nodes.count * sizeof *after);
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -194,7 +196,7 @@ static void run_branches(const lk_graph *graph, const lk_stream *stream, lk_time
     free(after);
 }
 
-static void run_graph(const lk_graph *graph, const lk_stream *stream, lk_timeline *timeline)
+static void run_graph(const lk_graph_object *graph, const lk_stream *stream, lk_timeline *timeline)
 {
     if (!graph->is_chain)
         run_branches(graph, stream, timeline);
@@ -202,7 +204,7 @@ static void run_graph(const lk_graph *graph, const lk_stream *stream, lk_timelin
         run_node(graph->nodes.items[i], stream, timeline);
 }
 
-static bool frees(const lk_graph *exec, const lk_buffer *memory)
+static bool frees(const lk_graph_object *exec, const lk_buffer *memory)
 {
     for (size_t i = 0; i < exec->nodes.count; i++) {
         const lk_work *work = &exec->nodes.items[i]->work;
@@ -213,7 +215,7 @@ static bool frees(const lk_graph *exec, const lk_buffer *memory)
 }
 
 /* Memory that an earlier launch allocated must be freed first, by the program or by the flag. */
-static CUresult free_earlier_memory(const lk_graph *exec, lk_stream *stream)
+static CUresult free_earlier_memory(const lk_graph_object *exec, lk_stream *stream)
 {
     for (size_t i = 0; i < exec->nodes.count; i++) {
         const lk_buffer *memory = exec->nodes.items[i]->memory;

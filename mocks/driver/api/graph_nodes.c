@@ -1,6 +1,9 @@
 /* What nodes do. Every typed call is put in terms of CUgraphNodeParams. */
-#include "driver/api/pools.h"
+#include "driver/api/enter.h"
 #include "driver/state/graph.h"
+#include "driver/state/library.h"
+#include "driver/state/pool.h"
+#include "driver/work/queue.h"
 
 _Static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS) == sizeof(CUDA_KERNEL_NODE_PARAMS_v3),
                "same members");
@@ -16,7 +19,7 @@ static CUresult describe_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, lk_work
     return lk_launch_describe(context, &params, false, NULL, out);
 }
 
-static CUresult describe_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *params, lk_graph **child)
+static CUresult describe_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *params, lk_graph_object **child)
 {
     LK_CHECK(lk_graph_find(params->graph, LK_GRAPH, child));
     if (params->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
@@ -27,7 +30,7 @@ static CUresult describe_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *params, lk_gr
     return CUDA_SUCCESS;
 }
 
-static CUresult describe(CUgraphNodeParams *params, lk_work *out, lk_graph **child)
+static CUresult describe(CUgraphNodeParams *params, lk_work *out, lk_graph_object **child)
 {
     const CUDA_MEMSET_NODE_PARAMS_v2 *fill = &params->memset;
     *out = (lk_work){.type = params->type, .call = lk_call.name};
@@ -69,8 +72,8 @@ CUresult cuGraphAddNode_v2(CUgraphNode *out, CUgraph handle, const CUgraphNode *
                            const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *params)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
-    lk_graph *graph = NULL;
-    lk_graph *child = NULL;
+    lk_graph_object *graph = NULL;
+    lk_graph_object *child = NULL;
     lk_work work;
     LK_VALID(out && params);
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
@@ -87,7 +90,7 @@ CUresult cuGraphAddNode_v2(CUgraphNode *out, CUgraph handle, const CUgraphNode *
 
 static CUresult change(lk_node *node, CUgraphNodeParams *params)
 {
-    lk_graph *child = NULL;
+    lk_graph_object *child = NULL;
     lk_work work;
     LK_VALID(node && params && params->type == node->work.type &&
              params->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
@@ -113,7 +116,7 @@ CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode original,
                                   CUgraphNodeParams *params)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
-    lk_graph *exec = NULL;
+    lk_graph_object *exec = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH_EXEC, &exec));
     lk_node *node = lk_graph_counterpart(exec, original);
     LK_CHECK(change(node, params));

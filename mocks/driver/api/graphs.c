@@ -1,4 +1,5 @@
 /* Graphs and their edges. */
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
 
 #include <stdio.h>
@@ -24,7 +25,7 @@ CUresult cuGraphCreate(CUgraph *out, unsigned flags)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
     LK_VALID(out && flags == 0);
-    lk_graph *graph = lk_graph_create(LK_GRAPH, lk_context_current());
+    lk_graph_object *graph = lk_graph_create(LK_GRAPH, lk_context_current());
     lk_object_hand_over(&graph->object);
     *out = graph->object.handle;
     return CUDA_SUCCESS;
@@ -33,11 +34,11 @@ CUresult cuGraphCreate(CUgraph *out, unsigned flags)
 CUresult cuGraphClone(CUgraph *out, CUgraph handle)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     LK_VALID(out);
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_REQUIRE(!lk_graph_owns_memory(graph), CUDA_ERROR_NOT_SUPPORTED);
-    lk_graph *clone = lk_graph_clone(graph, LK_GRAPH, lk_context_current());
+    lk_graph_object *clone = lk_graph_clone(graph, LK_GRAPH, lk_context_current());
     lk_object_hand_over(&clone->object);
     *out = clone->object.handle;
     return CUDA_SUCCESS;
@@ -46,7 +47,7 @@ CUresult cuGraphClone(CUgraph *out, CUgraph handle)
 CUresult cuGraphDestroy(CUgraph handle)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(graph->object.number && !lk_capture_uses(graph));
     lk_object_release(&graph->object);
@@ -66,7 +67,7 @@ CUresult cuGraphDestroyNode(CUgraphNode handle)
 CUresult cuGraphNodeFindInClone(CUgraphNode *out, CUgraphNode original, CUgraph handle)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    lk_graph *clone = NULL;
+    lk_graph_object *clone = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &clone));
     const lk_node *node = lk_graph_counterpart(clone, original);
     LK_VALID(out && node);
@@ -86,7 +87,7 @@ CUresult cuGraphNodeGetType(CUgraphNode handle, CUgraphNodeType *type)
 
 static CUresult list_nodes(CUgraph handle, bool roots_only, CUgraphNode *nodes, size_t *count)
 {
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     lk_node_handles found = {0};
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     for (size_t i = 0; i < graph->nodes.count; i++)
@@ -111,7 +112,7 @@ CUresult cuGraphGetEdges_v2(CUgraph handle, CUgraphNode *from, CUgraphNode *to,
                             CUgraphEdgeData *edges, size_t *count)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     lk_node_handles sources = {0};
     lk_node_handles targets = {0};
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
@@ -157,7 +158,7 @@ CUresult cuGraphNodeGetDependentNodes_v2(CUgraphNode handle, CUgraphNode *nodes,
 static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgraphNode *to,
                              const CUgraphEdgeData *edges, size_t count, bool add)
 {
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(count == 0 || (from && to));
     LK_CHECK(lk_graph_check_edges(edges, count));
@@ -194,7 +195,7 @@ CUresult cuGraphDebugDotPrint(CUgraph handle, const char *path, unsigned flags)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     (void)flags;
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(path);
     FILE *file = fopen(path, "we");

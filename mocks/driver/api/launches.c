@@ -1,4 +1,5 @@
 /* Launches of kernels and host functions. */
+#include "driver/api/enter.h"
 #include "driver/work/queue.h"
 
 static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, bool cooperative,

@@ -1,95 +1,35 @@
-/* Libraries: modules that belong to no context, and are loaded into each when it first uses them.
- */
-#include "control/options.h"
-#include "driver/report.h"
+/* Loading libraries, and finding what is in them. */
+#include "driver/api/enter.h"
 #include "driver/state/context.h"
 #include "driver/state/device.h"
-
-typedef struct library library;
-
-typedef struct {
-    lk_object object;
-    library *owner;
-    lk_ptx_kernel *code; /* in the catalogue */
-    CUfunction latest;   /* its instance in the context that used it last */
-    lk_function_settings settings[LK_MAX_DEVICES];
-} kernel;
-
-struct library {
-    lk_object object;
-    char *ptx;
-    lk_module *catalogue; /* for names and signatures; it never runs */
-    LK_LIST(kernel *) kernels;
-};
-
-static CUresult find_library(CUlibrary handle, library **out)
-{
-    *out = lk_object_find(handle, LK_LIBRARY);
-    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
-    return CUDA_SUCCESS;
-}
-
-static CUresult find_kernel(const void *handle, kernel **out)
-{
-    *out = lk_object_find(handle, LK_KERNEL);
-    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
-    return CUDA_SUCCESS;
-}
+#include "driver/work/contexts.h"
 
 /* Opens a call on the library `handle`, and declares it as `found`. */
 #define ENTER_LIBRARY(type)                                                                        \
     LK_ENTER(type, LK_NEEDS_INIT);                                                                 \
-    library *found = NULL;                                                                         \
-    LK_CHECK(find_library(handle, &found))
+    lk_library *found = NULL;                                                                      \
+    LK_CHECK(lk_library_find(handle, &found))
 
 /* Likewise for a kernel. */
 #define ENTER_KERNEL(type)                                                                         \
     LK_ENTER(type, LK_NEEDS_INIT);                                                                 \
-    kernel *found = NULL;                                                                          \
-    LK_CHECK(find_kernel(handle, &found))
-
-static CUresult instance_of(const library *source, lk_context *context, lk_loaded_module **out)
-{
-    LK_CHECK(lk_context_check(context));
-    for (*out = lk_object_first(LK_MODULE); *out; *out = lk_object_next(*out))
-        if ((*out)->library == source->object.handle && (*out)->object.context == context)
-            return CUDA_SUCCESS;
-    LK_CHECK(lk_module_open(context, source->ptx, LK_IMAGE_SIZE_UNKNOWN, out));
-    (*out)->library = source->object.handle;
-    return CUDA_SUCCESS;
-}
-
-CUresult lk_kernel_function(const void *handle, lk_context *context, lk_function **out)
-{
-    kernel *found = NULL;
-    LK_CHECK(find_kernel(handle, &found));
-    context = context ? context : lk_context_current();
-    *out = lk_object_peek(found->latest, LK_FUNCTION);
-    if (*out && (*out)->object.context == context)
-        return CUDA_SUCCESS;
-    lk_loaded_module *module = NULL;
-    LK_CHECK(instance_of(found->owner, context, &module));
-    const char *name = lk_ptx_kernel_signature(found->code)->name;
-    *out = lk_module_function(module, lk_module_find_kernel(module->code, name));
-    (*out)->inherited = &found->settings[context->device];
-    found->latest = (*out)->object.handle;
-    return CUDA_SUCCESS;
-}
+    lk_library_kernel *found = NULL;                                                               \
+    LK_CHECK(lk_kernel_find(handle, &found))
 
 static CUresult load(void *target, const void *image, size_t size)
 {
     CUlibrary *out = target;
     LK_VALID(out && image);
     char *ptx = NULL;
-    lk_module *catalogue = NULL;
+    lk_ptx_module *catalogue = NULL;
     lk_error err;
     LK_CHECK(lk_image_text(image, size, &ptx));
-    if (lk_module_load(ptx, LK_IMAGE_SIZE_UNKNOWN, lk_settings.compute_capability, &catalogue,
-                       &err) != LK_OK) {
+    if (lk_module_load(ptx, LK_IMAGE_SIZE_UNKNOWN, lk_driver.settings.compute_capability,
+                       &catalogue, &err) != LK_OK) {
         free(ptx);
         return lk_refuse_image(true, &err);
     }
-    library *loaded = lk_object_create(LK_LIBRARY, sizeof *loaded, NULL, NULL);
+    lk_library *loaded = lk_object_create(LK_LIBRARY, sizeof *loaded, NULL, NULL);
     loaded->ptx = ptx;
     loaded->catalogue = catalogue;
     if (strstr(lk_call.name, "LibraryLoad")) /* else the runtime loads it for itself */
@@ -120,7 +60,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary *out, const char *path, CUjit_option *j
 CUresult cuLibraryUnload(CUlibrary handle)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    library *found = NULL;
+    lk_library *found = NULL;
     LK_REQUIRE(handle, CUDA_ERROR_INVALID_HANDLE);
     for (lk_loaded_module *each = lk_object_first(LK_MODULE); each;) {
         if (each->library != handle) {
@@ -130,7 +70,7 @@ CUresult cuLibraryUnload(CUlibrary handle)
         LK_CHECK(lk_module_close(each));
         each = lk_object_first(LK_MODULE);
     }
-    LK_CHECK(find_library(handle, &found));
+    LK_CHECK(lk_library_find(handle, &found));
     for (size_t i = 0; i < found->kernels.count; i++)
         lk_object_free(&found->kernels.items[i]->object);
     LK_LIST_FREE(found->kernels);
@@ -140,27 +80,13 @@ CUresult cuLibraryUnload(CUlibrary handle)
     return CUDA_SUCCESS;
 }
 
-static CUkernel kernel_handle(library *owner, lk_ptx_kernel *code)
-{
-    for (size_t i = 0; i < owner->kernels.count; i++)
-        if (owner->kernels.items[i]->code == code)
-            return owner->kernels.items[i]->object.handle;
-    kernel *added = lk_object_create(LK_KERNEL, sizeof *added, NULL, NULL);
-    added->owner = owner;
-    added->code = code;
-    for (size_t i = 0; i < LK_MAX_DEVICES; i++)
-        added->settings[i] = LK_FUNCTION_DEFAULTS;
-    LK_PUSH(owner->kernels, added);
-    return added->object.handle;
-}
-
 CUresult cuLibraryGetKernel(CUkernel *out, CUlibrary handle, const char *name)
 {
     ENTER_LIBRARY(LK_CALL_CREATE);
     lk_ptx_kernel *code = NULL;
     LK_VALID(out);
     LK_CHECK(lk_kernel_named(found->catalogue, name, &code));
-    *out = kernel_handle(found, code);
+    *out = lk_library_kernel_handle(found, code);
     return CUDA_SUCCESS;
 }
 
@@ -175,15 +101,15 @@ CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned count, CUlibrary 
     ENTER_LIBRARY(LK_CALL_QUERY);
     LK_VALID(kernels);
     for (size_t i = 0; i < count && i < lk_module_kernel_count(found->catalogue); i++)
-        kernels[i] = kernel_handle(found, lk_module_kernel(found->catalogue, i));
+        kernels[i] = lk_library_kernel_handle(found, lk_module_kernel(found->catalogue, i));
     return CUDA_SUCCESS;
 }
 
 static CUresult current_instance(CUlibrary handle, lk_loaded_module **out)
 {
-    library *found = NULL;
-    LK_CHECK(find_library(handle, &found));
-    return instance_of(found, lk_context_current(), out);
+    lk_library *found = NULL;
+    LK_CHECK(lk_library_find(handle, &found));
+    return lk_library_instance(found, lk_context_current(), out);
 }
 
 CUresult cuLibraryGetModule(CUmodule *out, CUlibrary handle)
@@ -210,7 +136,7 @@ CUresult cuLibraryGetManaged(CUdeviceptr *address, size_t *bytes, CUlibrary hand
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_CONTEXT);
     CUdeviceptr found = 0;
     LK_CHECK(cuLibraryGetGlobal(&found, NULL, handle, name));
-    LK_REQUIRE(lk_buffer_at(found)->kind == LK_MEMORY_MANAGED, CUDA_ERROR_NOT_FOUND);
+    LK_REQUIRE(lk_buffer_at(found)->kind == LK_BUFFER_MANAGED, CUDA_ERROR_NOT_FOUND);
     return cuLibraryGetGlobal(address, bytes, handle, name);
 }
 
@@ -247,9 +173,10 @@ CUresult cuKernelGetParamInfo(CUkernel handle, size_t index, size_t *offset, siz
 }
 
 /* Properties come from an instance, since decoding needs the addresses of the variables. */
-static CUresult on_device(CUkernel handle, CUdevice device, kernel **found, lk_function **function)
+static CUresult on_device(CUkernel handle, CUdevice device, lk_library_kernel **found,
+                          lk_function **function)
 {
-    LK_CHECK(find_kernel(handle, found));
+    LK_CHECK(lk_kernel_find(handle, found));
     LK_CHECK(lk_device_check(device));
     if (!lk_context_current())
         return lk_refuse_unsupported("no current context");
@@ -261,7 +188,7 @@ CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkern
                               CUdevice device)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    kernel *found = NULL;
+    lk_library_kernel *found = NULL;
     lk_function *function = NULL;
     LK_CHECK(on_device(handle, device, &found, &function));
     lk_function view = *function;
@@ -274,7 +201,7 @@ CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkerne
                               CUdevice device)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    kernel *found = NULL;
+    lk_library_kernel *found = NULL;
     lk_function *function = NULL;
     LK_CHECK(on_device(handle, device, &found, &function));
     return lk_function_set(function, &found->settings[device], attribute, value);

@@ -1,7 +1,8 @@
 /* Device, managed and pinned memory. */
-#include "driver/record.h"
-#include "driver/report.h"
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
+#include "driver/state/record.h"
+#include "driver/work/contexts.h"
 #include "driver/work/queue.h"
 
 enum { PITCH_ALIGNMENT = 512 };
@@ -14,14 +15,14 @@ enum {
 };
 
 /* `address` is in and out for registered memory. */
-static CUresult allocate(lk_memory_kind kind, uint64_t bytes, unsigned flags, CUdeviceptr *address)
+static CUresult allocate(lk_buffer_kind kind, uint64_t bytes, unsigned flags, CUdeviceptr *address)
 {
     lk_buffer *buffer = NULL;
     LK_CHECK(lk_capture_check_unsafe());
     LK_CHECK(lk_buffer_create(lk_context_current(), kind, bytes,
-                              kind == LK_MEMORY_REGISTERED ? *address : 0, &buffer));
+                              kind == LK_BUFFER_REGISTERED ? *address : 0, &buffer));
     buffer->flags = flags;
-    buffer->region.read_only = kind == LK_MEMORY_REGISTERED && flags & CU_MEMHOSTREGISTER_READ_ONLY;
+    buffer->region.read_only = kind == LK_BUFFER_REGISTERED && flags & CU_MEMHOSTREGISTER_READ_ONLY;
     lk_buffer_hand_over(buffer);
     lk_record_memory(LK_OP_ALLOC, lk_record_reserve(), LK_MOCK_NO_STREAM, buffer);
     *address = buffer->region.address;
@@ -41,7 +42,7 @@ static CUresult release(CUdeviceptr address, unsigned kinds)
     lk_context *context = buffer->object.context;
     LK_CHECK(lk_context_check(context));
     LK_CHECK(lk_capture_check_unsafe());
-    if (buffer->kind != LK_MEMORY_STREAM_ORDERED) {
+    if (buffer->kind != LK_BUFFER_STREAM_ORDERED) {
         LK_CHECK(lk_context_wait(context));
         LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
     }
@@ -49,7 +50,7 @@ static CUresult release(CUdeviceptr address, unsigned kinds)
         .type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
     lk_free_perform(&(lk_job){.work = &work,
                               .context = context,
-                              .clock = lk_host_view(),
+                              .clock = &lk_driver.host_view,
                               .stream = LK_MOCK_NO_STREAM,
                               .operation = lk_record_reserve()});
     return CUDA_SUCCESS;
@@ -60,9 +61,10 @@ CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
     const uint64_t used = lk_device_bytes_used(lk_context_current()->device);
     if (free_bytes)
-        *free_bytes = used < lk_settings.device_memory ? lk_settings.device_memory - used : 0;
+        *free_bytes =
+            used < lk_driver.settings.device_memory ? lk_driver.settings.device_memory - used : 0;
     if (total)
-        *total = lk_settings.device_memory;
+        *total = lk_driver.settings.device_memory;
     return CUDA_SUCCESS;
 }
 
@@ -72,7 +74,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *out, size_t bytes)
         *out = 0;
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_CONTEXT);
     LK_VALID(out && bytes);
-    return allocate(LK_MEMORY_DEVICE, bytes, 0, out);
+    return allocate(LK_BUFFER_DEVICE, bytes, 0, out);
 }
 
 CUresult cuMemAllocPitch_v2(CUdeviceptr *out, size_t *pitch, size_t width, size_t height,
@@ -82,7 +84,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *out, size_t *pitch, size_t width, size_
     LK_VALID(out && pitch && width && height && (element == 4 || element == 8 || element == 16));
     const size_t row = width + -width % PITCH_ALIGNMENT;
     LK_REQUIRE(row && height <= SIZE_MAX / row, CUDA_ERROR_OUT_OF_MEMORY);
-    LK_CHECK(allocate(LK_MEMORY_DEVICE, row * height, 0, out));
+    LK_CHECK(allocate(LK_BUFFER_DEVICE, row * height, 0, out));
     *pitch = row;
     return CUDA_SUCCESS;
 }
@@ -91,14 +93,14 @@ CUresult cuMemAllocManaged(CUdeviceptr *out, size_t bytes, unsigned flags)
 {
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_CONTEXT);
     LK_VALID(out && bytes && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST));
-    return allocate(LK_MEMORY_MANAGED, bytes, flags, out);
+    return allocate(LK_BUFFER_MANAGED, bytes, flags, out);
 }
 
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    return release(address, 1U << LK_MEMORY_DEVICE | 1U << LK_MEMORY_STREAM_ORDERED |
-                                1U << LK_MEMORY_MANAGED);
+    return release(address, 1U << LK_BUFFER_DEVICE | 1U << LK_BUFFER_STREAM_ORDERED |
+                                1U << LK_BUFFER_MANAGED);
 }
 
 CUresult cuMemHostAlloc(void **out, size_t bytes, unsigned flags)
@@ -107,7 +109,7 @@ CUresult cuMemHostAlloc(void **out, size_t bytes, unsigned flags)
     LK_VALID(out && !(flags & ~(unsigned)HOST_ALLOC_FLAGS));
     CUdeviceptr address = 0;
     if (bytes > 0)
-        LK_CHECK(allocate(LK_MEMORY_PINNED, bytes, flags | CU_MEMHOSTALLOC_DEVICEMAP, &address));
+        LK_CHECK(allocate(LK_BUFFER_PINNED, bytes, flags | CU_MEMHOSTALLOC_DEVICEMAP, &address));
     *out = (void *)(uintptr_t)address;
     return CUDA_SUCCESS;
 }
@@ -121,7 +123,7 @@ CUresult cuMemAllocHost_v2(void **out, size_t bytes)
 CUresult cuMemFreeHost(void *pointer)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    return release((uintptr_t)pointer, 1U << LK_MEMORY_PINNED);
+    return release((uintptr_t)pointer, 1U << LK_BUFFER_PINNED);
 }
 
 CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags)
@@ -129,14 +131,14 @@ CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags)
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_CONTEXT);
     CUdeviceptr address = (uintptr_t)pointer;
     LK_VALID(pointer && bytes && !(flags & ~(unsigned)REGISTER_FLAGS) && !lk_arena_holds(address));
-    return allocate(LK_MEMORY_REGISTERED, bytes, flags, &address);
+    return allocate(LK_BUFFER_REGISTERED, bytes, flags, &address);
 }
 
 CUresult cuMemHostUnregister(void *pointer)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
     LK_REQUIRE(lk_buffer_live_at((uintptr_t)pointer), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
-    return release((uintptr_t)pointer, 1U << LK_MEMORY_REGISTERED);
+    return release((uintptr_t)pointer, 1U << LK_BUFFER_REGISTERED);
 }
 
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *out, void *pointer, unsigned flags)

@@ -1,6 +1,8 @@
 /* Loading modules and finding what is in them. */
+#include "driver/api/enter.h"
 #include "driver/state/context.h"
 #include "driver/state/module.h"
+#include "driver/work/contexts.h"
 
 typedef struct {
     lk_object object;

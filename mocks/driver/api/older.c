@@ -1,6 +1,6 @@
 /* The earlier forms of calls, which programs built with earlier toolkits import. Those that took
  * 32-bit addresses are left unsupported. */
-#include "driver/call.h"
+#include "driver/api/enter.h"
 
 /* The newer form has the same name once its version is cut off, and so opens the call. */
 #define OLDER(name, parameters, call)                                                              \

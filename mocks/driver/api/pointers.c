@@ -1,4 +1,5 @@
-/* Questions about pointers, and hints about managed memory, which change nothing else. */
+/* Queries of pointers, and hints about managed memory, which change nothing else. */
+#include "driver/api/enter.h"
 #include "driver/state/device.h"
 #include "driver/state/stream.h"
 
@@ -24,7 +25,7 @@ static size_t attribute_of(const lk_buffer *buffer, CUdeviceptr address,
         ANSWER(HOST_POINTER, void *, !buffer || buffer->region.host_visible ? address : 0),
         ANSWER(SYNC_MEMOPS, unsigned, 0),
         ANSWER(BUFFER_ID, uint64_t, known->serial),
-        ANSWER(IS_MANAGED, unsigned, known->kind == LK_MEMORY_MANAGED),
+        ANSWER(IS_MANAGED, unsigned, known->kind == LK_BUFFER_MANAGED),
         ANSWER(DEVICE_ORDINAL, int, known->device),
         ANSWER(IS_LEGACY_CUDA_IPC_CAPABLE, unsigned, 0),
         ANSWER(RANGE_START_ADDR, void *, known->region.address),
@@ -69,7 +70,7 @@ CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdevi
 static CUresult check_managed(CUdeviceptr address, size_t bytes)
 {
     const lk_buffer *buffer = lk_buffer_live_at(address);
-    LK_VALID(buffer && buffer->kind == LK_MEMORY_MANAGED && bytes > 0 &&
+    LK_VALID(buffer && buffer->kind == LK_BUFFER_MANAGED && bytes > 0 &&
              bytes <= buffer->region.address + buffer->region.size - address);
     return CUDA_SUCCESS;
 }

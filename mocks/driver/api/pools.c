@@ -1,67 +1,17 @@
 /* Stream-ordered memory. A pool keeps nothing back, so what it has reserved is what is in use. */
-#include "driver/api/pools.h"
+#include "driver/api/enter.h"
+#include "driver/state/pool.h"
 
-#include "control/options.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/work/queue.h"
-
-typedef struct {
-    lk_object object;
-    CUdevice device;
-    uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
-    uint32_t users; /* a bit for each device whose kernels may touch its memory */
-    uint64_t limit; /* bytes; 0 for none */
-} pool;
-
-static CUmemoryPool defaults[LK_MAX_DEVICES], chosen[LK_MAX_DEVICES];
-
-static pool *create_pool(CUdevice device)
-{
-    pool *created = lk_object_create(LK_POOL, sizeof *created, NULL, NULL);
-    created->device = device;
-    created->users = 1U << device;
-    for (CUmemPool_attribute reuse = 1; reuse < CU_MEMPOOL_ATTR_RELEASE_THRESHOLD; reuse++)
-        created->attributes[reuse] = 1;
-    return created;
-}
-
-static CUmemoryPool default_pool(CUdevice device)
-{
-    if (!defaults[device])
-        defaults[device] = create_pool(device)->object.handle;
-    return defaults[device];
-}
-
-static CUmemoryPool current_pool(CUdevice device)
-{
-    return lk_object_peek(chosen[device], LK_POOL) ? chosen[device] : default_pool(device);
-}
-
-static CUresult find_pool(CUmemoryPool handle, pool **out)
-{
-    *out = lk_object_find(handle, LK_POOL);
-    LK_VALID(*out);
-    return CUDA_SUCCESS;
-}
-
-/* The memory of graphs is in no pool. */
-static uint64_t bytes_in_use(CUmemoryPool source, CUdevice device)
-{
-    uint64_t bytes = 0;
-    for (const lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
-        if (each->kind == LK_MEMORY_STREAM_ORDERED && each->pool == source &&
-            each->device == device && !each->freed_by && !each->region.freed)
-            bytes += each->region.size;
-    return bytes;
-}
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_CHECK(lk_device_check(device));
     LK_VALID(out);
-    *out = default_pool(device);
+    *out = lk_pool_default(device);
     return CUDA_SUCCESS;
 }
 
@@ -70,17 +20,17 @@ CUresult cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_CHECK(lk_device_check(device));
     LK_VALID(out);
-    *out = current_pool(device);
+    *out = lk_pool_current(device);
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    pool *found = NULL;
-    LK_CHECK(find_pool(handle, &found));
+    lk_pool *found = NULL;
+    LK_CHECK(lk_pool_find(handle, &found));
     LK_VALID(found->device == device);
-    chosen[device] = handle;
+    lk_driver.memory.chosen_pools[device] = handle;
     return CUDA_SUCCESS;
 }
 
@@ -92,7 +42,7 @@ CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
         properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
         return lk_refuse_unsupported("a pool of host or managed memory");
     LK_CHECK(lk_device_check(properties->location.id));
-    pool *created = create_pool(properties->location.id);
+    lk_pool *created = lk_pool_create(properties->location.id);
     created->limit = properties->maxSize;
     lk_object_entrust(&created->object);
     *out = created->object.handle;
@@ -102,9 +52,9 @@ CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
 CUresult cuMemPoolDestroy(CUmemoryPool handle)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    pool *found = NULL;
-    LK_CHECK(find_pool(handle, &found));
-    LK_VALID(handle != defaults[found->device]);
+    lk_pool *found = NULL;
+    LK_CHECK(lk_pool_find(handle, &found));
+    LK_VALID(handle != lk_driver.memory.default_pools[found->device]);
     lk_object_free(&found->object);
     return CUDA_SUCCESS;
 }
@@ -113,16 +63,16 @@ CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t bytes)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     (void)bytes;
-    pool *found = NULL;
-    return find_pool(handle, &found);
+    lk_pool *found = NULL;
+    return lk_pool_find(handle, &found);
 }
 
 CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, size_t count)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    pool *found = NULL;
+    lk_pool *found = NULL;
     LK_VALID(map || count == 0);
-    LK_CHECK(find_pool(handle, &found));
+    LK_CHECK(lk_pool_find(handle, &found));
     uint32_t users = found->users;
     for (size_t i = 0; i < count; i++) {
         if (map[i].location.type != CU_MEM_LOCATION_TYPE_DEVICE)
@@ -133,12 +83,6 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, siz
     }
     found->users = users | 1U << found->device;
     return CUDA_SUCCESS;
-}
-
-bool lk_pool_is_closed_to(CUmemoryPool handle, CUdevice device)
-{
-    const pool *found = lk_object_peek(handle, LK_POOL);
-    return found && !(found->users & 1U << device);
 }
 
 static size_t attribute_bytes(CUmemPool_attribute attribute)
@@ -157,11 +101,11 @@ static bool is_current_usage(CUmemPool_attribute attribute)
 CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    pool *found = NULL;
-    LK_CHECK(find_pool(handle, &found));
+    lk_pool *found = NULL;
+    LK_CHECK(lk_pool_find(handle, &found));
     LK_VALID(value && attribute_bytes(attribute));
     if (is_current_usage(attribute))
-        found->attributes[attribute] = bytes_in_use(handle, found->device);
+        found->attributes[attribute] = lk_pool_bytes_in_use(handle, found->device);
     memcpy(value, &found->attributes[attribute], attribute_bytes(attribute));
     return CUDA_SUCCESS;
 }
@@ -169,44 +113,21 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
 CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    pool *found = NULL;
-    LK_CHECK(find_pool(handle, &found));
+    lk_pool *found = NULL;
+    LK_CHECK(lk_pool_find(handle, &found));
     LK_VALID(value && attribute_bytes(attribute) && !is_current_usage(attribute));
     memcpy(&found->attributes[attribute], value, attribute_bytes(attribute));
     return CUDA_SUCCESS;
 }
 
-CUresult lk_graph_alloc_describe(lk_context *context, size_t bytes, lk_work *out)
+static CUresult allocate_from(lk_pool *source, lk_stream *stream, size_t bytes, lk_work *out)
 {
     lk_buffer *buffer = NULL;
-    LK_CHECK(lk_context_check(context));
-    LK_VALID(bytes > 0);
-    LK_CHECK(lk_buffer_reserve(context, LK_MEMORY_STREAM_ORDERED, bytes, 0, &buffer));
-    lk_buffer_hand_over(buffer);
-    lk_object_owe(&buffer->object, false); /* until a launch allocates it */
-    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
-                     .call = lk_call.name,
-                     .address = buffer->region.address};
-    return CUDA_SUCCESS;
-}
-
-CUresult lk_graph_free_describe(CUdeviceptr address, lk_work *out)
-{
-    const lk_buffer *buffer = lk_buffer_at(address);
-    LK_VALID(buffer && !buffer->buried && buffer->region.address == address &&
-             buffer->kind == LK_MEMORY_STREAM_ORDERED && !buffer->pool);
-    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
-    return CUDA_SUCCESS;
-}
-
-static CUresult allocate_from(pool *source, lk_stream *stream, size_t bytes, lk_work *out)
-{
-    lk_buffer *buffer = NULL;
-    const uint64_t used = bytes_in_use(source->object.handle, source->device) + bytes;
+    const uint64_t used = lk_pool_bytes_in_use(source->object.handle, source->device) + bytes;
     LK_CHECK(lk_capture_check_unsafe());
     LK_CHECK(lk_capture_check_outside(stream));
     LK_REQUIRE(!source->limit || used <= source->limit, CUDA_ERROR_OUT_OF_MEMORY);
-    LK_CHECK(lk_buffer_create(stream->object.context, LK_MEMORY_STREAM_ORDERED, bytes, 0, &buffer));
+    LK_CHECK(lk_buffer_create(stream->object.context, LK_BUFFER_STREAM_ORDERED, bytes, 0, &buffer));
     lk_buffer_hand_over(buffer);
     buffer->pool = source->object.handle;
     if (source->attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] < used)
@@ -223,9 +144,9 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t bytes, CUmemoryPool ha
 {
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_INIT);
     lk_stream *stream = NULL;
-    pool *source = NULL;
+    lk_pool *source = NULL;
     LK_CHECK(lk_stream_find(stream_handle, &stream));
-    LK_CHECK(find_pool(handle, &source));
+    LK_CHECK(lk_pool_find(handle, &source));
     LK_VALID(out);
     lk_work work = {0};
     if (bytes > 0) {
@@ -244,7 +165,7 @@ CUresult cuMemAllocAsync(CUdeviceptr *out, size_t bytes, CUstream handle)
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_INIT);
     lk_stream *stream = NULL;
     LK_CHECK(lk_stream_find(handle, &stream));
-    return cuMemAllocFromPoolAsync(out, bytes, current_pool(stream->object.context->device),
+    return cuMemAllocFromPoolAsync(out, bytes, lk_pool_current(stream->object.context->device),
                                    handle);
 }
 
@@ -262,7 +183,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     }
     lk_buffer *buffer = NULL;
     LK_CHECK(lk_capture_check_outside(stream));
-    LK_CHECK(lk_buffer_to_free(address, 1U << LK_MEMORY_STREAM_ORDERED | 1U << LK_MEMORY_DEVICE,
+    LK_CHECK(lk_buffer_to_free(address, 1U << LK_BUFFER_STREAM_ORDERED | 1U << LK_BUFFER_DEVICE,
                                &buffer));
     buffer->freed_by = lk_call.name;
     return lk_submit(stream, &work);
@@ -276,7 +197,7 @@ CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attr
     if (attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT &&
         attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT)
         return lk_refuse_unsupported("high-water marks");
-    const uint64_t bytes = bytes_in_use(NULL, device);
+    const uint64_t bytes = lk_pool_bytes_in_use(NULL, device);
     memcpy(value, &bytes, sizeof bytes);
     return CUDA_SUCCESS;
 }

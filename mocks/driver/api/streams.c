@@ -1,7 +1,8 @@
 /* Streams and their capture. */
-#include "driver/record.h"
+#include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
+#include "driver/state/record.h"
 #include "driver/work/queue.h"
 
 /* Opens a call on the stream `handle`, and declares `stream`. */
@@ -54,7 +55,7 @@ CUresult cuStreamQuery(CUstream handle)
     LK_CHECK(lk_capture_check_outside(stream));
     LK_CHECK(lk_capture_check_unsafe());
     const lk_vclock *clock = lk_stream_end(stream);
-    const bool is_news = !lk_vclock_includes(lk_host_clock(), clock);
+    const bool is_news = !lk_vclock_includes(&lk_driver.host_clock, clock);
     LK_CHECK(lk_host_poll(stream->object.context, clock, &stream->polls));
     if (is_news)
         lk_record_order(LK_OP_SYNC, lk_stream_number(stream), 0);
@@ -143,7 +144,7 @@ CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph_handle,
                                      size_t count, CUstreamCaptureMode mode)
 {
     ENTER_STREAM(LK_CALL_CREATE);
-    lk_graph *graph = NULL;
+    lk_graph_object *graph = NULL;
     LK_CHECK(lk_graph_find(graph_handle, LK_GRAPH, &graph));
     if (!graph->object.number)
         return lk_refuse_unsupported("a child graph, or one that is still being captured");

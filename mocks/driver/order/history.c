@@ -32,8 +32,8 @@ static size_t first_uncovered(const struct lk_track *track, const lk_vclock *clo
     return low;
 }
 
-bool lk_history_find(const lk_history *history, const lk_vclock *clock, unsigned modes,
-                     const lk_byte_set *bytes, lk_conflict *out)
+bool lk_accesses_find(const lk_access_history *history, const lk_vclock *clock, unsigned modes,
+                      const lk_byte_set *bytes, lk_conflict *out)
 {
     for (size_t t = 0; t < history->count; t++) {
         const struct lk_track *track = &history->items[t];
@@ -52,7 +52,8 @@ bool lk_history_find(const lk_history *history, const lk_vclock *clock, unsigned
     return false;
 }
 
-bool lk_history_has_unordered(const lk_history *history, const lk_vclock *clock, unsigned modes)
+bool lk_accesses_has_unordered(const lk_access_history *history, const lk_vclock *clock,
+                               unsigned modes)
 {
     for (size_t t = 0; t < history->count; t++) {
         const struct lk_track *track = &history->items[t];
@@ -62,8 +63,8 @@ bool lk_history_has_unordered(const lk_history *history, const lk_vclock *clock,
     return false;
 }
 
-void lk_history_collect(const lk_history *history, const lk_vclock *clock, unsigned modes,
-                        lk_byte_set *out)
+void lk_accesses_collect(const lk_access_history *history, const lk_vclock *clock, unsigned modes,
+                         lk_byte_set *out)
 {
     for (size_t t = 0; t < history->count; t++) {
         const struct lk_track *track = &history->items[t];
@@ -95,7 +96,7 @@ static void compact(struct lk_track *track)
     track->compact_at = 2 * kept + FIRST_COMPACTION;
 }
 
-static struct lk_track *track_of(lk_history *history, size_t lane, lk_access_mode mode)
+static struct lk_track *track_of(lk_access_history *history, size_t lane, lk_access_mode mode)
 {
     for (size_t t = 0; t < history->count; t++)
         if (history->items[t].lane == lane && history->items[t].mode == mode)
@@ -105,8 +106,8 @@ static struct lk_track *track_of(lk_history *history, size_t lane, lk_access_mod
     return &history->items[history->count - 1];
 }
 
-void lk_history_add(lk_history *history, lk_actor actor, lk_moment moment, lk_access_mode mode,
-                    lk_byte_set *bytes)
+void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment moment,
+                     lk_access_mode mode, lk_byte_set *bytes)
 {
     struct lk_track *track = track_of(history, moment.lane, mode);
     for (size_t back = 1; track->accesses.count > MERGE_WINDOW && back <= MERGE_WINDOW; back++) {
@@ -138,7 +139,7 @@ static void drop_oldest(struct lk_track *track, size_t count)
     memmove(accesses, accesses + count, track->accesses.count * sizeof *accesses);
 }
 
-void lk_history_retire(lk_history *history, const lk_vclock *clock)
+void lk_accesses_retire(lk_access_history *history, const lk_vclock *clock)
 {
     for (size_t t = history->count; t-- > 0;) {
         struct lk_track *track = &history->items[t];
@@ -150,7 +151,7 @@ void lk_history_retire(lk_history *history, const lk_vclock *clock)
     }
 }
 
-void lk_history_clear(lk_history *history)
+void lk_accesses_clear(lk_access_history *history)
 {
     for (size_t t = 0; t < history->count; t++) {
         drop_oldest(&history->items[t], history->items[t].accesses.count);

@@ -13,7 +13,7 @@ typedef enum { LK_READS = 1, LK_WRITES = 2, LK_UPDATES_ATOMICALLY = 4 } lk_acces
 typedef struct {
     const char
         *name; /* "kernel scale" or "cuMemcpyHtoD"; it lasts, and equal names are one pointer */
-    const char *deed; /* a verb in place of that of its mode, or NULL */
+    const char *verb; /* a verb in place of that of its mode, or NULL */
     int stream;
     uint64_t operation;
     bool outlasts_call; /* though the call sounds synchronous */
@@ -21,7 +21,7 @@ typedef struct {
 } lk_actor;
 
 /* Zero-initialised means empty. */
-typedef LK_LIST(struct lk_track) lk_history;
+typedef LK_LIST(struct lk_track) lk_access_history;
 
 typedef struct {
     lk_actor actor;
@@ -31,23 +31,24 @@ typedef struct {
 
 /* Looks for an access in one of `modes` that touched some of `bytes` and that `clock` does not
  * cover. */
-bool lk_history_find(const lk_history *history, const lk_vclock *clock, unsigned modes,
-                     const lk_byte_set *bytes, lk_conflict *out);
+bool lk_accesses_find(const lk_access_history *history, const lk_vclock *clock, unsigned modes,
+                      const lk_byte_set *bytes, lk_conflict *out);
 
 /* Whether there is such an access to any byte. */
-bool lk_history_has_unordered(const lk_history *history, const lk_vclock *clock, unsigned modes);
+bool lk_accesses_has_unordered(const lk_access_history *history, const lk_vclock *clock,
+                               unsigned modes);
 
 /* Adds to `out` the bytes of all such accesses. */
-void lk_history_collect(const lk_history *history, const lk_vclock *clock, unsigned modes,
-                        lk_byte_set *out);
+void lk_accesses_collect(const lk_access_history *history, const lk_vclock *clock, unsigned modes,
+                         lk_byte_set *out);
 
 /* Notes an access, taking over `bytes`. Moments of one lane must come in order. */
-void lk_history_add(lk_history *history, lk_actor actor, lk_moment moment, lk_access_mode mode,
-                    lk_byte_set *bytes);
+void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment moment,
+                     lk_access_mode mode, lk_byte_set *bytes);
 
 /* Drops what `clock` covers. Every later search must use a clock that includes it. */
-void lk_history_retire(lk_history *history, const lk_vclock *clock);
+void lk_accesses_retire(lk_access_history *history, const lk_vclock *clock);
 
-void lk_history_clear(lk_history *history);
+void lk_accesses_clear(lk_access_history *history);
 
 #endif

@@ -1,9 +1,9 @@
 #include "driver/state/buffer.h"
 
-#include "control/options.h"
-#include "driver/report.h"
 #include "driver/state/context.h"
-#include "driver/work/guard.h"
+#include "driver/state/fault.h"
+#include "driver/state/guard.h"
+#include "driver/state/report.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -13,26 +13,13 @@ enum {
     GRANULE = 64 << 10,     /* alignment, and the least gap between buffers */
     MAX_GAP = 64 << 20,     /* the gap grows with the buffer, as the reach of a bad index does */
     SMALL_BYTES = 64 << 10, /* below this, device bytes come from the heap */
-    GRAVEYARD_SIZE = 4096,  /* freed buffers that are still known by name */
 };
 
 /* The upper half of an address is no round number, so two ints are seldom taken for one. */
 #define ARENA_HINT (UINT64_C(11117) << 32)
 #define ARENA_BYTES (UINT64_C(4) << 40)
 
-lk_memory lk_address_space;
-
-static struct {
-    uint64_t begin, end, next;
-} arena;
-
-static lk_buffer *graveyard[GRAVEYARD_SIZE];
-static size_t burials;
-static uint64_t bytes_used[LK_MAX_DEVICES];
-static uint64_t last_serial;
-static unsigned symbols;
-
-const char *lk_memory_kind_name(lk_memory_kind kind)
+const char *lk_buffer_kind_name(lk_buffer_kind kind)
 {
     static const char *const names[] = {"device", "stream-ordered", "managed", "pinned",
                                         "registered"};
@@ -54,7 +41,7 @@ static void *map_pages(uint64_t address, uint64_t bytes, int access, int flags)
 /* Settles for less under a limit on address space. */
 static void reserve_arena(void)
 {
-    for (uint64_t bytes = ARENA_BYTES; !arena.end; bytes /= 2) {
+    for (uint64_t bytes = ARENA_BYTES; !lk_driver.memory.arena.end; bytes /= 2) {
         lk_must(bytes > MAX_GAP);
         const uintptr_t begin = (uintptr_t)map_pages(ARENA_HINT, bytes, PROT_NONE, 0);
         if (!begin)
@@ -63,38 +50,39 @@ static void reserve_arena(void)
             bytes /= 2; /* and leaves half for the bytes themselves */
             munmap((void *)(begin + bytes), bytes);
         }
-        arena.begin = begin;
-        arena.end = begin + bytes;
-        arena.next = round_up(begin) + GRANULE;
+        lk_driver.memory.arena.begin = begin;
+        lk_driver.memory.arena.end = begin + bytes;
+        lk_driver.memory.arena.next = round_up(begin) + GRANULE;
     }
 }
 
 static void forget(lk_buffer *buffer)
 {
-    lk_memory_remove(&lk_address_space, &buffer->region);
+    lk_memory_remove(&lk_driver.memory.space, &buffer->region);
     free((char *)buffer->region.name);
     free(buffer);
 }
 
-static void exhume(size_t plot)
+static void evict(size_t place)
 {
-    if (graveyard[plot])
-        forget(graveyard[plot]);
-    graveyard[plot] = NULL;
+    if (lk_driver.memory.quarantine[place])
+        forget(lk_driver.memory.quarantine[place]);
+    lk_driver.memory.quarantine[place] = NULL;
 }
 
 /* A buffer that overlaps the range; freed ones are forgotten to make room. */
 static const lk_region *obstacle(uint64_t begin, uint64_t end)
 {
     for (;;) {
-        const lk_region *region = lk_memory_nearest(&lk_address_space, begin + (end - begin) / 2);
+        const lk_region *region =
+            lk_memory_nearest(&lk_driver.memory.space, begin + (end - begin) / 2);
         if (!region || region->address >= end || region->address + region->size <= begin)
             return NULL;
-        if (!lk_buffer_of(region)->buried)
+        if (!lk_buffer_of(region)->retired)
             return region;
-        for (size_t plot = 0; plot < GRAVEYARD_SIZE; plot++)
-            if (graveyard[plot] == lk_buffer_of(region)) {
-                exhume(plot);
+        for (size_t place = 0; place < LK_QUARANTINE_SIZE; place++)
+            if (lk_driver.memory.quarantine[place] == lk_buffer_of(region)) {
+                evict(place);
                 break;
             }
     }
@@ -110,14 +98,15 @@ static uint64_t choose_address(uint64_t size)
     const uint64_t span = round_up(size) + 2 * gap_beside(size);
     reserve_arena();
     for (int wraps = 0; wraps < 2;) {
-        if (arena.next + span > arena.end) {
-            arena.next = round_up(arena.begin) + GRANULE;
+        if (lk_driver.memory.arena.next + span > lk_driver.memory.arena.end) {
+            lk_driver.memory.arena.next = round_up(lk_driver.memory.arena.begin) + GRANULE;
             wraps++;
             continue;
         }
-        const uint64_t address = arena.next;
+        const uint64_t address = lk_driver.memory.arena.next;
         const lk_region *taken = obstacle(address, address + span);
-        arena.next = taken ? round_up(taken->address + taken->size) + GRANULE : address + span;
+        lk_driver.memory.arena.next =
+            taken ? round_up(taken->address + taken->size) + GRANULE : address + span;
         if (!taken)
             return address + gap_beside(size);
     }
@@ -126,14 +115,14 @@ static uint64_t choose_address(uint64_t size)
 
 bool lk_arena_holds(uint64_t address)
 {
-    return address >= arena.begin && address < arena.end;
+    return address >= lk_driver.memory.arena.begin && address < lk_driver.memory.arena.end;
 }
 
 lk_buffer *lk_buffer_near(uint64_t address)
 {
     if (!lk_arena_holds(address))
         return lk_buffer_at(address);
-    const lk_region *region = lk_memory_nearest(&lk_address_space, address);
+    const lk_region *region = lk_memory_nearest(&lk_driver.memory.space, address);
     if (!region)
         return NULL;
     const uint64_t gap = gap_beside(region->size);
@@ -146,9 +135,9 @@ lk_buffer *lk_buffer_live_at(uint64_t address)
     return buffer && !buffer->region.freed ? buffer : NULL;
 }
 
-static bool is_on_device(lk_memory_kind kind)
+static bool is_on_device(lk_buffer_kind kind)
 {
-    return kind < LK_MEMORY_PINNED;
+    return kind < LK_BUFFER_PINNED;
 }
 
 static void destroy_object(lk_object *object)
@@ -156,12 +145,13 @@ static void destroy_object(lk_object *object)
     lk_buffer_destroy((lk_buffer *)object);
 }
 
-CUresult lk_buffer_reserve(lk_context *context, lk_memory_kind kind, uint64_t size,
+CUresult lk_buffer_reserve(lk_context *context, lk_buffer_kind kind, uint64_t size,
                            uint64_t address, lk_buffer **out)
 {
-    LK_REQUIRE(size <= lk_settings.device_memory || (!is_on_device(kind) && size < ARENA_BYTES / 4),
+    LK_REQUIRE(size <= lk_driver.settings.device_memory ||
+                   (!is_on_device(kind) && size < ARENA_BYTES / 4),
                CUDA_ERROR_OUT_OF_MEMORY);
-    if (kind == LK_MEMORY_REGISTERED)
+    if (kind == LK_BUFFER_REGISTERED)
         LK_REQUIRE(!obstacle(address, address + size), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     else
         address = choose_address(size);
@@ -170,12 +160,12 @@ CUresult lk_buffer_reserve(lk_context *context, lk_memory_kind kind, uint64_t si
     lk_buffer *buffer = lk_object_create(LK_BUFFER, sizeof *buffer, context, destroy_object);
     buffer->kind = kind;
     buffer->device = context->device;
-    buffer->serial = ++last_serial;
+    buffer->serial = ++lk_driver.memory.last_serial;
     buffer->region = (lk_region){
-        .address = address, .size = size, .freed = true, .host_visible = kind >= LK_MEMORY_MANAGED};
+        .address = address, .size = size, .freed = true, .host_visible = kind >= LK_BUFFER_MANAGED};
     buffer->region.name = strdup("a new buffer");
-    lk_must(buffer->region.name && lk_memory_insert(&lk_address_space, &buffer->region));
-    lk_guard_install();
+    lk_must(buffer->region.name && lk_memory_insert(&lk_driver.memory.space, &buffer->region));
+    lk_faults_catch();
     *out = buffer;
     return CUDA_SUCCESS;
 }
@@ -185,15 +175,16 @@ static void count_bytes(const lk_buffer *buffer, bool taken)
     if (!is_on_device(buffer->kind))
         return;
     const uint64_t size = buffer->region.size;
-    bytes_used[buffer->device] += taken ? size : -size;
+    lk_driver.memory.bytes_used[buffer->device] += taken ? size : -size;
     if (buffer->symbol)
         return;
     if (taken)
-        lk_counts->live_bytes += size;
+        lk_driver.counts->live_bytes += size;
     else /* what lived before a reset was not counted */
-        lk_counts->live_bytes -= size < lk_counts->live_bytes ? size : lk_counts->live_bytes;
-    if (lk_counts->peak_bytes < lk_counts->live_bytes)
-        lk_counts->peak_bytes = lk_counts->live_bytes;
+        lk_driver.counts->live_bytes -=
+            size < lk_driver.counts->live_bytes ? size : lk_driver.counts->live_bytes;
+    if (lk_driver.counts->peak_bytes < lk_driver.counts->live_bytes)
+        lk_driver.counts->peak_bytes = lk_driver.counts->live_bytes;
 }
 
 /* No protection can cover the rest of a buffer's last page, so it holds a pattern. */
@@ -201,7 +192,7 @@ enum { MARGIN_PATTERN = 0xa5 };
 
 static uint64_t margin_bytes(const lk_buffer *buffer)
 {
-    const bool ours = buffer->region.host_visible && buffer->kind != LK_MEMORY_REGISTERED;
+    const bool ours = buffer->region.host_visible && buffer->kind != LK_BUFFER_REGISTERED;
     return ours ? -buffer->region.size % (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
@@ -224,9 +215,10 @@ CUresult lk_buffer_map(lk_buffer *buffer)
     lk_region *region = &buffer->region;
     const int access = PROT_READ | PROT_WRITE;
     LK_REQUIRE(!is_on_device(buffer->kind) ||
-                   bytes_used[buffer->device] + region->size <= lk_settings.device_memory,
+                   lk_driver.memory.bytes_used[buffer->device] + region->size <=
+                       lk_driver.settings.device_memory,
                CUDA_ERROR_OUT_OF_MEMORY);
-    if (buffer->kind == LK_MEMORY_REGISTERED)
+    if (buffer->kind == LK_BUFFER_REGISTERED)
         region->data = (void *)(uintptr_t)region->address;
     else if (region->host_visible)
         region->data = map_pages(region->address, region->size, access, MAP_FIXED);
@@ -258,18 +250,18 @@ void lk_buffer_unmap(lk_buffer *buffer, const char *call)
         free(region->data);
     else if (!region->host_visible)
         munmap(region->data, region->size);
-    else if (buffer->kind != LK_MEMORY_REGISTERED)
+    else if (buffer->kind != LK_BUFFER_REGISTERED)
         map_pages(region->address, region->size, PROT_NONE, MAP_FIXED);
     region->data = NULL;
     region->freed = true;
     buffer->freed_by = call;
     lk_object_owe(&buffer->object, false);
     lk_byte_set_clear(&region->written);
-    lk_history_clear(&buffer->history);
+    lk_accesses_clear(&buffer->history);
     count_bytes(buffer, false);
 }
 
-CUresult lk_buffer_create(lk_context *context, lk_memory_kind kind, uint64_t size, uint64_t address,
+CUresult lk_buffer_create(lk_context *context, lk_buffer_kind kind, uint64_t size, uint64_t address,
                           lk_buffer **out)
 {
     LK_CHECK(lk_buffer_reserve(context, kind, size, address, out));
@@ -300,7 +292,7 @@ void lk_buffer_hand_over(lk_buffer *buffer)
 void lk_buffer_name_symbol(lk_buffer *buffer, const char *symbol)
 {
     buffer->symbol = lk_intern(symbol);
-    buffer->object.number = LK_MOCK_FIRST_SYMBOL + symbols++;
+    buffer->object.number = LK_MOCK_FIRST_SYMBOL + lk_driver.memory.symbols++;
     lk_text name = {0};
     lk_text_printf(&name, "variable %s", symbol);
     rename_buffer(buffer, &name);
@@ -312,14 +304,14 @@ void lk_buffer_destroy(lk_buffer *buffer)
     if (buffer->holders > 0)
         return;
     lk_object_retire(&buffer->object);
-    if (buffer->kind == LK_MEMORY_REGISTERED) { /* the addresses are the program's again */
+    if (buffer->kind == LK_BUFFER_REGISTERED) { /* the addresses are the program's again */
         forget(buffer);
         return;
     }
-    const size_t plot = burials++ % GRAVEYARD_SIZE;
-    exhume(plot);
-    graveyard[plot] = buffer;
-    buffer->buried = true;
+    const size_t place = lk_driver.memory.quarantined++ % LK_QUARANTINE_SIZE;
+    evict(place);
+    lk_driver.memory.quarantine[place] = buffer;
+    buffer->retired = true;
 }
 
 void lk_buffer_let_go(lk_buffer *buffer)
@@ -336,7 +328,7 @@ CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out)
                    "%s frees %s (%" PRIu64 " bytes), which %s has already freed", lk_call.name,
                    buffer->region.name, buffer->region.size, buffer->freed_by);
     else if (!buffer && lk_arena_holds(address) && address % GRANULE == 0 &&
-             burials > GRAVEYARD_SIZE)
+             lk_driver.memory.quarantined > LK_QUARANTINE_SIZE)
         lk_finding(LK_FINDING_DOUBLE_FREE, lk_call.name, "%s frees memory that was freed long ago",
                    lk_call.name);
     LK_VALID(buffer && !buffer->region.freed && !buffer->freed_by &&
@@ -347,13 +339,13 @@ CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out)
 
 void lk_buffers_reset(void)
 {
-    for (size_t plot = 0; plot < GRAVEYARD_SIZE; plot++)
-        exhume(plot);
+    for (size_t place = 0; place < LK_QUARANTINE_SIZE; place++)
+        evict(place);
     for (lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
         each->missed_launch = NULL;
 }
 
 uint64_t lk_device_bytes_used(CUdevice device)
 {
-    return bytes_used[device];
+    return lk_driver.memory.bytes_used[device];
 }

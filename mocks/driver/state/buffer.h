@@ -10,19 +10,19 @@
 #include "ptx/shadow/memory.h"
 
 typedef enum {
-    LK_MEMORY_DEVICE,
-    LK_MEMORY_STREAM_ORDERED,
-    LK_MEMORY_MANAGED,
-    LK_MEMORY_PINNED,
-    LK_MEMORY_REGISTERED /* the program's own, at its own address */
-} lk_memory_kind;
+    LK_BUFFER_DEVICE,
+    LK_BUFFER_STREAM_ORDERED,
+    LK_BUFFER_MANAGED,
+    LK_BUFFER_PINNED,
+    LK_BUFFER_REGISTERED /* the program's own, at its own address */
+} lk_buffer_kind;
 
-const char *lk_memory_kind_name(lk_memory_kind kind);
+const char *lk_buffer_kind_name(lk_buffer_kind kind);
 
-typedef struct {
+typedef struct lk_buffer {
     lk_object object;
     lk_region region;
-    lk_memory_kind kind;
+    lk_buffer_kind kind;
     const char *symbol; /* the name of a module's variable, else NULL */
     unsigned flags;
     CUdevice device;
@@ -30,8 +30,8 @@ typedef struct {
     uint64_t serial;      /* unique in the process */
     const char *freed_by; /* the call */
     unsigned holders;     /* graph nodes and waiting work that point to it */
-    bool buried;          /* nothing can bring it back to life */
-    lk_history history;
+    bool retired;         /* nothing can bring it back to life */
+    lk_access_history history;
 
     /* A launch that was given this buffer was refused, and nothing has made up for it. */
     const char *missed_launch;
@@ -41,12 +41,10 @@ typedef struct {
     bool read_mostly;
     CUmemLocation preferred, prefetched;
 
-    bool watched, guarded, stale; /* see work/guard.h */
+    bool watched, guarded, stale; /* see state/guard.h */
     bool host_uses_atomics;
     unsigned steps_taken;
 } lk_buffer;
-
-extern lk_memory lk_address_space;
 
 static inline lk_buffer *lk_buffer_of(const lk_region *region)
 {
@@ -56,12 +54,12 @@ static inline lk_buffer *lk_buffer_of(const lk_region *region)
 /* The buffer, living or recently freed, that holds the address. */
 static inline lk_buffer *lk_buffer_at(uint64_t address)
 {
-    return lk_buffer_of(lk_memory_find(&lk_address_space, address));
+    return lk_buffer_of(lk_memory_find(&lk_driver.memory.space, address));
 }
 
 static inline bool lk_buffer_is_on_device(const lk_buffer *buffer)
 {
-    return buffer && buffer->kind < LK_MEMORY_PINNED;
+    return buffer && buffer->kind < LK_BUFFER_PINNED;
 }
 
 bool lk_arena_holds(uint64_t address);
@@ -74,7 +72,7 @@ lk_buffer *lk_buffer_live_at(uint64_t address);
 
 /* Makes a buffer with an address but no bytes yet. `address` is given for registered memory only.
  */
-CUresult lk_buffer_reserve(lk_context *context, lk_memory_kind kind, uint64_t size,
+CUresult lk_buffer_reserve(lk_context *context, lk_buffer_kind kind, uint64_t size,
                            uint64_t address, lk_buffer **out);
 
 /* Gives it bytes, with no values in them; or takes them away. A graph does both at every launch. */
@@ -82,7 +80,7 @@ CUresult lk_buffer_map(lk_buffer *buffer);
 void lk_buffer_unmap(lk_buffer *buffer, const char *call);
 
 /* Reserve and map in one. */
-CUresult lk_buffer_create(lk_context *context, lk_memory_kind kind, uint64_t size, uint64_t address,
+CUresult lk_buffer_create(lk_context *context, lk_buffer_kind kind, uint64_t size, uint64_t address,
                           lk_buffer **out);
 
 /* Make it the program's, or a module's variable. */

@@ -1,7 +1,5 @@
 #include "driver/state/capture.h"
 
-static LK_LIST(lk_capture *) captures;
-static uint64_t last_id;
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 CUstreamCaptureMode lk_capture_exchange_mode(CUstreamCaptureMode mode)
@@ -17,20 +15,20 @@ CUresult lk_capture_spoil(lk_capture *capture, CUresult error)
     return lk_refuse(error);
 }
 
-CUresult lk_capture_begin(lk_stream *stream, CUstreamCaptureMode mode, lk_graph *graph)
+CUresult lk_capture_begin(lk_stream *stream, CUstreamCaptureMode mode, lk_graph_object *graph)
 {
     LK_VALID(mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
     LK_REQUIRE(stream != stream->object.context->legacy, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     LK_REQUIRE(!stream->capture, CUDA_ERROR_ILLEGAL_STATE);
     lk_capture *capture = stream->capture = lk_zeroed(sizeof *capture);
     *capture =
-        (lk_capture){.id = ++last_id,
+        (lk_capture){.id = ++lk_driver.streams.last_capture_id,
                      .graph = graph ? graph : lk_graph_create(LK_GRAPH, stream->object.context),
                      .owns_graph = !graph,
                      .origin = stream,
                      .mode = mode,
                      .thread = pthread_self()};
-    LK_PUSH(captures, capture);
+    LK_PUSH(lk_driver.streams.captures, capture);
     return CUDA_SUCCESS;
 }
 
@@ -41,9 +39,9 @@ static void dissolve(lk_capture *capture)
             each->capture = NULL;
             each->frontier.count = 0;
         }
-    for (size_t i = captures.count; i-- > 0;)
-        if (captures.items[i] == capture)
-            LK_REMOVE(captures, i);
+    for (size_t i = lk_driver.streams.captures.count; i-- > 0;)
+        if (lk_driver.streams.captures.items[i] == capture)
+            LK_REMOVE(lk_driver.streams.captures, i);
     if (capture->owns_graph)
         lk_graph_destroy(capture->graph);
     free(capture);
@@ -106,7 +104,7 @@ CUresult lk_capture_end(lk_stream *stream, CUgraph *out)
     return result;
 }
 
-CUresult lk_capture_add(lk_stream *stream, const lk_work *work, const lk_graph *child)
+CUresult lk_capture_add(lk_stream *stream, const lk_work *work, const lk_graph_object *child)
 {
     LK_REQUIRE(!stream->capture->invalid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     lk_node *node =
@@ -141,9 +139,9 @@ void lk_capture_extend(lk_stream *stream, const CUgraphNode *nodes, size_t count
 
 static lk_capture *capture_of(const lk_event *event)
 {
-    for (size_t i = 0; i < captures.count; i++)
-        if (captures.items[i]->id == event->capture_id)
-            return captures.items[i];
+    for (size_t i = 0; i < lk_driver.streams.captures.count; i++)
+        if (lk_driver.streams.captures.items[i]->id == event->capture_id)
+            return lk_driver.streams.captures.items[i];
     return NULL;
 }
 
@@ -175,8 +173,8 @@ static bool holds_up(const lk_stream *stream, const lk_stream *legacy)
 
 bool lk_capture_blocks_legacy(const lk_stream *stream)
 {
-    for (const lk_stream *each = lk_object_first(LK_STREAM); each && captures.count;
-         each = lk_object_next(each))
+    for (const lk_stream *each = lk_object_first(LK_STREAM);
+         each && lk_driver.streams.captures.count; each = lk_object_next(each))
         if (holds_up(each, stream))
             return true;
     return false;
@@ -187,7 +185,7 @@ CUresult lk_capture_check_outside(const lk_stream *stream)
     if (stream->capture)
         return lk_capture_spoil(stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     CUresult result = CUDA_SUCCESS;
-    for (lk_stream *each = lk_object_first(LK_STREAM); each && captures.count;
+    for (lk_stream *each = lk_object_first(LK_STREAM); each && lk_driver.streams.captures.count;
          each = lk_object_next(each))
         if (holds_up(each, stream))
             result = lk_capture_spoil(each->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
@@ -206,17 +204,20 @@ CUresult lk_capture_check_event(const lk_event *event)
 CUresult lk_capture_check_context(const lk_context *context)
 {
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < captures.count; i++)
-        if (captures.items[i]->origin->object.context == context)
-            result = lk_capture_spoil(captures.items[i], CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    for (size_t i = 0; i < lk_driver.streams.captures.count; i++)
+        if (lk_driver.streams.captures.items[i]->origin->object.context == context)
+            result = lk_capture_spoil(lk_driver.streams.captures.items[i],
+                                      CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     return result;
 }
 
 CUresult lk_capture_check_unsafe(void)
 {
     CUresult result = CUDA_SUCCESS;
-    for (size_t i = 0; i < captures.count && thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED; i++) {
-        lk_capture *capture = captures.items[i];
+    for (size_t i = 0;
+         i < lk_driver.streams.captures.count && thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+         i++) {
+        lk_capture *capture = lk_driver.streams.captures.items[i];
         const bool forbids = pthread_equal(capture->thread, pthread_self())
                                  ? capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED
                                  : capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
@@ -229,9 +230,9 @@ CUresult lk_capture_check_unsafe(void)
 
 void lk_capture_abandon(void)
 {
-    for (size_t i = captures.count; i-- > 0;)
-        if (pthread_equal(captures.items[i]->thread, pthread_self())) {
-            dissolve(captures.items[i]);
+    for (size_t i = lk_driver.streams.captures.count; i-- > 0;)
+        if (pthread_equal(lk_driver.streams.captures.items[i]->thread, pthread_self())) {
+            dissolve(lk_driver.streams.captures.items[i]);
             return;
         }
 }
@@ -244,16 +245,16 @@ void lk_capture_leave(lk_stream *stream)
 
 void lk_captures_end_with(const lk_context *context)
 {
-    for (size_t i = captures.count; i-- > 0;)
-        if (captures.items[i]->origin->object.context == context ||
-            captures.items[i]->graph->object.context == context)
-            dissolve(captures.items[i]);
+    for (size_t i = lk_driver.streams.captures.count; i-- > 0;)
+        if (lk_driver.streams.captures.items[i]->origin->object.context == context ||
+            lk_driver.streams.captures.items[i]->graph->object.context == context)
+            dissolve(lk_driver.streams.captures.items[i]);
 }
 
-bool lk_capture_uses(const lk_graph *graph)
+bool lk_capture_uses(const lk_graph_object *graph)
 {
-    for (size_t i = 0; i < captures.count; i++)
-        if (captures.items[i]->graph == graph)
+    for (size_t i = 0; i < lk_driver.streams.captures.count; i++)
+        if (lk_driver.streams.captures.items[i]->graph == graph)
             return true;
     return false;
 }

@@ -7,7 +7,7 @@
 
 typedef struct lk_capture {
     uint64_t id;
-    lk_graph *graph;
+    lk_graph_object *graph;
     bool owns_graph;
     lk_stream *origin;
     CUstreamCaptureMode mode;
@@ -16,11 +16,11 @@ typedef struct lk_capture {
 } lk_capture;
 
 /* Into a new graph if `graph` is NULL. */
-CUresult lk_capture_begin(lk_stream *stream, CUstreamCaptureMode mode, lk_graph *graph);
+CUresult lk_capture_begin(lk_stream *stream, CUstreamCaptureMode mode, lk_graph_object *graph);
 CUresult lk_capture_end(lk_stream *stream, CUgraph *out);
 
 /* Adds a node after the stream's frontier. `child` is that of a child graph node, else NULL. */
-CUresult lk_capture_add(lk_stream *stream, const lk_work *work, const lk_graph *child);
+CUresult lk_capture_add(lk_stream *stream, const lk_work *work, const lk_graph_object *child);
 
 /* An event as an edge of the graph. Waiting for one draws a stream into its capture. */
 CUresult lk_capture_record(lk_stream *stream, lk_event *event);
@@ -51,6 +51,6 @@ void lk_capture_abandon(void);
 /* The stream, the context or the graph is going away. */
 void lk_capture_leave(lk_stream *stream);
 void lk_captures_end_with(const lk_context *context);
-bool lk_capture_uses(const lk_graph *graph);
+bool lk_capture_uses(const lk_graph_object *graph);
 
 #endif

@@ -27,8 +27,6 @@ struct lk_context {
     CUresult ended_with; /* the fault that it had then */
 };
 
-extern bool lk_initialized;
-
 /* The top of this thread's stack, or NULL. */
 lk_context *lk_context_current(void);
 CUresult lk_context_push(lk_context *context);
@@ -52,22 +50,7 @@ lk_context *lk_context_create(CUdevice device, bool primary);
 
 /* Refuses a device on which a context of this process has failed. */
 CUresult lk_context_may_start(CUdevice device);
-void lk_context_activate(lk_context *context);
-
-/* Waits for its work and releases all that it owns. */
-void lk_context_end(lk_context *context);
-
-/* Lets the host wait for all its work. */
-CUresult lk_context_wait(lk_context *context);
-
 /* `unread` is the finding that it becomes if no call ever returns it, or NULL for none. */
 void lk_context_fault(lk_context *context, CUresult fault, const char *unread);
-
-/* Reports, once, the faults that no call has returned and what kernels have left on their heap.
- * Returns how many. */
-size_t lk_contexts_check(void);
-
-/* Finishes all work and clears every fault. */
-void lk_contexts_reset(void);
 
 #endif

@@ -1,6 +1,6 @@
 #include "driver/state/device.h"
 
-#include "driver/report.h"
+#include "driver/state/report.h"
 
 /* What differs between architectures, from the CUDA Programming Guide's table of capabilities. */
 typedef struct {
@@ -16,7 +16,7 @@ static const architecture *presented(void)
                                        {80, 2048, 32, 164, 1024},  {75, 1024, 16, 64, 0},
                                        {70, 2048, 32, 96, 0},      {0, 2048, 32, 48, 0}};
     const architecture *match = all;
-    while (match->from_capability > lk_settings.compute_capability)
+    while (match->from_capability > lk_driver.settings.compute_capability)
         match++;
     return match;
 }
@@ -69,7 +69,8 @@ static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
 
 CUresult lk_device_check(CUdevice device)
 {
-    LK_REQUIRE(device >= 0 && (unsigned)device < lk_settings.devices, CUDA_ERROR_INVALID_DEVICE);
+    LK_REQUIRE(device >= 0 && (unsigned)device < lk_driver.settings.devices,
+               CUDA_ERROR_INVALID_DEVICE);
     return CUDA_SUCCESS;
 }
 
@@ -78,9 +79,9 @@ int lk_device_attribute(CUdevice_attribute attribute, CUdevice device)
     const architecture *model = presented();
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return (int)lk_settings.compute_capability / 10;
+        return (int)lk_driver.settings.compute_capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-        return (int)lk_settings.compute_capability % 10;
+        return (int)lk_driver.settings.compute_capability % 10;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
         return model->threads;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:

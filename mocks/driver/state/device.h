@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DRIVER_DEVICE_H
 #define LOCKSTEP_DRIVER_DEVICE_H
 
-#include "driver/state/module.h"
+#include "driver/state/library.h"
 
 enum {
     LK_MULTIPROCESSORS = 132,

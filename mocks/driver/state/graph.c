@@ -12,7 +12,7 @@ static void free_node(lk_node *node)
     lk_object_free(&node->object);
 }
 
-void lk_graph_destroy(lk_graph *graph)
+void lk_graph_destroy(lk_graph_object *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++)
         free_node(graph->nodes.items[i]);
@@ -23,17 +23,18 @@ void lk_graph_destroy(lk_graph *graph)
 
 static void destroy_object(lk_object *object)
 {
-    lk_graph_destroy((lk_graph *)object);
+    lk_graph_destroy((lk_graph_object *)object);
 }
 
-lk_graph *lk_graph_create(lk_object_kind kind, lk_context *context)
+lk_graph_object *lk_graph_create(lk_object_kind kind, lk_context *context)
 {
-    return lk_object_create(kind, sizeof(lk_graph), context, destroy_object);
+    return lk_object_create(kind, sizeof(lk_graph_object), context, destroy_object);
 }
 
-lk_graph *lk_graph_clone(const lk_graph *graph, lk_object_kind kind, lk_context *context)
+lk_graph_object *lk_graph_clone(const lk_graph_object *graph, lk_object_kind kind,
+                                lk_context *context)
 {
-    lk_graph *clone = lk_graph_create(kind, context);
+    lk_graph_object *clone = lk_graph_create(kind, context);
     clone->original = graph->object.handle;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const lk_node *node = graph->nodes.items[i];
@@ -51,7 +52,7 @@ lk_graph *lk_graph_clone(const lk_graph *graph, lk_object_kind kind, lk_context 
     return clone;
 }
 
-CUresult lk_graph_find(const void *handle, lk_object_kind kind, lk_graph **out)
+CUresult lk_graph_find(const void *handle, lk_object_kind kind, lk_graph_object **out)
 {
     *out = lk_object_find(handle, kind);
     LK_VALID(*out);
@@ -65,7 +66,7 @@ CUresult lk_node_find(CUgraphNode handle, lk_node **out)
     return CUDA_SUCCESS;
 }
 
-CUresult lk_graph_check_nodes(const lk_graph *graph, const CUgraphNode *nodes, size_t count)
+CUresult lk_graph_check_nodes(const lk_graph_object *graph, const CUgraphNode *nodes, size_t count)
 {
     LK_VALID(nodes || count == 0);
     for (size_t i = 0; i < count; i++) {
@@ -86,7 +87,8 @@ CUresult lk_graph_check_edges(const CUgraphEdgeData *edges, size_t count)
     return CUDA_SUCCESS;
 }
 
-lk_node *lk_graph_add(lk_graph *graph, const lk_work *work, const CUgraphNode *before, size_t count)
+lk_node *lk_graph_add(lk_graph_object *graph, const lk_work *work, const CUgraphNode *before,
+                      size_t count)
 {
     lk_node *node = lk_object_create(LK_NODE, sizeof *node, NULL, NULL);
     node->graph = graph;
@@ -115,7 +117,7 @@ size_t lk_node_dependency(const lk_node *node, const lk_node *earlier)
 
 void lk_graph_remove(lk_node *node)
 {
-    lk_graph *graph = node->graph;
+    lk_graph_object *graph = node->graph;
     LK_REMOVE(graph->nodes, node->index);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         lk_node *other = graph->nodes.items[i];
@@ -127,7 +129,7 @@ void lk_graph_remove(lk_node *node)
     free_node(node);
 }
 
-lk_node *lk_graph_counterpart(const lk_graph *copy, CUgraphNode original)
+lk_node *lk_graph_counterpart(const lk_graph_object *copy, CUgraphNode original)
 {
     const lk_node *known = lk_object_peek(original, LK_NODE);
     if (known && known->index < copy->nodes.count &&
@@ -146,15 +148,15 @@ void lk_node_set_work(lk_node *node, const lk_work *work)
     free(old);
 }
 
-void lk_node_set_child(lk_node *node, const lk_graph *child)
+void lk_node_set_child(lk_node *node, const lk_graph_object *child)
 {
-    lk_graph *old = node->child;
+    lk_graph_object *old = node->child;
     node->child = lk_graph_clone(child, LK_GRAPH, NULL);
     if (old)
         lk_graph_destroy(old);
 }
 
-bool lk_graph_owns_memory(const lk_graph *graph)
+bool lk_graph_owns_memory(const lk_graph_object *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const CUgraphNodeType type = graph->nodes.items[i]->work.type;
@@ -164,11 +166,11 @@ bool lk_graph_owns_memory(const lk_graph *graph)
     return false;
 }
 
-unsigned lk_graph_depth(const lk_graph *graph)
+unsigned lk_graph_depth(const lk_graph_object *graph)
 {
     unsigned below = 0;
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        const lk_graph *child = graph->nodes.items[i]->child;
+        const lk_graph_object *child = graph->nodes.items[i]->child;
         const unsigned depth = child ? lk_graph_depth(child) : 0;
         below = depth > below ? depth : below;
     }
@@ -185,7 +187,7 @@ static bool follows_only(const lk_node *node, size_t placed)
 
 /* Each pass moves the nodes whose dependencies are placed to the front. One pass does for a graph
  * whose nodes were made after their dependencies. */
-bool lk_graph_sort(lk_graph *graph)
+bool lk_graph_sort(lk_graph_object *graph)
 {
     lk_node **nodes = graph->nodes.items;
     for (size_t placed = 0; placed < graph->nodes.count;) {

@@ -2,25 +2,25 @@
 #ifndef LOCKSTEP_DRIVER_GRAPH_H
 #define LOCKSTEP_DRIVER_GRAPH_H
 
-#include "driver/work/work.h"
+#include "driver/state/work.h"
 
-typedef struct lk_graph lk_graph;
+typedef struct lk_graph_object lk_graph_object;
 
 typedef struct lk_node {
     lk_object object;
-    lk_graph *graph;
+    lk_graph_object *graph;
     size_t index; /* in graph->nodes */
     LK_LIST(struct lk_node *) before;
     CUgraphNode original; /* that it was copied from */
     bool disabled;
 
     lk_work work;
-    lk_graph *child;           /* of a child graph node */
+    lk_graph_object *child;    /* of a child graph node */
     lk_buffer *memory;         /* that an allocation node holds */
     LK_LIST(void *) arguments; /* into the payload, once the program has asked for them */
 } lk_node;
 
-struct lk_graph {
+struct lk_graph_object {
     lk_object object; /* a child graph has no context and no number: its node owns it */
     LK_LIST(lk_node *) nodes;
     CUgraph original;
@@ -33,39 +33,40 @@ struct lk_graph {
 /* Child graphs nest at most this deep. */
 enum { LK_MAX_GRAPH_DEPTH = 64 };
 
-lk_graph *lk_graph_create(lk_object_kind kind, lk_context *context);
-lk_graph *lk_graph_clone(const lk_graph *graph, lk_object_kind kind, lk_context *context);
-void lk_graph_destroy(lk_graph *graph);
+lk_graph_object *lk_graph_create(lk_object_kind kind, lk_context *context);
+lk_graph_object *lk_graph_clone(const lk_graph_object *graph, lk_object_kind kind,
+                                lk_context *context);
+void lk_graph_destroy(lk_graph_object *graph);
 
-CUresult lk_graph_find(const void *handle, lk_object_kind kind, lk_graph **out);
+CUresult lk_graph_find(const void *handle, lk_object_kind kind, lk_graph_object **out);
 CUresult lk_node_find(CUgraphNode handle, lk_node **out);
 
 /* Refuses a list with a repeat, or with a node that is not in `graph`. */
-CUresult lk_graph_check_nodes(const lk_graph *graph, const CUgraphNode *nodes, size_t count);
+CUresult lk_graph_check_nodes(const lk_graph_object *graph, const CUgraphNode *nodes, size_t count);
 
 /* Refuses edges that are not plain dependencies. */
 CUresult lk_graph_check_edges(const CUgraphEdgeData *edges, size_t count);
 
 /* Appends a node with a copy of `work`, after nodes that have passed that check. */
-lk_node *lk_graph_add(lk_graph *graph, const lk_work *work, const CUgraphNode *before,
+lk_node *lk_graph_add(lk_graph_object *graph, const lk_work *work, const CUgraphNode *before,
                       size_t count);
 void lk_graph_remove(lk_node *node);
 
 /* The node of `copy` that was made from `original`, or NULL. */
-lk_node *lk_graph_counterpart(const lk_graph *copy, CUgraphNode original);
+lk_node *lk_graph_counterpart(const lk_graph_object *copy, CUgraphNode original);
 
 /* Replaces what a node does with a copy of `work`, or of `child`. */
 void lk_node_set_work(lk_node *node, const lk_work *work);
-void lk_node_set_child(lk_node *node, const lk_graph *child);
+void lk_node_set_child(lk_node *node, const lk_graph_object *child);
 
 /* Where `earlier` is among the node's dependencies; their count if it is not. */
 size_t lk_node_dependency(const lk_node *node, const lk_node *earlier);
 
-bool lk_graph_owns_memory(const lk_graph *graph);
-unsigned lk_graph_depth(const lk_graph *graph);
+bool lk_graph_owns_memory(const lk_graph_object *graph);
+unsigned lk_graph_depth(const lk_graph_object *graph);
 
 /* Puts the nodes, and those of child graphs, after their dependencies and otherwise in order of
  * creation. False if there is a cycle. */
-bool lk_graph_sort(lk_graph *graph);
+bool lk_graph_sort(lk_graph_object *graph);
 
 #endif

@@ -1,7 +1,7 @@
 #include "driver/state/module.h"
 
-#include "driver/report.h"
 #include "driver/state/context.h"
+#include "driver/state/report.h"
 
 #include <internal/convert.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ CUresult lk_refuse_image(bool is_ptx, const lk_error *err)
 CUresult lk_image_text(const void *image, size_t size, char **ptx)
 {
     lk_error err;
-    if (lk_image_read_ptx(image, size, lk_settings.compute_capability, ptx, &err) != LK_OK)
+    if (lk_image_read_ptx(image, size, lk_driver.settings.compute_capability, ptx, &err) != LK_OK)
         return lk_refuse_image(false, &err);
     return CUDA_SUCCESS;
 }
@@ -42,14 +42,14 @@ CUresult lk_image_from_file(const char *path,
     return result;
 }
 
-CUresult lk_kernel_count(const lk_module *code, unsigned *count)
+CUresult lk_kernel_count(const lk_ptx_module *code, unsigned *count)
 {
     LK_VALID(count);
     *count = (unsigned)lk_module_kernel_count(code);
     return CUDA_SUCCESS;
 }
 
-CUresult lk_kernel_named(lk_module *code, const char *name, lk_ptx_kernel **out)
+CUresult lk_kernel_named(lk_ptx_module *code, const char *name, lk_ptx_kernel **out)
 {
     LK_VALID(name);
     *out = lk_module_find_kernel(code, name);
@@ -77,7 +77,7 @@ static CUresult place_variables(lk_loaded_module *module)
         lk_ptx_variable *variable = lk_module_variable(module->code, i);
         lk_buffer *buffer = NULL;
         LK_CHECK(lk_buffer_reserve(module->object.context,
-                                   variable->managed ? LK_MEMORY_MANAGED : LK_MEMORY_DEVICE,
+                                   variable->managed ? LK_BUFFER_MANAGED : LK_BUFFER_DEVICE,
                                    variable->size ? variable->size : 1, 0, &buffer));
         LK_PUSH(module->variables, buffer);
         lk_buffer_name_symbol(buffer, variable->name);
@@ -96,9 +96,9 @@ static CUresult place_variables(lk_loaded_module *module)
 
 CUresult lk_module_open(lk_context *context, const void *image, size_t size, lk_loaded_module **out)
 {
-    lk_module *code = NULL;
+    lk_ptx_module *code = NULL;
     lk_error err;
-    if (lk_module_load(image, size, lk_settings.compute_capability, &code, &err) != LK_OK)
+    if (lk_module_load(image, size, lk_driver.settings.compute_capability, &code, &err) != LK_OK)
         return lk_refuse_image(strstr(image, ".version"), &err);
     lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);
     module->code = code;
@@ -108,15 +108,6 @@ CUresult lk_module_open(lk_context *context, const void *image, size_t size, lk_
     else
         destroy_module(&module->object);
     return result;
-}
-
-CUresult lk_module_close(lk_loaded_module *module)
-{
-    const void *handle = module->object.handle;
-    LK_CHECK(lk_context_wait(module->object.context));
-    LK_REQUIRE(lk_object_find(handle, LK_MODULE), CUDA_ERROR_INVALID_HANDLE);
-    destroy_module(&module->object);
-    return CUDA_SUCCESS;
 }
 
 const char *lockstep_mock_kernel_title(const char *name)
@@ -169,15 +160,6 @@ CUresult lk_module_symbol(const lk_loaded_module *module, const char *name, CUde
         return CUDA_SUCCESS;
     }
     return lk_refuse(CUDA_ERROR_NOT_FOUND);
-}
-
-CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out)
-{
-    if (lk_object_peek(handle, LK_KERNEL))
-        return lk_kernel_function(handle, context, out);
-    *out = lk_object_find(handle, LK_FUNCTION);
-    LK_REQUIRE(*out, CUDA_ERROR_INVALID_HANDLE);
-    return CUDA_SUCCESS;
 }
 
 CUresult lk_function_decode(lk_function *function)

@@ -9,7 +9,7 @@ typedef struct lk_function lk_function;
 
 typedef struct {
     lk_object object;
-    lk_module *code;
+    lk_ptx_module *code;
     LK_LIST(lk_buffer *) variables;
     LK_LIST(lk_function *) functions; /* those asked for so far */
     CUlibrary library;                /* if it is a library's instance */
@@ -48,24 +48,17 @@ CUresult lk_image_from_file(const char *path,
                             CUresult (*load)(void *target, const void *image, size_t size),
                             void *target);
 
-CUresult lk_kernel_count(const lk_module *code, unsigned *count);
-CUresult lk_kernel_named(lk_module *code, const char *name, lk_ptx_kernel **out);
+CUresult lk_kernel_count(const lk_ptx_module *code, unsigned *count);
+CUresult lk_kernel_named(lk_ptx_module *code, const char *name, lk_ptx_kernel **out);
 
 CUresult lk_module_open(lk_context *context, const void *image, size_t size,
                         lk_loaded_module **out);
-
-/* Waits for the work that may use it first. */
-CUresult lk_module_close(lk_loaded_module *module);
 
 lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code);
 
 /* Either output may be NULL. */
 CUresult lk_module_symbol(const lk_loaded_module *module, const char *name, CUdeviceptr *address,
                           size_t *bytes);
-
-/* A CUfunction, or a library's CUkernel as loaded in `context` (NULL: the current one). */
-CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out);
-CUresult lk_kernel_function(const void *handle, lk_context *context, lk_function **out);
 
 CUresult lk_function_decode(lk_function *function);
 

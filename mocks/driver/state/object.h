@@ -2,26 +2,9 @@
 #ifndef LOCKSTEP_DRIVER_OBJECT_H
 #define LOCKSTEP_DRIVER_OBJECT_H
 
-#include "driver/call.h"
+#include "driver/state/call.h"
 
-#include <sys/queue.h>
-
-typedef enum {
-    LK_CONTEXT,
-    LK_GRAPH_EXEC, /* from here on, in the order in which a context releases them */
-    LK_GRAPH,
-    LK_EVENT,
-    LK_STREAM,
-    LK_MODULE,
-    LK_BUFFER,
-    LK_POOL,
-    LK_NODE,
-    LK_FUNCTION,
-    LK_LIBRARY,
-    LK_KERNEL,
-    LK_LINKER,
-    LK_OBJECT_KINDS
-} lk_object_kind;
+extern const char *const lk_object_kind_names[LK_OBJECT_KINDS];
 
 typedef struct lk_context lk_context;
 

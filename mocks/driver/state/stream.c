@@ -1,10 +1,7 @@
 #include "driver/state/stream.h"
 
 #include "driver/state/capture.h"
-#include "driver/work/queue.h"
 
-static uint64_t last_id;
-static pthread_key_t thread_end;
 static _Thread_local CUstream own_stream; /* the per-thread default stream last used */
 
 static void destroy_stream(lk_object *object)
@@ -26,8 +23,8 @@ lk_stream *lk_stream_create(lk_context *context, unsigned flags)
 {
     lk_stream *stream = lk_object_create(LK_STREAM, sizeof *stream, context, destroy_stream);
     stream->flags = flags;
-    stream->id = ++last_id;
-    lk_timeline_open(&stream->timeline, lk_host_clock());
+    stream->id = ++lk_driver.streams.last_id;
+    lk_timeline_open(&stream->timeline, &lk_driver.host_clock);
     return stream;
 }
 
@@ -44,7 +41,7 @@ static void end_streams_of(void *thread)
 
 __attribute__((constructor)) static void watch_threads(void)
 {
-    lk_must(pthread_key_create(&thread_end, end_streams_of) == 0);
+    lk_must(pthread_key_create(&lk_driver.streams.thread_end, end_streams_of) == 0);
 }
 
 static lk_stream *per_thread_stream(lk_context *context)
@@ -60,7 +57,7 @@ static lk_stream *per_thread_stream(lk_context *context)
         stream = lk_stream_create(context, CU_STREAM_DEFAULT);
         stream->thread = thread;
         lk_object_number(&stream->object);
-        pthread_setspecific(thread_end, thread);
+        pthread_setspecific(lk_driver.streams.thread_end, thread);
     }
     own_stream = stream->object.handle;
     return stream;
@@ -100,7 +97,7 @@ void lk_streams_collect(lk_context *context, bool blocking_only, lk_vclock *cloc
 CUresult lk_stream_advance_alone(lk_stream *stream)
 {
     LK_CHECK(lk_capture_check_outside(stream));
-    lk_vclock_join(&stream->timeline.clock, lk_host_clock());
+    lk_vclock_join(&stream->timeline.clock, &lk_driver.host_clock);
     return CUDA_SUCCESS;
 }
 
@@ -118,18 +115,12 @@ CUresult lk_stream_advance(lk_stream *stream)
 
 const lk_vclock *lk_stream_end(lk_stream *stream)
 {
-    static lk_vclock all;
+    lk_vclock *all = &lk_driver.streams.legacy_end;
     if (stream != stream->object.context->legacy)
         return lk_timeline_share(&stream->timeline);
-    lk_vclock_assign(&all, lk_host_clock());
-    lk_streams_collect(stream->object.context, true, &all);
-    return &all;
-}
-
-CUresult lk_stream_wait(lk_stream *stream)
-{
-    LK_CHECK(lk_capture_check_outside(stream));
-    return lk_host_wait(stream->object.context, lk_stream_end(stream));
+    lk_vclock_assign(all, &lk_driver.host_clock);
+    lk_streams_collect(stream->object.context, true, all);
+    return all;
 }
 
 void lk_event_mark(lk_event *event, const lk_vclock *clock)

@@ -61,9 +61,6 @@ CUresult lk_stream_advance_alone(lk_stream *stream);
  * It lasts until the next call. */
 const lk_vclock *lk_stream_end(lk_stream *stream);
 
-/* Lets the host wait for that. */
-CUresult lk_stream_wait(lk_stream *stream);
-
 /* Records an event at the present end of a timeline. */
 void lk_event_mark(lk_event *event, const lk_vclock *clock);
 

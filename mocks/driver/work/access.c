@@ -1,24 +1,12 @@
 #include "driver/work/access.h"
 
-#include "driver/report.h"
-#include "driver/work/guard.h"
+#include "driver/state/guard.h"
 #include "driver/work/queue.h"
 
 #include <stdio.h>
 
 /* Every launch beside unfinished work copies each such buffer, so this bounds its cost. */
 enum { KEPT_BYTES = 256 << 10 };
-
-typedef struct {
-    const lk_buffer *buffer;
-    unsigned char *bytes;
-} kept_bytes;
-
-static LK_LIST(kept_bytes) kept;
-
-static lk_ptx_witness witnesses[LK_PTX_MAX_WITNESSES];
-static size_t witness_count;
-static lk_table questioned; /* the races that a launch has been run again for */
 
 typedef struct {
     char text[96];
@@ -32,16 +20,16 @@ lk_actor lk_actor_of(const lk_job *job)
     if (work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         actor.name = work->launch.title;
     else if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
-        actor.deed = "allocates";
+        actor.verb = "allocates";
     else if (work->type == CU_GRAPH_NODE_TYPE_MEM_FREE)
-        actor.deed = "frees";
+        actor.verb = "frees";
     return actor;
 }
 
 const char *lk_access_verb(const lk_actor *actor, lk_access_mode mode)
 {
-    if (actor->deed)
-        return actor->deed;
+    if (actor->verb)
+        return actor->verb;
     return mode == LK_READS ? "reads" : mode == LK_WRITES ? "writes" : "atomically updates";
 }
 
@@ -60,9 +48,10 @@ void lk_actor_describe(const lk_actor *actor, lk_text *text)
 static void keep(const lk_job *job, const lk_buffer *buffer)
 {
     if (buffer->region.freed || buffer->region.size > KEPT_BYTES ||
-        !lk_history_has_unordered(&buffer->history, job->clock, LK_WRITES))
+        !lk_accesses_has_unordered(&buffer->history, job->clock, LK_WRITES))
         return;
-    LK_PUSH(kept, (kept_bytes){buffer, lk_duplicate(buffer->region.data, buffer->region.size)});
+    LK_PUSH(lk_driver.races.kept,
+            (lk_kept_bytes){buffer, lk_duplicate(buffer->region.data, buffer->region.size)});
 }
 
 void lk_access_prepare(const lk_job *job, lk_buffer *buffer)
@@ -80,27 +69,28 @@ void lk_access_prepare(const lk_job *job, lk_buffer *buffer)
 
 void lk_access_finish(void)
 {
-    for (size_t i = 0; i < kept.count; i++)
-        free(kept.items[i].bytes);
-    kept.count = witness_count = 0;
+    for (size_t i = 0; i < lk_driver.races.kept.count; i++)
+        free(lk_driver.races.kept.items[i].bytes);
+    lk_driver.races.kept.count = lk_driver.races.watchpoint_count = 0;
 }
 
 static bool changes_unordered_write(const lk_job *job, const lk_buffer *buffer,
                                     const lk_byte_set *bytes, lk_conflict *conflict)
 {
-    if (!lk_history_find(&buffer->history, job->clock, LK_WRITES, bytes, conflict))
+    if (!lk_accesses_find(&buffer->history, job->clock, LK_WRITES, bytes, conflict))
         return false;
     const unsigned char *before = NULL;
-    for (size_t i = 0; i < kept.count; i++)
-        if (kept.items[i].buffer == buffer)
-            before = kept.items[i].bytes;
-    if (!before || conflict->actor.deed)
+    for (size_t i = 0; i < lk_driver.races.kept.count; i++)
+        if (lk_driver.races.kept.items[i].buffer == buffer)
+            before = lk_driver.races.kept.items[i].bytes;
+    if (!before || conflict->actor.verb)
         return true;
     lk_byte_set changed = {0};
     for (uint64_t at = 0; at < buffer->region.size; at++)
         if (before[at] != buffer->region.data[at])
             lk_must(lk_byte_set_add(&changed, at, 1));
-    const bool found = lk_history_find(&buffer->history, job->clock, LK_WRITES, &changed, conflict);
+    const bool found =
+        lk_accesses_find(&buffer->history, job->clock, LK_WRITES, &changed, conflict);
     lk_byte_set_clear(&changed);
     return found;
 }
@@ -109,7 +99,7 @@ static bool find_race(const lk_job *job, const lk_buffer *buffer, lk_access_mode
                       const lk_byte_set *bytes, lk_conflict *conflict)
 {
     const unsigned other_modes = (LK_READS | LK_WRITES | LK_UPDATES_ATOMICALLY) & ~(unsigned)mode;
-    return lk_history_find(&buffer->history, job->clock, other_modes, bytes, conflict) ||
+    return lk_accesses_find(&buffer->history, job->clock, other_modes, bytes, conflict) ||
            (mode == LK_WRITES && changes_unordered_write(job, buffer, bytes, conflict));
 }
 
@@ -119,22 +109,22 @@ static race_key key_of(const lk_actor *actor, const lk_buffer *buffer, const lk_
     race_key key;
     (void)snprintf(key.text, sizeof key.text, "%p %p %" PRIx64 " %" PRIu64,
                    (const void *)actor->name, (const void *)conflict->actor.name,
-                   buffer->object.stack.hash, lk_report_generation);
+                   buffer->object.stack.hash, lk_driver.report.generation);
     return key;
 }
 
-static lk_ptx_witness witness_of(const lk_buffer *buffer, lk_access_mode mode,
-                                 const lk_conflict *conflict)
+static lk_ptx_watchpoint watchpoint_of(const lk_buffer *buffer, lk_access_mode mode,
+                                       const lk_conflict *conflict)
 {
-    return (lk_ptx_witness){buffer->region.address + conflict->offset, mode != LK_WRITES,
-                            mode != LK_READS, ""};
+    return (lk_ptx_watchpoint){buffer->region.address + conflict->offset, mode != LK_WRITES,
+                               mode != LK_READS, ""};
 }
 
 static void report_race(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
                         const lk_conflict *conflict)
 {
     const lk_actor actor = lk_actor_of(job);
-    const lk_ptx_witness wanted = witness_of(buffer, mode, conflict);
+    const lk_ptx_watchpoint wanted = watchpoint_of(buffer, mode, conflict);
     lk_text message = {0};
     lk_actor_describe(&actor, &message);
     lk_text_printf(&message, " %s %s at offset %" PRIu64 ", which ", lk_access_verb(&actor, mode),
@@ -148,12 +138,13 @@ static void report_race(const lk_job *job, const lk_buffer *buffer, lk_access_mo
         lk_text_printf(&message, "; they are nodes of a graph, and neither depends on the other");
     if (conflict->actor.outlasts_call)
         lk_text_printf(&message, "; %s may return before it has finished", conflict->actor.name);
-    for (const lk_ptx_witness *each = witnesses; each < witnesses + witness_count; each++)
+    for (const lk_ptx_watchpoint *each = lk_driver.races.watchpoints;
+         each < lk_driver.races.watchpoints + lk_driver.races.watchpoint_count; each++)
         if (each->address == wanted.address && each->reads == wanted.reads &&
             each->writes == wanted.writes && each->thread[0])
             lk_text_printf(&message, "; the access is that of %s", each->thread);
-    lockstep_mock_finding(LK_FINDING_STREAM_RACE, key_of(&actor, buffer, conflict).text,
-                          lk_text_string(&message));
+    lk_finding(LK_FINDING_STREAM_RACE, key_of(&actor, buffer, conflict).text, "%s",
+               lk_text_string(&message));
     lk_text_free(&message);
 }
 
@@ -163,7 +154,7 @@ void lk_access_note(const lk_job *job, lk_buffer *buffer, lk_access_mode mode, l
         return;
     /* Queued work took its clock before the host's latest waits, and may still race with this. */
     if (lk_queue_is_empty())
-        lk_history_retire(&buffer->history, lk_host_clock());
+        lk_accesses_retire(&buffer->history, &lk_driver.host_clock);
     lk_conflict conflict;
     if (find_race(job, buffer, mode, bytes, &conflict))
         report_race(job, buffer, mode, &conflict);
@@ -171,7 +162,7 @@ void lk_access_note(const lk_job *job, lk_buffer *buffer, lk_access_mode mode, l
         lk_byte_set_clear(bytes);
         return;
     }
-    lk_history_add(&buffer->history, lk_actor_of(job), job->moment, mode, bytes);
+    lk_accesses_add(&buffer->history, lk_actor_of(job), job->moment, mode, bytes);
     if (buffer->region.host_visible)
         lk_guard_watch(buffer);
 }
@@ -191,30 +182,33 @@ void lk_access_note_launch(const lk_job *job, lk_footprint *footprint)
                            bytes_used(&footprint->uses[u], launch_modes[i]));
 }
 
-static size_t ask_about_races(const void *asker, const lk_footprint *footprint,
-                              lk_ptx_witness *asked)
+static size_t watch_races(const void *context, const lk_footprint *footprint,
+                          lk_ptx_watchpoint *watchpoints)
 {
-    const lk_job *job = asker;
+    const lk_job *job = context;
     const lk_actor actor = lk_actor_of(job);
     for (size_t u = 0; u < footprint->count; u++)
-        for (size_t i = 0; i < LK_COUNT(launch_modes) && witness_count < LK_PTX_MAX_WITNESSES;
+        for (size_t i = 0; i < LK_COUNT(launch_modes) &&
+                           lk_driver.races.watchpoint_count < LK_PTX_MAX_WATCHPOINTS;
              i++) {
             lk_region_use *use = &footprint->uses[u];
             const lk_buffer *buffer = lk_buffer_of(use->region);
             lk_conflict conflict;
             if (find_race(job, buffer, launch_modes[i], bytes_used(use, launch_modes[i]),
                           &conflict) &&
-                lk_table_at(&questioned, key_of(&actor, buffer, &conflict).text)->value++ == 0)
-                asked[witness_count++] = witness_of(buffer, launch_modes[i], &conflict);
+                lk_table_at(&lk_driver.races.traced, key_of(&actor, buffer, &conflict).text)
+                        ->value++ == 0)
+                watchpoints[lk_driver.races.watchpoint_count++] =
+                    watchpoint_of(buffer, launch_modes[i], &conflict);
         }
-    return witness_count;
+    return lk_driver.races.watchpoint_count;
 }
 
-void lk_access_question(const lk_job *job, lk_ptx_launch *launch)
+void lk_access_watch_races(const lk_job *job, lk_ptx_launch *launch)
 {
     if (lk_vclock_covers_all(job->clock))
         return;
-    launch->question = ask_about_races;
-    launch->asker = job;
-    launch->witnesses = witnesses;
+    launch->set_watchpoints = watch_races;
+    launch->context = job;
+    launch->watchpoints = lk_driver.races.watchpoints;
 }

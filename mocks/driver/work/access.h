@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_DRIVER_ACCESS_H
 #define LOCKSTEP_DRIVER_ACCESS_H
 
-#include "driver/work/work.h"
+#include "driver/work/job.h"
 #include "ptx/launch.h"
 
 #include <lockstep/text.h>
@@ -19,7 +19,7 @@ void lk_access_note(const lk_job *job, lk_buffer *buffer, lk_access_mode mode, l
 void lk_access_note_launch(const lk_job *job, lk_footprint *footprint);
 
 /* Has a launch find the threads behind its races, for the findings that are to come. */
-void lk_access_question(const lk_job *job, lk_ptx_launch *launch);
+void lk_access_watch_races(const lk_job *job, lk_ptx_launch *launch);
 
 /* Drops what lk_access_prepare kept. */
 void lk_access_finish(void);

@@ -1,21 +1,16 @@
 /* Kernel launches: their limits, their parameters, and what comes of running one. */
 #include "ptx/launch.h"
 
-#include "driver/api/pools.h"
-#include "driver/record.h"
-#include "driver/report.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
+#include "driver/state/pool.h"
 #include "driver/work/access.h"
 #include "ptx/shadow/heap.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_PARAM_BYTES = 32764, OUTPUT_BYTES = 1 << 20 };
-
-static _Alignas(16) unsigned char packed[MAX_PARAM_BYTES];
-static lk_text output;
+enum { OUTPUT_BYTES = 1 << 20 };
 
 static CUresult refuse_shape(const lk_function *function, const char *what, const unsigned size[3],
                              const char *limit)
@@ -75,20 +70,21 @@ static CUresult pack_extra(const lk_ptx_signature *signature, void **extra)
         lk_explain("kernel %s takes %u bytes of parameters, not %zu", signature->name,
                    signature->param_bytes, *size);
     LK_REQUIRE(*size <= signature->param_bytes, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
-    memset(packed, 0, signature->param_bytes);
-    memcpy(packed, buffer, *size);
+    memset(lk_driver.launches.packed, 0, signature->param_bytes);
+    memcpy(lk_driver.launches.packed, buffer, *size);
     return CUDA_SUCCESS;
 }
 
 static CUresult pack(const lk_ptx_signature *signature, void **values, void **extra)
 {
-    LK_VALID(!(values && extra) && signature->param_bytes <= sizeof packed);
+    LK_VALID(!(values && extra) && signature->param_bytes <= sizeof lk_driver.launches.packed);
     if (extra)
         return pack_extra(signature, extra);
-    memset(packed, 0, signature->param_bytes);
+    memset(lk_driver.launches.packed, 0, signature->param_bytes);
     for (uint32_t i = 0; i < signature->param_count; i++) {
         LK_VALID(values && values[i]);
-        memcpy(packed + signature->params[i].offset, values[i], signature->params[i].size);
+        memcpy(lk_driver.launches.packed + signature->params[i].offset, values[i],
+               signature->params[i].size);
     }
     return CUDA_SUCCESS;
 }
@@ -104,7 +100,7 @@ CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *
     LK_CHECK(lk_function_decode(function));
     *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_KERNEL,
                      .call = lk_call.name,
-                     .payload = packed,
+                     .payload = lk_driver.launches.packed,
                      .payload_bytes = function->signature->param_bytes,
                      .launch = {function->object.handle,
                                 function->title,
@@ -118,8 +114,6 @@ CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *
     return pack(function->signature, params->kernelParams, params->extra);
 }
 
-static bool any_missed;
-
 static void mark_buffers(const unsigned char *params, size_t bytes, const char *missed)
 {
     for (size_t at = 0; at + sizeof(uint64_t) <= bytes; at += sizeof(uint64_t)) {
@@ -128,7 +122,7 @@ static void mark_buffers(const unsigned char *params, size_t bytes, const char *
         lk_buffer *buffer = lk_buffer_live_at(address);
         if (buffer) {
             buffer->missed_launch = missed;
-            buffer->errors_seen_then = lk_errors_seen();
+            buffer->errors_seen_then = lk_driver.calls.errors_seen;
         }
     }
 }
@@ -139,23 +133,23 @@ void lk_launch_missed(const CUDA_KERNEL_NODE_PARAMS *params)
     if (!function || function->object.context->fault ||
         pack(function->signature, params->kernelParams, params->extra) != CUDA_SUCCESS)
         return;
-    any_missed = true;
-    mark_buffers(packed, function->signature->param_bytes, function->title);
+    lk_driver.launches.any_missed = true;
+    mark_buffers(lk_driver.launches.packed, function->signature->param_bytes, function->title);
 }
 
 void lk_launch_flush_output(void)
 {
-    if (output.length == 0)
+    if (lk_driver.launches.output.length == 0)
         return;
-    (void)fwrite(output.data, 1, output.length, stdout);
+    (void)fwrite(lk_driver.launches.output.data, 1, lk_driver.launches.output.length, stdout);
     (void)fflush(stdout);
-    output.length = 0;
+    lk_driver.launches.output.length = 0;
 }
 
 static void count_launch(lk_function *function)
 {
-    lk_counts->launches++;
-    if (function->generation == lk_report_generation) {
+    lk_driver.counts->launches++;
+    if (function->generation == lk_driver.report.generation) {
         lk_report_repeat(function->entry);
         return;
     }
@@ -164,7 +158,7 @@ static void count_launch(lk_function *function)
     lk_text_printf(&key, "kernel %s %s", label, function->name);
     function->entry = lk_report_entry(lk_text_string(&key),
                                       (lk_entry){LK_ENTRY_KERNEL, 0, 0, 1, function->name, label});
-    function->generation = lk_report_generation;
+    function->generation = lk_driver.report.generation;
     lk_text_free(&key);
 }
 
@@ -201,14 +195,14 @@ static void report_fault(lk_context *context, const lk_function *function,
     const bool misaligned = outcome->fault == LK_FAULT_MISALIGNED;
     const bool is_a_finding = misaligned || outcome->fault == LK_FAULT_ILLEGAL_ADDRESS;
     if (misaligned)
-        lockstep_mock_finding(LK_FINDING_OUT_OF_BOUNDS, function->title, story);
+        lk_finding(LK_FINDING_OUT_OF_BOUNDS, function->title, "%s", story);
     else if (is_a_finding)
         lk_blame_failed_call(LK_CALL_ALLOC, story);
     else if (code == CUDA_ERROR_LAUNCH_TIMEOUT)
         lk_cannot_judge("%s%s", story,
                         outcome->fault == LK_FAULT_BUDGET ? "; if it does end, raise --budget"
                                                           : "");
-    else if (!lk_settings.quiet)
+    else if (!lk_driver.settings.quiet)
         dprintf(STDERR_FILENO, "lockstep: %s\n", story);
     lk_context_fault(context, code,
                      is_a_finding || code == CUDA_ERROR_LAUNCH_TIMEOUT ? NULL : story);
@@ -219,7 +213,7 @@ static void check_peer_access(const lk_job *job, const lk_footprint *footprint)
     const lk_context *context = job->context;
     for (size_t i = 0; i < footprint->count; i++) {
         const lk_buffer *buffer = lk_buffer_of(footprint->uses[i].region);
-        if (buffer->kind == LK_MEMORY_DEVICE && buffer->device != context->device &&
+        if (buffer->kind == LK_BUFFER_DEVICE && buffer->device != context->device &&
             !(context->peers & 1U << buffer->device))
             lk_finding(LK_FINDING_OUT_OF_BOUNDS, job->work->launch.title,
                        "%s (operation %" PRIu64 ") runs on device %d and touches %s, which is on "
@@ -242,8 +236,8 @@ static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_
     check_peer_access(job, &outcome->footprint);
     lk_access_note_launch(job, &outcome->footprint);
     if (outcome->output)
-        lk_text_append(&output, outcome->output, outcome->output_size);
-    if (output.length > OUTPUT_BYTES)
+        lk_text_append(&lk_driver.launches.output, outcome->output, outcome->output_size);
+    if (lk_driver.launches.output.length > OUTPUT_BYTES)
         lk_launch_flush_output();
     if (outcome->assert_output)
         dprintf(STDERR_FILENO, "%s", outcome->assert_output);
@@ -253,7 +247,7 @@ static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_
 
 static uint64_t heap_in_use(void)
 {
-    return lk_address_space.heap ? lk_address_space.heap->bytes_in_use : 0;
+    return lk_driver.memory.space.heap ? lk_driver.memory.space.heap->bytes_in_use : 0;
 }
 
 /* All contexts share the executor's heap, of which `others` bytes are not this one's. */
@@ -273,19 +267,19 @@ static void run(const lk_job *job, const lk_function *function)
                             .dynamic_shared_bytes = shape->shared_bytes,
                             .params = job->work->payload,
                             .cooperative = shape->cooperative,
-                            .budget = lk_settings.instruction_budget,
+                            .budget = lk_driver.settings.instruction_budget,
                             .heap_bytes = others + job->context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
-                            .host_threads = lk_settings.threads,
+                            .host_threads = lk_driver.settings.threads,
                             .multiprocessors = LK_MULTIPROCESSORS};
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
     memcpy(launch.block, shape->block, sizeof launch.block);
     lk_ptx_outcome outcome = {0};
     lk_error err;
     lk_access_prepare(job, NULL);
-    lk_access_question(job, &launch);
-    const lk_status status = lk_ptx_run(&launch, &lk_address_space, &outcome, &err);
+    lk_access_watch_races(job, &launch);
+    const lk_status status = lk_ptx_run(&launch, &lk_driver.memory.space, &outcome, &err);
     charge_heap(job->context, function, others);
-    lk_record_launch(job, function, &outcome.footprint);
+    lk_record_kernel(job, function, &outcome.footprint);
     take_outcome(job, function, &outcome);
     if (status != LK_OK) {
         lk_cannot_judge("%s: %s", function->title, err.message);
@@ -304,10 +298,10 @@ void lk_launch_perform(const lk_job *job)
         return;
     }
     count_launch(function);
-    if (any_missed)
+    if (lk_driver.launches.any_missed)
         mark_buffers(job->work->payload, job->work->payload_bytes, NULL);
-    if (lk_settings.no_exec || job->context->fault)
-        lk_record_launch(job, function, &(lk_footprint){0});
+    if (lk_driver.settings.no_exec || job->context->fault)
+        lk_record_kernel(job, function, &(lk_footprint){0});
     else
         run(job, function);
 }

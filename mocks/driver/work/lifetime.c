@@ -1,7 +1,5 @@
 /* Allocation and release in stream order. Each counts as writing the whole buffer, so that a use
  * which is not ordered between the two is a race. */
-#include "driver/record.h"
-#include "driver/report.h"
 #include "driver/work/access.h"
 
 static void write_whole(const lk_job *job, lk_buffer *buffer)
@@ -14,7 +12,7 @@ static void write_whole(const lk_job *job, lk_buffer *buffer)
 void lk_alloc_perform(const lk_job *job)
 {
     lk_buffer *buffer = lk_buffer_at(job->work->address);
-    if (!buffer || buffer->buried) {
+    if (!buffer || buffer->retired) {
         lk_record_lost(job);
         return;
     }
@@ -45,4 +43,27 @@ void lk_free_perform(const lk_job *job)
     write_whole(job, buffer);
     lk_buffer_unmap(buffer, job->work->call);
     lk_buffer_destroy(buffer);
+}
+
+CUresult lk_graph_alloc_describe(lk_context *context, size_t bytes, lk_work *out)
+{
+    lk_buffer *buffer = NULL;
+    LK_CHECK(lk_context_check(context));
+    LK_VALID(bytes > 0);
+    LK_CHECK(lk_buffer_reserve(context, LK_BUFFER_STREAM_ORDERED, bytes, 0, &buffer));
+    lk_buffer_hand_over(buffer);
+    lk_object_owe(&buffer->object, false); /* until a launch allocates it */
+    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+                     .call = lk_call.name,
+                     .address = buffer->region.address};
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_graph_free_describe(CUdeviceptr address, lk_work *out)
+{
+    const lk_buffer *buffer = lk_buffer_at(address);
+    LK_VALID(buffer && !buffer->retired && buffer->region.address == address &&
+             buffer->kind == LK_BUFFER_STREAM_ORDERED && !buffer->pool);
+    *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
+    return CUDA_SUCCESS;
 }

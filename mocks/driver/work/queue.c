@@ -1,9 +1,7 @@
 #include "driver/work/queue.h"
 
-#include "driver/record.h"
-#include "driver/report.h"
 #include "driver/state/capture.h"
-#include "driver/work/guard.h"
+#include "driver/state/guard.h"
 
 #include <lockstep/clock.h>
 
@@ -17,28 +15,14 @@ static const double settle_seconds = 0.05;
 static const double exit_seconds = 2;
 static const double long_wait = 60;
 
-typedef struct waiting {
+typedef struct lk_waiting {
     lk_job job;
     lk_work work;
     lk_vclock clock;
-    TAILQ_ENTRY(waiting) link;
+    TAILQ_ENTRY(lk_waiting) link;
 } waiting;
 
-static TAILQ_HEAD(, waiting) queue = TAILQ_HEAD_INITIALIZER(queue);
-static size_t queue_length;
-static bool has_thread;
 static _Thread_local bool started_host_function;
-static lk_vclock host_clock, host_view;
-
-const lk_vclock *lk_host_clock(void)
-{
-    return &host_clock;
-}
-
-const lk_vclock *lk_host_view(void)
-{
-    return &host_view;
-}
 
 static void perform(const lk_job *job)
 {
@@ -70,7 +54,7 @@ static void call_host_function(const lk_job *job)
 {
     const lk_host_call *host = &job->work->host;
     const CUresult fault = job->context->fault;
-    lk_vclock_join(&host_view, job->clock);
+    lk_vclock_join(&lk_driver.host_view, job->clock);
     lk_guard_review();
     lk_launch_flush_output();
     lk_unlock();
@@ -83,7 +67,8 @@ static void call_host_function(const lk_job *job)
 
 static bool is_held_up(const lk_vclock *clock, const waiting *end)
 {
-    for (const waiting *each = TAILQ_FIRST(&queue); each != end; each = TAILQ_NEXT(each, link))
+    for (const waiting *each = TAILQ_FIRST(&lk_driver.queue.entries); each != end;
+         each = TAILQ_NEXT(each, link))
         if (lk_vclock_covers(clock, each->job.moment))
             return true;
     return false;
@@ -96,13 +81,13 @@ bool lk_queue_holds(const lk_vclock *clock)
 
 bool lk_queue_is_empty(void)
 {
-    return queue_length == 0;
+    return lk_driver.queue.length == 0;
 }
 
 static void drop(waiting *entry)
 {
-    TAILQ_REMOVE(&queue, entry, link);
-    queue_length--;
+    TAILQ_REMOVE(&lk_driver.queue.entries, entry, link);
+    lk_driver.queue.length--;
     lk_vclock_free(&entry->clock);
     free(entry->work.payload);
     free(entry);
@@ -111,7 +96,7 @@ static void drop(waiting *entry)
 /* Before the next host function starts, since that one may block. */
 static void perform_what_is_ready(void)
 {
-    for (waiting *each = TAILQ_FIRST(&queue), *next; each; each = next) {
+    for (waiting *each = TAILQ_FIRST(&lk_driver.queue.entries), *next; each; each = next) {
         next = TAILQ_NEXT(each, link);
         if (each->work.type == CU_GRAPH_NODE_TYPE_HOST || is_held_up(&each->clock, each))
             continue;
@@ -127,13 +112,13 @@ static void *serve(void *unused)
     lk_call.in_host_function = true;
     lk_call.type = LK_CALL_QUERY;
     lk_lock();
-    while (has_thread) {
+    while (lk_driver.queue.has_thread) {
         if (lk_queue_is_empty()) {
             lk_lock_wait(long_wait);
             continue;
         }
-        call_host_function(&TAILQ_FIRST(&queue)->job);
-        drop(TAILQ_FIRST(&queue));
+        call_host_function(&TAILQ_FIRST(&lk_driver.queue.entries)->job);
+        drop(TAILQ_FIRST(&lk_driver.queue.entries));
         perform_what_is_ready();
         lk_lock_notify();
     }
@@ -152,11 +137,11 @@ static void defer(const lk_job *job, bool stage)
     entry->job.work = &entry->work;
     entry->job.clock = &entry->clock;
     started_host_function |= lk_queue_is_empty();
-    TAILQ_INSERT_TAIL(&queue, entry, link);
-    queue_length++;
-    if (!has_thread) {
+    TAILQ_INSERT_TAIL(&lk_driver.queue.entries, entry, link);
+    lk_driver.queue.length++;
+    if (!lk_driver.queue.has_thread) {
         pthread_t thread;
-        has_thread = true;
+        lk_driver.queue.has_thread = true;
         lk_must(pthread_create(&thread, NULL, serve, NULL) == 0);
         pthread_detach(thread);
     }
@@ -232,25 +217,25 @@ void lk_queue_settle(void)
     if (started_host_function)
         wait_while_it_moves(settle_seconds);
     started_host_function = false;
-    while (queue_length > QUEUE_LIMIT && !lk_call.in_host_function)
+    while (lk_driver.queue.length > QUEUE_LIMIT && !lk_call.in_host_function)
         lk_lock_wait(long_wait);
 }
 
 void lk_queue_finish(void)
 {
     wait_while_it_moves(exit_seconds);
-    if (queue_length > 1)
+    if (lk_driver.queue.length > 1)
         lk_cannot_judge("the program ended while work still waited for a host function, so that "
                         "work was not checked; synchronise before the end");
 }
 
 void lk_queue_forget_process(void)
 {
-    for (waiting *each = TAILQ_FIRST(&queue), *next; each; each = next) {
+    for (waiting *each = TAILQ_FIRST(&lk_driver.queue.entries), *next; each; each = next) {
         next = TAILQ_NEXT(each, link);
         drop(each);
     }
-    has_thread = false;
+    lk_driver.queue.has_thread = false;
 }
 
 CUresult lk_host_wait(lk_context *context, const lk_vclock *clock)
@@ -262,8 +247,8 @@ CUresult lk_host_wait(lk_context *context, const lk_vclock *clock)
         while (lk_queue_holds(clock))
             lk_lock_wait(long_wait);
     }
-    lk_vclock_join(&host_clock, clock);
-    lk_vclock_join(&host_view, clock);
+    lk_vclock_join(&lk_driver.host_clock, clock);
+    lk_vclock_join(&lk_driver.host_view, clock);
     lk_vclock_free(&own);
     lk_guard_review();
     lk_launch_flush_output();
@@ -278,7 +263,7 @@ CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, lk_polls *pol
     uint64_t ticks = 0;
     for (size_t lane = 0; lane < clock->lanes; lane++)
         ticks += clock->ticks[lane];
-    const bool is_over = lk_vclock_includes(&host_view, clock) || ticks == polls->ticks ||
+    const bool is_over = lk_vclock_includes(&lk_driver.host_view, clock) || ticks == polls->ticks ||
                          polls->refused >= POLL_LIMIT;
     if (!is_over || lk_queue_holds(clock)) {
         *polls = (lk_polls){ticks, polls->refused + 1};
@@ -286,4 +271,10 @@ CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, lk_polls *pol
     }
     *polls = (lk_polls){0};
     return lk_host_wait(context, clock);
+}
+
+CUresult lk_stream_wait(lk_stream *stream)
+{
+    LK_CHECK(lk_capture_check_outside(stream));
+    return lk_host_wait(stream->object.context, lk_stream_end(stream));
 }

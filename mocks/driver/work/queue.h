@@ -6,7 +6,7 @@
 #ifndef LOCKSTEP_DRIVER_QUEUE_H
 #define LOCKSTEP_DRIVER_QUEUE_H
 
-#include "driver/work/work.h"
+#include "driver/work/job.h"
 
 /* Puts work on a stream, or into the graph that the stream is captured to. */
 CUresult lk_submit(lk_stream *stream, const lk_work *work);
@@ -29,15 +29,11 @@ void lk_queue_finish(void);
 /* In a forked child, which has no thread for host functions. */
 void lk_queue_forget_process(void);
 
-/* What some host thread has waited for. All later work comes after it. */
-const lk_vclock *lk_host_clock(void);
-
-/* That, and what came before a host function: the function may have told any thread. */
-const lk_vclock *lk_host_view(void);
-
 /* Waits for `clock`, and returns the fault of the context if it has one. Other threads may make
  * calls meanwhile, so objects found before it must be looked up again. */
 CUresult lk_host_wait(lk_context *context, const lk_vclock *clock);
+
+CUresult lk_stream_wait(lk_stream *stream);
 
 /* A query. Work that nobody has waited for is not ready the first time, so that an answer which
  * the program ignores orders nothing; `polls` remembers that. */

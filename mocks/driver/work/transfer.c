@@ -1,8 +1,6 @@
 /* Copies and memsets. Each is a box of rows, of which a flat one has a single row. */
-#include "driver/record.h"
-#include "driver/report.h"
+#include "driver/state/guard.h"
 #include "driver/work/access.h"
-#include "driver/work/guard.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -258,7 +256,7 @@ static bool is_device_only(const side *end)
 
 static bool moves_bytes(const side *to, extent box)
 {
-    return !lk_settings.no_exec || !is_device_only(to) ||
+    return !lk_driver.settings.no_exec || !is_device_only(to) ||
            box.width * box.height * box.depth <= NO_EXEC_BYTES;
 }
 
@@ -297,7 +295,7 @@ static void copy_row(const side *to, uint64_t target, const side *from, uint64_t
 
 static void check_missed_launch(const lk_job *job, lk_buffer *buffer)
 {
-    if (buffer->missed_launch && buffer->errors_seen_then == lk_errors_seen())
+    if (buffer->missed_launch && buffer->errors_seen_then == lk_driver.calls.errors_seen)
         lk_finding(
             LK_FINDING_IGNORED_ERROR, buffer->missed_launch,
             "a launch of %s was refused, but the program went on to use its result: %s reads %s",

@@ -33,7 +33,7 @@ typedef struct {
     char *entries[LK_MOCK_ENV_COUNT];
 } lk_mock_env;
 
-/* Checks the options and spells them out. `report_folder` must exist. */
+/* Checks the options and writes them out. `report_folder` must exist. */
 lk_status lk_mock_environment(const lk_mock_options *options, const char *report_folder,
                               lk_mock_env *out, lk_error *err);
 void lk_mock_env_free(lk_mock_env *env);

@@ -198,18 +198,18 @@ static bool claim(const lk_request *request, const piece *part)
                          request->size, part->done);
 }
 
-static void find_witnesses(const lk_request *request, const piece *part, target at)
+static void find_watchpoints(const lk_request *request, const piece *part, target at)
 {
     const lk_attempt *attempt = request->step->worker->attempt;
-    for (size_t i = 0; at.region && i < attempt->witness_count; i++) {
-        lk_ptx_witness *witness = &attempt->launch->witnesses[i];
-        const uint64_t byte = witness->address - at.region->address - (uint64_t)at.offset;
-        if (witness->thread[0] || byte - part->done >= part->bytes ||
-            witness->reads != (request->kind != LK_WRITE) ||
-            witness->writes != (request->kind != LK_READ))
+    for (size_t i = 0; at.region && i < attempt->watchpoint_count; i++) {
+        lk_ptx_watchpoint *watchpoint = &attempt->launch->watchpoints[i];
+        const uint64_t byte = watchpoint->address - at.region->address - (uint64_t)at.offset;
+        if (watchpoint->thread[0] || byte - part->done >= part->bytes ||
+            watchpoint->reads != (request->kind != LK_WRITE) ||
+            watchpoint->writes != (request->kind != LK_READ))
             continue;
         (void)snprintf(
-            witness->thread, sizeof witness->thread, "%s",
+            watchpoint->thread, sizeof watchpoint->thread, "%s",
             lk_describe_lane(request->step, part->lane + (unsigned)byte / request->size).text);
     }
 }
@@ -228,23 +228,23 @@ static void check_piece(const lk_request *request, const piece *part, target at)
         check_initialized(request, part, at);
     lk_page_mark(page, request->kind, span);
     if (page->watch == LK_WATCH_HISTORIES) {
-        find_witnesses(request, part, at);
+        find_watchpoints(request, part, at);
         record(request, part, at);
     }
 }
 
 static lk_watch watch_for(const lk_attempt *attempt, const lk_region *region, uint64_t offset)
 {
-    const lk_kernel_habits *habits = &attempt->kernel->habits;
-    for (size_t i = 0; i < attempt->witness_count; i++)
-        if ((attempt->launch->witnesses[i].address - region->address) / LK_PAGE_BYTES ==
+    const lk_launch_hints *hints = &attempt->kernel->hints;
+    for (size_t i = 0; i < attempt->watchpoint_count; i++)
+        if ((attempt->launch->watchpoints[i].address - region->address) / LK_PAGE_BYTES ==
             offset / LK_PAGE_BYTES)
             return LK_WATCH_HISTORIES;
     if (attempt->final || region->internal)
         return LK_WATCH_HISTORIES;
-    for (unsigned i = 0; i < REMEMBERED_REGIONS && i < habits->regions_learned; i++)
-        if (habits->regions[i].address == region->address)
-            return habits->regions[i].watch;
+    for (unsigned i = 0; i < REMEMBERED_REGIONS && i < hints->regions_learned; i++)
+        if (hints->regions[i].address == region->address)
+            return hints->regions[i].watch;
     return LK_WATCH_BYTES;
 }
 

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_PTX_ACCESS_H
 #define LOCKSTEP_PTX_ACCESS_H
 
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 
 /* Callers pass the kind and the common sizes as constants, and each gets code of its own. */
 #define SPECIALISED static inline __attribute__((always_inline))

@@ -1,14 +1,14 @@
 /* Block barriers. As on a GPU, a warp arrives as a whole once all its live lanes have. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/step.h"
 
-static const lk_op *op_of(const lk_path *path)
+static const lk_op *op_of(const lk_lane_group *path)
 {
     return &path->frame->function->code.ops[path->pc];
 }
 
 static void release_warp(lk_warp *warp, unsigned threads, unsigned agreeing)
 {
-    for (lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+    for (lk_lane_group *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         const lk_op *op = op_of(path);
         const bool truth = op->mode == MODE_AND ? agreeing == threads : agreeing > 0;
         EACH_LANE (lane, op->results ? path->mask : 0)
@@ -24,7 +24,7 @@ static void release_warp(lk_warp *warp, unsigned threads, unsigned agreeing)
 
 static void arrive(lk_warp *warp)
 {
-    const lk_path *first = warp->paths;
+    const lk_lane_group *first = warp->paths;
     const lk_op *op = op_of(first);
     const lk_operand *sources = op->operand + op->results;
     const unsigned lane = first_lane(first->mask);
@@ -35,7 +35,7 @@ static void arrive(lk_warp *warp)
     barrier->needed = counted ? (uint32_t)read_lane(first->frame, sources[1], lane) / WARP_SIZE : 0;
     barrier->warps++;
     warp->block->barriers_in_use |= 1U << warp->barrier;
-    for (const lk_path *path = first; path < warp->paths + warp->path_count; path++) {
+    for (const lk_lane_group *path = first; path < warp->paths + warp->path_count; path++) {
         const lk_op *own = op_of(path);
         EACH_LANE (voter, own->results ? path->mask : 0) {
             barrier->threads++;

@@ -1,5 +1,5 @@
 /* The functions that the driver supplies to kernels. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 #include "ptx/shadow/heap.h"
 
 #include <inttypes.h>

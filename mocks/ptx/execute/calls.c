@@ -1,5 +1,5 @@
 /* Frames: entering a kernel, calls, returns and exits. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 
 #include <inttypes.h>
 
@@ -89,7 +89,7 @@ static void pass(const lk_warp *warp, uint32_t lanes, const lk_frame *to, lk_ext
                frame_memory(warp, from, lane) + source.offset, size);
 }
 
-static void call_one(const lk_step *step, lk_path *path, const lk_call *call,
+static void call_one(const lk_step *step, lk_lane_group *path, const lk_call *call,
                      const lk_ptx_function *callee)
 {
     const char *name = callee->signature.name;
@@ -120,7 +120,7 @@ static void call_one(const lk_step *step, lk_path *path, const lk_call *call,
     path->pc = 0;
 }
 
-void lk_call_function(const lk_step *step, lk_path *path)
+void lk_call_function(const lk_step *step, lk_lane_group *path)
 {
     const lk_ptx_function *caller = step->frame->function;
     const lk_call *call = &caller->code.calls[step->op->offset];
@@ -146,7 +146,7 @@ void lk_call_function(const lk_step *step, lk_path *path)
     }
 }
 
-void lk_return(const lk_step *step, lk_path *path)
+void lk_return(const lk_step *step, lk_lane_group *path)
 {
     lk_frame *frame = step->frame;
     if (!frame->parent) {
@@ -160,7 +160,7 @@ void lk_return(const lk_step *step, lk_path *path)
     leave_frame(step->worker, frame, path->mask);
 }
 
-void lk_exit(const lk_step *step, lk_path *path)
+void lk_exit(const lk_step *step, lk_lane_group *path)
 {
     lk_warp *warp = step->warp;
     for (lk_frame *frame = step->frame, *parent; frame; frame = parent) {

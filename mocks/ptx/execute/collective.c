@@ -1,7 +1,7 @@
 /* Operations across the lanes of a warp: shuffles, votes, matches, reductions and __syncwarp. The
  * lanes of a member mask may reach them at different times, even at different places in the code.
  */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 
 /* What the lanes of one member mask bring. A lane outside it reads as zero. */
 typedef struct {
@@ -170,15 +170,15 @@ bool lk_try_collective(const lk_step *step)
 static void complete(lk_worker *worker, lk_warp *warp, uint32_t lanes)
 {
     gathering group = {.lanes = lanes};
-    lk_path *const end = warp->paths + warp->path_count;
-    for (const lk_path *path = warp->paths; path < end; path++)
+    lk_lane_group *const end = warp->paths + warp->path_count;
+    for (const lk_lane_group *path = warp->paths; path < end; path++)
         if (path->mask & lanes)
             bring(&group, path->frame, &path->frame->function->code.ops[path->pc],
                   path->mask & lanes);
-    for (lk_path *path = warp->paths; path < end; path++) {
+    for (lk_lane_group *path = warp->paths; path < end; path++) {
         if (!(path->mask & lanes))
             continue;
-        lk_path *served = lk_split_path(warp, path, path->mask & lanes);
+        lk_lane_group *served = lk_split_path(warp, path, path->mask & lanes);
         deliver(&group, path->frame, &path->frame->function->code.ops[path->pc], served->mask);
         served->pc++;
         served->state = PATH_READY;
@@ -189,7 +189,7 @@ static void complete(lk_worker *worker, lk_warp *warp, uint32_t lanes)
 void lk_settle_rendezvous(lk_worker *worker, lk_warp *warp)
 {
     uint32_t waiting = 0, members[WARP_SIZE] = {0};
-    for (const lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+    for (const lk_lane_group *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (path->state != PATH_AT_RENDEZVOUS)
             continue;
         waiting |= path->mask;

@@ -1,6 +1,6 @@
 /* Schedules blocks and their warps. A block normally runs to its end before the next starts. Only
  * when it waits for a value that another block must write do more become resident. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 
 enum { THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
 
@@ -12,8 +12,7 @@ static void start_shared_pages(const lk_attempt *attempt, lk_block *block)
         for (uint32_t at = 0; at < place.size; at += LK_PAGE_BYTES, page++) {
             lk_page_start(page, WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT) + at,
                           block->shared + place.offset + at, place.size - at);
-            page->watch =
-                attempt->final ? LK_WATCH_HISTORIES : attempt->kernel->habits.shared_watch;
+            page->watch = attempt->final ? LK_WATCH_HISTORIES : attempt->kernel->hints.shared_watch;
         }
     }
 }
@@ -92,12 +91,12 @@ static bool resume_warp(lk_worker *worker, lk_warp *warp)
 {
     if (!warp->started) {
         lk_frame *frame = lk_enter_frame(worker, warp, worker->attempt->kernel, NULL, warp->live);
-        warp->paths[0] = (lk_path){warp->live, 0, frame, PATH_READY};
+        warp->paths[0] = (lk_lane_group){warp->live, 0, frame, PATH_READY};
         warp->path_count = frame != NULL;
         warp->started = true;
     }
     bool ready = false;
-    for (lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+    for (lk_lane_group *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (path->state == PATH_PARKED)
             path->state = PATH_READY;
         ready |= path->state == PATH_READY;
@@ -112,7 +111,7 @@ static void report_deadlock(lk_worker *worker, const lk_block *block)
     lk_warp *warp = block->warps;
     while (!warp->live)
         warp++;
-    const lk_path *path = warp->paths;
+    const lk_lane_group *path = warp->paths;
     const lk_step step = {worker, warp, path->frame, &path->frame->function->code.ops[path->pc],
                           path->mask};
     lk_fault(&step, first_lane(path->mask), LK_FAULT_DEADLOCK,

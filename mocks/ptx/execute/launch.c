@@ -2,7 +2,7 @@
  * host threads can share them out, and that no byte needs a history. When an assumption fails,
  * memory is put back and the next attempt does without it. So every launch has the outcome of one
  * host thread that watches every byte. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/step.h"
 #include "ptx/shadow/heap.h"
 
 #include <fenv.h>
@@ -22,11 +22,10 @@ enum {
 static unsigned worker_count_for(const lk_attempt *attempt)
 {
     const lk_ptx_kernel *kernel = attempt->kernel;
-    const uint64_t each = kernel->habits.instructions_per_warp
-                              ? kernel->habits.instructions_per_warp
-                              : kernel->code.op_count;
+    const uint64_t each = kernel->hints.instructions_per_warp ? kernel->hints.instructions_per_warp
+                                                              : kernel->code.op_count;
     const double work = (double)attempt->block_count * attempt->warps * (double)each;
-    if (attempt->final || attempt->witness_count || kernel->habits.needs_one_thread ||
+    if (attempt->final || attempt->watchpoint_count || kernel->hints.needs_one_thread ||
         work < 2 * WORK_PER_THREAD)
         return 1;
     uint64_t count = attempt->launch->host_threads ? attempt->launch->host_threads
@@ -96,42 +95,42 @@ static void run_workers(lk_worker *const *workers, unsigned count)
     fesetenv(&program_setting);
 }
 
-static void learn_to_watch(lk_kernel_habits *habits, uint64_t address, lk_watch needed)
+static void learn_to_watch(lk_launch_hints *hints, uint64_t address, lk_watch needed)
 {
-    uint8_t *watch = &habits->shared_watch;
+    uint8_t *watch = &hints->shared_watch;
     if (address) {
         unsigned at = 0;
-        while (at < REMEMBERED_REGIONS && habits->regions[at].address != address)
+        while (at < REMEMBERED_REGIONS && hints->regions[at].address != address)
             at++;
         if (at == REMEMBERED_REGIONS) {
-            at = habits->regions_learned++ % REMEMBERED_REGIONS;
-            habits->regions[at].address = address;
-            habits->regions[at].watch = LK_WATCH_BYTES;
+            at = hints->regions_learned++ % REMEMBERED_REGIONS;
+            hints->regions[at].address = address;
+            hints->regions[at].watch = LK_WATCH_BYTES;
         }
-        watch = &habits->regions[at].watch;
+        watch = &hints->regions[at].watch;
     }
     if (*watch < needed)
         *watch = (uint8_t)needed;
 }
 
-/* Changes the kernel's habits, or the attempt, to suit what stopped the workers. Returns whether
+/* Changes the kernel's hints, or the attempt, to suit what stopped the workers. Returns whether
  * the launch must run again. */
 static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_tracker *const *trackers,
                   unsigned count)
 {
-    lk_kernel_habits *habits = &attempt->launch->kernel->habits;
+    lk_launch_hints *hints = &attempt->launch->kernel->hints;
     bool again = false;
     for (unsigned i = 0; i < count; i++) {
         const lk_stop stop = workers[i]->stop;
         if (stop == STOP_TO_WATCH)
-            learn_to_watch(habits, workers[i]->region_to_watch, workers[i]->watch_needed);
-        habits->needs_one_thread |= stop == STOP_FOR_ONE_THREAD;
+            learn_to_watch(hints, workers[i]->region_to_watch, workers[i]->watch_needed);
+        hints->needs_one_thread |= stop == STOP_FOR_ONE_THREAD;
         attempt->final |= stop == STOP_FOR_FINAL;
         again |= stop >= STOP_FOR_ONE_THREAD;
     }
     if (again || !lk_trackers_conflict(trackers, count))
         return again;
-    habits->needs_one_thread = true;
+    hints->needs_one_thread = true;
     return true;
 }
 
@@ -161,13 +160,13 @@ static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outc
 }
 
 /* A final attempt may have done what cannot be undone, such as malloc. */
-static bool has_questions(lk_attempt *attempt, const lk_ptx_outcome *outcome)
+static bool has_watchpoints(lk_attempt *attempt, const lk_ptx_outcome *outcome)
 {
     const lk_ptx_launch *launch = attempt->launch;
-    if (launch->question && !attempt->final)
-        attempt->witness_count =
-            launch->question(launch->asker, &outcome->footprint, launch->witnesses);
-    return attempt->witness_count > 0;
+    if (launch->set_watchpoints && !attempt->final)
+        attempt->watchpoint_count =
+            launch->set_watchpoints(launch->context, &outcome->footprint, launch->watchpoints);
+    return attempt->watchpoint_count > 0;
 }
 
 static void release_worker(lk_worker *worker, size_t scratch_kept)
@@ -208,9 +207,9 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     run_workers(workers, count);
     lk_status status = LK_OK;
     *again = learn(attempt, workers, trackers, count);
-    if (!*again && attempt->witness_count == 0) {
+    if (!*again && attempt->watchpoint_count == 0) {
         status = conclude(workers, count, outcome, err);
-        *again = status == LK_OK && has_questions(attempt, outcome);
+        *again = status == LK_OK && has_watchpoints(attempt, outcome);
     }
     if (*again)
         lk_trackers_undo(trackers, count);
@@ -254,7 +253,7 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
         status = try_launch(&attempt, &again, outcome, err);
     }
     lk_byte_set_clear(&attempt.workspace.written);
-    launch->kernel->habits.instructions_per_warp = outcome->instructions / blocks / attempt.warps;
+    launch->kernel->hints.instructions_per_warp = outcome->instructions / blocks / attempt.warps;
     return status;
 }
 

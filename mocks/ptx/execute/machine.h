@@ -45,7 +45,7 @@ typedef struct {
     uint32_t mask, pc;
     lk_frame *frame;
     lk_path_state state;
-} lk_path;
+} lk_lane_group;
 
 /* Part of an asynchronous copy that nothing has yet waited for. */
 typedef struct lk_flight {
@@ -70,7 +70,7 @@ typedef struct {
     /* From here on, a warp keeps what it had in an earlier block. */
     unsigned char *stack; /* local memory, lane after lane */
     uint32_t stack_bytes; /* of each lane */
-    lk_path paths[WARP_SIZE];
+    lk_lane_group paths[WARP_SIZE];
 } lk_warp;
 
 typedef struct {
@@ -105,10 +105,10 @@ typedef struct {
     lk_shared_place dynamic_shared, reserved_shared;
     uint32_t shared_bytes, shared_page_count;
     unsigned worker_count;
-    bool final;           /* one thread watches everything, so nothing will have to be undone */
-    size_t witness_count; /* not zero when the launch is run again for its witnesses */
-    lk_region workspace;  /* for grid.sync() */
-    uint64_t batch;       /* blocks that a thread takes at a time */
+    bool final;              /* one thread watches everything, so nothing will have to be undone */
+    size_t watchpoint_count; /* not zero when the launch is run again for its watchpoints */
+    lk_region workspace;     /* for grid.sync() */
+    uint64_t batch;          /* blocks that a thread takes at a time */
     atomic_uint_fast64_t next_block;
     atomic_bool abandoned;
 } lk_attempt;
@@ -156,48 +156,6 @@ typedef struct {
     lk_text output, assert_output;
 } lk_worker;
 
-/* An instruction being run. */
-typedef struct {
-    lk_worker *worker;
-    lk_warp *warp;
-    lk_frame *frame;
-    const lk_op *op;
-    uint32_t mask;
-} lk_step;
-
-static inline void *operand_lanes(const lk_frame *frame, int32_t at)
-{
-    return (void *)((at < 0 ? frame->constants_end : frame->registers) + at);
-}
-
-static inline uint64_t read_lane(const lk_frame *frame, lk_operand operand, unsigned lane)
-{
-    const void *lanes = operand_lanes(frame, operand.at);
-    return operand.wide ? ((const uint64_t *)lanes)[lane] : ((const uint32_t *)lanes)[lane];
-}
-
-static inline void write_lane(const lk_frame *frame, lk_operand operand, unsigned lane,
-                              uint64_t value)
-{
-    void *lanes = frame->registers + operand.at;
-    if (operand.wide)
-        ((uint64_t *)lanes)[lane] = value;
-    else
-        ((uint32_t *)lanes)[lane] = (uint32_t)value;
-}
-
-/* Whether the step may write its results for all 32 lanes: those that do not run it have left the
- * frame, or will never look. */
-static inline bool may_write_all_lanes(const lk_op *op, uint32_t mask, const lk_frame *frame)
-{
-    return (op->flags & FLAG_ALL_LANES) || mask == frame->lanes;
-}
-
-static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *frame, unsigned lane)
-{
-    return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
-}
-
 /* Where the page that holds `address` is remembered, unless another has taken its place. */
 static inline lk_page **recent_page(lk_worker *worker, uint64_t address)
 {
@@ -220,107 +178,6 @@ static inline void unravel(uint64_t index, const uint32_t shape[3], uint32_t coo
     coordinates[0] = (uint32_t)(index % shape[0]);
     coordinates[1] = (uint32_t)(index / shape[0] % shape[1]);
     coordinates[2] = (uint32_t)(index / shape[0] / shape[1]);
-}
-
-/* grid.c: runs blocks until there are none left or the worker stops. */
-void lk_run_blocks(lk_worker *worker);
-
-/* warp.c: runs a warp until none of its paths is ready. */
-void lk_run_warp(lk_worker *worker, lk_warp *warp);
-
-/* Computes the kernel's hoisted constants, before any warp runs. */
-void lk_run_hoisted(lk_worker *worker);
-
-/* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
-lk_path *lk_split_path(lk_warp *warp, lk_path *path, uint32_t lanes);
-
-/* calls.c. Entering gives NULL if the worker had to stop. Exiting removes the path. */
-lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function *function,
-                         lk_frame *parent, uint32_t lanes);
-void lk_call_function(const lk_step *step, lk_path *path);
-void lk_return(const lk_step *step, lk_path *path);
-void lk_exit(const lk_step *step, lk_path *path);
-
-/* builtins.c: runs printf, assert, malloc or free. False if `name` is none of them. */
-bool lk_call_builtin(const lk_step *step, const lk_call *call, const char *name);
-
-/* printf.c: formats one lane's call, and returns the number of arguments. */
-int lk_device_printf(const lk_step *step, unsigned lane, uint64_t format, uint64_t arguments);
-void lk_read_device_string(const lk_step *step, unsigned lane, uint64_t address, size_t limit,
-                           lk_text *text);
-
-/* barrier.c: lets the warp arrive if all its lanes wait, and opens what barriers it can. */
-void lk_settle_barriers(lk_worker *worker, lk_warp *warp);
-
-/* collective.c: completes the warp-wide operations whose lanes have all arrived. */
-void lk_settle_rendezvous(lk_worker *worker, lk_warp *warp);
-
-/* Completes the operation at once if it involves just the step's own lanes. */
-bool lk_try_collective(const lk_step *step);
-
-/* values.c */
-void lk_run_scalar(const lk_step *step);
-void lk_read_special(const lk_step *step); /* also the active mask and local addresses */
-
-/* transfer.c and atomic.c */
-void lk_load_param(const lk_step *step);
-void lk_load(const lk_step *step);
-void lk_store(const lk_step *step);
-void lk_atomic(const lk_step *step);
-
-/* asynchronous.c */
-void lk_begin_copies(const lk_step *step);
-void lk_group_copies(const lk_step *step);
-void lk_phased_barrier(const lk_step *step);
-
-/* lane_access.c: the generic address that each lane's memory operand names, or the first lane's. */
-void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE]);
-uint64_t lk_first_address(const lk_step *step);
-
-/* Loads or stores `size` bytes, a power of two, for each lane. They lie in `values` lane by lane.
- */
-void lk_gather(const lk_step *step, unsigned size, unsigned char *values);
-void lk_scatter(const lk_step *step, unsigned size, unsigned char *values);
-
-/* Order and progress after a strong access to `address`. `seen` is a digest of what was read. */
-void lk_after_strong_read(const lk_step *step, uint64_t address, uint64_t seen);
-void lk_after_strong_write(const lk_step *step, uint64_t address);
-
-/* report.c. Only the first reason to stop counts. `lane` is the thread that the message names. */
-void lk_stop_worker(lk_worker *worker, lk_stop reason);
-void lk_stop_to_watch(lk_worker *worker, const lk_region *region, lk_watch needed);
-void lk_out_of_memory(lk_worker *worker);
-void lk_unsupported(const lk_step *step, const char *what, const char *name, size_t length);
-void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char *format, ...)
-    LK_PRINTF(4, 5);
-
-/* A new finding to fill in, or NULL if this one was folded or the worker stopped. `buffer` is any
- * number that tells buffers apart. */
-lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t buffer);
-
-/* "thread (1,0,0) of block (2,0,0) at file.cu:12" */
-typedef struct {
-    char text[320];
-} lk_actor;
-lk_actor lk_describe_thread(const lk_attempt *attempt, uint64_t block, unsigned thread,
-                            uint32_t site);
-lk_actor lk_describe_lane(const lk_step *step, unsigned lane);
-
-/* Whether this is the only host thread. If not, it stops, and the launch starts again with one. */
-static inline bool lk_require_one_thread(lk_worker *worker)
-{
-    if (worker->attempt->worker_count > 1)
-        lk_stop_worker(worker, STOP_FOR_ONE_THREAD);
-    return worker->stop == STOP_NONE;
-}
-
-/* Likewise, whether shared memory has histories. */
-static inline bool lk_require_shared_histories(lk_worker *worker)
-{
-    if (!worker->attempt->final &&
-        worker->attempt->kernel->habits.shared_watch < LK_WATCH_HISTORIES)
-        lk_stop_to_watch(worker, NULL, LK_WATCH_HISTORIES);
-    return worker->stop == STOP_NONE;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* Findings, faults and the other reasons for a host thread to stop. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 
 #include <internal/list.h>
 #include <stdio.h>
@@ -51,21 +51,21 @@ void lk_unsupported(const lk_step *step, const char *what, const char *name, siz
     lk_stop_worker(step->worker, STOP_ERROR);
 }
 
-lk_actor lk_describe_thread(const lk_attempt *attempt, uint64_t block, unsigned thread,
-                            uint32_t site)
+lk_thread_name lk_describe_thread(const lk_attempt *attempt, uint64_t block, unsigned thread,
+                                  uint32_t site)
 {
     uint32_t t[3], b[3];
     char place[200];
     unravel(thread, attempt->launch->block, t);
     unravel(block, attempt->launch->grid, b);
     lk_module_place(attempt->kernel->module, site, place, sizeof place);
-    lk_actor actor;
+    lk_thread_name actor;
     (void)snprintf(actor.text, sizeof actor.text, "thread (%u,%u,%u) of block (%u,%u,%u) at %s",
                    t[0], t[1], t[2], b[0], b[1], b[2], place);
     return actor;
 }
 
-lk_actor lk_describe_lane(const lk_step *step, unsigned lane)
+lk_thread_name lk_describe_lane(const lk_step *step, unsigned lane)
 {
     return lk_describe_thread(step->worker->attempt, step->warp->block->index,
                               step->warp->index * WARP_SIZE + lane, step->op->site);
@@ -92,7 +92,7 @@ lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t b
     lk_worker *worker = step->worker;
     if (!lk_require_one_thread(worker))
         return NULL;
-    const lk_module *module = worker->attempt->kernel->module;
+    const lk_ptx_module *module = worker->attempt->kernel->module;
     const lk_site *site = lk_module_site(module, step->op->site);
     lk_ptx_outcome *outcome = &worker->outcome;
     size_t count = outcome->finding_count;

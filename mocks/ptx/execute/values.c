@@ -1,5 +1,5 @@
 /* Instructions that go lane by lane: the rarer arithmetic, and special registers. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/step.h"
 #include "ptx/semantics/formats.h"
 
 #include <fenv.h>

@@ -1,6 +1,6 @@
 /* Runs one warp. Of its ready paths the one in the deepest call, and there at the lowest address,
  * goes first, so lanes that parted at a branch meet again where the branches join. */
-#include "ptx/execute/machine.h"
+#include "ptx/execute/report.h"
 
 #include <inttypes.h>
 
@@ -9,11 +9,11 @@ enum {
     WAITING_COST = 256    /* of the budget, for each poll in vain, which takes about that long */
 };
 
-lk_path *lk_split_path(lk_warp *warp, lk_path *path, uint32_t lanes)
+lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes)
 {
     if (lanes == path->mask)
         return path;
-    lk_path *split = &warp->paths[warp->path_count++];
+    lk_lane_group *split = &warp->paths[warp->path_count++];
     *split = *path;
     split->mask = lanes;
     path->mask &= ~lanes;
@@ -21,21 +21,21 @@ lk_path *lk_split_path(lk_warp *warp, lk_path *path, uint32_t lanes)
 }
 
 /* Also joins the paths that have met it, and finds where the next one ahead of it waits. */
-static lk_path *next_path(lk_warp *warp, uint32_t *meeting_pc)
+static lk_lane_group *next_path(lk_warp *warp, uint32_t *meeting_pc)
 {
-    const lk_path *best = NULL;
-    for (const lk_path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+    const lk_lane_group *best = NULL;
+    for (const lk_lane_group *path = warp->paths; path < warp->paths + warp->path_count; path++)
         if (path->state == PATH_READY && path->mask &&
             (!best || path->frame->depth > best->frame->depth ||
              (path->frame == best->frame && path->pc < best->pc)))
             best = path;
     if (!best)
         return NULL;
-    lk_path chosen = *best;
+    lk_lane_group chosen = *best;
     unsigned kept = 0;
     *meeting_pc = (uint32_t)chosen.frame->function->code.op_count;
     for (unsigned i = 0; i < warp->path_count; i++) {
-        const lk_path path = warp->paths[i];
+        const lk_lane_group path = warp->paths[i];
         const bool beside = path.mask && path.state == PATH_READY && path.frame == chosen.frame;
         if (beside && path.pc == chosen.pc)
             chosen.mask |= path.mask;
@@ -174,7 +174,7 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
     return count;
 }
 
-static void branch_by_table(const lk_step *step, lk_path *path)
+static void branch_by_table(const lk_step *step, lk_lane_group *path)
 {
     const lk_operand index = step->op->operand[0];
     const uint32_t size = (uint32_t)read_lane(step->frame, step->op->operand[1], 0);
@@ -194,7 +194,7 @@ static void branch_by_table(const lk_step *step, lk_path *path)
 }
 
 /* An instruction that sends the step's lanes, now `path`, their own way. */
-static void part_ways(const lk_step *step, lk_path *path)
+static void part_ways(const lk_step *step, lk_lane_group *path)
 {
     const lk_op *op = step->op;
     switch (op->kind) {
@@ -232,7 +232,7 @@ static void part_ways(const lk_step *step, lk_path *path)
 }
 
 /* Returns whether the path may go on. */
-static bool charge(const lk_step *step, const lk_path *path, uint64_t count)
+static bool charge(const lk_step *step, const lk_lane_group *path, uint64_t count)
 {
     lk_worker *worker = step->worker;
     worker->outcome.instructions += count;
@@ -266,7 +266,7 @@ void lk_run_warp(lk_worker *worker, lk_warp *warp)
     uint64_t slice = TIME_SLICE;
     uint32_t meeting_pc = 0;
     warp->polled = false;
-    for (lk_path *path; worker->stop == STOP_NONE && (path = next_path(warp, &meeting_pc));) {
+    for (lk_lane_group *path; worker->stop == STOP_NONE && (path = next_path(warp, &meeting_pc));) {
         const lk_op *ops = path->frame->function->code.ops;
         lk_step step = {worker, warp, path->frame, ops + path->pc, path->mask};
         const uint64_t count = run_together(&step, ops + meeting_pc, slice);
@@ -280,7 +280,7 @@ void lk_run_warp(lk_worker *worker, lk_warp *warp)
             slice = TIME_SLICE;
             path->state = PATH_PARKED;
         } else if (step.mask) {
-            lk_path *leaving = lk_split_path(warp, path, step.mask);
+            lk_lane_group *leaving = lk_split_path(warp, path, step.mask);
             path->pc += leaving != path;
             part_ways(&step, leaving);
         }

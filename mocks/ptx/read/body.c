@@ -11,7 +11,7 @@ enum {
 
 void lk_emit(lk_decoder *decoder, const lk_op *op)
 {
-    lk_module *module = decoder->module;
+    lk_ptx_module *module = decoder->module;
     if (module->site_count >= MAX_SITES)
         lk_lexer_fail(&decoder->lexer, "a module has more than 67108864 instructions in use");
     lk_site *site = lk_lexer_need(&decoder->lexer, LK_APPEND(module->sites, module->site_count));
@@ -83,7 +83,7 @@ static void read_variables(lk_decoder *decoder)
     lk_lexer_skip_statement(lexer);
 }
 
-static bool is_toolkit_header(const lk_module *module, uint32_t file)
+static bool is_toolkit_header(const lk_ptx_module *module, uint32_t file)
 {
     static const char *const marks[] = {
         "/include/cccl/",  "/include/crt/", "/include/cooperative_groups",

@@ -180,7 +180,7 @@ lk_name lk_read_header(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *s
 }
 
 /* A name, or generic(name), with an optional offset. Names need not exist until `resolve`. */
-static uint64_t read_address(lk_lexer *lexer, const lk_module *module, bool resolve)
+static uint64_t read_address(lk_lexer *lexer, const lk_ptx_module *module, bool resolve)
 {
     const bool wrapped = lk_lexer_accept(lexer, "generic") && lk_lexer_expect(lexer, "(");
     const lk_symbol *symbol = lk_symbols_find(&module->symbols, lexer->token);
@@ -197,7 +197,7 @@ static uint64_t read_address(lk_lexer *lexer, const lk_module *module, bool reso
     return address + (lk_lexer_at_constant(lexer) ? lk_lexer_constant(lexer, TYPE_S64) : 0);
 }
 
-static uint64_t read_element(lk_lexer *lexer, const lk_module *module, lk_ptx_type type,
+static uint64_t read_element(lk_lexer *lexer, const lk_ptx_module *module, lk_ptx_type type,
                              bool resolve)
 {
     if (!lk_lexer_at_constant(lexer))
@@ -212,7 +212,7 @@ static uint64_t read_element(lk_lexer *lexer, const lk_module *module, lk_ptx_ty
     return (whole & value) >> __builtin_ctzll(value);
 }
 
-uint64_t lk_read_initializer(lk_lexer *lexer, const lk_module *module,
+uint64_t lk_read_initializer(lk_lexer *lexer, const lk_ptx_module *module,
                              const lk_module_global *global, unsigned char *data)
 {
     const unsigned bytes = type_bytes(global->type);

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     lk_lexer lexer;
-    lk_module *module;
+    lk_ptx_module *module;
     lk_ptx_function *function;
     lk_code *code;
     lk_symbols scope;
@@ -39,7 +39,7 @@ typedef struct {
 } lk_decoder;
 
 /* Reads an instruction's name and modifiers. */
-lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_module *module);
+lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_ptx_module *module);
 
 /* The type that a letter of a form stands for. */
 lk_ptx_type lk_operand_type(const lk_op *op, char letter);

@@ -20,7 +20,7 @@ static void discover(reach *reached, lk_ptx_function *function)
 
 static lk_status decode_reachable(lk_ptx_kernel *kernel, reach *reached, lk_error *err)
 {
-    const lk_module *module = kernel->module;
+    const lk_ptx_module *module = kernel->module;
     bool calls_by_address = false;
     discover(reached, kernel);
     for (size_t i = 0; i < reached->count; i++) {
@@ -42,7 +42,7 @@ static lk_status decode_reachable(lk_ptx_kernel *kernel, reach *reached, lk_erro
 
 static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *err)
 {
-    const lk_module *module = kernel->module;
+    const lk_ptx_module *module = kernel->module;
     free(kernel->shared);
     kernel->shared_slot_count = (uint32_t)module->shared_count + SHARED_SLOT_FIRST_STATIC;
     kernel->shared = calloc(kernel->shared_slot_count, sizeof *kernel->shared);

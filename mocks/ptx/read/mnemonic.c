@@ -239,7 +239,7 @@ static lk_mnemonic decode(lk_name name)
     return mnemonic;
 }
 
-lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_module *module)
+lk_mnemonic lk_read_mnemonic(lk_lexer *lexer, lk_ptx_module *module)
 {
     lk_name name = lk_lexer_word(lexer);
     for (; lexer->kind == TOKEN_DOTTED; lk_lexer_next(lexer))

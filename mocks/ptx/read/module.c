@@ -19,7 +19,7 @@ static void free_function(lk_ptx_function *function)
 }
 
 /* The entry that a prototype made, or a new one. */
-static lk_ptx_function *function_named(lk_lexer *lexer, lk_module *module, lk_name name)
+static lk_ptx_function *function_named(lk_lexer *lexer, lk_ptx_module *module, lk_name name)
 {
     const lk_symbol *known = lk_symbols_find(&module->symbols, name);
     if (known && known->kind == SYMBOL_FUNCTION)
@@ -39,7 +39,7 @@ static lk_ptx_function *function_named(lk_lexer *lexer, lk_module *module, lk_na
     return function;
 }
 
-static void read_function(lk_lexer *lexer, lk_module *module)
+static void read_function(lk_lexer *lexer, lk_ptx_module *module)
 {
     lk_ptx_function read = {.module = module, .is_kernel = lk_lexer_at(lexer, ".entry")};
     lk_lexer_next(lexer);
@@ -72,7 +72,7 @@ static void read_function(lk_lexer *lexer, lk_module *module)
     }
 }
 
-static uint32_t add_global(lk_lexer *lexer, lk_module *module, const lk_declaration *declared)
+static uint32_t add_global(lk_lexer *lexer, lk_ptx_module *module, const lk_declaration *declared)
 {
     lk_module_global *global =
         lk_lexer_need(lexer, LK_APPEND(module->globals, module->global_count));
@@ -98,7 +98,7 @@ static uint32_t add_global(lk_lexer *lexer, lk_module *module, const lk_declarat
     return (uint32_t)module->global_count - 1;
 }
 
-static void read_variables(lk_lexer *lexer, lk_module *module, bool external)
+static void read_variables(lk_lexer *lexer, lk_ptx_module *module, bool external)
 {
     lk_declaration declared = lk_read_declaration(lexer);
     const bool in_device_memory = declared.space == SPACE_GLOBAL || declared.space == SPACE_CONST;
@@ -122,7 +122,7 @@ static void read_variables(lk_lexer *lexer, lk_module *module, bool external)
     lk_lexer_expect(lexer, ";");
 }
 
-static void read_file_name(lk_lexer *lexer, lk_module *module)
+static void read_file_name(lk_lexer *lexer, lk_ptx_module *module)
 {
     const uint32_t line = lexer->line;
     const uint32_t number = (uint32_t)lk_lexer_count(lexer, UINT32_MAX);
@@ -136,7 +136,7 @@ static void read_file_name(lk_lexer *lexer, lk_module *module)
     lk_lexer_skip_line(lexer, line);
 }
 
-static void read_target(lk_lexer *lexer, lk_module *module)
+static void read_target(lk_lexer *lexer, lk_ptx_module *module)
 {
     do {
         const lk_name word = lk_lexer_word(lexer);
@@ -145,7 +145,7 @@ static void read_target(lk_lexer *lexer, lk_module *module)
     } while (lk_lexer_accept(lexer, ","));
 }
 
-static void read_alias(lk_lexer *lexer, lk_module *module)
+static void read_alias(lk_lexer *lexer, lk_ptx_module *module)
 {
     const lk_name name = lk_lexer_word(lexer);
     lk_lexer_expect(lexer, ",");
@@ -160,7 +160,7 @@ static void read_alias(lk_lexer *lexer, lk_module *module)
     lk_lexer_skip_statement(lexer);
 }
 
-static void read_directive(lk_lexer *lexer, lk_module *module)
+static void read_directive(lk_lexer *lexer, lk_ptx_module *module)
 {
     const bool external = lk_lexer_at(lexer, ".extern");
     if (lk_name_in(lexer->token, ".extern .visible .weak .common"))
@@ -187,13 +187,13 @@ static void read_directive(lk_lexer *lexer, lk_module *module)
     }
 }
 
-lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk_module **out,
+lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk_ptx_module **out,
                          lk_error *err)
 {
     *out = NULL;
     char *text = NULL;
     LK_TRY(lk_image_read_ptx(image, size, capability, &text, err));
-    lk_module *module = calloc(1, sizeof *module);
+    lk_ptx_module *module = calloc(1, sizeof *module);
     if (!module) {
         free(text);
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a module");
@@ -214,7 +214,7 @@ lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk
     return LK_OK;
 }
 
-void lk_module_destroy(lk_module *module)
+void lk_module_destroy(lk_ptx_module *module)
 {
     if (!module)
         return;
@@ -237,17 +237,18 @@ void lk_module_destroy(lk_module *module)
     free(module);
 }
 
-size_t lk_module_variable_count(const lk_module *module)
+size_t lk_module_variable_count(const lk_ptx_module *module)
 {
     return module->global_count;
 }
 
-lk_ptx_variable *lk_module_variable(lk_module *module, size_t index)
+lk_ptx_variable *lk_module_variable(lk_ptx_module *module, size_t index)
 {
     return &module->globals[index].variable;
 }
 
-lk_status lk_module_initialize_variable(lk_module *module, size_t index, void *data, lk_error *err)
+lk_status lk_module_initialize_variable(lk_ptx_module *module, size_t index, void *data,
+                                        lk_error *err)
 {
     const lk_module_global *global = &module->globals[index];
     if (!global->initializer)
@@ -257,17 +258,17 @@ lk_status lk_module_initialize_variable(lk_module *module, size_t index, void *d
     return lexer.status;
 }
 
-size_t lk_module_kernel_count(const lk_module *module)
+size_t lk_module_kernel_count(const lk_ptx_module *module)
 {
     return module->kernel_count;
 }
 
-lk_ptx_kernel *lk_module_kernel(lk_module *module, size_t index)
+lk_ptx_kernel *lk_module_kernel(lk_ptx_module *module, size_t index)
 {
     return module->kernels[index];
 }
 
-lk_ptx_kernel *lk_module_find_kernel(lk_module *module, const char *name)
+lk_ptx_kernel *lk_module_find_kernel(lk_ptx_module *module, const char *name)
 {
     const lk_symbol *symbol = lk_symbols_find(&module->symbols, (lk_name){name, strlen(name)});
     if (!symbol || symbol->kind != SYMBOL_FUNCTION)
@@ -281,7 +282,7 @@ const lk_ptx_signature *lk_ptx_kernel_signature(const lk_ptx_kernel *kernel)
     return &kernel->signature;
 }
 
-lk_ptx_function *lk_module_function_at(const lk_module *module, uint64_t address)
+lk_ptx_function *lk_module_function_at(const lk_ptx_module *module, uint64_t address)
 {
     const uint64_t index = (address - FUNCTION_WINDOW) / FUNCTION_SPACING;
     return index < module->function_count && address % FUNCTION_SPACING == 0
@@ -301,7 +302,7 @@ static lk_name source_name(lk_name mangled)
     return mangled;
 }
 
-void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, size_t size)
+void lk_module_shared_name(const lk_ptx_module *module, uint32_t slot, char *name, size_t size)
 {
     if (slot < SHARED_SLOT_FIRST_STATIC) {
         (void)snprintf(name, size, "%s shared memory",
@@ -312,7 +313,7 @@ void lk_module_shared_name(const lk_module *module, uint32_t slot, char *name, s
     (void)snprintf(name, size, "shared variable %.*s", (int)variable.length, variable.text);
 }
 
-lk_name lk_module_file(const lk_module *module, uint32_t number)
+lk_name lk_module_file(const lk_ptx_module *module, uint32_t number)
 {
     for (size_t i = 0; i < module->file_count; i++)
         if (module->files[i].number == number)
@@ -320,7 +321,7 @@ lk_name lk_module_file(const lk_module *module, uint32_t number)
     return (lk_name){"", 0};
 }
 
-void lk_module_place(const lk_module *module, uint32_t site, char *place, size_t size)
+void lk_module_place(const lk_ptx_module *module, uint32_t site, char *place, size_t size)
 {
     const lk_site *where = &module->sites[site];
     const lk_name path = lk_module_file(module, where->file);
@@ -333,7 +334,7 @@ void lk_module_place(const lk_module *module, uint32_t site, char *place, size_t
         (void)snprintf(place, size, "PTX line %u", where->ptx_line);
 }
 
-const lk_site *lk_module_site(const lk_module *module, uint32_t site)
+const lk_site *lk_module_site(const lk_ptx_module *module, uint32_t site)
 {
     return &module->sites[site];
 }

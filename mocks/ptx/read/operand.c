@@ -48,7 +48,7 @@ lk_operand lk_constant_operand(lk_decoder *decoder, uint64_t value, lk_ptx_type 
 /* A shared variable gets its slot when it is first used, since slots are few. */
 static void use_shared(lk_decoder *decoder, lk_symbol *symbol)
 {
-    lk_module *module = decoder->module;
+    lk_ptx_module *module = decoder->module;
     lk_code *code = decoder->code;
     if (symbol->value == 0) {
         if (module->shared_count + SHARED_SLOT_FIRST_STATIC >= SHARED_SLOT_LIMIT) {

@@ -36,7 +36,7 @@ typedef struct {
     lk_op op;
 } lk_mnemonic;
 
-struct lk_module {
+struct lk_ptx_module {
     char *text;
     uint32_t target;
     lk_symbols symbols, mnemonic_names;
@@ -78,11 +78,11 @@ lk_name lk_read_header(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *s
 
 /* Reads an initial value and returns its size. Unless `data` is NULL it stores the value there,
  * within global->variable.size. */
-uint64_t lk_read_initializer(lk_lexer *lexer, const lk_module *module,
+uint64_t lk_read_initializer(lk_lexer *lexer, const lk_ptx_module *module,
                              const lk_module_global *global, unsigned char *data);
 
 /* The path that a .file directive gave to `number`; empty if there was none. */
-lk_name lk_module_file(const lk_module *module, uint32_t number);
+lk_name lk_module_file(const lk_ptx_module *module, uint32_t number);
 
 /* Fills in function->code, unless that has been done. */
 lk_status lk_decode_function(lk_ptx_function *function, lk_error *err);

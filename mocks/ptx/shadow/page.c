@@ -19,7 +19,7 @@ unsigned lk_page_initialized_bytes(const lk_page *page, unsigned begin, unsigned
 static bool refine(lk_page *page, unsigned shift, lk_arena *arena)
 {
     const size_t count = (size_t)LK_PAGE_BYTES >> shift;
-    lk_history *finer = lk_arena_take_zeroed(arena, count * sizeof *finer);
+    lk_page_history *finer = lk_arena_take_zeroed(arena, count * sizeof *finer);
     if (!finer)
         return false;
     for (size_t i = 0; page->histories && i < count; i++)
@@ -45,7 +45,7 @@ static inline bool excused(const lk_stamp *read, const lk_stamp *write)
            (write->flags & (LK_STAMP_PEEKABLE | LK_STAMP_REPEATED));
 }
 
-static inline bool record_read(lk_history *history, const lk_access *access, lk_stamp *rival)
+static inline bool record_read(lk_page_history *history, const lk_access *access, lk_stamp *rival)
 {
     history->reads[concurrent(access, &history->reads[0])] = access->stamp;
     if (!concurrent(access, &history->write) || excused(&access->stamp, &history->write))
@@ -54,7 +54,7 @@ static inline bool record_read(lk_history *history, const lk_access *access, lk_
     return true;
 }
 
-static inline bool record_write(lk_history *history, const lk_access *access, lk_stamp *rival)
+static inline bool record_write(lk_page_history *history, const lk_access *access, lk_stamp *rival)
 {
     lk_stamp stamp = access->stamp;
     bool races = false;
@@ -92,7 +92,7 @@ lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned 
         return LK_RACE_NO_MEMORY;
     bool races = false;
     lk_stamp ignored;
-    lk_history *history = page->histories + (begin >> page->granule_shift);
+    lk_page_history *history = page->histories + (begin >> page->granule_shift);
     for (unsigned left = size >> page->granule_shift; left > 0; left--, history++) {
         lk_stamp *first = races ? &ignored : rival;
         races |= access->stamp.flags & LK_STAMP_WRITES ? record_write(history, access, first)
@@ -103,7 +103,7 @@ lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned 
 
 void lk_page_land(lk_page *page, unsigned begin, unsigned size, uint32_t time, bool strong)
 {
-    lk_history *history = page->histories + (begin >> page->granule_shift);
+    lk_page_history *history = page->histories + (begin >> page->granule_shift);
     for (unsigned left = size >> page->granule_shift; left > 0; left--, history++) {
         if (history->write.flags & LK_STAMP_IN_FLIGHT) {
             history->write.time = time;

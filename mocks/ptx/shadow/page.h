@@ -25,7 +25,7 @@ typedef struct lk_page {
     unsigned granule_shift;      /* a history describes this many bytes, as a power of two */
     const uint64_t *initialized; /* before the launch; NULL for all of it */
     uint32_t *owners; /* for each four bytes: nobody (0), a thread's number plus one, or many */
-    struct lk_history *histories;
+    struct lk_page_history *histories;
 
     /* Global memory only. */
     lk_region *region;
@@ -163,9 +163,9 @@ typedef struct {
 
 /* The last write, and two reads since: one that nothing has yet followed, and the latest. The first
  * may instead be the plain write that strong ones have replaced. */
-typedef struct lk_history {
+typedef struct lk_page_history {
     lk_stamp write, reads[2];
-} lk_history;
+} lk_page_history;
 
 typedef struct {
     const lk_order *order;

@@ -60,7 +60,7 @@ static void compare_once(const lk_op *op, const char *mnemonic, lk_random *rando
 }
 
 /* Gives the operands the types that the reader would. */
-static lk_op decode(lk_module *module, const char *text)
+static lk_op decode(lk_ptx_module *module, const char *text)
 {
     lk_lexer lexer = lk_lexer_start(text, 1, NULL);
     const lk_mnemonic mnemonic = lk_read_mnemonic(&lexer, module);

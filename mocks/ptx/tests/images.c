@@ -41,13 +41,20 @@ void fatbin_add(test_image *fatbin, entry_kind kind, uint32_t architecture, pack
 
 void cubin_make(test_image *cubin, const char *section, const char *text)
 {
-    const size_t names_at = sizeof(Elf64_Ehdr) + 2 * sizeof(Elf64_Shdr),
+    const size_t names_at = sizeof(Elf64_Ehdr) + 3 * sizeof(Elf64_Shdr),
                  names_size = strlen(section) + 2;
     const Elf64_Ehdr header = {
-        .e_ident = {0x7f, 'E', 'L', 'F'}, .e_shoff = sizeof header, .e_shnum = 2};
-    const Elf64_Shdr sections[2] = {
-        {.sh_offset = names_at, .sh_size = names_size},
-        {.sh_name = 1, .sh_offset = names_at + names_size, .sh_size = strlen(text)}};
+        .e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_shstrndx = 1,
+        .e_shoff = sizeof header,
+        .e_shnum = 3};
+    const Elf64_Shdr sections[3] = {
+        {0},
+        {.sh_type = SHT_STRTAB, .sh_offset = names_at, .sh_size = names_size},
+        {.sh_name = 1,
+         .sh_type = SHT_PROGBITS,
+         .sh_offset = names_at + names_size,
+         .sh_size = strlen(text)}};
     memcpy(cubin->bytes, &header, sizeof header);
     memcpy(cubin->bytes + sizeof header, sections, sizeof sections);
     memcpy(cubin->bytes + names_at + 1, section, names_size - 1);

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 typedef struct {
-    lk_module *module;
+    lk_ptx_module *module;
     lk_memory memory;
     size_t buffers_made;
     lk_ptx_launch settings; /* of the next launches, but for their kernel, shape and parameters */

@@ -31,7 +31,7 @@ enum {
     DEPTH = 4,              /* steps in a deep pass */
     STRIP = 64 - 2 * DEPTH, /* columns that a marching warp completes */
     MARCH_BLOCK = 32,       /* one warp, so that the compiler knows that it does not diverge */
-    MEND_BLOCK = 512,       /* a thread for each cell of a box grown by DEPTH - 1 */
+    FIXUP_BLOCK = 512,      /* a thread for each cell of a box grown by DEPTH - 1 */
 };
 
 /* Nine planes of rows that start at cell (x0, y0). */

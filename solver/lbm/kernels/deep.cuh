@@ -1,5 +1,5 @@
 /* DEPTH steps in one pass over memory. The march does every cell as if the level were periodic and
- * empty; the mend then redoes those that a boundary or a body can reach in that time. */
+ * empty; the fixup then redoes those that a boundary or a body can reach in that time. */
 #pragma once
 
 #include "cell.cuh"
@@ -111,11 +111,11 @@ extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCHES_AT_ONCE)
 
 /* Each block takes one of the `boxes` through DEPTH steps in shared memory. It starts with a margin
  * of DEPTH - 1 cells, and loses one with each further step. */
-extern "C" __global__ void __launch_bounds__(MEND_BLOCK)
-    lk_lbm_mend_kernel(level_view from, level_view to, level_rules rules,
-                       const lk_lbm_box *__restrict__ boxes)
+extern "C" __global__ void __launch_bounds__(FIXUP_BLOCK)
+    lk_lbm_fixup_kernel(level_view from, level_view to, level_rules rules,
+                        const lk_lbm_box *__restrict__ boxes)
 {
-    __shared__ lk_real state[LK_LBM_Q][MEND_BLOCK];
+    __shared__ lk_real state[LK_LBM_Q][FIXUP_BLOCK];
     const lk_lbm_box box = boxes[blockIdx.x], all = lk_lbm_grow(box, DEPTH - 1);
     const int width = all.x1 - all.x0, own = (int)threadIdx.x;
     const int i = all.x0 + own % width, j = all.y0 + own / width;

@@ -141,7 +141,7 @@ void fused_runs_its_deep_kernels(void **state)
 {
     (void)state;
     const lk_mock *mock = lk_gate_mock();
-    const char *const march = "lk_lbm_march_kernel", *const mend = "lk_lbm_mend_kernel",
+    const char *const march = "lk_lbm_march_kernel", *const fixup = "lk_lbm_fixup_kernel",
                       *const single = "lk_lbm_single_kernel";
     const char *const enter = "lk_lbm_enter_kernel", *const leave = "lk_lbm_leave_kernel";
     lk_lbm_case setup = fused_case(LK_FLOAT32, 32, 24, LK_LBM_PERIODIC);
@@ -163,11 +163,11 @@ void fused_runs_its_deep_kernels(void **state)
     setup = fused_case(LK_FLOAT64, 32, 24, LK_LBM_CHANNEL);
     set_bodies(&setup, SEVERAL_BODIES);
     record_fused(&setup, 4);
-    lk_assert_launch_order(mock, march, mend);
+    lk_assert_launch_order(mock, march, fixup);
 
     setup = seeded_case(LK_FLOAT32, 8);
     record_fused(&setup, 4);
-    lk_assert_launch_order(mock, march, mend, enter, leave, enter, leave, enter, leave, enter,
+    lk_assert_launch_order(mock, march, fixup, enter, leave, enter, leave, enter, leave, enter,
                            leave);
     lk_gate_note(
         "four steps a launch: periodic, in a graph, in a channel with bodies, and beside a patch");

@@ -26,7 +26,7 @@ static void crash_twice(void)
     TELL(3);
 }
 
-static void crash_between_questions(void)
+static void crash_between_queries(void)
 {
     TELL(4);
     (void)raise(SIGKILL);
@@ -40,12 +40,9 @@ static bool is_usable(void)
 static void a_crash_costs_one_answer_and_a_spent_process_is_replaced(void **state)
 {
     (void)state;
-    const probe_group groups[] = {{"a", count},
-                                  {"b", count},
-                                  {"c", count},
-                                  {"d", crash_twice},
-                                  {"e", crash_between_questions},
-                                  {"f", count}};
+    const probe_group groups[] = {
+        {"a", count}, {"b", count}, {"c", count}, {"d", crash_twice}, {"e", crash_between_queries},
+        {"f", count}};
     FILE *printed = tmpfile();
     const int out = dup(STDOUT_FILENO);
     if (!printed || out < 0 || fflush(stdout) != 0 || dup2(fileno(printed), STDOUT_FILENO) < 0)

@@ -10,13 +10,13 @@ enum { BATCH = 16 * DEPTH };
 
 typedef struct {
     lbm_store store;
-    lk_kernel single, enter, leave, march, mend, force;
+    lk_kernel single, enter, leave, march, fixup, force;
     level_rules rules[LK_LBM_MAX_LEVELS]; /* as for the first step of a batch */
 
     bool deep;      /* false if the patch leaves no room for deep passes */
     int march_rows; /* that one warp completes */
-    lk_device_ptr d_mend_boxes;
-    unsigned mend_count;
+    lk_device_ptr d_fixup_boxes;
+    unsigned fixup_count;
     level_view windows[2]; /* the root cells round the patch, between the steps of a deep pass */
 
     unsigned taken;        /* steps of the present batch */

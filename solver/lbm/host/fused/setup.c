@@ -1,7 +1,7 @@
 /* Builds the fused schedule's engine. */
+#include "fixup.h"
 #include "fused.h"
 #include "host/front.h"
-#include "mend.h"
 
 #include <stdlib.h>
 
@@ -62,12 +62,12 @@ static lk_status prepare_deep_pass(fused_engine *fused, const lbm_links *links, 
         *view = (level_view){0, layout.plane, layout.pitch, window.x0, window.y0};
         LK_TRY(lk_lbm_alloc_nan(device, window_bytes(fused), &view->values, err));
     }
-    mend_list list;
-    lk_status status = lk_lbm_plan_mending(setup, links, &list, err);
+    fixup_list list;
+    lk_status status = lk_lbm_plan_fixup(setup, links, &list, err);
     if (status == LK_OK)
         status = lk_device_alloc_from(device, list.boxes, list.count * sizeof *list.boxes,
-                                      &fused->d_mend_boxes, err);
-    fused->mend_count = (unsigned)list.count;
+                                      &fused->d_fixup_boxes, err);
+    fused->fixup_count = (unsigned)list.count;
     free(list.boxes);
     return status;
 }
@@ -127,7 +127,7 @@ static lk_status prepare(fused_engine *fused, lk_device *device, lk_error *err)
         const char *name;
         lk_kernel *kernel;
     } kernels[] = {{"single", &fused->single}, {"enter", &fused->enter}, {"leave", &fused->leave},
-                   {"march", &fused->march},   {"mend", &fused->mend},   {"force", &fused->force}};
+                   {"march", &fused->march},   {"fixup", &fused->fixup}, {"force", &fused->force}};
     for (size_t i = 0; i < LK_COUNT(kernels); i++)
         LK_TRY(lk_lbm_store_kernel(store, kernels[i].name, kernels[i].kernel, err));
     for (int index = 0; index < levels; index++)

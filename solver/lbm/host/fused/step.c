@@ -73,11 +73,11 @@ static lk_status enqueue_deep(fused_engine *fused, unsigned place, level_view fr
                                        &root->model.factors, &width, &fused->march_rows},
                             err));
     level_rules rules = rules_at(fused, 0, place);
-    if (fused->mend_count)
-        LK_TRY(
-            lk_device_launch(device, &fused->mend,
-                             (lk_launch_shape){.grid = {fused->mend_count}, .block = {MEND_BLOCK}},
-                             (void *[]){&from, &to, &rules, &fused->d_mend_boxes}, err));
+    if (fused->fixup_count)
+        LK_TRY(lk_device_launch(
+            device, &fused->fixup,
+            (lk_launch_shape){.grid = {fused->fixup_count}, .block = {FIXUP_BLOCK}},
+            (void *[]){&from, &to, &rules, &fused->d_fixup_boxes}, err));
     /* Last, because these overwrite what the other two made of the cells round the patch. */
     for (int step = 0; setup->refined && step < DEPTH; step++) {
         const level_view next = step == DEPTH - 1 ? to : fused->windows[step % 2];

@@ -1,11 +1,10 @@
-#include "driver/work/fault.h"
-
-#include "driver/call.h"
+#include "driver/state/fault.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <ucontext.h>
 
 enum { PATIENCE = 1000 };
@@ -52,9 +51,7 @@ static void on_trap(int signal, siginfo_t *info, void *context)
     const int saved = errno;
     latest.stepping = false;
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG;
-    lk_lock();
     after_step(latest.address);
-    lk_unlock();
     errno = saved;
 }
 
@@ -111,21 +108,23 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     if (dladdr(fault.code, &code) && code.dli_fname)
         (void)snprintf(fault.place, sizeof fault.place, " at %s+0x%tx", basename(code.dli_fname),
                        (const char *)fault.code - (const char *)code.dli_fbase);
-    lk_lock();
     const lk_fault_verdict verdict = judge_fault(&fault);
     if (verdict == LK_FAULT_NEEDS_A_STEP)
         step(context);
-    lk_unlock();
     if (verdict == LK_FAULT_IS_FATAL)
         pass_on(signal, info);
     errno = saved;
 }
 
-void lk_faults_catch(lk_fault_verdict (*judge)(const lk_fault *fault),
-                     void (*stepped)(uint64_t address))
+void lk_faults_judge_with(lk_fault_verdict (*judge)(const lk_fault *fault),
+                          void (*stepped)(uint64_t address))
 {
     judge_fault = judge;
     after_step = stepped;
+}
+
+void lk_faults_catch(void)
+{
     if (!latest.stepping)
         latest.repeats = 0;
     install(SIGSEGV, on_fault);

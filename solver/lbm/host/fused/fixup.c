@@ -1,4 +1,4 @@
-#include "mend.h"
+#include "fixup.h"
 
 #include "kernels/arguments.h"
 #include "kernels/geometry.h"
@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 /* Bands along the edges are cut into pieces DEPTH thick and LONG long; the rest into squares. */
-enum { MARGINS = 2 * (DEPTH - 1), LONG = MEND_BLOCK / (DEPTH + MARGINS) - MARGINS, SQUARE = 16 };
-_Static_assert((SQUARE + MARGINS) * (SQUARE + MARGINS) <= MEND_BLOCK, "a square must fit a block");
+enum { MARGINS = 2 * (DEPTH - 1), LONG = FIXUP_BLOCK / (DEPTH + MARGINS) - MARGINS, SQUARE = 16 };
+_Static_assert((SQUARE + MARGINS) * (SQUARE + MARGINS) <= FIXUP_BLOCK, "a square must fit a block");
 
 static int least(int a, int b)
 {
@@ -16,7 +16,7 @@ static int least(int a, int b)
 
 /* Adds the pieces of `box`; if `wanted` is given, only those that it marks. Until there is room for
  * them, it only counts. */
-static void cut(mend_list *list, lk_lbm_box box, int width, int height, const bool *wanted)
+static void cut(fixup_list *list, lk_lbm_box box, int width, int height, const bool *wanted)
 {
     for (int y = box.y0; y < box.y1; y += height)
         for (int x = box.x0; x < box.x1; x += width) {
@@ -30,7 +30,7 @@ static void cut(mend_list *list, lk_lbm_box box, int width, int height, const bo
         }
 }
 
-static void cut_all(mend_list *list, lk_lbm_box fluid, lk_lbm_box inner, const bool *near_links)
+static void cut_all(fixup_list *list, lk_lbm_box fluid, lk_lbm_box inner, const bool *near_links)
 {
     list->count = 0;
     cut(list, inner, SQUARE, SQUARE, near_links);
@@ -67,8 +67,8 @@ static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, lk
             }
 }
 
-lk_status lk_lbm_plan_mending(const lk_lbm_case *setup, const lbm_links *links, mend_list *list,
-                              lk_error *err)
+lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, fixup_list *list,
+                            lk_error *err)
 {
     const int walls = setup->boundary != LK_LBM_PERIODIC;
     const lk_lbm_box fluid = {0, walls, setup->nx, setup->ny - walls};
@@ -79,7 +79,7 @@ lk_status lk_lbm_plan_mending(const lk_lbm_case *setup, const lbm_links *links, 
     if (setup->boundary == LK_LBM_CAVITY || setup->boundary == LK_LBM_CHANNEL || setup->nx % 2)
         take_bands(&inner.x0, &inner.x1);
 
-    *list = (mend_list){0};
+    *list = (fixup_list){0};
     bool *near_links = calloc(
         squares_over(inner.x1 - inner.x0) * squares_over(inner.y1 - inner.y0) + 1, sizeof(bool));
     if (near_links) {

@@ -19,8 +19,11 @@ typedef enum {
     LK_FAULT_NEEDS_A_STEP /* cured, and `stepped` is to be called after one instruction */
 } lk_fault_verdict;
 
-/* Both functions are called under the driver's lock. Only x86-64 can step. */
-void lk_faults_catch(lk_fault_verdict (*judge)(const lk_fault *fault),
-                     void (*stepped)(uint64_t address));
+/* Only x86-64 can step. */
+void lk_faults_judge_with(lk_fault_verdict (*judge)(const lk_fault *fault),
+                          void (*stepped)(uint64_t address));
+
+/* Puts the handler in front of the program's, again if the program has replaced it. */
+void lk_faults_catch(void);
 
 #endif

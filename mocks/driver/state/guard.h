@@ -7,8 +7,14 @@
 
 #include "driver/state/buffer.h"
 
-/* Puts the fault handler in front of the program's, again if the program has replaced it. */
-void lk_guard_install(void);
+#include <sys/mman.h>
+
+enum { LK_PAGES_OPEN = PROT_READ | PROT_WRITE };
+
+/* The modes of work that keep the host from reading. */
+unsigned lk_guard_changes_to(const lk_buffer *buffer);
+bool lk_guard_protect(const lk_buffer *buffer, uint64_t begin, uint64_t end, int access);
+void lk_guard_open_pages(lk_buffer *buffer);
 
 /* Work has touched the buffer; or the host has waited for some. */
 void lk_guard_watch(lk_buffer *buffer);
@@ -20,11 +26,6 @@ void lk_guard_lift_all(void);
 
 /* Brings the protection up to date. Called whenever the lock is let go. */
 void lk_guard_settle(void);
-
-/* A system call that meets a closed page or device memory raises no signal, but fails with EFAULT.
- * This looks for that in the thread's errno, at the start of each call and when the thread or
- * process ends. */
-void lk_guard_check_errno(void);
 
 void lk_guard_forget(lk_buffer *buffer);
 void lk_guard_forget_all(void);

@@ -1,28 +1,10 @@
-/* The way into and out of every API call: the lock, counting, failure injection and refusals. */
+/* The API call that this thread is in, how it is refused, and the lock that it holds. */
 #ifndef LOCKSTEP_DRIVER_CALL_H
 #define LOCKSTEP_DRIVER_CALL_H
 
-#include "control/containers.h"
-#include "driver/runtime_hooks.h"
-
-/* The build defines __CUDA_API_VERSION_INTERNAL, so each name means the symbol of that name. */
-#pragma GCC visibility push(default)
-#include <cuda.h>
-#include <cudaProfiler.h>
-#pragma GCC visibility pop
+#include "driver/state/driver.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-
-typedef enum { LK_NEEDS_NOTHING, LK_NEEDS_INIT, LK_NEEDS_CONTEXT } lk_needs;
-
-/* The first statement of each API function. The call is closed on every way out of the function.
- * Errors must start from lk_refuse or LK_REQUIRE, which is how the closing learns of them. */
-#define LK_ENTER(type, needs)                                                                      \
-    __attribute__((cleanup(lk_call_end))) const CUresult lk_entered =                              \
-        lk_call_begin(__func__, type, needs);                                                      \
-    if (lk_entered != CUDA_SUCCESS)                                                                \
-    return lk_entered
 
 #define LK_CHECK(call)                                                                             \
     do {                                                                                           \
@@ -54,9 +36,6 @@ typedef struct {
 
 extern _Thread_local lk_call_state lk_call;
 
-CUresult lk_call_begin(const char *function, lk_call_class type, lk_needs needs);
-void lk_call_end(const CUresult *entered);
-
 static inline CUresult lk_refuse(CUresult error)
 {
     lk_call.result = error;
@@ -87,15 +66,6 @@ void lk_blame_failed_call(lk_call_class type, const char *symptom);
 
 /* "CUDA_ERROR_INVALID_VALUE", or NULL for a code that has no name. */
 const char *lk_error_name(CUresult error);
-
-/* How often the program has asked for the name or text of an error. */
-uint64_t lk_errors_seen(void);
-
-lk_status lk_calls_plan_failures(const char *calls, lk_error *err);
-void lk_calls_reset(void);
-
-/* Lets a forked child use the driver, as a real one would not: a test that resets the mock may. */
-void lk_calls_revive(void);
 
 /* Where the program was when it made the current call. */
 typedef struct {

@@ -1,19 +1,10 @@
 /* The table that a test steers the mock by, and the end of the process. */
-#include "driver/record.h"
-#include "driver/report.h"
-#include "driver/work/guard.h"
+#include "driver/api/enter.h"
+#include "driver/state/guard.h"
+#include "driver/state/record.h"
+#include "driver/work/contexts.h"
+#include "driver/work/host_access.h"
 #include "driver/work/queue.h"
-
-static void (*runtime_check)(void);
-static void (*runtime_forget)(void);
-
-void lockstep_mock_watch(void (*check)(void), void (*forget)(void))
-{
-    lk_lock();
-    runtime_check = check;
-    runtime_forget = forget;
-    lk_unlock();
-}
 
 static lk_status reset(const lk_mock_options *options, lk_error *err)
 {
@@ -23,13 +14,13 @@ static lk_status reset(const lk_mock_options *options, lk_error *err)
     lk_contexts_reset();
     const lk_status status = lk_report_restart(&wanted, err);
     if (status == LK_OK) {
-        lk_calls_revive();
+        lk_driver.calls.forked = false; /* as a real driver would not, but a test may need */
         lk_calls_reset();
         lk_objects_reset();
         lk_buffers_reset();
         lk_record_reset();
-        if (runtime_forget)
-            runtime_forget();
+        if (lk_driver.calls.runtime_forget)
+            lk_driver.calls.runtime_forget();
     }
     lk_unlock();
     return status;
@@ -39,7 +30,7 @@ static lk_status inject(const char *calls, lk_error *err)
 {
     lk_lock();
     lk_report_start();
-    const lk_status status = lk_calls_plan_failures(calls, err);
+    const lk_status status = lk_failure_plan_parse(calls, &lk_driver.calls.plan, err);
     lk_unlock();
     return status;
 }
@@ -63,8 +54,8 @@ static lk_mock_record record(void)
 static size_t check_leaks(void)
 {
     lk_lock();
-    if (runtime_check)
-        runtime_check();
+    if (lk_driver.calls.runtime_check)
+        lk_driver.calls.runtime_check();
     const size_t found = lk_contexts_check() + lk_objects_check_leaks();
     lk_unlock();
     return found;
@@ -102,7 +93,7 @@ __attribute__((visibility("default"))) const lk_mock lockstep_mock_control = {
 __attribute__((destructor)) static void end_of_process(void)
 {
     lk_lock();
-    if (lk_report_started()) {
+    if (lk_driver.report.started) {
         lk_guard_check_errno();
         lk_queue_finish();
         lk_guard_forget_all();

@@ -1,27 +1,12 @@
-#include "driver/report.h"
+#include "driver/state/report.h"
 
-#include "control/options.h"
-#include "control/suppressions.h"
-#include "driver/call.h"
-#include "trace/journal.h"
+#include "driver/state/call.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { MESSAGE_BYTES = 2048 };
-
-static lk_counters own_counts;
-lk_counters *lk_counts = &own_counts;
-lk_mock_options lk_settings;
-unsigned lk_process_number = 1;
-uint64_t lk_report_generation = 1;
-
-static bool started;
-static bool reporting; /* to a folder */
-static lk_journal report, trace;
-static lk_ledger ledger;
-static lk_suppressions suppressions;
 
 /* Carrying on would let the run pass with part of it unreported. */
 static _Noreturn void give_up(const char *what, const char *why)
@@ -38,12 +23,12 @@ static void append(lk_journal *journal, const char *bytes, size_t count)
 
 static void write_entry(const lk_entry *entry)
 {
-    if (!reporting)
+    if (!lk_driver.report.reporting)
         return;
     lk_text line = {0};
-    lk_entry_spell(entry, &line);
+    lk_entry_format(entry, &line);
     lk_must(!line.failed);
-    append(&report, line.data, line.length);
+    append(&lk_driver.report.entries, line.data, line.length);
     lk_text_free(&line);
 }
 
@@ -60,22 +45,22 @@ static void join_folder(const char *folder)
 {
     unsigned process = 1;
     lk_path path = file_of(folder, process, "report");
-    while (!lk_journal_create(&report, &path)) {
+    while (!lk_journal_create(&lk_driver.report.entries, &path)) {
         if (errno != EEXIST)
             give_up(path.text, strerror(errno));
         path = file_of(folder, ++process, "report");
     }
     path = file_of(folder, process, "trace");
-    if (!lk_journal_create(&trace, &path))
+    if (!lk_journal_create(&lk_driver.report.trace, &path))
         give_up(path.text, strerror(errno));
     path = file_of(folder, process, "counts");
-    lk_counts = lk_journal_map(&path, 0, sizeof *lk_counts);
-    if (!lk_counts)
+    lk_driver.counts = lk_journal_map(&path, 0, sizeof *lk_driver.counts);
+    if (!lk_driver.counts)
         give_up(path.text, strerror(errno));
-    lk_counts->process_id = (uint64_t)getpid();
-    lk_process_number = process;
-    reporting = true;
-    append(&report, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
+    lk_driver.counts->process_id = (uint64_t)getpid();
+    lk_driver.report.process = process;
+    lk_driver.report.reporting = true;
+    append(&lk_driver.report.entries, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
 }
 
 static lk_status configure(const lk_mock_options *options, lk_error *err)
@@ -83,24 +68,24 @@ static lk_status configure(const lk_mock_options *options, lk_error *err)
     lk_suppressions accepted;
     LK_TRY(lk_mock_options_check(options, err));
     LK_TRY(lk_suppressions_read(options->suppressions, &accepted, err));
-    lk_suppressions_free(&suppressions);
-    suppressions = accepted;
-    lk_settings = *options;
-    lk_settings.fail = lk_settings.suppressions = NULL;
-    if (!lk_settings.device_memory)
-        lk_settings.device_memory = UINT64_C(80) << 30;
-    if (!lk_settings.compute_capability)
-        lk_settings.compute_capability = 90;
-    if (!lk_settings.devices)
-        lk_settings.devices = 1;
-    return lk_calls_plan_failures(options->fail, err);
+    lk_suppressions_free(&lk_driver.report.suppressions);
+    lk_driver.report.suppressions = accepted;
+    lk_driver.settings = *options;
+    lk_driver.settings.fail = lk_driver.settings.suppressions = NULL;
+    if (!lk_driver.settings.device_memory)
+        lk_driver.settings.device_memory = UINT64_C(80) << 30;
+    if (!lk_driver.settings.compute_capability)
+        lk_driver.settings.compute_capability = 90;
+    if (!lk_driver.settings.devices)
+        lk_driver.settings.devices = 1;
+    return lk_failure_plan_parse(options->fail, &lk_driver.calls.plan, err);
 }
 
 void lk_report_start(void)
 {
-    if (started)
+    if (lk_driver.report.started)
         return;
-    started = true;
+    lk_driver.report.started = true;
     lk_mock_options options;
     lk_error err;
     if (lk_mock_options_from_environment(&options, &err) != LK_OK ||
@@ -110,49 +95,44 @@ void lk_report_start(void)
     if (folder && *folder)
         join_folder(folder);
     else
-        lk_settings.record = false; /* nobody could read it */
-}
-
-bool lk_report_started(void)
-{
-    return started;
+        lk_driver.settings.record = false; /* nobody could read it */
 }
 
 void lk_report_forget_process(void)
 {
-    own_counts = (lk_counters){0};
-    if (reporting) {
-        munmap(lk_counts, sizeof *lk_counts);
-        lk_journal_close(&report);
-        lk_journal_close(&trace);
+    lk_driver.report.own_counts = (lk_counters){0};
+    if (lk_driver.report.reporting) {
+        munmap(lk_driver.counts, sizeof *lk_driver.counts);
+        lk_journal_close(&lk_driver.report.entries);
+        lk_journal_close(&lk_driver.report.trace);
     }
-    lk_counts = &own_counts;
-    lk_process_number = 1;
-    started = reporting = false;
-    lk_ledger_clear(&ledger);
-    lk_report_generation++;
+    lk_driver.counts = &lk_driver.report.own_counts;
+    lk_driver.report.process = 1;
+    lk_driver.report.started = lk_driver.report.reporting = false;
+    lk_ledger_clear(&lk_driver.report.ledger);
+    lk_driver.report.generation++;
 }
 
 lk_status lk_report_restart(const lk_mock_options *options, lk_error *err)
 {
     const char *folder = getenv(LK_MOCK_ENV_REPORT);
-    if (reporting || (!started && folder && *folder))
+    if (lk_driver.report.reporting || (!lk_driver.report.started && folder && *folder))
         lk_cannot_judge("the program controls the mock itself, so it must be run directly");
     LK_TRY(configure(options, err));
     lk_report_forget_process();
-    started = true;
+    lk_driver.report.started = true;
     return LK_OK;
 }
 
 void lk_report_finish(void)
 {
-    for (size_t i = 0; i < ledger.entries.count; i++) {
-        lk_entry repeats = ledger.entries.items[i];
+    for (size_t i = 0; i < lk_driver.report.ledger.entries.count; i++) {
+        lk_entry repeats = lk_driver.report.ledger.entries.items[i];
         if (--repeats.count > 0)
             write_entry(&repeats);
     }
-    if (reporting)
-        append(&report, LK_REPORT_END "\n", sizeof LK_REPORT_END);
+    if (lk_driver.report.reporting)
+        append(&lk_driver.report.entries, LK_REPORT_END "\n", sizeof LK_REPORT_END);
 }
 
 /* Not through stderr, whose lock the program may hold where it touched guarded memory. */
@@ -167,29 +147,30 @@ static void announce(const lk_entry *entry)
 
 size_t lk_report_entry(const char *key, lk_entry entry)
 {
-    const size_t known = ledger.entries.count;
-    const size_t index = lk_ledger_add(&ledger, key, entry);
+    const size_t known = lk_driver.report.ledger.entries.count;
+    const size_t index = lk_ledger_add(&lk_driver.report.ledger, key, entry);
     if (index == known) {
-        write_entry(&ledger.entries.items[index]);
-        if (!lk_settings.quiet)
-            announce(&ledger.entries.items[index]);
+        write_entry(&lk_driver.report.ledger.entries.items[index]);
+        if (!lk_driver.settings.quiet)
+            announce(&lk_driver.report.ledger.entries.items[index]);
     }
     return index;
 }
 
 void lk_report_repeat(size_t index)
 {
-    ledger.entries.items[index].count++;
+    lk_driver.report.ledger.entries.items[index].count++;
 }
 
 static bool is_allowed(lk_finding_kind kind, const char *message)
 {
-    return lk_settings.allow & 1U << kind || lk_suppressions_accept(&suppressions, kind, message);
+    return lk_driver.settings.allow & 1U << kind ||
+           lk_suppressions_accept(&lk_driver.report.suppressions, kind, message);
 }
 
 void lk_report_unread(const char *error)
 {
-    lk_mock_errors *errors = &lk_counts->errors;
+    lk_mock_errors *errors = &lk_driver.counts->errors;
     if (errors->unread[0] && !errors->unread_allowed)
         return;
     (void)snprintf(errors->unread, sizeof errors->unread,
@@ -201,7 +182,6 @@ void lk_report_unread(const char *error)
 
 void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *message, uint64_t count)
 {
-    lk_lock();
     lk_report_start();
     /* Part of the key, so that an accepted finding cannot absorb one that is not. */
     const bool allowed = is_allowed(kind, message);
@@ -210,21 +190,7 @@ void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *mess
     (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %s", kind, allowed, key);
     const size_t index =
         lk_report_entry(whole_key, (lk_entry){LK_ENTRY_FINDING, kind, allowed, 1, message, ""});
-    ledger.entries.items[index].count += count > 1 ? count - 1 : 0;
-    lk_unlock();
-}
-
-void lockstep_mock_finding(lk_finding_kind kind, const char *key, const char *message)
-{
-    lk_finding_repeated(kind, key, message, 1);
-}
-
-void lockstep_mock_unsupported(const char *message)
-{
-    lk_lock();
-    lk_report_start();
-    lk_report_entry(message, (lk_entry){LK_ENTRY_UNSUPPORTED, 0, 0, 1, message, ""});
-    lk_unlock();
+    lk_driver.report.ledger.entries.items[index].count += count > 1 ? count - 1 : 0;
 }
 
 void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...)
@@ -234,7 +200,7 @@ void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...)
     va_start(args, format);
     (void)vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    lockstep_mock_finding(kind, key, message);
+    lk_finding_repeated(kind, key, message, 1);
 }
 
 void lk_cannot_judge(const char *format, ...)
@@ -244,19 +210,20 @@ void lk_cannot_judge(const char *format, ...)
     va_start(args, format);
     (void)vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    lockstep_mock_unsupported(message);
+    lk_report_start();
+    lk_report_entry(message, (lk_entry){LK_ENTRY_UNSUPPORTED, 0, 0, 1, message, ""});
 }
 
 bool lk_report_trace(const char *line, size_t length)
 {
-    if (reporting) {
-        append(&trace, line, length);
-        append(&trace, "\n", 1);
+    if (lk_driver.report.reporting) {
+        append(&lk_driver.report.trace, line, length);
+        append(&lk_driver.report.trace, "\n", 1);
     }
-    return reporting;
+    return lk_driver.report.reporting;
 }
 
 lk_mock_record lk_report_view(void)
 {
-    return lk_ledger_view(&ledger, lk_counts);
+    return lk_ledger_view(&lk_driver.report.ledger, lk_driver.counts);
 }

@@ -3,13 +3,10 @@
 #ifndef LOCKSTEP_DRIVER_RECORD_H
 #define LOCKSTEP_DRIVER_RECORD_H
 
-#include "driver/work/work.h"
+#include "driver/state/call.h"
 
 /* The number of the next operation, for one that is recorded only once it has been performed. */
 uint64_t lk_record_reserve(void);
-
-/* Stores a copy of an operation under a reserved number. */
-void lk_record_put(uint64_t number, const lk_mock_op *op, size_t line_length);
 
 void lk_record_view(lk_mock_record *record);
 void lk_record_forget(void);
@@ -22,16 +19,22 @@ void lk_record_object(lk_mock_op_kind kind, const char *name, unsigned number);
 void lk_record_order(lk_mock_op_kind kind, int stream, unsigned object);
 void lk_record_profiler(const char *name);
 void lk_record_failure(int result);
+void lk_record_failure_at(uint64_t operation, const char *call, int result);
 
-/* Operations that have reserved theirs. The first also counts the allocation or the free. */
-void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const lk_buffer *buffer);
-void lk_record_launch(const lk_job *job, const lk_function *function,
-                      const lk_footprint *footprint);
-void lk_record_copy(const lk_job *job);
-void lk_record_fill(const lk_job *job);
-void lk_record_lost(const lk_job *job); /* what it names no longer exists */
+/* An operation is begun, its words are added to lk_driver.record.line, and it is ended under the
+ * number that it reserved. */
+lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream);
+void lk_record_end(uint64_t number, lk_mock_op *op);
 
-/* The buffer and offset of an address in or just beside one. */
-lk_mock_place lk_place_of(uint64_t address);
+static inline void lk_format_words(lk_text *line, const char *words)
+{
+    lk_text_append(line, words, strlen(words));
+}
+
+/* `before`, then the number in decimal. */
+void lk_format_number(lk_text *line, const char *before, uint64_t number);
+
+void lk_format_digits(lk_text *line, const char *before, uint64_t number, unsigned base);
+void lk_format_stream(int stream);
 
 #endif

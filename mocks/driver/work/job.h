@@ -1,42 +1,10 @@
-/* One piece of work for the device, as a stream or a graph node holds it.
- *
- * It names memory by address and objects by handle, and looks them up when it is performed, so work
- * that outlives what it uses is caught rather than left with a dangling pointer. */
-#ifndef LOCKSTEP_DRIVER_WORK_H
-#define LOCKSTEP_DRIVER_WORK_H
+/* Checking, performing and recording work. */
+#ifndef LOCKSTEP_DRIVER_JOB_H
+#define LOCKSTEP_DRIVER_JOB_H
 
-#include "driver/state/module.h"
-#include "driver/state/stream.h"
-
-typedef struct {
-    CUfunction function;
-    const char *title; /* the function's */
-    unsigned grid[3], block[3], shared_bytes;
-    bool cooperative;
-} lk_launch;
-
-typedef struct {
-    CUDA_HOST_NODE_PARAMS plain;
-    CUstreamCallback callback; /* in place of plain.fn, with the stream to tell it of */
-    CUstream stream;
-} lk_host_call;
-
-typedef struct {
-    CUgraphNodeType type;
-    const char *call;   /* that described it */
-    bool blocking;      /* that call waits for it */
-    bool outlasts_call; /* it does not, though it is not an Async one */
-    void *payload;      /* a launch's packed parameters, or the staged source of a copy */
-    size_t payload_bytes;
-    union {
-        lk_launch launch;
-        CUDA_MEMCPY3D copy;
-        CUDA_MEMSET_NODE_PARAMS fill;
-        lk_host_call host;
-        CUevent event;
-        CUdeviceptr address; /* to allocate or free */
-    };
-} lk_work;
+#include "driver/state/record.h"
+#include "driver/state/report.h"
+#include "driver/state/work.h"
 
 /* Work at its place in the order of things. */
 typedef struct {
@@ -47,14 +15,6 @@ typedef struct {
     int stream;
     uint64_t operation; /* its line in the trace */
 } lk_job;
-
-/* A copy that owns its payload. */
-static inline lk_work lk_work_clone(const lk_work *work)
-{
-    lk_work clone = *work;
-    clone.payload = work->payload ? lk_duplicate(work->payload, work->payload_bytes) : NULL;
-    return clone;
-}
 
 /* These check a request as the driver does, and describe it. A launch's payload lasts until the
  * next is described. `capture` is that of the stream, or NULL: a bad shape invalidates it, and a
@@ -89,5 +49,21 @@ uint64_t lk_copy_target(const CUDA_MEMCPY3D *copy);
 /* Gives a copy from pageable memory a payload with the bytes, which the program may change as soon
  * as the call returns. */
 void lk_copy_stage(lk_work *work);
+
+/* Operations that have reserved theirs. The first also counts the allocation or the free. */
+void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const lk_buffer *buffer);
+void lk_record_kernel(const lk_job *job, const lk_function *function,
+                      const lk_footprint *footprint);
+void lk_record_copy(const lk_job *job);
+void lk_record_fill(const lk_job *job);
+void lk_record_lost(const lk_job *job); /* what it names no longer exists */
+
+/* The buffer and offset of an address in or just beside one. */
+lk_mock_place lk_place_of(uint64_t address);
+
+/* Describe the nodes that allocate and free a graph's memory. The first reserves its address, and
+ * must be followed by the node that holds it. */
+CUresult lk_graph_alloc_describe(lk_context *context, size_t bytes, lk_work *out);
+CUresult lk_graph_free_describe(CUdeviceptr address, lk_work *out);
 
 #endif

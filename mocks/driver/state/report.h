@@ -2,21 +2,10 @@
 #ifndef LOCKSTEP_DRIVER_REPORT_H
 #define LOCKSTEP_DRIVER_REPORT_H
 
-#include "control/ledger.h"
-
-/* With defaults in place of zeros, and without the two strings. */
-extern lk_mock_options lk_settings;
-extern lk_counters *lk_counts;
-
-/* This process's place in the report folder, from 1. */
-extern unsigned lk_process_number;
-
-/* Changes whenever the ledger is emptied, and with it the meaning of its indices. */
-extern uint64_t lk_report_generation;
+#include "driver/state/driver.h"
 
 /* On the first call in a process, reads the environment and claims a place in the report folder. */
 void lk_report_start(void);
-bool lk_report_started(void);
 
 /* Starts afresh under the control of this process, leaving any report folder. */
 lk_status lk_report_restart(const lk_mock_options *options, lk_error *err);

@@ -1,0 +1,155 @@
+/* All that the mock driver remembers for a process. Only the holder of its lock may touch it. */
+#ifndef LOCKSTEP_DRIVER_DRIVER_H
+#define LOCKSTEP_DRIVER_DRIVER_H
+
+#include "control/failure_plan.h"
+#include "control/ledger.h"
+#include "control/options.h"
+#include "control/suppressions.h"
+#include "driver/order/timeline.h"
+#include "driver/runtime_hooks.h"
+#include "ptx/launch.h"
+#include "trace/journal.h"
+
+/* The build defines __CUDA_API_VERSION_INTERNAL, so each name means the symbol of that name. */
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#include <cudaProfiler.h>
+#pragma GCC visibility pop
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+typedef enum {
+    LK_CONTEXT,
+    LK_GRAPH_EXEC, /* from here on, in the order in which a context releases them */
+    LK_GRAPH,
+    LK_EVENT,
+    LK_STREAM,
+    LK_MODULE,
+    LK_BUFFER,
+    LK_POOL,
+    LK_NODE,
+    LK_FUNCTION,
+    LK_LIBRARY,
+    LK_KERNEL,
+    LK_LINKER,
+    LK_OBJECT_KINDS
+} lk_object_kind;
+
+enum { LK_QUARANTINE_SIZE = 4096, LK_MAX_PARAM_BYTES = 32764, LK_REAL_TEXTS = 64 };
+
+typedef struct {
+    const char *name;
+    uint64_t nth;
+} lk_numbered_call;
+typedef struct {
+    struct lk_object *object;
+    uint32_t generation;
+} lk_object_slot;
+typedef struct {
+    const struct lk_buffer *buffer;
+    unsigned char *bytes;
+} lk_kept_bytes;
+typedef struct {
+    LK_LIST(const struct lk_buffer *) buffers;
+    LK_LIST(unsigned) ids;
+} lk_buffer_list;
+typedef struct {
+    uint64_t bits;
+    char text[40];
+} lk_real_text;
+
+typedef struct {
+    lk_mock_options settings; /* with defaults in place of zeros, and without the two strings */
+    lk_counters *counts;
+    bool initialized;
+    struct lk_context *primaries[LK_MAX_DEVICES];
+    lk_vclock host_clock; /* what some host thread has waited for: all later work comes after it */
+    lk_vclock host_view; /* also what came before a host function, which may have told any thread */
+    struct {
+        pthread_mutex_t mutex;
+        pthread_cond_t changed;
+    } lock;
+    struct {
+        bool forked; /* from a process that had initialised the driver */
+        lk_table strings, counts;
+        lk_table exported_names; /* each to the interned name that programs write */
+        lk_table stacks; /* to the points listed (high half) and the last one's entry (low half) */
+        lk_failure_plan plan;
+        lk_numbered_call last_failed[LK_CALL_CLASSES];
+        uint64_t errors_seen; /* how often the program has asked for an error's name or text */
+        const char *(*name_runtime_error)(int);
+        void (*runtime_check)(void), (*runtime_forget)(void);
+    } calls;
+    struct {
+        bool started, reporting; /* to a folder */
+        unsigned process;        /* this one's place there, from 1 */
+        uint64_t generation;     /* changes when the ledger is emptied, and with it its indices */
+        lk_counters own_counts;
+        lk_journal entries, trace;
+        lk_ledger ledger;
+        lk_suppressions suppressions;
+    } report;
+    struct {
+        uint64_t reserved, stored;
+        LK_LIST(lk_mock_op) kept;
+        LK_LIST(lk_mock_op) early; /* from stored + 1 on; those still to come have no line */
+        /* The operation that is being written. */
+        lk_text line;
+        LK_LIST(lk_mock_arg) args;
+        LK_LIST(unsigned) passed;
+        lk_buffer_list used[2];
+        lk_real_text reals[2][LK_REAL_TEXTS];
+    } record;
+    struct {
+        LK_LIST(lk_object_slot) slots;
+        LK_LIST(size_t) free_slots;
+        TAILQ_HEAD(lk_object_list, lk_object) lists[LK_OBJECT_KINDS];
+        unsigned last_numbers[LK_OBJECT_KINDS];
+    } objects;
+    struct {
+        lk_memory space;
+        struct {
+            uint64_t begin, end, next;
+        } arena;
+        struct lk_buffer *quarantine[LK_QUARANTINE_SIZE]; /* freed, and still known by name */
+        size_t quarantined;
+        uint64_t bytes_used[LK_MAX_DEVICES], last_serial;
+        unsigned symbols;
+        CUmemoryPool default_pools[LK_MAX_DEVICES], chosen_pools[LK_MAX_DEVICES];
+    } memory;
+    struct {
+        LK_LIST(struct lk_buffer *) watched;
+        bool any_stale;
+        uint64_t page_bytes;
+        unsigned spare_steps_taken;
+        pthread_key_t thread_end;
+    } guard;
+    struct {
+        uint64_t last_id, last_capture_id;
+        LK_LIST(struct lk_capture *) captures;
+        lk_vclock legacy_end;
+        pthread_key_t thread_end;
+    } streams;
+    struct {
+        TAILQ_HEAD(, lk_waiting) entries;
+        size_t length;
+        bool has_thread;
+    } queue;
+    struct {
+        LK_LIST(lk_kept_bytes) kept;
+        lk_ptx_watchpoint watchpoints[LK_PTX_MAX_WATCHPOINTS];
+        size_t watchpoint_count;
+        lk_table traced; /* those that a launch has been run again for */
+    } races;
+    struct {
+        _Alignas(16) unsigned char packed[LK_MAX_PARAM_BYTES];
+        lk_text output;
+        bool any_missed;
+    } launches;
+} lk_driver_state;
+
+extern lk_driver_state lk_driver;
+
+#endif

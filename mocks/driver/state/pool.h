@@ -1,0 +1,24 @@
+/* Pools of stream-ordered memory. */
+#ifndef LOCKSTEP_DRIVER_POOL_H
+#define LOCKSTEP_DRIVER_POOL_H
+
+#include "driver/state/buffer.h"
+
+typedef struct {
+    lk_object object;
+    CUdevice device;
+    uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
+    uint32_t users; /* a bit for each device whose kernels may touch its memory */
+    uint64_t limit; /* bytes; 0 for none */
+} lk_pool;
+
+lk_pool *lk_pool_create(CUdevice device);
+CUresult lk_pool_find(CUmemoryPool handle, lk_pool **out);
+CUmemoryPool lk_pool_default(CUdevice device);
+CUmemoryPool lk_pool_current(CUdevice device);
+uint64_t lk_pool_bytes_in_use(CUmemoryPool source, CUdevice device);
+
+/* False for the memory of a graph, and of a pool that has been destroyed. */
+bool lk_pool_is_closed_to(CUmemoryPool handle, CUdevice device);
+
+#endif

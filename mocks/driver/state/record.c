@@ -1,0 +1,191 @@
+/* A change to the lines here is a new version of the trace format. */
+#include "driver/state/record.h"
+
+#include "driver/state/report.h"
+
+uint64_t lk_record_reserve(void)
+{
+    return ++lk_driver.record.reserved;
+}
+
+static lk_mock_buffers clone_ids(lk_mock_buffers list)
+{
+    list.ids = list.count ? lk_duplicate(list.ids, list.count * sizeof *list.ids) : NULL;
+    return list;
+}
+
+static lk_mock_op clone_op(const lk_mock_op *op, size_t line_length)
+{
+    lk_mock_op clone = *op;
+    clone.line = memcpy(lk_zeroed(line_length + 1), op->line, line_length);
+    clone.data = op->data ? lk_duplicate(op->data, op->bytes) : NULL;
+    lk_mock_arg *args = op->arg_count ? lk_duplicate(op->args, op->arg_count * sizeof *args) : NULL;
+    for (size_t i = 0; i < op->arg_count; i++)
+        args[i].bytes = lk_duplicate(args[i].bytes, args[i].size);
+    clone.args = args;
+    clone.passed = clone_ids(op->passed);
+    clone.read = clone_ids(op->read);
+    clone.written = clone_ids(op->written);
+    return clone;
+}
+
+static void free_op(const lk_mock_op *op)
+{
+    for (size_t i = 0; i < op->arg_count; i++)
+        free((void *)op->args[i].bytes);
+    const void *parts[] = {op->line,       op->data,     op->args,
+                           op->passed.ids, op->read.ids, op->written.ids};
+    for (size_t i = 0; i < LK_COUNT(parts); i++)
+        free((void *)parts[i]);
+}
+
+static void store_early_ones(void)
+{
+    size_t ready = 0;
+    for (; ready < lk_driver.record.early.count && lk_driver.record.early.items[ready].line;
+         ready++) {
+        const lk_mock_op *op = &lk_driver.record.early.items[ready];
+        if (lk_report_trace(op->line, strlen(op->line)))
+            free_op(op);
+        else
+            LK_PUSH(lk_driver.record.kept, *op);
+    }
+    lk_driver.record.stored += ready;
+    lk_driver.record.early.count -= ready;
+    if (ready > 0)
+        memmove(lk_driver.record.early.items, lk_driver.record.early.items + ready,
+                lk_driver.record.early.count * sizeof *lk_driver.record.early.items);
+}
+
+static void put(uint64_t number, const lk_mock_op *op, size_t line_length)
+{
+    if (number == lk_driver.record.stored + 1 && lk_driver.record.early.count == 0) {
+        lk_driver.record.stored++;
+        if (!lk_report_trace(op->line, line_length))
+            LK_PUSH(lk_driver.record.kept, clone_op(op, line_length));
+        return;
+    }
+    while (lk_driver.record.early.count < number - lk_driver.record.stored)
+        LK_PUSH(lk_driver.record.early, (lk_mock_op){0});
+    lk_driver.record.early.items[number - lk_driver.record.stored - 1] = clone_op(op, line_length);
+    store_early_ones();
+}
+
+void lk_record_view(lk_mock_record *record)
+{
+    record->ops = lk_driver.record.kept.items;
+    record->op_count = lk_driver.record.kept.count;
+}
+
+void lk_record_forget(void)
+{
+    for (size_t i = 0; i < lk_driver.record.kept.count; i++)
+        free_op(&lk_driver.record.kept.items[i]);
+    LK_LIST_FREE(lk_driver.record.kept);
+}
+
+void lk_record_reset(void)
+{
+    lk_record_forget();
+    for (size_t i = 0; i < lk_driver.record.early.count; i++)
+        free_op(&lk_driver.record.early.items[i]);
+    LK_LIST_FREE(lk_driver.record.early);
+    lk_driver.record.reserved = lk_driver.record.stored = 0;
+}
+
+void lk_format_digits(lk_text *line, const char *before, uint64_t number, unsigned base)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789abcdef"[base == 16 ? number % 16 : number % 10];
+        number = base == 16 ? number / 16 : number / 10;
+    } while (number > 0);
+    lk_format_words(line, before);
+    lk_text_append(line, digits + first, sizeof digits - first);
+}
+
+void lk_format_number(lk_text *line, const char *before, uint64_t number)
+{
+    lk_format_digits(line, before, number, 10);
+}
+
+lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream)
+{
+    lk_driver.record.line.length = 0;
+    lk_format_words(&lk_driver.record.line, verb);
+    return (lk_mock_op){.kind = kind, .call = call, .name = "", .stream = stream};
+}
+
+void lk_record_end(uint64_t number, lk_mock_op *op)
+{
+    lk_must(!lk_driver.record.line.failed);
+    op->line = lk_driver.record.line.data;
+    put(number, op, lk_driver.record.line.length);
+}
+
+void lk_format_stream(int stream)
+{
+    if (stream == LK_MOCK_LEGACY_STREAM)
+        lk_format_words(&lk_driver.record.line, " stream=legacy");
+    else if (stream != LK_MOCK_NO_STREAM)
+        lk_format_number(&lk_driver.record.line, " stream=s", (uint64_t)stream);
+}
+
+void lk_record_object(lk_mock_op_kind kind, const char *name, unsigned number)
+{
+    const uint64_t operation = lk_record_reserve();
+    if (!lk_driver.settings.record)
+        return;
+    lk_mock_op op = lk_record_begin(kind, kind == LK_OP_CREATE ? "create " : "destroy ",
+                                    lk_call.name, LK_MOCK_NO_STREAM);
+    op.name = name;
+    op.object = number;
+    lk_text_printf(&lk_driver.record.line, "%s %c%u", name,
+                   strcmp(name, "graph-exec") == 0 ? 'x' : name[0], number);
+    lk_record_end(operation, &op);
+}
+
+void lk_record_order(lk_mock_op_kind kind, int stream, unsigned object)
+{
+    static const char *const verbs[] = {[LK_OP_HOST_FUNCTION] = "host-function",
+                                        [LK_OP_GRAPH_LAUNCH] = "graph-launch",
+                                        [LK_OP_EVENT_RECORD] = "record",
+                                        [LK_OP_EVENT_WAIT] = "wait",
+                                        [LK_OP_SYNC] = "sync"};
+    const uint64_t operation = lk_record_reserve();
+    if (!lk_driver.settings.record)
+        return;
+    lk_mock_op op = lk_record_begin(kind, verbs[kind], lk_call.name, stream);
+    op.object = object;
+    if (object)
+        lk_format_number(&lk_driver.record.line, kind == LK_OP_GRAPH_LAUNCH ? " x" : " e", object);
+    lk_format_stream(stream);
+    lk_record_end(operation, &op);
+}
+
+void lk_record_profiler(const char *name)
+{
+    const uint64_t operation = lk_record_reserve();
+    if (!lk_driver.settings.record)
+        return;
+    lk_mock_op op = lk_record_begin(LK_OP_PROFILER, "profiler ", lk_call.name, LK_MOCK_NO_STREAM);
+    op.name = name;
+    lk_format_words(&lk_driver.record.line, name);
+    lk_record_end(operation, &op);
+}
+
+void lk_record_failure_at(uint64_t operation, const char *call, int result)
+{
+    if (!lk_driver.settings.record)
+        return;
+    lk_mock_op op = lk_record_begin(LK_OP_FAILED, "failed ", call, LK_MOCK_NO_STREAM);
+    op.result = result;
+    lk_text_printf(&lk_driver.record.line, "%s result=%d", call, result);
+    lk_record_end(operation, &op);
+}
+
+void lk_record_failure(int result)
+{
+    lk_record_failure_at(lk_record_reserve(), lk_call.name, result);
+}

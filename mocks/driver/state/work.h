@@ -1,0 +1,49 @@
+/* One piece of work for the device, as a stream or a graph node holds it.
+ *
+ * It names memory by address and objects by handle, and looks them up when it is performed, so work
+ * that outlives what it uses is caught rather than left with a dangling pointer. */
+#ifndef LOCKSTEP_DRIVER_WORK_H
+#define LOCKSTEP_DRIVER_WORK_H
+
+#include "driver/state/module.h"
+#include "driver/state/stream.h"
+
+typedef struct {
+    CUfunction function;
+    const char *title; /* the function's */
+    unsigned grid[3], block[3], shared_bytes;
+    bool cooperative;
+} lk_launch;
+
+typedef struct {
+    CUDA_HOST_NODE_PARAMS plain;
+    CUstreamCallback callback; /* in place of plain.fn, with the stream to tell it of */
+    CUstream stream;
+} lk_host_call;
+
+typedef struct {
+    CUgraphNodeType type;
+    const char *call;   /* that described it */
+    bool blocking;      /* that call waits for it */
+    bool outlasts_call; /* it does not, though it is not an Async one */
+    void *payload;      /* a launch's packed parameters, or the staged source of a copy */
+    size_t payload_bytes;
+    union {
+        lk_launch launch;
+        CUDA_MEMCPY3D copy;
+        CUDA_MEMSET_NODE_PARAMS fill;
+        lk_host_call host;
+        CUevent event;
+        CUdeviceptr address; /* to allocate or free */
+    };
+} lk_work;
+
+/* A copy that owns its payload. */
+static inline lk_work lk_work_clone(const lk_work *work)
+{
+    lk_work clone = *work;
+    clone.payload = work->payload ? lk_duplicate(work->payload, work->payload_bytes) : NULL;
+    return clone;
+}
+
+#endif

@@ -1,0 +1,107 @@
+#include "driver/work/contexts.h"
+#include "driver/state/capture.h"
+#include "driver/work/queue.h"
+
+void lk_context_activate(lk_context *context)
+{
+    static const size_t limits[CU_LIMIT_MAX] = {[CU_LIMIT_STACK_SIZE] = 1024,
+                                                [CU_LIMIT_PRINTF_FIFO_SIZE] = 1 << 20,
+                                                [CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20,
+                                                [CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048,
+                                                [CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64};
+    if (context->active)
+        return;
+    context->active = true;
+    context->peers = 0;
+    memcpy(context->limits, limits, sizeof limits);
+    context->legacy = lk_stream_create(context, CU_STREAM_DEFAULT);
+}
+
+CUresult lk_context_wait(lk_context *context)
+{
+    lk_vclock all = {0};
+    lk_streams_collect(context, false, &all);
+    const CUresult result = lk_host_wait(context, &all);
+    lk_vclock_free(&all);
+    return result;
+}
+
+static bool check_fault(lk_context *context)
+{
+    const bool ignored = context->unread && !context->sticky;
+    if (ignored)
+        lk_finding(LK_FINDING_IGNORED_ERROR, context->unread,
+                   "%s, and the program never synchronised to read that error", context->unread);
+    lk_context_fault(context, context->fault, NULL);
+    return ignored;
+}
+
+static bool check_heap(lk_context *context, const char *fate)
+{
+    const bool leaked = context->heap_bytes && !context->fault;
+    if (leaked)
+        lk_finding(LK_FINDING_LEAK, context->heap_kernel,
+                   "%" PRIu64
+                   " bytes from malloc or new in kernels %s; %s was the last to add to them",
+                   context->heap_bytes, fate, context->heap_kernel);
+    context->heap_bytes = 0;
+    return leaked;
+}
+
+/* Finishes the work without returning its fault to anybody. */
+static void drain(lk_context *context)
+{
+    const CUresult sticky = context->sticky;
+    const CUresult result = lk_call.result;
+    (void)lk_context_wait(context);
+    context->sticky = sticky;
+    lk_call.result = result;
+}
+
+void lk_context_end(lk_context *context)
+{
+    if (!context->active)
+        return;
+    drain(context);
+    check_fault(context);
+    if (lk_driver.settings.strict)
+        check_heap(context, "were only released by the end of their context");
+    context->heap_bytes = 0;
+    lk_captures_end_with(context);
+    lk_objects_end_with(context);
+    lk_object_owe(&context->object, false);
+    lk_vclock_free(&context->orphans);
+    lk_vclock_free(&context->blocking_orphans);
+    context->legacy = NULL;
+    context->ended_with = context->fault;
+    context->fault = context->sticky = CUDA_SUCCESS;
+    context->active = false;
+}
+
+size_t lk_contexts_check(void)
+{
+    size_t found = 0;
+    for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each))
+        found += (size_t)check_fault(each) + check_heap(each, "were never freed");
+    return found;
+}
+
+void lk_contexts_reset(void)
+{
+    for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each)) {
+        drain(each);
+        lk_captures_end_with(each);
+        lk_context_fault(each, CUDA_SUCCESS, NULL);
+        each->sticky = each->ended_with = CUDA_SUCCESS;
+        each->heap_bytes = 0;
+    }
+}
+
+CUresult lk_module_close(lk_loaded_module *module)
+{
+    const void *handle = module->object.handle;
+    LK_CHECK(lk_context_wait(module->object.context));
+    LK_REQUIRE(lk_object_find(handle, LK_MODULE), CUDA_ERROR_INVALID_HANDLE);
+    module->object.destroy(&module->object);
+    return CUDA_SUCCESS;
+}

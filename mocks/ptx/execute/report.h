@@ -1,0 +1,43 @@
+/* How a worker reports a finding or a fault, and stops. */
+#ifndef LOCKSTEP_PTX_REPORT_H
+#define LOCKSTEP_PTX_REPORT_H
+
+#include "ptx/execute/step.h"
+
+/* Only the first reason to stop counts. `lane` is the thread that the message names. */
+void lk_stop_worker(lk_worker *worker, lk_stop reason);
+void lk_stop_to_watch(lk_worker *worker, const lk_region *region, lk_watch needed);
+void lk_out_of_memory(lk_worker *worker);
+void lk_unsupported(const lk_step *step, const char *what, const char *name, size_t length);
+void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char *format, ...)
+    LK_PRINTF(4, 5);
+
+/* A new finding to fill in, or NULL if this one was folded or the worker stopped. `buffer` is any
+ * number that tells buffers apart. */
+lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t buffer);
+
+/* "thread (1,0,0) of block (2,0,0) at file.cu:12" */
+typedef struct {
+    char text[320];
+} lk_thread_name;
+lk_thread_name lk_describe_thread(const lk_attempt *attempt, uint64_t block, unsigned thread,
+                                  uint32_t site);
+lk_thread_name lk_describe_lane(const lk_step *step, unsigned lane);
+
+/* Whether this is the only host thread. If not, it stops, and the launch starts again with one. */
+static inline bool lk_require_one_thread(lk_worker *worker)
+{
+    if (worker->attempt->worker_count > 1)
+        lk_stop_worker(worker, STOP_FOR_ONE_THREAD);
+    return worker->stop == STOP_NONE;
+}
+
+/* Likewise, whether shared memory has histories. */
+static inline bool lk_require_shared_histories(lk_worker *worker)
+{
+    if (!worker->attempt->final && worker->attempt->kernel->hints.shared_watch < LK_WATCH_HISTORIES)
+        lk_stop_to_watch(worker, NULL, LK_WATCH_HISTORIES);
+    return worker->stop == STOP_NONE;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* The cells that a deep pass must redo after its march. */
+#ifndef LOCKSTEP_LBM_FIXUP_H
+#define LOCKSTEP_LBM_FIXUP_H
+
+#include "host/links.h"
+
+typedef struct {
+    lk_lbm_box *boxes; /* they do not overlap, and each fits a block of the fixup kernel */
+    size_t count;
+} fixup_list;
+
+/* Covers every root cell that a boundary or one of the root's `links` can reach within a pass. The
+ * caller frees `boxes`, after a failure too. */
+lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, fixup_list *list,
+                            lk_error *err);
+
+#endif
