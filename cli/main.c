@@ -4,7 +4,6 @@
 
 #include <lockstep/device_choice.h>
 #include <lockstep/file.h>
-#include <lockstep/result_file.h>
 #include <lockstep/text.h>
 #include <lockstep/version.h>
 
@@ -150,12 +149,10 @@ lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err)
 {
     if (!call->out)
         return LK_OK;
-    const json_t *started = lk_result_json(call->result);
-    lk_result *unfinished = lk_result_create(lk_json_text(started, "command"));
+    lk_result *unfinished = lk_result_create(lk_result_get_command(call->result));
     if (!unfinished)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a result");
-    lk_result_context(unfinished, "repeat", "%s",
-                      lk_json_text(json_object_get(started, "context"), "repeat"));
+    lk_result_context(unfinished, "repeat", "%s", lk_result_get_context(call->result, "repeat"));
     lk_result_error(unfinished, &(lk_error){LK_ERR_STATE, "it was started and has not finished"});
     record_origin(unfinished);
     const lk_status status = lk_result_write_folder(unfinished, call->out, err);

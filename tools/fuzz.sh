@@ -24,7 +24,7 @@ cmake -DSYMBOL=lk_simg4ox_schema -DINPUT=gates/timing/simg4ox.schema.json \
     -DOUTPUT="$work/schema.c" -P cmake/Embed.cmake
 read -ra libraries <<<"$(pkg-config --libs jansson zlib libzip libpng)"
 clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
-    -DLOCKSTEP_LIBFUZZER -I{core,reports,gates/{compare,profile,timing}}/include -Ireports/formats \
+    -DLOCKSTEP_LIBFUZZER -I{core,reports,gates/{compare,profile,timing}}/include -Ireports{,/formats} \
     -o "$work/readers" \
     gates/tests/readers_fuzz_test.c "$work/schema.c" \
     core/{array,convert,file,scratch,status,table,text}.c reports/page/picture.c \

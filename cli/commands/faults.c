@@ -2,9 +2,7 @@
 
 #include <lockstep/clock.h>
 #include <lockstep/faults.h>
-#include <lockstep/result_file.h>
 
-#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,20 +35,16 @@ static void show_progress(void *context, size_t done, size_t total, size_t bad)
 
 static void print_verdict(lk_result *result)
 {
-    size_t i, clean = 0, recovered = 0, bad = 0;
-    const json_t *check;
-    json_array_foreach (json_object_get(lk_result_json(result), "checks"), i, check) {
-        const char *status = lk_json_text(check, "status"),
-                   *outcome = lk_json_text(check, "outcome");
-        const bool failed = strcmp(status, "fail") == 0;
-        clean += strcmp(outcome, "clean exit") == 0;
-        recovered += strcmp(outcome, "recovered") == 0;
-        bad += failed && *outcome;
-        if (strcmp(status, "pass") != 0)
-            printf("%s  %s: %s\n", failed ? "FAIL" : "skip", lk_json_text(check, "name"),
-                   lk_json_text(check, "message"));
+    size_t clean = 0, recovered = 0, bad = 0;
+    LK_EACH_CHECK (check, result) {
+        const bool failed = check.status == LK_FAIL;
+        clean += strcmp(check.outcome, "clean exit") == 0;
+        recovered += strcmp(check.outcome, "recovered") == 0;
+        bad += failed && *check.outcome;
+        if (check.status != LK_PASS)
+            printf("%s  %s: %s\n", failed ? "FAIL" : "skip", check.name, check.message);
         if (failed)
-            printf("      %s\n", lk_json_text(check, "repeat"));
+            printf("      %s\n", check.repeat);
     }
     if (clean + recovered + bad)
         printf("%zu runs with a failed call: %zu clean exits, %zu recoveries, %zu bad\n",

@@ -3,8 +3,6 @@
 #include <lockstep/device_choice.h>
 #include <lockstep/process.h>
 
-#include <jansson.h>
-
 static double timeout_seconds;
 static bool required;
 
@@ -22,7 +20,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     if (lk_resolve_device(LK_TARGET_GPU, &gpu, err) != LK_OK) {
         if (required)
             return err->status;
-        json_object_set_new(lk_result_json(call->result), "may_skip", json_true());
+        lk_result_allow_skip(call->result);
         lk_result_check(call->result, program, LK_SKIP, "%s", err->message);
         lk_result_print(call->result, stderr);
         return LK_OK;

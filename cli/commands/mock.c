@@ -1,8 +1,5 @@
 #include "mock_options.h"
 
-#include <lockstep/result_file.h>
-
-#include <jansson.h>
 #include <string.h>
 
 static const char *trace, *expect;
@@ -26,18 +23,12 @@ static const lk_option options[] = {
 static void print_labels(lk_result *result)
 {
     enum { MOST_SHOWN = 10 };
-    size_t i, row_index, inexact = 0;
-    const json_t *exhibit, *row;
-    json_array_foreach (json_object_get(lk_result_json(result), "exhibits"), i, exhibit) {
-        if (strcmp(lk_json_text(exhibit, "title"), "Kernels") != 0)
-            continue;
-        json_array_foreach (json_object_get(exhibit, "rows"), row_index, row) {
-            const char *label = json_string_value(json_array_get(row, 2));
-            if (*label && strcmp(label, "exact") != 0 && inexact++ < MOST_SHOWN)
-                fprintf(stderr, "note  kernel %s is %s: a GPU may give other bits\n",
-                        json_string_value(json_array_get(row, 0)), label);
-        }
-    }
+    size_t inexact = 0;
+    const char *label;
+    for (size_t row = 0; (label = lk_result_get_cell(result, "Kernels", row, 2)); row++)
+        if (*label && strcmp(label, "exact") != 0 && inexact++ < MOST_SHOWN)
+            fprintf(stderr, "note  kernel %s is %s: a GPU may give other bits\n",
+                    lk_result_get_cell(result, "Kernels", row, 0), label);
     if (inexact > MOST_SHOWN)
         fprintf(stderr, "note  so may %zu more kernels; --json lists them\n", inexact - MOST_SHOWN);
 }
@@ -45,12 +36,10 @@ static void print_labels(lk_result *result)
 /* Errors that the program may well have meant, and so are no findings. */
 static void print_errors(lk_result *result)
 {
-    const json_t *json = lk_result_json(result);
-    const char *first = lk_json_text(json_object_get(json, "context"), "first_error");
+    const char *first = lk_result_get_context(result, "first_error");
     if (*first)
         fprintf(stderr, "note  %.0f of the calls failed; first, %s\n",
-                json_number_value(json_object_get(json_object_get(json, "metrics"), "errors")),
-                first);
+                lk_result_get_metric(result, "errors"), first);
 }
 
 static lk_status run(lk_invocation *call, lk_error *err)

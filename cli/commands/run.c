@@ -8,7 +8,6 @@
 #include <lockstep/scalar_device.h>
 #include <lockstep/scalar_oracle.h>
 
-#include <jansson.h>
 #include <string.h>
 
 static const char *device;
@@ -95,10 +94,8 @@ static void catch_signals(void)
 
 static void print_outcome(lk_result *result, const char *folder)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(lk_result_json(result), "metrics"), name, value)
-        printf("%-16s %.8g\n", name, json_number_value(value));
+    for (const char *name = NULL; (name = lk_result_next_metric(result, name));)
+        printf("%-16s %.8g\n", name, lk_result_get_metric(result, name));
     lk_result_print(result, stdout);
     printf("output is in %s\n", folder);
 }

@@ -106,7 +106,10 @@ static json_t *samples_json(const lk_bench_plan *plan, const lk_bench_record *re
 void lk_bench_summarise(const lk_bench_plan *plan, lk_bench_record *record, lk_result *result)
 {
     lk_result_context(result, "times", "%s", where_measured(&record->target));
-    json_t *table = json_array(), *timings = json_array();
+    lk_exhibit *table =
+        lk_result_table(result, "Wall time of one window",
+                        "variant|measured on|median (s)|least (s)|most (s)|times the copy ceiling");
+    json_t *timings = json_array();
     for (size_t i = 0; i < plan->variant_count; i++) {
         const lk_bench_variant *variant = &plan->variants[i];
         const lk_spread wall = lk_bench_wall(record, i);
@@ -116,16 +119,10 @@ void lk_bench_summarise(const lk_bench_plan *plan, lk_bench_record *record, lk_r
         add_metric(result, variant->name, "median_seconds", wall.median);
         add_metric(result, variant->name, "ceiling_ratio", ratio);
         json_array_append_new(timings, samples_json(plan, record, i));
-        json_array_append_new(
-            table, json_pack("[o, s, f, f, f, o]", lk_result_string(variant->name),
-                             lk_bench_measured_on(variant, record), wall.median, wall.least,
-                             wall.most, isfinite(ratio) ? json_real(ratio) : json_string("")));
+        lk_exhibit_row(table, "ssffff", variant->name, lk_bench_measured_on(variant, record),
+                       wall.median, wall.least, wall.most, ratio);
     }
     json_object_set_new(lk_result_json(result), "timings", timings);
-    lk_result_exhibit(result, "table", "Wall time of one window",
-                      json_pack("{s:[s, s, s, s, s, s], s:o}", "columns", "variant", "measured on",
-                                "median (s)", "least (s)", "most (s)", "times the copy ceiling",
-                                "rows", table));
     if (record->target.copy_bytes_per_second > 0)
         lk_result_metric(result, "copy_bytes_per_second", record->target.copy_bytes_per_second);
     if (record->valid && plan->summarise)

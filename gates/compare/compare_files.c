@@ -2,7 +2,8 @@
 
 #include "difference_map.h"
 #include "difference_report.h"
-#include <internal/exhibit.h>
+#include <internal/warning.h>
+#include <math.h>
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* One compared pair of arrays as a check, a histogram and a few lines for a person. */
 #include "difference_report.h"
 
-#include <internal/exhibit.h>
-
 #include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
 
 enum { BAR_WIDTH = 30 };
 
@@ -44,7 +44,12 @@ static void report_histogram(const char *name, const lk_difference *found, json_
     const char *unit = lk_value_bits_of(found->layout.dtype).infinity ? "ULP apart" : "Apart by";
     lk_text_printf(listing, "      largest difference: %.3g absolute, %.3g relative\n%26s %14s\n",
                    found->max_absolute, found->max_relative, unit, "Values");
-    json_t *rows = json_array(), *counts = json_array();
+    lk_text title = {0};
+    char columns[64];
+    lk_text_printf(&title, "Differences in %s", name);
+    (void)snprintf(columns, sizeof columns, "%s|Values|Share (%%)", unit);
+    lk_exhibit *table = lk_result_table(result, lk_text_string(&title), columns);
+    json_t *counts = json_array();
     for (size_t bin = 0; bin < LK_ULP_BINS; bin++) {
         const uint64_t count = found->ulp_histogram[bin];
         if (bin == 0 || found->max_ulp >> (bin - 1))
@@ -58,15 +63,10 @@ static void report_histogram(const char *name, const lk_difference *found, json_
         for (int i = 0; i < (int)ceil(share * BAR_WIDTH); i++)
             lk_text_append(listing, "#", 1);
         lk_text_append(listing, "\n", 1);
-        (void)json_array_append_new(rows,
-                                    json_pack("[sIf]", label, (json_int_t)count, 100 * share));
+        lk_exhibit_row(table, "suf", label, count, 100 * share);
     }
     (void)json_object_set_new(check, "worst", index_json(&found->layout, found->worst.index));
     (void)json_object_set_new(check, "ulp_histogram", counts);
-    lk_text title = {0};
-    lk_text_printf(&title, "Differences in %s", name);
-    lk_exhibit_table(result, lk_text_string(&title),
-                     json_pack("[sss]", unit, "Values", "Share (%)"), rows);
     lk_text_free(&title);
 }
 
@@ -95,8 +95,7 @@ json_t *lk_report_array(const char *name, lk_check_status status, const char *me
                         lk_text *listing, lk_result *result)
 {
     json_t *check = lk_result_check(result, name, status, "%s", message);
-    lk_text_printf(listing, "%s  %s: %s\n", json_string_value(json_object_get(check, "status")),
-                   name, message);
+    lk_text_printf(listing, "%s  %s: %s\n", lk_check_status_name(status), name, message);
     return check;
 }
 

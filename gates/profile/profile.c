@@ -1,6 +1,7 @@
 #include <lockstep/profile.h>
 
-#include <internal/exhibit.h>
+#include <internal/warning.h>
+#include <math.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +102,8 @@ static lk_status show(const lk_kernel_table *table, size_t top, lk_text *listing
                    total.launches == 1 ? "" : "es", lk_profiler_name(table->profiler),
                    *table->device ? ", on " : "", table->device, "ms", "share", "launches",
                    "us each", "kernel");
-    json_t *rows = json_array();
+    lk_exhibit *rows =
+        lk_result_table(result, "Kernels", "Kernel|Time (ms)|Share (%)|Launches|Each (us)");
     for (size_t i = 0; i < table->count; i++) {
         const cost kernel = costs[i];
         const double share = kernel.seconds > 0 ? 100 * kernel.seconds / total.seconds : 0;
@@ -109,15 +111,11 @@ static lk_status show(const lk_kernel_table *table, size_t top, lk_text *listing
         if (i < top)
             lk_text_printf(listing, "%14.4f %6.1f%% %9.0f %12.2f  %s\n", 1e3 * kernel.seconds,
                            share, kernel.launches, each, kernel.name);
-        (void)json_array_append_new(rows, json_pack("[o f f I f]", lk_result_string(kernel.name),
-                                                    1e3 * kernel.seconds, share,
-                                                    (json_int_t)kernel.launches, each));
+        lk_exhibit_row(rows, "sffuf", kernel.name, 1e3 * kernel.seconds, share,
+                       (uint64_t)kernel.launches, each);
     }
     if (table->count > top)
         lk_text_printf(listing, "and %zu more\n", table->count - top);
-    lk_exhibit_table(
-        result, "Kernels",
-        json_pack("[sssss]", "Kernel", "Time (ms)", "Share (%)", "Launches", "Each (us)"), rows);
     free(costs);
     return LK_OK;
 }
@@ -191,11 +189,9 @@ static void warn(const oddities *odd, cost total, size_t kernels, lk_result *res
                           lk_text_string(&odd->fractional.names));
 }
 
-static void add_difference_row(json_t *rows, cost kernel, const char *note)
+static void add_difference_row(lk_exhibit *rows, cost kernel, const char *note)
 {
-    (void)json_array_append_new(rows, json_pack("[o o o s]", lk_result_string(kernel.name),
-                                                lk_number_cell(1e3 * kernel.seconds),
-                                                lk_number_cell(kernel.launches), note));
+    lk_exhibit_row(rows, "sffs", kernel.name, 1e3 * kernel.seconds, kernel.launches, note);
 }
 
 static lk_status diff(const lk_kernel_table *base, const lk_kernel_table *later, double steps,
@@ -211,7 +207,8 @@ static lk_status diff(const lk_kernel_table *base, const lk_kernel_table *later,
     lk_text_printf(listing, "per advance: %.1f ms in kernels, %.0f launches\n", 1e3 * total.seconds,
                    total.launches);
     oddities odd = {0};
-    json_t *rows = json_array();
+    lk_exhibit *rows =
+        lk_result_table(result, "Kernels per advance", "Kernel|Time (ms)|Launches|Note");
     for (size_t i = 0; i < later->count; i++) {
         if (i < top)
             lk_text_printf(listing, "  %8.2f ms %8.0f  %s\n", 1e3 * costs[i].seconds,
@@ -226,8 +223,6 @@ static lk_status diff(const lk_kernel_table *base, const lk_kernel_table *later,
         join(&odd.base_only, lost);
         add_difference_row(rows, lost, "only in the base; not in the totals");
     }
-    lk_exhibit_table(result, "Kernels per advance",
-                     json_pack("[ssss]", "Kernel", "Time (ms)", "Launches", "Note"), rows);
     warn(&odd, total, later->count, result);
     lk_text_free(&odd.set_up.names);
     lk_text_free(&odd.negative.names);

@@ -3,7 +3,6 @@
 #include "loader/places.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,24 +16,6 @@ typedef struct {
     char kinds[256], gravest[900], places[1000];
 } tally;
 
-void lk_result_expect_findings(lk_result *result)
-{
-    json_t *json = lk_result_json(result);
-    if (!json_object_get(json, "findings"))
-        json_object_set_new(json, "findings", json_array());
-}
-
-static void explain(tally *t, json_t *finding, const char *message)
-{
-    lk_text places = {0};
-    lk_explain_places(&places, message, t->run->argv);
-    if (places.length)
-        json_object_set_new(finding, "host_code", lk_result_string(places.data + 1));
-    if (t->judgement.count == 0)
-        snprintf(t->places, sizeof t->places, "%s", lk_text_string(&places));
-    lk_text_free(&places);
-}
-
 /* Findings come gravest first. */
 static void add(tally *t, const char *kind, const char *message, uint64_t times, bool allowed)
 {
@@ -42,14 +23,16 @@ static void add(tally *t, const char *kind, const char *message, uint64_t times,
         t->judgement.allowed++;
         return;
     }
-    json_t *finding = lk_result_finding(t->result, kind, "%s", message);
-    json_object_set_new(finding, "count", json_integer((json_int_t)times));
-    if (t->run->point) {
-        json_object_set_new(finding, "point", lk_result_string(t->run->point));
-        json_object_set_new(finding, "repeat", lk_result_string(t->run->repeat));
-    }
+    lk_text places = {0};
     if (t->judgement.count < MOST_EXPLAINED)
-        explain(t, finding, message);
+        lk_explain_places(&places, message, t->run->argv);
+    if (t->judgement.count == 0)
+        snprintf(t->places, sizeof t->places, "%s", lk_text_string(&places));
+    lk_result_add_finding(
+        t->result,
+        (lk_finding_entry){kind, message, .point = t->run->point, .repeat = t->run->repeat,
+                           .host_code = places.length ? places.data + 1 : NULL, .count = times});
+    lk_text_free(&places);
     if (t->judgement.count++ == 0) {
         snprintf(t->judgement.kind, sizeof t->judgement.kind, "%s", kind);
         snprintf(t->gravest, sizeof t->gravest, "%s", message);
@@ -176,15 +159,10 @@ static void describe_kernels(const lk_mock_record *record, lk_result *result)
 {
     if (!record->kernel_count)
         return;
-    json_t *rows = json_array();
-    for (size_t i = 0; i < record->kernel_count; i++) {
-        const lk_mock_kernel *kernel = &record->kernels[i];
-        json_array_append_new(rows, json_pack("[o I s]", lk_result_string(kernel->name),
-                                              (json_int_t)kernel->launches, kernel->label));
-    }
-    lk_result_exhibit(
-        result, "table", "Kernels",
-        json_pack("{s[sss] so}", "columns", "kernel", "launches", "label", "rows", rows));
+    lk_exhibit *table = lk_result_table(result, "Kernels", "kernel|launches|label");
+    for (const lk_mock_kernel *each = record->kernels;
+         each < record->kernels + record->kernel_count; each++)
+        lk_exhibit_row(table, "sus", each->name, each->launches, each->label);
 }
 
 void lk_describe_run(const lk_finished_run *run, lk_result *result)

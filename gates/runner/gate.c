@@ -99,11 +99,9 @@ static void judge_mock(void)
 
 static void judge_added_checks(void)
 {
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(lk_result_json(current.result), "checks"), index, check)
-        if (lk_check_status_of(check) == LK_FAIL)
-            lk_gate_fail("%s: %s", lk_json_text(check, "name"), lk_json_text(check, "message"));
+    LK_EACH_CHECK (check, current.result)
+        if (check.status == LK_FAIL)
+            lk_gate_fail("%s: %s", check.name, check.message);
 }
 
 void lk_gate_mock_reset(lk_mock_options options)

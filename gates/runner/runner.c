@@ -96,7 +96,7 @@ static void append_option(lk_text *command, const char *option, const char *valu
     lk_text_shell_word(command, value);
 }
 
-static json_t *repeat_command(const run *r, const lk_planned_gate *gate)
+static lk_text repeat_command(const run *r, const lk_planned_gate *gate)
 {
     lk_text command = {0};
     lk_text_printf(&command, "lockstep gates");
@@ -107,9 +107,7 @@ static json_t *repeat_command(const run *r, const lk_planned_gate *gate)
     append_option(&command, "--gate", gate->name);
     if (gate->runs_on == LK_ON_ANY_DEVICE || gate->runs_on == LK_ON_GPU)
         append_option(&command, "--device", lk_target_name(r->device.target));
-    json_t *text = lk_result_string(lk_text_string(&command));
-    lk_text_free(&command);
-    return text;
+    return command;
 }
 
 /* The command that, with a --shard added, runs any other part of this run. */
@@ -145,16 +143,18 @@ static void record_gate(const run *r, size_t index, json_t *goldens, lk_result *
     lk_error conflict;
     if (status == LK_PASS &&
         lk_goldens_gather(goldens, gate->suite, gate->name,
-                          json_object_get(verdict->result, "goldens"), &conflict) != LK_OK) {
+                          json_object_get(lk_result_json(verdict->result), "goldens"),
+                          &conflict) != LK_OK) {
         status = LK_FAIL;
         message = conflict.message;
     }
-    json_t *check = lk_result_check(result, gate->name, status, "%s", message);
-    json_object_set_new(check, "suite", json_string(gate->suite));
-    json_object_set_new(check, "ran_on", json_string(ran_on(r, gate)));
-    json_object_set_new(check, "seconds", json_real(verdict->seconds));
-    json_object_set_new(check, "repeat", repeat_command(r, gate));
-    lk_result_adopt(result, verdict->result, gate->name);
+    lk_text repeat = repeat_command(r, gate);
+    lk_result_add_check(result,
+                        (lk_check){gate->name, message, status, repeat.data, .suite = gate->suite,
+                                   .ran_on = ran_on(r, gate), .seconds = verdict->seconds});
+    lk_text_free(&repeat);
+    if (verdict->result)
+        lk_result_adopt(result, lk_result_json(verdict->result), gate->name);
 }
 
 static lk_status conclude(const run *r, double seconds, lk_result *result, lk_error *err)
@@ -164,7 +164,7 @@ static lk_status conclude(const run *r, double seconds, lk_result *result, lk_er
         record_gate(r, i, goldens, result);
     lk_result_metric(result, "total_seconds", seconds);
     if (r->plan.count == 1) /* as CTest runs them; a report then lets the other gates decide */
-        json_object_set_new(lk_result_json(result), "may_skip", json_true());
+        lk_result_allow_skip(result);
     lk_status status = LK_OK;
     if (r->options->update_goldens && lk_result_count(result, LK_FAIL) == 0)
         status = lk_goldens_update(r->fixtures.text, goldens, result, r->stream, err);

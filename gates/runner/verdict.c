@@ -5,7 +5,6 @@
 #include <lockstep/file.h>
 #include <lockstep/result_file.h>
 
-#include <jansson.h>
 #include <string.h>
 
 /* A sanitizer names the cause first, and an assertion last. */
@@ -72,18 +71,20 @@ lk_gate_verdict lk_gate_judge(const lk_process_outcome *outcome, const char *fol
     lk_gate_verdict verdict = {.status = LK_FAIL, .seconds = outcome->seconds};
     lk_path path;
     if (lk_path_format(&path, NULL, "%s/" LK_GATE_RESULT_FILE, folder) == LK_OK)
-        lk_result_file_read(path.text, &verdict.result, NULL);
-    const json_t *checks = json_object_get(verdict.result, "checks");
-    const json_t *own = json_array_get(checks, json_array_size(checks) - 1);
-    const lk_check_status claimed = lk_check_status_of(own);
-    const char *said = lk_json_text(own, "message");
+        lk_result_read(path.text, &verdict.result, NULL);
+    lk_check own = {.message = "", .status = LK_FAIL};
+    if (verdict.result)
+        LK_EACH_CHECK (check, verdict.result)
+            own = check;
+    const lk_check_status claimed = own.status;
+    const char *said = own.message;
 
-    if (!own || outcome->exit_code != exit_codes[claimed]) {
+    if (!own.name || outcome->exit_code != exit_codes[claimed]) {
         lk_text_printf(&verdict.message, "the gate's process %s %s it reached a verdict",
-                       outcome->ending, own ? "after" : "before");
-    } else if (claimed == LK_PASS && strcmp(lk_json_text(verdict.result, "verdict"), "pass") != 0) {
+                       outcome->ending, own.name ? "after" : "before");
+    } else if (claimed == LK_PASS && lk_result_exit_code(verdict.result) != 0) {
         lk_text_printf(&verdict.message, "the gate's result holds an error: %s",
-                       lk_json_text(verdict.result, "error"));
+                       lk_result_get_error(verdict.result));
     } else {
         verdict.status = claimed;
         lk_text_printf(&verdict.message, "%s", said);
@@ -97,6 +98,6 @@ lk_gate_verdict lk_gate_judge(const lk_process_outcome *outcome, const char *fol
 void lk_gate_verdict_free(lk_gate_verdict *verdict)
 {
     lk_text_free(&verdict->message);
-    json_decref(verdict->result);
+    lk_result_destroy(verdict->result);
     verdict->result = NULL;
 }

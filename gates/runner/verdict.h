@@ -10,7 +10,7 @@ typedef struct {
     lk_check_status status;
     lk_text message;
     double seconds;
-    struct json_t *result; /* what the gate left, or NULL */
+    lk_result *result; /* what the gate left, or NULL */
 } lk_gate_verdict;
 
 /* Judges by how the process ended, by the result in its `folder` and, for the cause of a failure,

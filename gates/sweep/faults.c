@@ -4,10 +4,7 @@
 #include <internal/judge.h>
 #include <internal/repeat.h>
 
-#include <lockstep/result_file.h>
-
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,15 +110,18 @@ static lk_status judge_clean_run(sweep *s, const lk_process_outcome *ended,
                             "ignores cannot be told from a clean exit");
         return LK_OK;
     }
-    json_t *check =
-        judgement.count
-            ? lk_result_check(s->result, "clean run", LK_FAIL, "%s", judgement.message)
-            : lk_result_check(s->result, "clean run", LK_FAIL, "%s although no call was failed\n%s",
-                              ended->ending, last_words(ended->out));
+    lk_text message = {0};
+    if (judgement.count)
+        lk_text_printf(&message, "%s", judgement.message);
+    else
+        lk_text_printf(&message, "%s although no call was failed\n%s", ended->ending,
+                       last_words(ended->out));
     lk_text command = {0};
     lk_repeat_command(&command, &s->faults->program, options, s->faults->program.timeout_seconds,
                       0);
-    json_object_set_new(check, "repeat", lk_result_string(lk_text_string(&command)));
+    lk_result_add_check(s->result, (lk_check){"clean run", lk_text_string(&message), LK_FAIL,
+                                              .repeat = command.data});
+    lk_text_free(&message);
     lk_text_free(&command);
     return LK_OK;
 }
@@ -177,9 +177,8 @@ static lk_status describe_point(void *context, size_t index, lk_process *process
 static void judge_point(sweep *s, const lk_finished_run *run, lk_result *verdict)
 {
     lk_error why = {0};
-    const char *outcome;
     lk_judgement judgement = {0};
-    json_t *check;
+    lk_check check = {run->point, judgement.message, LK_PASS, .repeat = run->repeat};
     if (lk_launcher_check_judged(&s->launcher, run->ended, run->report, &why) == LK_OK)
         judgement = lk_judge_run(run, verdict);
     if (why.status == LK_OK && !judgement.count && !run->report->record.injected)
@@ -188,23 +187,20 @@ static void judge_point(sweep *s, const lk_finished_run *run, lk_result *verdict
                      run->point);
 
     if (why.status != LK_OK) {
-        outcome = "not judged";
-        check = lk_result_check(verdict, run->point, LK_SKIP, "%s", why.message);
+        check = (lk_check){run->point, why.message, LK_SKIP, run->repeat, .outcome = "not judged"};
         if (s->unjudged.status == LK_OK)
             s->unjudged = why;
     } else if (judgement.count) {
-        outcome = judgement.kind;
-        check = lk_result_check(verdict, run->point, LK_FAIL, "%s", judgement.message);
+        check.status = LK_FAIL;
+        check.outcome = judgement.kind;
         s->bad++;
     } else {
-        const bool recovered = run->ended->exit_code == 0;
-        outcome = recovered ? "recovered" : "clean exit";
-        check = lk_result_check(verdict, run->point, LK_PASS, "%s: the program %s", outcome,
-                                run->ended->ending);
-        s->recovered += recovered;
+        check.outcome = run->ended->exit_code == 0 ? "recovered" : "clean exit";
+        snprintf(judgement.message, sizeof judgement.message, "%s: the program %s", check.outcome,
+                 run->ended->ending);
+        s->recovered += run->ended->exit_code == 0;
     }
-    json_object_set_new(check, "outcome", json_string(outcome));
-    json_object_set_new(check, "repeat", lk_result_string(run->repeat));
+    lk_result_add_check(verdict, check);
 }
 
 static void show_progress(const sweep *s)
@@ -247,16 +243,13 @@ static lk_status point_finished(void *context, size_t index, const lk_process_ou
 
 static lk_status gather_verdicts(sweep *s, lk_error *err)
 {
-    json_t *whole = lk_result_json(s->result);
     for (size_t i = 0; i < RUNS_PER_POINT * s->point_count; i++) {
-        json_t *part = lk_result_json(s->verdicts[i]);
-        json_t *check = json_array_get(json_object_get(part, "checks"), 0);
-        if (!check)
+        const lk_check check = lk_result_get_check(s->verdicts[i], 0);
+        if (!check.name)
             return lk_fail(err, LK_ERR_MEMORY, "no memory for the verdict of a point");
-        json_object_update(lk_result_check(s->result, lk_json_text(check, "name"),
-                                           lk_check_status_of(check), "%s", ""),
-                           check);
-        json_array_extend(json_object_get(whole, "findings"), json_object_get(part, "findings"));
+        lk_result_add_check(s->result, check);
+        LK_EACH_FINDING (finding, s->verdicts[i])
+            lk_result_add_finding(s->result, finding);
     }
     if (s->folded)
         lk_result_check(s->result, "folded", LK_SKIP,

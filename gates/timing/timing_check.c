@@ -1,7 +1,9 @@
 /* The course of `timing check`: the header, the rows, their number, and the manifest. */
 #include "timing_validation.h"
 
-#include <internal/exhibit.h>
+#include <internal/warning.h>
+#include <jansson.h>
+#include <math.h>
 
 #include <lockstep/benchmark_file.h>
 #include <lockstep/program_json.h>

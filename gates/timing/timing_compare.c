@@ -1,7 +1,8 @@
 /* Pairs the benchmarks of two files, and reports the verdicts. */
 #include <lockstep/timing_compare.h>
 
-#include <internal/exhibit.h>
+#include <internal/warning.h>
+#include <jansson.h>
 
 #include <lockstep/text.h>
 
@@ -17,7 +18,7 @@ typedef struct {
     lk_timing_pair *pairs; /* for the benchmarks that have a time in both files, in base's order */
     size_t pair_count;
     lk_result *result;
-    json_t *rows;
+    lk_exhibit *rows;
 } comparison;
 
 static const char *const verdict_names[] = {[LK_TIMING_SAME] = "same",
@@ -71,10 +72,8 @@ static void report_pair(comparison *c, const char *name, const lk_timing_pair *p
     (void)json_object_set_new(check, "high", json_real(high));
     const uint64_t repeats =
         pair->base.count < pair->next.count ? pair->base.count : pair->next.count;
-    (void)json_array_append_new(
-        c->rows, json_pack("[o f f o o o I s]", lk_result_string(name), pair->base.mean,
-                           pair->next.mean, lk_number_cell(pair->ratio), lk_number_cell(low),
-                           lk_number_cell(high), (json_int_t)repeats, verdict));
+    lk_exhibit_row(c->rows, "sfffffus", name, pair->base.mean, pair->next.mean, pair->ratio, low,
+                   high, repeats, verdict);
 }
 
 /* NULL if it has a time. Nothing but zeros is what a broken timer gives. */
@@ -96,9 +95,8 @@ static void report_vanished(comparison *c, const lk_benchmark *base, const lk_be
     json_t *check = lk_result_check(c->result, base->name, LK_FAIL, "vanished from %s%s%s",
                                     c->new_path, next ? ": " : "", next ? why_untimed(next) : "");
     (void)json_object_set_new(check, "verdict", json_string("vanished"));
-    (void)json_array_append_new(c->rows,
-                                json_pack("[o f s s s s s s]", lk_result_string(base->name),
-                                          base->samples.mean, "", "", "", "", "", "vanished"));
+    lk_exhibit_row(c->rows, "sfssssss", base->name, base->samples.mean, "", "", "", "", "",
+                   "vanished");
 }
 
 static void report_benchmarks(comparison *c)
@@ -193,12 +191,9 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     warn_if_unlike(c, "the hardware differs", c->base.hardware, c->next.hardware);
     warn_if_unlike(c, "the settings differ", c->base.settings, c->next.settings);
     lk_measured_on(c->result, c->next.hardware);
-    c->rows = json_array();
+    c->rows = lk_result_table(c->result, "Timings against the baseline",
+                              "Benchmark|Base (s)|New (s)|Ratio|Low|High|Repeats|Verdict");
     report_benchmarks(c);
-    lk_exhibit_table(c->result, "Timings against the baseline",
-                     json_pack("[ssssssss]", "Benchmark", "Base (s)", "New (s)", "Ratio", "Low",
-                               "High", "Repeats", "Verdict"),
-                     c->rows);
     return conclude(c, err);
 }
 

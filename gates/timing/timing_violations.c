@@ -1,7 +1,8 @@
 /* Collects the violations of `timing check`, and reports what it found. */
 #include "timing_validation.h"
 
-#include <internal/exhibit.h>
+#include <jansson.h>
+#include <math.h>
 
 #include <inttypes.h>
 
@@ -121,46 +122,37 @@ static bool is_timestamp(const lk_timing_schema *schema, size_t column)
 
 static void exhibit_durations(const lk_validation *v)
 {
-    json_t *rows = json_array();
+    lk_exhibit *table = NULL;
     for (size_t i = 0; i < v->schema.rule_count; i++) {
         const lk_rule *rule = &v->schema.rules[i];
         const lk_column_state *column = &v->columns[rule->columns[0]];
-        if (rule->kind == LK_RULE_NON_NEGATIVE && !is_timestamp(&v->schema, rule->columns[0]))
-            (void)json_array_append_new(
-                rows,
-                json_pack("[ooooo]", lk_result_string(v->schema.columns[rule->columns[0]].name),
-                          lk_number_cell(lk_column_sum(column)),
-                          lk_number_cell(lk_column_sum(column) / (double)v->rows),
-                          lk_number_cell(column->least), lk_number_cell(column->most)));
+        if (rule->kind != LK_RULE_NON_NEGATIVE || is_timestamp(&v->schema, rule->columns[0]))
+            continue;
+        if (!table)
+            table = lk_result_table(v->result, "Times of the events", "Column|Sum|Mean|Least|Most");
+        lk_exhibit_row(table, "sffff", v->schema.columns[rule->columns[0]].name,
+                       lk_column_sum(column), lk_column_sum(column) / (double)v->rows,
+                       column->least, column->most);
     }
-    if (json_array_size(rows) == 0)
-        json_decref(rows);
-    else
-        lk_exhibit_table(v->result, "Times of the events",
-                         json_pack("[sssss]", "Column", "Sum", "Mean", "Least", "Most"), rows);
 }
 
 static void exhibit_plot(const lk_validation *v)
 {
-    json_t *events = json_array(), *lines = json_object();
-    for (uint64_t row = 0; row < v->rows; row += v->rows_per_point)
-        (void)json_array_append_new(events, json_integer(v->schema.first_id + (int64_t)row));
+    double values[LK_COUNT(v->plot[0])];
+    const uint64_t each = v->rows_per_point, count = (v->rows + each - 1) / each;
+    for (uint64_t i = 0; i < count; i++)
+        values[i] = (double)v->schema.first_id + (double)(i * each);
+    lk_exhibit *series = lk_result_series(v->result, "Time per event", "event", values, count, 1);
     for (size_t total = 0; total < v->schema.total_count; total++) {
-        json_t *means = json_array();
-        for (uint64_t row = 0; row < v->rows; row += v->rows_per_point) {
-            const double rows = fmin((double)v->rows_per_point, (double)(v->rows - row));
-            (void)json_array_append_new(
-                means, lk_number_cell(v->plot[total][row / v->rows_per_point] / rows));
-        }
-        (void)json_object_set_new(lines, v->schema.columns[v->schema.totals[total].column].name,
-                                  means);
+        for (uint64_t i = 0; i < count; i++)
+            values[i] = v->plot[total][i] / fmin((double)each, (double)(v->rows - i * each));
+        lk_exhibit_line(series, v->schema.columns[v->schema.totals[total].column].name, values,
+                        count, 1);
     }
-    json_t *series = json_pack("{ss so so}", "x_label", "event", "x", events, "lines", lines);
-    if (v->rows_per_point > 1)
-        (void)json_object_set_new(
-            series, "caption",
-            json_sprintf("Each point is the mean of %" PRIu64 " events.", v->rows_per_point));
-    lk_result_exhibit(v->result, "series", "Time per event", series);
+    char caption[64];
+    (void)snprintf(caption, sizeof caption, "Each point is the mean of %" PRIu64 " events.", each);
+    if (each > 1)
+        lk_exhibit_caption(series, caption);
 }
 
 bool lk_validation_report(lk_validation *v)

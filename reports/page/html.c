@@ -10,9 +10,9 @@ extern const unsigned char lk_report_style[];
 
 enum { MOST_TILES = 12, MOST_HEADLINES = 8, MOST_OPEN_FINDINGS = 2 };
 
-static bool went_wrong(const json_t *job)
+static bool went_wrong(const lk_job *job)
 {
-    return lk_job_count(job, LK_FAIL) || *lk_job_problem(job);
+    return lk_result_count(job->result, LK_FAIL) || *lk_job_problem(job);
 }
 
 static void put_badge(lk_text *page, const char *verdict)
@@ -20,7 +20,7 @@ static void put_badge(lk_text *page, const char *verdict)
     lk_html(page, "<span class=\"badge %s\">%s</span>", verdict, lk_verdict_words(verdict));
 }
 
-static void put_fact(lk_text *page, const json_t *jobs, const char *label, const char *name)
+static void put_fact(lk_text *page, const lk_jobs *jobs, const char *label, const char *name)
 {
     lk_text values = {0};
     lk_jobs_facts(jobs, name, &values);
@@ -30,43 +30,37 @@ static void put_fact(lk_text *page, const json_t *jobs, const char *label, const
 }
 
 /* One line for each job that went wrong, which leads to its details. */
-static void put_headlines(lk_text *page, const json_t *jobs)
+static void put_headlines(lk_text *page, const lk_jobs *jobs)
 {
-    size_t index, count = 0;
-    const json_t *job;
-    json_array_foreach (jobs, index, job) {
+    size_t count = 0;
+    LK_EACH_JOB (job, jobs) {
         if (!went_wrong(job) || ++count > MOST_HEADLINES)
             continue;
-        const json_t *checks = json_object_get(job, "checks");
-        size_t first = 0;
-        while (first < json_array_size(checks) &&
-               lk_check_status_of(json_array_get(checks, first)) != LK_FAIL)
-            first++;
-        const json_t *check = json_array_get(checks, first);
+        lk_check check = lk_result_get_check(job->result, 0);
+        while (check.name && check.status != LK_FAIL)
+            check = lk_result_get_check(job->result, check.index + 1);
         lk_html(page, "<a class=\"headline %s\" href=\"#job-%s\"><b>%s</b> %s", lk_job_verdict(job),
-                lk_json_text(job, "job"), lk_json_text(job, "job"),
-                check ? lk_json_text(check, "name") : "not judged");
-        if (lk_job_count(job, LK_FAIL) > 1)
-            lk_text_printf(page, " and %zu more", lk_job_count(job, LK_FAIL) - 1);
-        lk_html(page, " <small>%s</small></a>\n",
-                check ? lk_json_text(check, "message") : lk_job_problem(job));
+                job->name, job->name, check.name ? check.name : "not judged");
+        if (lk_result_count(job->result, LK_FAIL) > 1)
+            lk_text_printf(page, " and %zu more", lk_result_count(job->result, LK_FAIL) - 1);
+        lk_html(page, " <small>%s</small></a>\n", check.name ? check.message : lk_job_problem(job));
     }
     if (count > MOST_HEADLINES)
         lk_text_printf(page, "<p class=\"note\">and %zu more jobs</p>", count - MOST_HEADLINES);
 }
 
-static void put_header(lk_text *page, const json_t *whole, const json_t *jobs)
+static void put_header(lk_text *page, const lk_job *whole, const lk_jobs *jobs)
 {
     const char *verdict = lk_job_verdict(whole), *latest = "";
-    size_t index, unjudged = 0;
-    const json_t *job;
-    json_array_foreach (jobs, index, job) {
+    size_t unjudged = 0;
+    LK_EACH_JOB (job, jobs) {
         unjudged += *lk_job_problem(job) != '\0';
-        if (strcmp(lk_job_context(job, "date"), latest) > 0)
-            latest = lk_job_context(job, "date");
+        if (strcmp(lk_result_get_context(job->result, "date"), latest) > 0)
+            latest = lk_result_get_context(job->result, "date");
     }
-    const size_t passed = lk_job_count(whole, LK_PASS), failed = lk_job_count(whole, LK_FAIL);
-    const size_t skipped = lk_job_count(whole, LK_SKIP);
+    const size_t passed = lk_result_count(whole->result, LK_PASS),
+                 failed = lk_result_count(whole->result, LK_FAIL);
+    const size_t skipped = lk_result_count(whole->result, LK_SKIP);
 
     lk_html(page, "<header class=\"%s\"><p class=\"brand\">Lockstep report</p><h1>%s</h1>", verdict,
             lk_verdict_words(verdict));
@@ -95,46 +89,38 @@ static void put_header(lk_text *page, const json_t *whole, const json_t *jobs)
 /* A finding or an exhibit stands with the failed check that it came from; with the job's failures,
  * as "", if it is from the failed job as a whole; and otherwise, as NULL, among the measurements.
  */
-static const char *place_of(const json_t *job, const json_t *item)
+static const char *place_of(const lk_job *job, const char *source)
 {
-    const char *source = lk_json_text(item, "source");
     if (!*source)
         return went_wrong(job) ? "" : NULL;
-    size_t index;
-    const json_t *check;
-    json_array_foreach (json_object_get(job, "checks"), index, check)
-        if (lk_check_status_of(check) == LK_FAIL &&
-            strcmp(lk_json_text(check, "name"), source) == 0)
+    LK_EACH_CHECK (check, job->result)
+        if (check.status == LK_FAIL && strcmp(check.name, source) == 0)
             return source;
     return NULL;
 }
 
-static bool stands_at(const json_t *job, const json_t *item, const char *place)
+static bool stands_at(const lk_job *job, const char *source, const char *place)
 {
-    const char *own = place_of(job, item);
+    const char *own = place_of(job, source);
     return own && place ? strcmp(own, place) == 0 : own == place;
 }
 
-static bool is_quoted(const json_t *job, const json_t *finding)
+static bool is_quoted(const lk_job *job, lk_finding_entry finding)
 {
-    size_t index;
-    const json_t *check;
-    json_array_foreach (json_object_get(job, "checks"), index, check)
-        if (lk_check_status_of(check) == LK_FAIL &&
-            strstr(lk_json_text(check, "message"), lk_json_text(finding, "message")))
+    LK_EACH_CHECK (check, job->result)
+        if (check.status == LK_FAIL && strstr(check.message, finding.message))
             return true;
     return false;
 }
 
-static void put_findings(lk_text *page, const json_t *job, const char *place)
+static void put_findings(lk_text *page, const lk_job *job, const char *place)
 {
     lk_text list = {0};
-    size_t index, count = 0;
-    const json_t *item;
-    json_array_foreach (json_object_get(job, "findings"), index, item)
-        if (stands_at(job, item, place) && !is_quoted(job, item) && ++count)
-            lk_html(&list, "<p class=\"finding\"><b>%s</b> %s</p>\n", lk_json_text(item, "kind"),
-                    lk_json_text(item, "message"));
+    size_t count = 0;
+    LK_EACH_FINDING (finding, job->result)
+        if (stands_at(job, finding.source, place) && !is_quoted(job, finding) && ++count)
+            lk_html(&list, "<p class=\"finding\"><b>%s</b> %s</p>\n", finding.kind,
+                    finding.message);
     if (count > MOST_OPEN_FINDINGS)
         lk_text_printf(page, "<details><summary>%zu further findings</summary>%s</details>", count,
                        lk_text_string(&list));
@@ -144,16 +130,16 @@ static void put_findings(lk_text *page, const json_t *job, const char *place)
     lk_text_free(&list);
 }
 
-static void put_evidence(lk_text *page, const json_t *job, const char *place)
+static void put_evidence(lk_text *page, const lk_job *job, const char *place)
 {
     put_findings(page, job, place);
     size_t index;
     const json_t *item;
     /* What is drawn is taken in sooner than a table, so it comes first. */
     for (int tables = 0; tables <= 1; tables++)
-        json_array_foreach (json_object_get(job, "exhibits"), index, item)
+        json_array_foreach (json_object_get(job->result->root, "exhibits"), index, item)
             if ((strcmp(lk_json_text(item, "kind"), "table") == 0) == tables &&
-                stands_at(job, item, place))
+                stands_at(job, lk_json_text(item, "source"), place))
                 lk_html_exhibit(page, item);
 }
 
@@ -165,57 +151,56 @@ static void put_problem(lk_text *page, const char *verdict, const char *name, co
         lk_html(page, "<p class=\"repeat\"><span>Repeat</span><code>%s</code></p>\n", repeat);
 }
 
-static void open_job(lk_text *page, const char *look, const json_t *job)
+static void open_job(lk_text *page, const char *look, const lk_job *job)
 {
-    lk_html(page, "<article class=\"%s\"><h3>%s <small>%s</small></h3>", look,
-            lk_json_text(job, "job"), lk_job_context(job, "device"));
+    lk_html(page, "<article class=\"%s\"><h3>%s <small>%s</small></h3>", look, job->name,
+            lk_result_get_context(job->result, "device"));
 }
 
-static void put_problems(lk_text *page, const json_t *job)
+static void put_problems(lk_text *page, const lk_job *job)
 {
     if (!went_wrong(job))
         return;
-    lk_html(page, "<div class=\"anchor\" id=\"job-%s\"></div>", lk_json_text(job, "job"));
+    lk_html(page, "<div class=\"anchor\" id=\"job-%s\"></div>", job->name);
     open_job(page, lk_job_verdict(job), job);
     if (*lk_job_problem(job))
         put_problem(page, "error", "Not judged", lk_job_problem(job),
-                    lk_job_context(job, "repeat"));
-    size_t index;
-    const json_t *check;
-    json_array_foreach (json_object_get(job, "checks"), index, check) {
-        if (lk_check_status_of(check) != LK_FAIL)
+                    lk_result_get_context(job->result, "repeat"));
+    LK_EACH_CHECK (check, job->result) {
+        if (check.status != LK_FAIL)
             continue;
-        const char *repeat = lk_json_text(check, "repeat");
-        put_problem(page, "fail", lk_json_text(check, "name"), lk_json_text(check, "message"),
-                    *repeat ? repeat : lk_job_context(job, "repeat"));
-        put_evidence(page, job, lk_json_text(check, "name"));
+        const char *repeat = check.repeat;
+        put_problem(page, "fail", check.name, check.message,
+                    *repeat ? repeat : lk_result_get_context(job->result, "repeat"));
+        put_evidence(page, job, check.name);
     }
     put_evidence(page, job, "");
     lk_html(page, "</article>\n");
 }
 
-static void put_job_row(lk_text *page, const json_t *job)
+static void put_job_row(lk_text *page, const lk_job *job)
 {
     lk_html(page, "<tr><td>");
     put_badge(page, lk_job_verdict(job));
-    lk_html(page,
-            "</td><td><b>%s</b><small>%s %s</small></td><td>%s<small>%s</small></td>"
-            "<td>%s<small>%s</small></td>",
-            lk_json_text(job, "job"), lk_json_text(job, "command"), lk_job_context(job, "shard"),
-            lk_job_context(job, "device"), lk_job_context(job, "driver"),
-            lk_job_context(job, "commit"), lk_job_context(job, "host"));
+    lk_html(
+        page,
+        "</td><td><b>%s</b><small>%s %s</small></td><td>%s<small>%s</small></td>"
+        "<td>%s<small>%s</small></td>",
+        job->name, lk_result_get_command(job->result), lk_result_get_context(job->result, "shard"),
+        lk_result_get_context(job->result, "device"), lk_result_get_context(job->result, "driver"),
+        lk_result_get_context(job->result, "commit"), lk_result_get_context(job->result, "host"));
     const lk_check_status order[] = {LK_FAIL, LK_PASS, LK_SKIP};
     for (size_t i = 0; i < LK_COUNT(order); i++) {
-        const size_t count = lk_job_count(job, order[i]);
+        const size_t count = lk_result_count(job->result, order[i]);
         const char *look = order[i] == LK_FAIL ? " fail" : "";
         lk_text_printf(page, "<td class=\"number%s\">%zu</td>", count ? look : " none", count);
     }
     lk_html(page, "</tr>\n");
 }
 
-static void put_metrics(lk_text *page, const json_t *job)
+static void put_metrics(lk_text *page, const lk_job *job)
 {
-    json_t *metrics = json_object_get(job, "metrics"), *value;
+    json_t *metrics = json_object_get(job->result->root, "metrics"), *value;
     const size_t count = json_object_size(metrics);
     if (count > MOST_TILES)
         lk_text_printf(page, "<details><summary>%zu figures</summary>", count);
@@ -230,7 +215,7 @@ static void put_metrics(lk_text *page, const json_t *job)
 }
 
 /* A job with nothing to show but its figures has those under its checks. */
-static void put_measurements(lk_text *page, const json_t *job)
+static void put_measurements(lk_text *page, const lk_job *job)
 {
     lk_text evidence = {0};
     put_evidence(&evidence, job, NULL);
@@ -243,38 +228,32 @@ static void put_measurements(lk_text *page, const json_t *job)
     lk_text_free(&evidence);
 }
 
-static void put_skips(lk_text *page, const json_t *job)
+static void put_skips(lk_text *page, const lk_job *job)
 {
-    size_t index;
-    const json_t *check;
-    json_array_foreach (json_object_get(job, "checks"), index, check)
-        if (lk_check_status_of(check) == LK_SKIP)
-            lk_html(page, "<tr><td>%s</td><td>%s</td><td>%s</td></tr>\n", lk_json_text(job, "job"),
-                    lk_json_text(check, "name"), lk_json_text(check, "message"));
+    LK_EACH_CHECK (check, job->result)
+        if (check.status == LK_SKIP)
+            lk_html(page, "<tr><td>%s</td><td>%s</td><td>%s</td></tr>\n", job->name, check.name,
+                    check.message);
 }
 
-static void put_checks(lk_text *page, const json_t *job)
+static void put_checks(lk_text *page, const lk_job *job)
 {
-    const json_t *checks = json_object_get(job, "checks"), *check;
-    if (!json_array_size(checks))
+    if (!lk_result_get_check(job->result, 0).name)
         return;
-    size_t index;
-    lk_html(page, "<details class=\"checks\"><summary><b>%s</b><span class=\"cells\">",
-            lk_json_text(job, "job"));
-    json_array_foreach (checks, index, check)
-        lk_html(page, "<i class=\"%s\" title=\"%s\"></i>", lk_json_text(check, "status"),
-                lk_json_text(check, "name"));
+    lk_html(page, "<details class=\"checks\"><summary><b>%s</b><span class=\"cells\">", job->name);
+    LK_EACH_CHECK (check, job->result)
+        lk_html(page, "<i class=\"%s\" title=\"%s\"></i>", lk_check_status_name(check.status),
+                check.name);
     lk_html(page, "</span></summary>");
     put_metrics(page, job);
     lk_html(page, "<table>");
-    json_array_foreach (checks, index, check) {
+    LK_EACH_CHECK (check, job->result) {
         lk_html(page, "<tr><td>");
-        put_badge(page, lk_json_text(check, "status"));
+        put_badge(page, lk_check_status_name(check.status));
         lk_html(page, "</td><td>%s<small>%s</small></td><td>%s</td><td class=\"number\">",
-                lk_json_text(check, "name"), lk_json_text(check, "message"),
-                lk_json_text(check, "ran_on"));
-        if (json_object_get(check, "seconds"))
-            lk_text_printf(page, "%.2f s", json_number_value(json_object_get(check, "seconds")));
+                check.name, check.message, check.ran_on);
+        if (check.seconds > 0)
+            lk_text_printf(page, "%.2f s", check.seconds);
         lk_html(page, "</td></tr>\n");
     }
     lk_html(page, "</table></details>\n");
@@ -283,7 +262,7 @@ static void put_checks(lk_text *page, const json_t *job)
 static const struct {
     const char *id, *title;
     const char *table_head; /* NULL unless the jobs give rows of one table */
-    void (*put)(lk_text *page, const json_t *job);
+    void (*put)(lk_text *page, const lk_job *job);
 } sections[] = {
     {"wrong", "What went wrong", NULL, put_problems},
     {"jobs", "Jobs",
@@ -297,11 +276,11 @@ static const struct {
 };
 
 /* A section with nothing in it is left out, with its link. */
-static void put_section(lk_text *links, lk_text *body, size_t which, const json_t *jobs)
+static void put_section(lk_text *links, lk_text *body, size_t which, const lk_jobs *jobs)
 {
     lk_text inside = {0};
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        sections[which].put(&inside, json_array_get(jobs, i));
+    LK_EACH_JOB (job, jobs)
+        sections[which].put(&inside, job);
     const char *head = sections[which].table_head;
     if (inside.length) {
         lk_html(links, "<a href=\"#%s\">%s</a>", sections[which].id, sections[which].title);
@@ -316,7 +295,7 @@ static void put_section(lk_text *links, lk_text *body, size_t which, const json_
     lk_text_free(&inside);
 }
 
-void lk_report_html(lk_text *page, const json_t *whole, const json_t *jobs)
+void lk_report_html(lk_text *page, const lk_job *whole, const lk_jobs *jobs)
 {
     lk_html(page,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"

@@ -57,18 +57,16 @@ static void put_problem(lk_text *page, const char *job, const char *name, const 
     put_block(page, repeat);
 }
 
-static void put_problems(lk_text *page, const json_t *whole, const json_t *jobs)
+static void put_problems(lk_text *page, const lk_job *whole, const lk_jobs *jobs)
 {
-    size_t index, count = 0;
-    const json_t *item;
-    json_array_foreach (json_object_get(whole, "checks"), index, item)
-        if (lk_check_status_of(item) == LK_FAIL && ++count <= MOST_FAILURES)
-            put_problem(page, lk_json_text(item, "job"), lk_json_text(item, "name"),
-                        lk_json_text(item, "message"), lk_json_text(item, "repeat"));
-    json_array_foreach (jobs, index, item)
-        if (*lk_job_problem(item) && ++count <= MOST_FAILURES)
-            put_problem(page, lk_json_text(item, "job"), "not judged", lk_job_problem(item),
-                        lk_job_context(item, "repeat"));
+    size_t count = 0;
+    LK_EACH_CHECK (check, whole->result)
+        if (check.status == LK_FAIL && ++count <= MOST_FAILURES)
+            put_problem(page, check.job, check.name, check.message, check.repeat);
+    LK_EACH_JOB (job, jobs)
+        if (*lk_job_problem(job) && ++count <= MOST_FAILURES)
+            put_problem(page, job->name, "not judged", lk_job_problem(job),
+                        lk_result_get_context(job->result, "repeat"));
     if (count > MOST_FAILURES)
         lk_text_printf(page, "%zu more are in report.html.\n\n", count - MOST_FAILURES);
 }
@@ -82,36 +80,34 @@ static void put_cells(lk_text *page, const char *const *cells, size_t count)
     }
 }
 
-static void put_jobs(lk_text *page, const json_t *jobs)
+static void put_jobs(lk_text *page, const lk_jobs *jobs)
 {
     lk_text_printf(page,
                    "## Jobs\n\n"
                    "| job | verdict | device | driver | commit | passed | failed | skipped |\n"
                    "|---|---|---|---|---|--:|--:|--:|\n");
-    size_t index;
-    const json_t *job;
-    json_array_foreach (jobs, index, job) {
-        const char *cells[] = {lk_json_text(job, "job"), lk_verdict_words(lk_job_verdict(job)),
-                               lk_job_context(job, "device"), lk_job_context(job, "driver"),
-                               lk_job_context(job, "commit")};
+    LK_EACH_JOB (job, jobs) {
+        const char *cells[] = {job->name, lk_verdict_words(lk_job_verdict(job)),
+                               lk_result_get_context(job->result, "device"),
+                               lk_result_get_context(job->result, "driver"),
+                               lk_result_get_context(job->result, "commit")};
         put_cells(page, cells, LK_COUNT(cells));
-        lk_text_printf(page, "| %zu | %zu | %zu |\n", lk_job_count(job, LK_PASS),
-                       lk_job_count(job, LK_FAIL), lk_job_count(job, LK_SKIP));
+        lk_text_printf(page, "| %zu | %zu | %zu |\n", lk_result_count(job->result, LK_PASS),
+                       lk_result_count(job->result, LK_FAIL),
+                       lk_result_count(job->result, LK_SKIP));
     }
 }
 
-static void put_skips(lk_text *page, const json_t *whole)
+static void put_skips(lk_text *page, const lk_job *whole)
 {
-    if (!lk_job_count(whole, LK_SKIP))
+    if (!lk_result_count(whole->result, LK_SKIP))
         return;
     lk_text_printf(page, "\n## Skipped\n\n| job | check | reason |\n|---|---|---|\n");
-    size_t index, count = 0;
-    const json_t *check;
-    json_array_foreach (json_object_get(whole, "checks"), index, check) {
-        if (lk_check_status_of(check) != LK_SKIP || ++count > MOST_SKIPS)
+    size_t count = 0;
+    LK_EACH_CHECK (check, whole->result) {
+        if (check.status != LK_SKIP || ++count > MOST_SKIPS)
             continue;
-        const char *cells[] = {lk_json_text(check, "job"), lk_json_text(check, "name"),
-                               lk_json_text(check, "message")};
+        const char *cells[] = {check.job, check.name, check.message};
         put_cells(page, cells, LK_COUNT(cells));
         lk_text_printf(page, "|\n");
     }
@@ -119,11 +115,12 @@ static void put_skips(lk_text *page, const json_t *whole)
         lk_text_printf(page, "\n%zu more are in report.html.\n", count - MOST_SKIPS);
 }
 
-void lk_report_markdown(lk_text *page, const json_t *whole, const json_t *jobs)
+void lk_report_markdown(lk_text *page, const lk_job *whole, const lk_jobs *jobs)
 {
     lk_text_printf(page, "# Lockstep: %s\n\n%zu passed, %zu failed, %zu skipped\n\n",
-                   lk_verdict_words(lk_job_verdict(whole)), lk_job_count(whole, LK_PASS),
-                   lk_job_count(whole, LK_FAIL), lk_job_count(whole, LK_SKIP));
+                   lk_verdict_words(lk_job_verdict(whole)), lk_result_count(whole->result, LK_PASS),
+                   lk_result_count(whole->result, LK_FAIL),
+                   lk_result_count(whole->result, LK_SKIP));
     if (strcmp(lk_job_verdict(whole), "pass") != 0)
         lk_text_printf(page, "## What went wrong\n\n");
     put_problems(page, whole, jobs);

@@ -6,37 +6,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void join_checks(lk_result *result, json_t *job)
+/* With the data that only one gate has. */
+static void join_checks(lk_result *result, const lk_job *job)
 {
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(job, "checks"), index, check) {
-        json_t *copy =
-            lk_result_check(result, lk_json_text(check, "name"), lk_check_status_of(check), "%s",
-                            lk_json_text(check, "message"));
-        json_object_update_missing(copy, check);
-        json_object_set(copy, "job", json_object_get(job, "job"));
-        if (!json_object_get(copy, "repeat") && *lk_job_context(job, "repeat"))
-            json_object_set_new(copy, "repeat", json_string(lk_job_context(job, "repeat")));
+    json_t *own = json_object_get(job->result->root, "checks");
+    LK_EACH_CHECK (check, job->result) {
+        check.job = job->name;
+        check.repeat = *check.repeat ? check.repeat : lk_result_get_context(job->result, "repeat");
+        lk_result_add_check(result, check);
+        const json_t *all = json_object_get(result->root, "checks");
+        json_object_update_missing(json_array_get(all, json_array_size(all) - 1),
+                                   json_array_get(own, check.index));
     }
 }
 
-static void join(lk_result *result, const json_t *jobs)
+static void join(lk_result *result, const lk_jobs *jobs)
 {
-    json_t *list = json_array(), *job;
+    json_t *list = json_array();
     lk_error problems = {LK_OK, ""};
-    size_t index;
-    json_array_foreach (jobs, index, job) {
-        const char *name = lk_json_text(job, "job");
+    LK_EACH_JOB (job, jobs) {
+        const char *name = job->name;
         join_checks(result, job);
-        lk_result_adopt(result, job, name);
+        lk_result_adopt(result, job->result->root, name);
         json_array_append_new(list, json_pack("{ss ss ss sO*}", "name", name, "command",
-                                              lk_json_text(job, "command"), "verdict",
+                                              lk_result_get_command(job->result), "verdict",
                                               lk_job_verdict(job), "context",
-                                              json_object_get(job, "context")));
+                                              json_object_get(job->result->root, "context")));
         if (!*lk_job_problem(job))
             continue;
-        const bool unreadable = json_object_get(job, "unreadable") != NULL;
+        const bool unreadable = lk_status_exit_code(job->result->error) == 2;
         const size_t used = strlen(problems.message);
         snprintf(problems.message + used, sizeof problems.message - used, "%s%s%s%s",
                  used ? "; " : "", unreadable ? "" : name, unreadable ? "" : ": ",
@@ -50,13 +48,13 @@ static void join(lk_result *result, const json_t *jobs)
 }
 
 static lk_status write_page(const char *out, const char *name,
-                            void (*render)(lk_text *, const json_t *, const json_t *),
-                            lk_result *result, const json_t *jobs, lk_error *err)
+                            void (*render)(lk_text *, const lk_job *, const lk_jobs *),
+                            lk_result *result, const lk_jobs *jobs, lk_error *err)
 {
     lk_path path;
     LK_TRY(lk_path_format(&path, err, "%s/%s", out, name));
     lk_text page = {0};
-    render(&page, lk_result_json(result), jobs);
+    render(&page, &(lk_job){.result = result}, jobs);
     const lk_status status = page.failed
                                  ? lk_fail(err, LK_ERR_MEMORY, "no host memory for %s", name)
                                  : lk_file_write(path.text, page.data, page.length, err);
@@ -81,7 +79,7 @@ static lk_status check_destination(const char *out, lk_error *err)
                    path.text);
 }
 
-static lk_status make(json_t *jobs, const char *const *paths, size_t count, const char *out,
+static lk_status make(lk_jobs *jobs, const char *const *paths, size_t count, const char *out,
                       lk_result *result, lk_error *err)
 {
     LK_TRY(check_destination(out, err));
@@ -98,8 +96,8 @@ static lk_status make(json_t *jobs, const char *const *paths, size_t count, cons
 lk_status lk_report_make(const char *const *paths, size_t count, const char *out, lk_result *result,
                          lk_error *err)
 {
-    json_t *jobs = json_array();
-    const lk_status status = make(jobs, paths, count, out, result, err);
-    json_decref(jobs);
+    lk_jobs jobs = {0};
+    const lk_status status = make(&jobs, paths, count, out, result, err);
+    lk_jobs_free(&jobs);
     return status;
 }

@@ -17,64 +17,64 @@ bool lk_shard_parse(const char *text, size_t *shard, size_t *shards)
 }
 
 /* The commit counts, so that a result left over from another night cannot fill a gap. */
-static bool same_run(const json_t *a, const json_t *b)
+static bool same_run(const lk_job *a, const lk_job *b)
 {
-    const char *shard_a = strchr(lk_job_context(a, "shard"), '/');
-    const char *shard_b = strchr(lk_job_context(b, "shard"), '/');
+    const char *shard_a = strchr(lk_result_get_context(a->result, "shard"), '/');
+    const char *shard_b = strchr(lk_result_get_context(b->result, "shard"), '/');
     return shard_a && shard_b && strcmp(shard_a, shard_b) == 0 &&
-           strcmp(lk_job_context(a, "plan"), lk_job_context(b, "plan")) == 0 &&
-           strcmp(lk_job_context(a, "commit"), lk_job_context(b, "commit")) == 0;
+           strcmp(lk_result_get_context(a->result, "plan"),
+                  lk_result_get_context(b->result, "plan")) == 0 &&
+           strcmp(lk_result_get_context(a->result, "commit"),
+                  lk_result_get_context(b->result, "commit")) == 0;
 }
 
-static json_t *missing_check(const json_t *sibling, size_t shard, size_t shards)
+static void add_missing(lk_result *missing, const lk_job *sibling, size_t shard, size_t shards)
 {
-    const char *commit = lk_job_context(sibling, "commit");
-    return json_pack(
-        "{so ss so so}", "name", json_sprintf("shard %zu/%zu", shard, shards), "status", "fail",
-        "message",
-        json_sprintf("missing: no result for it has the same gates, --device and commit (%s) as %s",
-                     *commit ? commit : "unknown", lk_json_text(sibling, "job")),
-        "repeat",
-        json_sprintf("%s --shard %zu/%zu", lk_job_context(sibling, "whole"), shard, shards));
+    const char *commit = lk_result_get_context(sibling->result, "commit");
+    char name[64];
+    lk_text message = {0}, repeat = {0};
+    snprintf(name, sizeof name, "shard %zu/%zu", shard, shards);
+    lk_text_printf(&message,
+                   "missing: no result for it has the same gates, --device and commit (%s) as %s",
+                   *commit ? commit : "unknown", sibling->name);
+    lk_text_printf(&repeat, "%s --%s", lk_result_get_context(sibling->result, "whole"), name);
+    lk_result_add_check(missing,
+                        (lk_check){name, lk_text_string(&message), LK_FAIL, .repeat = repeat.data});
+    lk_text_free(&message);
+    lk_text_free(&repeat);
 }
 
-/* Looks at the run that job `first` belongs to, unless an earlier job has stood for it. */
-static bool check_run(json_t *jobs, size_t first, json_t *missing)
+/* Looks at the run that `lead` belongs to, unless an earlier job has stood for it. */
+static void check_run(lk_jobs *jobs, const lk_job *lead, lk_result *missing)
 {
-    const json_t *lead = json_array_get(jobs, first);
-    size_t shard, shards, index, passed = 0;
-    if (!lk_shard_parse(lk_job_context(lead, "shard"), &shard, &shards))
-        return true;
+    size_t shard, shards, passed = 0;
+    if (!lk_shard_parse(lk_result_get_context(lead->result, "shard"), &shard, &shards))
+        return;
     bool present[LK_MOST_SHARDS + 1] = {false};
-    json_t *job;
-    json_array_foreach (jobs, index, job) {
+    LK_EACH_JOB (job, jobs) {
         if (!same_run(lead, job) ||
-            !lk_shard_parse(lk_job_context(job, "shard"), &shard, &(size_t){0}))
+            !lk_shard_parse(lk_result_get_context(job->result, "shard"), &shard, &(size_t){0}))
             continue;
-        if (index < first)
-            return true;
+        if (job < lead)
+            return;
         present[shard] = true;
-        passed += lk_job_count(job, LK_PASS);
+        passed += lk_result_count(job->result, LK_PASS);
     }
-    json_array_foreach (jobs, index, job)
-        if (passed && same_run(lead, job))
-            lk_job_accept_skip(job);
+    LK_EACH_JOB (job, jobs)
+        job->may_skip |= passed && same_run(lead, job);
     for (shard = 1; shard <= shards; shard++)
-        if (!present[shard] &&
-            json_array_append_new(missing, missing_check(lead, shard, shards)) != 0)
-            return false;
-    return true;
+        if (!present[shard])
+            add_missing(missing, lead, shard, shards);
 }
 
-lk_status lk_jobs_check_shards(json_t *jobs, lk_error *err)
+lk_status lk_jobs_check_shards(lk_jobs *jobs, lk_error *err)
 {
-    json_t *missing = json_array();
-    bool done = missing != NULL;
-    for (size_t i = 0; done && i < json_array_size(jobs); i++)
-        done = check_run(jobs, i, missing);
-    if (done && json_array_size(missing))
-        done = json_array_append_new(jobs, json_pack("{ss ss sO}", "job", "missing shards",
-                                                     "verdict", "fail", "checks", missing)) == 0;
-    json_decref(missing);
-    return done ? LK_OK : lk_fail(err, LK_ERR_MEMORY, "no host memory to check the shards");
+    static const char name[] = "missing shards";
+    lk_result *missing = lk_result_create("");
+    for (size_t i = 0; missing && i < jobs->count; i++)
+        check_run(jobs, &jobs->items[i], missing);
+    if (!missing || lk_result_count(missing, LK_FAIL))
+        return lk_jobs_add(jobs, missing, name, strlen(name), err);
+    lk_result_destroy(missing);
+    return LK_OK;
 }

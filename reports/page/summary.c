@@ -1,44 +1,40 @@
 /* The closing lines of a run in a terminal. */
 #include <lockstep/report.h>
 
-#include <lockstep/result_file.h>
-
-#include <jansson.h>
 #include <string.h>
 
-static void print_failure(const json_t *check, FILE *stream)
+static void print_failure(lk_check check, FILE *stream)
 {
-    const char *job = lk_json_text(check, "job");
-    fprintf(stream, "\nFAIL %s%s%s\n", job, *job ? ": " : "", lk_json_text(check, "name"));
-    for (const char *line = lk_json_text(check, "message"); *line;) {
+    const char *job = check.job;
+    fprintf(stream, "\nFAIL %s%s%s\n", job, *job ? ": " : "", check.name);
+    for (const char *line = check.message; *line;) {
         const size_t length = strcspn(line, "\n");
         fprintf(stream, "    %.*s\n", (int)length, line);
         line += length + (line[length] == '\n');
     }
-    if (*lk_json_text(check, "repeat"))
-        fprintf(stream, "    repeat: %s\n", lk_json_text(check, "repeat"));
+    if (*check.repeat)
+        fprintf(stream, "    repeat: %s\n", check.repeat);
 }
 
 /* A report's checks are counted by job, others by suite. Those of a group stand together. */
-static void print_groups(const json_t *checks, FILE *stream)
+static void print_groups(const lk_result *result, FILE *stream)
 {
-    const size_t count = json_array_size(checks);
-    const char *key = json_object_get(json_array_get(checks, 0), "job") ? "job" : "suite";
-    if (strcmp(lk_json_text(json_array_get(checks, 0), key),
-               lk_json_text(json_array_get(checks, count - 1), key)) == 0)
-        return;
-    fprintf(stream, "\n%-32s %7s %7s %7s %8s\n", key, "passed", "failed", "skipped", "seconds");
-    for (size_t next = 0; next < count;) {
-        const char *group = lk_json_text(json_array_get(checks, next), key);
+    lk_check check = lk_result_get_check(result, 0);
+    const bool by_job = *check.job;
+    for (bool first = true; check.name; first = false) {
+        const char *group = by_job ? check.job : check.suite;
         size_t counts[3] = {0};
         double seconds = 0.0;
-        for (; next < count; next++) {
-            const json_t *check = json_array_get(checks, next);
-            if (strcmp(lk_json_text(check, key), group) != 0)
-                break;
-            counts[lk_check_status_of(check)]++;
-            seconds += json_number_value(json_object_get(check, "seconds"));
+        for (; check.name && strcmp(by_job ? check.job : check.suite, group) == 0;
+             check = lk_result_get_check(result, check.index + 1)) {
+            counts[check.status]++;
+            seconds += check.seconds;
         }
+        if (first && !check.name)
+            return;
+        if (first)
+            fprintf(stream, "\n%-32s %7s %7s %7s %8s\n", by_job ? "job" : "suite", "passed",
+                    "failed", "skipped", "seconds");
         fprintf(stream, "%-32s %7zu %7zu %7zu %8.1f\n", group, counts[LK_PASS], counts[LK_FAIL],
                 counts[LK_SKIP], seconds);
     }
@@ -46,14 +42,12 @@ static void print_groups(const json_t *checks, FILE *stream)
 
 void lk_result_summary(lk_result *result, FILE *stream)
 {
-    json_t *checks = json_object_get(lk_result_json(result), "checks"), *check;
-    size_t index;
-    json_array_foreach (checks, index, check)
-        if (lk_check_status_of(check) == LK_FAIL)
+    LK_EACH_CHECK (check, result)
+        if (check.status == LK_FAIL)
             print_failure(check, stream);
-    print_groups(checks, stream);
-    if (*lk_json_text(lk_result_json(result), "error"))
-        fprintf(stream, "\nNot judged: %s", lk_json_text(lk_result_json(result), "error"));
+    print_groups(result, stream);
+    if (*lk_result_get_error(result))
+        fprintf(stream, "\nNot judged: %s", lk_result_get_error(result));
     else if (lk_result_count(result, LK_PASS) + lk_result_count(result, LK_FAIL) == 0)
         fputs("\nNothing was checked, so this is not a pass.", stream);
     fprintf(stream, "\n%zu passed, %zu failed, %zu skipped\n", lk_result_count(result, LK_PASS),

@@ -1,10 +1,8 @@
 #include <lockstep/result.h>
 
 #include <lockstep/file.h>
-#include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
-#include <jansson.h>
 #include <string.h>
 
 static void attribute(lk_text *xml, const char *name, const char *value)
@@ -29,17 +27,13 @@ static void test_case(lk_text *xml, const char *suite, const char *name, double 
     lk_text_printf(xml, "</%s></testcase>\n", element);
 }
 
-static const char *element_for(const char *status)
-{
-    if (strcmp(status, "pass") == 0)
-        return "system-out";
-    return strcmp(status, "skip") == 0 ? "skipped" : "failure";
-}
-
 lk_status lk_result_write_junit(lk_result *result, const char *path, lk_error *err)
 {
-    json_t *root = lk_result_json(result), *checks = json_object_get(root, "checks");
-    const char *suite = lk_json_text(root, "command"), *error = lk_json_text(root, "error");
+    static const char *const elements[] = {
+        [LK_PASS] = "system-out", [LK_FAIL] = "failure", [LK_SKIP] = "skipped"};
+    const char *suite = lk_result_get_command(result), *error = lk_result_get_error(result);
+    const size_t failed = lk_result_count(result, LK_FAIL),
+                 skipped = lk_result_count(result, LK_SKIP);
     /* A reader of JUnit sees only the cases, so what was not judged must be one of them. */
     const size_t errors = *error || lk_result_exit_code(result) > 1;
 
@@ -47,14 +41,11 @@ lk_status lk_result_write_junit(lk_result *result, const char *path, lk_error *e
     lk_text_printf(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite");
     attribute(&xml, "name", suite);
     lk_text_printf(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-                   json_array_size(checks) + errors, lk_result_count(result, LK_FAIL), errors,
-                   lk_result_count(result, LK_SKIP));
-    size_t index;
-    json_t *check;
-    json_array_foreach (checks, index, check)
-        test_case(&xml, json_object_get(check, "job") ? lk_json_text(check, "job") : suite,
-                  lk_json_text(check, "name"), json_number_value(json_object_get(check, "seconds")),
-                  element_for(lk_json_text(check, "status")), lk_json_text(check, "message"));
+                   lk_result_count(result, LK_PASS) + failed + skipped + errors, failed, errors,
+                   skipped);
+    LK_EACH_CHECK (check, result)
+        test_case(&xml, *check.job ? check.job : suite, check.name, check.seconds,
+                  elements[check.status], check.message);
     if (errors)
         test_case(&xml, suite, "verdict", 0.0, "error", *error ? error : "nothing was checked");
     lk_text_printf(&xml, "  </testsuite>\n</testsuites>\n");

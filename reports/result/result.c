@@ -1,18 +1,10 @@
-#include <lockstep/result.h>
+#include "result/model.h"
 
-#include <lockstep/file.h>
-#include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
-
-struct lk_result {
-    json_t *root;
-    size_t counts[3];
-    lk_status error;
-};
+#include <string.h>
 
 static const char *const status_names[] = {
     [LK_PASS] = "pass", [LK_FAIL] = "fail", [LK_SKIP] = "skip"};
@@ -45,6 +37,25 @@ json_t *lk_result_string(const char *text)
     json_t *string = valid.failed ? NULL : json_string(lk_text_string(&valid));
     lk_text_free(&valid);
     return string;
+}
+
+const char *lk_json_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+lk_check_status lk_check_status_of(const json_t *check)
+{
+    const char *status = lk_json_text(check, "status");
+    if (strcmp(status, "pass") == 0)
+        return LK_PASS;
+    return strcmp(status, "skip") == 0 ? LK_SKIP : LK_FAIL;
+}
+
+const char *lk_check_status_name(lk_check_status status)
+{
+    return status_names[status];
 }
 
 static json_t *LK_PRINTF(1, 0) formatted(const char *format, va_list args)
@@ -94,6 +105,103 @@ json_t *lk_result_finding(lk_result *result, const char *kind, const char *forma
     return append(result, "findings", json_pack("{ss so}", "kind", kind, "message", message));
 }
 
+static void set_text(lk_result *result, json_t *item, const char *key, const char *text)
+{
+    if (text && *text)
+        set(result, item, key, lk_result_string(text));
+}
+
+void lk_result_add_check(lk_result *result, lk_check check)
+{
+    json_t *item = lk_result_check(result, check.name, check.status, "%s", check.message);
+    set_text(result, item, "outcome", check.outcome);
+    set_text(result, item, "suite", check.suite);
+    set_text(result, item, "ran_on", check.ran_on);
+    if (check.seconds > 0)
+        set(result, item, "seconds", json_real(check.seconds));
+    set_text(result, item, "repeat", check.repeat);
+    set_text(result, item, "job", check.job);
+}
+
+lk_check lk_result_get_check(const lk_result *result, size_t index)
+{
+    const json_t *item = json_array_get(json_object_get(result->root, "checks"), index);
+    return (lk_check){item ? lk_json_text(item, "name") : NULL,
+                      lk_json_text(item, "message"),
+                      lk_check_status_of(item),
+                      lk_json_text(item, "repeat"),
+                      lk_json_text(item, "outcome"),
+                      lk_json_text(item, "suite"),
+                      lk_json_text(item, "ran_on"),
+                      lk_json_text(item, "job"),
+                      json_number_value(json_object_get(item, "seconds")),
+                      index};
+}
+
+void lk_result_add_finding(lk_result *result, lk_finding_entry finding)
+{
+    json_t *item = lk_result_finding(result, finding.kind, "%s", finding.message);
+    if (finding.count)
+        set(result, item, "count", json_integer((json_int_t)finding.count));
+    set_text(result, item, "point", finding.point);
+    set_text(result, item, "repeat", finding.repeat);
+    set_text(result, item, "host_code", finding.host_code);
+    set_text(result, item, "source", finding.source);
+}
+
+lk_finding_entry lk_result_get_finding(const lk_result *result, size_t index)
+{
+    const json_t *item = json_array_get(json_object_get(result->root, "findings"), index);
+    return (lk_finding_entry){item ? lk_json_text(item, "kind") : NULL,
+                              lk_json_text(item, "message"),
+                              lk_json_text(item, "source"),
+                              lk_json_text(item, "point"),
+                              lk_json_text(item, "repeat"),
+                              lk_json_text(item, "host_code"),
+                              (uint64_t)json_integer_value(json_object_get(item, "count")),
+                              index};
+}
+
+void lk_result_expect_findings(lk_result *result)
+{
+    if (!json_object_get(result->root, "findings"))
+        set(result, result->root, "findings", json_array());
+}
+
+void lk_result_allow_skip(lk_result *result)
+{
+    set(result, result->root, "may_skip", json_true());
+}
+
+double lk_result_get_metric(const lk_result *result, const char *name)
+{
+    const json_t *value = json_object_get(json_object_get(result->root, "metrics"), name);
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+const char *lk_result_next_metric(const lk_result *result, const char *name)
+{
+    json_t *metrics = json_object_get(result->root, "metrics");
+    return json_object_iter_key(
+        name ? json_object_iter_next(metrics, json_object_iter_at(metrics, name))
+             : json_object_iter(metrics));
+}
+
+const char *lk_result_get_context(const lk_result *result, const char *name)
+{
+    return lk_json_text(json_object_get(result->root, "context"), name);
+}
+
+const char *lk_result_get_command(const lk_result *result)
+{
+    return lk_json_text(result->root, "command");
+}
+
+const char *lk_result_get_error(const lk_result *result)
+{
+    return lk_json_text(result->root, "error");
+}
+
 void lk_result_metric(lk_result *result, const char *name, double value)
 {
     if (!isfinite(value))
@@ -124,8 +232,7 @@ void lk_result_exhibit(lk_result *result, const char *kind, const char *title, j
 void lk_result_error(lk_result *result, const lk_error *cause)
 {
     if (cause->status == LK_ERR_CHECK) {
-        lk_result_check(result, json_string_value(json_object_get(result->root, "command")),
-                        LK_FAIL, "%s", cause->message);
+        lk_result_check(result, lk_result_get_command(result), LK_FAIL, "%s", cause->message);
         return;
     }
     result->error = cause->status;
@@ -153,28 +260,9 @@ json_t *lk_result_json(lk_result *result)
     return result->root;
 }
 
-lk_status lk_result_write_json(lk_result *result, const char *path, lk_error *err)
-{
-    return lk_json_file_write(lk_result_json(result), 0, path, err);
-}
-
-lk_status lk_result_write_folder(lk_result *result, const char *folder, lk_error *err)
-{
-    lk_path path;
-    LK_TRY(lk_folder_create(folder, err));
-    LK_TRY(lk_path_format(&path, err, "%s/result.json", folder));
-    LK_TRY(lk_result_write_json(result, path.text, err));
-    LK_TRY(lk_path_format(&path, err, "%s/junit.xml", folder));
-    return lk_result_write_junit(result, path.text, err);
-}
-
 void lk_result_print(lk_result *result, FILE *stream)
 {
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(result->root, "checks"), index, check) {
-        const char *message = json_string_value(json_object_get(check, "message"));
-        fprintf(stream, "%s  %s%s%s\n", json_string_value(json_object_get(check, "status")),
-                json_string_value(json_object_get(check, "name")), *message ? ": " : "", message);
-    }
+    LK_EACH_CHECK (check, result)
+        fprintf(stream, "%s  %s%s%s\n", status_names[check.status], check.name,
+                *check.message ? ": " : "", check.message);
 }

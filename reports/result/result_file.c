@@ -1,9 +1,9 @@
-#include <lockstep/result_file.h>
+#include "result/model.h"
 
 #include <lockstep/file.h>
 #include <lockstep/input.h>
 
-#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { JSON_FILE_LIMIT = 1 << 30 };
@@ -32,20 +32,6 @@ lk_status lk_json_file_write(const json_t *root, size_t flags, const char *path,
     }
     fputc('\n', output.stream);
     return lk_output_commit(&output, err);
-}
-
-const char *lk_json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-lk_check_status lk_check_status_of(const json_t *check)
-{
-    const char *status = lk_json_text(check, "status");
-    if (strcmp(status, "pass") == 0)
-        return LK_PASS;
-    return strcmp(status, "skip") == 0 ? LK_SKIP : LK_FAIL;
 }
 
 static lk_status check_result(json_t *root, const char *path, lk_error *err)
@@ -92,6 +78,24 @@ lk_status lk_result_file_read(const char *path, json_t **root, lk_error *err)
     return status;
 }
 
+lk_status lk_result_read(const char *path, lk_result **out, lk_error *err)
+{
+    json_t *root;
+    *out = NULL;
+    LK_TRY(lk_result_file_read(path, &root, err));
+    lk_result *result = *out = calloc(1, sizeof *result);
+    if (!result) {
+        json_decref(root);
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for %s", path);
+    }
+    result->root = root;
+    LK_EACH_CHECK (check, result)
+        result->counts[check.status]++;
+    if (strcmp(lk_json_text(root, "verdict"), "error") == 0)
+        result->error = LK_ERR_UNAVAILABLE;
+    return LK_OK;
+}
+
 static void name_source(json_t *item, const char *source)
 {
     if (!json_object_get(item, "source"))
@@ -123,4 +127,19 @@ void lk_result_adopt(lk_result *result, json_t *other, const char *source)
         name_source(copy, source);
         lk_result_exhibit(result, lk_json_text(item, "kind"), lk_json_text(item, "title"), copy);
     }
+}
+
+lk_status lk_result_write_json(lk_result *result, const char *path, lk_error *err)
+{
+    return lk_json_file_write(lk_result_json(result), 0, path, err);
+}
+
+lk_status lk_result_write_folder(lk_result *result, const char *folder, lk_error *err)
+{
+    lk_path path;
+    LK_TRY(lk_folder_create(folder, err));
+    LK_TRY(lk_path_format(&path, err, "%s/result.json", folder));
+    LK_TRY(lk_result_write_json(result, path.text, err));
+    LK_TRY(lk_path_format(&path, err, "%s/junit.xml", folder));
+    return lk_result_write_junit(result, path.text, err);
 }

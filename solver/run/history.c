@@ -4,8 +4,6 @@
 #include <lockstep/csv_writer.h>
 #include <lockstep/file.h>
 
-#include <jansson.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,29 +42,19 @@ lk_status lk_history_write(const lk_history *history, const char *path, lk_error
     return lk_output_commit(&output, err);
 }
 
-static json_t *thinned_column(const lk_history *history, size_t column)
-{
-    const size_t stride = (history->rows + CHART_POINTS - 1) / CHART_POINTS;
-    json_t *points = json_array();
-    for (size_t row = (history->rows - 1) % stride; row < history->rows; row += stride) {
-        const double value = history->values[row * history->columns + column];
-        json_array_append_new(points, isfinite(value) ? json_real(value) : json_null());
-    }
-    return points;
-}
-
 void lk_history_exhibit(const lk_history *history, size_t first, size_t count, const char *title,
                         lk_result *result)
 {
     if (!history->rows)
         return;
-    json_t *lines = json_object();
+    const size_t every = (history->rows + CHART_POINTS - 1) / CHART_POINTS;
+    const size_t points = (history->rows - 1) / every + 1, stride = every * history->columns;
+    const double *row = history->values + (history->rows - 1) % every * history->columns;
+    lk_exhibit *series =
+        lk_result_series(result, title, history->column_names[LK_HISTORY_TIME_COLUMN],
+                         row + LK_HISTORY_TIME_COLUMN, points, stride);
     for (size_t column = first; column < first + count; column++)
-        json_object_set_new(lines, history->column_names[column], thinned_column(history, column));
-    lk_result_exhibit(result, "series", title,
-                      json_pack("{s:s, s:o, s:o}", "x_label",
-                                history->column_names[LK_HISTORY_TIME_COLUMN], "x",
-                                thinned_column(history, LK_HISTORY_TIME_COLUMN), "lines", lines));
+        lk_exhibit_line(series, history->column_names[column], row + column, points, stride);
 }
 
 void lk_history_free(lk_history *history)

@@ -127,20 +127,19 @@ static void check_expectation(const lk_run_state *run, const lk_expectation *exp
                               lk_result *result)
 {
     const uint64_t case_steps = run->simulation->settings.steps;
-    const json_t *metric =
-        json_object_get(json_object_get(lk_result_json(result), "metrics"), expected->metric);
+    const double found = lk_result_get_metric(result, expected->metric);
     if (run->steps < case_steps) {
         lk_result_check(result, expected->metric, LK_SKIP,
                         "the run ended at step %" PRIu64 ", before the case's %" PRIu64, run->steps,
                         case_steps);
         return;
     }
-    if (!metric) {
+    if (isnan(found)) {
         lk_result_check(result, expected->metric, LK_FAIL,
                         "expected %.6g, but the run gave no such metric", expected->value);
         return;
     }
-    const double found = json_number_value(metric), error = found - expected->value;
+    const double error = found - expected->value;
     const double scale = expected->value != 0 ? 100 / fabs(expected->value) : 1;
     const char *unit = expected->value != 0 ? "%" : "";
     lk_result_check(result, expected->metric,

@@ -4,10 +4,8 @@
 #include <lockstep/faults.h>
 #include <lockstep/gate.h>
 #include <lockstep/process.h>
-#include <lockstep/result_file.h>
 #include <lockstep/text.h>
 
-#include <jansson.h>
 #include <string.h>
 
 #define PLANTED(name, variant)                                                                     \
@@ -22,11 +20,6 @@ static lk_result *fresh_result(void)
     latest = lk_result_create("mock");
     assert_non_null(latest);
     return latest;
-}
-
-static const json_t *listed(const char *key)
-{
-    return json_object_get(lk_result_json(latest), key);
 }
 
 static void run_with(const planted_bug *bug, const char *variant, lk_mock_run run)
@@ -49,12 +42,10 @@ static void sweep(const planted_bug *bug, const char *variant)
 
 static void assert_clean(void)
 {
-    size_t i;
-    const json_t *check;
-    json_array_foreach (listed("checks"), i, check)
-        lk_assert(lk_check_status_of(check) == LK_PASS, "the correct program: %s: %s",
-                  lk_json_text(check, "name"), lk_json_text(check, "message"));
-    assert_int_equal(json_array_size(listed("findings")), 0);
+    LK_EACH_CHECK (check, latest)
+        lk_assert(check.status == LK_PASS, "the correct program: %s: %s", check.name,
+                  check.message);
+    assert_null(lk_result_get_finding(latest, 0).kind);
     assert_int_equal(lk_result_exit_code(latest), 0);
 }
 
@@ -66,23 +57,21 @@ static bool names_all(const char *message, const planted_bug *bug)
     return true;
 }
 
-static const json_t *assert_found(const planted_bug *bug)
+static lk_finding_entry assert_found(const planted_bug *bug)
 {
-    size_t i;
-    const json_t *finding, *first = json_array_get(listed("findings"), 0);
-    lk_assert(first, "the planted %s was missed", bug->kind);
+    const lk_finding_entry first = lk_result_get_finding(latest, 0);
+    lk_assert(first.kind, "the planted %s was missed", bug->kind);
     assert_int_equal(lk_result_exit_code(latest), 1);
-    json_array_foreach (listed("findings"), i, finding)
-        if (strcmp(lk_json_text(finding, "kind"), bug->kind) == 0 &&
-            names_all(lk_json_text(finding, "message"), bug))
+    LK_EACH_FINDING (finding, latest)
+        if (strcmp(finding.kind, bug->kind) == 0 && names_all(finding.message, bug))
             return finding;
     lk_gate_fail("expected a %s that names \"%s\" and the rest, found %s: %s", bug->kind,
-                 bug->words[0], lk_json_text(first, "kind"), lk_json_text(first, "message"));
+                 bug->words[0], first.kind, first.message);
 }
 
-static void note(const planted_bug *bug, const json_t *finding)
+static void note(const planted_bug *bug, lk_finding_entry finding)
 {
-    lk_gate_note("%s: %s", bug->kind, lk_json_text(finding, "message"));
+    lk_gate_note("%s: %s", bug->kind, finding.message);
 }
 
 void bug_is_found(void **state)
@@ -92,9 +81,9 @@ void bug_is_found(void **state)
     run_plainly(bug, "correct", (lk_mock_options){.strict = true});
     assert_clean();
     run_plainly(bug, "bug", (lk_mock_options){.threads = 1});
-    snprintf(message, sizeof message, "%s", lk_json_text(assert_found(bug), "message"));
+    snprintf(message, sizeof message, "%s", assert_found(bug).message);
     run_plainly(bug, "bug", (lk_mock_options){.threads = 4});
-    assert_string_equal(lk_json_text(assert_found(bug), "message"), message);
+    assert_string_equal(assert_found(bug).message, message);
     note(bug, assert_found(bug));
 }
 
@@ -106,8 +95,8 @@ void bug_is_swept_up(void **state)
     run_plainly(bug, "bug", (lk_mock_options){.strict = true});
     assert_clean();
     sweep(bug, "bug");
-    const json_t *finding = assert_found(bug);
-    assert_string_equal(lk_json_text(finding, "point"), bug->point);
+    const lk_finding_entry finding = assert_found(bug);
+    assert_string_equal(finding.point, bug->point);
     note(bug, finding);
 }
 
@@ -133,8 +122,7 @@ void program_recovers(void **state)
 {
     sweep(*state, "correct");
     assert_clean();
-    const json_t *recovered = json_object_get(listed("metrics"), "recovered_runs");
-    assert_int_equal(json_integer_value(recovered), 1);
+    assert_true(lk_result_get_metric(latest, "recovered_runs") == 1);
 }
 
 void only_strict_objects(void **state)
@@ -149,7 +137,7 @@ void program_is_clean_on_three_devices(void **state)
 {
     run_plainly(*state, "correct", (lk_mock_options){.strict = true, .devices = 3});
     assert_clean();
-    assert_int_equal(json_integer_value(json_object_get(listed("metrics"), "launches")), 1 + 3);
+    assert_true(lk_result_get_metric(latest, "launches") == 1 + 3);
 }
 
 void twins_pass_in_one_process(void **state)

@@ -4,7 +4,6 @@
 #include <lockstep/random.h>
 #include <lockstep/timing_compare.h>
 
-#include <jansson.h>
 #include <math.h>
 
 enum { SEED = 1, BENCHMARKS = 50, SUITES = 600 };
@@ -86,18 +85,16 @@ void regression_gate_keeps_its_error_rates(void **state)
     static const setting settings[] = {{3, 0.01},  {3, 0.05},  {3, 0.2},
                                        {10, 0.01}, {10, 0.05}, {10, 0.2}};
     rates all[LK_COUNT(settings)];
-    json_t *rows = json_array();
+    lk_exhibit *rows =
+        lk_result_table(lk_gate_result(), "Error rates of timing compare",
+                        "Repeats|Noise (%)|Interval covers (%)|Unchanged suite fails (%)|"
+                        "Unchanged suite passes (%)|Slowdown passes (%)|Slowdown fails (%)");
     for (size_t i = 0; i < LK_COUNT(settings); i++) {
         const rates r = all[i] = simulate(settings[i], false);
-        (void)json_array_append_new(
-            rows, json_pack("[iffffff]", settings[i].repeats, 100 * settings[i].noise, r.covered,
-                            r.suite_fails, r.suite_passes, r.slowdown_passes, r.slowdown_fails));
+        lk_exhibit_row(rows, "uffffff", (uint64_t)settings[i].repeats, 100 * settings[i].noise,
+                       r.covered, r.suite_fails, r.suite_passes, r.slowdown_passes,
+                       r.slowdown_fails);
     }
-    lk_result_exhibit(lk_gate_result(), "table", "Error rates of timing compare",
-                      json_pack("{s[sssssss] so}", "columns", "Repeats", "Noise (%)",
-                                "Interval covers (%)", "Unchanged suite fails (%)",
-                                "Unchanged suite passes (%)", "Slowdown passes (%)",
-                                "Slowdown fails (%)", "rows", rows));
     for (size_t i = 0; i < LK_COUNT(settings); i++)
         lk_assert(acceptable(all[i]),
                   "seed %d, %d repeats, noise %g: %.1f%% covered, %.1f%% of unchanged suites "

@@ -2,9 +2,7 @@
 
 #include <lockstep/file.h>
 #include <lockstep/input.h>
-#include <lockstep/result_file.h>
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -19,22 +17,15 @@ void start_verdict(void)
     lk_assert(verdict, "no memory for a result");
 }
 
-static const json_t *part(const char *key)
-{
-    return json_object_get(lk_result_json(verdict), key);
-}
-
 void assert_check(const char *name, lk_check_status status, const char *words)
 {
-    size_t index;
-    const json_t *check;
-    json_array_foreach (part("checks"), index, check) {
-        const char *message = lk_json_text(check, "message");
-        if (strcmp(lk_json_text(check, "name"), name) != 0)
+    LK_EACH_CHECK (check, verdict) {
+        const char *message = check.message;
+        if (strcmp(check.name, name) != 0)
             continue;
-        lk_assert(lk_check_status_of(check) == status && strstr(message, words),
+        lk_assert(check.status == status && strstr(message, words),
                   "expected another status or \"%s\" of %s: %s, %s", words, name,
-                  lk_json_text(check, "status"), message);
+                  lk_check_status_name(check.status), message);
         return;
     }
     lk_gate_fail("the verdict has no check \"%s\"", name);
@@ -42,19 +33,17 @@ void assert_check(const char *name, lk_check_status status, const char *words)
 
 void assert_finding(const char *words)
 {
-    size_t index;
-    const json_t *finding;
-    json_array_foreach (part("findings"), index, finding)
-        if (strstr(lk_json_text(finding, "message"), words))
+    LK_EACH_FINDING (finding, verdict)
+        if (strstr(finding.message, words))
             return;
-    lk_gate_fail("none of the %zu findings holds \"%s\"", index, words);
+    lk_gate_fail("no finding holds \"%s\"", words);
 }
 
 void assert_metric(const char *name, double want)
 {
-    const json_t *got = json_object_get(part("metrics"), name);
-    lk_assert(got && fabs(json_number_value(got) - want) <= 1e-12 * fabs(want),
-              "expected %s to be %.15g, found %.15g", name, want, json_number_value(got));
+    const double got = lk_result_get_metric(verdict, name);
+    lk_assert(fabs(got - want) <= 1e-12 * fabs(want), "expected %s to be %.15g, found %.15g", name,
+              want, got);
 }
 
 const char *edited(const char *fixture, const char *name, const char *old, const char *replacement)

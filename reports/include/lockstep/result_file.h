@@ -20,6 +20,9 @@ const char *lk_json_text(const struct json_t *object, const char *key);
  * checks contradict. The caller releases `*root`. */
 lk_status lk_result_file_read(const char *path, struct json_t **root, lk_error *err);
 
+/* The same, as a result; release it with lk_result_destroy. On failure *out is NULL. */
+lk_status lk_result_read(const char *path, lk_result **out, lk_error *err);
+
 /* The status of one of the "checks" of a result. */
 lk_check_status lk_check_status_of(const struct json_t *check);
 

@@ -22,9 +22,6 @@ typedef struct {
     char message[2400]; /* every kind, and the gravest in full */
 } lk_judgement;
 
-/* Gives the result a list of findings, so that it has one even if it stays empty. */
-void lk_result_expect_findings(lk_result *result);
-
 /* Adds the mock's findings to `result`, and those that only the parent can see: a crash, a hang,
  * memory still owned at an _exit, and success in spite of a failed copy, launch or wait. */
 lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result);

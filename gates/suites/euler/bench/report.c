@@ -1,9 +1,6 @@
 /* The benchmark's times, for a person and for the result. */
 #include "euler_bench_private.h"
 
-#include <lockstep/result_file.h>
-
-#include <jansson.h>
 #include <math.h>
 
 /* Ranks that share a GPU disturb each other's copies, and the plan then gives no bytes. */
@@ -73,7 +70,7 @@ static void print_time(FILE *stream, const char *kind, lk_spread time, double vo
 }
 
 static void report_trial(const lk_euler_bench *bench, const lk_bench_record *record, size_t index,
-                         lk_result *result, json_t *rows, FILE *stream)
+                         lk_result *result, lk_exhibit *rows, FILE *stream)
 {
     const lk_bench_variant *variant = &bench->plan.variants[index];
     const trial *t = &bench->trials[index];
@@ -96,10 +93,9 @@ static void report_trial(const lk_euler_bench *bench, const lk_bench_record *rec
             print_time(stream, kinds[i], times[i], variant->work, share);
         }
     }
-    json_array_append_new(rows, json_pack("[sIsff]", name, (json_int_t)t->patches,
-                                          variant->on_host ? "host CPU" : record->target.name,
-                                          times[0].median * 1e9 / variant->work,
-                                          times[1].median * 1e9 / variant->work));
+    lk_exhibit_row(rows, "susff", name, (uint64_t)t->patches,
+                   variant->on_host ? "host CPU" : record->target.name,
+                   times[0].median * 1e9 / variant->work, times[1].median * 1e9 / variant->work);
 }
 
 static void print_heading(const lk_euler_bench *bench, size_t patches, bool with_ceiling,
@@ -116,7 +112,7 @@ static void print_heading(const lk_euler_bench *bench, size_t patches, bool with
 }
 
 static void report_batch(const lk_euler_bench *bench, const lk_bench_record *record, size_t patches,
-                         lk_result *result, json_t *rows, FILE *stream)
+                         lk_result *result, lk_exhibit *rows, FILE *stream)
 {
     if (stream)
         print_heading(bench, patches, has_ceiling(bench, record), stream);
@@ -158,12 +154,9 @@ static void print_setting(const lk_euler_bench *bench, const lk_bench_record *re
 static void print_verdict(const lk_euler_bench *bench, lk_result *result, FILE *stream)
 {
     fputc('\n', stream);
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(lk_result_json(result), "checks"), index, check)
-        if (lk_check_status_of(check) == LK_FAIL)
-            fprintf(stream, "FAIL  %s: %s\n", lk_json_text(check, "name"),
-                    lk_json_text(check, "message"));
+    LK_EACH_CHECK (check, result)
+        if (check.status == LK_FAIL)
+            fprintf(stream, "FAIL  %s: %s\n", check.name, check.message);
     const size_t failed = lk_result_count(result, LK_FAIL);
     if (failed)
         fprintf(stream, "%zu of %zu checks failed\n", failed,
@@ -185,12 +178,11 @@ void lk_euler_bench_report(const lk_euler_bench *bench, const lk_bench_record *r
         if (stream)
             fprintf(stream, "%s: %s on %s\n", name, report->device, report->machine);
     }
-    json_t *rows = json_array();
+    lk_exhibit *rows =
+        lk_result_table(result, "Euler patch kernels",
+                        "variant|patches|timed on|compute, ns a volume|launch, ns a volume");
     for (size_t b = 0; b < LK_EULER_MAX_BATCHES && bench->settings.patches[b]; b++)
         report_batch(bench, record, bench->settings.patches[b], result, rows, stream);
-    lk_result_exhibit(result, "table", "Euler patch kernels",
-                      json_pack("{s[sssss]so}", "columns", "variant", "patches", "timed on",
-                                "compute, ns a volume", "launch, ns a volume", "rows", rows));
     if (stream)
         print_verdict(bench, result, stream);
 }

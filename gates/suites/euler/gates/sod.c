@@ -4,7 +4,6 @@
  * No wave reaches either end by then. */
 #include "suite.h"
 
-#include <jansson.h>
 #include <math.h>
 
 static const lk_gas left = {1, 0, 1}, right = {0.125, 0, 0.1};
@@ -98,15 +97,17 @@ static findings examine(const tube *t, const lk_array *state)
 static void exhibit(const tube *t, const lk_array *state)
 {
     const lk_riemann exact = exact_solution();
-    json_t *x = json_array(), *got = json_array(), *want = json_array();
+    double points[t->cells][3];
     for (int cell = 0; cell < t->cells; cell++) {
-        json_array_append_new(x, json_real((cell + 0.5) / t->cells));
-        json_array_append_new(got, json_real(gas_at(t, state, cell).density));
-        json_array_append_new(want, json_real(exact_density(&exact, t, cell)));
+        points[cell][0] = (cell + 0.5) / t->cells;
+        points[cell][1] = gas_at(t, state, cell).density;
+        points[cell][2] = exact_density(&exact, t, cell);
     }
-    lk_result_exhibit(
-        lk_gate_result(), "series", "Sod's shock tube: density at t = 0.2",
-        json_pack("{sssos{soso}}", "x_label", "x", "x", x, "lines", "Rusanov", got, "exact", want));
+    const size_t count = (size_t)t->cells;
+    lk_exhibit *series = lk_result_series(lk_gate_result(), "Sod's shock tube: density at t = 0.2",
+                                          "x", *points, count, 3);
+    lk_exhibit_line(series, "Rusanov", *points + 1, count, 3);
+    lk_exhibit_line(series, "exact", *points + 2, count, 3);
 }
 
 static findings run_tube(tube t, lk_device *device, bool show)

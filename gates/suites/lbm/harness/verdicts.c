@@ -3,9 +3,7 @@
 #include "rig.h"
 
 #include <lockstep/clock.h>
-#include <lockstep/result_file.h>
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,13 +12,11 @@ static void assert_failure(const bench_rig *rig, const char *name, const char *w
     assert_false(rig->record.valid);
     assert_int_equal(lk_result_exit_code(rig->result), 1);
     assert_int_equal(lk_result_count(rig->result, LK_FAIL), 1);
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(lk_result_json(rig->result), "checks"), index, check) {
-        if (lk_check_status_of(check) != LK_FAIL)
+    LK_EACH_CHECK (check, rig->result) {
+        if (check.status != LK_FAIL)
             continue;
-        const char *message = lk_json_text(check, "message");
-        assert_string_equal(lk_json_text(check, "name"), name);
+        const char *message = check.message;
+        assert_string_equal(check.name, name);
         lk_assert(strstr(message, words), "expected \"%s\" in: %s", words, message);
     }
     assert_int_equal(rig->record.figure_count, 0);

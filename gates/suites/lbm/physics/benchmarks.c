@@ -5,6 +5,7 @@
 #include <lockstep/lbm_oracle.h>
 #include <lockstep/lbm_run.h>
 #include <lockstep/result_file.h>
+#include <math.h>
 
 #include <jansson.h>
 #include <string.h>
@@ -19,9 +20,8 @@ static lk_result *run_case(const char *path, const char *folder)
         lk_lbm_simulate(path, lk_gate_on_gpu() ? NULL : lk_lbm_oracle, &simulation, LK_ERR));
     lk_assert_ok(lk_run(&simulation, &(lk_run_options){.case_path = path, .folder = folder}, result,
                         LK_ERR));
-    const json_t *health = json_array_get(json_object_get(lk_result_json(result), "checks"), 0);
-    lk_assert(lk_check_status_of(health) == LK_PASS, "%s: %s", path,
-              lk_json_text(health, "message"));
+    const lk_check health = lk_result_get_check(result, 0);
+    lk_assert(health.status == LK_PASS, "%s: %s", path, health.message);
     lk_assert(simulation.settings.expectation_count > 0, "%s expects nothing", path);
     assert_int_equal(lk_result_count(result, LK_PASS) + lk_result_count(result, LK_FAIL),
                      1 + simulation.settings.expectation_count);
@@ -49,12 +49,9 @@ static const char *altered_case(const char *path, const char *changes)
 /* The run gave the metric, and it was outside its limit. */
 static bool misses(lk_result *result, const char *metric)
 {
-    size_t index;
-    json_t *whole = lk_result_json(result), *check;
-    json_array_foreach (json_object_get(whole, "checks"), index, check)
-        if (strcmp(lk_json_text(check, "name"), metric) == 0)
-            return lk_check_status_of(check) == LK_FAIL &&
-                   json_object_get(json_object_get(whole, "metrics"), metric);
+    LK_EACH_CHECK (check, result)
+        if (strcmp(check.name, metric) == 0)
+            return check.status == LK_FAIL && !isnan(lk_result_get_metric(result, metric));
     return false;
 }
 
@@ -66,12 +63,10 @@ void benchmark_is_met(void **state)
     const char *path = lk_gate_fixture(relative.text);
 
     lk_result *result = run_case(path, lk_gate_scratch("run"));
-    size_t index;
-    json_t *check;
-    json_array_foreach (json_object_get(lk_result_json(result), "checks"), index, check) {
-        const char *name = lk_json_text(check, "name"), *message = lk_json_text(check, "message");
-        lk_assert(lk_check_status_of(check) == LK_PASS, "%s: %s is %s", study->file, name, message);
-        if (index > 0)
+    LK_EACH_CHECK (check, result) {
+        const char *name = check.name, *message = check.message;
+        lk_assert(check.status == LK_PASS, "%s: %s is %s", study->file, name, message);
+        if (check.index > 0)
             lk_gate_note("%s %s", name, message);
     }
     lk_result_adopt(lk_gate_result(), lk_result_json(result), study->file);

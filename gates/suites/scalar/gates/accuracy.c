@@ -1,7 +1,6 @@
 /* The solver against exact values. The negative controls make a staircase of the wall. */
 #include "suite.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -40,19 +39,19 @@ static lk_status judge_study(const study *errors, lk_error *err)
 
 static void exhibit(const char *title, const study *studies, size_t count)
 {
-    json_t *columns = json_pack("[s]", "relative error"), *rows = json_array();
+    lk_text columns = {0};
+    lk_text_printf(&columns, "relative error");
     for (size_t k = 0; k < studies->count; k++)
-        json_array_append_new(columns, json_sprintf("R/h = %d", studies->radius[k]));
-    json_array_append_new(columns, json_string("order"));
+        lk_text_printf(&columns, "|R/h = %d", studies->radius[k]);
+    lk_text_printf(&columns, "|order");
+    lk_exhibit *table = lk_result_table(lk_gate_result(), title, lk_text_string(&columns));
+    lk_text_free(&columns);
     for (const study *errors = studies; errors < studies + count; errors++) {
-        json_t *row = json_pack("[s]", errors->subject);
+        lk_exhibit_row(table, "s", errors->subject);
         for (size_t k = 0; k < errors->count; k++)
-            json_array_append_new(row, json_real(errors->error[k]));
-        json_array_append_new(row, json_real(order_of(errors)));
-        json_array_append_new(rows, row);
+            lk_exhibit_cells(table, "f", errors->error[k]);
+        lk_exhibit_cells(table, "f", order_of(errors));
     }
-    lk_result_exhibit(lk_gate_result(), "table", title,
-                      json_pack("{s:o, s:o}", "columns", columns, "rows", rows));
 }
 
 /* Where the centre lies within its cell. */
