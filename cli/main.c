@@ -2,27 +2,26 @@
 #include "manual.h"
 #include "options.h"
 
+#include <internal/solver.h>
 #include <lockstep/device_choice.h>
 #include <lockstep/file.h>
 #include <lockstep/text.h>
-#include <lockstep/version.h>
 
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
-#include <time.h>
 
 #define LK_COMMAND(name) extern const lk_command name;
 #include "command_list.h"
 #undef LK_COMMAND
 #define LK_COMMAND(name) &(name),
-static const lk_command *const commands[] = {
+/* With room for the benchmarks of the solvers; it ends with NULL. */
+static const lk_command *commands[128] = {
 #include "command_list.h" /* NOLINT(readability-duplicate-include): a second expansion */
     NULL};
 
 static const char *json_path, *junit_path, *out_folder;
-static bool wants_help, has_verdict = true;
+static bool wants_help;
 
 static const lk_option common_options[] = {
     {"--json", "FILE", OPTION_TEXT, &json_path, .help = "write the result as JSON"},
@@ -32,12 +31,6 @@ static const lk_option common_options[] = {
     {"--help", NULL, OPTION_FLAG, &wants_help, .help = "show this text"},
     {"-h", NULL, OPTION_FLAG, &wants_help, .help = "the same"},
     {0}};
-
-void lk_invocation_no_verdict(lk_invocation *call)
-{
-    (void)call;
-    has_verdict = false;
-}
 
 /* How many of the words in `args` spell the command's name; 0 if they do not. */
 static size_t match(const lk_command *command, char **args)
@@ -109,18 +102,6 @@ static lk_status check_operands(const lk_command *command, const lk_invocation *
     return LK_OK;
 }
 
-static void record_origin(lk_result *result)
-{
-    struct utsname system;
-    if (uname(&system) == 0)
-        lk_result_context(result, "host", "%s", system.nodename);
-    const time_t now = time(NULL);
-    char date[32];
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
-    lk_result_context(result, "date", "%s", date);
-    lk_result_context(result, "commit", "%s", lk_commit());
-}
-
 /* A place that cannot be written does not keep the result from the others. */
 static bool write_result(const char *command, const lk_invocation *call, const char *already_said)
 {
@@ -131,7 +112,7 @@ static bool write_result(const char *command, const lk_invocation *call, const c
                   {json_path, lk_result_write_json},
                   {junit_path, lk_result_write_junit}};
     if (json_path || call->out)
-        record_origin(call->result);
+        lk_record_origin(call->result);
     bool written = true;
     for (size_t i = 0; i < LK_COUNT(places); i++) {
         lk_error err;
@@ -143,21 +124,6 @@ static bool write_result(const char *command, const lk_invocation *call, const c
             fprintf(stderr, "lockstep %s: %s\n", command, err.message);
     }
     return written;
-}
-
-lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err)
-{
-    if (!call->out)
-        return LK_OK;
-    lk_result *unfinished = lk_result_create(lk_result_get_command(call->result));
-    if (!unfinished)
-        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a result");
-    lk_result_context(unfinished, "repeat", "%s", lk_result_get_context(call->result, "repeat"));
-    lk_result_error(unfinished, &(lk_error){LK_ERR_STATE, "it was started and has not finished"});
-    record_origin(unfinished);
-    const lk_status status = lk_result_write_folder(unfinished, call->out, err);
-    lk_result_destroy(unfinished);
-    return status;
 }
 
 static bool names_a_result(const lk_command *command, char *const *arg)
@@ -219,7 +185,7 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
         fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
         lk_result_error(call->result, &err);
     }
-    if (!has_verdict)
+    if (call->no_verdict)
         return lk_status_exit_code(err.status);
     if (err.status == LK_ERR_ARGUMENT && call->guards_out)
         call->out = NULL;
@@ -228,8 +194,25 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
     return code || written ? code : lk_status_exit_code(LK_ERR_IO);
 }
 
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(const lk_command *const *)a)->name, (*(const lk_command *const *)b)->name);
+}
+
+static void add_benchmarks(void)
+{
+    size_t count = 0;
+    while (commands[count])
+        count++;
+    for (const lk_solver *const *solver = lk_solvers; *solver; solver++)
+        for (size_t i = 0; i < LK_COUNT((*solver)->benchmarks) && (*solver)->benchmarks[i]; i++)
+            commands[count++] = (*solver)->benchmarks[i];
+    qsort((void *)commands, count, sizeof(const lk_command *), by_name);
+}
+
 int main(int argc, char **argv)
 {
+    add_benchmarks();
     for (const lk_command *const *command = commands; *command; command++) {
         const size_t words = match(*command, argv + 1);
         if (!words)

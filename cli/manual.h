@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_CLI_MANUAL_H
 #define LOCKSTEP_CLI_MANUAL_H
 
-#include "command.h"
+#include <internal/command.h>
 
 /* Prints lockstep(1) as roff. `commands` ends with NULL. */
 void lk_manual_print(const lk_command *const *commands, const lk_option *common_options);

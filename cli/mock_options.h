@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_CLI_MOCK_OPTIONS_H
 #define LOCKSTEP_CLI_MOCK_OPTIONS_H
 
-#include "command.h"
+#include <internal/command.h>
 
 #include <lockstep/mock_run.h>
 #include <lockstep/text.h>

@@ -2,23 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-/* The option that `arg` names. `*attached` is its value in "--name=value" or "-j4", else NULL. */
-static const lk_option *find(const lk_option *const tables[OPTION_TABLES], const char *arg,
-                             const char **attached)
-{
-    const bool is_long = arg[1] == '-';
-    const size_t length = is_long ? strcspn(arg, "=") : 2;
-    *attached = arg[length] ? arg + length + is_long : NULL;
-    for (size_t table = 0; table < OPTION_TABLES; table++)
-        for (const lk_option *option = tables[table]; option && option->name; option++)
-            if (strlen(option->name) == length && strncmp(option->name, arg, length) == 0)
-                return option;
-    return NULL;
-}
+enum { FIRST_LONG = 128, MOST_OPTIONS = 256 }; /* a letter is its own code */
 
 static lk_status store_number(const lk_option *option, const char *value, lk_error *err)
 {
@@ -77,9 +66,48 @@ static lk_status store(const lk_option *option, const char *value, lk_error *err
                                          : store_number(option, value, err);
 }
 
+typedef struct {
+    const lk_option *all[MOST_OPTIONS];
+    struct option longs[MOST_OPTIONS + 1];
+    char letters[2 * MOST_OPTIONS + 3];
+} getopt_tables;
+
+static void translate(const lk_option *const tables[OPTION_TABLES], getopt_tables *out)
+{
+    *out = (getopt_tables){.letters = "+:"};
+    size_t longs = 0;
+    for (size_t table = 0; table < OPTION_TABLES; table++)
+        for (const lk_option *option = tables[table]; option && option->name; option++) {
+            const bool has_value = option->type != OPTION_FLAG;
+            const int code = option->name[1] == '-' ? FIRST_LONG + (int)longs : option->name[1];
+            out->all[code] = option;
+            if (code >= FIRST_LONG)
+                out->longs[longs++] =
+                    (struct option){option->name + 2,
+                                    has_value ? required_argument : optional_argument, NULL, code};
+            else
+                strncat(out->letters, (char[]){(char)code, has_value ? ':' : 0}, 2);
+        }
+}
+
+/* One option at a time, since a negative number is an operand and an abbreviation is unknown. */
+static lk_status take_option(const getopt_tables *known, char ***arg, lk_error *err)
+{
+    char *words[] = {"", (*arg)[0], (*arg)[1], NULL};
+    optind = 0;
+    const int code = getopt_long(words[2] ? 3 : 2, words, known->letters, known->longs, NULL);
+    const lk_option *option = known->all[code == ':' ? optopt : code];
+    if (!option || optind == 1 || strncmp(words[1], option->name, strlen(option->name)) != 0)
+        return lk_fail(err, LK_ERR_ARGUMENT, "unknown option %s", words[1]);
+    *arg += optind - 2;
+    return store(option, code == ':' ? NULL : optarg, err);
+}
+
 lk_status lk_options_parse(const lk_option *const tables[OPTION_TABLES], bool takes_program,
                            char **args, size_t *operand_count, lk_error *err)
 {
+    getopt_tables known;
+    translate(tables, &known);
     size_t count = 0;
     bool options_ended = false;
     for (char **arg = args; *arg; arg++) {
@@ -89,13 +117,7 @@ lk_status lk_options_parse(const lk_option *const tables[OPTION_TABLES], bool ta
         } else if (strcmp(*arg, "--") == 0) {
             options_ended = true;
         } else {
-            const char *value = NULL;
-            const lk_option *option = find(tables, *arg, &value);
-            if (!option)
-                return lk_fail(err, LK_ERR_ARGUMENT, "unknown option %s", *arg);
-            if (!value && option->type != OPTION_FLAG && arg[1])
-                value = *++arg;
-            LK_TRY(store(option, value, err));
+            LK_TRY(take_option(&known, &arg, err));
         }
     }
     args[count] = NULL;

@@ -2,7 +2,7 @@
 #ifndef LOCKSTEP_CLI_OPTIONS_H
 #define LOCKSTEP_CLI_OPTIONS_H
 
-#include "command.h"
+#include <internal/command.h>
 
 enum { OPTION_TABLES = 3 };
 

@@ -1,5 +1,5 @@
-#include "command.h"
 #include "findings.h"
+#include <internal/command.h>
 
 #include <lockstep/compare_files.h>
 

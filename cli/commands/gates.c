@@ -1,4 +1,4 @@
-#include "command.h"
+#include <internal/command.h>
 
 #include <lockstep/gate_runner.h>
 
@@ -35,7 +35,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     settings.programs = (lk_names){programs.items, programs.count};
     settings.jobs = (size_t)jobs;
     if (only_list) {
-        lk_invocation_no_verdict(call);
+        call->no_verdict = true;
         return lk_gates_list(&settings, stdout, err);
     }
     LK_TRY(lk_invocation_announce(call, err));

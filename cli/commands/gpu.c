@@ -1,4 +1,4 @@
-#include "command.h"
+#include <internal/command.h>
 
 #include <lockstep/device_choice.h>
 #include <lockstep/process.h>

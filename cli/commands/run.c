@@ -1,12 +1,7 @@
-#include "command.h"
+#include "case_file.h"
 
 #include <lockstep/device_choice.h>
 #include <lockstep/file.h>
-#include <lockstep/lbm_oracle.h>
-#include <lockstep/lbm_run.h>
-#include <lockstep/scalar_case.h>
-#include <lockstep/scalar_device.h>
-#include <lockstep/scalar_oracle.h>
 
 #include <string.h>
 
@@ -24,36 +19,6 @@ static const lk_option options[] = {
     {"--overwrite", NULL, OPTION_FLAG, &overwrite,
      .help = "replace an unfinished or longer run, or one of another case"},
     {0}};
-
-typedef lk_status simulator(const char *path, bool on_oracle, lk_simulation *simulation,
-                            lk_error *err);
-
-static lk_status simulate_lbm(const char *path, bool on_oracle, lk_simulation *simulation,
-                              lk_error *err)
-{
-    return lk_lbm_simulate(path, on_oracle ? lk_lbm_oracle : NULL, simulation, err);
-}
-
-static lk_status simulate_scalar(const char *path, bool on_oracle, lk_simulation *simulation,
-                                 lk_error *err)
-{
-    LK_TRY(lk_scalar_simulate(path, on_oracle ? lk_scalar_oracle_create : lk_scalar_open,
-                              simulation, err));
-    simulation->kernel_checksum = on_oracle ? 0 : lk_scalar_kernel_checksum();
-    return LK_OK;
-}
-
-/* In the same order; the first is the default. */
-static const char solver_names[] = "lbm, scalar";
-static simulator *const simulators[] = {simulate_lbm, simulate_scalar};
-
-static lk_status find_simulator(const char *path, simulator **simulate, lk_error *err)
-{
-    lk_json_file file;
-    *simulate = simulators[lk_json_choice(lk_json_get(lk_json_open(&file, path), "solver"),
-                                          solver_names, 0)];
-    return lk_json_close(&file, err);
-}
 
 /* Without a GPU, the oracle gives the same bits as the mock, and far sooner. */
 static lk_status choose_device(lk_device_choice *choice, lk_error *err)
@@ -110,8 +75,8 @@ static lk_status run(lk_invocation *call, lk_error *err)
                                .overwrite = overwrite,
                                .progress = stderr,
                                .stop = &stop};
-    simulator *simulate;
-    LK_TRY(find_simulator(settings.case_path, &simulate, err));
+    const lk_solver *solver;
+    LK_TRY(lk_solver_of_case(settings.case_path, &solver, err));
     LK_TRY(default_folder(settings.case_path, &folder, err));
     call->guards_out = true;
     LK_TRY(lk_run_check_folder(&settings, err));
@@ -123,9 +88,12 @@ static lk_status run(lk_invocation *call, lk_error *err)
     settings.device_name = choice.name;
     settings.driver = choice.driver;
 
-    lk_simulation simulation;
-    lk_status status =
-        simulate(settings.case_path, choice.target == LK_TARGET_CPU, &simulation, err);
+    lk_case wanted = {.path = settings.case_path};
+    lk_simulation simulation = {0};
+    lk_status status = solver->read_case(&wanted, err);
+    if (status == LK_OK)
+        status = solver->open(&wanted, choice.target == LK_TARGET_CPU, &simulation, err);
+    solver->free_setup(wanted.setup);
     if (status == LK_OK) {
         call->out = settings.folder;
         catch_signals();

@@ -14,7 +14,7 @@ function(package_test name labels)
   endif()
 endfunction()
 
-foreach(name unpack api manual contracts tutorial nightly)
+foreach(name unpack layers api manual contracts tutorial nightly)
   package_test(${name} "")
 endforeach()
 

@@ -77,7 +77,7 @@ lk_status lk_scalar_oracle_create(const lk_scalar_grid *grid, lk_scalar_solver *
                                            .write = write_slot,
                                            .read = read_slot,
                                            .step_flow = lk_bed_step_flow,
-                                           .find_small_cells = lk_bed_find_small_cells,
+                                           .survey_flow = lk_bed_survey_flow,
                                            .advance = lk_bed_advance,
                                            .destroy = destroy};
     *out = NULL;

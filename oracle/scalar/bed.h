@@ -33,12 +33,11 @@ typedef struct {
 /* See lk_scalar_engine. */
 lk_status lk_bed_set_solid(void *engine, const double *distance, lk_scalar_layout *layout,
                            lk_error *err);
-lk_status lk_bed_step_flow(void *engine, const lk_scalar_flow_terms *terms,
-                           const lk_scalar_numerics *numerics, lk_scalar_flow_census *census,
-                           lk_error *err);
-lk_status lk_bed_find_small_cells(void *engine, double courant, const lk_scalar_numerics *numerics,
-                                  lk_scalar_advection_census *census, lk_error *err);
-lk_status lk_bed_advance(void *engine, size_t index, const lk_scalar_transport_terms *terms,
-                         const lk_scalar_numerics *numerics, lk_scalar_tally *tally, lk_error *err);
+lk_status lk_bed_step_flow(void *engine, const lk_scalar_problem *problem,
+                           lk_scalar_flow_census *census, lk_error *err);
+lk_status lk_bed_survey_flow(void *engine, const lk_scalar_problem *problem,
+                             lk_scalar_advection_census *census, lk_error *err);
+lk_status lk_bed_advance(void *engine, const lk_scalar_problem *problem, size_t index,
+                         lk_scalar_species *scalar, double fluid_volume, lk_error *err);
 
 #endif

@@ -110,11 +110,11 @@ static void iterate(lk_system *system, int levels, double unit, lk_scalar_dots *
 }
 
 /* Iterates from the true residual in r until the updated one is within `target`. */
-static void descend(lk_system *system, const lk_scalar_goal *goal, double largest, double target,
-                    double *x, int *iterations)
+static void descend(lk_system *system, int most_iterations, double largest, double target,
+                    double *x, lk_scalar_krylov *krylov)
 {
     const lk_box *box = &system->levels[0].box;
-    const double unit = lk_scalar_residual_unit(largest);
+    const double unit = scalbn(1.0, -ilogb(largest)); /* keeps the dot products from underflowing */
     for (size_t cell = 0; cell < box->count; cell++) {
         system->r[cell] *= unit;
         system->shadow[cell] = system->r[cell];
@@ -122,8 +122,8 @@ static void descend(lk_system *system, const lk_scalar_goal *goal, double larges
     }
     lk_scalar_dots dots = {.shadow_r = lk_box_sum(box, system->r, system->r)};
     for (;;) {
-        iterate(system, goal->levels, unit, &dots, x);
-        if (++*iterations == goal->max_iterations || !(dots.largest_r > target * unit))
+        iterate(system, krylov->levels, unit, &dots, x);
+        if (++krylov->iterations == most_iterations || !(dots.largest_r > target * unit))
             return;
         const double beta = lk_scalar_beta(&dots);
         const double omega = lk_scalar_omega(&dots);
@@ -132,20 +132,29 @@ static void descend(lk_system *system, const lk_scalar_goal *goal, double larges
     }
 }
 
-lk_status lk_system_solve(lk_system *system, const lk_scalar_goal *goal, double *x,
-                          lk_scalar_krylov *krylov, lk_error *err)
+lk_status lk_system_solve(lk_system *system, const char *subject, double tolerance,
+                          double least_scale, double stiffness, const lk_scalar_numerics *numerics,
+                          double *x, lk_scalar_krylov *krylov, lk_error *err)
 {
     const lk_box *box = &system->levels[0].box;
-    lk_levels_prepare(system->levels, goal->levels);
-    double largest = true_residual(system, x);
-    const double scale = lk_scalar_goal_scale(
-        goal, lk_scalar_larger(lk_box_largest(box, system->rhs), lk_box_largest(box, system->t)));
-    const double target = goal->tolerance * scale;
+    *krylov = (lk_scalar_krylov){.levels = 1};
+    while (system->levels[krylov->levels - 1].box.count > 1 &&
+           scalbn(stiffness, 2 - 2 * krylov->levels) > numerics->multigrid_above)
+        krylov->levels++;
+    lk_levels_prepare(system->levels, krylov->levels);
 
-    krylov->iterations = 0;
-    while (largest > target && isfinite(largest) && krylov->iterations < goal->max_iterations) {
-        descend(system, goal, largest, target, x, &krylov->iterations);
+    double largest = true_residual(system, x);
+    const double terms =
+        lk_scalar_larger(lk_box_largest(box, system->rhs), lk_box_largest(box, system->t));
+    const double scale = lk_scalar_larger(terms, lk_scalar_larger(least_scale, 1e-280));
+    while (isfinite(largest) && largest > tolerance * scale &&
+           krylov->iterations < numerics->max_iterations) {
+        descend(system, numerics->max_iterations, largest, tolerance * scale, x, krylov);
         largest = true_residual(system, x);
     }
-    return lk_scalar_goal_judge(goal, scale, largest, krylov, err);
+    krylov->residual = largest / scale;
+    if (isfinite(scale) && largest <= tolerance * scale)
+        return LK_OK;
+    return lk_scalar_solve_failed(subject, krylov, isfinite(scale) && isfinite(largest), tolerance,
+                                  isinf(stiffness) ? 0 : stiffness, err);
 }

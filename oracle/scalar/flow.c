@@ -86,27 +86,34 @@ static void project(lk_bed *bed, const lk_scalar_flow_terms *terms)
     }
 }
 
-lk_status lk_bed_step_flow(void *engine, const lk_scalar_flow_terms *terms,
-                           const lk_scalar_numerics *numerics, lk_scalar_flow_census *census,
-                           lk_error *err)
+lk_status lk_bed_step_flow(void *engine, const lk_scalar_problem *problem,
+                           lk_scalar_flow_census *census, lk_error *err)
 {
     lk_bed *bed = engine;
     const lk_box *box = bed->box;
     lk_scalar_krylov krylov;
 
-    const lk_scalar_goal viscous = lk_scalar_viscous_goal(box->cells, terms, numerics);
+    const lk_scalar_numerics *numerics = &problem->numerics;
+    const double h = problem->spacing, dt_by_rho = problem->time_step / problem->density;
+    lk_scalar_flow_terms terms = {.viscosity = problem->viscosity * dt_by_rho / (h * h),
+                                  .pressure_push = dt_by_rho / h,
+                                  .potential_gain = h / dt_by_rho,
+                                  .rotation_gain = problem->viscosity / h,
+                                  .min_wall_distance = numerics->min_wall_distance};
     for (size_t axis = 0; axis < 3; axis++) {
-        pose_momentum(bed, terms, axis);
-        LK_TRY(lk_system_solve(&bed->system, &viscous, bed->velocity[axis], &krylov, err));
+        terms.impulse[axis] = problem->force[axis] * dt_by_rho;
+        pose_momentum(bed, &terms, axis);
+        LK_TRY(lk_system_solve(&bed->system, "the viscous solve", numerics->tolerance, 0,
+                               terms.viscosity, numerics, bed->velocity[axis], &krylov, err));
         census->viscous_iterations[axis] = krylov.iterations;
     }
 
     pose_projection(bed);
-    const lk_scalar_goal pressure =
-        lk_scalar_pressure_goal(box->cells, largest_velocity(bed), numerics);
-    LK_TRY(lk_system_solve(&bed->system, &pressure, bed->solution, &krylov, err));
+    LK_TRY(lk_system_solve(&bed->system, "the pressure solve", numerics->divergence_tolerance,
+                           largest_velocity(bed), (double)INFINITY, numerics, bed->solution,
+                           &krylov, err));
     census->pressure_iterations = krylov.iterations;
-    project(bed, terms);
+    project(bed, &terms);
 
     for (int axis = 0; axis < 3; axis++)
         census->mean_velocity[axis] =

@@ -49,8 +49,10 @@ static inline double lk_level_apply(const lk_level *level, const double *x, size
     return lk_scalar_row_apply(&level->rows[cell], level->scale, x[cell], around);
 }
 
-/* Improves the guess in `x` until it meets the goal. */
-lk_status lk_system_solve(lk_system *system, const lk_scalar_goal *goal, double *x,
-                          lk_scalar_krylov *krylov, lk_error *err);
+/* Improves the guess in `x` until its residual is within `tolerance` of the largest of max|b|,
+ * max|A x0| and `least_scale`. `stiffness` is infinite for a matrix with no identity in it. */
+lk_status lk_system_solve(lk_system *system, const char *subject, double tolerance,
+                          double least_scale, double stiffness, const lk_scalar_numerics *numerics,
+                          double *x, lk_scalar_krylov *krylov, lk_error *err);
 
 #endif

@@ -18,10 +18,12 @@ static double outflow_of(const lk_bed *bed, double courant, size_t cell)
     return lk_scalar_outflow(courant, velocity);
 }
 
-lk_status lk_bed_find_small_cells(void *engine, double courant, const lk_scalar_numerics *numerics,
-                                  lk_scalar_advection_census *census, lk_error *err)
+lk_status lk_bed_survey_flow(void *engine, const lk_scalar_problem *problem,
+                             lk_scalar_advection_census *census, lk_error *err)
 {
     (void)err;
+    const double courant = problem->time_step / problem->spacing;
+    *census = (lk_scalar_advection_census){0};
     lk_bed *bed = engine;
     const lk_box *box = bed->box;
     for (size_t cell = 0; cell < box->count; cell++)
@@ -29,7 +31,8 @@ lk_status lk_bed_find_small_cells(void *engine, double courant, const lk_scalar_
             census->bulk_courant =
                 lk_scalar_larger(census->bulk_courant, outflow_of(bed, courant, cell));
 
-    const double limit = lk_scalar_larger(census->bulk_courant, numerics->small_cell_courant);
+    const double limit =
+        lk_scalar_larger(census->bulk_courant, problem->numerics.small_cell_courant);
     for (size_t cell = 0; cell < box->count; cell++) {
         lk_bed_cell *here = &bed->cells[cell];
         here->small = here->cut &&
@@ -137,16 +140,17 @@ static double coupling(const void *context, const double *x, size_t cell)
     return sum;
 }
 
-static void take_tally(const lk_advance *advance, const double *before, const double *after,
-                       lk_scalar_tally *tally)
+static void take_budget(const lk_advance *advance, const lk_scalar_problem *problem,
+                        const double *before, const double *after, lk_scalar_budget *budget)
 {
     const lk_bed *bed = advance->bed;
     const lk_box *box = bed->box;
-    tally->defect = lk_box_sum(box, bed->system.r, NULL);
-    tally->mass = lk_box_sum(box, bed->kappa, after);
+    const double h = problem->spacing, dt = problem->time_step;
+    budget->defect = h * h * h * lk_box_sum(box, bed->system.r, NULL);
+    budget->mass = h * h * h * lk_box_sum(box, bed->kappa, after);
     for (size_t cell = 0; cell < box->count; cell++)
         bed->work[cell] = after[cell] - before[cell];
-    tally->gain = lk_box_sum(box, bed->kappa, bed->work);
+    budget->d_mass = h * h * h * lk_box_sum(box, bed->kappa, bed->work);
     for (size_t cell = 0; cell < box->count; cell++) {
         bed->work[cell] = 0.0;
         for (int which = 0; which < bed->cells[cell].facet_count; which++) {
@@ -155,19 +159,30 @@ static void take_tally(const lk_advance *advance, const double *before, const do
             bed->work[cell] += exchange.supply - exchange.conductance * probe(bed, facet, after);
         }
     }
-    tally->wall = lk_box_sum(box, bed->work, NULL);
+    budget->wall_in = h * h * h * lk_box_sum(box, bed->work, NULL) / dt;
+    budget->identity_error =
+        budget->d_mass - dt * (budget->wall_in + budget->source_in) + budget->defect;
 }
 
-lk_status lk_bed_advance(void *engine, size_t index, const lk_scalar_transport_terms *terms,
-                         const lk_scalar_numerics *numerics, lk_scalar_tally *tally, lk_error *err)
+lk_status lk_bed_advance(void *engine, const lk_scalar_problem *problem, size_t index,
+                         lk_scalar_species *scalar, double fluid_volume, lk_error *err)
 {
     lk_bed *bed = engine;
     const lk_box *box = bed->box;
-    const lk_advance advance = {bed, terms};
+    const double dt_by_h = problem->time_step / problem->spacing;
+    const lk_scalar_transport_terms terms = {.courant = dt_by_h,
+                                             .diffusion =
+                                                 scalar->diffusivity * dt_by_h / problem->spacing,
+                                             .source = scalar->source * problem->time_step,
+                                             .wall_value = scalar->wall.value,
+                                             .wall_transfer = scalar->wall.transfer * dt_by_h,
+                                             .wall = scalar->wall.kind,
+                                             .advection = scalar->advection};
+    const lk_advance advance = {bed, &terms};
     double *field = bed->fields[index];
 
     lk_level *matrix = bed->system.levels;
-    matrix->scale = terms->diffusion;
+    matrix->scale = terms.diffusion;
     LK_BOX_PARALLEL(box)
     for (size_t cell = 0; cell < box->count; cell++) {
         matrix->active[cell] = bed->cells[cell].unknown;
@@ -176,16 +191,18 @@ lk_status lk_bed_advance(void *engine, size_t index, const lk_scalar_transport_t
         bed->solution[cell] = field[cell];
     }
 
-    const lk_scalar_goal goal = lk_scalar_transport_goal(box->cells, terms, numerics);
+    lk_scalar_budget budget = {.source_in = scalar->source * fluid_volume};
     bed->system.coupling = coupling;
     bed->system.context = &advance;
     const lk_status status =
-        lk_system_solve(&bed->system, &goal, bed->solution, &tally->krylov, err);
+        lk_system_solve(&bed->system, "the solve", problem->numerics.tolerance, 0, terms.diffusion,
+                        &problem->numerics, bed->solution, &budget.krylov, err);
     bed->system.coupling = NULL;
     bed->system.context = NULL;
     LK_TRY(status);
 
-    take_tally(&advance, field, bed->solution, tally);
+    take_budget(&advance, problem, field, bed->solution, &budget);
+    scalar->budget = budget;
     memcpy(field, bed->solution, box->count * sizeof *field);
     return LK_OK;
 }

@@ -1,7 +1,10 @@
 /* Grids of fields, and their form for NumPy. */
 #include "run_files.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 lk_status lk_grid_add(lk_grid *grid, const char *name, size_t components, double **values,
                       lk_error *err)
@@ -67,4 +70,16 @@ lk_status lk_scene_write_npz(const lk_scene *scene, const char *path, lk_error *
     for (size_t i = 0; i < LK_MAX_GRIDS; i++)
         lk_arrays_free(&centres[i]);
     return status;
+}
+
+lk_status lk_folder_write_npz(const char *path, const lk_array *arrays, size_t count, lk_error *err)
+{
+    lk_path temporary;
+    LK_TRY(lk_path_format(&temporary, err, "%s.%ld.tmp", path, (long)getpid()));
+    LK_TRY(lk_npz_write(temporary.text, arrays, count, err));
+    if (rename(temporary.text, path) == 0)
+        return LK_OK;
+    lk_error_set(err, LK_ERR_IO, "cannot write %s: %s", path, strerror(errno));
+    unlink(temporary.text);
+    return LK_ERR_IO;
 }

@@ -58,18 +58,6 @@ void lk_folder_clear(const lk_run_options *options, int lock)
     json_decref(manifest);
 }
 
-lk_status lk_folder_write_npz(const char *path, const lk_array *arrays, size_t count, lk_error *err)
-{
-    lk_path temporary;
-    LK_TRY(lk_path_format(&temporary, err, "%s.%ld.tmp", path, (long)getpid()));
-    LK_TRY(lk_npz_write(temporary.text, arrays, count, err));
-    if (rename(temporary.text, path) == 0)
-        return LK_OK;
-    lk_error_set(err, LK_ERR_IO, "cannot write %s: %s", path, strerror(errno));
-    unlink(temporary.text);
-    return LK_ERR_IO;
-}
-
 lk_status lk_folder_claim(const lk_run_options *options, int *lock, lk_error *err)
 {
     LK_TRY(lk_folder_create(options->folder, err));

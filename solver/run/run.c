@@ -112,7 +112,9 @@ static lk_status take_steps(lk_run_state *run, pacing *pace, lk_error *err)
     while (run->step < run->steps) {
         const uint64_t batch = next_batch(run, pace->batch);
         const double before = lk_clock_seconds();
-        LK_TRY(simulation->advance(simulation->self, run->step, batch, simulation->histories, err));
+        LK_TRY(simulation->advance ? simulation->advance(simulation->self, run->step, batch,
+                                                         simulation->histories, err)
+                                   : simulation->step(simulation->self, batch, err));
         run->step += batch;
         const double took = lk_clock_seconds() - before;
         if (batch == pace->batch && took < BATCH_SECONDS)

@@ -1,17 +1,6 @@
 /* Solvers on a device. A program that uses only the oracle does not link the kernels. */
 #include "front.h"
 
-extern const unsigned char lk_lbm_kernels_fp32[], lk_lbm_kernels_fp64[];
-extern const unsigned long lk_lbm_kernels_fp32_size, lk_lbm_kernels_fp64_size;
-
-const void *lk_lbm_kernel_image(lk_dtype precision, size_t *bytes)
-{
-    const bool single = precision == LK_FLOAT32;
-    if (bytes)
-        *bytes = single ? lk_lbm_kernels_fp32_size : lk_lbm_kernels_fp64_size;
-    return single ? lk_lbm_kernels_fp32 : lk_lbm_kernels_fp64;
-}
-
 static lk_status create(lk_device *device, const lk_lbm_case *setup, const lk_lbm_plan *plan,
                         lk_lbm **out, lk_error *err)
 {

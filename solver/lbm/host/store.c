@@ -1,6 +1,19 @@
 #include "store.h"
 
+#include <lockstep/lbm.h>
+
 #include <stdlib.h>
+
+extern const unsigned char lk_lbm_kernels_fp32[], lk_lbm_kernels_fp64[];
+extern const unsigned long lk_lbm_kernels_fp32_size, lk_lbm_kernels_fp64_size;
+
+const void *lk_lbm_kernel_image(lk_dtype precision, size_t *bytes)
+{
+    const bool single = precision == LK_FLOAT32;
+    if (bytes)
+        *bytes = single ? lk_lbm_kernels_fp32_size : lk_lbm_kernels_fp64_size;
+    return single ? lk_lbm_kernels_fp32 : lk_lbm_kernels_fp64;
+}
 
 enum { TALLY_BLOCKS = 512, FORCES_AT_ONCE = 4096 };
 

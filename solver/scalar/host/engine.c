@@ -117,7 +117,8 @@ static lk_status add_scalar(void *self, size_t index, lk_error *err)
 
 static lk_status write_slot(void *self, size_t slot, const double *values, lk_error *err)
 {
-    const lk_engine *engine = self;
+    lk_engine *engine = self;
+    engine->survey.is_current &= slot > LK_SCALAR_PRESSURE;
     return lk_device_upload(engine->device, slot_buffer(engine, slot), values,
                             engine->cell_count * sizeof *values, err);
 }
@@ -138,7 +139,7 @@ static lk_status create(lk_device *device, const lk_scalar_grid *grid, lk_scalar
                                            .write = write_slot,
                                            .read = read_slot,
                                            .step_flow = lk_engine_step_flow,
-                                           .find_small_cells = lk_engine_find_small_cells,
+                                           .survey_flow = lk_engine_survey_flow,
                                            .advance = lk_engine_advance,
                                            .destroy = destroy};
     *out = NULL;

@@ -2,6 +2,7 @@
 #ifndef LOCKSTEP_SCALAR_DEVICE_ENGINE_H
 #define LOCKSTEP_SCALAR_DEVICE_ENGINE_H
 
+#include "goal.h"
 #include "kernels/arguments.h"
 
 /* clang-format off */
@@ -38,6 +39,12 @@ typedef struct {
     lk_vectors vectors;
     lk_device_level levels[LK_SCALAR_MAX_LEVELS];
     lk_device_ptr d_partials, d_totals;
+    /* The last survey, which holds until the flow or one of these two settings changes. */
+    struct {
+        bool is_current;
+        double courant, small_cell_courant;
+        lk_scalar_advection_census census;
+    } survey;
 } lk_engine;
 
 /* ---- Launches. `args` points to each of the kernel's arguments. ---- */
@@ -90,13 +97,11 @@ lk_status lk_engine_solve(lk_engine *engine, lk_solve *solve, lk_error *err);
 
 lk_status lk_engine_set_solid(void *self, const double *distance, lk_scalar_layout *layout,
                               lk_error *err);
-lk_status lk_engine_step_flow(void *self, const lk_scalar_flow_terms *terms,
-                              const lk_scalar_numerics *numerics, lk_scalar_flow_census *census,
-                              lk_error *err);
-lk_status lk_engine_find_small_cells(void *self, double courant, const lk_scalar_numerics *numerics,
-                                     lk_scalar_advection_census *census, lk_error *err);
-lk_status lk_engine_advance(void *self, size_t index, const lk_scalar_transport_terms *terms,
-                            const lk_scalar_numerics *numerics, lk_scalar_tally *tally,
-                            lk_error *err);
+lk_status lk_engine_step_flow(void *self, const lk_scalar_problem *problem,
+                              lk_scalar_flow_census *census, lk_error *err);
+lk_status lk_engine_survey_flow(void *self, const lk_scalar_problem *problem,
+                                lk_scalar_advection_census *census, lk_error *err);
+lk_status lk_engine_advance(void *self, const lk_scalar_problem *problem, size_t index,
+                            lk_scalar_species *scalar, double fluid_volume, lk_error *err);
 
 #endif

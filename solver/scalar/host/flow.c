@@ -37,13 +37,28 @@ static lk_status project(lk_engine *engine, lk_scalar_flow_terms terms,
     return lk_engine_over_tiles(engine, KERNEL_project, extent, apply, err);
 }
 
-lk_status lk_engine_step_flow(void *self, const lk_scalar_flow_terms *terms,
-                              const lk_scalar_numerics *numerics, lk_scalar_flow_census *census,
-                              lk_error *err)
+static lk_scalar_flow_terms flow_terms(const lk_scalar_problem *problem)
+{
+    const double h = problem->spacing;
+    const double mobility = problem->time_step / problem->density;
+    return (lk_scalar_flow_terms){.viscosity = problem->viscosity * mobility / (h * h),
+                                  .impulse = {problem->force[0] * mobility,
+                                              problem->force[1] * mobility,
+                                              problem->force[2] * mobility},
+                                  .pressure_push = mobility / h,
+                                  .potential_gain = h / mobility,
+                                  .rotation_gain = problem->viscosity / h,
+                                  .min_wall_distance = problem->numerics.min_wall_distance};
+}
+
+lk_status lk_engine_step_flow(void *self, const lk_scalar_problem *problem,
+                              lk_scalar_flow_census *census, lk_error *err)
 {
     lk_engine *engine = self;
-    LK_TRY(diffuse_momentum(engine, *terms, numerics, census->viscous_iterations, err));
-    LK_TRY(project(engine, *terms, numerics, &census->pressure_iterations, err));
+    const lk_scalar_flow_terms terms = flow_terms(problem);
+    engine->survey.is_current = false;
+    LK_TRY(diffuse_momentum(engine, terms, &problem->numerics, census->viscous_iterations, err));
+    LK_TRY(project(engine, terms, &problem->numerics, &census->pressure_iterations, err));
 
     double totals[5];
     void *args[] = {&engine->geometry.extent, &engine->flow, &engine->d_partials};

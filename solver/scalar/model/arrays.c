@@ -174,7 +174,6 @@ lk_status lk_scalar_set_array(lk_scalar_solver *solver, lk_scalar_array array, c
     if ((unsigned)array > LK_SCALAR_PRESSURE)
         return lk_fail(err, LK_ERR_ARGUMENT, "only the velocity and the pressure can be set");
     LK_TRY(lk_scalar_need_flow(solver, err));
-    solver->small_cells_current = false;
     const int mark =
         array == LK_SCALAR_PRESSURE ? LK_SCALAR_MARK_UNKNOWN : LK_SCALAR_MARK_OPEN << array;
     return write_marked(solver, array, lk_scalar_array_name(array), mark, values, 1, err);
@@ -184,7 +183,6 @@ lk_status lk_scalar_reset_flow(lk_scalar_solver *solver, lk_error *err)
 {
     LK_TRY(lk_scalar_need_geometry(solver, err));
     solver->flow_lost = true; /* until all four arrays are written */
-    solver->small_cells_current = false;
     for (lk_scalar_array array = 0; array <= LK_SCALAR_PRESSURE; array++)
         LK_TRY(write_marked(solver, array, lk_scalar_array_name(array), 0, NULL, 0, err));
     solver->flow_lost = false;

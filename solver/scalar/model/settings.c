@@ -86,11 +86,12 @@ lk_status lk_scalar_adopt(const lk_scalar_engine *calls, void *engine, const lk_
     solver->calls = calls;
     solver->engine = engine;
     solver->grid = *grid;
+    solver->problem.spacing = grid->spacing;
     solver->cell_count = lk_scalar_cell_count(grid);
-    solver->density = 1.0;
-    solver->viscosity = 1.0;
-    solver->time_step = 1.0;
-    solver->numerics = lk_scalar_default_numerics();
+    solver->problem.density = 1.0;
+    solver->problem.viscosity = 1.0;
+    solver->problem.time_step = 1.0;
+    solver->problem.numerics = lk_scalar_default_numerics();
     return LK_OK;
 }
 
@@ -109,8 +110,8 @@ lk_status lk_scalar_set_fluid(lk_scalar_solver *solver, double density, double v
 {
     LK_TRY(check_positive("the density", density, err));
     LK_TRY(check_positive("the viscosity", viscosity, err));
-    solver->density = density;
-    solver->viscosity = viscosity;
+    solver->problem.density = density;
+    solver->problem.viscosity = viscosity;
     return LK_OK;
 }
 
@@ -118,15 +119,14 @@ lk_status lk_scalar_set_body_force(lk_scalar_solver *solver, const double force[
 {
     for (int axis = 0; axis < 3; axis++)
         LK_TRY(check_finite("the body force", force[axis], err));
-    memcpy(solver->force, force, sizeof solver->force);
+    memcpy(solver->problem.force, force, sizeof solver->problem.force);
     return LK_OK;
 }
 
 lk_status lk_scalar_set_time_step(lk_scalar_solver *solver, double time_step, lk_error *err)
 {
     LK_TRY(check_positive("the time step", time_step, err));
-    solver->time_step = time_step;
-    solver->small_cells_current = false;
+    solver->problem.time_step = time_step;
     return LK_OK;
 }
 
@@ -144,8 +144,7 @@ lk_status lk_scalar_set_numerics(lk_scalar_solver *solver, const lk_scalar_numer
                                  lk_error *err)
 {
     LK_TRY(lk_scalar_check_numerics(numerics, err));
-    solver->numerics = *numerics;
-    solver->small_cells_current = false;
+    solver->problem.numerics = *numerics;
     return LK_OK;
 }
 

@@ -4,30 +4,15 @@
 
 #include <lockstep/scalar_engine.h>
 
-typedef struct {
-    char name[LK_SCALAR_NAME_SIZE];
-    double diffusivity;
-    double source;
-    lk_scalar_advection advection;
-    lk_scalar_wall wall;
-    lk_scalar_budget budget;
-} lk_scalar_species;
-
 struct lk_scalar_solver {
     const lk_scalar_engine *calls;
     void *engine;
     lk_scalar_grid grid;
     size_t cell_count;
 
-    double density;
-    double viscosity;
-    double force[3];
-    double time_step;
-    lk_scalar_numerics numerics;
-
+    lk_scalar_problem problem;
     lk_scalar_layout layout; /* no marks until the geometry is fixed */
     lk_scalar_census census;
-    bool small_cells_current;
     bool flow_lost;
 
     size_t scalar_count;

@@ -24,7 +24,7 @@ static const double bounded_courant = 0.5;
 typedef struct {
     lk_scalar_solver *solver;
     lk_scalar_schedule schedule;
-    uint64_t record_every;
+    uint64_t record_every, stepped; /* the second counts for `step` alone */
     double time_step, viscosity, force[3];
     double radius; /* of the solid, if that is one sphere; else 0 */
     lk_scalar_range ranges[LK_SCALAR_MAX_SCALARS];
@@ -100,6 +100,19 @@ static lk_status advance(void *self, uint64_t done, uint64_t steps, lk_history *
             LK_TRY(lk_history_append(&histories[BUDGET_HISTORY], run->budget_row, 1, err));
     }
     return LK_OK;
+}
+
+static lk_status take_steps(void *self, uint64_t steps, lk_error *err)
+{
+    running *run = self;
+    for (; steps > 0; steps--, run->stepped++)
+        LK_TRY(lk_scalar_take_step(run->solver, run->schedule, run->stepped, err));
+    return LK_OK;
+}
+
+static lk_status read_state(void *self, lk_arrays *state, lk_error *err)
+{
+    return lk_scalar_read_state(((running *)self)->solver, state, err);
 }
 
 static bool may_leave_bounds(const running *run)
@@ -317,10 +330,11 @@ static void name_columns(running *run)
         }
 }
 
-static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make,
-                          lk_simulation *simulation, lk_error *err)
+lk_status lk_scalar_simulation(const lk_scalar_case *setup, lk_scalar_maker *make,
+                               lk_simulation *simulation, lk_error *err)
 {
     uint64_t files = 0;
+    *simulation = (lk_simulation){0};
     running *run = calloc(1, sizeof *run);
     if (!run)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
@@ -351,6 +365,8 @@ static lk_status simulate(const lk_scalar_case *setup, lk_scalar_maker *make,
                        .columns = budget_columns(run)}},
         .history_count = setup->scalar_count > 0 ? 2 : 1,
         .self = run,
+        .step = take_steps,
+        .read = read_state,
         .advance = advance,
         .health = health,
         .view = view,
@@ -367,7 +383,21 @@ lk_status lk_scalar_simulate(const char *path, lk_scalar_maker *make, lk_simulat
     *simulation = (lk_simulation){0};
     lk_scalar_case setup;
     LK_TRY(lk_scalar_case_read(path, &setup, err));
-    const lk_status status = simulate(&setup, make, simulation, err);
+    const lk_status status = lk_scalar_simulation(&setup, make, simulation, err);
     lk_scalar_case_free(&setup);
     return status;
+}
+
+lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper,
+                            lk_error *err)
+{
+    lk_simulation simulation;
+    const lk_status status = lk_scalar_simulation(setup, make, &simulation, err);
+    *stepper = simulation.stepper;
+    return status;
+}
+
+lk_scalar_solver *lk_scalar_stepper_solver(const lk_stepper *stepper)
+{
+    return ((running *)stepper->self)->solver;
 }

@@ -7,6 +7,7 @@
 #include <lockstep/json_input.h>
 #include <lockstep/result.h>
 
+#include <lockstep/stepper.h>
 #include <signal.h>
 
 LK_BEGIN_API
@@ -37,8 +38,15 @@ typedef struct {
 void lk_run_settings_read(lk_json section, double time_step, const char *own_keys,
                           lk_run_settings *settings);
 
-/* A case, ready to run. Nothing that it gives may depend on how the steps are batched. */
+/* A stepper, and what the run loop needs beyond that. Nothing that it gives may depend on how the
+ * steps are batched. */
 typedef struct {
+    union {
+        lk_stepper stepper;
+        struct {
+            LK_STEPPER_MEMBERS
+        };
+    };
     lk_run_settings settings;
     double time_step;         /* in the case's units */
     double cell_updates;      /* in one step */
@@ -47,8 +55,8 @@ typedef struct {
     lk_history histories[LK_MAX_HISTORIES];
     size_t history_count;
 
-    void *self;
-    /* Takes `steps` steps after the first `done`, and appends their rows to the histories. */
+    /* Optional, in place of `step`: takes `steps` steps after the first `done`, and appends their
+     * rows to the histories. */
     lk_status (*advance)(void *self, uint64_t done, uint64_t steps, lk_history *histories,
                          lk_error *err);
     /* LK_ERR_CHECK, with the place, if the state is not physical. */
@@ -62,7 +70,6 @@ typedef struct {
     /* Optional. Adds the metrics and exhibits of a healthy run that has reached its end. */
     lk_status (*conclude)(void *self, const lk_history *histories, lk_result *result,
                           lk_error *err);
-    void (*destroy)(void *self);
 } lk_simulation;
 
 /* Calls `destroy` and frees the histories. Accepts a zeroed or partly filled simulation. */

@@ -85,7 +85,10 @@ typedef lk_status lk_scalar_maker(const lk_scalar_grid *grid, lk_scalar_solver *
 lk_status lk_scalar_case_open(const lk_scalar_case *setup, lk_scalar_maker *make,
                               lk_scalar_solver **out, uint64_t *files, lk_error *err);
 
-/* A stepper that owns a new solver, and keeps no pointer into `setup`. Zeroed on failure. */
+/* A simulation that owns a new solver and keeps no pointer into `setup`, or its stepper alone.
+ * Zeroed on failure. */
+lk_status lk_scalar_simulation(const lk_scalar_case *setup, lk_scalar_maker *make,
+                               lk_simulation *simulation, lk_error *err);
 lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper,
                             lk_error *err);
 

@@ -1,4 +1,4 @@
-#include "bench_job.h"
+#include <internal/bench_job.h>
 
 #include <lockstep/device_choice.h>
 
@@ -83,7 +83,7 @@ lk_status bench_execute(bench_job *job, const lk_bench_plan *plan, lk_error *err
         max_wall_seconds = job->gpu_wall_seconds;
     limited.max_wall_seconds = max_wall_seconds;
     if (job->plan_only) {
-        lk_invocation_no_verdict(job->call);
+        job->call->no_verdict = true;
         return job->silent ? LK_OK : lk_bench_print_plan(&limited, stdout, err);
     }
     LK_TRY(lk_bench_validate(&limited, &job->target, err));
@@ -114,13 +114,12 @@ void bench_end(bench_job *job)
     job->device = NULL;
 }
 
-lk_status bench_with_job(lk_invocation *call, lk_status (*measure)(bench_job *, lk_error *),
-                         lk_error *err)
+lk_status bench_with_job(bench_job *job, lk_invocation *call,
+                         lk_status (*measure)(bench_job *, lk_error *), lk_error *err)
 {
-    bench_job job = {.allow_cpu = true};
-    lk_status status = bench_begin(&job, call, err);
+    lk_status status = bench_begin(job, call, err);
     if (status == LK_OK)
-        status = measure(&job, err);
-    bench_end(&job);
+        status = measure(job, err);
+    bench_end(job);
     return status;
 }

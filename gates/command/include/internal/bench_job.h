@@ -1,16 +1,8 @@
-/* What the bench commands share: their options, the device, the copy ceiling and the output.
- *
- *     bench_job job = {0};
- *     lk_status status = bench_begin(&job, call, err);
- *     ... build the plan on job.device; small default sizes if job.on_mock ...
- *     if (status == LK_OK)
- *         status = bench_execute(&job, &plan, err);
- *     bench_end(&job);
- */
-#ifndef LOCKSTEP_CLI_BENCH_JOB_H
-#define LOCKSTEP_CLI_BENCH_JOB_H
+/* What the bench commands share: their options, the device, the copy ceiling and the output. */
+#ifndef LOCKSTEP_INTERNAL_BENCH_JOB_H
+#define LOCKSTEP_INTERNAL_BENCH_JOB_H
 
-#include "command.h"
+#include <internal/command.h>
 
 #include <lockstep/bench_device.h>
 
@@ -49,8 +41,8 @@ uint64_t bench_count(const bench_job *job, int64_t given, uint64_t usual, uint64
 
 void bench_end(bench_job *job);
 
-/* Calls `measure` between bench_begin and bench_end, for a workload that has an oracle. */
-lk_status bench_with_job(lk_invocation *call, lk_status (*measure)(bench_job *, lk_error *),
-                         lk_error *err);
+/* Calls `measure` between bench_begin and bench_end. */
+lk_status bench_with_job(bench_job *job, lk_invocation *call,
+                         lk_status (*measure)(bench_job *, lk_error *), lk_error *err);
 
 #endif

@@ -1,8 +1,7 @@
-/* The state that parity compares, and the stepper around it. */
+/* The state that parity compares. */
 #include "state.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 lk_status lk_scalar_state_add(const lk_scalar_solver *solver, lk_arrays *state, const char *name,
@@ -110,50 +109,4 @@ lk_status lk_scalar_read_state(lk_scalar_solver *solver, lk_arrays *state, lk_er
         }
     }
     return LK_OK;
-}
-
-typedef struct {
-    lk_scalar_solver *solver;
-    lk_scalar_schedule schedule;
-    uint64_t done;
-} stepping;
-
-static lk_status step(void *self, uint64_t steps, lk_error *err)
-{
-    stepping *own = self;
-    for (; steps > 0; steps--, own->done++)
-        LK_TRY(lk_scalar_take_step(own->solver, own->schedule, own->done, err));
-    return LK_OK;
-}
-
-static lk_status read_state(void *self, lk_arrays *state, lk_error *err)
-{
-    return lk_scalar_read_state(((stepping *)self)->solver, state, err);
-}
-
-static void destroy(void *self)
-{
-    lk_scalar_destroy(((stepping *)self)->solver);
-    free(self);
-}
-
-lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, lk_stepper *stepper,
-                            lk_error *err)
-{
-    *stepper = (lk_stepper){0};
-    stepping *own = calloc(1, sizeof *own);
-    if (!own)
-        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a stepper");
-    own->schedule = setup->schedule;
-    const lk_status status = lk_scalar_case_open(setup, make, &own->solver, NULL, err);
-    if (status == LK_OK)
-        *stepper = (lk_stepper){.self = own, .step = step, .read = read_state, .destroy = destroy};
-    else
-        free(own);
-    return status;
-}
-
-lk_scalar_solver *lk_scalar_stepper_solver(const lk_stepper *stepper)
-{
-    return ((stepping *)stepper->self)->solver;
 }

@@ -1,4 +1,4 @@
-#include "bench_job.h"
+#include <internal/bench_job.h>
 
 #include <lockstep/euler_bench.h>
 
@@ -121,7 +121,7 @@ static lk_status run_rank(lk_euler_bench *bench, const lk_ranks *ranks, lk_invoc
         status = measure(bench, &job, call, err);
     status = lk_euler_bench_finish(bench, status, err);
     if (status == LK_OK && !job.silent && wants_list) {
-        lk_invocation_no_verdict(call);
+        call->no_verdict = true;
         const lk_euler_kernel *kernel = NULL;
         for (size_t i = 0; (kernel = lk_euler_bench_selected(bench, i)); i++)
             puts(kernel->name);
@@ -145,7 +145,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     /* Rank 0 knows of every failure and exits for all ranks. Were another rank to fail first, the
      * launcher would kill rank 0 before it had written the result. */
     if (ranks.rank != 0) {
-        lk_invocation_no_verdict(call);
+        call->no_verdict = true;
         status = LK_OK;
     }
     lk_ranks_close(&ranks);

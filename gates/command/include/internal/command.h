@@ -1,6 +1,6 @@
-/* What a command is. Each file commands/NAME.c defines `const lk_command lk_command_NAME`. */
-#ifndef LOCKSTEP_CLI_COMMAND_H
-#define LOCKSTEP_CLI_COMMAND_H
+/* What a command is. Each file cli/commands/NAME.c defines `const lk_command lk_command_NAME`. */
+#ifndef LOCKSTEP_INTERNAL_COMMAND_H
+#define LOCKSTEP_INTERNAL_COMMAND_H
 
 #include <lockstep/result.h>
 
@@ -37,6 +37,7 @@ typedef struct {
     lk_result *result; /* to be filled */
     bool keeps_result; /* it will be stored as JSON, so exhibits are worth making */
     bool guards_out;   /* set by a command whose LK_ERR_ARGUMENT must leave `out` as it was */
+    bool no_verdict;   /* set by one that only lists or prints: exit 0, and write no result */
 } lk_invocation;
 
 typedef struct {
@@ -56,8 +57,8 @@ typedef struct {
     lk_status (*run)(lk_invocation *call, lk_error *err);
 } lk_command;
 
-/* For a command that only lists or prints, and so has no verdict: exit 0, and write no result. */
-void lk_invocation_no_verdict(lk_invocation *call);
+/* Sets the host, the date and the commit. */
+void lk_record_origin(lk_result *result);
 
 /* For a command that may run long: stores "has not finished" in the --out folder now, so that if it
  * is killed, a report shows that and not an older pass. Already done if it takes a program. */

@@ -1,4 +1,4 @@
-#include "bench_job.h"
+#include <internal/bench_job.h>
 
 #include <lockstep/scalar_bench.h>
 
@@ -34,11 +34,7 @@ static lk_status measure(bench_job *job, lk_error *err)
 static lk_status run(lk_invocation *call, lk_error *err)
 {
     bench_job job = {0};
-    lk_status status = bench_begin(&job, call, err);
-    if (status == LK_OK)
-        status = measure(&job, err);
-    bench_end(&job);
-    return status;
+    return bench_with_job(&job, call, measure, err);
 }
 
 const lk_command lk_command_bench_scalar = {

@@ -1,6 +1,4 @@
-#include <lockstep/scalar_engine.h>
-
-#include <float.h>
+#include "goal.h"
 
 /* Below this a field counts as 0: its residual would be lost among the subnormal numbers. */
 static const double least_scale = 1e-280;
@@ -66,17 +64,9 @@ lk_status lk_scalar_goal_judge(const lk_scalar_goal *goal, double scale, double 
 {
     krylov->levels = goal->levels;
     krylov->residual = largest_residual / scale;
-    if (!isfinite(scale) || !isfinite(largest_residual))
-        return lk_fail(err, LK_ERR_CHECK, "%s met a value that is not finite after %d iterations",
-                       goal->subject, krylov->iterations);
-    if (largest_residual <= goal->tolerance * scale)
+    const bool finite = isfinite(scale) && isfinite(largest_residual);
+    if (finite && largest_residual <= goal->tolerance * scale)
         return LK_OK;
-    const double round_off = DBL_EPSILON * (1.0 + 2 * LK_SCALAR_FACES * goal->stiffness);
-    return lk_fail(
-        err, LK_ERR_CHECK,
-        "%s did not converge in %d iterations: the residual is %.3g and the tolerance %g; %s",
-        goal->subject, krylov->iterations, krylov->residual, goal->tolerance,
-        krylov->residual <= round_off
-            ? "that is round-off, so shorten the time step or raise the tolerance"
-            : "shorten the time step or raise max_iterations");
+    return lk_scalar_solve_failed(goal->subject, krylov, finite, goal->tolerance, goal->stiffness,
+                                  err);
 }

@@ -1,4 +1,4 @@
-#include "bench_job.h"
+#include <internal/bench_job.h>
 
 #include <lockstep/lbm_bench.h>
 
@@ -37,7 +37,7 @@ static lk_status measure(bench_job *job, lk_error *err)
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    return bench_with_job(call, measure, err);
+    return bench_with_job(&(bench_job){.allow_cpu = true}, call, measure, err);
 }
 
 const lk_command lk_command_bench_lbm = {
