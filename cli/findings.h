@@ -1,6 +1,5 @@
 /* For commands whose standard output is a fixed format, or a listing of checks. */
-#ifndef LOCKSTEP_CLI_FINDINGS_H
-#define LOCKSTEP_CLI_FINDINGS_H
+#pragma once
 
 #include <lockstep/result.h>
 #include <lockstep/text.h>
@@ -10,5 +9,3 @@ void lk_print_findings(lk_result *result);
 
 /* Prints `listing` to standard output and frees it, and then prints the findings. */
 void lk_print_listing(lk_text *listing, lk_result *result);
-
-#endif

@@ -1,6 +1,5 @@
 /* The options that `mock` and `faults` share. */
-#ifndef LOCKSTEP_CLI_MOCK_OPTIONS_H
-#define LOCKSTEP_CLI_MOCK_OPTIONS_H
+#pragma once
 
 #include <internal/command.h>
 
@@ -14,5 +13,3 @@ lk_status lk_mock_program_from(const lk_invocation *call, lk_mock_program *progr
 
 /* The values of a repeated option, between commas; NULL if it was not given. */
 const char *lk_words_joined(const lk_words *words, lk_text *joined);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads a command line by tables of options, and prints those tables as help. */
-#ifndef LOCKSTEP_CLI_OPTIONS_H
-#define LOCKSTEP_CLI_OPTIONS_H
+#pragma once
 
 #include <internal/command.h>
 
@@ -12,5 +11,3 @@ lk_status lk_options_parse(const lk_option *const tables[OPTION_TABLES], bool ta
                            char **args, size_t *operand_count, lk_error *err);
 
 void lk_options_print(const lk_option *const tables[OPTION_TABLES], FILE *stream);
-
-#endif

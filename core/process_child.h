@@ -1,6 +1,5 @@
 /* One running program: how it is started, watched and ended. */
-#ifndef LOCKSTEP_PROCESS_CHILD_H
-#define LOCKSTEP_PROCESS_CHILD_H
+#pragma once
 
 #include "process_orphans.h"
 
@@ -33,5 +32,3 @@ bool lk_child_poll(lk_child *child);
 
 /* Kills whatever still runs, releases the child and fills the outcome, even when it fails. */
 lk_status lk_child_finish(lk_child *child, lk_process_outcome *outcome, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a program leaves running. While it is followed, its orphans become the caller's children. */
-#ifndef LOCKSTEP_PROCESS_ORPHANS_H
-#define LOCKSTEP_PROCESS_ORPHANS_H
+#pragma once
 
 #include <lockstep/status.h>
 
@@ -24,5 +23,3 @@ size_t lk_orphans_count(const lk_orphans *orphans, pid_t program);
 
 /* Kills them and all that they started, and adopts no more. */
 void lk_orphans_end(const lk_orphans *orphans);
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs `lockstep` as a user does, in a scratch folder, and keeps the latest run for assertions.
  * Give enter_scratch and leave_scratch to cmocka_run_group_tests. */
-#ifndef LOCKSTEP_CLI_TESTS_COMMAND_RUN_H
-#define LOCKSTEP_CLI_TESTS_COMMAND_RUN_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/process.h>
@@ -43,5 +42,3 @@ void write_text(const char *path, const char *text);
 
 /* The first 64 KiB of a file; valid until the next call. */
 const char *read_text(const char *path);
-
-#endif

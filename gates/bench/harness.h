@@ -1,6 +1,5 @@
 /* What the files of the harness share. */
-#ifndef LOCKSTEP_BENCH_HARNESS_H
-#define LOCKSTEP_BENCH_HARNESS_H
+#pragma once
 
 #include <lockstep/bench.h>
 
@@ -27,5 +26,3 @@ void lk_bench_summarise(const lk_bench_plan *plan, lk_bench_record *record, lk_r
 
 lk_status lk_bench_write_timeline(const lk_bench_plan *plan, const lk_bench_record *record,
                                   const char *folder, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* One pair of arrays being compared piece by piece: the core of compare.h and compare_files.h. */
-#ifndef LOCKSTEP_COMPARISON_H
-#define LOCKSTEP_COMPARISON_H
+#pragma once
 
 #include "value_bits.h"
 
@@ -50,5 +49,3 @@ void lk_describe_layout(lk_text *text, const lk_array *layout);
 
 /* Appends "[1, 2]: 0.5 (0x3f000000) against 0.25 (0x3e800000)". */
 void lk_describe_place(lk_text *text, const lk_array *layout, const lk_place *place);
-
-#endif

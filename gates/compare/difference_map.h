@@ -1,6 +1,5 @@
 /* Where two arrays differ, gathered in constant memory while they are compared. */
-#ifndef LOCKSTEP_DIFFERENCE_MAP_H
-#define LOCKSTEP_DIFFERENCE_MAP_H
+#pragma once
 
 #include "comparison.h"
 
@@ -26,5 +25,3 @@ void lk_map_free(lk_map *map);
  * `legend` how to read it. */
 lk_status lk_map_draw(const lk_map *map, const char *png, lk_result *result, const char *title,
                       lk_text *legend, lk_error *err);
-
-#endif

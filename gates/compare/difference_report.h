@@ -1,6 +1,5 @@
 /* What `compare` says about each pair of arrays, in the result and in the listing alike. */
-#ifndef LOCKSTEP_DIFFERENCE_REPORT_H
-#define LOCKSTEP_DIFFERENCE_REPORT_H
+#pragma once
 
 #include "comparison.h"
 
@@ -14,5 +13,3 @@ struct json_t *lk_report_array(const char *name, lk_check_status status, const c
  * compare is a skip. */
 void lk_report_difference(const char *name, const lk_difference *found, lk_text *listing,
                           lk_result *result);
-
-#endif

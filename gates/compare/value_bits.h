@@ -1,6 +1,5 @@
 /* The bit layout of each array type. A complex value is two parts, every other value one. */
-#ifndef LOCKSTEP_VALUE_BITS_H
-#define LOCKSTEP_VALUE_BITS_H
+#pragma once
 
 #include <lockstep/array.h>
 
@@ -49,5 +48,3 @@ static inline bool lk_part_is_infinite(const lk_value_bits *type, uint64_t bits)
 {
     return type->infinity && (bits & ~type->sign) == type->infinity;
 }
-
-#endif

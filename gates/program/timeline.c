@@ -1,6 +1,7 @@
 #include <lockstep/timeline.h>
 
 #include <errno.h>
+#include <internal/convert.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,11 +36,6 @@ static bool is_near(uint64_t number, uint64_t end)
     return number + BEFORE >= end && number <= end + AFTER;
 }
 
-static bool starts_with(const char *line, const char *word)
-{
-    return strncmp(line, word, strlen(word)) == 0;
-}
-
 static const char *value_of(const char *line, const char *key)
 {
     const char *found = strstr(line, key);
@@ -67,7 +63,7 @@ static json_t *buffers_in(timeline *t, const char *value)
     json_t *names = json_array();
     while (*value && *value != ' ') {
         json_t *name = piece(value, strcspn(value, " ,+"));
-        if (!starts_with(value, "host") && json_array_append(names, name) == 0 &&
+        if (!lk_starts_with(value, "host") && json_array_append(names, name) == 0 &&
             json_array_size(t->buffers) < MOST_BUFFERS)
             add_lane(t->buffers, name);
         json_decref(name);
@@ -82,9 +78,9 @@ static json_t *buffers_in(timeline *t, const char *value)
 static json_t *label_of(const char *line)
 {
     const size_t verb = strcspn(line, " ");
-    if (starts_with(line, "launch ")) {
+    if (lk_starts_with(line, "launch ")) {
         const char *name = line + verb + 1, *end = strstr(name, " stream=");
-        name += starts_with(name, "void ") ? strlen("void ") : 0;
+        name += lk_starts_with(name, "void ") ? strlen("void ") : 0;
         return piece(name, strnlen(name, end && end > name ? (size_t)(end - name) : 0));
     }
     const size_t subject = line[verb] ? strcspn(line + verb + 1, " =") + 1 : 0;
@@ -104,7 +100,7 @@ static void link_event(timeline *t, const char *line)
 
 static void add_op(timeline *t, uint64_t number, const char *line)
 {
-    const bool is_launch = starts_with(line, "launch ");
+    const bool is_launch = lk_starts_with(line, "launch ");
     const char *stream = value_of(line, " stream="), *to = value_of(line, " to=");
     json_t *lane = *stream ? piece(stream, strcspn(stream, " ")) : json_string("host");
     add_lane(t->streams, lane);
@@ -113,7 +109,8 @@ static void add_op(timeline *t, uint64_t number, const char *line)
     const char *read = value_of(line, is_launch ? " reads=" : " from=");
     const char *written = is_launch ? value_of(line, " writes=") : to;
     json_t *reads = buffers_in(t, read);
-    json_t *writes = buffers_in(t, starts_with(line, "free ") ? line + strlen("free ") : written);
+    json_t *writes =
+        buffers_in(t, lk_starts_with(line, "free ") ? line + strlen("free ") : written);
     const char *transfer = *to ? "copy" : "other";
     json_array_append_new(t->ops, json_pack("{sI ss so so so so so}", "number", (json_int_t)number,
                                             "kind", is_launch ? "launch" : transfer, "label",
@@ -127,7 +124,7 @@ static bool is_drawn(const timeline *t, uint64_t number, const char *line)
     if (t->focus.first && !is_near(number, t->focus.first) && !is_near(number, t->focus.second))
         return false;
     for (size_t i = 0; i < LK_COUNT(setting_up); i++)
-        if (starts_with(line, setting_up[i]))
+        if (lk_starts_with(line, setting_up[i]))
             return number == t->focus.first || number == t->focus.second;
     return true;
 }
@@ -139,7 +136,7 @@ static void read_ops(timeline *t, FILE *file)
     /* Line 0 is the header. */
     for (uint64_t number = 0; getline(&line, &size, file) > 0; number++) {
         line[strcspn(line, "\n")] = '\0';
-        if (starts_with(line, "process ") || json_array_size(t->ops) == MOST_OPS ||
+        if (lk_starts_with(line, "process ") || json_array_size(t->ops) == MOST_OPS ||
             (t->focus.second && number > t->focus.second + AFTER))
             break;
         if (number > 0 && is_drawn(t, number, line))

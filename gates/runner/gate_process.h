@@ -1,5 +1,4 @@
-#ifndef LOCKSTEP_RUNNER_GATE_PROCESS_H
-#define LOCKSTEP_RUNNER_GATE_PROCESS_H
+#pragma once
 
 #include <lockstep/device_choice.h>
 #include <lockstep/gate.h>
@@ -8,5 +7,3 @@
  * without one, prints it. */
 lk_status lk_gate_process(const char *suite, const lk_gate *gate, lk_target device,
                           lk_check_status *verdict, lk_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* A suite's stored checksums, FIXTURES/golden/SUITE.json:
  *
  *     {"version": 1, "goldens": {NAME: {"checksum": 16 hex digits, "recorded_on": device}}} */
-#ifndef LOCKSTEP_RUNNER_GOLDENS_H
-#define LOCKSTEP_RUNNER_GOLDENS_H
+#pragma once
 
 #include <lockstep/file.h>
 #include <lockstep/result.h>
@@ -24,5 +23,3 @@ lk_status lk_goldens_gather(json_t *seen, const char *suite, const char *gate, j
 /* Stores what was gathered, keeps all other entries, and prints and exhibits each change. */
 lk_status lk_goldens_update(const char *fixtures, json_t *seen, lk_result *result, FILE *stream,
                             lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which gates a run is to cover. */
-#ifndef LOCKSTEP_RUNNER_PLAN_H
-#define LOCKSTEP_RUNNER_PLAN_H
+#pragma once
 
 #include <lockstep/gate.h>
 #include <lockstep/gate_runner.h>
@@ -22,5 +21,3 @@ typedef struct {
  */
 lk_status lk_plan_make(const lk_gate_options *options, lk_plan *plan, lk_error *err);
 void lk_plan_free(lk_plan *plan);
-
-#endif

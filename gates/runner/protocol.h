@@ -3,8 +3,7 @@
  * `PROGRAM --list` prints a line "SUITE/GATE WHERE" for each gate. `PROGRAM GATE DEVICE` runs one.
  * It passed only if the program exits with 0 and has left a result that says so: a gate that calls
  * exit(0) half way leaves none. */
-#ifndef LOCKSTEP_RUNNER_PROTOCOL_H
-#define LOCKSTEP_RUNNER_PROTOCOL_H
+#pragma once
 
 #define LK_ENV_GATE_FOLDER "LOCKSTEP_GATE_FOLDER" /* for scratch files and the result */
 #define LK_ENV_GATE_UPDATE "LOCKSTEP_GATE_UPDATE" /* set: report checksums, do not compare them */
@@ -18,5 +17,3 @@
 
 /* WHERE, indexed by lk_gate_device. */
 static const char *const lk_gate_device_names[] = {"host", "any", "mock", "gpu"};
-
-#endif

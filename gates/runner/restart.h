@@ -1,6 +1,5 @@
 /* Lets a suite that is linked with NVIDIA's libcudart run its gates on the mock. */
-#ifndef LOCKSTEP_RUNNER_RESTART_H
-#define LOCKSTEP_RUNNER_RESTART_H
+#pragma once
 
 #include <lockstep/device_choice.h>
 #include <lockstep/gate.h>
@@ -10,5 +9,3 @@
  * the mock's in its place. Returns if that is not needed, or cannot be done. */
 lk_status lk_restart_on_mock_runtime(const lk_gate *gate, lk_target wanted, char **argv,
                                      lk_error *err);
-
-#endif

@@ -2,6 +2,7 @@
 
 #include "protocol.h"
 
+#include <internal/convert.h>
 #include <lockstep/file.h>
 #include <lockstep/result_file.h>
 
@@ -9,11 +10,6 @@
 
 /* A sanitizer names the cause first, and an assertion last. */
 enum { FIRST_LINES = 15, LAST_LINES = 15, LONGEST_LINE = 2000 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* The part of a line of output that tells something; NULL for CMocka's banners. */
 static const char *useful_part(const char *line)
@@ -23,10 +19,10 @@ static const char *useful_part(const char *line)
                                           " 1 FAILED TEST(S)", " 1 SKIPPED TEST(S)", "\n"};
     static const char *const labels[] = {"[  ERROR   ] --- ", "[   LINE   ] --- ", "ERROR: "};
     for (size_t i = 0; i < LK_COUNT(banners); i++)
-        if (starts_with(line, banners[i]))
+        if (lk_starts_with(line, banners[i]))
             return NULL;
     for (size_t i = 0; i < LK_COUNT(labels); i++)
-        if (starts_with(line, labels[i]))
+        if (lk_starts_with(line, labels[i]))
             line += strlen(labels[i]);
     return line;
 }

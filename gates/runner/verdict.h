@@ -1,6 +1,5 @@
 /* What became of one gate's process. */
-#ifndef LOCKSTEP_RUNNER_VERDICT_H
-#define LOCKSTEP_RUNNER_VERDICT_H
+#pragma once
 
 #include <lockstep/process.h>
 #include <lockstep/result.h>
@@ -18,5 +17,3 @@ typedef struct {
 lk_gate_verdict lk_gate_judge(const lk_process_outcome *outcome, const char *folder);
 
 void lk_gate_verdict_free(lk_gate_verdict *verdict);
-
-#endif

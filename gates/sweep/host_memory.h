@@ -1,6 +1,5 @@
 /* The sweep's ledger of host allocations, fed by the lk_sweep_host_* functions. */
-#ifndef LOCKSTEP_GATES_FAULTS_HOST_MEMORY_H
-#define LOCKSTEP_GATES_FAULTS_HOST_MEMORY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +17,3 @@ bool lk_host_memory_attached(void);
 void lk_host_memory_open(size_t fail, bool onward);
 
 lk_host_account lk_host_memory_close(void);
-
-#endif

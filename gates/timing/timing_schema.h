@@ -1,7 +1,6 @@
 /* A timing schema, with the sections that the options choose, as flat lists of columns and rules.
  */
-#ifndef LOCKSTEP_TIMING_SCHEMA_H
-#define LOCKSTEP_TIMING_SCHEMA_H
+#pragma once
 
 #include <lockstep/json_input.h>
 #include <lockstep/timing_check.h>
@@ -69,5 +68,3 @@ bool lk_rule_value_is(const lk_rule *rule, const char *placeholder);
 
 /* The text that a rule requires, with "$particle" filled in; NULL if it requires no text. */
 const char *lk_rule_text(const lk_rule *rule, const lk_timing_check_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* The state of one `timing check`, shared by its parts. */
-#ifndef LOCKSTEP_TIMING_VALIDATION_H
-#define LOCKSTEP_TIMING_VALIDATION_H
+#pragma once
 
 #include "timing_schema.h"
 
@@ -53,5 +52,3 @@ static inline double lk_column_sum(const lk_column_state *column)
 {
     return column->sum + column->carry;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The mock's lists and tables. A mock that cannot keep its books cannot judge, and has nobody to
  * return that to, so running out of host memory ends the process with exit code 3. */
-#ifndef LOCKSTEP_MOCKS_CONTAINERS_H
-#define LOCKSTEP_MOCKS_CONTAINERS_H
+#pragma once
 
 #include <internal/list.h>
 #include <internal/table.h>
@@ -27,5 +26,3 @@ void *lk_duplicate(const void *data, size_t bytes);
 
 /* The entry of `key`, added with the value 0 if it is new. */
 lk_table_entry *lk_table_at(lk_table *table, const char *key);
-
-#endif

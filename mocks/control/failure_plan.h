@@ -1,6 +1,5 @@
 /* Which calls to fail: lk_mock_options.fail, parsed, with its running counts. */
-#ifndef LOCKSTEP_MOCKS_FAILURE_PLAN_H
-#define LOCKSTEP_MOCKS_FAILURE_PLAN_H
+#pragma once
 
 #include <lockstep/mock.h>
 
@@ -28,5 +27,3 @@ bool lk_failure_plan_fails(lk_failure_plan *plan, unsigned process, const char *
 
 /* Cuts an exported name down to the one that programs write: no _v2, _ptsz or _ptds. */
 void lk_call_name_trim(char *name);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * The mock keeps one, and writes each new entry as a line of its report; at exit it adds lines for
  * the repeats. The parent replays the lines of all processes into a ledger of its own. */
-#ifndef LOCKSTEP_MOCKS_LEDGER_H
-#define LOCKSTEP_MOCKS_LEDGER_H
+#pragma once
 
 #include "control/containers.h"
 
@@ -62,5 +61,3 @@ bool lk_ledger_replay(lk_ledger *ledger, char *line);
 lk_mock_record lk_ledger_view(lk_ledger *ledger, const lk_counters *counters);
 
 void lk_ledger_clear(lk_ledger *ledger);
-
-#endif

@@ -1,6 +1,5 @@
 /* The mock's side of lk_mock_environment. */
-#ifndef LOCKSTEP_MOCKS_OPTIONS_H
-#define LOCKSTEP_MOCKS_OPTIONS_H
+#pragma once
 
 #include <lockstep/mock_child.h>
 
@@ -8,5 +7,3 @@ enum { LK_MAX_DEVICES = 16 };
 
 /* The strings in *out are the environment's own. */
 lk_status lk_mock_options_from_environment(lk_mock_options *out, lk_error *err);
-
-#endif

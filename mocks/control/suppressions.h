@@ -1,7 +1,6 @@
 /* A suppression file: lines of "KIND PATTERN", with blank lines and "#" comments. A finding of that
  * kind is accepted if its message holds the pattern, in which only "*" is special. */
-#ifndef LOCKSTEP_MOCKS_SUPPRESSIONS_H
-#define LOCKSTEP_MOCKS_SUPPRESSIONS_H
+#pragma once
 
 #include "control/containers.h"
 
@@ -18,5 +17,3 @@ typedef LK_LIST(lk_suppression) lk_suppressions;
 lk_status lk_suppressions_read(const char *path, lk_suppressions *out, lk_error *err);
 bool lk_suppressions_accept(const lk_suppressions *all, lk_finding_kind kind, const char *message);
 void lk_suppressions_free(lk_suppressions *all);
-
-#endif

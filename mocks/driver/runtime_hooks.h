@@ -1,6 +1,5 @@
 /* What the mock libcudart needs from the mock libcuda beyond the Driver API. Private to the two. */
-#ifndef LOCKSTEP_MOCKS_RUNTIME_HOOKS_H
-#define LOCKSTEP_MOCKS_RUNTIME_HOOKS_H
+#pragma once
 
 #include <lockstep/mock.h>
 
@@ -49,5 +48,3 @@ const char *lockstep_mock_kernel_title(const char *name);
 void lockstep_mock_watch(void (*check)(void), void (*forget)(void));
 
 LK_END_API
-
-#endif

@@ -1,6 +1,5 @@
 /* Starting a program on the mock, any number of times, each run with a report folder of its own. */
-#ifndef LOCKSTEP_LOADER_LAUNCHER_H
-#define LOCKSTEP_LOADER_LAUNCHER_H
+#pragma once
 
 #include "linkage.h"
 
@@ -39,5 +38,3 @@ lk_status lk_launcher_report(const lk_launcher *launcher, size_t run, lk_mock_ou
 /* LK_ERR_UNAVAILABLE, with the remedy, if the run bypassed the mock or asked too much of it. */
 lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process_outcome *ended,
                                    const lk_mock_outcome *report, lk_error *err);
-
-#endif

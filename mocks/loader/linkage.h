@@ -1,6 +1,5 @@
 /* How a program is linked to CUDA, as far as its file tells. */
-#ifndef LOCKSTEP_LOADER_LINKAGE_H
-#define LOCKSTEP_LOADER_LINKAGE_H
+#pragma once
 
 #include <lockstep/file.h>
 
@@ -16,5 +15,3 @@ typedef struct {
 /* Looks `program` up as a shell would. It learns nothing of a script or of a file that cannot be
  * read. */
 lk_linkage lk_linkage_of(const char *program);
-
-#endif

@@ -1,11 +1,8 @@
 /* The mock names host code as "FILE+0xOFFSET". This turns that into functions and source lines. */
-#ifndef LOCKSTEP_LOADER_PLACES_H
-#define LOCKSTEP_LOADER_PLACES_H
+#pragma once
 
 #include <lockstep/text.h>
 
 /* Appends a line "    in FUNCTION at SOURCE:LINE" for each place in `message` that lies in one of
  * the programs in `argv`. Without symbols it appends nothing. */
 void lk_explain_places(lk_text *lines, const char *message, const char *const *argv);
-
-#endif

@@ -1,6 +1,5 @@
 /* The decoded form of a function: all that the reader and the executor share. */
-#ifndef LOCKSTEP_PTX_CODE_H
-#define LOCKSTEP_PTX_CODE_H
+#pragma once
 
 #include "ptx/module.h"
 #include "ptx/shadow/byte_set.h"
@@ -267,5 +266,3 @@ void lk_module_shared_name(const lk_ptx_module *module, uint32_t slot, char *nam
 void lk_module_place(const lk_ptx_module *module, uint32_t site, char *place, size_t size);
 
 const lk_site *lk_module_site(const lk_ptx_module *module, uint32_t site);
-
-#endif

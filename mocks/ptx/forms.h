@@ -1,7 +1,6 @@
 /* The instruction forms that the executor supports. What no form lists is refused, never guessed.
  */
-#ifndef LOCKSTEP_PTX_FORMS_H
-#define LOCKSTEP_PTX_FORMS_H
+#pragma once
 
 #include "ptx/code.h"
 
@@ -48,5 +47,3 @@ extern const lk_vector_entry lk_vector_versions[];
 /* The whole-warp version of a mnemonic, such as "add.rn.f32", or NULL. It gives the same bits as
  * the form's scalar function, provided that each operand's register has the width of its type. */
 lk_vector_function *lk_vector_version(const char *mnemonic, size_t length);
-
-#endif

@@ -1,6 +1,5 @@
 /* Loops over the lanes of a warp. */
-#ifndef LOCKSTEP_PTX_LANES_H
-#define LOCKSTEP_PTX_LANES_H
+#pragma once
 
 #include "ptx/shadow/vectors.h"
 #include "ptx/types.h"
@@ -28,5 +27,3 @@ static inline unsigned first_lane(uint32_t mask)
 /* 1 << lane, as a table so that loops over it vectorise. */
 extern const uint32_t lk_lane_bits[WARP_SIZE];
 extern const uint64_t lk_wide_lane_bits[WARP_SIZE];
-
-#endif

@@ -1,7 +1,6 @@
 /* Runs one kernel launch to its end, checking every access. The same launch on the same memory
  * gives the same bytes, findings and output, however many host threads are used. */
-#ifndef LOCKSTEP_PTX_LAUNCH_H
-#define LOCKSTEP_PTX_LAUNCH_H
+#pragma once
 
 #include "ptx/module.h"
 #include "ptx/shadow/memory.h"
@@ -80,5 +79,3 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
                      lk_error *err);
 
 void lk_ptx_outcome_clear(lk_ptx_outcome *outcome);
-
-#endif

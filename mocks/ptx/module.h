@@ -1,7 +1,6 @@
 /* A loaded PTX module: its kernels and variables. Loading reads declarations only; the body of a
  * kernel is decoded when it is first needed. Calls on one module must not overlap. */
-#ifndef LOCKSTEP_PTX_MODULE_H
-#define LOCKSTEP_PTX_MODULE_H
+#pragma once
 
 #include "ptx/image/image.h"
 
@@ -79,5 +78,3 @@ lk_status lk_ptx_kernel_properties(lk_ptx_kernel *kernel, lk_ptx_properties *out
 
 /* "exact", or the reasons joined by commas: "may-fuse,approximate,order-dependent". */
 const char *lk_ptx_exactness_label(unsigned inexact);
-
-#endif

@@ -1,6 +1,5 @@
 /* PTX's types and state spaces, and where the spaces appear among generic addresses. */
-#ifndef LOCKSTEP_PTX_TYPES_H
-#define LOCKSTEP_PTX_TYPES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -138,5 +137,3 @@ static inline uint64_t f64_bits(double value)
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
-
-#endif

@@ -3,8 +3,7 @@
  *
  * A CUresult and the cudaError_t of the same meaning have the same number, so results travel
  * between the two as plain ints. So do handles and most structures, by a cast. */
-#ifndef LOCKSTEP_MOCKS_RUNTIME_CALL_H
-#define LOCKSTEP_MOCKS_RUNTIME_CALL_H
+#pragma once
 
 #include "driver/runtime_hooks.h"
 
@@ -62,5 +61,3 @@ static inline CUdeviceptr address_of(const void *pointer)
 {
     return (CUdeviceptr)(uintptr_t)pointer;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The runtime's hold on each device's primary context. Call these inside an entry point. */
-#ifndef LOCKSTEP_MOCKS_RUNTIME_CONTEXT_H
-#define LOCKSTEP_MOCKS_RUNTIME_CONTEXT_H
+#pragma once
 
 #include "call.h"
 
@@ -19,5 +18,3 @@ int lk_runtime_use_device(int device);
 /* Sees to it that a living context is current. One that the program made current through the Driver
  * API is used as it is. */
 int lk_runtime_use_some_context(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The Driver API's form of the Runtime API's descriptions of copies and kernels. */
-#ifndef LOCKSTEP_MOCKS_RUNTIME_DESCRIBE_H
-#define LOCKSTEP_MOCKS_RUNTIME_DESCRIBE_H
+#pragma once
 
 #include "call.h"
 
@@ -16,5 +15,3 @@ struct cudaMemcpy3DParms lk_runtime_rows(void *to, size_t to_pitch, const void *
 /* The device's end of a copy to or from a variable, if `kind` can go that way. */
 int lk_runtime_symbol_end(const void *symbol, size_t offset, size_t bytes, enum cudaMemcpyKind kind,
                           bool to_symbol, void **address);
-
-#endif

@@ -1,7 +1,6 @@
 /* The kernels and variables that nvcc's start-up code registers, by their host addresses. A binary
  * reaches the driver when one of them is first used. Call these inside an entry point. */
-#ifndef LOCKSTEP_MOCKS_RUNTIME_REGISTRY_H
-#define LOCKSTEP_MOCKS_RUNTIME_REGISTRY_H
+#pragma once
 
 #include "call.h"
 
@@ -21,5 +20,3 @@ const char *lk_runtime_kernel_name(const void *entry);
  * variable. `size`, which may be NULL, receives the size of the whole. */
 int lk_runtime_variable(const void *host, size_t offset, size_t bytes, void **address,
                         size_t *size);
-
-#endif

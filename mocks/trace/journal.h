@@ -1,7 +1,6 @@
 /* A file of lines that survives the death of its writer at any moment, at the price of a memcpy for
  * each line: it is written through a shared mapping, a window at a time. It ends in NUL bytes. */
-#ifndef LOCKSTEP_MOCKS_JOURNAL_H
-#define LOCKSTEP_MOCKS_JOURNAL_H
+#pragma once
 
 #include <lockstep/file.h>
 #include <stdbool.h>
@@ -28,5 +27,3 @@ void lk_journal_close(lk_journal *journal);
 /* Calls `visit` with each complete line, less its newline, until that fails. */
 lk_status lk_journal_read(const lk_path *path, lk_status (*visit)(char *, void *, lk_error *),
                           void *state, lk_error *err);
-
-#endif

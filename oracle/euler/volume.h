@@ -1,7 +1,6 @@
 /* The update of one volume, in each precision. Values travel as doubles, which hold floats exactly.
  */
-#ifndef LOCKSTEP_EULER_ORACLE_VOLUME_H
-#define LOCKSTEP_EULER_ORACLE_VOLUME_H
+#pragma once
 
 #include <lockstep/euler_batch.h>
 
@@ -19,5 +18,3 @@ static inline oracle_volume *oracle_volume_for(lk_euler_shape shape)
 {
     return shape.dtype == LK_FLOAT32 ? lk_euler_oracle_volume_fp32 : lk_euler_oracle_volume_fp64;
 }
-
-#endif

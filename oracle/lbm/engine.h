@@ -1,6 +1,5 @@
 /* The oracle as an engine, in the precision of the file that includes this. Nothing here fails. */
-#ifndef LOCKSTEP_ORACLE_LBM_ENGINE_H
-#define LOCKSTEP_ORACLE_LBM_ENGINE_H
+#pragma once
 
 #include "scheme.h"
 
@@ -62,5 +61,3 @@ static void connect_engine(lk_lbm_engine *engine)
     engine->read = read_box;
     engine->tally = take_tally;
 }
-
-#endif

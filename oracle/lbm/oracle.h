@@ -1,6 +1,5 @@
 /* The oracle's data. Whatever depends on the precision is in scheme.h. */
-#ifndef LOCKSTEP_ORACLE_LBM_H
-#define LOCKSTEP_ORACLE_LBM_H
+#pragma once
 
 #include <lockstep/lbm_oracle.h>
 
@@ -35,5 +34,3 @@ static inline size_t cell_at(const oracle_level *level, int x, int y)
 /* Each sets the engine's load, step, read and tally. */
 void lk_lbm_oracle_fp32(lk_lbm_engine *engine);
 void lk_lbm_oracle_fp64(lk_lbm_engine *engine);
-
-#endif

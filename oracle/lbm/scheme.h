@@ -1,8 +1,7 @@
 /* One base step, in the precision of the file that includes this. A level streams into its other
  * buffer as if it were periodic; walls, bodies and the patch then replace what arrived; and last
  * its leaves collide. */
-#ifndef LOCKSTEP_ORACLE_LBM_SCHEME_H
-#define LOCKSTEP_ORACLE_LBM_SCHEME_H
+#pragma once
 
 #include "oracle.h"
 
@@ -245,5 +244,3 @@ static void base_step(lbm_oracle *oracle)
     step_level(oracle, 0, forces);
     oracle->engine.clock++;
 }
-
-#endif

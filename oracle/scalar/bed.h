@@ -1,6 +1,5 @@
 /* The oracle's state, and the parts of its engine. */
-#ifndef LOCKSTEP_SCALAR_ORACLE_BED_H
-#define LOCKSTEP_SCALAR_ORACLE_BED_H
+#pragma once
 
 #include "linear.h"
 
@@ -39,5 +38,3 @@ lk_status lk_bed_survey_flow(void *engine, const lk_scalar_problem *problem,
                              lk_scalar_advection_census *census, lk_error *err);
 lk_status lk_bed_advance(void *engine, const lk_scalar_problem *problem, size_t index,
                          lk_scalar_species *scalar, double fluid_volume, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A periodic grid as a table of neighbours, and sums over it in the agreed order. */
-#ifndef LOCKSTEP_SCALAR_ORACLE_BOX_H
-#define LOCKSTEP_SCALAR_ORACLE_BOX_H
+#pragma once
 
 #include <lockstep/scalar_engine.h>
 
@@ -30,5 +29,3 @@ double lk_box_largest(const lk_box *box, const double *values);
 /* The values on a cell's six faces, from three arrays of low faces. */
 void lk_box_faces(const lk_box *box, double *const low[3], size_t cell,
                   double faces[LK_SCALAR_FACES]);
-
-#endif

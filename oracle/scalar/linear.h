@@ -1,6 +1,5 @@
 /* The oracle's linear solver: BiCGStab, preconditioned by multigrid on a 7-point matrix. */
-#ifndef LOCKSTEP_SCALAR_ORACLE_LINEAR_H
-#define LOCKSTEP_SCALAR_ORACLE_LINEAR_H
+#pragma once
 
 #include "box.h"
 
@@ -54,5 +53,3 @@ static inline double lk_level_apply(const lk_level *level, const double *x, size
 lk_status lk_system_solve(lk_system *system, const char *subject, double tolerance,
                           double least_scale, double stiffness, const lk_scalar_numerics *numerics,
                           double *x, lk_scalar_krylov *krylov, lk_error *err);
-
-#endif

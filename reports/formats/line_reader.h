@@ -1,6 +1,5 @@
 /* The lines of a plain or gzipped file, or of text in memory, through a bounded buffer. */
-#ifndef LOCKSTEP_LINE_READER_H
-#define LOCKSTEP_LINE_READER_H
+#pragma once
 
 #include <lockstep/text.h>
 
@@ -40,5 +39,3 @@ lk_status lk_line_reader_next(lk_line_reader *reader, lk_line *line, lk_error *e
 lk_status lk_line_reader_rest(lk_line_reader *reader, size_t limit, lk_text *text, lk_error *err);
 
 void lk_line_reader_close(lk_line_reader *reader);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows that are found by name. The index is a pointer that starts NULL. */
-#ifndef LOCKSTEP_NAME_INDEX_H
-#define LOCKSTEP_NAME_INDEX_H
+#pragma once
 
 #include <internal/list.h>
 #include <internal/table.h>
@@ -29,5 +28,3 @@ static inline void lk_name_index_free(void *index)
         lk_table_clear(index);
     free(index);
 }
-
-#endif

@@ -130,6 +130,37 @@ static void put_findings(lk_text *page, const lk_job *job, const char *place)
     lk_text_free(&list);
 }
 
+static void put_picture(lk_text *page, const json_t *picture)
+{
+    lk_html(page, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">",
+            lk_json_text(picture, "title"), lk_json_text(picture, "png"));
+}
+
+static void put_exhibit(lk_text *page, const json_t *exhibit)
+{
+    static const struct {
+        const char *kind;
+        void (*put)(lk_text *page, const json_t *exhibit);
+    } kinds[] = {{"table", lk_html_table},
+                 {"picture", put_picture},
+                 {"series", lk_html_series},
+                 {"timeline", lk_html_timeline}};
+
+    const char *kind = lk_json_text(exhibit, "kind");
+    lk_html(page, "<figure class=\"of-%s\"><figcaption>%s <small>%s</small></figcaption>", kind,
+            lk_json_text(exhibit, "title"), lk_json_text(exhibit, "source"));
+    size_t known = 0;
+    while (known < LK_COUNT(kinds) && strcmp(kinds[known].kind, kind) != 0)
+        known++;
+    if (known < LK_COUNT(kinds))
+        kinds[known].put(page, exhibit);
+    else
+        lk_html(page, "<p class=\"note\">This Lockstep cannot draw a '%s'.</p>", kind);
+    if (*lk_json_text(exhibit, "caption"))
+        lk_html(page, "<p class=\"note\">%s</p>", lk_json_text(exhibit, "caption"));
+    lk_html(page, "</figure>\n");
+}
+
 static void put_evidence(lk_text *page, const lk_job *job, const char *place)
 {
     put_findings(page, job, place);
@@ -140,7 +171,7 @@ static void put_evidence(lk_text *page, const lk_job *job, const char *place)
         json_array_foreach (json_object_get(job->result->root, "exhibits"), index, item)
             if ((strcmp(lk_json_text(item, "kind"), "table") == 0) == tables &&
                 stands_at(job, lk_json_text(item, "source"), place))
-                lk_html_exhibit(page, item);
+                put_exhibit(page, item);
 }
 
 static void put_problem(lk_text *page, const char *verdict, const char *name, const char *message,

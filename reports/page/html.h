@@ -1,6 +1,5 @@
 /* The pieces of the HTML report. */
-#ifndef LOCKSTEP_REPORT_HTML_H
-#define LOCKSTEP_REPORT_HTML_H
+#pragma once
 
 #include "jobs.h"
 
@@ -11,11 +10,7 @@ void lk_html(lk_text *page, const char *markup, ...) LK_PRINTF(2, 3);
 /* Appends a number with its thousands grouped if it is whole, else to four digits. */
 void lk_html_number(lk_text *page, double value);
 
-/* Appends an exhibit as a figure. The kinds are listed in lockstep/result.h. */
-void lk_html_exhibit(lk_text *page, const json_t *exhibit);
-
+/* The kinds of exhibit are listed in lockstep/result.h. */
 void lk_html_table(lk_text *page, const json_t *table);
 void lk_html_series(lk_text *page, const json_t *series);
 void lk_html_timeline(lk_text *page, const json_t *timeline);
-
-#endif

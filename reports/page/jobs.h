@@ -1,7 +1,6 @@
 /* The jobs of a report. What is missing or unreadable becomes a job as well, so that all are shown
  * and judged in one way. */
-#ifndef LOCKSTEP_REPORT_JOBS_H
-#define LOCKSTEP_REPORT_JOBS_H
+#pragma once
 
 #include "result/model.h"
 
@@ -56,5 +55,3 @@ void lk_jobs_facts(const lk_jobs *jobs, const char *name, lk_text *text);
 /* `whole` is the joined result. */
 void lk_report_html(lk_text *page, const lk_job *whole, const lk_jobs *jobs);
 void lk_report_markdown(lk_text *page, const lk_job *whole, const lk_jobs *jobs);
-
-#endif

@@ -1,6 +1,5 @@
 /* A result is kept as the JSON that it is stored as, so that none of a stored one is lost. */
-#ifndef LOCKSTEP_RESULT_MODEL_H
-#define LOCKSTEP_RESULT_MODEL_H
+#pragma once
 
 #include <lockstep/result_file.h>
 
@@ -11,5 +10,3 @@ struct lk_result {
     size_t counts[3];
     lk_status error;
 };
-
-#endif

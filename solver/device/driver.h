@@ -1,6 +1,5 @@
 /* The inside of an lk_device: the driver's entry points and the list of what the device owns. */
-#ifndef LOCKSTEP_DEVICE_DRIVER_H
-#define LOCKSTEP_DEVICE_DRIVER_H
+#pragma once
 
 #include <lockstep/device.h>
 
@@ -75,5 +74,3 @@ void lk_owned_release_all(lk_device *device);
 /* Put an event before and after a launch. */
 lk_status lk_timer_start(lk_device *device, const lk_kernel *kernel, lk_error *err);
 lk_status lk_timer_stop(lk_device *device, lk_error *err);
-
-#endif

@@ -2,6 +2,7 @@
 #include "run_files.h"
 
 #include <errno.h>
+#include <lockstep/npy.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

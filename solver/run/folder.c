@@ -1,7 +1,6 @@
 /* The output folder of a run: its lock, its leftovers, and the histories and fields in it. */
 #include "run_files.h"
 
-#include <lockstep/npy.h>
 #include <lockstep/result_file.h>
 
 #include <dirent.h>

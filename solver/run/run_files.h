@@ -1,6 +1,5 @@
 /* The files in a run's folder. */
-#ifndef LOCKSTEP_RUN_FILES_H
-#define LOCKSTEP_RUN_FILES_H
+#pragma once
 
 #include <lockstep/file.h>
 #include <lockstep/run.h>
@@ -75,5 +74,3 @@ lk_status lk_folder_write_fields(lk_run_state *run, lk_result *result, lk_error 
 /* ---- vtk.c ---- */
 
 lk_status lk_vtk_write_series(const char *folder, const lk_series *series, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Arrays that grow. Where memory runs out, they stay as they were. */
-#ifndef LOCKSTEP_INTERNAL_LIST_H
-#define LOCKSTEP_INTERNAL_LIST_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -52,5 +51,3 @@ static inline void *lk_append(void *array, size_t *count, size_t item_bytes)
                    ((list).count - (index)) * sizeof(__typeof__(*(list).items))))
 
 #define LK_LIST_FREE(list) (free((void *)(list).items), (void)memset(&(list), 0, sizeof(list)))
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash table from strings of bytes to numbers. */
-#ifndef LOCKSTEP_INTERNAL_TABLE_H
-#define LOCKSTEP_INTERNAL_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -28,5 +27,3 @@ lk_table_entry *lk_table_add(lk_table *table, const void *key, size_t length);
 void lk_table_clear(lk_table *table);
 
 uint64_t lk_hash(const void *data, size_t bytes);
-
-#endif

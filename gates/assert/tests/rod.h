@@ -1,6 +1,5 @@
 /* The least solver that the assertions can be tried on: one kernel, two buffers and a constant. */
-#ifndef LOCKSTEP_CONTRACTS_TESTS_ROD_H
-#define LOCKSTEP_CONTRACTS_TESTS_ROD_H
+#pragma once
 
 #include <lockstep/mock.h>
 
@@ -26,5 +25,3 @@ lk_status rod_run(void *flaw, lk_error *err);
 
 /* Resets the mock, runs a rod on it, and returns it with the record of that run. */
 const lk_mock *rod_recorded(rod_flaw flaw);
-
-#endif

@@ -63,11 +63,10 @@ static void a_missing_answer_is_caught(void **state)
 }
 
 static const lk_gate gates[] = {
-    {"driver_answers_as_on_a_gpu", driver_answers_as_on_a_gpu, .runs_on = LK_ON_ANY_DEVICE},
-    {"runtime_answers_as_on_a_gpu", runtime_answers_as_on_a_gpu, .runs_on = LK_ON_ANY_DEVICE},
-    {"one_wrong_result_of_a_probe_is_caught", one_wrong_result_of_a_probe_is_caught,
-     .runs_on = LK_ON_MOCK},
-    {"a_missing_answer_is_caught", a_missing_answer_is_caught, .runs_on = LK_ON_HOST},
+    LK_GATE(driver_answers_as_on_a_gpu, LK_ON_ANY_DEVICE),
+    LK_GATE(runtime_answers_as_on_a_gpu, LK_ON_ANY_DEVICE),
+    LK_GATE(one_wrong_result_of_a_probe_is_caught, LK_ON_MOCK),
+    LK_GATE(a_missing_answer_is_caught, LK_ON_HOST),
 };
 
 LK_SUITE("driver", gates)

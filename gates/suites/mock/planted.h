@@ -1,6 +1,5 @@
 /* Gates on the programs in fixtures/planted/, each of which takes a `planted_bug` as its data. */
-#ifndef LOCKSTEP_SUITE_MOCK_PLANTED_H
-#define LOCKSTEP_SUITE_MOCK_PLANTED_H
+#pragma once
 
 typedef struct {
     const char *program;
@@ -27,5 +26,3 @@ void program_is_clean_on_three_devices(void **state);
 /* These take no data. */
 void twins_pass_in_one_process(void **state);
 void twins_pass_on_the_gpu(void **state);
-
-#endif

@@ -1,6 +1,5 @@
 /* Holds what a device computed against what an H100 did. */
-#ifndef LOCKSTEP_SUITE_PTX_ANSWERS_H
-#define LOCKSTEP_SUITE_PTX_ANSWERS_H
+#pragma once
 
 #include "values.h"
 
@@ -20,5 +19,3 @@ const uint64_t *answers_recorded(const char *name, size_t count, lk_arrays *set)
 
 /* Whether two values of a floating-point kind are both NaN, or at most `ulp` apart. */
 bool answers_close(value_kind kind, uint64_t a, uint64_t b, uint64_t ulp);
-
-#endif

@@ -1,6 +1,5 @@
 /* The bodies of the suite's gates. */
-#ifndef LOCKSTEP_SUITE_PTX_GATES_H
-#define LOCKSTEP_SUITE_PTX_GATES_H
+#pragma once
 
 /* instructions.c */
 void exact_forms_give_gpu_bits(void **state);
@@ -14,5 +13,3 @@ void every_form_is_measured(void **state);
 void kernels_give_gpu_bits(void **state);
 void altered_inputs_are_noticed(void **state);
 void library_functions_are_close(void **state);
-
-#endif

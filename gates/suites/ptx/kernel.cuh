@@ -1,6 +1,5 @@
 /* Every whole kernel reads 4096 seeded words, and writes to 4096 that start as zero. */
-#ifndef LOCKSTEP_SUITE_PTX_KERNEL_CUH
-#define LOCKSTEP_SUITE_PTX_KERNEL_CUH
+#pragma once
 
 using word = unsigned long long;
 
@@ -21,5 +20,3 @@ static __device__ inline word bits(double value)
 {
     return __double_as_longlong(value);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The instruction forms that are measured, and the PTX that measures them. */
-#ifndef LOCKSTEP_SUITE_PTX_PATTERNS_H
-#define LOCKSTEP_SUITE_PTX_PATTERNS_H
+#pragma once
 
 #include <lockstep/text.h>
 
@@ -38,5 +37,3 @@ mnemonic form_at(const pattern *forms, size_t index);
 /* Appends a module with one kernel for each pattern, named pattern_0 and so on. Each takes the
  * table of values.h, room for its answers by form and case, and 16 spare bytes for each case. */
 void write_module(const family *measured, lk_text *ptx);
-
-#endif

@@ -5,13 +5,13 @@
 #include <lockstep/gate.h>
 
 static const lk_gate gates[] = {
-    {"exact_forms_give_gpu_bits", exact_forms_give_gpu_bits, .runs_on = LK_ON_ANY_DEVICE},
-    {"approximate_forms_are_close", approximate_forms_are_close, .runs_on = LK_ON_ANY_DEVICE},
-    {"altered_forms_are_noticed", altered_forms_are_noticed, .runs_on = LK_ON_MOCK},
-    {"every_form_is_measured", every_form_is_measured, .runs_on = LK_ON_HOST},
-    {"kernels_give_gpu_bits", kernels_give_gpu_bits, .runs_on = LK_ON_ANY_DEVICE},
-    {"altered_inputs_are_noticed", altered_inputs_are_noticed, .runs_on = LK_ON_MOCK},
-    {"library_functions_are_close", library_functions_are_close, .runs_on = LK_ON_ANY_DEVICE},
+    LK_GATE(exact_forms_give_gpu_bits, LK_ON_ANY_DEVICE),
+    LK_GATE(approximate_forms_are_close, LK_ON_ANY_DEVICE),
+    LK_GATE(altered_forms_are_noticed, LK_ON_MOCK),
+    LK_GATE(every_form_is_measured, LK_ON_HOST),
+    LK_GATE(kernels_give_gpu_bits, LK_ON_ANY_DEVICE),
+    LK_GATE(altered_inputs_are_noticed, LK_ON_MOCK),
+    LK_GATE(library_functions_are_close, LK_ON_ANY_DEVICE),
 };
 
 LK_SUITE("ptx", gates)

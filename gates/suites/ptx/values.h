@@ -1,6 +1,5 @@
 /* The values on which instructions are measured. They come from integer arithmetic alone. */
-#ifndef LOCKSTEP_SUITE_PTX_VALUES_H
-#define LOCKSTEP_SUITE_PTX_VALUES_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -38,5 +37,3 @@ size_t table_column(value_kind kind, unsigned sources, unsigned position);
 
 /* The first cases of a form are all combinations of special values, and the rest are seeded. */
 void table_fill(uint64_t table[TABLE_VALUES]);
-
-#endif

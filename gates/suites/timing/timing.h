@@ -1,7 +1,6 @@
 /* The gates on users' files: each accepts a good fixture, and rejects a broken one for its fault.
  */
-#ifndef LOCKSTEP_SUITE_TIMING_H
-#define LOCKSTEP_SUITE_TIMING_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/gate.h>
@@ -35,5 +34,3 @@ gate_body timing_csv_passes_as_written_and_as_a_spreadsheet_saves_it,
     profile_difference_is_per_advance, damaged_profiles_are_errors,
     slowdowns_fail_and_noise_does_not_pass, nvbench_layouts_compare,
     regression_gate_keeps_its_error_rates, array_files_obey_the_parity_rule;
-
-#endif

@@ -1,7 +1,6 @@
 /* Puts edge cases to whichever libcuda.so.1 it is run with and prints the answers, one a line.
  * Those of a real GPU are kept in answers.txt, and the mock must give the same. */
-#ifndef LOCKSTEP_DRIVER_PROBE_H
-#define LOCKSTEP_DRIVER_PROBE_H
+#pragma once
 
 #include "conformance/harness/harness.h"
 
@@ -74,5 +73,3 @@ void probe_capture_modes(void);
 void probe_graphs(void);
 void probe_graph_updates(void);
 void probe_graph_memory(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Puts edge cases to whichever libcudart.so.13 it is run with and prints the answers, one a line.
  * Those of a real GPU are kept in answers.txt, and the mock must give the same. */
-#ifndef LOCKSTEP_RUNTIME_PROBE_CUH
-#define LOCKSTEP_RUNTIME_PROBE_CUH
+#pragma once
 
 #include "conformance/harness/harness.h"
 
@@ -43,5 +42,3 @@ void probe_sticky_errors();
 void probe_streams();
 void probe_capture();
 void probe_graphs();
-
-#endif

@@ -1,6 +1,5 @@
 /* The way into and out of every API call: the lock, counting and failure injection. */
-#ifndef LOCKSTEP_DRIVER_ENTER_H
-#define LOCKSTEP_DRIVER_ENTER_H
+#pragma once
 
 #include "driver/state/call.h"
 #include "driver/state/report.h"
@@ -20,5 +19,3 @@ void lk_call_end(const CUresult *entered);
 
 /* Restarts the counting of calls. */
 void lk_calls_reset(void);
-
-#endif

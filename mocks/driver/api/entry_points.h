@@ -1,7 +1,6 @@
 /* What the generated sources share with the written ones. It needs no CUDA header, since they
  * define functions without regard to their parameters. */
-#ifndef LOCKSTEP_DRIVER_ENTRY_POINTS_H
-#define LOCKSTEP_DRIVER_ENTRY_POINTS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ extern const lk_entry_point lk_entry_points[];
 
 /* The body of each function that has no implementation. */
 int lk_unsupported_call(const char *function);
-
-#endif

@@ -1,7 +1,6 @@
 /* Who touched which bytes of one buffer, and when. It keeps only what a later access could still
  * race with, so its size depends on the buffer and not on the number of operations. */
-#ifndef LOCKSTEP_ORDER_HISTORY_H
-#define LOCKSTEP_ORDER_HISTORY_H
+#pragma once
 
 #include "control/containers.h"
 #include "driver/order/timeline.h"
@@ -50,5 +49,3 @@ void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment momen
 void lk_accesses_retire(lk_access_history *history, const lk_vclock *clock);
 
 void lk_accesses_clear(lk_access_history *history);
-
-#endif

@@ -1,7 +1,6 @@
 /* Happens-before, by vector clocks. Each stream, and each parallel branch of a graph, is a timeline
  * with a lane of its own in every clock. */
-#ifndef LOCKSTEP_ORDER_TIMELINE_H
-#define LOCKSTEP_ORDER_TIMELINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -52,5 +51,3 @@ static inline const lk_vclock *lk_timeline_share(lk_timeline *timeline)
     timeline->shared = true;
     return &timeline->clock;
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Addresses come from a reserved arena and are not reused until it wraps round. Device memory is
  * inaccessible at its address, so that host code faults on it; its bytes are kept elsewhere. */
-#ifndef LOCKSTEP_DRIVER_BUFFER_H
-#define LOCKSTEP_DRIVER_BUFFER_H
+#pragma once
 
 #include "driver/order/history.h"
 #include "driver/state/object.h"
@@ -100,5 +99,3 @@ CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out);
 void lk_buffers_reset(void);
 
 uint64_t lk_device_bytes_used(CUdevice device);
-
-#endif

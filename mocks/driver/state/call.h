@@ -1,6 +1,5 @@
 /* The API call that this thread is in, how it is refused, and the lock that it holds. */
-#ifndef LOCKSTEP_DRIVER_CALL_H
-#define LOCKSTEP_DRIVER_CALL_H
+#pragma once
 
 #include "driver/state/driver.h"
 
@@ -74,5 +73,3 @@ typedef struct {
 } lk_call_stack;
 
 lk_call_stack lk_call_stack_here(void);
-
-#endif

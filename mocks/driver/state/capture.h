@@ -1,7 +1,6 @@
 /* Stream capture: turning what is put on streams into a graph, and what is forbidden meanwhile. A
  * forbidden call invalidates the captures that forbid it. */
-#ifndef LOCKSTEP_DRIVER_CAPTURE_H
-#define LOCKSTEP_DRIVER_CAPTURE_H
+#pragma once
 
 #include "driver/state/graph.h"
 
@@ -52,5 +51,3 @@ void lk_capture_abandon(void);
 void lk_capture_leave(lk_stream *stream);
 void lk_captures_end_with(const lk_context *context);
 bool lk_capture_uses(const lk_graph_object *graph);
-
-#endif

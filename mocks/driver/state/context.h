@@ -1,6 +1,5 @@
 /* Contexts, each thread's stack of them, and their sticky errors. */
-#ifndef LOCKSTEP_DRIVER_CONTEXT_H
-#define LOCKSTEP_DRIVER_CONTEXT_H
+#pragma once
 
 #include "driver/order/timeline.h"
 #include "driver/state/object.h"
@@ -52,5 +51,3 @@ lk_context *lk_context_create(CUdevice device, bool primary);
 CUresult lk_context_may_start(CUdevice device);
 /* `unread` is the finding that it becomes if no call ever returns it, or NULL for none. */
 void lk_context_fault(lk_context *context, CUresult fault, const char *unread);
-
-#endif

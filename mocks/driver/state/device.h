@@ -1,6 +1,5 @@
 /* The device that the mock presents, and what fits on it. */
-#ifndef LOCKSTEP_DRIVER_DEVICE_H
-#define LOCKSTEP_DRIVER_DEVICE_H
+#pragma once
 
 #include "driver/state/library.h"
 
@@ -25,5 +24,3 @@ unsigned lk_function_max_threads(const lk_function *function);
 unsigned lk_function_max_dynamic_shared(const lk_function *function);
 int lk_function_resident_blocks(const lk_function *function, unsigned threads,
                                 size_t dynamic_shared);
-
-#endif

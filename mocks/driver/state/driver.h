@@ -1,6 +1,5 @@
 /* All that the mock driver remembers for a process. Only the holder of its lock may touch it. */
-#ifndef LOCKSTEP_DRIVER_DRIVER_H
-#define LOCKSTEP_DRIVER_DRIVER_H
+#pragma once
 
 #include "control/failure_plan.h"
 #include "control/ledger.h"
@@ -151,5 +150,3 @@ typedef struct {
 } lk_driver_state;
 
 extern lk_driver_state lk_driver;
-
-#endif

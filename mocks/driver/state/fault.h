@@ -1,6 +1,5 @@
 /* The signal handlers behind the guard. What they do not deal with goes to the program's own. */
-#ifndef LOCKSTEP_DRIVER_FAULT_H
-#define LOCKSTEP_DRIVER_FAULT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,5 +24,3 @@ void lk_faults_judge_with(lk_fault_verdict (*judge)(const lk_fault *fault),
 
 /* Puts the handler in front of the program's, again if the program has replaced it. */
 void lk_faults_catch(void);
-
-#endif

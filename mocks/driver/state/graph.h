@@ -1,6 +1,5 @@
 /* Graphs and their nodes. An executable graph is a copy of one, with its nodes in running order. */
-#ifndef LOCKSTEP_DRIVER_GRAPH_H
-#define LOCKSTEP_DRIVER_GRAPH_H
+#pragma once
 
 #include "driver/state/work.h"
 
@@ -68,5 +67,3 @@ unsigned lk_graph_depth(const lk_graph_object *graph);
 /* Puts the nodes, and those of child graphs, after their dependencies and otherwise in order of
  * creation. False if there is a cycle. */
 bool lk_graph_sort(lk_graph_object *graph);
-
-#endif

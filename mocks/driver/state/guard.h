@@ -2,8 +2,7 @@
  *
  * Device memory is never accessible. Pages of pinned and managed memory are closed while work that
  * the host has not waited for uses them; the fault is then judged on the very byte. */
-#ifndef LOCKSTEP_DRIVER_GUARD_H
-#define LOCKSTEP_DRIVER_GUARD_H
+#pragma once
 
 #include "driver/state/buffer.h"
 
@@ -29,5 +28,3 @@ void lk_guard_settle(void);
 
 void lk_guard_forget(lk_buffer *buffer);
 void lk_guard_forget_all(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Libraries: modules that belong to no context, and are loaded into each at its first use. */
-#ifndef LOCKSTEP_DRIVER_LIBRARY_H
-#define LOCKSTEP_DRIVER_LIBRARY_H
+#pragma once
 
 #include "driver/state/module.h"
 
@@ -29,5 +28,3 @@ CUresult lk_library_instance(const lk_library *source, lk_context *context, lk_l
 /* A CUfunction, or a library's CUkernel as loaded in `context` (NULL: the current one). */
 CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out);
 CUresult lk_kernel_function(const void *handle, lk_context *context, lk_function **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Modules in a context, with their kernels and variables. */
-#ifndef LOCKSTEP_DRIVER_MODULE_H
-#define LOCKSTEP_DRIVER_MODULE_H
+#pragma once
 
 #include "driver/state/buffer.h"
 #include "ptx/module.h"
@@ -70,5 +69,3 @@ CUresult lk_function_set(const lk_function *function, lk_function_settings *sett
 
 CUresult lk_signature_param(const lk_ptx_signature *signature, size_t index, size_t *offset,
                             size_t *size);
-
-#endif

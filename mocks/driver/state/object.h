@@ -1,6 +1,5 @@
 /* What all the driver's objects share: a handle that can be checked, a number and an owner. */
-#ifndef LOCKSTEP_DRIVER_OBJECT_H
-#define LOCKSTEP_DRIVER_OBJECT_H
+#pragma once
 
 #include "driver/state/call.h"
 
@@ -61,5 +60,3 @@ size_t lk_objects_check_leaks(void);
 
 /* Forgives every living object and lets numbering go on after them. */
 void lk_objects_reset(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Pools of stream-ordered memory. */
-#ifndef LOCKSTEP_DRIVER_POOL_H
-#define LOCKSTEP_DRIVER_POOL_H
+#pragma once
 
 #include "driver/state/buffer.h"
 
@@ -20,5 +19,3 @@ uint64_t lk_pool_bytes_in_use(CUmemoryPool source, CUdevice device);
 
 /* False for the memory of a graph, and of a pool that has been destroyed. */
 bool lk_pool_is_closed_to(CUmemoryPool handle, CUdevice device);
-
-#endif

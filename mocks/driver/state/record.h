@@ -1,7 +1,6 @@
 /* The operations of a run, in the order in which they were asked for: as lines of the trace file,
  * or in memory for a test in this process. They are numbered from 1 even when none is kept. */
-#ifndef LOCKSTEP_DRIVER_RECORD_H
-#define LOCKSTEP_DRIVER_RECORD_H
+#pragma once
 
 #include "driver/state/call.h"
 
@@ -36,5 +35,3 @@ void lk_format_number(lk_text *line, const char *before, uint64_t number);
 
 void lk_format_digits(lk_text *line, const char *before, uint64_t number, unsigned base);
 void lk_format_stream(int stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* The settings of this run and what it has found, kept in memory and in the report folder. */
-#ifndef LOCKSTEP_DRIVER_REPORT_H
-#define LOCKSTEP_DRIVER_REPORT_H
+#pragma once
 
 #include "driver/state/driver.h"
 
@@ -34,5 +33,3 @@ void lk_report_repeat(size_t index);
 bool lk_report_trace(const char *line, size_t length);
 
 lk_mock_record lk_report_view(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Streams and events, and the order that they put on work. */
-#ifndef LOCKSTEP_DRIVER_STREAM_H
-#define LOCKSTEP_DRIVER_STREAM_H
+#pragma once
 
 #include "driver/state/context.h"
 
@@ -63,5 +62,3 @@ const lk_vclock *lk_stream_end(lk_stream *stream);
 
 /* Records an event at the present end of a timeline. */
 void lk_event_mark(lk_event *event, const lk_vclock *clock);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * It names memory by address and objects by handle, and looks them up when it is performed, so work
  * that outlives what it uses is caught rather than left with a dangling pointer. */
-#ifndef LOCKSTEP_DRIVER_WORK_H
-#define LOCKSTEP_DRIVER_WORK_H
+#pragma once
 
 #include "driver/state/module.h"
 #include "driver/state/stream.h"
@@ -45,5 +44,3 @@ static inline lk_work lk_work_clone(const lk_work *work)
     clone.payload = work->payload ? lk_duplicate(work->payload, work->payload_bytes) : NULL;
     return clone;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the driver's tests start from: a fresh mock and context, small kernels and two buffers. */
-#ifndef LOCKSTEP_DRIVER_TESTS_RIG_H
-#define LOCKSTEP_DRIVER_TESTS_RIG_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -49,5 +48,3 @@ size_t finding_count(void);
 
 /* A host function that returns once the atomic_bool is set. */
 void wait_for(void *flag);
-
-#endif

@@ -1,6 +1,5 @@
 /* Judges the bytes that a job touched against what other work did to them. */
-#ifndef LOCKSTEP_DRIVER_ACCESS_H
-#define LOCKSTEP_DRIVER_ACCESS_H
+#pragma once
 
 #include "driver/work/job.h"
 #include "ptx/launch.h"
@@ -31,5 +30,3 @@ void lk_actor_describe(const lk_actor *actor, lk_text *text);
 
 /* "reads", "writes", "frees" and so on. */
 const char *lk_access_verb(const lk_actor *actor, lk_access_mode mode);
-
-#endif

@@ -1,6 +1,5 @@
 /* The start and the end of a context, and what else waits for all its work. */
-#ifndef LOCKSTEP_DRIVER_CONTEXTS_H
-#define LOCKSTEP_DRIVER_CONTEXTS_H
+#pragma once
 
 #include "driver/state/context.h"
 #include "driver/state/module.h"
@@ -22,5 +21,3 @@ void lk_contexts_reset(void);
 
 /* Waits for the work that may use it first. */
 CUresult lk_module_close(lk_loaded_module *module);
-
-#endif

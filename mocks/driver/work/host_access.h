@@ -1,10 +1,7 @@
 /* Judges the host's accesses that the guard has stopped. */
-#ifndef LOCKSTEP_DRIVER_HOST_ACCESS_H
-#define LOCKSTEP_DRIVER_HOST_ACCESS_H
+#pragma once
 
 /* A system call that meets a closed page or device memory raises no signal, but fails with EFAULT.
  * This looks for that in the thread's errno, at the start of each call and when the thread or
  * process ends. */
 void lk_guard_check_errno(void);
-
-#endif

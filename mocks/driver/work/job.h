@@ -1,6 +1,5 @@
 /* Checking, performing and recording work. */
-#ifndef LOCKSTEP_DRIVER_JOB_H
-#define LOCKSTEP_DRIVER_JOB_H
+#pragma once
 
 #include "driver/state/record.h"
 #include "driver/state/report.h"
@@ -54,7 +53,7 @@ void lk_copy_stage(lk_work *work);
 void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const lk_buffer *buffer);
 void lk_record_kernel(const lk_job *job, const lk_function *function,
                       const lk_footprint *footprint);
-void lk_record_copy(const lk_job *job);
+void lk_record_copy(const lk_job *job, uint64_t source, uint64_t target);
 void lk_record_fill(const lk_job *job);
 void lk_record_lost(const lk_job *job); /* what it names no longer exists */
 
@@ -65,5 +64,3 @@ lk_mock_place lk_place_of(uint64_t address);
  * must be followed by the node that holds it. */
 CUresult lk_graph_alloc_describe(lk_context *context, size_t bytes, lk_work *out);
 CUresult lk_graph_free_describe(CUdeviceptr address, lk_work *out);
-
-#endif

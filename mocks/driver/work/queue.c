@@ -79,11 +79,6 @@ bool lk_queue_holds(const lk_vclock *clock)
     return is_held_up(clock, NULL);
 }
 
-bool lk_queue_is_empty(void)
-{
-    return lk_driver.queue.length == 0;
-}
-
 static void drop(waiting *entry)
 {
     TAILQ_REMOVE(&lk_driver.queue.entries, entry, link);

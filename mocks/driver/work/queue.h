@@ -3,8 +3,7 @@
  * Work is performed at once, in the call that submits it; the clocks say what a GPU could have
  * reordered. Only host functions, which may block, run on a thread of their own, and what comes
  * after one waits in a queue until it returns. */
-#ifndef LOCKSTEP_DRIVER_QUEUE_H
-#define LOCKSTEP_DRIVER_QUEUE_H
+#pragma once
 
 #include "driver/work/job.h"
 
@@ -14,7 +13,10 @@ CUresult lk_submit(lk_stream *stream, const lk_work *work);
 /* Puts work next on a timeline, which is that of `stream` or a branch of a graph launched there. */
 void lk_queue_add(const lk_stream *stream, lk_timeline *timeline, const lk_work *work);
 
-bool lk_queue_is_empty(void);
+static inline bool lk_queue_is_empty(void)
+{
+    return lk_driver.queue.length == 0;
+}
 
 /* Whether some of what `clock` covers has not been performed yet. */
 bool lk_queue_holds(const lk_vclock *clock);
@@ -38,5 +40,3 @@ CUresult lk_stream_wait(lk_stream *stream);
 /* A query. Work that nobody has waited for is not ready the first time, so that an answer which
  * the program ignores orders nothing; `polls` remembers that. */
 CUresult lk_host_poll(lk_context *context, const lk_vclock *clock, lk_polls *polls);
-
-#endif

@@ -97,13 +97,11 @@ static void format_box(const lk_job *job, lk_mock_op *op, uint64_t target, const
         lk_format_words(&lk_driver.record.line, " blocking=yes");
 }
 
-void lk_record_copy(const lk_job *job)
+void lk_record_copy(const lk_job *job, uint64_t source, uint64_t target)
 {
     if (!lk_driver.settings.record)
         return;
     const CUDA_MEMCPY3D *copy = &job->work->copy;
-    const uint64_t source = lk_copy_source(copy);
-    const uint64_t target = lk_copy_target(copy);
     const lk_buffer *from = lk_buffer_live_at(source);
     const lk_buffer *to = lk_buffer_live_at(target);
     const bool from_device = lk_buffer_is_on_device(from);

@@ -1,7 +1,6 @@
 /* The words of a trace line. A line is built for every launch, so none of this uses printf twice
  * for the same value. */
-#ifndef LOCKSTEP_DRIVER_TRACE_TEXT_H
-#define LOCKSTEP_DRIVER_TRACE_TEXT_H
+#pragma once
 
 #include "driver/state/module.h"
 #include "driver/state/record.h"
@@ -17,5 +16,3 @@ void lk_format_address(lk_text *line, uint64_t address);
 /* Writes a launch's arguments, and sets `args` and `passed` in `op` until the next call. */
 void lk_format_arguments(lk_text *line, const lk_function *function, const unsigned char *params,
                          lk_mock_op *op);
-
-#endif

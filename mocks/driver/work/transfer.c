@@ -341,7 +341,7 @@ void lk_copy_perform(const lk_job *job)
         note(job, &to, box, LK_WRITES);
         lk_access_finish();
     }
-    lk_record_copy(job);
+    lk_record_copy(job, source_of(&work->copy).address, to.address);
 }
 
 static void fill_row(const side *to, unsigned char *bytes, uint64_t width,

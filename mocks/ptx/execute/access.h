@@ -1,6 +1,5 @@
 /* From a generic address to host bytes, through every check on the way. */
-#ifndef LOCKSTEP_PTX_ACCESS_H
-#define LOCKSTEP_PTX_ACCESS_H
+#pragma once
 
 #include "ptx/execute/report.h"
 
@@ -47,5 +46,3 @@ SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kin
     lk_page_mark(page, kind, span);
     return true;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The state of a running launch: host threads, which run blocks, made of warps, whose lanes follow
  * paths through frames. */
-#ifndef LOCKSTEP_PTX_MACHINE_H
-#define LOCKSTEP_PTX_MACHINE_H
+#pragma once
 
 #include "ptx/code.h"
 #include "ptx/lanes.h"
@@ -179,5 +178,3 @@ static inline void unravel(uint64_t index, const uint32_t shape[3], uint32_t coo
     coordinates[1] = (uint32_t)(index / shape[0] % shape[1]);
     coordinates[2] = (uint32_t)(index / shape[0] / shape[1]);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* How a worker reports a finding or a fault, and stops. */
-#ifndef LOCKSTEP_PTX_REPORT_H
-#define LOCKSTEP_PTX_REPORT_H
+#pragma once
 
 #include "ptx/execute/step.h"
 
@@ -39,5 +38,3 @@ static inline bool lk_require_shared_histories(lk_worker *worker)
         lk_stop_to_watch(worker, NULL, LK_WATCH_HISTORIES);
     return worker->stop == STOP_NONE;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Running one instruction: its operands, and which file runs which kind. */
-#ifndef LOCKSTEP_PTX_STEP_H
-#define LOCKSTEP_PTX_STEP_H
+#pragma once
 
 #include "ptx/execute/machine.h"
 
@@ -55,15 +54,15 @@ void lk_run_warp(lk_worker *worker, lk_warp *warp);
 /* Computes the kernel's hoisted constants, before any warp runs. */
 void lk_run_hoisted(lk_worker *worker);
 
-/* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
-lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes);
-
 /* calls.c. Entering gives NULL if the worker had to stop. Exiting removes the path. */
 lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function *function,
                          lk_frame *parent, uint32_t lanes);
 void lk_call_function(const lk_step *step, lk_lane_group *path);
 void lk_return(const lk_step *step, lk_lane_group *path);
 void lk_exit(const lk_step *step, lk_lane_group *path);
+
+/* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
+lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes);
 
 /* builtins.c: runs printf, assert, malloc or free. False if `name` is none of them. */
 bool lk_call_builtin(const lk_step *step, const lk_call *call, const char *name);
@@ -109,5 +108,3 @@ void lk_scatter(const lk_step *step, unsigned size, unsigned char *values);
 /* Order and progress after a strong access to `address`. `seen` is a digest of what was read. */
 void lk_after_strong_read(const lk_step *step, uint64_t address, uint64_t seen);
 void lk_after_strong_write(const lk_step *step, uint64_t address);
-
-#endif

@@ -9,17 +9,6 @@ enum {
     WAITING_COST = 256    /* of the budget, for each poll in vain, which takes about that long */
 };
 
-lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes)
-{
-    if (lanes == path->mask)
-        return path;
-    lk_lane_group *split = &warp->paths[warp->path_count++];
-    *split = *path;
-    split->mask = lanes;
-    path->mask &= ~lanes;
-    return split;
-}
-
 /* Also joins the paths that have met it, and finds where the next one ahead of it waits. */
 static lk_lane_group *next_path(lk_warp *warp, uint32_t *meeting_pc)
 {

@@ -1,7 +1,6 @@
 /* Finds the PTX text in what a program hands to the driver: a fatbin (or nvcc's wrapper round
  * one), a cubin built with -lineinfo, or PTX itself. */
-#ifndef LOCKSTEP_PTX_IMAGE_H
-#define LOCKSTEP_PTX_IMAGE_H
+#pragma once
 
 #include <lockstep/status.h>
 
@@ -19,5 +18,3 @@
  * LK_ERR_UNAVAILABLE and the message gives the remedy; a damaged one is LK_ERR_INPUT. */
 lk_status lk_image_read_ptx(const void *image, size_t size, unsigned capability, char **text,
                             lk_error *err);
-
-#endif

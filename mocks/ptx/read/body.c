@@ -5,34 +5,8 @@
 
 enum {
     MAX_SCOPE_DEPTH = 256,
-    MAX_SITES = 1 << 26,
     LOCAL_GAP = 16 /* between variables and call arguments, which no address may reach */
 };
-
-void lk_emit(lk_decoder *decoder, const lk_op *op)
-{
-    lk_ptx_module *module = decoder->module;
-    if (module->site_count >= MAX_SITES)
-        lk_lexer_fail(&decoder->lexer, "a module has more than 67108864 instructions in use");
-    lk_site *site = lk_lexer_need(&decoder->lexer, LK_APPEND(module->sites, module->site_count));
-    lk_op *added =
-        lk_lexer_need(&decoder->lexer, LK_APPEND(decoder->code->ops, decoder->code->op_count));
-    if (!site || !added)
-        return;
-    *site = decoder->site;
-    *added = *op;
-    added->site = (uint32_t)module->site_count - 1;
-}
-
-void lk_read_branch_target(lk_decoder *decoder)
-{
-    const uint32_t line = decoder->lexer.line;
-    const lk_name label = lk_lexer_word(&decoder->lexer);
-    lk_pending_branch *branch =
-        lk_lexer_need(&decoder->lexer, LK_APPEND(decoder->branches, decoder->branch_count));
-    if (branch)
-        *branch = (lk_pending_branch){label, (uint32_t)decoder->code->op_count, line};
-}
 
 static void declare(lk_decoder *decoder, lk_symbol symbol)
 {
@@ -277,15 +251,4 @@ lk_status lk_decode_function(lk_ptx_function *function, lk_error *err)
         function->module->site_count = site_count;
     }
     return decoder.lexer.status;
-}
-
-void lk_code_clear(lk_code *code)
-{
-    free(code->ops);
-    free(code->hoisted);
-    free(code->constants);
-    free(code->calls);
-    free(code->arguments);
-    free(code->shared_slots);
-    *code = (lk_code){0};
 }

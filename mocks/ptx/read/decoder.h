@@ -1,7 +1,6 @@
 /* The state of decoding one function body. Until lk_allocate_registers, an operand's `at` is the
  * number of a PTX register, of which nvcc uses a new one for nearly every value. */
-#ifndef LOCKSTEP_PTX_DECODER_H
-#define LOCKSTEP_PTX_DECODER_H
+#pragma once
 
 #include "ptx/forms.h"
 #include "ptx/read/reader.h"
@@ -69,5 +68,3 @@ bool lk_hoist(lk_code *code, size_t register_count);
 
 /* Gives registers that are never live together the same place, so that a warp's fit the cache. */
 bool lk_allocate_registers(lk_code *code, const lk_register_facts *registers, size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* PTX text as tokens. The first error sticks: from then on every token is the end, so a parser
  * need only look at the status when it is done. */
-#ifndef LOCKSTEP_PTX_LEXER_H
-#define LOCKSTEP_PTX_LEXER_H
+#pragma once
 
 #include "ptx/types.h"
 #include <lockstep/status.h>
@@ -63,5 +62,3 @@ uint64_t lk_lexer_constant(lk_lexer *lexer, lk_ptx_type type);
 
 /* Reads a plain whole number of at most `limit`. */
 uint64_t lk_lexer_count(lk_lexer *lexer, uint64_t limit);
-
-#endif

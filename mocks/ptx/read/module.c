@@ -338,3 +338,14 @@ const lk_site *lk_module_site(const lk_ptx_module *module, uint32_t site)
 {
     return &module->sites[site];
 }
+
+void lk_code_clear(lk_code *code)
+{
+    free(code->ops);
+    free(code->hoisted);
+    free(code->constants);
+    free(code->calls);
+    free(code->arguments);
+    free(code->shared_slots);
+    *code = (lk_code){0};
+}

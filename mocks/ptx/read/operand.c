@@ -291,3 +291,28 @@ lk_operand lk_read_address(lk_decoder *decoder, lk_op *op)
         op->space = SPACE_LOCAL;
     return base;
 }
+
+void lk_emit(lk_decoder *decoder, const lk_op *op)
+{
+    lk_ptx_module *module = decoder->module;
+    if (module->site_count >= 1 << 26)
+        lk_lexer_fail(&decoder->lexer, "a module has more than 67108864 instructions in use");
+    lk_site *site = lk_lexer_need(&decoder->lexer, LK_APPEND(module->sites, module->site_count));
+    lk_op *added =
+        lk_lexer_need(&decoder->lexer, LK_APPEND(decoder->code->ops, decoder->code->op_count));
+    if (!site || !added)
+        return;
+    *site = decoder->site;
+    *added = *op;
+    added->site = (uint32_t)module->site_count - 1;
+}
+
+void lk_read_branch_target(lk_decoder *decoder)
+{
+    const uint32_t line = decoder->lexer.line;
+    const lk_name label = lk_lexer_word(&decoder->lexer);
+    lk_pending_branch *branch =
+        lk_lexer_need(&decoder->lexer, LK_APPEND(decoder->branches, decoder->branch_count));
+    if (branch)
+        *branch = (lk_pending_branch){label, (uint32_t)decoder->code->op_count, line};
+}

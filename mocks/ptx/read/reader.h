@@ -1,6 +1,5 @@
 /* A module as the reader keeps it, and the declarations that modules and functions both have. */
-#ifndef LOCKSTEP_PTX_READER_H
-#define LOCKSTEP_PTX_READER_H
+#pragma once
 
 #include "ptx/code.h"
 #include "ptx/read/symbols.h"
@@ -87,5 +86,3 @@ lk_name lk_module_file(const lk_ptx_module *module, uint32_t number);
 /* Fills in function->code, unless that has been done. */
 lk_status lk_decode_function(lk_ptx_function *function, lk_error *err);
 void lk_code_clear(lk_code *code);
-
-#endif

@@ -1,6 +1,5 @@
 /* Names in nested scopes: the newest declaration wins, and a scope ends by dropping its symbols. */
-#ifndef LOCKSTEP_PTX_SYMBOLS_H
-#define LOCKSTEP_PTX_SYMBOLS_H
+#pragma once
 
 #include "ptx/read/lexer.h"
 
@@ -42,5 +41,3 @@ lk_symbol *lk_symbols_find(const lk_symbols *table, lk_name name);
 /* Drops all but the oldest `count`. */
 void lk_symbols_truncate(lk_symbols *table, size_t count);
 void lk_symbols_clear(lk_symbols *table);
-
-#endif

@@ -1,7 +1,6 @@
 /* The floating-point formats of a GPU. Every value of each is exactly a double. Rounding follows
  * the host's current mode, which the executor sets from the instruction. */
-#ifndef LOCKSTEP_PTX_FORMATS_H
-#define LOCKSTEP_PTX_FORMATS_H
+#pragma once
 
 #include "ptx/forms.h"
 
@@ -42,5 +41,3 @@ uint64_t lk_float_nan_like(double nan, unsigned type);
 
 /* a + b as an atomic operation does it, on single values or pairs. */
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b);
-
-#endif

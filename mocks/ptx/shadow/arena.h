@@ -1,7 +1,6 @@
 /* Memory that lasts for one launch. Its chunks are kept for the next launch, because faulting in
  * fresh pages would cost as much as the checks that use them. */
-#ifndef LOCKSTEP_ACCESS_ARENA_H
-#define LOCKSTEP_ACCESS_ARENA_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ void *lk_arena_take_zeroed(lk_arena *arena, size_t size);
 
 /* Ends the life of everything taken, and frees all but about `keep` bytes. */
 void lk_arena_reset(lk_arena *arena, size_t keep);
-
-#endif

@@ -1,7 +1,6 @@
 /* An exact set of byte offsets. Empty stretches and full stretches cost next to nothing, and a
  * scattered one costs a bit for each byte. Offsets are below LK_BYTE_SET_LIMIT. */
-#ifndef LOCKSTEP_BYTE_SET_H
-#define LOCKSTEP_BYTE_SET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -46,5 +45,3 @@ uint64_t lk_byte_set_count(const lk_byte_set *set);
 
 /* The bitmap of one page, valid until the set changes; NULL if the whole page is in the set. */
 const uint64_t *lk_byte_set_page(const lk_byte_set *set, uint64_t page);
-
-#endif

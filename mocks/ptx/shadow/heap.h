@@ -1,7 +1,6 @@
 /* The heap behind malloc and free in kernels. Each allocation is a region of its own, with all the
  * checks of any other, and its address is never used again. */
-#ifndef LOCKSTEP_ACCESS_HEAP_H
-#define LOCKSTEP_ACCESS_HEAP_H
+#pragma once
 
 #include "ptx/shadow/memory.h"
 
@@ -21,5 +20,3 @@ void lk_heap_release(lk_heap *heap, lk_region *allocation);
 /* Between launches: forgets freed allocations once there are many. These two accept NULL. */
 void lk_heap_prune(lk_heap *heap);
 void lk_heap_destroy(lk_heap *heap);
-
-#endif

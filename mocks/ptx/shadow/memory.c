@@ -1,7 +1,5 @@
 #include "ptx/shadow/memory.h"
 
-#include "ptx/shadow/heap.h"
-
 #include <internal/list.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,15 +53,6 @@ lk_region *lk_memory_nearest(const lk_memory *memory, uint64_t address)
         return below ? below : above;
     const uint64_t end = below->address + below->size;
     return address < end || address - end < above->address - address ? below : above;
-}
-
-void lk_memory_clear(lk_memory *memory)
-{
-    for (size_t i = 0; i < LK_MAX_HOST_THREADS; i++)
-        lk_arena_reset(&memory->scratch[i], 0);
-    lk_heap_destroy(memory->heap);
-    free(memory->regions);
-    *memory = (lk_memory){0};
 }
 
 void lk_region_use_clear(lk_region_use *use)

@@ -3,8 +3,7 @@
  *
  * The caller chooses addresses and owns the bytes. Nothing here locks: calls on one lk_memory,
  * launches included, must not overlap. */
-#ifndef LOCKSTEP_ACCESS_MEMORY_H
-#define LOCKSTEP_ACCESS_MEMORY_H
+#pragma once
 
 #include "ptx/shadow/arena.h"
 #include "ptx/shadow/byte_set.h"
@@ -68,5 +67,3 @@ typedef struct {
 
 /* Frees the footprint and leaves it empty. Sets that were moved out must have been zeroed. */
 void lk_footprint_clear(lk_footprint *footprint);
-
-#endif

@@ -6,8 +6,7 @@
  * signalled with an atomic or volatile write, and the other's warp (or block) has since taken the
  * result of an atomic or volatile read. Which flag was written and which was read is not matched,
  * so this can miss a race but never invents one. */
-#ifndef LOCKSTEP_ACCESS_ORDER_H
-#define LOCKSTEP_ACCESS_ORDER_H
+#pragma once
 
 #include "ptx/shadow/arena.h"
 
@@ -77,5 +76,3 @@ static inline bool lk_order_precedes(const lk_order *order, const lk_block_order
     return time < mine->acquired[LK_SCOPE_BLOCK] &&
            (strong || time < block->warps[other_warp].published);
 }
-
-#endif

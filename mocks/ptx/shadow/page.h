@@ -5,8 +5,7 @@
  * race. Where one is, the launch is undone and run again with an owner for each word of that
  * buffer: a word that only one thread touches cannot race either. If that fails too, each word gets
  * a history of who touched it and when, which decides. */
-#ifndef LOCKSTEP_ACCESS_PAGE_H
-#define LOCKSTEP_ACCESS_PAGE_H
+#pragma once
 
 #include "ptx/shadow/memory.h"
 #include "ptx/shadow/order.h"
@@ -183,5 +182,3 @@ lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned 
 
 /* Ends an asynchronous write at `time`, as a plain write or a strong one. */
 void lk_page_land(lk_page *page, unsigned begin, unsigned size, uint32_t time, bool strong);
-
-#endif

@@ -1,8 +1,7 @@
 /* The pages of global memory that one host thread has touched during a launch. Together, the
  * trackers of a launch can tell whether their threads met, and can undo it or give its footprint.
  */
-#ifndef LOCKSTEP_ACCESS_TRACKER_H
-#define LOCKSTEP_ACCESS_TRACKER_H
+#pragma once
 
 #include "ptx/shadow/page.h"
 
@@ -32,5 +31,3 @@ void lk_trackers_undo(const lk_tracker *const *trackers, size_t count);
 bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint);
 bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part);
 bool lk_footprint_commit(lk_footprint *footprint);
-
-#endif

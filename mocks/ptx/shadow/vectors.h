@@ -1,6 +1,5 @@
 /* Code that uses the widest vectors of the processor it runs on. */
-#ifndef LOCKSTEP_ACCESS_VECTORS_H
-#define LOCKSTEP_ACCESS_VECTORS_H
+#pragma once
 
 #include <stddef.h>
 #include <string.h>
@@ -35,5 +34,3 @@ static inline void lk_copy_short(unsigned char *to, const unsigned char *from, s
     }
     *(lk_chunk *)(to + last) = *(const lk_chunk *)(from + last);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Containers of device code, made by hand so that each variant can be had. */
-#ifndef LOCKSTEP_PTX_TEST_IMAGES_H
-#define LOCKSTEP_PTX_TEST_IMAGES_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ void fatbin_add(test_image *fatbin, entry_kind kind, uint32_t architecture, pack
 
 /* A cubin with one section of that name, which holds `text` with NULs for its line ends. */
 void cubin_make(test_image *cubin, const char *section, const char *text);
-
-#endif

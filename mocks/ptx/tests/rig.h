@@ -1,6 +1,5 @@
 /* A device for tests of the executor: one module and a few buffers, with no driver round them. */
-#ifndef LOCKSTEP_PTX_RIG_H
-#define LOCKSTEP_PTX_RIG_H
+#pragma once
 
 #include "ptx/launch.h"
 
@@ -55,5 +54,3 @@ static inline uint32_t *words_of(const lk_region *buffer)
 {
     return (uint32_t *)buffer->data;
 }
-
-#endif

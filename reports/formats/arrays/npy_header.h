@@ -1,6 +1,5 @@
 /* The header of a .npy file: magic, version, length, and a Python dictionary as text. */
-#ifndef LOCKSTEP_NPY_HEADER_H
-#define LOCKSTEP_NPY_HEADER_H
+#pragma once
 
 #include <lockstep/array_file.h>
 #include <lockstep/text.h>
@@ -13,5 +12,3 @@ lk_status lk_npy_header_parse(const char *text, lk_stored_array *stored, lk_erro
 
 /* Appends all that comes before the values. */
 void lk_npy_header_format(lk_text *text, const lk_array *array);
-
-#endif

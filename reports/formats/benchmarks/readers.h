@@ -1,6 +1,5 @@
 /* One reader for each kind of benchmark file, and what they fill it with. */
-#ifndef LOCKSTEP_TIMING_READERS_H
-#define LOCKSTEP_TIMING_READERS_H
+#pragma once
 
 #include "line_reader.h"
 
@@ -42,5 +41,3 @@ static inline lk_samples lk_one_sample(double seconds)
 
 /* From a mean and a standard deviation. Without a usable deviation, the mean is one sample. */
 lk_samples lk_summarised_samples(double count, double mean, double deviation);
-
-#endif

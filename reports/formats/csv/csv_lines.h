@@ -1,7 +1,6 @@
 /* CSV from lines that are already open, for readers that look at a file before they know its kind.
  */
-#ifndef LOCKSTEP_CSV_LINES_H
-#define LOCKSTEP_CSV_LINES_H
+#pragma once
 
 #include "line_reader.h"
 
@@ -10,5 +9,3 @@
 /* Like lk_csv_open. It moves what it takes out of `lines`, which the caller still closes. */
 lk_status lk_csv_open_lines(lk_line_reader *lines, lk_csv_header header, lk_csv **out,
                             lk_error *err);
-
-#endif

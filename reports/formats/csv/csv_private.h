@@ -1,6 +1,5 @@
 /* What the CSV reader's rows (csv_reader.c) and values (csv_values.c) share. */
-#ifndef LOCKSTEP_CSV_PRIVATE_H
-#define LOCKSTEP_CSV_PRIVATE_H
+#pragma once
 
 #include "csv_lines.h"
 
@@ -27,5 +26,3 @@ struct lk_csv {
 };
 
 size_t lk_csv_row_find(const lk_csv_row *row, const char *name);
-
-#endif

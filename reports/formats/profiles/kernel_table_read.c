@@ -1,10 +1,32 @@
 /* Tells what kind of profile a file is, and says what to do if it is none. */
-#include "readers.h"
+#include "csv/csv_lines.h"
+#include "nsight.h"
 
 #include <lockstep/input.h>
 #include <lockstep/program_json.h>
 
 #include <string.h>
+
+static lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
+{
+    static const struct {
+        const char *header[2];
+        lk_profiler profiler;
+        lk_status (*read)(lk_profile_source *source, lk_csv *csv, lk_error *err);
+    } tools[] = {{{"Instances", "Name"}, LK_PROFILER_NSIGHT_SYSTEMS, lk_read_nsight_systems},
+                 {{"ID", "Kernel Name"}, LK_PROFILER_NSIGHT_COMPUTE, lk_read_nsight_compute}};
+    for (size_t i = 0; i < LK_COUNT(tools) && source->tables == 0; i++) {
+        lk_line_reader lines = lk_line_reader_of_text(source->path, source->text);
+        lk_csv *csv = NULL;
+        if (lk_csv_open_lines(&lines, (lk_csv_header){tools[i].header, 2, 2}, &csv, NULL) != LK_OK)
+            continue;
+        source->table->profiler = tools[i].profiler;
+        const lk_status status = tools[i].read(source, csv, err);
+        lk_csv_close(csv);
+        LK_TRY(status);
+    }
+    return LK_OK;
+}
 
 static lk_status no_table(const lk_profile_source *source, lk_error *err)
 {

@@ -9,6 +9,7 @@
 
 #include "line_reader.h"
 
+#include <internal/convert.h>
 #include <lockstep/number.h>
 
 #include <ctype.h>
@@ -45,11 +46,6 @@ static char *trim(char *text)
     return text;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* These tables never group thousands, so a comma inside a number is its decimal mark. */
 static bool parse_number(const char *text, double *value)
 {
@@ -83,7 +79,7 @@ static char *find_type(char *line, bool *region)
                                         "(ParScan)"};
     char *last = strrchr(line, '(');
     for (size_t i = 0; last && i < LK_COUNT(types); i++)
-        if (starts_with(last, types[i])) {
+        if (lk_starts_with(last, types[i])) {
             *region = i < 2;
             return last;
         }
@@ -205,7 +201,7 @@ static lk_status summary_value(char *line, double *value, lk_error *err)
 
 static lk_status read_summary_line(reader *r, char *line, lk_error *err)
 {
-    if (starts_with(line, "Total Time in Kokkos kernels:")) {
+    if (lk_starts_with(line, "Total Time in Kokkos kernels:")) {
         r->table_line = r->typed ? r->table_line : r->line;
         r->section = IN_SUMMARY;
         return summary_value(line, &r->summary_seconds, err);
@@ -237,8 +233,8 @@ static lk_status read_line(reader *r, char *line, lk_error *err)
 {
     if (strcmp(line, "Regions:") == 0 || strcmp(line, "Kernels:") == 0)
         return start_section(r, *line == 'R' ? IN_REGIONS : IN_KERNELS, err);
-    if (starts_with(line, "Total Time in Kokkos kernels:") ||
-        starts_with(line, "Total Calls to Kokkos Kernels:"))
+    if (lk_starts_with(line, "Total Time in Kokkos kernels:") ||
+        lk_starts_with(line, "Total Calls to Kokkos Kernels:"))
         return read_summary_line(r, line, err);
     if (r->section == OUTSIDE)
         try_untyped_row(r, line);

@@ -1,6 +1,5 @@
 #include "nsight.h"
 
-#include "csv/csv_lines.h"
 #include "time_unit.h"
 
 #include <lockstep/number.h>
@@ -62,25 +61,4 @@ lk_status lk_nsight_add(lk_profile_source *source, lk_csv *csv, size_t column, d
     const lk_status status = *name ? lk_kernel_table_add(source->table, name, seconds, calls, err)
                                    : lk_fail(err, LK_ERR_INPUT, "the kernel has no name");
     return lk_csv_locate(csv, column, status, err);
-}
-
-lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
-{
-    static const struct {
-        const char *header[2];
-        lk_profiler profiler;
-        lk_status (*read)(lk_profile_source *source, lk_csv *csv, lk_error *err);
-    } tools[] = {{{"Instances", "Name"}, LK_PROFILER_NSIGHT_SYSTEMS, lk_read_nsight_systems},
-                 {{"ID", "Kernel Name"}, LK_PROFILER_NSIGHT_COMPUTE, lk_read_nsight_compute}};
-    for (size_t i = 0; i < LK_COUNT(tools) && source->tables == 0; i++) {
-        lk_line_reader lines = lk_line_reader_of_text(source->path, source->text);
-        lk_csv *csv = NULL;
-        if (lk_csv_open_lines(&lines, (lk_csv_header){tools[i].header, 2, 2}, &csv, NULL) != LK_OK)
-            continue;
-        source->table->profiler = tools[i].profiler;
-        const lk_status status = tools[i].read(source, csv, err);
-        lk_csv_close(csv);
-        LK_TRY(status);
-    }
-    return LK_OK;
 }

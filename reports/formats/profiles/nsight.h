@@ -1,6 +1,5 @@
 /* What the readers of Nsight Systems and Nsight Compute CSV share. */
-#ifndef LOCKSTEP_PROFILE_NSIGHT_H
-#define LOCKSTEP_PROFILE_NSIGHT_H
+#pragma once
 
 #include "readers.h"
 
@@ -23,5 +22,3 @@ lk_status lk_nsight_seconds(lk_csv *csv, size_t column, const char *unit, double
 /* Adds to the kernel that a field of the current row names. */
 lk_status lk_nsight_add(lk_profile_source *source, lk_csv *csv, size_t column, double seconds,
                         uint64_t calls, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* One reader for each kind of kernel table. Each adds its rows to `table`. */
-#ifndef LOCKSTEP_PROFILE_READERS_H
-#define LOCKSTEP_PROFILE_READERS_H
+#pragma once
 
 #include <lockstep/kernel_table.h>
 
@@ -13,7 +12,6 @@ typedef struct {
 
 lk_status lk_read_kokkos_text(lk_profile_source *source, lk_error *err);
 lk_status lk_read_kernel_json(lk_profile_source *source, lk_error *err);
-lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err);
 
 /* Opens the file itself, and needs no `text`. */
 lk_status lk_read_kokkos_binary(lk_profile_source *source, lk_error *err);
@@ -22,5 +20,3 @@ lk_status lk_read_kokkos_binary(lk_profile_source *source, lk_error *err);
  * `chosen` flags. False unless there is one such set of rows and only one. */
 bool lk_find_rows_summing_to(const lk_kernel_table *table, uint64_t calls, double seconds,
                              double slack, bool *chosen);
-
-#endif

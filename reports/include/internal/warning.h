@@ -1,6 +1,5 @@
 /* How the gates on users' files put warnings into a result. */
-#ifndef LOCKSTEP_INTERNAL_WARNING_H
-#define LOCKSTEP_INTERNAL_WARNING_H
+#pragma once
 
 #include <lockstep/result.h>
 
@@ -18,5 +17,3 @@ static inline void lk_measured_on(lk_result *result, const char *device)
         lk_result_finding(result, LK_WARNING,
                           "these times were measured on the mock, and say nothing about a GPU");
 }
-
-#endif

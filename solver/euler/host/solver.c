@@ -18,14 +18,6 @@ static euler_strides strides_of(const lk_euler_batch *batch, const lk_array *arr
                            .unknown = (ptrdiff_t)lk_euler_index(batch, array, 0, 0, 1)};
 }
 
-euler_strides lk_euler_scratch_strides(const lk_euler_batch *batch, int values)
-{
-    const ptrdiff_t volumes = (ptrdiff_t)lk_euler_volumes(batch->shape, 1);
-    if (batch->layout == LK_EULER_SOA)
-        return (euler_strides){.patch = volumes * values, .volume = 1, .unknown = volumes};
-    return (euler_strides){.patch = volumes * values, .volume = values, .unknown = 1};
-}
-
 lk_status lk_euler_create(lk_euler_variant variant, lk_euler_batch *batch, lk_device *device,
                           lk_euler **out, lk_error *err)
 {

@@ -1,6 +1,5 @@
 /* The solver's insides. The gates alter `device.schedule` for their negative controls. */
-#ifndef LOCKSTEP_EULER_SOLVER_H
-#define LOCKSTEP_EULER_SOLVER_H
+#pragma once
 
 #include "kernels/geometry.h"
 
@@ -60,5 +59,3 @@ void lk_euler_device_destroy(lk_euler *solver);
 lk_status lk_euler_device_load(lk_euler *solver, lk_error *err);
 lk_status lk_euler_device_update(lk_euler *solver, double *compute_seconds, lk_error *err);
 lk_status lk_euler_device_fetch(lk_euler *solver, lk_error *err);
-
-#endif

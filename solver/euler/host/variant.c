@@ -1,4 +1,4 @@
-#include <lockstep/euler.h>
+#include "solver.h"
 
 #include <stdio.h>
 
@@ -56,4 +56,12 @@ lk_status lk_euler_variant_check(lk_euler_variant variant, lk_euler_shape shape,
                        "managed memory is for batches of up to %d MiB, and this one has %.0f MiB",
                        LK_EULER_MANAGED_LIMIT >> 20, (double)count * (double)bytes * 0x1p-20);
     return LK_OK;
+}
+
+euler_strides lk_euler_scratch_strides(const lk_euler_batch *batch, int values)
+{
+    const ptrdiff_t volumes = (ptrdiff_t)lk_euler_volumes(batch->shape, 1);
+    if (batch->layout == LK_EULER_SOA)
+        return (euler_strides){.patch = volumes * values, .volume = 1, .unknown = volumes};
+    return (euler_strides){.patch = volumes * values, .volume = values, .unknown = 1};
 }

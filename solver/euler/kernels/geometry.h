@@ -1,6 +1,5 @@
 /* Where the values of a batch lie. Host loops and kernels take this by value. */
-#ifndef LOCKSTEP_EULER_GEOMETRY_H
-#define LOCKSTEP_EULER_GEOMETRY_H
+#pragma once
 
 #include <stddef.h>
 
@@ -38,5 +37,3 @@ enum {
 #define EULER_TILE_THREADS(dims, edge, run) ((EULER_POWER(edge, dims) / (run) + 31) / 32 * 32)
 #define EULER_TILE_VALUES(dims, edge)                                                              \
     (EULER_POWER((edge) + 2, dims) * (EULER_TILE_SLOTS + EULER_DERIVED_VALUES))
-
-#endif

@@ -1,6 +1,5 @@
 /* The kernels of one precision. All take the same arguments, and the buffers must not overlap. */
-#ifndef LOCKSTEP_EULER_KERNELS_CUH
-#define LOCKSTEP_EULER_KERNELS_CUH
+#pragma once
 
 #include "tile.cuh"
 
@@ -136,5 +135,3 @@ STAGE_KERNELS(volume)
     TILE_KERNEL_##exact(dims, edge, EULER_TILE_THREADS(dims, edge, run), blocks,                   \
                         patch_stage<dims, edge, exact, run>)
 EULER_TILES(TILE_KERNEL)
-
-#endif

@@ -1,6 +1,5 @@
 /* Maxima of eigenvalues. They are positive and never NaN, so any order gives the same bits. */
-#ifndef LOCKSTEP_EULER_REDUCE_CUH
-#define LOCKSTEP_EULER_REDUCE_CUH
+#pragma once
 
 #include "stencil.h"
 
@@ -36,5 +35,3 @@ static __device__ __forceinline__ void raise_to(real *d_result, real value)
     atomicMax(reinterpret_cast<long long *>(d_result), __double_as_longlong(value));
 #endif
 }
-
-#endif

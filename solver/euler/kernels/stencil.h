@@ -1,6 +1,5 @@
 /* The update of one volume from memory, shared by the host loops and the kernels. */
-#ifndef LOCKSTEP_EULER_STENCIL_H
-#define LOCKSTEP_EULER_STENCIL_H
+#pragma once
 
 #include "geometry.h"
 
@@ -88,5 +87,3 @@ LK_POINTWISE void copy_aux(int dims, euler_geometry g, const real *input, real *
     for (int k = dims + 2; k < dims + 2 + g.aux; k++)
         output[volume * g.output.volume + k * g.output.unknown] = input[from + k * g.input.unknown];
 }
-
-#endif

@@ -5,8 +5,7 @@
  * and neighbouring threads touch neighbouring addresses in either layout. For the update it takes
  * RUN volumes across slices, which lets the compiler share their loads and the faces between them.
  */
-#ifndef LOCKSTEP_EULER_TILE_CUH
-#define LOCKSTEP_EULER_TILE_CUH
+#pragma once
 
 #include "reduce.cuh"
 
@@ -220,5 +219,3 @@ update_patch(euler_geometry g, lk_euler_patch step, real *d_shared,
             copy_aux(DIMS, g, d_input, d_output, v);
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The inside of an lk_lbm: what stands between a caller and an engine. */
-#ifndef LOCKSTEP_LBM_FRONT_H
-#define LOCKSTEP_LBM_FRONT_H
+#pragma once
 
 #include <lockstep/lbm_plan.h>
 
@@ -34,5 +33,3 @@ lk_status lk_lbm_staged(lk_device *device, const lk_lbm_case *setup, const lk_lb
                         lk_lbm_engine **out, lk_error *err);
 lk_status lk_lbm_fused(lk_device *device, const lk_lbm_case *setup, lk_lbm_engine **out,
                        lk_error *err);
-
-#endif

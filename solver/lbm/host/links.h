@@ -1,6 +1,5 @@
 /* Finds the links from a level's leaves to its bodies. */
-#ifndef LOCKSTEP_LBM_LINKS_H
-#define LOCKSTEP_LBM_LINKS_H
+#pragma once
 
 #include <lockstep/lbm_plan.h>
 
@@ -18,5 +17,3 @@ lk_lbm_box lk_lbm_link_box(const lk_lbm_level *level);
 
 /* The caller frees `map` and `rows`, after a failure too. Both are NULL if there is no body. */
 lk_status lk_lbm_find_links(const lk_lbm_level *level, lbm_links *links, lk_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* What both schedules keep on the device, and the ways in and out of it. An engine starts with an
  * lbm_store, and adds its own `step`. */
-#ifndef LOCKSTEP_LBM_STORE_H
-#define LOCKSTEP_LBM_STORE_H
+#pragma once
 
 #include "kernels/arguments.h"
 
@@ -49,5 +48,3 @@ lk_status lk_lbm_alloc_nan(lk_device *device, size_t bytes, lk_device_ptr *out, 
 
 /* The channel's mean inflow during a step. */
 double lk_lbm_store_inflow(const lbm_store *store, uint64_t step);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the host and the kernels must agree on. */
-#ifndef LOCKSTEP_LBM_ARGUMENTS_H
-#define LOCKSTEP_LBM_ARGUMENTS_H
+#pragma once
 
 #include <lockstep/lbm_plan.h>
 
@@ -61,5 +60,3 @@ typedef struct {
     lk_lbm_box cells;
     level_rules rules;
 } box_step;
-
-#endif

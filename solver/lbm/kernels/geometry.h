@@ -1,6 +1,5 @@
 /* Which cells are leaves, and how the two levels meet. For both schedules, on host and device. */
-#ifndef LOCKSTEP_LBM_GEOMETRY_H
-#define LOCKSTEP_LBM_GEOMETRY_H
+#pragma once
 
 #include <lockstep/lbm_plan.h>
 
@@ -52,5 +51,3 @@ LK_POINTWISE int wrapped(int coordinate, int cells)
     const int rest = coordinate % cells;
     return rest < 0 ? rest + cells : rest;
 }
-
-#endif

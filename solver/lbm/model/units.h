@@ -1,6 +1,5 @@
 /* The "physical" section of a case file. */
-#ifndef LOCKSTEP_LBM_MODEL_UNITS_H
-#define LOCKSTEP_LBM_MODEL_UNITS_H
+#pragma once
 
 #include <lockstep/lbm_units.h>
 
@@ -13,5 +12,3 @@ int32_t lk_lbm_read_whole_cells(lk_json at, const lk_lbm_units *units);
 
 /* Takes the reference scales of a case in lattice units from its first body and its speeds. */
 void lk_lbm_infer_references(const lk_lbm_case *setup, lk_lbm_units *units);
-
-#endif

@@ -1,6 +1,5 @@
 /* A lattice Boltzmann run, as its parts see it. All that leaves it is in the case file's units. */
-#ifndef LOCKSTEP_LBM_RUN_FLOW_H
-#define LOCKSTEP_LBM_RUN_FLOW_H
+#pragma once
 
 #include <lockstep/lbm_run.h>
 #include <lockstep/lbm_units.h>
@@ -87,5 +86,3 @@ lk_status lk_lbm_view(void *self, lk_scene *scene, lk_error *err);
 
 lk_status lk_lbm_conclude(void *self, const lk_history *histories, lk_result *result,
                           lk_error *err);
-
-#endif

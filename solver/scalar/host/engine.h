@@ -1,6 +1,5 @@
 /* The device engine's state, and its parts. */
-#ifndef LOCKSTEP_SCALAR_DEVICE_ENGINE_H
-#define LOCKSTEP_SCALAR_DEVICE_ENGINE_H
+#pragma once
 
 #include "goal.h"
 #include "kernels/arguments.h"
@@ -103,5 +102,3 @@ lk_status lk_engine_survey_flow(void *self, const lk_scalar_problem *problem,
                                 lk_scalar_advection_census *census, lk_error *err);
 lk_status lk_engine_advance(void *self, const lk_scalar_problem *problem, size_t index,
                             lk_scalar_species *scalar, double fluid_volume, lk_error *err);
-
-#endif

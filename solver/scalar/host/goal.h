@@ -1,6 +1,5 @@
 /* When a linear solve stops. */
-#ifndef LOCKSTEP_SCALAR_GOAL_H
-#define LOCKSTEP_SCALAR_GOAL_H
+#pragma once
 
 #include <lockstep/scalar_engine.h>
 
@@ -31,5 +30,3 @@ lk_scalar_goal lk_scalar_pressure_goal(const int cells[3], double speed,
                                        const lk_scalar_numerics *numerics);
 lk_scalar_goal lk_scalar_transport_goal(const int cells[3], const lk_scalar_transport_terms *terms,
                                         const lk_scalar_numerics *numerics);
-
-#endif

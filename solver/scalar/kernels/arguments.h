@@ -1,6 +1,5 @@
 /* What the host passes to the scalar solver's kernels. Valid as C and as device code. */
-#ifndef LOCKSTEP_SCALAR_ARGUMENTS_H
-#define LOCKSTEP_SCALAR_ARGUMENTS_H
+#pragma once
 
 #include <lockstep/scalar_engine.h>
 
@@ -77,5 +76,3 @@ typedef struct {
 
 /* No kernel reduces more numbers than this. */
 enum { LK_MAX_TOTALS = 5 };
-
-#endif

@@ -1,6 +1,5 @@
 /* A thread's cell of the band, and its facets. */
-#ifndef LOCKSTEP_SCALAR_BAND_CUH
-#define LOCKSTEP_SCALAR_BAND_CUH
+#pragma once
 
 #include "tile.cuh"
 
@@ -15,5 +14,3 @@ LK_POINTWISE void for_band_cell(const lk_extent &extent, const lk_band &band, Bo
     body(site_of(extent, entry.cell), band.d_facets + entry.first_facet,
          int(band.d_cells[index + 1].first_facet - entry.first_facet));
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A thread's column of a matrix. These kernels are bound by memory, so each asks for all four cells
  * of every vector before it uses one, and skips the cells that have no row. */
-#ifndef LOCKSTEP_SCALAR_MATRIX_CUH
-#define LOCKSTEP_SCALAR_MATRIX_CUH
+#pragma once
 
 #include "tile.cuh"
 
@@ -111,5 +110,3 @@ struct column {
         return values;
     }
 };
-
-#endif

@@ -1,7 +1,6 @@
 /* How a thread finds its cells, and how a block reduces them. A block takes one tile, and a thread
  * one column of it, which makes the order of scalar_math.h the natural one. */
-#ifndef LOCKSTEP_SCALAR_TILE_CUH
-#define LOCKSTEP_SCALAR_TILE_CUH
+#pragma once
 
 #include "arguments.h"
 
@@ -137,5 +136,3 @@ LK_SCALAR_KERNEL lk_scalar_total(const double *d_partials, unsigned tiles, int s
     if (threadIdx.x == 0)
         d_totals[blockIdx.x] = total;
 }
-
-#endif

@@ -212,3 +212,12 @@ lk_status lk_scalar_get_array(lk_scalar_solver *solver, lk_scalar_array array, d
         values[layout->facets[k].cell] += layout->facets[k].area * face_area;
     return LK_OK;
 }
+
+lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_t *index,
+                         lk_error *err)
+{
+    for (*index = 0; *index < solver->scalar_count; ++*index)
+        if (strcmp(solver->scalars[*index].name, name) == 0)
+            return LK_OK;
+    return lk_fail(err, LK_ERR_ARGUMENT, "there is no scalar named \"%.80s\"", name);
+}

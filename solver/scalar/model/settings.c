@@ -178,15 +178,6 @@ size_t lk_scalar_count(const lk_scalar_solver *solver)
     return solver->scalar_count;
 }
 
-lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_t *index,
-                         lk_error *err)
-{
-    for (*index = 0; *index < solver->scalar_count; ++*index)
-        if (strcmp(solver->scalars[*index].name, name) == 0)
-            return LK_OK;
-    return lk_fail(err, LK_ERR_ARGUMENT, "there is no scalar named \"%.80s\"", name);
-}
-
 lk_status lk_scalar_add(lk_scalar_solver *solver, const char *name, double diffusivity,
                         lk_scalar_advection advection, lk_error *err)
 {

@@ -1,6 +1,5 @@
 /* The state behind lockstep/scalar.h. */
-#ifndef LOCKSTEP_SCALAR_MODEL_SOLVER_H
-#define LOCKSTEP_SCALAR_MODEL_SOLVER_H
+#pragma once
 
 #include <lockstep/scalar_engine.h>
 
@@ -27,5 +26,3 @@ lk_status lk_scalar_need_flow(lk_scalar_solver *solver, lk_error *err);
 
 lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_t *index,
                          lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tells a scalar that has diverged from one that is merely large. */
-#ifndef LOCKSTEP_SCALAR_CASE_RANGE_H
-#define LOCKSTEP_SCALAR_CASE_RANGE_H
+#pragma once
 
 #include <lockstep/scalar_case.h>
 
@@ -19,5 +18,3 @@ lk_status lk_scalar_ranges_take(lk_scalar_solver *solver, const lk_scalar_case *
 /* LK_ERR_CHECK, with the cell, if a scalar is outside its range by over twice its width. */
 lk_status lk_scalar_ranges_check(lk_scalar_solver *solver, const lk_scalar_range *ranges,
                                  double time, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A solver's arrays as named arrays of shape (z, y, x). */
-#ifndef LOCKSTEP_SCALAR_CASE_STATE_H
-#define LOCKSTEP_SCALAR_CASE_STATE_H
+#pragma once
 
 #include <lockstep/scalar_case.h>
 
@@ -14,5 +13,3 @@ lk_status lk_scalar_state_arrays(lk_scalar_solver *solver, int count, lk_arrays 
 /* Adds a copy of `count` doubles. */
 lk_status lk_scalar_state_numbers(lk_arrays *state, const char *name, const double *values,
                                   size_t count, lk_error *err);
-
-#endif

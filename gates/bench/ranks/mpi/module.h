@@ -1,6 +1,5 @@
 /* What the MPI module exports. */
-#ifndef LOCKSTEP_RANKS_MODULE_H
-#define LOCKSTEP_RANKS_MODULE_H
+#pragma once
 
 #include <lockstep/ranks.h>
 
@@ -10,5 +9,3 @@ LK_BEGIN_API
 /* Initialises MPI and describes MPI_COMM_WORLD. */
 bool lockstep_mpi_join(lk_ranks *ranks);
 LK_END_API
-
-#endif

@@ -1,6 +1,5 @@
 /* What the bench commands share: their options, the device, the copy ceiling and the output. */
-#ifndef LOCKSTEP_INTERNAL_BENCH_JOB_H
-#define LOCKSTEP_INTERNAL_BENCH_JOB_H
+#pragma once
 
 #include <internal/command.h>
 
@@ -44,5 +43,3 @@ void bench_end(bench_job *job);
 /* Calls `measure` between bench_begin and bench_end. */
 lk_status bench_with_job(bench_job *job, lk_invocation *call,
                          lk_status (*measure)(bench_job *, lk_error *), lk_error *err);
-
-#endif

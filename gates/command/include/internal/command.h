@@ -1,6 +1,5 @@
 /* What a command is. Each file cli/commands/NAME.c defines `const lk_command lk_command_NAME`. */
-#ifndef LOCKSTEP_INTERNAL_COMMAND_H
-#define LOCKSTEP_INTERNAL_COMMAND_H
+#pragma once
 
 #include <lockstep/result.h>
 
@@ -63,5 +62,3 @@ void lk_record_origin(lk_result *result);
 /* For a command that may run long: stores "has not finished" in the --out folder now, so that if it
  * is killed, a report shows that and not an older pass. Already done if it takes a program. */
 lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* All that the commands know of a solver. gates/suites/NAME/solver.c defines lk_solver_NAME. */
-#ifndef LOCKSTEP_INTERNAL_SOLVER_H
-#define LOCKSTEP_INTERNAL_SOLVER_H
+#pragma once
 
 #include <internal/command.h>
 #include <lockstep/parity.h>
@@ -30,5 +29,3 @@ typedef struct {
 
 /* Ends with NULL. */
 extern const lk_solver *const lk_solvers[];
-
-#endif

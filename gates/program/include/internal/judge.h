@@ -1,6 +1,5 @@
 /* What one run of a program on the mock amounts to. */
-#ifndef LOCKSTEP_GATES_FAULTS_JUDGE_H
-#define LOCKSTEP_GATES_FAULTS_JUDGE_H
+#pragma once
 
 #include <lockstep/mock_child.h>
 #include <lockstep/process.h>
@@ -28,5 +27,3 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result);
 
 /* Adds the counts of calls, the kernels' labels, and a skip for each check that was off. */
 void lk_describe_run(const lk_finished_run *run, lk_result *result);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef LOCKSTEP_GATES_FAULTS_REPEAT_H
-#define LOCKSTEP_GATES_FAULTS_REPEAT_H
+#pragma once
 
 #include <lockstep/mock_run.h>
 #include <lockstep/text.h>
@@ -9,5 +8,3 @@
 void lk_repeat_command(lk_text *command, const lk_mock_program *program,
                        const lk_mock_options *options, double timeout_seconds,
                        uint64_t clean_calls);
-
-#endif

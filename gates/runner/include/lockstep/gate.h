@@ -44,6 +44,9 @@ typedef struct {
     const void *data;
 } lk_gate;
 
+/* A gate that is named after its body. */
+#define LK_GATE(body, runs_on) {#body, body, runs_on, NULL}
+
 /* With no arguments, runs every gate. `--list` names them, and `NAME [DEVICE]` runs one in this
  * very process, as a debugger or compute-sanitizer needs. */
 int lk_suite_main(const char *suite, const lk_gate *gates, size_t count, int argc, char **argv);

@@ -1,5 +1,4 @@
-#ifndef LOCKSTEP_EULER_BENCH_PRIVATE_H
-#define LOCKSTEP_EULER_BENCH_PRIVATE_H
+#pragma once
 
 #include <lockstep/euler_bench.h>
 
@@ -82,4 +81,7 @@ void lk_euler_summarise(const lk_bench_plan *plan, lk_bench_record *record);
 lk_status lk_euler_traps_on(lk_error *err);
 lk_status lk_euler_traps_off(lk_error *err);
 
-#endif
+static inline size_t largest_share(const lk_euler_bench *bench, size_t patches)
+{
+    return lk_ranks_share(patches, bench->ranks.size - 1, bench->ranks.size).count;
+}

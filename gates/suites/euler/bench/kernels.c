@@ -184,3 +184,12 @@ const lk_euler_kernel *lk_euler_bench_selected(const lk_euler_bench *bench, size
             return &bench->entries[i].kernel;
     return NULL;
 }
+
+lk_status lk_euler_entry_takes(const lk_euler_bench *bench, const entry *item, size_t patches,
+                               lk_error *err)
+{
+    if (!item->variant)
+        return LK_OK;
+    return lk_euler_variant_check(*item->variant, bench->settings.shape,
+                                  largest_share(bench, patches), err);
+}

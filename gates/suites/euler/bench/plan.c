@@ -49,20 +49,6 @@ void lk_euler_bench_destroy(lk_euler_bench *bench)
     free(bench);
 }
 
-static size_t largest_share(const lk_euler_bench *bench, size_t patches)
-{
-    return lk_ranks_share(patches, bench->ranks.size - 1, bench->ranks.size).count;
-}
-
-lk_status lk_euler_entry_takes(const lk_euler_bench *bench, const entry *item, size_t patches,
-                               lk_error *err)
-{
-    if (!item->variant)
-        return LK_OK;
-    return lk_euler_variant_check(*item->variant, bench->settings.shape,
-                                  largest_share(bench, patches), err);
-}
-
 /* For one patch: each layout in use with the oracle's results, and the largest scratch. */
 static double host_bytes_per_patch(const lk_euler_bench *bench)
 {

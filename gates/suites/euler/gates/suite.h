@@ -1,6 +1,5 @@
 /* The gates of the Euler kernels, and what they share. */
-#ifndef LOCKSTEP_SUITE_EULER_H
-#define LOCKSTEP_SUITE_EULER_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/euler_bench.h>
@@ -56,5 +55,3 @@ void sod_rejects_a_fast_clock(void **state);
 
 void bad_input_is_located(void **state);
 void bad_update_is_located(void **state);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the two workloads share. */
-#ifndef LOCKSTEP_LBM_BENCH_TRIAL_H
-#define LOCKSTEP_LBM_BENCH_TRIAL_H
+#pragma once
 
 #include <lockstep/lbm_bench.h>
 
@@ -20,5 +19,3 @@ typedef struct {
 lk_status lk_lbm_bench_add(lk_lbm_bench *bench, const lk_lbm_bench_options *options,
                            const lk_lbm_case *setup, uint64_t steps_each, lbm_loop loop,
                            lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The gates of the lattice Boltzmann solver, and what they share. */
-#ifndef LOCKSTEP_SUITE_LBM_H
-#define LOCKSTEP_SUITE_LBM_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/gate.h>
@@ -81,5 +80,3 @@ gate_body mass_and_momentum_are_conserved, uniform_flow_stays_uniform, health_ch
 gate_body fused_equals_the_oracle_on_seeded_cases, fused_graphs_keep_every_force,
     fused_runs_its_deep_kernels, fused_equals_the_oracle_on_large_grids,
     fused_works_past_2_31_values;
-
-#endif

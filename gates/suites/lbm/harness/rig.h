@@ -1,6 +1,5 @@
 /* The timing harness with real solvers on the mock driver, which records what it is asked. */
-#ifndef LOCKSTEP_SUITE_BENCH_RIG_H
-#define LOCKSTEP_SUITE_BENCH_RIG_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/bench_device.h>
@@ -33,5 +32,3 @@ void an_unhealthy_warm_up_fails(void **state);
 void an_unhealthy_window_fails(void **state);
 void a_missed_deadline_fails(void **state);
 void a_gpu_needs_a_limit_and_to_be_alone(void **state);
-
-#endif

@@ -1,7 +1,6 @@
 /* Gates that hold the lattice Boltzmann scheme to exact solutions and published benchmarks. A gate
  * that runs on the host uses the oracle, and one that runs on a GPU the fused schedule. */
-#ifndef LOCKSTEP_SUITE_PHYSICS_H
-#define LOCKSTEP_SUITE_PHYSICS_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/gate.h>
@@ -49,5 +48,3 @@ typedef struct {
 } benchmark_study;
 
 void benchmark_is_met(void **state);
-
-#endif

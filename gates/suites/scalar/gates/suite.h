@@ -1,6 +1,5 @@
 /* The gates of the scalar solver, and what they share. */
-#ifndef LOCKSTEP_SUITE_SCALAR_H
-#define LOCKSTEP_SUITE_SCALAR_H
+#pragma once
 
 #include <lockstep/assert.h>
 #include <lockstep/gate.h>
@@ -60,5 +59,3 @@ void sphere_is_measured_at_second_order(void **state);
 void decay_matches_the_eigenvalues(void **state);
 void drag_converges_to_zick_and_homsy(void **state);
 void drag_is_within_one_percent(void **state);
-
-#endif

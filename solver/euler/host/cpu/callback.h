@@ -1,7 +1,6 @@
 /* Host stages that know the physics only as two functions of a state and an axis, as the kernels of
  * a general PDE engine do. Scratch holds each volume's flux and eigenvalue along every axis. */
-#ifndef LOCKSTEP_EULER_CALLBACK_H
-#define LOCKSTEP_EULER_CALLBACK_H
+#pragma once
 
 #include "kernels/stencil.h"
 #include "stages.h"
@@ -160,5 +159,3 @@ CALLBACK_STAGE(callback_volumewise, call_update, false, task)
      callback_volumewise,                                                                          \
      {2 * 5, 3 * 6},                                                                               \
      euler_callbacks}
-
-#endif

@@ -1,7 +1,6 @@
 /* Host stages with the physics inlined, as loops along x that the compiler vectorises. Scratch
  * holds each volume's derived values. */
-#ifndef LOCKSTEP_EULER_INLINE_H
-#define LOCKSTEP_EULER_INLINE_H
+#pragma once
 
 #include "kernels/stencil.h"
 #include "stages.h"
@@ -118,5 +117,3 @@ INLINE_STAGE(inline_volumewise, update_rows, false, task)
      inline_volumewise,                                                                            \
      {EULER_DERIVED_VALUES, EULER_DERIVED_VALUES},                                                 \
      NULL}
-
-#endif

@@ -1,6 +1,5 @@
 /* The host's stages, each for one patch. */
-#ifndef LOCKSTEP_EULER_STAGES_H
-#define LOCKSTEP_EULER_STAGES_H
+#pragma once
 
 #include "kernels/geometry.h"
 
@@ -26,5 +25,3 @@ typedef struct euler_stages {
 
 /* Indexed by lk_euler_engine. */
 extern const euler_stages lk_euler_stages_fp32[2], lk_euler_stages_fp64[2];
-
-#endif

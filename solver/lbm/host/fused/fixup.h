@@ -1,6 +1,5 @@
 /* The cells that a deep pass must redo after its march. */
-#ifndef LOCKSTEP_LBM_FIXUP_H
-#define LOCKSTEP_LBM_FIXUP_H
+#pragma once
 
 #include "host/links.h"
 
@@ -13,5 +12,3 @@ typedef struct {
  * caller frees `boxes`, after a failure too. */
 lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, fixup_list *list,
                             lk_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The fused schedule: dense planes with no halos, DEPTH steps a pass where it can, and graphs. */
-#ifndef LOCKSTEP_LBM_FUSED_H
-#define LOCKSTEP_LBM_FUSED_H
+#pragma once
 
 #include "host/store.h"
 
@@ -45,5 +44,3 @@ static inline int strip_count(const lk_lbm_case *setup)
 {
     return (even_width(setup) + STRIP - 1) / STRIP;
 }
-
-#endif
