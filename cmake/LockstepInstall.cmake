@@ -61,7 +61,7 @@ install(FILES ${package}/lockstep.pc DESTINATION lib/pkgconfig)
 install(FILES ${LOCKSTEP_PREFIX}/share/lockstep/suites.txt DESTINATION share/lockstep)
 install(DIRECTORY fixtures examples DESTINATION share/lockstep USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs DESTINATION share/doc/lockstep)
-install(FILES README.md DESTINATION share/doc/lockstep)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/lockstep)
 
 install(SCRIPT cmake/Bundle.cmake COMPONENT bundled EXCLUDE_FROM_ALL)
 
