@@ -128,13 +128,6 @@ const lk_device_info *lk_device_describe(const lk_device *device)
     return &device->info;
 }
 
-lk_status lk_device_sync(lk_device *device, lk_error *err)
-{
-    LK_TRY(LK_DRIVER(device, err, cuStreamSynchronize, device->stream));
-    device->whole->idle = true;
-    return LK_OK;
-}
-
 lk_status lk_device_callback(lk_device *device, void (*function)(void *), void *data, lk_error *err)
 {
     return LK_DRIVER(device, err, cuLaunchHostFunc, device->stream, function, data);

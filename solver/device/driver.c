@@ -21,3 +21,10 @@ CUresult lk_driver_enter(const lk_device *device)
         return CUDA_SUCCESS;
     return device->cuCtxSetCurrent(device->context);
 }
+
+lk_status lk_device_sync(lk_device *device, lk_error *err)
+{
+    LK_TRY(LK_DRIVER(device, err, cuStreamSynchronize, device->stream));
+    device->whole->idle = true;
+    return LK_OK;
+}

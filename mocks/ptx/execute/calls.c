@@ -176,14 +176,3 @@ void lk_exit(const lk_step *step, lk_lane_group *path)
         warp->block->live_warps--;
     lk_settle_barriers(step->worker, warp);
 }
-
-lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes)
-{
-    if (lanes == path->mask)
-        return path;
-    lk_lane_group *split = &warp->paths[warp->path_count++];
-    *split = *path;
-    split->mask = lanes;
-    path->mask &= ~lanes;
-    return split;
-}

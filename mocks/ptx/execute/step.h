@@ -45,6 +45,18 @@ static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *f
     return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
 }
 
+/* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
+static inline lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes)
+{
+    if (lanes == path->mask)
+        return path;
+    lk_lane_group *split = &warp->paths[warp->path_count++];
+    *split = *path;
+    split->mask = lanes;
+    path->mask &= ~lanes;
+    return split;
+}
+
 /* grid.c: runs blocks until there are none left or the worker stops. */
 void lk_run_blocks(lk_worker *worker);
 
@@ -60,9 +72,6 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
 void lk_call_function(const lk_step *step, lk_lane_group *path);
 void lk_return(const lk_step *step, lk_lane_group *path);
 void lk_exit(const lk_step *step, lk_lane_group *path);
-
-/* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
-lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes);
 
 /* builtins.c: runs printf, assert, malloc or free. False if `name` is none of them. */
 bool lk_call_builtin(const lk_step *step, const lk_call *call, const char *name);

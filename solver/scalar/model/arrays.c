@@ -221,3 +221,8 @@ lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_
             return LK_OK;
     return lk_fail(err, LK_ERR_ARGUMENT, "there is no scalar named \"%.80s\"", name);
 }
+
+size_t lk_scalar_cell_count(const lk_scalar_grid *grid)
+{
+    return (size_t)grid->cells[0] * (size_t)grid->cells[1] * (size_t)grid->cells[2];
+}

@@ -53,11 +53,6 @@ static lk_status check_between(const char *what, double value, double low, doubl
                    value);
 }
 
-size_t lk_scalar_cell_count(const lk_scalar_grid *grid)
-{
-    return (size_t)grid->cells[0] * (size_t)grid->cells[1] * (size_t)grid->cells[2];
-}
-
 const lk_scalar_grid *lk_scalar_get_grid(const lk_scalar_solver *solver)
 {
     return &solver->grid;
