@@ -4,6 +4,7 @@ usage: check_layers.py SOURCE BUILD    (BUILD is a finished build, with compile_
 """
 
 import graphlib
+import itertools
 import json
 import re
 import subprocess
@@ -15,7 +16,13 @@ from pathlib import Path
 # each other.
 LAYERS = [
     ["core", "reports", "solver mocks", "oracle", "gates", "gates/suites", "cli"],
-    ["mocks/ptx", "mocks/driver/order", "mocks/driver/state", "mocks/driver/work", "mocks/driver/api"],
+    [
+        "mocks/ptx",
+        "mocks/driver/order",
+        "mocks/driver/state",
+        "mocks/driver/work",
+        "mocks/driver/api",
+    ],
 ]
 # All that an oracle may share with its solver.
 ORACLE_MAY_USE = re.compile(r"solver/(\w+/model|run)/")
@@ -85,7 +92,7 @@ def main(source: Path, build: Path) -> int:
         graphlib.TopologicalSorter(calls).prepare()
     except graphlib.CycleError as error:
         ring = error.args[1][::-1]
-        steps = (f"{a} calls {calls[a][b]} in {b}" for a, b in zip(ring, ring[1:]))
+        steps = (f"{a} calls {calls[a][b]} in {b}" for a, b in itertools.pairwise(ring))
         problems.append("call cycle: " + "; ".join(steps))
     print("\n".join(problems) or f"{len(calls)} object files keep to the layers, with no cycle")
     return 1 if problems or not calls else 0

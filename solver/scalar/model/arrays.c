@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *const array_names[LK_SCALAR_ARRAY_COUNT] = {
+    "velocity_x", "velocity_y", "velocity_z", "pressure", "kappa",
+    "aperture_x", "aperture_y", "aperture_z", "unknown",  "wall_area"};
+
 /* In cells. Callers mark "far" with huge numbers, and sums of those must stay finite. */
 static const double farthest = 1e30;
 
@@ -225,4 +229,9 @@ lk_status lk_scalar_find(const lk_scalar_solver *solver, const char *name, size_
 size_t lk_scalar_cell_count(const lk_scalar_grid *grid)
 {
     return (size_t)grid->cells[0] * (size_t)grid->cells[1] * (size_t)grid->cells[2];
+}
+
+const char *lk_scalar_array_name(lk_scalar_array array)
+{
+    return (unsigned)array < LK_SCALAR_ARRAY_COUNT ? array_names[array] : NULL;
 }

@@ -4,15 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const array_names[LK_SCALAR_ARRAY_COUNT] = {
-    "velocity_x", "velocity_y", "velocity_z", "pressure", "kappa",
-    "aperture_x", "aperture_y", "aperture_z", "unknown",  "wall_area"};
-
-const char *lk_scalar_array_name(lk_scalar_array array)
-{
-    return (unsigned)array < LK_SCALAR_ARRAY_COUNT ? array_names[array] : NULL;
-}
-
 lk_scalar_numerics lk_scalar_default_numerics(void)
 {
     return (lk_scalar_numerics){.tolerance = 1e-10,
@@ -155,7 +146,7 @@ lk_status lk_scalar_check_name(const char *name, lk_error *err)
     bool taken = (length == 1 && strchr("xyz", name[0])) || strcmp(name, "velocity") == 0 ||
                  strcmp(name, "vtkGhostType") == 0;
     for (int array = 0; array < LK_SCALAR_ARRAY_COUNT; array++)
-        taken = taken || strcmp(name, array_names[array]) == 0;
+        taken = taken || strcmp(name, lk_scalar_array_name((lk_scalar_array)array)) == 0;
     if (taken)
         return lk_fail(err, LK_ERR_ARGUMENT,
                        "\"%s\" names one of the solver's own arrays, so no scalar can take it",
