@@ -42,15 +42,20 @@ static lk_status store_choice(const lk_option *option, const char *value, lk_err
                    option->value, value);
 }
 
+static bool is_flag(const lk_option *option)
+{
+    return option->type == OPTION_FLAG || option->type == OPTION_QUERY;
+}
+
 static lk_status store(const lk_option *option, const char *value, lk_error *err)
 {
-    if (option->type == OPTION_FLAG) {
+    if (is_flag(option)) {
         *(bool *)option->target = true;
         return value ? lk_fail(err, LK_ERR_ARGUMENT, "%s takes no value", option->name) : LK_OK;
     }
     if (!value)
         return lk_fail(err, LK_ERR_ARGUMENT, "%s needs a value: %s", option->name, option->value);
-    if (option->type == OPTION_TEXT) {
+    if (option->type == OPTION_TEXT || option->type == OPTION_OUTPUT) {
         *(const char **)option->target = value;
         return LK_OK;
     }
@@ -78,7 +83,7 @@ static void translate(const lk_option *const tables[OPTION_TABLES], getopt_table
     size_t longs = 0;
     for (size_t table = 0; table < OPTION_TABLES; table++)
         for (const lk_option *option = tables[table]; option && option->name; option++) {
-            const bool has_value = option->type != OPTION_FLAG;
+            const bool has_value = !is_flag(option);
             const int code = option->name[1] == '-' ? FIRST_LONG + (int)longs : option->name[1];
             out->all[code] = option;
             if (code >= FIRST_LONG)

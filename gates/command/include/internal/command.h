@@ -9,6 +9,8 @@
 typedef enum {
     OPTION_FLAG,    /* bool */
     OPTION_TEXT,    /* const char * */
+    OPTION_QUERY,   /* bool; with it the command only prints, and no result is claimed or written */
+    OPTION_OUTPUT,  /* const char *; a file that the command writes, which may not be an input */
     OPTION_TEXTS,   /* lk_words; may be given again */
     OPTION_INTEGER, /* int64_t, from `least` to `most` */
     OPTION_NUMBER,  /* double, likewise */
@@ -50,6 +52,7 @@ typedef struct {
     const lk_option *shared_options; /* those that a family of commands has in common */
     const bool *reads_out;           /* optional: if set after parsing, --out is an input too */
     bool takes_program;              /* the first operand ends the options */
+    bool runs_on_ranks;              /* under an MPI launcher, only rank 0 has a result */
     /* Does the work and prints what a person should see. A failure is printed to standard error and
      * recorded by the caller, which also writes --json, --junit and --out, and exits with the
      * result's code. */
