@@ -113,6 +113,7 @@ enum {
     FLAG_RESULT_UNUSED = 1 << 18,
     FLAG_PARITY = 1 << 19,
     FLAG_DROP = 1 << 20,
+    FLAG_ABS = 1 << 22,
     FLAG_ALL_LANES = 1 << 21 /* the results of lanes that do not run it may be overwritten too */
 
 };
@@ -150,7 +151,7 @@ typedef struct {
     uint8_t type;
 } lk_operand;
 
-enum { MAX_OPERANDS = 9 };
+enum { MAX_ELEMENTS = 8, MAX_OPERANDS = 9 };
 enum { GUARD_NONE, GUARD_IF, GUARD_UNLESS };
 
 typedef struct lk_op lk_op;
@@ -176,8 +177,8 @@ struct lk_op {
 
 /* Where an instruction stands. `file` is zero without -lineinfo. */
 typedef struct {
-    const char *text; /* the PTX, from the instruction's name onwards */
-    uint32_t ptx_line, file, line;
+    const char *text;              /* the PTX, from the instruction's name onwards */
+    uint32_t ptx_line, file, line; /* `file` counts the module's from 1 */
 } lk_site;
 
 /* Where a shared variable lies among a block's bytes, and among its pages. */
@@ -239,8 +240,8 @@ typedef struct {
 
 struct lk_ptx_function {
     lk_ptx_module *module;
-    uint32_t index;
-    bool is_kernel, decoded, linked;
+    uint32_t index, unit;
+    bool is_weak, is_kernel, decoded, linked;
     bool has_register_params, needs_clusters;
     lk_ptx_signature signature;
     lk_extent result;          /* in its frame, after the parameters */

@@ -14,6 +14,14 @@ typedef struct lk_ptx_function lk_ptx_kernel; /* owned by its module */
 lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk_ptx_module **out,
                          lk_error *err);
 
+/* A text may be several, one after the other, which are then linked: each starts with .version.
+ * This gives a name of *length bytes that one declares and none defines, or NULL. */
+const char *lk_module_unresolved(const lk_ptx_module *module, size_t *length);
+
+/* Reads every body now, so that invalid PTX is LK_ERR_INPUT whether or not it would run. The
+ * variables must have their addresses. */
+lk_status lk_module_check(lk_ptx_module *module, lk_error *err);
+
 /* Accepts NULL. */
 void lk_module_destroy(lk_ptx_module *module);
 

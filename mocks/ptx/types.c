@@ -8,7 +8,7 @@ const lk_type_facts lk_ptx_types[TYPE_COUNT] = {
     [TYPE_S16] = {".s16", 2},     [TYPE_S32] = {".s32", 4},     [TYPE_S64] = {".s64", 8},
     [TYPE_U16X2] = {".u16x2", 4}, [TYPE_S16X2] = {".s16x2", 4}, [TYPE_F16] = {".f16", 2},
     [TYPE_BF16] = {".bf16", 2},   [TYPE_F16X2] = {".f16x2", 4}, [TYPE_BF16X2] = {".bf16x2", 4},
-    [TYPE_F32] = {".f32", 4},     [TYPE_F64] = {".f64", 8},
+    [TYPE_F32X2] = {".f32x2", 8}, [TYPE_F32] = {".f32", 4},     [TYPE_F64] = {".f64", 8},
 };
 
 #define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)

@@ -29,6 +29,7 @@ typedef enum {
     TYPE_BF16,
     TYPE_F16X2,
     TYPE_BF16X2,
+    TYPE_F32X2,
     TYPE_F32,
     TYPE_F64,
     TYPE_COUNT

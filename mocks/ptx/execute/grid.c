@@ -30,6 +30,7 @@ static lk_block *new_block(lk_worker *worker)
     if (!block->shared || !block->shared_pages || !block->warps)
         return NULL;
     for (unsigned i = 0; i < attempt->warps; i++) {
+        block->order.warps[i].lanes = NULL;
         block->warps[i].stack = NULL;
         block->warps[i].stack_bytes = 0;
     }
@@ -47,8 +48,9 @@ static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t ind
     block->barriers_in_use = 0;
     unravel(index, attempt->launch->grid, block->coordinates);
     memset(block->barriers, 0, sizeof block->barriers);
-    memset(&block->order, 0,
-           offsetof(lk_block_order, warps) + attempt->warps * sizeof(lk_warp_order));
+    memset(&block->order, 0, offsetof(lk_block_order, warps));
+    for (unsigned i = 0; i < attempt->warps; i++)
+        block->order.warps[i] = (lk_warp_order){.lanes = block->order.warps[i].lanes};
     block->order.block = (uint32_t)index;
     memset(block->shared, UNSET_BYTE, attempt->reserved_shared.offset);
     memset(block->shared + attempt->reserved_shared.offset, 0, attempt->reserved_shared.size);

@@ -86,7 +86,7 @@ SPECIALISED void move(lk_access_kind kind, unsigned char *values, unsigned char 
 
 SPECIALISED void repeat(unsigned char *values, unsigned lane, unsigned count, unsigned size)
 {
-    uint64_t value[2];
+    uint64_t value[4];
     memcpy(value, values + lane * size, size < sizeof value ? size : sizeof value);
     for (size_t i = lane; i < lane + count; i++) {
         if (size == 4)

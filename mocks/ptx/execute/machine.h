@@ -130,7 +130,7 @@ typedef struct {
 
 /* One host thread. */
 typedef struct {
-    _Alignas(64) unsigned char scratch[4 * WIDE_BYTES];
+    _Alignas(64) unsigned char scratch[5 * WIDE_BYTES];
     uint64_t addresses[ADDRESS_MARGIN + WARP_SIZE];
     lk_attempt *attempt;
     lk_arena *arena;

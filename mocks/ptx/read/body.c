@@ -63,7 +63,7 @@ static bool is_toolkit_header(const lk_ptx_module *module, uint32_t file)
         "/include/cccl/",  "/include/crt/", "/include/cooperative_groups",
         "/include/cuda_",  "/include/sm_",  "/include/device_",
         "-linux/include/", "/usr/include/"};
-    const lk_name path = lk_module_file(module, file);
+    const lk_name path = module->files[file - 1].path;
     for (size_t i = 0; i < LK_COUNT(marks); i++)
         for (size_t at = 0; at < path.length; at++)
             if (path.text[at] == marks[i][0] &&
@@ -78,13 +78,15 @@ static void read_location(lk_decoder *decoder)
 {
     lk_lexer *lexer = &decoder->lexer;
     for (;;) {
-        const uint32_t file = (uint32_t)lk_lexer_count(lexer, UINT32_MAX);
+        const uint32_t file = lk_module_file(decoder->module, decoder->function->unit,
+                                             (uint32_t)lk_lexer_count(lexer, UINT32_MAX));
         const uint32_t line = (uint32_t)lk_lexer_count(lexer, UINT32_MAX);
         lk_lexer_count(lexer, UINT32_MAX);
         const uint32_t ptx_line = lexer->line;
         const bool inlined = lk_lexer_at(lexer, ",");
-        if (line != 0 && (file == decoder->site.file || decoder->site.file == 0 ||
-                          !is_toolkit_header(decoder->module, file))) {
+        if (line != 0 && file != 0 &&
+            (file == decoder->site.file || decoder->site.file == 0 ||
+             !is_toolkit_header(decoder->module, file))) {
             decoder->site.file = file;
             decoder->site.line = line;
             if (inlined)

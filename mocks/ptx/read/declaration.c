@@ -180,10 +180,11 @@ lk_name lk_read_header(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *s
 }
 
 /* A name, or generic(name), with an optional offset. Names need not exist until `resolve`. */
-static uint64_t read_address(lk_lexer *lexer, const lk_ptx_module *module, bool resolve)
+static uint64_t read_address(lk_lexer *lexer, const lk_ptx_module *module, uint32_t unit,
+                             bool resolve)
 {
     const bool wrapped = lk_lexer_accept(lexer, "generic") && lk_lexer_expect(lexer, "(");
-    const lk_symbol *symbol = lk_symbols_find(&module->symbols, lexer->token);
+    const lk_symbol *symbol = lk_module_symbol_in(module, unit, lexer->token);
     uint64_t address = 0;
     if (symbol && symbol->kind == SYMBOL_GLOBAL)
         address = module->globals[symbol->value].variable.address;
@@ -197,17 +198,18 @@ static uint64_t read_address(lk_lexer *lexer, const lk_ptx_module *module, bool 
     return address + (lk_lexer_at_constant(lexer) ? lk_lexer_constant(lexer, TYPE_S64) : 0);
 }
 
-static uint64_t read_element(lk_lexer *lexer, const lk_ptx_module *module, lk_ptx_type type,
-                             bool resolve)
+static uint64_t read_element(lk_lexer *lexer, const lk_ptx_module *module,
+                             const lk_module_global *global, bool resolve)
 {
     if (!lk_lexer_at_constant(lexer))
-        return read_address(lexer, module, resolve);
-    const uint64_t value = lk_lexer_constant(lexer, type);
+        return read_address(lexer, module, global->unit, resolve);
+    const uint64_t value = lk_lexer_constant(lexer, global->type);
     if (value == 0 || !lk_lexer_accept(lexer, "("))
         return value;
     /* 0xFF00(name) is one byte of an address, in a packed struct. */
-    const uint64_t whole = lk_lexer_at_constant(lexer) ? lk_lexer_constant(lexer, TYPE_S64)
-                                                       : read_address(lexer, module, resolve);
+    const uint64_t whole = lk_lexer_at_constant(lexer)
+                               ? lk_lexer_constant(lexer, TYPE_S64)
+                               : read_address(lexer, module, global->unit, resolve);
     lk_lexer_expect(lexer, ")");
     return (whole & value) >> __builtin_ctzll(value);
 }
@@ -221,7 +223,7 @@ uint64_t lk_read_initializer(lk_lexer *lexer, const lk_ptx_module *module,
     do {
         while (lk_lexer_accept(lexer, "{"))
             depth++;
-        const uint64_t value = read_element(lexer, module, global->type, data != NULL);
+        const uint64_t value = read_element(lexer, module, global, data != NULL);
         if (data && size + bytes <= global->variable.size)
             memcpy(data + size, &value, bytes < sizeof value ? bytes : sizeof value);
         size += bytes;

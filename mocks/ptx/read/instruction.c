@@ -5,7 +5,7 @@
 
 /* Results and sources are gathered apart, since the carry flag may add one of each at the end. */
 typedef struct {
-    lk_operand results[5], sources[6];
+    lk_operand results[MAX_ELEMENTS], sources[MAX_OPERANDS];
     uint8_t result_count, source_count;
 } operand_lists;
 
@@ -221,9 +221,10 @@ static void note_exactness(lk_decoder *decoder, const char *name, const lk_op *o
         *inexact |= LK_PTX_MAY_FUSE;
 }
 
-static bool can_run_as_vector(const lk_op *op)
+static bool can_run_as_vector(const lk_form *form, const lk_op *op)
 {
-    if (!op->vector || op->results != 1 || op->sources > 3)
+    if (!op->vector || op->results != 1 || op->sources > 3 ||
+        (op->sources == 3 && strchr(form->operands, '?')))
         return false;
     for (unsigned i = 0; i <= op->sources; i++)
         if (op->operand[i].wide != (type_bytes(op->operand[i].type) == 8))
@@ -274,7 +275,7 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
         op = (lk_op){.kind = OP_UNSUPPORTED};
     } else if (lk_lexer_expect(lexer, ";")) {
         note_exactness(decoder, mnemonic.form->name, &op);
-        if (can_run_as_vector(&op))
+        if (can_run_as_vector(mnemonic.form, &op))
             op.kind = OP_VECTOR;
     }
     op.guard = guarded->guard;

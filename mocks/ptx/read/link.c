@@ -99,6 +99,14 @@ lk_status lk_ptx_kernel_properties(lk_ptx_kernel *kernel, lk_ptx_properties *out
     return LK_OK;
 }
 
+lk_status lk_module_check(lk_ptx_module *module, lk_error *err)
+{
+    for (size_t i = 0; i < module->function_count; i++)
+        if (module->functions[i]->body)
+            LK_TRY(lk_decode_function(module->functions[i], err));
+    return LK_OK;
+}
+
 const char *lk_ptx_exactness_label(unsigned inexact)
 {
     static const char *const labels[] = {"exact",

@@ -7,9 +7,10 @@
 #define SCOPES ".cta .cluster .gpu .sys "
 #define CACHING                                                                                    \
     ".ca .cg .cs .lu .cv .wb .wt .nc .L1::evict_normal .L1::evict_unchanged .L1::evict_first "     \
-    ".L1::evict_last .L1::no_allocate .L2::64B .L2::128B .L2::256B .L2::cache_hint "
+    ".L1::evict_last .L1::no_allocate .L2::64B .L2::128B .L2::256B .L2::cache_hint "               \
+    ".L2::evict_normal .L2::evict_first .L2::evict_last "
 #define ACCESS                                                                                     \
-    ".global .shared .shared::cta .local .param .param::entry .param::func .v2 .v4 .weak "         \
+    ".global .shared .shared::cta .local .param .param::entry .param::func .v2 .v4 .v8 .weak "     \
     ".volatile .relaxed .mmio " SCOPES CACHING
 #define ATOMIC                                                                                     \
     ".global .shared .shared::cta .relaxed .acquire .release .acq_rel .and .or .xor .add .inc "    \
@@ -144,6 +145,8 @@ static const meaning meanings[] = {
     {".param .param::entry .param::func", .space = SPACE_PARAM},
     {".v2", .elements = 2},
     {".v4", .elements = 4},
+    {".v8", .elements = 8},
+    {".abs", .flags = FLAG_ABS},
     {".ftz", .flags = FLAG_FTZ},
     {".sat", .flags = FLAG_SAT},
     {".approx", .flags = FLAG_APPROX},
@@ -211,7 +214,8 @@ static bool fits(const lk_form *form, lk_name mnemonic, lk_op *op)
         return false;
     const bool two_types = strchr(form->operands, 'S') != NULL;
     if ((op->type != TYPE_NONE) != (form->types[0] != '\0') ||
-        (op->source_type != TYPE_NONE) != two_types || op->elements * type_bytes(op->type) > 16)
+        (op->source_type != TYPE_NONE) != two_types ||
+        op->elements * type_bytes(op->type) > (op->kind == OP_ATOMIC ? 16 : 32))
         return false;
     if (!two_types)
         op->source_type = op->type;

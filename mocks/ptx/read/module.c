@@ -18,10 +18,25 @@ static void free_function(lk_ptx_function *function)
     free(function->shared);
 }
 
-/* The entry that a prototype made, or a new one. */
-static lk_ptx_function *function_named(lk_lexer *lexer, lk_ptx_module *module, lk_name name)
+typedef enum { LINK_INTERNAL, LINK_EXTERNAL, LINK_VISIBLE, LINK_WEAK } linkage;
+
+static uint32_t current_unit(const lk_ptx_module *module)
 {
-    const lk_symbol *known = lk_symbols_find(&module->symbols, name);
+    return (uint32_t)module->unit_count - 1;
+}
+
+static lk_symbols *names_for(lk_ptx_module *module, linkage link)
+{
+    return link == LINK_INTERNAL ? &module->units[current_unit(module)] : &module->symbols;
+}
+
+/* The entry that a prototype made, or a new one. */
+static lk_ptx_function *function_named(lk_lexer *lexer, lk_ptx_module *module, lk_name name,
+                                       linkage link)
+{
+    const lk_symbol *known = lk_symbols_find(names_for(module, LINK_INTERNAL), name);
+    if (!known)
+        known = lk_symbols_find(names_for(module, link), name);
     if (known && known->kind == SYMBOL_FUNCTION)
         return module->functions[known->value];
     lk_ptx_function *function = lk_lexer_need(lexer, calloc(1, sizeof *function));
@@ -35,13 +50,16 @@ static lk_ptx_function *function_named(lk_lexer *lexer, lk_ptx_module *module, l
     *entry = function;
     function->index = (uint32_t)module->function_count - 1;
     const lk_symbol symbol = {.name = name, .kind = SYMBOL_FUNCTION, .value = function->index};
-    lk_lexer_need(lexer, lk_symbols_add(&module->symbols, symbol));
+    lk_lexer_need(lexer, lk_symbols_add(names_for(module, link), symbol));
     return function;
 }
 
-static void read_function(lk_lexer *lexer, lk_ptx_module *module)
+static void read_function(lk_lexer *lexer, lk_ptx_module *module, linkage link)
 {
-    lk_ptx_function read = {.module = module, .is_kernel = lk_lexer_at(lexer, ".entry")};
+    lk_ptx_function read = {.module = module,
+                            .unit = current_unit(module),
+                            .is_weak = link == LINK_WEAK,
+                            .is_kernel = lk_lexer_at(lexer, ".entry")};
     lk_lexer_next(lexer);
     read.header = lexer->token.text;
     read.header_line = lexer->line;
@@ -50,21 +68,22 @@ static void read_function(lk_lexer *lexer, lk_ptx_module *module)
     read.signature.target = module->target;
     read.body = lk_lexer_at(lexer, "{") ? lexer->token.text : NULL;
 
-    lk_ptx_function *function = function_named(lexer, module, name);
-    if (function && function->body && read.body)
+    lk_ptx_function *function = function_named(lexer, module, name, link);
+    const bool defined = function && function->body;
+    if (defined && read.body && !read.is_weak && !function->is_weak)
         lk_lexer_fail(lexer, "a function is defined twice");
     if (read.body)
         lk_lexer_skip_braces(lexer);
     else
         lk_lexer_expect(lexer, ";");
-    if (!function || function->body) {
+    if (!function || (defined && (!read.body || read.is_weak))) {
         free_function(&read);
         return;
     }
     read.index = function->index;
     free_function(function);
     *function = read;
-    if (read.is_kernel && read.body) {
+    if (read.is_kernel && read.body && !defined) {
         lk_ptx_function **kernel =
             lk_lexer_need(lexer, LK_APPEND(module->kernels, module->kernel_count));
         if (kernel)
@@ -72,13 +91,16 @@ static void read_function(lk_lexer *lexer, lk_ptx_module *module)
     }
 }
 
-static uint32_t add_global(lk_lexer *lexer, lk_ptx_module *module, const lk_declaration *declared)
+static uint32_t add_global(lk_lexer *lexer, lk_ptx_module *module, const lk_declaration *declared,
+                           linkage link)
 {
     lk_module_global *global =
         lk_lexer_need(lexer, LK_APPEND(module->globals, module->global_count));
     if (!global)
         return 0;
     global->type = declared->type;
+    global->unit = current_unit(module);
+    global->is_weak = link == LINK_WEAK;
     global->variable = (lk_ptx_variable){.name = copy_name(lexer, declared->name),
                                          .size = declared->size,
                                          .alignment = declared->alignment,
@@ -98,14 +120,29 @@ static uint32_t add_global(lk_lexer *lexer, lk_ptx_module *module, const lk_decl
     return (uint32_t)module->global_count - 1;
 }
 
-static void read_variables(lk_lexer *lexer, lk_ptx_module *module, bool external)
+/* Of two definitions of a variable, the newer being the module's last, one stays. */
+static void merge_global(lk_lexer *lexer, lk_ptx_module *module, lk_module_global *older)
 {
+    lk_module_global *newer = &module->globals[--module->global_count];
+    if (!older->is_weak && !newer->is_weak)
+        lk_lexer_fail(lexer, "a variable is defined twice");
+    const bool replaces =
+        !newer->is_weak || (older->is_weak && newer->variable.size > older->variable.size);
+    free((void *)(replaces ? older : newer)->variable.name);
+    if (replaces)
+        *older = *newer;
+}
+
+static void read_variables(lk_lexer *lexer, lk_ptx_module *module, linkage link)
+{
+    const bool external = link == LINK_EXTERNAL;
     lk_declaration declared = lk_read_declaration(lexer);
     const bool in_device_memory = declared.space == SPACE_GLOBAL || declared.space == SPACE_CONST;
     do {
         lk_read_declarator(lexer, &declared);
         lk_symbol symbol = {.name = declared.name, .kind = SYMBOL_UNSUPPORTED};
-        if (declared.space == SPACE_SHARED) {
+        const lk_symbol *known = lk_symbols_find(names_for(module, link), declared.name);
+        if (declared.space == SPACE_SHARED && !(external && known)) {
             if (declared.size > MAX_SHARED_BYTES)
                 lk_lexer_fail(lexer, "a shared variable is larger than a GPU allows");
             symbol.kind = SYMBOL_SHARED;
@@ -113,11 +150,16 @@ static void read_variables(lk_lexer *lexer, lk_ptx_module *module, bool external
             symbol.value = external ? SHARED_SLOT_DYNAMIC : 0;
         } else if (in_device_memory && !external && declared.type != TYPE_NONE) {
             symbol.kind = SYMBOL_GLOBAL;
-            symbol.value = add_global(lexer, module, &declared);
-        } else if (lk_symbols_find(&module->symbols, declared.name)) {
+            symbol.value = add_global(lexer, module, &declared, link);
+            if (known && known->kind == SYMBOL_GLOBAL && lexer->status == LK_OK) {
+                merge_global(lexer, module, &module->globals[known->value]);
+                continue;
+            }
+        } else if (known) {
             continue;
         }
-        lk_lexer_need(lexer, lk_symbols_add(&module->symbols, symbol));
+        symbol.type = declared.type;
+        lk_lexer_need(lexer, lk_symbols_add(names_for(module, link), symbol));
     } while (lk_lexer_accept(lexer, ","));
     lk_lexer_expect(lexer, ";");
 }
@@ -132,7 +174,8 @@ static void read_file_name(lk_lexer *lexer, lk_ptx_module *module)
     }
     lk_source_file *file = lk_lexer_need(lexer, LK_APPEND(module->files, module->file_count));
     if (file)
-        *file = (lk_source_file){number, {lexer->token.text + 1, lexer->token.length - 2}};
+        *file = (lk_source_file){
+            current_unit(module), number, {lexer->token.text + 1, lexer->token.length - 2}};
     lk_lexer_skip_line(lexer, line);
 }
 
@@ -149,26 +192,40 @@ static void read_alias(lk_lexer *lexer, lk_ptx_module *module)
 {
     const lk_name name = lk_lexer_word(lexer);
     lk_lexer_expect(lexer, ",");
-    const lk_symbol *original = lk_symbols_find(&module->symbols, lexer->token);
+    const lk_symbol *original = lk_module_symbol_in(module, current_unit(module), lexer->token);
     if (!original) {
         lk_lexer_fail(lexer, "an alias of an unknown function");
         return;
     }
     lk_symbol alias = *original;
     alias.name = name;
-    lk_lexer_need(lexer, lk_symbols_add(&module->symbols, alias));
+    const bool internal = lk_symbols_find(names_for(module, LINK_INTERNAL), name) != NULL;
+    lk_lexer_need(
+        lexer, lk_symbols_add(names_for(module, internal ? LINK_INTERNAL : LINK_VISIBLE), alias));
     lk_lexer_skip_statement(lexer);
+}
+
+static void start_unit(lk_lexer *lexer, lk_ptx_module *module)
+{
+    lk_lexer_expect(lexer, ".version");
+    lk_lexer_next(lexer);
+    lk_lexer_need(lexer, LK_APPEND(module->units, module->unit_count));
 }
 
 static void read_directive(lk_lexer *lexer, lk_ptx_module *module)
 {
-    const bool external = lk_lexer_at(lexer, ".extern");
-    if (lk_name_in(lexer->token, ".extern .visible .weak .common"))
+    const linkage link = lk_lexer_at(lexer, ".extern")               ? LINK_EXTERNAL
+                         : lk_lexer_at(lexer, ".visible")            ? LINK_VISIBLE
+                         : lk_name_in(lexer->token, ".weak .common") ? LINK_WEAK
+                                                                     : LINK_INTERNAL;
+    if (link != LINK_INTERNAL)
         lk_lexer_next(lexer);
     if (lk_name_in(lexer->token, ".entry .func")) {
-        read_function(lexer, module);
+        read_function(lexer, module, link);
     } else if (lk_at_declaration(lexer)) {
-        read_variables(lexer, module, external);
+        read_variables(lexer, module, link);
+    } else if (lk_lexer_at(lexer, ".version")) {
+        start_unit(lexer, module);
     } else if (lk_lexer_accept(lexer, ".file")) {
         read_file_name(lexer, module);
     } else if (lk_lexer_accept(lexer, ".target")) {
@@ -202,8 +259,7 @@ lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     lk_lexer lexer =
         lk_lexer_start(text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0), 1, err);
-    lk_lexer_expect(&lexer, ".version");
-    lk_lexer_next(&lexer);
+    start_unit(&lexer, module);
     while (lexer.kind != TOKEN_END)
         read_directive(&lexer, module);
     if (lexer.status != LK_OK) {
@@ -224,6 +280,9 @@ void lk_module_destroy(lk_ptx_module *module)
     }
     for (size_t i = 0; i < module->global_count; i++)
         free((void *)module->globals[i].variable.name);
+    for (size_t i = 0; i < module->unit_count; i++)
+        lk_symbols_clear(&module->units[i]);
+    free(module->units);
     lk_symbols_clear(&module->symbols);
     lk_symbols_clear(&module->mnemonic_names);
     free(module->mnemonics);
@@ -235,108 +294,6 @@ void lk_module_destroy(lk_ptx_module *module)
     free(module->sites);
     free(module->text);
     free(module);
-}
-
-size_t lk_module_variable_count(const lk_ptx_module *module)
-{
-    return module->global_count;
-}
-
-lk_ptx_variable *lk_module_variable(lk_ptx_module *module, size_t index)
-{
-    return &module->globals[index].variable;
-}
-
-lk_status lk_module_initialize_variable(lk_ptx_module *module, size_t index, void *data,
-                                        lk_error *err)
-{
-    const lk_module_global *global = &module->globals[index];
-    if (!global->initializer)
-        return LK_OK;
-    lk_lexer lexer = lk_lexer_start(global->initializer, global->initializer_line, err);
-    lk_read_initializer(&lexer, module, global, data);
-    return lexer.status;
-}
-
-size_t lk_module_kernel_count(const lk_ptx_module *module)
-{
-    return module->kernel_count;
-}
-
-lk_ptx_kernel *lk_module_kernel(lk_ptx_module *module, size_t index)
-{
-    return module->kernels[index];
-}
-
-lk_ptx_kernel *lk_module_find_kernel(lk_ptx_module *module, const char *name)
-{
-    const lk_symbol *symbol = lk_symbols_find(&module->symbols, (lk_name){name, strlen(name)});
-    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
-        return NULL;
-    lk_ptx_function *function = module->functions[symbol->value];
-    return function->is_kernel && function->body ? function : NULL;
-}
-
-const lk_ptx_signature *lk_ptx_kernel_signature(const lk_ptx_kernel *kernel)
-{
-    return &kernel->signature;
-}
-
-lk_ptx_function *lk_module_function_at(const lk_ptx_module *module, uint64_t address)
-{
-    const uint64_t index = (address - FUNCTION_WINDOW) / FUNCTION_SPACING;
-    return index < module->function_count && address % FUNCTION_SPACING == 0
-               ? module->functions[index]
-               : NULL;
-}
-
-/* A mangled name such as _ZZ6kernelE4tile ends with the variable's own, after its length. */
-static lk_name source_name(lk_name mangled)
-{
-    for (size_t at = 2; strncmp(mangled.text, "_Z", 2) == 0 && at < mangled.length; at++) {
-        char *rest;
-        const size_t length = strtoul(mangled.text + at, &rest, 10);
-        if (length > 0 && length == (size_t)(mangled.text + mangled.length - rest))
-            return (lk_name){rest, length};
-    }
-    return mangled;
-}
-
-void lk_module_shared_name(const lk_ptx_module *module, uint32_t slot, char *name, size_t size)
-{
-    if (slot < SHARED_SLOT_FIRST_STATIC) {
-        (void)snprintf(name, size, "%s shared memory",
-                       slot == SHARED_SLOT_DYNAMIC ? "dynamic" : "reserved");
-        return;
-    }
-    const lk_name variable = source_name(module->shared[slot - SHARED_SLOT_FIRST_STATIC].name);
-    (void)snprintf(name, size, "shared variable %.*s", (int)variable.length, variable.text);
-}
-
-lk_name lk_module_file(const lk_ptx_module *module, uint32_t number)
-{
-    for (size_t i = 0; i < module->file_count; i++)
-        if (module->files[i].number == number)
-            return module->files[i].path;
-    return (lk_name){"", 0};
-}
-
-void lk_module_place(const lk_ptx_module *module, uint32_t site, char *place, size_t size)
-{
-    const lk_site *where = &module->sites[site];
-    const lk_name path = lk_module_file(module, where->file);
-    /* Of a path that does not fit, the end says the most. */
-    const size_t cut = path.length + 12 > size ? path.length + 12 - size : 0;
-    if (path.length > cut)
-        (void)snprintf(place, size, "%.*s:%u", (int)(path.length - cut), path.text + cut,
-                       where->line);
-    else
-        (void)snprintf(place, size, "PTX line %u", where->ptx_line);
-}
-
-const lk_site *lk_module_site(const lk_ptx_module *module, uint32_t site)
-{
-    return &module->sites[site];
 }
 
 void lk_code_clear(lk_code *code)

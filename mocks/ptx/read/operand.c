@@ -90,7 +90,7 @@ bool lk_look_up(lk_decoder *decoder, lk_symbol *symbol)
         }
     }
     if (!found)
-        found = lk_symbols_find(&decoder->module->symbols, name);
+        found = lk_module_symbol_in(decoder->module, decoder->function->unit, name);
     if (!found)
         return false;
     if (found->kind == SYMBOL_SHARED)

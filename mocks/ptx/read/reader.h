@@ -14,7 +14,8 @@ typedef struct {
     lk_ptx_variable variable;
     lk_ptx_type type;
     const char *initializer; /* in the module's text, or NULL */
-    uint32_t initializer_line;
+    uint32_t initializer_line, unit;
+    bool is_weak;
 } lk_module_global;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 } lk_shared_variable;
 
 typedef struct {
-    uint32_t number;
+    uint32_t unit, number;
     lk_name path;
 } lk_source_file;
 
@@ -39,6 +40,9 @@ struct lk_ptx_module {
     char *text;
     uint32_t target;
     lk_symbols symbols, mnemonic_names;
+    lk_symbols
+        *units; /* of each of the texts that were linked: the names that it keeps to itself */
+    size_t unit_count;
     lk_mnemonic *mnemonics;
     lk_ptx_function **functions, **kernels;
     lk_module_global *globals;
@@ -80,8 +84,16 @@ lk_name lk_read_header(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *s
 uint64_t lk_read_initializer(lk_lexer *lexer, const lk_ptx_module *module,
                              const lk_module_global *global, unsigned char *data);
 
-/* The path that a .file directive gave to `number`; empty if there was none. */
-lk_name lk_module_file(const lk_ptx_module *module, uint32_t number);
+/* What a name outside any function stands for in a unit, or NULL. */
+static inline lk_symbol *lk_module_symbol_in(const lk_ptx_module *module, uint32_t unit,
+                                             lk_name name)
+{
+    lk_symbol *own = lk_symbols_find(&module->units[unit], name);
+    return own ? own : lk_symbols_find(&module->symbols, name);
+}
+
+/* The file that a unit's .file directive gave `number`, counted from 1; 0 if there was none. */
+uint32_t lk_module_file(const lk_ptx_module *module, uint32_t unit, uint32_t number);
 
 /* Fills in function->code, unless that has been done. */
 lk_status lk_decode_function(lk_ptx_function *function, lk_error *err);

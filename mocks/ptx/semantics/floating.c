@@ -31,7 +31,8 @@ static uint64_t on_element(operation *apply, unsigned type, uint32_t flags, cons
 static uint64_t on_elements(operation *apply, unsigned type, uint32_t flags, const uint64_t *in)
 {
     const uint64_t low = on_element(apply, element_type(type), flags, in, 0);
-    return type_is_pair(type) ? low | on_element(apply, element_type(type), flags, in, 16) << 16
+    const unsigned half = type_bits(type) / 2;
+    return type_is_pair(type) ? low | on_element(apply, element_type(type), flags, in, half) << half
                               : low;
 }
 
@@ -163,14 +164,15 @@ OPERATION(copy_sign)
 
 static uint64_t extreme(const operands *x, bool smaller)
 {
-    const bool xorsign = x->flags & FLAG_XORSIGN;
-    const double a = xorsign ? fabs(x->a) : x->a, b = xorsign ? fabs(x->b) : x->b;
+    const bool sizes = x->flags & FLAG_ABS;
+    const double a = sizes ? fabs(x->a) : x->a, b = sizes ? fabs(x->b) : x->b;
     if (x->flags & FLAG_NAN ? isnan(a) || isnan(b) : isnan(a) && isnan(b))
         return result(x, NAN, "ba");
     const bool a_is_less = a < b || (a == b && signbit(a));
     const uint64_t chosen = x->bits[isnan(a) || (!isnan(b) && a_is_less != smaller)];
     const uint64_t sign = sign_bit(x->type);
-    return xorsign ? (chosen & ~sign) | ((x->bits[0] ^ x->bits[1]) & sign) : chosen;
+    const uint64_t signs = x->flags & FLAG_XORSIGN ? x->bits[0] ^ x->bits[1] : 0;
+    return sizes ? (chosen & ~sign) | (signs & sign) : chosen;
 }
 
 OPERATION(minimum)
@@ -180,6 +182,24 @@ OPERATION(minimum)
 OPERATION(maximum)
 {
     return extreme(x, false);
+}
+
+static void of_two_or_three(lk_scalar_function *of_two, const lk_op *op, const uint64_t *in,
+                            uint64_t *out)
+{
+    of_two(op, in, out);
+    if (op->sources == 3)
+        of_two(op, (const uint64_t[]){out[0], in[2], 0}, out);
+}
+
+static void least(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    of_two_or_three(minimum, op, in, out);
+}
+
+static void greatest(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    of_two_or_three(maximum, op, in, out);
 }
 
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b)
@@ -198,10 +218,10 @@ uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uin
 #define ROUNDED ".rn .rz .rm .rp .ftz "
 
 const lk_form lk_float_forms[] = {
-    LK_SCALAR_FORM("add", ALL, ROUNDED ".sat", "tTT", add),
-    LK_SCALAR_FORM("sub", ALL, ROUNDED ".sat", "tTT", subtract),
-    LK_SCALAR_FORM("mul", ALL, ROUNDED ".sat", "tTT", multiply),
-    LK_SCALAR_FORM("fma", TYPES_FLOAT, ROUNDED ".sat", "tTTT", fused_multiply_add),
+    LK_SCALAR_FORM("add", ALL ".f32x2", ROUNDED ".sat", "tTT", add),
+    LK_SCALAR_FORM("sub", ALL ".f32x2", ROUNDED ".sat", "tTT", subtract),
+    LK_SCALAR_FORM("mul", ALL ".f32x2", ROUNDED ".sat", "tTT", multiply),
+    LK_SCALAR_FORM("fma", TYPES_FLOAT ".f32x2", ROUNDED ".sat", "tTTT", fused_multiply_add),
     LK_SCALAR_FORM("fma", TYPES_HALF, ".rn .ftz .sat .relu", "tTTT", fused_multiply_add),
     LK_SCALAR_FORM("mad", TYPES_FLOAT, ROUNDED ".sat", "tTTT", fused_multiply_add),
     LK_SCALAR_FORM("div", TYPES_FLOAT, ROUNDED ".approx .full", "tTT", divide),
@@ -216,6 +236,6 @@ const lk_form lk_float_forms[] = {
     LK_SCALAR_FORM("abs", ALL, ".ftz", "tT", absolute),
     LK_SCALAR_FORM("neg", ALL, ".ftz", "tT", negate),
     LK_SCALAR_FORM("copysign", TYPES_FLOAT, "", "tTT", copy_sign),
-    LK_SCALAR_FORM("min", ALL, ".ftz .NaN .xorsign .abs", "tTT", minimum),
-    LK_SCALAR_FORM("max", ALL, ".ftz .NaN .xorsign .abs", "tTT", maximum),
+    LK_SCALAR_FORM("min", ALL, ".ftz .NaN .xorsign .abs", "tTT?T", least),
+    LK_SCALAR_FORM("max", ALL, ".ftz .NaN .xorsign .abs", "tTT?T", greatest),
     {0}};

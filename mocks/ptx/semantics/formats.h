@@ -10,13 +10,16 @@
 
 static inline bool type_is_pair(unsigned type)
 {
-    return type == TYPE_F16X2 || type == TYPE_BF16X2;
+    return type == TYPE_F16X2 || type == TYPE_BF16X2 || type == TYPE_F32X2;
 }
 
 /* The type of one half of a pair; any other type is its own. */
 static inline unsigned element_type(unsigned type)
 {
-    return type == TYPE_F16X2 ? TYPE_F16 : type == TYPE_BF16X2 ? TYPE_BF16 : type;
+    return type == TYPE_F16X2    ? TYPE_F16
+           : type == TYPE_BF16X2 ? TYPE_BF16
+           : type == TYPE_F32X2  ? TYPE_F32
+                                 : type;
 }
 
 static inline uint64_t sign_bit(unsigned type)

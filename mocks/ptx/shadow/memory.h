@@ -13,14 +13,15 @@
 /* One allocation, pinned range or module variable. The caller owns the struct, may embed it in a
  * larger one, and keeps it in place while it is in an lk_memory. */
 typedef struct lk_region {
-    uint64_t address;    /* first device address, below 2^56 */
-    uint64_t size;       /* exact, so that one byte too far is caught */
-    unsigned char *data; /* host bytes, open to reads and writes during a launch */
-    const char *name;    /* how findings call it, such as "buffer 3" */
-    bool freed;          /* any access is a use after free; `data` is not touched */
-    bool read_only;      /* a kernel may not write it: __constant__ variables */
-    bool host_visible;   /* the host writes it unseen, so no byte counts as uninitialized */
-    bool internal;       /* the executor's own, which no footprint or finding points to */
+    uint64_t address;          /* first device address, below 2^56 */
+    uint64_t size;             /* exact, so that one byte too far is caught */
+    unsigned char *data;       /* host bytes, open to reads and writes during a launch */
+    const char *name;          /* how findings call it, such as "buffer 3" */
+    bool freed;                /* any access is a use after free; `data` is not touched */
+    bool read_only;            /* a kernel may not write it: __constant__ variables */
+    bool host_visible;         /* the host writes it unseen, so poison marks what is unwritten */
+    bool internal;             /* the executor's own, which no footprint or finding points to */
+    const lk_byte_set *blocks; /* offsets that a kernel may touch, in a pool; NULL for all */
     lk_byte_set written; /* offsets that hold a value: launches add theirs, the caller adds those
                             of copies and memsets, and clears the set when the region goes */
 } lk_region;
@@ -50,11 +51,17 @@ lk_region *lk_memory_nearest(const lk_memory *memory, uint64_t address);
 /* Frees the table, the heap and the scratch memory, not the regions. */
 void lk_memory_clear(lk_memory *memory);
 
+/* The threads with which an atomic operation or a fence deals. */
+typedef enum { LK_SCOPE_BLOCK, LK_SCOPE_DEVICE, LK_SCOPE_SYSTEM } lk_scope;
+
 /* The offsets of one region that a launch touched. Atomic operations are in `atomic` alone: two
  * launches that only meet there do not race. */
 typedef struct {
     lk_region *region;
     lk_byte_set read, written, atomic;
+    lk_scope atomic_scope; /* the narrowest of its atomic operations */
+    lk_byte_set signalled; /* of host-visible memory: flags, written for the host to poll */
+    bool released;         /* one of those followed a fence for the whole system */
 } lk_region_use;
 
 void lk_region_use_clear(lk_region_use *use);

@@ -8,13 +8,13 @@
  * so this can miss a race but never invents one. */
 #pragma once
 
-#include "ptx/shadow/arena.h"
+#include "ptx/shadow/memory.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { LK_BLOCK_THREADS = 1024, LK_BLOCK_WARPS = 32 };
-typedef enum { LK_SCOPE_BLOCK, LK_SCOPE_DEVICE, LK_SCOPES } lk_scope;
+enum { LK_SCOPES = 2 };
 
 /* Zero-initialised, but for `warps`, at the start of a launch. */
 typedef struct {

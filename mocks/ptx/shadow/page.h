@@ -70,7 +70,7 @@ static inline lk_span lk_span_of(unsigned begin, unsigned size)
                                    : (lk_span){begin / 64, last / 64, head, tail};
 }
 
-/* The same for at most 16 bytes that are aligned to their size. */
+/* The same for at most 32 bytes that are aligned to their size. */
 static inline lk_span lk_span_in_word(unsigned begin, unsigned size)
 {
     const uint64_t bits = ((UINT64_C(1) << size) - 1) << begin % 64;

@@ -133,7 +133,7 @@ static lk_region_use *use_of(lk_footprint *footprint, lk_region *region)
         return NULL;
     lk_region_use *uses = footprint->uses;
     memmove(uses + low + 1, uses + low, (footprint->count - 1 - low) * sizeof *uses);
-    uses[low] = (lk_region_use){.region = region};
+    uses[low] = (lk_region_use){.region = region, .atomic_scope = LK_SCOPE_SYSTEM};
     return &uses[low];
 }
 

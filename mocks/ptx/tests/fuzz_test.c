@@ -87,7 +87,7 @@ static void mutated_ptx_is_judged(void **state)
         lk_text_free(&mutant);
     }
     free(text);
-    assert_in_range(accepted, rounds() / 10, rounds() - rounds() / 10);
+    assert_true(accepted >= rounds() / 10 && accepted <= rounds() - rounds() / 10);
 }
 
 static void mutated_containers_are_judged(void **state)
@@ -111,7 +111,7 @@ static void mutated_containers_are_judged(void **state)
         }
         accepted += try_image(mutant.bytes, mutant.size, 0) == LK_OK;
     }
-    assert_in_range(accepted, rounds() / 10, rounds() - rounds() / 10);
+    assert_true(accepted >= rounds() / 10 && accepted <= rounds() - rounds() / 10);
 }
 
 int main(void)

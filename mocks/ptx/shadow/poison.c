@@ -1,0 +1,72 @@
+#include "ptx/shadow/poison.h"
+
+#include "ptx/shadow/vectors.h"
+
+enum { WORDS_AT_ONCE = 64 };
+
+static unsigned char poison_at(const unsigned char *byte)
+{
+    return (unsigned char)(LK_POISON_WORD >> 8 * ((uintptr_t)byte % 4));
+}
+
+void lk_poison_fill(void *bytes, size_t size)
+{
+    unsigned char *at = bytes, *const end = at + size;
+    for (; at < end && (uintptr_t)at % 4; at++)
+        *at = poison_at(at);
+    const size_t words = (size_t)(end - at) / 4;
+    for (size_t i = 0; i < words; i++)
+        ((uint32_t *)at)[i] = LK_POISON_WORD;
+    for (at += 4 * words; at < end; at++)
+        *at = poison_at(at);
+}
+
+void lk_poison_unwritten(void *bytes, const lk_byte_set *written, uint64_t offset, uint64_t size)
+{
+    const uint64_t end = offset + size;
+    for (uint64_t at = lk_byte_set_next(written, offset, false); at < end;) {
+        const uint64_t next = lk_byte_set_next(written, at, true);
+        lk_poison_fill((unsigned char *)bytes + (at - offset), (next < end ? next : end) - at);
+        at = lk_byte_set_next(written, next, false);
+    }
+}
+
+LK_WIDEST_VECTORS static size_t first_poisoned(const uint32_t *words, size_t count)
+{
+    size_t at = 0;
+    for (; at + WORDS_AT_ONCE <= count; at += WORDS_AT_ONCE) {
+        uint32_t found = 0;
+        for (size_t i = 0; i < WORDS_AT_ONCE; i++)
+            found |= words[at + i] == LK_POISON_WORD ? UINT32_MAX : 0;
+        if (found)
+            break;
+    }
+    while (at < count && words[at] != LK_POISON_WORD)
+        at++;
+    return at;
+}
+
+uint64_t lk_poison_find(const void *bytes, uint64_t from, uint64_t size)
+{
+    from += (0 - ((uintptr_t)bytes + from)) % 4;
+    if (from >= size)
+        return size;
+    const size_t count = (size - from) / 4;
+    const size_t found =
+        first_poisoned((const uint32_t *)((const unsigned char *)bytes + from), count);
+    return found < count ? from + 4 * found : size;
+}
+
+bool lk_poison_scan(lk_byte_set *written, uint64_t offset, const void *bytes, uint64_t size)
+{
+    bool done = lk_byte_set_add(written, offset, size);
+    for (uint64_t at = lk_poison_find(bytes, 0, size); done && at < size;) {
+        uint64_t end = at + 4;
+        while (end + 4 <= size &&
+               *(const uint32_t *)((const unsigned char *)bytes + end) == LK_POISON_WORD)
+            end += 4;
+        done = lk_byte_set_remove(written, offset + at, end - at);
+        at = lk_poison_find(bytes, end, size);
+    }
+    return done;
+}
