@@ -80,6 +80,13 @@ static bool crashed(const lk_finished_run *run)
            (run->report->unfinished && passed_on > 0 && passed_on < NSIG);
 }
 
+/* Only an abort is a way of giving up; any other signal is a bug whatever is allowed. */
+static bool is_allowed_abort(const lk_finished_run *run)
+{
+    return run->options->allow_crash && run->report->record.injected &&
+           (run->ended->signal == SIGABRT || run->ended->exit_code == 128 + SIGABRT);
+}
+
 /* Returns how many calls have the name of the first one that was failed, and gives their class. */
 static uint64_t count_namesakes(const lk_mock_record *record, lk_call_class *type)
 {
@@ -127,7 +134,7 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
     if (run->ended->end == LK_PROCESS_TIMED_OUT) {
         add(&t, "hang", message, 1, false);
     } else if (crashed(run)) {
-        add(&t, "crash", message, 1, false);
+        add(&t, "crash", message, 1, is_allowed_abort(run));
     } else if (run->report->abandoned) {
         snprintf(message, sizeof message,
                  "a process ended without exit handlers, as by _exit, while it owned %" PRIu64

@@ -39,7 +39,8 @@ static bool is_near(uint64_t number, uint64_t end)
 static const char *value_of(const char *line, const char *key)
 {
     const char *found = strstr(line, key);
-    return found ? found + strlen(key) : "";
+    const char *comment = strstr(line, " # ");
+    return found && (!comment || found < comment) ? found + strlen(key) : "";
 }
 
 static json_t *piece(const char *text, size_t length)
@@ -100,7 +101,7 @@ static void link_event(timeline *t, const char *line)
 
 static void add_op(timeline *t, uint64_t number, const char *line)
 {
-    const bool is_launch = lk_starts_with(line, "launch ");
+    const bool is_launch = lk_starts_with(line, "launch ") || lk_starts_with(line, "call ");
     const char *stream = value_of(line, " stream="), *to = value_of(line, " to=");
     json_t *lane = *stream ? piece(stream, strcspn(stream, " ")) : json_string("host");
     add_lane(t->streams, lane);

@@ -70,8 +70,9 @@ static void list_entry(lk_ledger *ledger, const lk_entry *entry)
 {
     switch (entry->type) {
     case LK_ENTRY_FINDING:
-        LK_PUSH(ledger->findings, (lk_mock_finding){(lk_finding_kind)entry->kind, entry->text,
-                                                    entry->count, entry->number != 0});
+        LK_PUSH(ledger->findings,
+                (lk_mock_finding){(lk_finding_kind)entry->kind, entry->text, entry->count,
+                                  entry->number != 0, entry->detail});
         break;
     case LK_ENTRY_POINT:
         LK_PUSH(ledger->points,
@@ -105,6 +106,7 @@ lk_mock_record lk_ledger_view(lk_ledger *ledger, const lk_counters *counters)
                              .calls = counters->calls,
                              .injected = counters->injected,
                              .first_injected = counters->first_injected,
+                             .unread_stack = counters->unread_stack,
                              .launches = counters->launches,
                              .allocations = counters->allocations,
                              .frees = counters->frees,

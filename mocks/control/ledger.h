@@ -21,6 +21,7 @@ typedef struct {
     uint64_t owed; /* buffers and handles that the program has yet to release */
     char first_injected[96];
     lk_mock_errors errors;
+    char unread_stack[2048]; /* of errors.unread */
 } lk_counters;
 
 typedef enum {
@@ -36,7 +37,7 @@ typedef struct {
     uint64_t number;    /* whether a finding is allowed, a point's nth */
     uint64_t count;     /* occurrences */
     const char *text;   /* message, call or kernel */
-    const char *detail; /* a kernel's label, a point's process */
+    const char *detail; /* a finding's stack, a kernel's label, a point's process */
 } lk_entry;
 
 typedef struct {

@@ -5,9 +5,9 @@
 const char *lk_finding_kind_name(lk_finding_kind kind)
 {
     static const char *const names[LK_FINDING_KINDS] = {
-        "leak",          "handle-leak",   "double-free",   "use-after-free",
-        "out-of-bounds", "uninitialized", "stream-race",   "host-race",
-        "shared-race",   "global-race",   "ignored-error", "contract"};
+        "leak",          "handle-leak", "double-free", "use-after-free", "out-of-bounds",
+        "uninitialized", "stream-race", "host-race",   "shared-race",    "global-race",
+        "ignored-error", "contract",    "divergence"};
     return (unsigned)kind < LK_FINDING_KINDS ? names[kind] : "unknown";
 }
 

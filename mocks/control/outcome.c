@@ -54,13 +54,17 @@ static bool end_if_running(const char *counters, uint64_t process_id)
     return running && kill((pid_t)process_id, SIGKILL) == 0;
 }
 
-static void add_errors(const lk_mock_errors *part, lk_mock_errors *sum)
+static void add_errors(const lk_counters *counted, lk_mock_outcome *outcome)
 {
+    const lk_mock_errors *part = &counted->errors;
+    lk_mock_errors *sum = &outcome->errors;
     if (!sum->count)
         memcpy(sum->first, part->first, sizeof sum->first - 1);
     sum->count += part->count;
     if (part->unread[0] && (!sum->unread[0] || sum->unread_allowed)) {
         memcpy(sum->unread, part->unread, sizeof sum->unread - 1);
+        memcpy(outcome->storage->counters.unread_stack, counted->unread_stack,
+               sizeof counted->unread_stack - 1);
         sum->unread_allowed = part->unread_allowed;
     }
 }
@@ -80,7 +84,7 @@ static void add_counters(const char *path, bool finished, lk_mock_outcome *outco
         outcome->abandoned += part.owed;
         outcome->running += end_if_running(path, part.process_id);
     }
-    add_errors(&part.errors, &outcome->errors);
+    add_errors(&part, outcome);
     if (!sum->injected)
         memcpy(sum->first_injected, part.first_injected, sizeof part.first_injected - 1);
     sum->calls += part.calls;

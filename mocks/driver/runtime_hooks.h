@@ -1,4 +1,5 @@
-/* What the mock libcudart needs from the mock libcuda beyond the Driver API. Private to the two. */
+/* What the stand-ins for the runtime and for libraries, and the support for frameworks, need from
+ * the mock libcuda beyond the Driver API. Private to the mock. */
 #pragma once
 
 #include <lockstep/mock.h>
@@ -18,6 +19,9 @@ int lockstep_mock_enter(const char *call, lk_call_class type);
 /* Closes the call and returns `result`, a CUresult or a cudaError_t. A failed allocation is noted,
  * so that a later use of a null or wild pointer is an ignored-error. */
 int lockstep_mock_leave(int result);
+
+/* Likewise for a library, with its own name for the result and the reason. Either may be NULL. */
+int lockstep_mock_leave_status(int result, const char *name, const char *why);
 
 /* The functions below may be called inside or outside a pair. */
 
@@ -46,5 +50,75 @@ const char *lockstep_mock_kernel_title(const char *name);
 /* `check` is called, under the lock, before leaks are looked for: at exit and in check_leaks.
  * `forget` is called by reset. The caller's library must stay loaded (-z nodelete). */
 void lockstep_mock_watch(void (*check)(void), void (*forget)(void));
+
+/* ---- Library calls as work on a stream ---- */
+
+typedef enum {
+    LK_SPAN_READ = 1,     /* computed with, so unwritten bytes are a finding */
+    LK_SPAN_WRITTEN = 2,  /* may be joined with LK_SPAN_READ */
+    LK_SPAN_COPIED = 4,   /* read, but it may hold unwritten bytes */
+    LK_SPAN_SCRATCH = 8,  /* written, and left without a value */
+    LK_SPAN_IN_BOUNDS = 0 /* not touched: only its bounds are checked */
+} lk_span_use;
+
+/* `count` rows of `width` bytes, `pitch` apart, in device, managed or pinned memory. */
+typedef struct {
+    const char *name; /* the argument, for findings */
+    uint64_t address;
+    size_t width, count, pitch;
+    unsigned use; /* of lk_span_use */
+} lk_span;
+
+typedef struct lk_library_work lk_library_work;
+typedef void lk_library_routine(lk_library_work *work, const void *args);
+
+/* Inside a pair, whose name the work bears: puts `run` on a CUstream with a copy of `args`, and
+ * returns a CUresult. It is run under the lock and may make no CUDA call. That is at once, unless
+ * the stream is captured (then at each launch of the graph) or waits for a host function; and never
+ * with no_exec or after a fault. `label` is as for lk_mock_kernel, and lasts. */
+int lockstep_mock_submit(void *stream, lk_library_routine *run, const void *args, size_t size,
+                         const char *label);
+
+/* Inside `run`, as often as needed: notes an access, and returns where the host has its first byte.
+ * NULL means that it is a finding and a fault of the context, and `run` should return. An empty
+ * span gives a pointer that is not NULL. */
+void *lockstep_mock_touch(lk_library_work *work, const lk_span *span);
+
+/* Inside a pair: a library's handle is a leak until it is disowned. `kind` lasts, and is such as
+ * "cuBLAS handle". The token is not NULL. */
+void *lockstep_mock_own(const char *kind);
+
+/* Whether the token is still owned. If it no longer is, that is a finding. */
+bool lockstep_mock_is_owned(const void *token);
+bool lockstep_mock_disown(const void *token);
+
+/* ---- What a framework knows. Strings are copied, and none of this counts as a CUDA call. ---- */
+
+/* Work and findings of this thread bear the labels that are open, as "step/halo". Each returns how
+ * many were open before the push, or are after the pop; -1 if there was none to pop. */
+int lockstep_mock_push_label(const char *label);
+int lockstep_mock_pop_label(void);
+
+/* Names the buffer that holds `address` in findings and traces. */
+void lockstep_mock_name_buffer(uint64_t address, const char *name);
+
+/* A range of one buffer is handed out in blocks. Outside its blocks kernels may not touch it, nor,
+ * with `binds_copies`, copies and memsets. Ending a pool ends its blocks. `name` may be NULL. */
+void lockstep_mock_begin_pool(uint64_t address, uint64_t size, bool binds_copies);
+void lockstep_mock_end_pool(uint64_t address);
+void lockstep_mock_begin_block(uint64_t address, uint64_t size, const char *name);
+void lockstep_mock_end_block(uint64_t address);
+
+/* Accepts the findings whose message holds `pattern`, as a line of a suppression file does. */
+void lockstep_mock_accept(lk_finding_kind kind, const char *pattern);
+
+/* What a framework still holds at exit is no leak: the buffer that holds this address, or this
+ * stream, event or other handle. */
+void lockstep_mock_keep(uint64_t address_or_handle);
+
+/* `describe` writes where an interpreter is on this thread, as "in step at solver.py:12", with
+ * LK_FRAME_SEPARATOR between frames, or "". It is called under the lock, perhaps from a signal
+ * handler, for each finding and each object that is made. It must stay loaded. */
+void lockstep_mock_describe_frames(void (*describe)(char *text, size_t size));
 
 LK_END_API

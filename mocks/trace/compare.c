@@ -151,6 +151,19 @@ static lk_status describe(source *expected, source *found, shown_line recent[CON
     return status;
 }
 
+/* Labels and names stand in a comment at the end of a line. */
+static size_t operation_length(const char *line)
+{
+    const char *comment = strstr(line, " # ");
+    return comment ? (size_t)(comment - line) : strlen(line);
+}
+
+static bool is_same_operation(const char *a, const char *b)
+{
+    const size_t length = operation_length(a);
+    return length == operation_length(b) && memcmp(a, b, length) == 0;
+}
+
 static lk_status walk(source *expected, source *found, lk_trace_difference *out, lk_error *err)
 {
     shown_line recent[CONTEXT_LINES] = {0};
@@ -162,7 +175,7 @@ static lk_status walk(source *expected, source *found, lk_trace_difference *out,
         LK_TRY(advance(found, err));
         if (!expected->line && !found->line)
             return LK_OK;
-        if (!expected->line || !found->line || strcmp(expected->line, found->line) != 0)
+        if (!expected->line || !found->line || !is_same_operation(expected->line, found->line))
             return describe(expected, found, recent, out, err);
         (void)snprintf(recent[out->operations % CONTEXT_LINES], sizeof(shown_line), "%s",
                        expected->line);

@@ -119,27 +119,47 @@ int lockstep_mock_enter(const char *call, lk_call_class type)
     return (int)count_fallible_call();
 }
 
-static void note_error(int result)
+static const char *name_of_result(int result)
+{
+    return strncmp(lk_call.name, "cuda", 4) == 0 && lk_driver.calls.name_runtime_error
+               ? lk_driver.calls.name_runtime_error(result)
+               : lk_error_name((CUresult)result);
+}
+
+/* A bad pointer, device or handle. Programs learn what a pointer is by asking about it, so a
+ * question that is refused is none; nor, since the Driver API keeps no last error, is any there. */
+static bool is_misuse(int result)
+{
+    static const char *const questions[] = {"Get",       "Query",  "Can",
+                                            "Occupancy", "Choose", "Elapsed"};
+    if (lk_call.type == LK_CALL_QUERY && strncmp(lk_call.name, "cuda", 4) != 0)
+        return false;
+    for (size_t i = 0; i < LK_COUNT(questions) && result != CUDA_ERROR_INVALID_DEVICE; i++)
+        if (strstr(lk_call.name, questions[i]))
+            return false;
+    return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_DEVICE ||
+           result == CUDA_ERROR_INVALID_HANDLE || result == CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+}
+
+static void note_error(int result, const char *name, const char *why)
 {
     lk_mock_errors *errors = &lk_driver.counts->errors;
-    const char *name = strncmp(lk_call.name, "cuda", 4) == 0 && lk_driver.calls.name_runtime_error
-                           ? lk_driver.calls.name_runtime_error(result)
-                           : lk_error_name((CUresult)result);
-    const char *why = lk_call.type == LK_CALL_QUERY ? "" : lk_call.refusal;
+    name = name ? name : name_of_result(result);
+    why = why ? why : lk_call.type == LK_CALL_QUERY ? "" : lk_call.refusal;
     char story[sizeof errors->first];
     (void)snprintf(story, sizeof story, "%.96s returned %.96s%s%s%s", lk_call.name,
                    name ? name : "an error", *why ? " (" : "", why, *why ? ")" : "");
     if (errors->count++ == 0)
         memcpy(errors->first, story, sizeof story);
-    if (lk_call_must_succeed(lk_call.type))
+    if (lk_call_must_succeed(lk_call.type) || is_misuse(result))
         lk_report_unread(story);
 }
 
-int lockstep_mock_leave(int result)
+int lockstep_mock_leave_status(int result, const char *name, const char *why)
 {
     if (lk_call.depth == 1) {
         if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && !lk_call.explained)
-            note_error(result);
+            note_error(result, name, why);
         if (result != CUDA_SUCCESS && lk_call.type != LK_CALL_QUERY) {
             lk_driver.calls.last_failed[lk_call.type] =
                 (lk_numbered_call){lk_call.name, lk_call.nth};
@@ -151,12 +171,18 @@ int lockstep_mock_leave(int result)
     return result;
 }
 
+int lockstep_mock_leave(int result)
+{
+    return lockstep_mock_leave_status(result, NULL, NULL);
+}
+
 CUresult lk_call_begin(const char *function, lk_call_class type, lk_needs needs)
 {
     LK_CHECK((CUresult)lockstep_mock_enter(function, type));
     if (needs == LK_NEEDS_NOTHING)
         return CUDA_SUCCESS;
-    LK_REQUIRE(lk_driver.initialized && !lk_driver.calls.forked, CUDA_ERROR_NOT_INITIALIZED);
+    if (!lk_driver.initialized || lk_driver.calls.forked) /* NVML needs no cuInit */
+        LK_REQUIRE(strncmp(lk_call.name, "nvml", 4) == 0, CUDA_ERROR_NOT_INITIALIZED);
     LK_REQUIRE(!lk_call.in_host_function, CUDA_ERROR_NOT_PERMITTED);
     return needs == LK_NEEDS_CONTEXT ? lk_context_check(lk_context_current()) : CUDA_SUCCESS;
 }
@@ -172,6 +198,8 @@ CUresult cuInit(unsigned flags)
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_NOTHING);
     LK_REQUIRE(!lk_driver.calls.forked, CUDA_ERROR_NOT_INITIALIZED);
     LK_VALID(flags == 0);
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    lk_driver.launches.block = blocking && strcmp(blocking, "1") == 0;
     lk_driver.initialized = true;
     return CUDA_SUCCESS;
 }

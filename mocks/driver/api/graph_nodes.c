@@ -260,6 +260,8 @@ CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode handle, CUDA_KERNEL_NODE_PARA
     lk_function *function = NULL;
     LK_CHECK(find_typed(handle, CU_GRAPH_NODE_TYPE_KERNEL, out, &node));
     const lk_launch *launch = &node->work.launch;
+    if (launch->routine)
+        return lk_refuse_unsupported("the node of a library's call");
     LK_CHECK(lk_function_find(launch->function, NULL, &function));
     const lk_ptx_signature *signature = function->signature;
     node->arguments.count = 0;

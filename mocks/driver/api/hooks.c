@@ -1,5 +1,6 @@
 /* What the mock runtime calls beside the Driver API. */
 #include "driver/api/enter.h"
+#include "driver/work/queue.h"
 
 void lockstep_mock_finding(lk_finding_kind kind, const char *key, const char *message)
 {
@@ -45,4 +46,40 @@ void lockstep_mock_watch(void (*check)(void), void (*forget)(void))
     lk_driver.calls.runtime_check = check;
     lk_driver.calls.runtime_forget = forget;
     lk_unlock();
+}
+
+int lockstep_mock_submit(void *handle, lk_library_routine *run, const void *args, size_t size,
+                         const char *label)
+{
+    lk_stream *stream = NULL;
+    const CUresult result = lk_stream_find(handle, &stream);
+    if (result != CUDA_SUCCESS)
+        return (int)result;
+    return (int)lk_submit(
+        stream, &(lk_work){.type = CU_GRAPH_NODE_TYPE_KERNEL,
+                           .call = lk_call.name,
+                           .payload = (void *)args,
+                           .payload_bytes = size,
+                           .launch = {.title = lk_call.name, .routine = run, .exactness = label}});
+}
+
+void *lockstep_mock_own(const char *kind)
+{
+    lk_object *object = lk_object_create(LK_HANDLE, sizeof *object, lk_context_current(), NULL);
+    object->label = kind;
+    lk_object_entrust(object);
+    return object->handle;
+}
+
+bool lockstep_mock_is_owned(const void *token)
+{
+    return lk_object_find(token, LK_HANDLE) != NULL;
+}
+
+bool lockstep_mock_disown(const void *token)
+{
+    lk_object *object = lk_object_find(token, LK_HANDLE);
+    if (object)
+        lk_object_free(object);
+    return object != NULL;
 }

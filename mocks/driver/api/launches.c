@@ -2,15 +2,17 @@
 #include "driver/api/enter.h"
 #include "driver/work/queue.h"
 
-static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, bool cooperative,
+static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, lk_launch manner,
                               CUstream handle)
 {
     lk_stream *stream = NULL;
     lk_work work;
     LK_CHECK(lk_stream_find(handle, &stream));
-    LK_CHECK(
-        lk_launch_describe(stream->object.context, params, cooperative, stream->capture, &work));
-    return lk_submit(stream, &work);
+    LK_CHECK(lk_launch_describe(stream->object.context, params, manner.cooperative, stream->capture,
+                                &work));
+    work.launch.starts_early = manner.starts_early;
+    LK_CHECK(lk_submit(stream, &work));
+    return lk_driver.launches.block && !stream->capture ? lk_stream_wait(stream) : CUDA_SUCCESS;
 }
 
 /* Without LK_ENTER, because a failure that was injected must be seen here too. The runtime follows
@@ -20,7 +22,7 @@ static CUresult launch(const char *call, const CUDA_KERNEL_NODE_PARAMS *params, 
 {
     CUresult result = lk_call_begin(call, LK_CALL_LAUNCH, LK_NEEDS_INIT);
     if (result == CUDA_SUCCESS)
-        result = submit_launch(params, cooperative, stream);
+        result = submit_launch(params, (lk_launch){.cooperative = cooperative}, stream);
     if (result != CUDA_SUCCESS && lk_call.depth == 1)
         lk_launch_missed(params);
     return (CUresult)lockstep_mock_leave((int)lk_refuse(result));
@@ -48,20 +50,19 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
 }
 
 /* Hints may be dropped. What changes the order or the shape of the work may not. */
-static CUresult read_attribute(const CUlaunchAttribute *attribute, bool *cooperative)
+static CUresult read_attribute(const CUlaunchAttribute *attribute, lk_launch *manner)
 {
     const CUlaunchAttributeValue *value = &attribute->value;
     switch (attribute->id) {
     case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        *cooperative = value->cooperative;
+        manner->cooperative = value->cooperative;
         return CUDA_SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
         if (value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)
             return lk_refuse_unsupported("thread block clusters");
         return CUDA_SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-        if (value->programmaticStreamSerializationAllowed)
-            return lk_refuse_unsupported("programmatic dependent launch");
+        manner->starts_early = value->programmaticStreamSerializationAllowed;
         return CUDA_SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
     case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
@@ -78,9 +79,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
 {
     LK_ENTER(LK_CALL_LAUNCH, LK_NEEDS_INIT);
     LK_VALID(config && (config->attrs || config->numAttrs == 0));
-    bool cooperative = false;
+    lk_launch manner = {0};
     for (unsigned i = 0; i < config->numAttrs; i++)
-        LK_CHECK(read_attribute(&config->attrs[i], &cooperative));
+        LK_CHECK(read_attribute(&config->attrs[i], &manner));
     const CUDA_KERNEL_NODE_PARAMS params = {function,
                                             config->gridDimX,
                                             config->gridDimY,
@@ -93,7 +94,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
                                             extra,
                                             NULL,
                                             NULL};
-    return submit_launch(&params, cooperative, config->hStream);
+    return submit_launch(&params, manner, config->hStream);
 }
 
 static CUresult submit_host_call(CUstream handle, lk_host_call call)

@@ -114,7 +114,8 @@ void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment momen
         past_access *past = &track->accesses.items[track->accesses.count - back];
         if (past->tick != moment.tick)
             break;
-        if (past->actor.name == actor.name && past->actor.stream == actor.stream) {
+        if (past->actor.name == actor.name && past->actor.stream == actor.stream &&
+            past->actor.labels == actor.labels) {
             lk_must(lk_byte_set_unite(&past->bytes, bytes));
             lk_byte_set_clear(bytes);
             past->actor.operation = actor.operation;

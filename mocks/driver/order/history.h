@@ -12,7 +12,8 @@ typedef enum { LK_READS = 1, LK_WRITES = 2, LK_UPDATES_ATOMICALLY = 4 } lk_acces
 typedef struct {
     const char
         *name; /* "kernel scale" or "cuMemcpyHtoD"; it lasts, and equal names are one pointer */
-    const char *verb; /* a verb in place of that of its mode, or NULL */
+    const char *verb;   /* a verb in place of that of its mode, or NULL */
+    const char *labels; /* or NULL */
     int stream;
     uint64_t operation;
     bool outlasts_call; /* though the call sounds synchronous */

@@ -258,6 +258,7 @@ void lk_buffer_unmap(lk_buffer *buffer, const char *call)
     lk_object_owe(&buffer->object, false);
     lk_byte_set_clear(&region->written);
     lk_accesses_clear(&buffer->history);
+    lk_blocks_clear(&buffer->blocks);
     count_bytes(buffer, false);
 }
 
@@ -295,6 +296,16 @@ void lk_buffer_name_symbol(lk_buffer *buffer, const char *symbol)
     buffer->object.number = LK_MOCK_FIRST_SYMBOL + lk_driver.memory.symbols++;
     lk_text name = {0};
     lk_text_printf(&name, "variable %s", symbol);
+    rename_buffer(buffer, &name);
+}
+
+void lk_buffer_label(lk_buffer *buffer, const char *label)
+{
+    if (buffer->symbol)
+        return;
+    buffer->object.label = lk_intern(label);
+    lk_text name = {0};
+    lk_text_printf(&name, "buffer %u \"%s\"", buffer->object.number, label);
     rename_buffer(buffer, &name);
 }
 

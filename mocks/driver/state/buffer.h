@@ -5,6 +5,7 @@
 #pragma once
 
 #include "driver/order/history.h"
+#include "driver/state/blocks.h"
 #include "driver/state/object.h"
 #include "ptx/shadow/memory.h"
 
@@ -31,6 +32,7 @@ typedef struct lk_buffer {
     unsigned holders;     /* graph nodes and waiting work that point to it */
     bool retired;         /* nothing can bring it back to life */
     lk_access_history history;
+    lk_blocks blocks;
 
     /* A launch that was given this buffer was refused, and nothing has made up for it. */
     const char *missed_launch;
@@ -85,6 +87,9 @@ CUresult lk_buffer_create(lk_context *context, lk_buffer_kind kind, uint64_t siz
 /* Make it the program's, or a module's variable. */
 void lk_buffer_hand_over(lk_buffer *buffer);
 void lk_buffer_name_symbol(lk_buffer *buffer, const char *symbol);
+
+/* Adds what the program calls it. */
+void lk_buffer_label(lk_buffer *buffer, const char *label);
 
 /* Frees it for good. Its address stays known as freed for a long while. */
 void lk_buffer_destroy(lk_buffer *buffer);

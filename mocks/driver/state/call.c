@@ -2,22 +2,7 @@
 
 #include "driver/state/report.h"
 
-#include <execinfo.h>
 #include <stdio.h>
-
-const char *lk_intern(const char *text)
-{
-    return lk_table_at(&lk_driver.calls.strings, text)->key;
-}
-
-lk_call_stack lk_call_stack_here(void)
-{
-    void *frames[64] = {0};
-    const int count = backtrace(frames, LK_COUNT(frames));
-    lk_call_stack stack = {.hash = lk_hash((void *)frames, (size_t)count * sizeof *frames)};
-    memcpy((void *)stack.frames, (void *)frames, sizeof stack.frames);
-    return stack;
-}
 
 void lk_explain(const char *format, ...)
 {

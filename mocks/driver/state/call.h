@@ -1,6 +1,7 @@
 /* The API call that this thread is in, how it is refused, and the lock that it holds. */
 #pragma once
 
+#include "driver/state/call_stack.h"
 #include "driver/state/driver.h"
 
 #include <inttypes.h>
@@ -27,9 +28,11 @@ typedef struct {
     lk_call_class type;
     uint64_t nth;
     CUresult result;
-    bool per_thread;       /* entered by a _ptsz or _ptds name */
-    bool in_host_function; /* this is the thread that runs them */
-    bool explained;        /* its failure was injected, or is a finding */
+    bool per_thread;             /* entered by a _ptsz or _ptds name */
+    bool in_host_function;       /* this is the thread that runs them */
+    bool explained;              /* its failure was injected, or is a finding */
+    const char *labels;          /* those open, as "step/halo"; interned, or NULL */
+    const lk_call_stack *origin; /* of the queued work that is being performed, else NULL */
     char refusal[512];
 } lk_call_state;
 
@@ -53,23 +56,22 @@ void lk_note_unsupported_form(const char *what);
 void lk_lock(void);
 void lk_unlock(void);
 
+static inline void lk_unlock_at_end(const bool *locked)
+{
+    (void)locked;
+    lk_unlock();
+}
+
+/* Holds it to the end of the block. */
+#define LK_LOCKED                                                                                  \
+    __attribute__((cleanup(lk_unlock_at_end), unused)) const bool lk_locked = (lk_lock(), true)
+
 /* Lets go of the lock until lk_lock_notify, or for `seconds` at most; false if they ran out. */
 bool lk_lock_wait(double seconds);
 void lk_lock_notify(void);
-
-/* A copy that lasts as long as the process; equal strings give one pointer. */
-const char *lk_intern(const char *text);
 
 /* Raises an ignored-error if a call of that class has failed: `symptom` is put down to it. */
 void lk_blame_failed_call(lk_call_class type, const char *symptom);
 
 /* "CUDA_ERROR_INVALID_VALUE", or NULL for a code that has no name. */
 const char *lk_error_name(CUresult error);
-
-/* Where the program was when it made the current call. */
-typedef struct {
-    void *frames[12];
-    uint64_t hash; /* of the whole stack */
-} lk_call_stack;
-
-lk_call_stack lk_call_stack_here(void);

@@ -109,6 +109,7 @@ CUresult lk_capture_add(lk_stream *stream, const lk_work *work, const lk_graph_o
     LK_REQUIRE(!stream->capture->invalid, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     lk_node *node =
         lk_graph_add(stream->capture->graph, work, stream->frontier.items, stream->frontier.count);
+    node->work.labels = lk_call.labels;
     if (child)
         lk_node_set_child(node, child);
     stream->frontier.count = 0;

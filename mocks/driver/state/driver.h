@@ -33,6 +33,7 @@ typedef enum {
     LK_LIBRARY,
     LK_KERNEL,
     LK_LINKER,
+    LK_HANDLE, /* of a library such as cuBLAS */
     LK_OBJECT_KINDS
 } lk_object_kind;
 
@@ -79,6 +80,7 @@ typedef struct {
         lk_numbered_call last_failed[LK_CALL_CLASSES];
         uint64_t errors_seen; /* how often the program has asked for an error's name or text */
         const char *(*name_runtime_error)(int);
+        void (*describe_frames)(char *text, size_t size);
         void (*runtime_check)(void), (*runtime_forget)(void);
     } calls;
     struct {
@@ -88,14 +90,15 @@ typedef struct {
         lk_counters own_counts;
         lk_journal entries, trace;
         lk_ledger ledger;
-        lk_suppressions suppressions;
+        lk_suppressions suppressions, built_in;
+        char rank[32]; /* "rank 3: " under MPI, else "" */
     } report;
     struct {
         uint64_t reserved, stored;
         LK_LIST(lk_mock_op) kept;
         LK_LIST(lk_mock_op) early; /* from stored + 1 on; those still to come have no line */
         /* The operation that is being written. */
-        lk_text line;
+        lk_text line, names;
         LK_LIST(lk_mock_arg) args;
         LK_LIST(unsigned) passed;
         lk_buffer_list used[2];
@@ -146,6 +149,7 @@ typedef struct {
         _Alignas(16) unsigned char packed[LK_MAX_PARAM_BYTES];
         lk_text output;
         bool any_missed;
+        bool block; /* CUDA_LAUNCH_BLOCKING */
     } launches;
 } lk_driver_state;
 

@@ -10,7 +10,7 @@ enum { KIND_BITS = 8, SLOT_BITS = 24, GENERATION_BITS = 24, MARK = 0x4c };
 
 const char *const lk_object_kind_names[LK_OBJECT_KINDS] = {
     "context", "graph-exec", "graph",    "event",   "stream", "module", "buffer",
-    "pool",    "graph node", "function", "library", "kernel", "linker"};
+    "pool",    "graph node", "function", "library", "kernel", "linker", "library handle"};
 
 static uint64_t field(const void *handle, unsigned shift, unsigned bits)
 {
@@ -116,6 +116,12 @@ void *lk_object_peek(const void *handle, lk_object_kind kind)
         return NULL;
     lk_object *object = lk_driver.objects.slots.items[field(handle, KIND_BITS, SLOT_BITS)].object;
     return object && object->handle == handle ? object : NULL;
+}
+
+lk_object *lk_object_of_any_kind(const void *handle)
+{
+    const uint64_t kind = field(handle, 0, KIND_BITS);
+    return kind < LK_OBJECT_KINDS ? lk_object_peek(handle, (lk_object_kind)kind) : NULL;
 }
 
 void *lk_object_find(const void *handle, lk_object_kind kind)

@@ -21,6 +21,7 @@ typedef struct lk_object {
     const char *call;
     uint64_t nth;
     lk_call_stack stack;
+    const char *label; /* what the program or a library calls it; interned, or NULL */
 } lk_object;
 
 /* A zeroed object of `bytes` bytes. Give `destroy` if a context's end should release it. */
@@ -44,6 +45,7 @@ void lk_object_release(lk_object *object);
 
 /* NULL unless the handle is that of a living object of this kind. */
 void *lk_object_peek(const void *handle, lk_object_kind kind);
+lk_object *lk_object_of_any_kind(const void *handle);
 
 /* Likewise, but the handle of a destroyed object is a double-free or a use-after-free. */
 void *lk_object_find(const void *handle, lk_object_kind kind);

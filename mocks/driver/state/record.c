@@ -3,6 +3,8 @@
 
 #include "driver/state/report.h"
 
+#include <stdio.h>
+
 uint64_t lk_record_reserve(void)
 {
     return ++lk_driver.record.reserved;
@@ -112,13 +114,28 @@ void lk_format_number(lk_text *line, const char *before, uint64_t number)
 
 lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream)
 {
-    lk_driver.record.line.length = 0;
+    lk_driver.record.line.length = lk_driver.record.names.length = 0;
     lk_format_words(&lk_driver.record.line, verb);
     return (lk_mock_op){.kind = kind, .call = call, .name = "", .stream = stream};
 }
 
+void lk_record_name(char letter, const lk_object *object)
+{
+    lk_text *names = &lk_driver.record.names;
+    char key[32];
+    (void)snprintf(key, sizeof key, " %c%u=", letter, object->number);
+    if (!names->length || !strstr(names->data, key))
+        lk_text_printf(names, "%s\"%s\"", key, object->label);
+}
+
 void lk_record_end(uint64_t number, lk_mock_op *op)
 {
+    if (lk_call.labels || lk_driver.record.names.length)
+        lk_format_words(&lk_driver.record.line, " #");
+    if (lk_call.labels)
+        lk_text_printf(&lk_driver.record.line, " \"%s\"", lk_call.labels);
+    if (lk_driver.record.names.length)
+        lk_format_words(&lk_driver.record.line, lk_driver.record.names.data);
     lk_must(!lk_driver.record.line.failed);
     op->line = lk_driver.record.line.data;
     put(number, op, lk_driver.record.line.length);

@@ -2,7 +2,7 @@
  * or in memory for a test in this process. They are numbered from 1 even when none is kept. */
 #pragma once
 
-#include "driver/state/call.h"
+#include "driver/state/object.h"
 
 /* The number of the next operation, for one that is recorded only once it has been performed. */
 uint64_t lk_record_reserve(void);
@@ -24,6 +24,9 @@ void lk_record_failure_at(uint64_t operation, const char *call, int result);
  * number that it reserved. */
 lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream);
 void lk_record_end(uint64_t number, lk_mock_op *op);
+
+/* Adds the label of an object to the comment at the end of the line. */
+void lk_record_name(char letter, const lk_object *object);
 
 static inline void lk_format_words(lk_text *line, const char *words)
 {

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MESSAGE_BYTES = 2048 };
+enum { MESSAGE_BYTES = 4096 };
 
 /* Carrying on would let the run pass with part of it unreported. */
 static _Noreturn void give_up(const char *what, const char *why)
@@ -81,11 +81,24 @@ static lk_status configure(const lk_mock_options *options, lk_error *err)
     return lk_failure_plan_parse(options->fail, &lk_driver.calls.plan, err);
 }
 
+static void learn_rank(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "MV2_COMM_WORLD_RANK"};
+    for (size_t i = 0; i < LK_COUNT(variables) && !lk_driver.report.rank[0]; i++) {
+        const char *rank = getenv(variables[i]);
+        if (rank)
+            (void)snprintf(lk_driver.report.rank, sizeof lk_driver.report.rank,
+                           "rank %.12s: ", rank);
+    }
+}
+
 void lk_report_start(void)
 {
     if (lk_driver.report.started)
         return;
     lk_driver.report.started = true;
+    learn_rank();
     lk_mock_options options;
     lk_error err;
     if (lk_mock_options_from_environment(&options, &err) != LK_OK ||
@@ -165,7 +178,17 @@ void lk_report_repeat(size_t index)
 static bool is_allowed(lk_finding_kind kind, const char *message)
 {
     return lk_driver.settings.allow & 1U << kind ||
-           lk_suppressions_accept(&lk_driver.report.suppressions, kind, message);
+           lk_suppressions_accept(&lk_driver.report.suppressions, kind, message) ||
+           lk_suppressions_accept(&lk_driver.report.built_in, kind, message);
+}
+
+/* With NULL, that of the work or the call at hand. */
+static void format_origin(const lk_call_stack *stack, lk_text *frames)
+{
+    const lk_call_stack where = stack            ? *stack
+                                : lk_call.origin ? *lk_call.origin
+                                                 : lk_call_stack_here();
+    lk_call_stack_format(&where, frames);
 }
 
 void lk_report_unread(const char *error)
@@ -174,42 +197,70 @@ void lk_report_unread(const char *error)
     if (errors->unread[0] && !errors->unread_allowed)
         return;
     (void)snprintf(errors->unread, sizeof errors->unread,
-                   "%.640s, and the program exited with 0 without asking for that error or its "
+                   "%s%.640s, and the program exited with 0 without asking for that error or its "
                    "text",
-                   error);
+                   lk_driver.report.rank, error);
+    lk_text frames = {0};
+    format_origin(NULL, &frames);
+    (void)snprintf(lk_driver.counts->unread_stack, sizeof lk_driver.counts->unread_stack, "%s",
+                   lk_text_string(&frames));
+    lk_text_free(&frames);
     errors->unread_allowed = is_allowed(LK_FINDING_IGNORED_ERROR, errors->unread);
+}
+
+static void add_finding(const lk_call_stack *stack, lk_finding_kind kind, const char *key,
+                        const char *words, uint64_t count)
+{
+    lk_report_start();
+    lk_call.explained = true;
+    lk_text message = {0};
+    lk_text_printf(&message, "%s%s", lk_driver.report.rank, words);
+    if (lk_call.labels && !stack)
+        lk_text_printf(&message, "; within \"%s\"", lk_call.labels);
+    /* Part of the key, so that an accepted finding cannot absorb one that is not. */
+    const bool allowed = is_allowed(kind, lk_text_string(&message));
+    char whole_key[MESSAGE_BYTES];
+    (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %s", kind, allowed, key);
+    lk_text frames = {0};
+    if (!lk_table_find(&lk_driver.report.ledger.keys, whole_key, strlen(whole_key)))
+        format_origin(stack, &frames);
+    const size_t index =
+        lk_report_entry(whole_key, (lk_entry){LK_ENTRY_FINDING, kind, allowed, 1,
+                                              lk_text_string(&message), lk_text_string(&frames)});
+    lk_driver.report.ledger.entries.items[index].count += count > 1 ? count - 1 : 0;
+    lk_text_free(&frames);
+    lk_text_free(&message);
 }
 
 void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *message, uint64_t count)
 {
-    lk_report_start();
-    /* Part of the key, so that an accepted finding cannot absorb one that is not. */
-    const bool allowed = is_allowed(kind, message);
-    lk_call.explained = true;
-    char whole_key[MESSAGE_BYTES];
-    (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %s", kind, allowed, key);
-    const size_t index =
-        lk_report_entry(whole_key, (lk_entry){LK_ENTRY_FINDING, kind, allowed, 1, message, ""});
-    lk_driver.report.ledger.entries.items[index].count += count > 1 ? count - 1 : 0;
+    add_finding(NULL, kind, key, message, count);
 }
+
+/* Declares `message`, from the arguments after `format`. */
+#define FORMAT_MESSAGE()                                                                           \
+    char message[MESSAGE_BYTES];                                                                   \
+    va_list args;                                                                                  \
+    va_start(args, format);                                                                        \
+    (void)vsnprintf(message, sizeof message, format, args);                                        \
+    va_end(args)
 
 void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...)
 {
-    char message[MESSAGE_BYTES];
-    va_list args;
-    va_start(args, format);
-    (void)vsnprintf(message, sizeof message, format, args);
-    va_end(args);
-    lk_finding_repeated(kind, key, message, 1);
+    FORMAT_MESSAGE();
+    add_finding(NULL, kind, key, message, 1);
+}
+
+void lk_finding_at(const lk_call_stack *stack, lk_finding_kind kind, const char *key,
+                   const char *format, ...)
+{
+    FORMAT_MESSAGE();
+    add_finding(stack, kind, key, message, 1);
 }
 
 void lk_cannot_judge(const char *format, ...)
 {
-    char message[MESSAGE_BYTES];
-    va_list args;
-    va_start(args, format);
-    (void)vsnprintf(message, sizeof message, format, args);
-    va_end(args);
+    FORMAT_MESSAGE();
     lk_report_start();
     lk_report_entry(message, (lk_entry){LK_ENTRY_UNSUPPORTED, 0, 0, 1, message, ""});
 }

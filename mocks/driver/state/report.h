@@ -1,6 +1,7 @@
 /* The settings of this run and what it has found, kept in memory and in the report folder. */
 #pragma once
 
+#include "driver/state/call_stack.h"
 #include "driver/state/driver.h"
 
 /* On the first call in a process, reads the environment and claims a place in the report folder. */
@@ -17,6 +18,9 @@ void lk_report_finish(void);
 
 /* Findings with the same kind and key are folded. */
 void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...) LK_PRINTF(3, 4);
+/* For one that belongs to an earlier call, as a leak does. */
+void lk_finding_at(const lk_call_stack *stack, lk_finding_kind kind, const char *key,
+                   const char *format, ...) LK_PRINTF(4, 5);
 void lk_finding_repeated(lk_finding_kind kind, const char *key, const char *message,
                          uint64_t count);
 void lk_cannot_judge(const char *format, ...) LK_PRINTF(1, 2);

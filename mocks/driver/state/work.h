@@ -12,6 +12,10 @@ typedef struct {
     const char *title; /* the function's */
     unsigned grid[3], block[3], shared_bytes;
     bool cooperative;
+    bool
+        starts_early; /* before the kernel ahead of it has ended: a programmatic dependent launch */
+    lk_library_routine *routine; /* in place of a function, for the call of a library */
+    const char *exactness;       /* of the routine */
 } lk_launch;
 
 typedef struct {
@@ -23,6 +27,7 @@ typedef struct {
 typedef struct {
     CUgraphNodeType type;
     const char *call;   /* that described it */
+    const char *labels; /* that were open then, or NULL */
     bool blocking;      /* that call waits for it */
     bool outlasts_call; /* it does not, though it is not an Async one */
     void *payload;      /* a launch's packed parameters, or the staged source of a copy */

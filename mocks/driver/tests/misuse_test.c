@@ -134,7 +134,7 @@ static void no_order_of_calls_breaks_the_driver(void **state)
         assert_int_equal(word_at(rig.b), 5);
         lk_assert_no_leaks(mock);
     }
-    assert_in_range(successes, SEEDS * CALLS / 4, SEEDS * CALLS * 3 / 4);
+    assert_true(successes >= SEEDS * CALLS / 4 && successes <= SEEDS * CALLS * 3 / 4);
 }
 
 int main(void)

@@ -71,7 +71,7 @@ static void new_work_makes_a_query_wait_again_but_not_for_ever(void **state)
     do
         OK(launch("add", rig.one, rig.a, 1, 1));
     while (++launches < 1000 && cuStreamQuery(rig.one) == CUDA_ERROR_NOT_READY);
-    assert_in_range(launches, 3, 999);
+    assert_true(launches >= 3 && launches <= 999);
 }
 
 static void a_copy_races_with_itself_where_its_sides_overlap(void **state)
@@ -361,7 +361,7 @@ static void random_programs_race_exactly_where_the_rules_say(void **state)
             races += expected;
         }
     }
-    assert_in_range(races, 300, 300 * STEPS / 4);
+    assert_true(races >= 300 && races <= 300 * STEPS / 4);
 }
 
 int main(void)

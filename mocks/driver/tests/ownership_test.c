@@ -208,7 +208,7 @@ static void the_device_fills_up_without_costing_host_memory(void **state)
     assert_int_equal(word_at(d + half - 8), 0);
     assert_int_equal(word_at(d + half - 4), 9);
     assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
-    assert_in_range(usage.ru_maxrss, 1, 1 << 20);
+    assert_true(usage.ru_maxrss >= 1 && usage.ru_maxrss <= 1 << 20);
 }
 
 static size_t heap_after(unsigned steps)
@@ -229,7 +229,8 @@ static void memory_does_not_grow_with_launches_that_nobody_waits_for(void **stat
     const size_t early = heap_after(1000);
     if (early == 0) /* a sanitizer's allocator keeps no such count */
         skip();
-    assert_in_range(heap_after(20000), 1, early + (256 << 10));
+    const size_t late = heap_after(20000);
+    assert_true(late >= 1 && late <= early + (256 << 10));
     lk_assert_no_findings(mock);
 }
 

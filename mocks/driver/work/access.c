@@ -16,6 +16,7 @@ lk_actor lk_actor_of(const lk_job *job)
 {
     const lk_work *work = job->work;
     lk_actor actor = {.name = work->call, .stream = job->stream, .operation = job->operation};
+    actor.labels = lk_call.labels;
     actor.outlasts_call = work->outlasts_call;
     if (work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         actor.name = work->launch.title;
@@ -136,6 +137,12 @@ static void report_race(const lk_job *job, const lk_buffer *buffer, lk_access_mo
     if (actor.stream == conflict->actor.stream && actor.stream != LK_MOCK_LEGACY_STREAM &&
         actor.stream != LK_MOCK_NO_STREAM)
         lk_text_printf(&message, "; they are nodes of a graph, and neither depends on the other");
+    if (conflict->actor.labels)
+        lk_text_printf(&message, "; the earlier is within \"%s\"", conflict->actor.labels);
+    const lk_range *block = lk_block_at(&buffer->blocks, conflict->offset);
+    if (block && block->name)
+        lk_text_printf(&message, "; that is offset %" PRIu64 " of \"%s\"",
+                       conflict->offset - block->offset, block->name);
     if (conflict->actor.outlasts_call)
         lk_text_printf(&message, "; %s may return before it has finished", conflict->actor.name);
     for (const lk_ptx_watchpoint *each = lk_driver.races.watchpoints;
@@ -148,10 +155,33 @@ static void report_race(const lk_job *job, const lk_buffer *buffer, lk_access_mo
     lk_text_free(&message);
 }
 
+/* Allocation and release take the whole buffer, whatever is cut from it. */
+static void check_blocks(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
+                         const lk_byte_set *bytes)
+{
+    const lk_actor actor = lk_actor_of(job);
+    const bool is_kernel = job->work->type == CU_GRAPH_NODE_TYPE_KERNEL;
+    uint64_t offset = 0;
+    if (actor.verb ||
+        !lk_byte_set_first_common(
+            is_kernel ? &buffer->blocks.closed : &buffer->blocks.closed_to_all, bytes, &offset))
+        return;
+    lk_text message = {0};
+    lk_actor_describe(&actor, &message);
+    lk_text_printf(&message, " %s %s at offset %" PRIu64 ", which is ",
+                   lk_access_verb(&actor, mode), buffer->region.name, offset);
+    lk_blocks_describe_miss(&buffer->blocks, offset, &message);
+    lk_finding(LK_FINDING_OUT_OF_BOUNDS, key_of(&actor, buffer, &(lk_conflict){0}).text, "%s",
+               lk_text_string(&message));
+    lk_text_free(&message);
+}
+
 void lk_access_note(const lk_job *job, lk_buffer *buffer, lk_access_mode mode, lk_byte_set *bytes)
 {
     if (lk_byte_set_is_empty(bytes))
         return;
+    if (buffer->blocks.pools)
+        check_blocks(job, buffer, mode, bytes);
     /* Queued work took its clock before the host's latest waits, and may still race with this. */
     if (lk_queue_is_empty())
         lk_accesses_retire(&buffer->history, &lk_driver.host_clock);

@@ -33,6 +33,7 @@ void lk_launch_missed(const CUDA_KERNEL_NODE_PARAMS *params);
 
 /* Each carries a job out, checks it and records it. */
 void lk_launch_perform(const lk_job *job);
+void lk_library_call_perform(const lk_job *job);
 void lk_copy_perform(const lk_job *job);
 void lk_fill_perform(const lk_job *job);
 void lk_alloc_perform(const lk_job *job);
@@ -53,6 +54,7 @@ void lk_copy_stage(lk_work *work);
 void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const lk_buffer *buffer);
 void lk_record_kernel(const lk_job *job, const lk_function *function,
                       const lk_footprint *footprint);
+void lk_record_library_call(const lk_job *job, const lk_footprint *footprint);
 void lk_record_copy(const lk_job *job, uint64_t source, uint64_t target);
 void lk_record_fill(const lk_job *job);
 void lk_record_lost(const lk_job *job); /* what it names no longer exists */

@@ -20,6 +20,11 @@ static CUresult refuse_shape(const lk_function *function, const char *what, cons
     return lk_refuse(CUDA_ERROR_INVALID_VALUE);
 }
 
+static unsigned multiprocessors(void)
+{
+    return (unsigned)lk_device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0);
+}
+
 static CUresult check_shape(const lk_function *function, const lk_launch *launch)
 {
     const unsigned *grid = launch->grid;
@@ -45,7 +50,7 @@ static CUresult check_shape(const lk_function *function, const lk_launch *launch
     }
     if (launch->cooperative) {
         const int each = lk_function_resident_blocks(function, threads, launch->shared_bytes);
-        LK_REQUIRE((uint64_t)grid[0] * grid[1] * grid[2] <= (uint64_t)each * LK_MULTIPROCESSORS,
+        LK_REQUIRE((uint64_t)grid[0] * grid[1] * grid[2] <= (uint64_t)each * multiprocessors(),
                    CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     }
     return CUDA_SUCCESS;
@@ -102,12 +107,12 @@ CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *
                      .call = lk_call.name,
                      .payload = lk_driver.launches.packed,
                      .payload_bytes = function->signature->param_bytes,
-                     .launch = {function->object.handle,
-                                function->title,
-                                {params->gridDimX, params->gridDimY, params->gridDimZ},
-                                {params->blockDimX, params->blockDimY, params->blockDimZ},
-                                params->sharedMemBytes,
-                                cooperative}};
+                     .launch = {.function = function->object.handle,
+                                .title = function->title,
+                                .grid = {params->gridDimX, params->gridDimY, params->gridDimZ},
+                                .block = {params->blockDimX, params->blockDimY, params->blockDimZ},
+                                .shared_bytes = params->sharedMemBytes,
+                                .cooperative = cooperative}};
     const CUresult refusal = check_shape(function, &out->launch);
     if (refusal != CUDA_SUCCESS)
         return capture ? lk_capture_spoil(capture, refusal) : refusal;
@@ -192,12 +197,14 @@ static void report_fault(lk_context *context, const lk_function *function,
     char story[sizeof outcome->fault_message + 400];
     (void)snprintf(story, sizeof story, "%s failed: %s", function->title, outcome->fault_message);
     const CUresult code = codes[outcome->fault];
-    const bool misaligned = outcome->fault == LK_FAULT_MISALIGNED;
-    const bool is_a_finding = misaligned || outcome->fault == LK_FAULT_ILLEGAL_ADDRESS;
-    if (misaligned)
-        lk_finding(LK_FINDING_OUT_OF_BOUNDS, function->title, "%s", story);
-    else if (is_a_finding)
+    const bool has_a_finding = outcome->fault == LK_FAULT_ILLEGAL_ADDRESS ||
+                               (outcome->fault == LK_FAULT_DEADLOCK && outcome->finding_count > 0);
+    const bool is_a_finding = has_a_finding || outcome->fault == LK_FAULT_MISALIGNED ||
+                              outcome->fault == LK_FAULT_STACK_OVERFLOW;
+    if (has_a_finding)
         lk_blame_failed_call(LK_CALL_ALLOC, story);
+    else if (is_a_finding)
+        lk_finding(LK_FINDING_OUT_OF_BOUNDS, function->title, "%s", story);
     else if (code == CUDA_ERROR_LAUNCH_TIMEOUT)
         lk_cannot_judge("%s%s", story,
                         outcome->fault == LK_FAULT_BUDGET ? "; if it does end, raise --budget"
@@ -269,8 +276,9 @@ static void run(const lk_job *job, const lk_function *function)
                             .cooperative = shape->cooperative,
                             .budget = lk_driver.settings.instruction_budget,
                             .heap_bytes = others + job->context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
+                            .stack_bytes = job->context->limits[CU_LIMIT_STACK_SIZE],
                             .host_threads = lk_driver.settings.threads,
-                            .multiprocessors = LK_MULTIPROCESSORS};
+                            .multiprocessors = multiprocessors()};
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
     memcpy(launch.block, shape->block, sizeof launch.block);
     lk_ptx_outcome outcome = {0};

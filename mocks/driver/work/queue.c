@@ -19,6 +19,7 @@ typedef struct lk_waiting {
     lk_job job;
     lk_work work;
     lk_vclock clock;
+    lk_call_stack stack;
     TAILQ_ENTRY(lk_waiting) link;
 } waiting;
 
@@ -28,7 +29,7 @@ static void perform(const lk_job *job)
 {
     switch (job->work->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
-        lk_launch_perform(job);
+        (job->work->launch.routine ? lk_library_call_perform : lk_launch_perform)(job);
         break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         lk_copy_perform(job);
@@ -96,7 +97,11 @@ static void perform_what_is_ready(void)
         if (each->work.type == CU_GRAPH_NODE_TYPE_HOST || is_held_up(&each->clock, each))
             continue;
         lk_call.name = each->work.call;
+        lk_call.labels = each->work.labels;
+        lk_call.origin = &each->stack;
         perform(&each->job);
+        lk_call.labels = NULL;
+        lk_call.origin = NULL;
         drop(each);
     }
 }
@@ -125,6 +130,8 @@ static void defer(const lk_job *job, bool stage)
 {
     waiting *entry = lk_zeroed(sizeof *entry);
     entry->work = lk_work_clone(job->work);
+    entry->work.labels = lk_call.labels;
+    entry->stack = lk_call_stack_here();
     if (stage)
         lk_copy_stage(&entry->work);
     lk_vclock_assign(&entry->clock, job->clock);
@@ -186,7 +193,10 @@ static void add(const lk_stream *stream, lk_timeline *timeline, const lk_work *w
 
 void lk_queue_add(const lk_stream *stream, lk_timeline *timeline, const lk_work *work)
 {
+    const char *labels = lk_call.labels;
+    lk_call.labels = work->labels ? work->labels : labels;
     add(stream, timeline, work, true);
+    lk_call.labels = labels;
 }
 
 CUresult lk_submit(lk_stream *stream, const lk_work *work)

@@ -84,6 +84,19 @@ void lk_record_kernel(const lk_job *job, const lk_function *function, const lk_f
     lk_record_end(job->operation, &op);
 }
 
+void lk_record_library_call(const lk_job *job, const lk_footprint *footprint)
+{
+    if (!lk_driver.settings.record)
+        return;
+    lk_mock_op op = lk_record_begin(LK_OP_LIBRARY, "call ", job->work->call, job->stream);
+    op.name = job->work->call;
+    lk_format_words(&lk_driver.record.line, op.name);
+    lk_format_stream(job->stream);
+    op.read = format_used(footprint, false);
+    op.written = format_used(footprint, true);
+    lk_record_end(job->operation, &op);
+}
+
 static void format_box(const lk_job *job, lk_mock_op *op, uint64_t target, const size_t box[3])
 {
     op->to = lk_place_of(target);

@@ -22,6 +22,8 @@ void lk_format_buffer(lk_text *line, const lk_buffer *buffer)
         lk_format_words(line, buffer->symbol);
     } else {
         lk_format_number(line, "b", buffer->object.number);
+        if (buffer->object.label)
+            lk_record_name('b', &buffer->object);
     }
 }
 

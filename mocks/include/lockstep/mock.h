@@ -36,8 +36,11 @@ typedef enum {
     LK_FINDING_GLOBAL_RACE,
     LK_FINDING_IGNORED_ERROR,
     LK_FINDING_CONTRACT,
+    LK_FINDING_DIVERGENCE,
     LK_FINDING_KINDS
 } lk_finding_kind;
+
+#define LK_FRAME_SEPARATOR "\x1f"
 
 /* "leak", "handle-leak", ...: the names used in reports, in --allow and in suppression files. */
 const char *lk_finding_kind_name(lk_finding_kind kind);
@@ -50,6 +53,9 @@ typedef struct {
     const char *message; /* one line, about the first occurrence */
     uint64_t count;      /* occurrences folded into this one */
     bool allowed;        /* accepted by `allow` or a suppression, so no reason to fail */
+    /* Where the host was, innermost first, between LK_FRAME_SEPARATOR: "/path/program+0x11c4", or
+     * the words for a frame of an interpreter. */
+    const char *stack;
 } lk_mock_finding;
 
 /* ---- Calls and failure injection ---- */
@@ -104,6 +110,8 @@ typedef struct {
     unsigned compute_capability; /* 10 * major + minor; 0: 90 */
     unsigned threads;            /* host threads that run a kernel; 0: one for each core */
     unsigned devices;            /* how many to present, at most 16; 0: one */
+    unsigned multiprocessors;    /* of each device; 0: 132 */
+    bool allow_crash;            /* a program may abort once a call has been made to fail */
 } lk_mock_options;
 
 /* Checks `fail`, reads the suppression file and so on, as the mock will, and changes nothing. */
@@ -155,7 +163,8 @@ typedef enum {
     LK_OP_CREATE,       /* name ("stream", "event", "graph" or "graph-exec"), object */
     LK_OP_DESTROY,      /* likewise */
     LK_OP_PROFILER,     /* name ("start" or "stop") */
-    LK_OP_FAILED        /* a fallible call that returned an error: call, result */
+    LK_OP_FAILED,       /* a fallible call that returned an error: call, result */
+    LK_OP_LIBRARY       /* a call of cuBLAS or its kin: name, read, written */
 } lk_mock_op_kind;
 
 typedef struct {
@@ -205,6 +214,7 @@ typedef struct {
     const char *first_injected;         /* the first of them, as "cuMemAlloc:2"; else "" */
     uint64_t launches, allocations, frees;
     uint64_t live_bytes, peak_bytes; /* device and managed memory */
+    const char *unread_stack; /* as a finding's, of the latest error that nobody has asked about */
 } lk_mock_record;
 
 /* ---- The control table ---- */

@@ -1,0 +1,125 @@
+/* What a framework, or NVTX, tells the mock about the program. */
+#include "driver/api/enter.h"
+#include "driver/state/buffer.h"
+
+enum { MAX_LABEL_DEPTH = 64, LABEL_BYTES = 200 };
+
+static _Thread_local struct {
+    const char *outer[MAX_LABEL_DEPTH];
+    int depth;
+} labels;
+
+/* Fit for a line of a trace. */
+static const char *tidy(const char *before, const char *name)
+{
+    lk_text text = {0};
+    lk_text_printf(&text, "%s%s%.*s", before ? before : "", before ? "/" : "", LABEL_BYTES,
+                   name ? name : "");
+    for (size_t i = 0; i < text.length; i++)
+        if ((unsigned char)text.data[i] < ' ')
+            text.data[i] = ' ';
+    const char *kept = lk_intern(lk_text_string(&text));
+    lk_text_free(&text);
+    return kept;
+}
+
+int lockstep_mock_push_label(const char *label)
+{
+    if (labels.depth < MAX_LABEL_DEPTH) {
+        labels.outer[labels.depth] = lk_call.labels;
+        lk_lock();
+        lk_call.labels = tidy(lk_call.labels, label);
+        lk_unlock();
+    }
+    return labels.depth++;
+}
+
+int lockstep_mock_pop_label(void)
+{
+    if (labels.depth == 0)
+        return -1;
+    if (--labels.depth < MAX_LABEL_DEPTH)
+        lk_call.labels = labels.outer[labels.depth];
+    return labels.depth;
+}
+
+void lockstep_mock_name_buffer(uint64_t address, const char *name)
+{
+    LK_LOCKED;
+    lk_buffer *buffer = lk_buffer_live_at(address);
+    if (buffer)
+        lk_buffer_label(buffer, tidy(NULL, name));
+}
+
+/* The blocks of the buffer at `address`, or NULL, and as much of the range as lies in it. */
+static lk_blocks *locate(uint64_t address, uint64_t size, lk_range *range)
+{
+    lk_buffer *buffer = lk_buffer_live_at(address);
+    if (!buffer || size == 0)
+        return NULL;
+    const uint64_t offset = address - buffer->region.address;
+    const uint64_t rest = buffer->region.size - offset;
+    *range = (lk_range){offset, size < rest ? size : rest, NULL};
+    return &buffer->blocks;
+}
+
+void lockstep_mock_begin_pool(uint64_t address, uint64_t size, bool binds_copies)
+{
+    LK_LOCKED;
+    lk_range range;
+    lk_blocks *blocks = locate(address, size, &range);
+    if (blocks)
+        lk_blocks_begin_pool(blocks, range, binds_copies);
+}
+
+void lockstep_mock_begin_block(uint64_t address, uint64_t size, const char *name)
+{
+    LK_LOCKED;
+    lk_range range;
+    lk_blocks *blocks = locate(address, size, &range);
+    range.name = name ? tidy(NULL, name) : NULL;
+    if (blocks)
+        lk_blocks_begin(blocks, range);
+}
+
+static void end(uint64_t address, void (*how)(lk_blocks *, uint64_t))
+{
+    LK_LOCKED;
+    lk_range range;
+    lk_blocks *blocks = locate(address, 1, &range);
+    if (blocks)
+        how(blocks, range.offset);
+}
+
+void lockstep_mock_end_pool(uint64_t address)
+{
+    end(address, lk_blocks_end_pool);
+}
+
+void lockstep_mock_end_block(uint64_t address)
+{
+    end(address, lk_blocks_end);
+}
+
+void lockstep_mock_accept(lk_finding_kind kind, const char *pattern)
+{
+    LK_LOCKED;
+    LK_PUSH(lk_driver.report.built_in,
+            (lk_suppression){kind, lk_duplicate(pattern, strlen(pattern) + 1)});
+}
+
+void lockstep_mock_keep(uint64_t address_or_handle)
+{
+    LK_LOCKED;
+    lk_buffer *buffer = lk_buffer_live_at(address_or_handle);
+    lk_object *object =
+        buffer ? &buffer->object : lk_object_of_any_kind((void *)(uintptr_t)address_or_handle);
+    if (object)
+        lk_object_owe(object, false);
+}
+
+void lockstep_mock_describe_frames(void (*describe)(char *text, size_t size))
+{
+    LK_LOCKED;
+    lk_driver.calls.describe_frames = describe;
+}
