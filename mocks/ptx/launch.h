@@ -24,6 +24,7 @@ typedef struct {
     uint32_t dynamic_shared_bytes;
     const void *params;       /* packed as the signature says */
     bool cooperative;         /* grid.sync() is allowed */
+    bool starts_early;        /* before the kernel ahead of it ends: see the outcome's `early` */
     uint64_t budget;          /* 0 for LK_PTX_DEFAULT_BUDGET */
     unsigned host_threads;    /* at most this many; 0 for one on each processor */
     unsigned multiprocessors; /* for %nsmid; 0 for 132 */
@@ -31,6 +32,9 @@ typedef struct {
      * launch is then run again to find their threads. */
     size_t (*set_watchpoints)(const void *context, const lk_footprint *footprint,
                               lk_ptx_watchpoint *watchpoints);
+    /* Optional. Called before the launch's first read of a region, and before its first change of
+     * it, on any of its host threads but one at a time. */
+    void (*first_use)(const void *context, lk_region *region, bool writes);
     const void *context;
     lk_ptx_watchpoint *watchpoints; /* LK_PTX_MAX_WATCHPOINTS of them */
     uint64_t heap_bytes;            /* for malloc in kernels; 0 for 8 MiB */
@@ -45,7 +49,7 @@ typedef enum {
     LK_FAULT_ASSERT,
     LK_FAULT_TRAP,
     LK_FAULT_STACK_OVERFLOW,
-    LK_FAULT_DEADLOCK, /* threads wait at barriers that cannot complete */
+    LK_FAULT_DEADLOCK, /* threads wait for others that never come; always with a finding */
     LK_FAULT_BUDGET
 } lk_ptx_fault;
 
@@ -53,7 +57,7 @@ typedef enum {
  * a buffer narrowly is a finding but no fault, as on a GPU: it reads zeros and writes nothing. */
 typedef struct {
     const char *kind;        /* "out-of-bounds", "use-after-free", "uninitialized", "shared-race",
-                                "global-race" or "double-free" */
+                                "global-race", "divergence" or "double-free" */
     const lk_region *region; /* NULL for shared and local memory and for wild addresses */
     int64_t offset;          /* in the region or variable */
     uint64_t count;
@@ -67,7 +71,8 @@ typedef struct {
     lk_ptx_finding *findings;
     size_t finding_count;
     lk_footprint footprint;
-    char *output; /* what printf wrote, for standard output; NULL if nothing */
+    lk_footprint early; /* with starts_early: what was touched before griddepcontrol.wait */
+    char *output;       /* what printf wrote, for standard output; NULL if nothing */
     size_t output_size;
     char *assert_output;   /* failed assertions as CUDA words them, for standard error, or NULL */
     uint64_t instructions; /* warp instructions */

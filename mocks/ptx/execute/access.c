@@ -1,5 +1,6 @@
 #include "ptx/execute/access.h"
 
+#include "ptx/execute/announce.h"
 #include "ptx/shadow/heap.h"
 
 #include <inttypes.h>
@@ -252,6 +253,8 @@ static lk_page *global_page(const lk_request *request, lk_region *region, uint64
 {
     lk_worker *worker = request->step->worker;
     bool added = false;
+    lk_announce_use(worker->attempt->launch, worker->attempt->memory, region,
+                    request->kind != LK_READ);
     lk_page *page = lk_tracker_page(&worker->tracker, region, offset, &added);
     if (!page ||
         (request->kind != LK_READ && !page->saved && !lk_tracker_save(&worker->tracker, page))) {

@@ -246,6 +246,7 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
                       .host_visible = true, .internal = true}};
     lay_out_block(&attempt);
     lk_heap_prune(memory->heap);
+    memory->launches++;
     lk_status status = LK_OK;
     bool again = true;
     for (unsigned tried = 0; again && status == LK_OK; tried++) {
@@ -260,6 +261,7 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
 void lk_ptx_outcome_clear(lk_ptx_outcome *outcome)
 {
     lk_footprint_clear(&outcome->footprint);
+    lk_footprint_clear(&outcome->early);
     free(outcome->findings);
     free(outcome->output);
     free(outcome->assert_output);

@@ -61,6 +61,7 @@ void lk_region_use_clear(lk_region_use *use)
     lk_byte_set_clear(&use->written);
     lk_byte_set_clear(&use->atomic);
     lk_byte_set_clear(&use->signalled);
+    lk_byte_set_clear(&use->polled);
 }
 
 void lk_footprint_clear(lk_footprint *footprint)

@@ -21,6 +21,8 @@ typedef struct lk_region {
     bool read_only;            /* a kernel may not write it: __constant__ variables */
     bool host_visible;         /* the host writes it unseen, so poison marks what is unwritten */
     bool internal;             /* the executor's own, which no footprint or finding points to */
+    bool written_unseen;       /* as by another process: poison marks what is unwritten here too */
+    uint64_t announced[2];     /* the last launches whose first read, and write, were announced */
     const lk_byte_set *blocks; /* offsets that a kernel may touch, in a pool; NULL for all */
     lk_byte_set written; /* offsets that hold a value: launches add theirs, the caller adds those
                             of copies and memsets, and clears the set when the region goes */
@@ -32,6 +34,7 @@ enum { LK_MAX_HOST_THREADS = 64 };
 typedef struct {
     lk_region **regions; /* ordered by address */
     size_t count, capacity;
+    uint64_t launches;
     struct lk_heap *heap;                  /* of malloc in kernels */
     lk_arena scratch[LK_MAX_HOST_THREADS]; /* for the host threads of a launch */
 } lk_memory;
@@ -60,8 +63,11 @@ typedef struct {
     lk_region *region;
     lk_byte_set read, written, atomic;
     lk_scope atomic_scope; /* the narrowest of its atomic operations */
-    lk_byte_set signalled; /* of host-visible memory: flags, written for the host to poll */
-    bool released;         /* one of those followed a fence for the whole system */
+    /* Flags, which are in the sets above too: those written, and those read, by an atomic
+     * operation, a relaxed access or a stronger one, or a volatile one that is not for data. */
+    lk_byte_set signalled, polled;
+    bool released; /* a signal followed a fence for the whole system, or was such a release */
+    bool released_to_device; /* likewise for the device or more */
 } lk_region_use;
 
 void lk_region_use_clear(lk_region_use *use);
@@ -70,7 +76,14 @@ void lk_region_use_clear(lk_region_use *use);
 typedef struct {
     lk_region_use *uses;
     size_t count;
+    bool acquires; /* it ran an acquire or a fence for the device or more */
 } lk_footprint;
 
 /* Frees the footprint and leaves it empty. Sets that were moved out must have been zeroed. */
 void lk_footprint_clear(lk_footprint *footprint);
+
+/* Whether poison in the region's bytes, and not its set, tells what is unwritten. */
+static inline bool lk_region_goes_by_poison(const lk_region *region)
+{
+    return region->host_visible || region->written_unseen;
+}
