@@ -12,7 +12,8 @@ static inline bool lk_grow(void *array, size_t *capacity, size_t needed, size_t 
     memcpy((void *)&items, array, sizeof items);
     const size_t wanted = needed > 2 * *capacity ? needed : 2 * *capacity;
     size_t bytes;
-    if (__builtin_mul_overflow(wanted, item_bytes, &bytes) || !(items = realloc(items, bytes)))
+    items = __builtin_mul_overflow(wanted, item_bytes, &bytes) ? NULL : realloc(items, bytes);
+    if (!items)
         return false;
     memcpy(array, (void *)&items, sizeof items);
     *capacity = wanted;

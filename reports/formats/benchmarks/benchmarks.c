@@ -45,7 +45,9 @@ static lk_benchmark *entry(lk_benchmark_file *file, const char *name)
     if (lk_name_index_find(file->index, name, &position))
         return &file->benchmarks[position];
     lk_benchmark *added = LK_APPEND(file->benchmarks, file->count);
-    if (added && !(added->name = lk_name_index_add(&file->index, name, file->count - 1)))
+    if (added)
+        added->name = lk_name_index_add(&file->index, name, file->count - 1);
+    if (added && !added->name)
         file->count--;
     return added && added->name ? added : NULL;
 }

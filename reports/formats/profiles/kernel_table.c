@@ -15,7 +15,9 @@ static const uint64_t max_calls = UINT64_C(1) << 40;
 static lk_kernel_row *new_row(lk_kernel_table *table, const char *name)
 {
     lk_kernel_row *row = LK_APPEND(table->rows, table->count);
-    if (row && !(row->name = lk_name_index_add(&table->index, name, table->count - 1)))
+    if (row)
+        row->name = lk_name_index_add(&table->index, name, table->count - 1);
+    if (row && !row->name)
         table->count--;
     return row && row->name ? row : NULL;
 }
