@@ -1,0 +1,65 @@
+# Stand-ins for NVIDIA's libraries. They need none of their headers, and load what computes for them
+# only when it is first called for.
+
+lockstep_library(stand_in SOURCES common/entry.c common/handle.c common/number.c common/settings.c
+                 common/work.c dense/*.c PUBLIC lockstep_core lockstep_cuda_headers
+                 lockstep_mock_driver m ${CMAKE_DL_LIBS})
+target_include_directories(lockstep_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/mocks
+                           ${PROJECT_SOURCE_DIR}/mocks/include)
+target_compile_options(lockstep_stand_in PUBLIC -fcx-limited-range -Wno-missing-field-initializers)
+add_custom_target(lockstep_mock_libraries)
+
+# stand_in(FOLDER FILE PREFIX VERSIONS number... HEADERS name... [UNVERSIONED])
+# Builds libFILE.so.NUMBER for each version, the first as the target lockstep_mock_FOLDER. Each
+# function of the toolkit's HEADERS that FOLDER does not define is exit 3.
+function(stand_in folder file prefix)
+  cmake_parse_arguments(arg "UNVERSIONED" "" "VERSIONS;HEADERS" ${ARGN})
+  set(names "")
+  foreach(header ${arg_HEADERS})
+    find_file(path_of_${header} ${header} HINTS ${CUDAToolkit_INCLUDE_DIRS} NO_CACHE)
+    if(path_of_${header})
+      file(READ ${path_of_${header}} text)
+      string(REGEX MATCHALL "(API|_t|\\*)[ \n]+${prefix}[A-Z][A-Za-z0-9_]* ?\\(" found "${text}")
+      list(TRANSFORM found REPLACE ".*[ \n](${prefix}[A-Za-z0-9_]+) ?\\(" "MISSING(\\1)")
+      list(APPEND names ${found})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES names)
+  list(JOIN names "\n" names)
+  file(CONFIGURE OUTPUT ${folder}/function_names.h CONTENT "${names}\n")
+
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  set(objects lockstep_${folder}_objects)
+  add_library(${objects} OBJECT ${sources} common/missing.c)
+  lockstep_configure(${objects})
+  target_include_directories(${objects} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  target_link_libraries(${objects} PUBLIC lockstep_stand_in)
+
+  set(target lockstep_mock_${folder})
+  foreach(version ${arg_VERSIONS})
+    set(soname lib${file}.so.${version})
+    add_library(${target} SHARED)
+    lockstep_configure(${target})
+    target_link_libraries(${target} PRIVATE ${objects})
+    if(arg_UNVERSIONED)
+      set(soname_in_map "")
+    else()
+      set(soname_in_map ${soname})
+    endif()
+    file(CONFIGURE OUTPUT ${soname}.map CONTENT "${soname_in_map} { global: ${prefix}*; local: *; };\n")
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete,-Bsymbolic,--as-needed,--no-undefined
+                        LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${soname}.map)
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+    if(target STREQUAL lockstep_mock_${folder})
+      set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} SOVERSION ${version})
+    else()
+      set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} SUFFIX .so.${version})
+    endif()
+    lockstep_place(${target} lib/lockstep/mock)
+    add_dependencies(lockstep_mock_libraries ${target})
+    string(APPEND target _older)
+  endforeach()
+endfunction()
+
+stand_in(curand curand curand VERSIONS 10 HEADERS curand.h)
+stand_in(nvml nvidia-ml nvml VERSIONS 1 HEADERS nvml.h UNVERSIONED)
