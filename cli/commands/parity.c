@@ -56,7 +56,6 @@ static lk_status run(lk_invocation *call, lk_error *err)
     lk_case wanted = {call->operands[0], true, precisions[precision + 1],
                       .schedule = schedules[schedule + 1]};
     const lk_solver *solver;
-    LK_TRY(lk_invocation_announce(call, err));
     LK_TRY(lk_solver_of_case(wanted.path, &solver, err));
     lk_simulation sides[2] = {0};
     const lk_status status = compare(solver, &wanted, sides, call->result, err);

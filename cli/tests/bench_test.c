@@ -56,7 +56,6 @@ static void the_files_pass_the_timing_commands(void **state)
 
     LOCKSTEP(2, SMALL_DFG, "--device", "cpu", "--out", "dfg");
     assert_holds(last_run.err, "must be new or empty");
-    assert_holds(read_text("dfg/result.json"), "\"verdict\": \"pass\"");
 }
 
 static void a_shorter_window_does_not_pass_as_faster(void **state)

@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
@@ -21,7 +22,8 @@ lk_status lk_bench_prepare_folder(const char *folder, lk_error *err)
         return lk_fail(err, LK_ERR_ARGUMENT, "cannot write in %s: %s", folder, strerror(errno));
     lk_status status = LK_OK;
     for (const struct dirent *entry; status == LK_OK && (entry = readdir(listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+        if (fnmatch("@(.|..|result?(.previous|.refused).json|junit.xml)", entry->d_name,
+                    FNM_EXTMATCH) != 0)
             status = lk_fail(err, LK_ERR_ARGUMENT,
                              "the output folder must be new or empty, and %s holds %s", folder,
                              entry->d_name);

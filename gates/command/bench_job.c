@@ -11,10 +11,11 @@ static double max_wall_seconds;
 const lk_option bench_options[] = {
     {"--device", "D", OPTION_TEXT, &device_text,
      .help = "auto (default), gpu, mock, or cpu for the host alone"},
-    {"--plan", NULL, OPTION_FLAG, &wants_plan, .help = "print the schedule as JSON; use no device"},
+    {"--plan", NULL, OPTION_QUERY, &wants_plan,
+     .help = "print the schedule as JSON; use no device"},
     {"--max-wall-seconds", "S", OPTION_NUMBER, &max_wall_seconds,
      .help = "fail if the timing takes longer; a GPU needs a limit", .least = 1e-9, .most = 1e9},
-    {"--kernel-table", "FILE", OPTION_TEXT, &kernel_table_path,
+    {"--kernel-table", "FILE", OPTION_OUTPUT, &kernel_table_path,
      .help = "write time and calls per kernel, from one further pass"},
     {0}};
 

@@ -40,7 +40,8 @@ static void choose_scale(double *finite, size_t count, double scale[2])
         scale[0] = fmin(scale[0], finite[i]);
         scale[1] = fmax(scale[1], finite[i]);
     }
-    if (scale[0] >= 0 || scale[1] <= 0)
+    /* Only a field with much of both signs gets a scale about zero. */
+    if (fmin(-scale[0], scale[1]) <= 0.1 * fmax(-scale[0], scale[1]))
         return;
     qsort(finite, count, sizeof *finite, by_size);
     const double most = fabs(finite[(size_t)(SHOWN_SHARE * (double)(count - 1))]);

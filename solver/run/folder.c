@@ -32,12 +32,10 @@ static bool is_listed(const json_t *manifest, const char *name)
 static bool is_leftover(const char *name, const json_t *manifest, bool resume)
 {
     const bool half_written = matches(name, "*.@(npz|csv|vti|vtm|pvd|png|json).+([0-9]).tmp?(.*)");
-    /* Were this run killed, the verdict of the one before would seem to be its own. */
-    const bool verdict = matches(name, "@(result.json|junit.xml)");
     const bool earlier_output =
         is_listed(manifest, name) ||
         matches(name, "@(checkpoint.npz|fields?(_+([0-9]))?(_coarse|_fine).@(npz|vti|vtm|pvd))");
-    return half_written || verdict || (earlier_output && !resume);
+    return half_written || (earlier_output && !resume);
 }
 
 void lk_folder_clear(const lk_run_options *options, int lock)

@@ -18,7 +18,7 @@ static const lk_option options[] = {
      .help = "patches of each batch (default 32,256; on the mock 4)"},
     {"--variants", "LIST", OPTION_TEXT, &variant_list,
      .help = "names, or words of names such as device-resident (default all)"},
-    {"--list", NULL, OPTION_FLAG, &wants_list, .help = "print the chosen variants and stop"},
+    {"--list", NULL, OPTION_QUERY, &wants_list, .help = "print the chosen variants and stop"},
     {"--samples", "N", OPTION_INTEGER, &samples,
      .help = "timed updates of each variant (default 10; on the mock 3)", .least = 1, .most = 1e5},
     {"--accuracy", "A", OPTION_NUMBER, &accuracy,
@@ -161,4 +161,5 @@ const lk_command lk_command_bench_euler = {
     .example = "lockstep bench euler --patches 64,512 --variants host-inline,device-resident",
     .options = options,
     .shared_options = bench_options,
+    .runs_on_ranks = true,
     .run = run};
