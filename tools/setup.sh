@@ -62,12 +62,14 @@ require_build_packages() {
         module:cmocka:libcmocka-dev module:jansson:libjansson-dev module:zlib:zlib1g-dev \
         module:libzip:libzip-dev module:libpng:libpng-dev module:libzstd:libzstd-dev \
         module:liblz4:liblz4-dev module:libelf:libelf-dev module:libdw:libdw-dev \
-        header:csv.h:libcsv-dev
+        module:expat:libexpat1-dev module:liblzma:liblzma-dev module:libdeflate:libdeflate-dev \
+        header:csv.h:libcsv-dev header:kissfft/kiss_fft.h:libkissfft-dev
 }
 
 require_test_packages() {
     require "$1/packages.log" command:git:git command:xmllint:libxml2-utils command:mandoc:mandoc \
-        command:python3:python3
+        command:python3:python3 module:hdf5:libhdf5-dev module:openblas:libopenblas-dev \
+        module:lapacke:liblapacke-dev
 }
 
 is_cuda_13() { [[ $("$1" --version 2>/dev/null) == *"release 13."* ]]; }

@@ -8,7 +8,8 @@ static bool update, quiet;
 static int64_t clean_calls;
 
 static const lk_option options[] = {
-    {"--trace", "FILE", OPTION_TEXT, &trace, .help = "store the trace; gzipped if it ends in .gz"},
+    {"--trace", "FILE", OPTION_OUTPUT, &trace,
+     .help = "store the trace; gzipped if it ends in .gz"},
     {"--expect", "FILE", OPTION_TEXT, &expect, .help = "fail if the trace differs from this one"},
     {"--update", NULL, OPTION_FLAG, &update,
      .help = "replace the --expect file, if the run passes otherwise"},
@@ -69,8 +70,8 @@ const lk_command lk_command_mock = {
     .most_operands = SIZE_MAX,
     .summary = "Run any CUDA program on the mock driver, with no GPU, and judge the run",
     .details =
-        "Kernels run from their PTX, so results are real. Link a Runtime API program with\n"
-        "-cudart shared; -lineinfo adds source lines to findings. The program's output passes\n"
+        "Kernels run from their PTX, so results are real. Build the program as usual; -lineinfo\n"
+        "and -g add the lines of kernels and of host code to findings. Its output passes\n"
         "through, and the verdict goes to standard error.\n\n"
         "KIND is leak, handle-leak, double-free, use-after-free, out-of-bounds, uninitialized,\n"
         "stream-race, host-race, shared-race, global-race, ignored-error or contract.\n"

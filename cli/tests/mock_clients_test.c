@@ -15,14 +15,14 @@ static void relocatable_device_code_runs(void **state)
     LOCKSTEP(0, "mock", installed("tests/client_relocatable"));
 }
 
-static void a_static_runtime_is_refused_with_the_remedy(void **state)
+static void a_static_runtime_runs_unless_it_is_stripped(void **state)
 {
     (void)state;
-    LOCKSTEP(3, "mock", installed("tests/client_static"));
-    assert_holds(last_run.err, "linked in statically");
-    assert_holds(last_run.err, "-cudart shared");
-    LOCKSTEP(3, "mock", "sh", "-c", "\"$0\"; true", installed("tests/client_static"));
-    assert_holds(last_run.err, "-cudart shared");
+    LOCKSTEP(0, "mock", installed("tests/client_static"));
+    RUN(0, "strip", "-o", "stripped", installed("tests/client_static"));
+    LOCKSTEP(3, "mock", "sh", "-c", "./stripped; true");
+    assert_holds(last_run.err, "./stripped holds");
+    assert_holds(last_run.err, "NVCC_APPEND_FLAGS='-cudart shared'");
 }
 
 static void a_kernel_without_ptx_is_refused_with_the_remedy(void **state)
@@ -36,10 +36,10 @@ static void an_older_runtime_is_refused_with_the_remedy(void **state)
 {
     (void)state;
     RUN(0, "sh", "-c",
-        "LC_ALL=C sed s/libcudart.so.13/libcudart.so.12/g \"$0\" >old && chmod +x old",
+        "LC_ALL=C sed s/libcudart.so.13/libcudart.so.11/g \"$0\" >old && chmod +x old",
         installed("tests/client_c"));
     LOCKSTEP(3, "mock", "./old");
-    assert_holds(last_run.err, "needs libcudart.so.12");
+    assert_holds(last_run.err, "libcudart.so.11");
 }
 
 int main(void)
@@ -47,7 +47,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thrust_and_cub_give_right_results_and_no_finding),
         cmocka_unit_test(relocatable_device_code_runs),
-        cmocka_unit_test(a_static_runtime_is_refused_with_the_remedy),
+        cmocka_unit_test(a_static_runtime_runs_unless_it_is_stripped),
         cmocka_unit_test(a_kernel_without_ptx_is_refused_with_the_remedy),
         cmocka_unit_test(an_older_runtime_is_refused_with_the_remedy),
     };

@@ -19,6 +19,8 @@ void lk_repeat_command(lk_text *command, const lk_mock_program *program,
     for (unsigned kind = 0; kind < LK_FINDING_KINDS; kind++)
         if (options->allow >> kind & 1U)
             add_value(command, "--allow", lk_finding_kind_name((lk_finding_kind)kind));
+    if (options->allow_crash)
+        add_value(command, "--allow", "crash");
     if (options->suppressions)
         add_value(command, "--suppressions", options->suppressions);
     if (options->instruction_budget)
@@ -30,6 +32,8 @@ void lk_repeat_command(lk_text *command, const lk_mock_program *program,
                        options->compute_capability % 10);
     if (options->devices)
         lk_text_printf(command, " --devices %u", options->devices);
+    if (options->multiprocessors)
+        lk_text_printf(command, " --multiprocessors %u", options->multiprocessors);
     if (clean_calls)
         lk_text_printf(command, " --clean-calls %" PRIu64, clean_calls);
     if (timeout_seconds > 0)

@@ -5,14 +5,20 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <internal/convert.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <lockstep/text.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MOST_MULTIPROCESSORS = 1024 };
 
 /* clang-format off */
 #define NUMERIC_OPTIONS(X) \
     X(record) X(points) X(no_exec) X(strict) X(quiet) X(fold) X(allow) X(instruction_budget) \
-    X(device_memory) X(compute_capability) X(threads) X(devices)
+    X(device_memory) X(compute_capability) X(threads) X(devices) X(multiprocessors) X(allow_crash)
 /* clang-format on */
 
 lk_status lk_mock_options_check(const lk_mock_options *options, lk_error *err)
@@ -24,6 +30,9 @@ lk_status lk_mock_options_check(const lk_mock_options *options, lk_error *err)
     if (options->devices > LK_MAX_DEVICES)
         return lk_fail(err, LK_ERR_ARGUMENT, "the mock presents at most %d devices, not %u",
                        LK_MAX_DEVICES, options->devices);
+    if (options->multiprocessors > MOST_MULTIPROCESSORS)
+        return lk_fail(err, LK_ERR_ARGUMENT, "a device has at most %d multiprocessors, not %u",
+                       MOST_MULTIPROCESSORS, options->multiprocessors);
     if (options->device_memory > UINT64_C(1) << 40)
         return lk_fail(err, LK_ERR_ARGUMENT,
                        "the mock presents at most 1 TiB of device memory, not %" PRIu64 " bytes",
@@ -104,8 +113,52 @@ static bool set_option(lk_mock_options *options, const char *word, size_t length
     return false;
 }
 
+static FILE *open_about(long process, const char *topic)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%ld/%s", process, topic);
+    return fopen(path, "re");
+}
+
+/* A program may clear its own environment, and one that is linked statically may clear its
+ * child's. The settings are then those that this process, or its nearest ancestor, began with. */
+static void recover_settings(void)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    for (long process = getpid(); process > 0 && !getenv(LK_MOCK_ENV_REPORT);) {
+        FILE *file = open_about(process, "environ");
+        while (file && getdelim(&line, &capacity, '\0', file) > 0) {
+            char *value = line;
+            if (lk_starts_with(line, "LOCKSTEP_MOCK_") && strsep(&value, "=") && value)
+                (void)setenv(line, value, 0);
+        }
+        if (file)
+            (void)fclose(file);
+        file = open_about(process, "status");
+        process = 0;
+        while (file && !process && getline(&line, &capacity, file) > 0)
+            process = lk_starts_with(line, "PPid:") ? strtol(line + 5, NULL, 10) : 0;
+        if (file)
+            (void)fclose(file);
+    }
+    free(line);
+}
+
+void lk_mock_tell_launcher(const char *what, const char *why)
+{
+    const char *path = getenv(LK_MOCK_ENV_TROUBLE);
+    const int file = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    /* Where even that takes space, the file's absence tells as much. */
+    if (path && dprintf(file, "%.400s: %.400s", what, why) < 0)
+        (void)unlink(path);
+    if (file >= 0)
+        close(file);
+}
+
 lk_status lk_mock_options_from_environment(lk_mock_options *out, lk_error *err)
 {
+    recover_settings();
     *out = (lk_mock_options){.fail = getenv(LK_MOCK_ENV_FAIL),
                              .suppressions = getenv(LK_MOCK_ENV_SUPPRESSIONS)};
     const char *words = getenv(LK_MOCK_ENV_OPTIONS);

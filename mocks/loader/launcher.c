@@ -1,56 +1,49 @@
 #include "launcher.h"
 
+#include "control/options.h"
+
+#include <internal/convert.h>
 #include <lockstep/scratch.h>
 
 #include <stdlib.h>
 #include <string.h>
 
-#define MOCK_RUNTIME "libcudart.so.13"
+#define ANOTHER_TMPDIR "; make room there, or set TMPDIR to another folder"
 
-/* Writes `name` with `first` put before what the variable holds now. */
-static void prepend(lk_text *entry, const char *name, const char *first, char separator)
+static const char *trouble_path(const lk_launcher *launcher)
 {
-    const char *old = getenv(name);
-    lk_text_printf(entry, "%s=%s", name, first);
-    if (old && *old)
-        lk_text_printf(entry, "%c%s", separator, old);
+    return launcher->trouble.data + sizeof LK_MOCK_ENV_TROUBLE;
 }
 
-/* Any word may be the real program, behind a wrapper such as mpirun, env or timeout. */
-static bool needs_preload(const lk_mock_program *program)
+/* The file gets its space now, so that the mock can write to it when the disk is full. */
+static lk_status prepare_scratch(lk_launcher *launcher, lk_error *err)
 {
-    for (const char *const *word = program->argv; *word; word++) {
-        const lk_linkage linkage = lk_linkage_of(*word);
-        if (linkage.has_rpath && linkage.runtime[0])
-            return true;
-    }
-    return program->preload;
-}
-
-static lk_status lead_to_mock(lk_launcher *launcher, const char *folder, lk_error *err)
-{
-    const bool preload = needs_preload(launcher->program);
-    if (strpbrk(folder, preload ? ":; " : ":;"))
-        return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "the loader cannot be led to %s, whose name holds a separator; move "
-                       "Lockstep to a plainer path",
-                       folder);
-    prepend(&launcher->changes[0], "LD_LIBRARY_PATH", folder, ':');
-    /* PyCUDA builds cubins, which hold their PTX only along with line information. It drops
-     * its default flags where a module has options of its own, so nvcc is told as well. */
-    prepend(&launcher->changes[1], "PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", ' ');
-    prepend(&launcher->changes[2], "NVCC_APPEND_FLAGS", "-lineinfo", ' ');
-    if (preload) {
-        lk_path runtime;
-        LK_TRY(lk_path_format(&runtime, err, "%s/" MOCK_RUNTIME, folder));
-        prepend(&launcher->changes[3], "LD_PRELOAD", runtime.text, ':');
-        /* A program built with AddressSanitizer would refuse to start behind another library. */
-        prepend(&launcher->changes[4], "ASAN_OPTIONS", "verify_asan_link_order=0", ':');
-    }
-    for (size_t i = 0; i < LK_CHANGED_VARIABLES; i++)
-        if (launcher->changes[i].failed)
-            return lk_fail(err, LK_ERR_MEMORY, "no memory for the program's environment");
+    static const char blank[LK_MOCK_TROUBLE_BYTES];
+    lk_error why;
+    if (lk_scratch_create(&launcher->scratch, &why) != LK_OK)
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s", why.message);
+    lk_text_printf(&launcher->trouble, LK_MOCK_ENV_TROUBLE "=%s/trouble", launcher->scratch.text);
+    if (launcher->trouble.failed)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for the program's environment");
+    if (lk_file_write(trouble_path(launcher), blank, sizeof blank, &why) != LK_OK)
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s" ANOTHER_TMPDIR, why.message);
     return LK_OK;
+}
+
+static lk_status check_trouble(const lk_launcher *launcher, lk_error *err)
+{
+    char told[LK_MOCK_TROUBLE_BYTES] = "";
+    FILE *file = fopen(trouble_path(launcher), "re");
+    if (!file)
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "the mock could not keep its report in %s" ANOTHER_TMPDIR,
+                       launcher->scratch.text);
+    told[fread(told, 1, sizeof told - 1, file)] = '\0';
+    (void)fclose(file);
+    if (!*told)
+        return LK_OK;
+    return lk_fail(err, LK_ERR_UNAVAILABLE, "the mock had to end the program: %s%s", told,
+                   strstr(told, launcher->scratch.text) ? ANOTHER_TMPDIR : "");
 }
 
 lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err)
@@ -59,24 +52,15 @@ lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program
     if (!program->argv || !program->argv[0])
         return lk_fail(err, LK_ERR_ARGUMENT, "no program to run");
     LK_TRY(lk_mock_options_check(&program->mock, err));
-    launcher->linkage = lk_linkage_of(program->argv[0]);
-    const char *runtime = launcher->linkage.runtime;
-    if (runtime[0] && strcmp(runtime, MOCK_RUNTIME) != 0)
-        return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "%s needs %s, and the mock has only " MOCK_RUNTIME
-                       "; build it with CUDA 13 and -cudart shared",
-                       program->argv[0], runtime);
-    lk_path folder;
-    LK_TRY(lk_path_installed(&folder, "lib/lockstep/mock", err));
-    LK_TRY(lead_to_mock(launcher, folder.text, err));
+    LK_TRY(lk_loader_environment_create(&launcher->changes, program->preload, err));
     lk_process_defer_interrupts();
-    return lk_scratch_create(&launcher->scratch, err);
+    return prepare_scratch(launcher, err);
 }
 
 void lk_launcher_close(lk_launcher *launcher)
 {
-    for (size_t i = 0; i < LK_CHANGED_VARIABLES; i++)
-        lk_text_free(&launcher->changes[i]);
+    lk_loader_environment_free(&launcher->changes);
+    lk_text_free(&launcher->trouble);
     lk_mock_env_free(&launcher->settings);
     lk_scratch_remove(&launcher->scratch);
     lk_process_deliver_interrupts();
@@ -93,7 +77,9 @@ lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_o
 {
     lk_path folder;
     LK_TRY(lk_launcher_folder(launcher, run, &folder, err));
-    LK_TRY(lk_folder_create(folder.text, err));
+    lk_error why;
+    if (lk_folder_create(folder.text, &why) != LK_OK)
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s" ANOTHER_TMPDIR, why.message);
 
     /* Judging a failure takes the number of calls of each name, which the points give. */
     lk_mock_options settings = *options;
@@ -108,9 +94,10 @@ lk_status lk_launcher_prepare(lk_launcher *launcher, size_t run, const lk_mock_o
     size_t count = 0;
     for (size_t i = 0; i < LK_MOCK_ENV_COUNT; i++)
         launcher->environment[count++] = launcher->settings.entries[i];
-    for (size_t i = 0; i < LK_CHANGED_VARIABLES; i++)
-        if (launcher->changes[i].data)
-            launcher->environment[count++] = launcher->changes[i].data;
+    for (size_t i = 0; i < LK_VARIABLES; i++)
+        if (launcher->changes.entries[i].data)
+            launcher->environment[count++] = launcher->changes.entries[i].data;
+    launcher->environment[count++] = launcher->trouble.data;
     launcher->environment[count] = NULL;
     *process = (lk_process){.argv = launcher->program->argv,
                             .environment = launcher->environment,
@@ -128,24 +115,35 @@ lk_status lk_launcher_report(const lk_launcher *launcher, size_t run, lk_mock_ou
     return lk_mock_outcome_read(folder.text, report, err);
 }
 
+static lk_status refuse_unreached(const char *name, const lk_process_outcome *ended, lk_error *err)
+{
+    static const char complaint[] = "error while loading shared libraries: ";
+    const char *library = ended->out ? strstr(ended->out, complaint) : NULL;
+    if (library) {
+        library += strlen(complaint);
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "%s could not start, as %.*s could not be loaded; %s", name,
+                       (int)strcspn(library, ":\n"), library,
+                       lk_starts_with(library, "libcudart.")
+                           ? "the mock has the runtimes of CUDA 12 and 13, so build it with one"
+                           : "install that library, or add its folder to LD_LIBRARY_PATH");
+    }
+    return lk_fail(err, LK_ERR_UNAVAILABLE,
+                   "%s %s and never reached the mock, so nothing was checked; %s", name,
+                   ended->ending,
+                   ended->exit_code ? "mend what made it fail before its first CUDA call"
+                                    : "run a test that calls CUDA, on this machine and outside "
+                                      "any container of its own");
+}
+
 lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process_outcome *ended,
                                    const lk_mock_outcome *report, lk_error *err)
 {
     const lk_mock_record *record = &report->record;
     const char *name = launcher->program->argv[0];
-    const bool static_runtime = launcher->linkage.has_kernels && !launcher->linkage.runtime[0];
-    const bool real_runtime =
-        record->unsupported_count && strstr(record->unsupported[0], "-cudart");
-    if (static_runtime && (report->processes == 0 || real_runtime))
-        return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "%s has NVIDIA's runtime linked in statically, which cannot run on the "
-                       "mock; link it with -cudart shared (in CMake: CUDA_RUNTIME_LIBRARY Shared)",
-                       name);
+    LK_TRY(check_trouble(launcher, err));
     if (record->unsupported_count)
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s%s", record->unsupported[0],
-                       real_runtime && !launcher->linkage.has_kernels
-                           ? "; if its RPATH leads to that runtime, add --preload"
-                           : "");
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "%s", record->unsupported[0]);
     /* A program that crashed has failed, whatever it left behind. */
     const size_t left = (ended->end == LK_PROCESS_EXITED ? ended->orphans : 0) + report->running;
     if (left && ended->end != LK_PROCESS_TIMED_OUT)
@@ -153,12 +151,5 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
                        "%s %s and left %zu of its children running, so those were killed "
                        "unchecked; have it wait for them",
                        name, ended->ending, left);
-    if (report->processes == 0)
-        return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "%s %s and never reached the mock, so nothing was checked; it must call "
-                       "CUDA through libcuda.so.1 or, linked with -cudart shared, " MOCK_RUNTIME
-                       ", and pass LD_LIBRARY_PATH and LOCKSTEP_MOCK_* on to its children; if it "
-                       "has an RPATH, add --preload",
-                       name, ended->ending);
-    return LK_OK;
+    return report->processes ? LK_OK : refuse_unreached(name, ended, err);
 }

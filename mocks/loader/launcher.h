@@ -1,25 +1,23 @@
 /* Starting a program on the mock, any number of times, each run with a report folder of its own. */
 #pragma once
 
-#include "linkage.h"
+#include "environment.h"
 
 #include <lockstep/file.h>
 #include <lockstep/mock_child.h>
 #include <lockstep/process.h>
 #include <lockstep/text.h>
 
-enum { LK_CHANGED_VARIABLES = 5 };
-
 typedef struct {
     const lk_mock_program *program;
-    lk_linkage linkage;
     lk_path scratch;
-    lk_text changes[LK_CHANGED_VARIABLES]; /* "LD_LIBRARY_PATH=..." and so on; some empty */
+    lk_text trouble; /* LK_MOCK_ENV_TROUBLE, as "NAME=value" */
+    lk_loader_environment changes;
     lk_mock_env settings;
-    const char *environment[LK_CHANGED_VARIABLES + LK_MOCK_ENV_COUNT + 1];
+    const char *environment[LK_VARIABLES + LK_MOCK_ENV_COUNT + 2];
 } lk_launcher;
 
-/* Refuses bad options, and a program that is known not to work. Close it even after a failure.
+/* Refuses bad options. Close it even after a failure.
  * An interrupt takes effect only once it is closed, and its folder gone. */
 lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err);
 void lk_launcher_close(lk_launcher *launcher);

@@ -1,7 +1,5 @@
 #include "places.h"
 
-#include "linkage.h"
-
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <internal/convert.h>
@@ -52,8 +50,7 @@ static void explain_in(lk_text *lines, const char *message, const char *program)
     Dwfl *files = at ? dwfl_begin(&callbacks) : NULL;
     if (!files)
         return;
-    const lk_linkage linkage = lk_linkage_of(program);
-    Dwfl_Module *module = dwfl_report_elf(files, program, linkage.path.text, -1, 0, false);
+    Dwfl_Module *module = dwfl_report_elf(files, program, program, -1, 0, false);
     Dwarf_Addr base = 0;
     dwfl_report_end(files, NULL, NULL);
     dwfl_module_info(module, NULL, &base, NULL, NULL, NULL, NULL, NULL);

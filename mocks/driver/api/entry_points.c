@@ -3,6 +3,7 @@
 #include "driver/api/enter.h"
 
 #include <dlfcn.h>
+#include <internal/convert.h>
 
 CUresult cuDriverGetVersion(int *version)
 {
@@ -34,25 +35,45 @@ CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuui
     return CUDA_SUCCESS;
 }
 
-/* NVIDIA's compiler libraries ask for a table too, but do their work without it. */
-static bool is_a_compiler(const void *code)
+static const char *file_holding(const void *code)
 {
     Dl_info caller;
-    if (!dladdr(code, &caller) || !caller.dli_fname)
-        return false;
-    const char *file = basename(caller.dli_fname);
-    return strstr(file, "libnvrtc.") == file || strstr(file, "libnvJitLink.") == file;
+    return dladdr(code, &caller) && caller.dli_fname ? caller.dli_fname : "the program";
 }
 
+static bool is_one_of(const char *file, const char *const *starts)
+{
+    while (*starts && !lk_starts_with(basename(file), *starts))
+        starts++;
+    return *starts;
+}
+
+/* The tables are private to NVIDIA, so whoever asks for one is NVIDIA's own code. */
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
+    static const char *const compilers[] = {"libnvrtc", "libnvJitLink", "libnvvm", NULL};
+    static const char *const libraries[] = {"libcublas",   "libcufft",  "libcurand", "libcusolver",
+                                            "libcusparse", "libcudnn",  "libcudss",  "libcutensor",
+                                            "libcupti",    "libcufile", "libnccl",   "libnpp",
+                                            "libnv",       NULL};
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
     LK_VALID(table && id);
     *table = NULL;
-    LK_REQUIRE(!is_a_compiler(__builtin_return_address(0)), CUDA_ERROR_NOT_SUPPORTED);
-    lk_cannot_judge(
-        "the program holds NVIDIA's own CUDA runtime, or a library such as cuBLAS, which "
-        "needs the driver's private tables; link it with -cudart shared and without such "
-        "libraries");
+    const char *file = file_holding(__builtin_return_address(0));
+    LK_REQUIRE(!is_one_of(file, compilers), CUDA_ERROR_NOT_SUPPORTED); /* they work without */
+    if (lk_starts_with(basename(file), "libcudart"))
+        lk_cannot_judge("%s is NVIDIA's own runtime, and the mock stands in for those of CUDA 12 "
+                        "and 13 only; build the program with one of them",
+                        file);
+    else if (is_one_of(file, libraries))
+        lk_cannot_judge("%s needs the driver's private tables, and the mock has no stand-in for "
+                        "it; run the tests that use it on a GPU",
+                        file);
+    else
+        lk_cannot_judge(
+            "%s holds a library of NVIDIA's, linked in statically, which the mock cannot replace; "
+            "if that is the CUDA runtime, do not strip the file, or build it again with "
+            "NVCC_APPEND_FLAGS='-cudart shared'; link any other, such as cuBLAS, dynamically",
+            file);
     return lk_refuse(CUDA_ERROR_NOT_SUPPORTED);
 }

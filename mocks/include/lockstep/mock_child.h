@@ -16,8 +16,8 @@ typedef struct {
     const char *const *argv; /* ends with NULL; argv[0] is looked up in PATH */
     lk_mock_options mock;    /* `record` and `points` are set as needed */
     double timeout_seconds;  /* 0: no limit, or in a sweep one derived from the clean run */
-    /* Preloads the mock, for a program whose RPATH leads to NVIDIA's libraries. This is done
-     * unasked when a word of `argv` is such a program. */
+    /* Loads the mock's runtime into every process as it starts, for code that looks up its
+     * functions without naming the library. */
     bool preload;
 } lk_mock_program;
 

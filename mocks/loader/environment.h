@@ -1,0 +1,16 @@
+/* The changes to its environment that lead a process to the mock. */
+#pragma once
+
+#include "variables.h"
+
+#include <lockstep/text.h>
+
+typedef struct {
+    lk_text entries[LK_VARIABLES]; /* "NAME=value", or empty for no change */
+    int folder; /* 0, or a descriptor that they name Lockstep's folder by; it survives an exec */
+} lk_loader_environment;
+
+/* With `preload`, every process loads the mock's runtime as it starts. Release the changes even
+ * after a failure, but only once the processes have ended. */
+lk_status lk_loader_environment_create(lk_loader_environment *changes, bool preload, lk_error *err);
+void lk_loader_environment_free(lk_loader_environment *changes);
