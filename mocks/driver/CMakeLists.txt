@@ -9,7 +9,7 @@ add_custom_command(
           -P ${CMAKE_CURRENT_SOURCE_DIR}/Generate.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.c state/*.c work/*.c order/*.c)
-add_library(lockstep_mock_driver SHARED ${sources} ${generated})
+add_library(lockstep_mock_driver SHARED ${sources} ${generated} ../frameworks/accepted.c)
 lockstep_configure(lockstep_mock_driver)
 target_compile_definitions(lockstep_mock_driver PRIVATE __CUDA_API_VERSION_INTERNAL)
 target_include_directories(lockstep_mock_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

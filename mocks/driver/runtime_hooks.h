@@ -109,16 +109,19 @@ void lockstep_mock_end_pool(uint64_t address);
 void lockstep_mock_begin_block(uint64_t address, uint64_t size, const char *name);
 void lockstep_mock_end_block(uint64_t address);
 
-/* Accepts the findings whose message holds `pattern`, as a line of a suppression file does. */
-void lockstep_mock_accept(lk_finding_kind kind, const char *pattern);
-
 /* What a framework still holds at exit is no leak: the buffer that holds this address, or this
  * stream, event or other handle. */
 void lockstep_mock_keep(uint64_t address_or_handle);
 
+/* The size of the living buffer that starts at `address`, or 0. */
+uint64_t lockstep_mock_buffer_size(uint64_t address);
+
 /* `describe` writes where an interpreter is on this thread, as "in step at solver.py:12", with
  * LK_FRAME_SEPARATOR between frames, or "". It is called under the lock, perhaps from a signal
- * handler, for each finding and each object that is made. It must stay loaded. */
-void lockstep_mock_describe_frames(void (*describe)(char *text, size_t size));
+ * handler, for each finding and each object that is made. It returns whether a framework's pool or
+ * collector answers for what is made there, which then is a leak only if the run is strict.
+ * `cross` is called without the lock, before and after each call. Both must stay loaded. */
+void lockstep_mock_describe_frames(bool (*describe)(char *text, size_t size),
+                                   void (*cross)(bool entering));
 
 LK_END_API

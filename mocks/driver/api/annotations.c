@@ -101,13 +101,6 @@ void lockstep_mock_end_block(uint64_t address)
     end(address, lk_blocks_end);
 }
 
-void lockstep_mock_accept(lk_finding_kind kind, const char *pattern)
-{
-    LK_LOCKED;
-    LK_PUSH(lk_driver.report.built_in,
-            (lk_suppression){kind, lk_duplicate(pattern, strlen(pattern) + 1)});
-}
-
 void lockstep_mock_keep(uint64_t address_or_handle)
 {
     LK_LOCKED;
@@ -118,8 +111,17 @@ void lockstep_mock_keep(uint64_t address_or_handle)
         lk_object_owe(object, false);
 }
 
-void lockstep_mock_describe_frames(void (*describe)(char *text, size_t size))
+uint64_t lockstep_mock_buffer_size(uint64_t address)
 {
     LK_LOCKED;
+    const lk_buffer *buffer = lk_buffer_live_at(address);
+    return buffer && buffer->region.address == address ? buffer->region.size : 0;
+}
+
+void lockstep_mock_describe_frames(bool (*describe)(char *text, size_t size),
+                                   void (*cross)(bool entering))
+{
+    LK_LOCKED;
+    lk_driver.calls.cross = cross;
     lk_driver.calls.describe_frames = describe;
 }

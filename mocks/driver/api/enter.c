@@ -99,8 +99,15 @@ static CUresult count_fallible_call(void)
                                                     : CUDA_ERROR_UNKNOWN);
 }
 
+static void cross(bool entering)
+{
+    if (lk_call.depth == 0 && lk_driver.calls.cross)
+        lk_driver.calls.cross(entering);
+}
+
 int lockstep_mock_enter(const char *call, lk_call_class type)
 {
+    cross(true);
     lk_lock();
     lk_call.result = CUDA_SUCCESS;
     if (lk_call.depth > 1)
@@ -168,6 +175,7 @@ int lockstep_mock_leave_status(int result, const char *name, const char *why)
         lk_queue_settle();
     }
     lk_unlock();
+    cross(false);
     return result;
 }
 

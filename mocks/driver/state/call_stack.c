@@ -32,7 +32,7 @@ lk_call_stack lk_call_stack_here(void)
         stack.frames[i] = frames[first + i];
     char words[1024] = "";
     if (lk_driver.calls.describe_frames)
-        lk_driver.calls.describe_frames(words, sizeof words);
+        stack.collected = lk_driver.calls.describe_frames(words, sizeof words);
     if (words[0]) {
         stack.interpreted = lk_intern(words);
         stack.hash ^= (uintptr_t)stack.interpreted;

@@ -80,7 +80,8 @@ typedef struct {
         lk_numbered_call last_failed[LK_CALL_CLASSES];
         uint64_t errors_seen; /* how often the program has asked for an error's name or text */
         const char *(*name_runtime_error)(int);
-        void (*describe_frames)(char *text, size_t size);
+        bool (*describe_frames)(char *text, size_t size);
+        void (*_Atomic cross)(bool entering);
         void (*runtime_check)(void), (*runtime_forget)(void);
     } calls;
     struct {
@@ -90,7 +91,7 @@ typedef struct {
         lk_counters own_counts;
         lk_journal entries, trace;
         lk_ledger ledger;
-        lk_suppressions suppressions, built_in;
+        lk_suppressions suppressions;
         char rank[32]; /* "rank 3: " under MPI, else "" */
     } report;
     struct {

@@ -69,10 +69,11 @@ void lk_object_entrust(lk_object *object)
 {
     if (!object->number)
         lk_object_number(object);
-    lk_object_owe(object, lk_driver.settings.strict || !may_be_kept(object->kind));
     object->call = lk_call.name;
     object->nth = lk_call.nth;
     object->stack = lk_call_stack_here();
+    lk_object_owe(object, lk_driver.settings.strict ||
+                              !(may_be_kept(object->kind) || object->stack.collected));
 }
 
 void lk_object_hand_over(lk_object *object)

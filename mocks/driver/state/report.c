@@ -1,6 +1,7 @@
 #include "driver/state/report.h"
 
 #include "driver/state/call.h"
+#include "frameworks/accepted.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -12,6 +13,7 @@ enum { MESSAGE_BYTES = 4096 };
 static _Noreturn void give_up(const char *what, const char *why)
 {
     dprintf(STDERR_FILENO, "lockstep: %s: %s\n", what, why);
+    lk_mock_tell_launcher(what, why);
     _exit(3);
 }
 
@@ -179,7 +181,7 @@ static bool is_allowed(lk_finding_kind kind, const char *message)
 {
     return lk_driver.settings.allow & 1U << kind ||
            lk_suppressions_accept(&lk_driver.report.suppressions, kind, message) ||
-           lk_suppressions_accept(&lk_driver.report.built_in, kind, message);
+           lk_framework_accepts(kind, message);
 }
 
 /* With NULL, that of the work or the call at hand. */
