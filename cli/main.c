@@ -1,15 +1,16 @@
 /* Finds the command, reads its arguments, runs it and writes its result. */
 #include "manual.h"
-#include "options.h"
+#include "outputs.h"
 
 #include <internal/solver.h>
 #include <lockstep/device_choice.h>
 #include <lockstep/file.h>
 #include <lockstep/text.h>
 
-#include <jansson.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LK_COMMAND(name) extern const lk_command name;
 #include "command_list.h"
@@ -60,26 +61,29 @@ static void print_commands(FILE *stream)
           stream);
 }
 
-static int without_command(int argc, char **argv)
+/* Answers --version, --man and --help; false for anything else. */
+static bool answer_without_command(int argc, char **argv)
 {
     const char *last = argv[argc - 1];
-    if (argc == 2 && strcmp(last, "--version") == 0) {
+    if (argc == 2 && strcmp(last, "--version") == 0)
         puts("lockstep " LOCKSTEP_VERSION);
-        return 0;
-    }
-    if (argc == 2 && strcmp(last, "--man") == 0) {
+    else if (argc == 2 && strcmp(last, "--man") == 0)
         lk_manual_print(commands, common_options);
-        return 0;
-    }
-    if (argc > 1 &&
-        (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0 || strcmp(argv[1], "help") == 0)) {
+    else if (argc > 1 && (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0 ||
+                          strcmp(argv[1], "help") == 0))
         print_commands(stdout);
+    else
+        return false;
+    return true;
+}
+
+static int end_of_printing(void)
+{
+    lk_error err;
+    if (lk_stdout_flush(&err) == LK_OK)
         return 0;
-    }
-    if (argc > 1)
-        fprintf(stderr, "lockstep: unknown or incomplete command '%s'\n\n", argv[1]);
-    print_commands(stderr);
-    return 2;
+    fprintf(stderr, "lockstep: %s\n", err.message);
+    return lk_status_exit_code(err.status);
 }
 
 static void print_help(const lk_command *command, const lk_option *const tables[OPTION_TABLES])
@@ -100,30 +104,6 @@ static lk_status check_operands(const lk_command *command, const lk_invocation *
         return lk_fail(err, LK_ERR_ARGUMENT, "unexpected argument '%s'",
                        call->operands[command->most_operands]);
     return LK_OK;
-}
-
-/* A place that cannot be written does not keep the result from the others. */
-static bool write_result(const char *command, const lk_invocation *call, const char *already_said)
-{
-    const struct {
-        const char *path;
-        lk_status (*write)(lk_result *, const char *, lk_error *);
-    } places[] = {{call->out, lk_result_write_folder},
-                  {json_path, lk_result_write_json},
-                  {junit_path, lk_result_write_junit}};
-    if (json_path || call->out)
-        lk_record_origin(call->result);
-    bool written = true;
-    for (size_t i = 0; i < LK_COUNT(places); i++) {
-        lk_error err;
-        if (!places[i].path || places[i].write(call->result, places[i].path, &err) == LK_OK)
-            continue;
-        written = false;
-        fflush(stdout);
-        if (strcmp(err.message, already_said) != 0)
-            fprintf(stderr, "lockstep %s: %s\n", command, err.message);
-    }
-    return written;
 }
 
 static bool names_a_result(const lk_command *command, char *const *arg)
@@ -151,6 +131,62 @@ static void record_command_line(const lk_command *command, lk_result *result, ch
     lk_text_free(&line);
 }
 
+static bool is_later_rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < LK_COUNT(names); i++) {
+        const char *rank = getenv(names[i]);
+        if (rank)
+            return strcmp(rank, "0") != 0;
+    }
+    return false;
+}
+
+/* It stands for a misspelt command, whose outputs must lose their older pass like any other's. */
+static const lk_command unknown_command = {.name = "lockstep"};
+
+static void complain(const lk_command *command, const lk_error *err, bool understood)
+{
+    fflush(stdout);
+    if (command == &unknown_command) {
+        fprintf(stderr, "lockstep: %s\n\n", err->message);
+        print_commands(stderr);
+        return;
+    }
+    fprintf(stderr, "lockstep %s: %s\n", command->name, err->message);
+    if (!understood)
+        fprintf(stderr, "see 'lockstep %s --help'\n", command->name);
+}
+
+/* `err` comes with the fault of the command line, if it has one. */
+static int run_claimed(const lk_command *command, lk_invocation *call, lk_error *err)
+{
+    const bool understood = err->status == LK_OK;
+    static lk_outputs outputs;
+    if (!call->no_verdict && !(command->runs_on_ranks && is_later_rank()))
+        outputs = (lk_outputs){.folder = call->out, .json = json_path, .junit = junit_path};
+    (void)lk_outputs_claim(&outputs, command, call, understood, understood ? err : NULL);
+    const bool started = err->status == LK_OK;
+    if (started)
+        err->status = command->run(call, err);
+    if (err->status == LK_OK)
+        err->status = lk_check_chosen_mock(err);
+    if (err->status == LK_OK)
+        err->status = lk_stdout_flush(err);
+    if (err->status != LK_OK) {
+        complain(command, err, understood);
+        lk_result_error(call->result, err);
+    }
+    if (!started || (call->guards_out && lk_status_exit_code(err->status) > 1))
+        lk_outputs_keep_previous(&outputs);
+    if (outputs.folder || outputs.json)
+        lk_record_origin(call->result);
+    lk_error unwritten;
+    if (lk_outputs_finish(&outputs, call->result, &unwritten) != LK_OK && started)
+        complain(command, &unwritten, true);
+    return call->no_verdict ? lk_status_exit_code(err->status) : lk_result_exit_code(call->result);
+}
+
 static int execute(const lk_command *command, lk_invocation *call, char *const *typed)
 {
     const lk_option *const tables[OPTION_TABLES] = {command->options, command->shared_options,
@@ -158,40 +194,22 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
     lk_error err = {0};
     const lk_status parsed =
         lk_options_parse(tables, command->takes_program, call->operands, &call->count, &err);
-    if (wants_help) {
+    if (command == &unknown_command) {
+        lk_error_set(&err, LK_ERR_ARGUMENT, "unknown or incomplete command '%s'", *typed ?: "");
+    } else if (wants_help) {
         print_help(command, tables);
-        return 0;
+        return end_of_printing();
+    } else if (parsed == LK_OK) {
+        (void)check_operands(command, call, &err);
     }
     record_command_line(command, call->result, typed);
+    static lk_path folder;
     call->out = out_folder;
-    if (parsed != LK_OK || check_operands(command, call, &err) != LK_OK) {
-        fprintf(stderr, "lockstep %s: %s\nsee 'lockstep %s --help'\n", command->name, err.message,
-                command->name);
-        /* A CTest gate with a wrong option must not leave its last pass for the report. */
-        lk_result_error(call->result, &err);
-        if (command->takes_program)
-            (void)write_result(command->name, call, "");
-        return 2;
-    }
-
-    call->keeps_result = call->out || json_path;
-    err.status = command->takes_program ? lk_invocation_announce(call, &err) : LK_OK;
-    if (err.status == LK_OK)
-        err.status = command->run(call, &err);
-    if (err.status == LK_OK)
-        err.status = lk_check_chosen_mock(&err);
-    if (err.status != LK_OK) {
-        fflush(stdout);
-        fprintf(stderr, "lockstep %s: %s\n", command->name, err.message);
-        lk_result_error(call->result, &err);
-    }
-    if (call->no_verdict)
-        return lk_status_exit_code(err.status);
-    if (err.status == LK_ERR_ARGUMENT && call->guards_out)
-        call->out = NULL;
-    const int code = lk_result_exit_code(call->result);
-    const bool written = write_result(command->name, call, err.status == LK_OK ? "" : err.message);
-    return code || written ? code : lk_status_exit_code(LK_ERR_IO);
+    if (!call->out && command->default_out && command->default_out(call, &folder))
+        call->out = folder.text;
+    call->keeps_result = out_folder || json_path;
+    call->no_verdict = lk_options_query(tables);
+    return run_claimed(command, call, &err);
 }
 
 static int by_name(const void *a, const void *b)
@@ -210,27 +228,42 @@ static void add_benchmarks(void)
     qsort((void *)commands, count, sizeof(const lk_command *), by_name);
 }
 
+/* Else the first file to be opened would take a closed stream's place, and get what is printed. */
+static void occupy_closed_streams(void)
+{
+    int spare;
+    do
+        spare = open("/dev/null", O_RDONLY);
+    while (spare >= 0 && spare <= STDERR_FILENO);
+    if (spare >= 0)
+        close(spare);
+}
+
 int main(int argc, char **argv)
 {
+    occupy_closed_streams();
     add_benchmarks();
-    for (const lk_command *const *command = commands; *command; command++) {
-        const size_t words = match(*command, argv + 1);
-        if (!words)
-            continue;
-        /* Parsing reorders the operands, so it gets a copy. */
-        const size_t size = ((size_t)argc - words) * sizeof *argv;
-        lk_invocation call = {.operands = (char **)malloc(size),
-                              .result = lk_result_create((*command)->name)};
-        int code = 3;
-        if (call.operands && call.result) {
-            memcpy((void *)call.operands, (const void *)(argv + 1 + words), size);
-            code = execute(*command, &call, argv + 1);
-        } else {
-            fputs("lockstep: out of memory\n", stderr);
+    const lk_command *command = &unknown_command;
+    size_t words = 0;
+    for (const lk_command *const *known = commands; *known; known++)
+        if (match(*known, argv + 1) > words) {
+            command = *known;
+            words = match(command, argv + 1);
         }
-        free((void *)call.operands);
-        lk_result_destroy(call.result);
-        return code;
+    if (!words && answer_without_command(argc, argv))
+        return end_of_printing();
+    /* Parsing reorders the operands, so it gets a copy. */
+    const size_t size = ((size_t)argc - words) * sizeof *argv;
+    lk_invocation call = {.operands = (char **)malloc(size),
+                          .result = lk_result_create(command->name)};
+    int code = 3;
+    if (call.operands && call.result) {
+        memcpy((void *)call.operands, (const void *)(argv + 1 + words), size);
+        code = execute(command, &call, argv + 1);
+    } else {
+        fputs("lockstep: out of memory\n", stderr);
     }
-    return without_command(argc, argv);
+    free((void *)call.operands);
+    lk_result_destroy(call.result);
+    return code;
 }

@@ -114,20 +114,34 @@ lk_status lk_options_parse(const lk_option *const tables[OPTION_TABLES], bool ta
     getopt_tables known;
     translate(tables, &known);
     size_t count = 0;
-    bool options_ended = false;
+    bool options_ended = false, may_be_value = false;
+    lk_status status = LK_OK;
     for (char **arg = args; *arg; arg++) {
+        const bool after_fault = may_be_value;
+        may_be_value = false;
         if (options_ended || (*arg)[0] != '-' || !(*arg)[1] || isdigit((unsigned char)(*arg)[1])) {
             args[count++] = *arg;
-            options_ended |= takes_program;
+            options_ended |= takes_program && !after_fault;
         } else if (strcmp(*arg, "--") == 0) {
             options_ended = true;
         } else {
-            LK_TRY(take_option(&known, &arg, err));
+            const lk_status taken = take_option(&known, &arg, status == LK_OK ? err : NULL);
+            may_be_value = taken != LK_OK;
+            status = status == LK_OK ? taken : status;
         }
     }
     args[count] = NULL;
     *operand_count = count;
-    return LK_OK;
+    return status;
+}
+
+bool lk_options_query(const lk_option *const tables[OPTION_TABLES])
+{
+    for (size_t table = 0; table < OPTION_TABLES; table++)
+        for (const lk_option *option = tables[table]; option && option->name; option++)
+            if (option->type == OPTION_QUERY && *(const bool *)option->target)
+                return true;
+    return false;
 }
 
 void lk_options_print(const lk_option *const tables[OPTION_TABLES], FILE *stream)

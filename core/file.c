@@ -116,3 +116,10 @@ lk_status lk_file_write(const char *path, const void *bytes, size_t count, lk_er
     fwrite(bytes, 1, count, output.stream);
     return lk_output_commit(&output, err);
 }
+
+lk_status lk_stdout_flush(lk_error *err)
+{
+    if (fflush(stdout) != 0)
+        return lk_fail(err, LK_ERR_IO, "cannot write to standard output: %s", strerror(errno));
+    return ferror(stdout) ? lk_fail(err, LK_ERR_IO, "cannot write to standard output") : LK_OK;
+}

@@ -43,23 +43,6 @@ void lk_text_printf(lk_text *text, const char *format, ...)
     va_end(args);
 }
 
-void lk_text_shell_word(lk_text *text, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%";
-    if (*word && !word[strspn(word, plain)]) {
-        lk_text_append(text, word, strlen(word));
-        return;
-    }
-    lk_text_append(text, "'", 1);
-    for (; *word; word++)
-        if (*word == '\'')
-            lk_text_append(text, "'\\''", 4);
-        else
-            lk_text_append(text, word, 1);
-    lk_text_append(text, "'", 1);
-}
-
 /* The length of the character at `at`; 0 if it is not valid UTF-8, or is U+FFFE or U+FFFF. */
 static size_t character_length(const char *at)
 {
@@ -78,6 +61,56 @@ static size_t character_length(const char *at)
     }
     const bool reserved = (code >= 0xd800 && code < 0xe000) || (code | 1) == 0xffff;
     return code < least[length] || code > 0x10ffff || reserved ? 0 : length;
+}
+
+static size_t printable_length(const char *at)
+{
+    return (unsigned char)*at < ' ' || *at == 0x7f ? 0 : character_length(at);
+}
+
+/* Not every POSIX shell has $'...', but each has printf. Its output would lose the newlines at its
+ * end, so those are cut from IFS, which a shell starts as space, tab and newline. */
+static void append_escaped_word(lk_text *text, const char *word)
+{
+    const char *end = word + strlen(word);
+    while (end > word && end[-1] == '\n')
+        end--;
+    lk_text_printf(text, "\"$(printf '");
+    for (const char *at = word; at < end;) {
+        const size_t length =
+            strchr("'\\%!", *at) || (at == word && *at == '-') ? 0 : printable_length(at);
+        if (length)
+            lk_text_append(text, at, length);
+        else
+            lk_text_printf(text, "\\%03o", (unsigned char)*at);
+        at += length ? length : 1;
+    }
+    lk_text_printf(text, "')");
+    for (; *end; end++)
+        lk_text_printf(text, "${IFS#??}");
+    lk_text_printf(text, "\"");
+}
+
+void lk_text_shell_word(lk_text *text, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%";
+    if (*word && !word[strspn(word, plain)]) {
+        lk_text_append(text, word, strlen(word));
+        return;
+    }
+    for (const char *at = word; *at; at += printable_length(at))
+        if (!printable_length(at)) {
+            append_escaped_word(text, word);
+            return;
+        }
+    lk_text_append(text, "'", 1);
+    for (; *word; word++)
+        if (*word == '\'')
+            lk_text_append(text, "'\\''", 4);
+        else
+            lk_text_append(text, word, 1);
+    lk_text_append(text, "'", 1);
 }
 
 /* Appends the character at `at`, or its replacement, and returns where the next one starts. */

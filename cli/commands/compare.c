@@ -21,7 +21,7 @@ static const lk_option options[] = {
     {"--dtype", "TYPE", OPTION_TEXT, &dtype, .help = "of raw files: float32, int16, '>f8', ..."},
     {"--shape", "N,N,...", OPTION_TEXT, &shape, .help = "of raw files (one axis)"},
     {"--order", "c|f", OPTION_CHOICE, &order, .help = "of raw files: C or Fortran (c)"},
-    {"--png", "FILE", OPTION_TEXT, &chosen.png, .help = "draw where the arrays differ"},
+    {"--png", "FILE", OPTION_OUTPUT, &chosen.png, .help = "draw where the arrays differ"},
     {0}};
 
 static lk_status run(lk_invocation *call, lk_error *err)
@@ -32,7 +32,6 @@ static lk_status run(lk_invocation *call, lk_error *err)
                        "--shape and --order describe raw files, which also need --dtype");
     if (dtype)
         LK_TRY(lk_stored_array_parse(dtype, shape, order == 1, &raw, err));
-    LK_TRY(lk_invocation_announce(call, err));
     lk_compare_files_options all = chosen;
     all.raw = dtype ? &raw : NULL;
     all.tolerance.ulp = (uint64_t)ulp;

@@ -15,7 +15,7 @@ static const lk_option options[] = {
     {"--gate", "PATTERN", OPTION_TEXTS, &gates,
      .help = "only gates that match, as in 'lbm/*halo*'; may be repeated"},
     {"--shard", "I/N", OPTION_TEXT, &settings.shard, .help = "only the Ith of N parts, from 1"},
-    {"--list", NULL, OPTION_FLAG, &only_list, .help = "name the gates and where each runs"},
+    {"--list", NULL, OPTION_QUERY, &only_list, .help = "name the gates and where each runs"},
     {"-j", "N", OPTION_INTEGER, &jobs, "gates at once (default: one a processor)", 1, 256},
     {"--timeout", "S", OPTION_NUMBER, &settings.timeout_seconds,
      "seconds after which a gate has hung (default: 300)", 0.001, 1e6},
@@ -34,11 +34,8 @@ static lk_status run(lk_invocation *call, lk_error *err)
     settings.gates = (lk_names){gates.items, gates.count};
     settings.programs = (lk_names){programs.items, programs.count};
     settings.jobs = (size_t)jobs;
-    if (only_list) {
-        call->no_verdict = true;
+    if (only_list)
         return lk_gates_list(&settings, stdout, err);
-    }
-    LK_TRY(lk_invocation_announce(call, err));
     return lk_gates_run(&settings, call->result, stdout, err);
 }
 

@@ -6,7 +6,6 @@ static lk_status run(lk_invocation *call, lk_error *err)
 {
     if (!call->out)
         return lk_fail(err, LK_ERR_ARGUMENT, "expected --out DIR, the folder for the report");
-    call->guards_out = true;
     LK_TRY(lk_report_make((const char *const *)call->operands, call->count, call->out, call->result,
                           err));
     printf("Wrote report.html and summary.md in %s\n", call->out);
@@ -23,4 +22,5 @@ const lk_command lk_command_report = {
     .details = "Takes every result.json under each DIR. It does not pass if a shard is missing, a\n"
                "DIR holds no result, or a job could not be judged.",
     .example = "lockstep report results/mock results/gpu results/timing --out report",
+    .joins_results = true,
     .run = run};

@@ -4,6 +4,7 @@
 #include <lockstep/file.h>
 
 #include <string.h>
+#include <unistd.h>
 
 static const char *device;
 static int64_t steps;
@@ -34,12 +35,18 @@ static lk_status choose_device(lk_device_choice *choice, lk_error *err)
     return lk_choose_device(has_gpu ? LK_TARGET_GPU : LK_TARGET_CPU, choice, err);
 }
 
-static lk_status default_folder(const char *case_path, lk_path *folder, lk_error *err)
+/* A misspelt case gets no folder, which would fail every later report on results/. */
+static bool default_folder(const lk_invocation *call, lk_path *folder)
 {
-    const char *slash = strrchr(case_path, '/'), *name = slash ? slash + 1 : case_path;
-    const char *dot = strrchr(name, '.');
-    return lk_path_format(folder, err, "results/%.*s",
-                          (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
+    for (size_t i = 0; i < call->count; i++) {
+        const char *path = call->operands[i], *slash = strrchr(path, '/');
+        const char *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+        const int stem = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
+        if (lk_path_format(folder, NULL, "results/%.*s", stem, name) == LK_OK && stem > 0 &&
+            (access(path, F_OK) == 0 || access(folder->text, F_OK) == 0))
+            return true;
+    }
+    return false;
 }
 
 static void request_stop(int number)
@@ -67,18 +74,16 @@ static void print_outcome(lk_result *result, const char *folder)
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    static lk_path folder;
     lk_run_options settings = {.case_path = call->operands[0],
-                               .folder = call->out ? call->out : folder.text,
+                               .folder = call->out,
                                .steps = (uint64_t)steps,
                                .resume = resume,
                                .overwrite = overwrite,
                                .progress = stderr,
                                .stop = &stop};
+    call->guards_out = true;
     const lk_solver *solver;
     LK_TRY(lk_solver_of_case(settings.case_path, &solver, err));
-    LK_TRY(default_folder(settings.case_path, &folder, err));
-    call->guards_out = true;
     LK_TRY(lk_run_check_folder(&settings, err));
     lk_device_choice choice;
     LK_TRY(choose_device(&choice, err));
@@ -95,7 +100,6 @@ static lk_status run(lk_invocation *call, lk_error *err)
         status = solver->open(&wanted, choice.target == LK_TARGET_CPU, &simulation, err);
     solver->free_setup(wanted.setup);
     if (status == LK_OK) {
-        call->out = settings.folder;
         catch_signals();
         status = lk_run(&simulation, &settings, call->result, err);
     }
@@ -117,4 +121,5 @@ const lk_command lk_command_run = {
     .example = "lockstep run fixtures/cases/dfg-2d1-d20.json --out cylinder",
     .options = options,
     .reads_out = &resume,
+    .default_out = default_folder,
     .run = run};

@@ -25,7 +25,6 @@ static lk_status run(lk_invocation *call, lk_error *err)
 {
     if (chosen.events == LK_ANY_EVENT_COUNT && !chosen.schema)
         return lk_fail(err, LK_ERR_ARGUMENT, "--events N is required");
-    LK_TRY(lk_invocation_announce(call, err));
     chosen.listed = (size_t)listed;
     lk_text summary = {0};
     const lk_status status =

@@ -122,8 +122,8 @@ static void draws_fill_their_range_evenly(void **state)
     }
     /* Four and a half standard deviations. */
     for (int bin = 0; bin < 5; bin++) {
-        assert_in_range(integers[bin], 9600, 10400);
-        assert_in_range(reals[bin], 9600, 10400);
+        assert_true(integers[bin] >= 9600 && integers[bin] <= 10400);
+        assert_true(reals[bin] >= 9600 && reals[bin] <= 10400);
     }
 }
 

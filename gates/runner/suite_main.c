@@ -3,6 +3,7 @@
 #include "protocol.h"
 #include "restart.h"
 
+#include <lockstep/file.h>
 #include <lockstep/gate_runner.h>
 
 #include <string.h>
@@ -39,7 +40,8 @@ static int run_all(const char *suite, const char *program)
     lk_error err = {LK_ERR_MEMORY, "no host memory for a result"};
     lk_result *result = lk_result_create(suite);
     const lk_gate_options options = {.programs = {&program, 1}};
-    const int code = result && lk_gates_run(&options, result, stdout, &err) == LK_OK
+    const int code = result && lk_gates_run(&options, result, stdout, &err) == LK_OK &&
+                             lk_stdout_flush(&err) == LK_OK
                          ? lk_result_exit_code(result)
                          : refuse(suite, &err);
     lk_result_destroy(result);
@@ -73,7 +75,7 @@ int lk_suite_main(const char *suite, const lk_gate *gates, size_t count, int arg
     if (argc == 2 && strcmp(argv[1], "--list") == 0) {
         for (size_t i = 0; i < count; i++)
             printf("%s/%s %s\n", suite, gates[i].name, lk_gate_device_names[gates[i].runs_on]);
-        return 0;
+        return lk_stdout_flush(&err) == LK_OK ? 0 : refuse(suite, &err);
     }
     for (size_t i = 0; i < count && argc <= 3; i++)
         if (strcmp(argv[1], gates[i].name) == 0)

@@ -216,9 +216,9 @@ static void mutated_array_files_are_mostly_refused(void **state)
     lk_path path;
     lk_assert_ok(lk_path_format(&path, LK_ERR, "%s/original", scratch.text));
     lk_assert_ok(lk_npy_write(path.text, &array, LK_ERR));
-    assert_in_range(feed_mutants(ARRAYS, path.text), MUTANTS / 2, MUTANTS);
+    assert_true(feed_mutants(ARRAYS, path.text) >= MUTANTS / 2);
     lk_assert_ok(lk_npz_write(path.text, &array, 1, LK_ERR));
-    assert_in_range(feed_mutants(ARRAYS, path.text), MUTANTS / 2, MUTANTS);
+    assert_true(feed_mutants(ARRAYS, path.text) >= MUTANTS / 2);
 }
 
 int main(void)

@@ -122,7 +122,9 @@ lk_status lk_jobs_collect(lk_jobs *jobs, const char *path, lk_error *err)
     lk_error cause;
     for (const FTSENT *entry; status == LK_OK && (entry = fts_read(tree)) != NULL;) {
         const int kind = entry->fts_info;
-        const bool is_result = entry->fts_level == 0 || strcmp(entry->fts_name, "result.json") == 0;
+        const bool is_result = entry->fts_level == 0 ||
+                               strcmp(entry->fts_name, "result.json") == 0 ||
+                               strcmp(entry->fts_name, LK_REFUSED_RESULT) == 0;
         if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS) {
             found++;
             lk_error_set(&cause, LK_ERR_IO, "cannot read %s: %s", entry->fts_path,

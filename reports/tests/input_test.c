@@ -157,7 +157,7 @@ static void damaged_json_never_yields_a_value_out_of_range(void **state)
         assert_true(s.tau >= 0.5 && s.tau <= 2 && s.cells >= 1 && s.centre[1] >= 0 &&
                     s.centre[1] <= 9);
     }
-    assert_in_range(accepted, 100, 2500);
+    assert_true(accepted >= 100 && accepted <= 2500);
 }
 
 static void bare_nan_and_infinity_read_as_null_outside_strings(void **state)
@@ -167,7 +167,8 @@ static void bare_nan_and_infinity_read_as_null_outside_strings(void **state)
     const lk_json root = lk_program_json_parse(
         &file, "a.json", "{\"v\": [NaN,-Infinity, inf, -nan, null, -1], \"s\": \"\\\" NaN\"}");
     char compact[64] = {0};
-    assert_in_range(json_dumpb(root.value, compact, sizeof compact, JSON_COMPACT), 1, 63);
+    const size_t length = json_dumpb(root.value, compact, sizeof compact, JSON_COMPACT);
+    assert_true(length > 0 && length < sizeof compact);
     assert_string_equal(compact, "{\"v\":[null,null,null,null,null,-1.0],\"s\":\"\\\" NaN\"}");
     assert_int_equal(lk_json_close(&file, &err), LK_OK);
 }

@@ -40,5 +40,8 @@ void lk_output_discard(lk_output *output);
 /* Open, write and commit in one. */
 lk_status lk_file_write(const char *path, const void *bytes, size_t count, lk_error *err);
 
+/* Flushes standard output; LK_ERR_IO if anything that was printed there has been lost. */
+lk_status lk_stdout_flush(lk_error *err);
+
 LK_END_API
 #endif

@@ -21,7 +21,8 @@ void lk_text_append(lk_text *text, const char *bytes, size_t count);
 void lk_text_printf(lk_text *text, const char *format, ...) LK_PRINTF(2, 3);
 void lk_text_vprintf(lk_text *text, const char *format, va_list args) LK_PRINTF(2, 0);
 
-/* Appends `word` so that a POSIX shell reads it back as that one word. */
+/* Appends `word` so that a POSIX shell reads it back as that one word. What it appends is one line
+ * of valid UTF-8, whatever the bytes of `word`. */
 void lk_text_shell_word(lk_text *text, const char *word);
 
 /* Appends `words` as XML or HTML text, also fit for a quoted attribute. Control characters and

@@ -8,6 +8,11 @@
 
 LK_BEGIN_API
 
+/* Beside a result.json: the refusal of a second job that found the folder in use, which a report
+ * counts; and the verdict that a refused job replaced, which it does not. */
+#define LK_REFUSED_RESULT "result.refused.json"
+#define LK_PREVIOUS_RESULT "result.previous.json"
+
 /* Finds every result.json under each of `paths`, which may also name result files, and adds what
  * they hold to `result`. Each is a job, named after its folder; earlier reports are passed over.
  *

@@ -1,6 +1,7 @@
 /* What a command is. Each file cli/commands/NAME.c defines `const lk_command lk_command_NAME`. */
 #pragma once
 
+#include <lockstep/file.h>
 #include <lockstep/result.h>
 
 #include <stdbool.h>
@@ -34,11 +35,11 @@ typedef struct lk_option {
 typedef struct {
     size_t count;
     char **operands;   /* NULL-terminated: the arguments that are no options, and all after "--" */
-    const char *out;   /* the --out folder, or NULL; it is created when the result is written */
+    const char *out;   /* the --out folder, or NULL; it holds the claimed result files */
     lk_result *result; /* to be filled */
     bool keeps_result; /* it will be stored as JSON, so exhibits are worth making */
-    bool guards_out;   /* set by a command whose LK_ERR_ARGUMENT must leave `out` as it was */
-    bool no_verdict;   /* set by one that only lists or prints: exit 0, and write no result */
+    bool guards_out;   /* set by a command that keeps the data in `out` if it refuses to run */
+    bool no_verdict;   /* it only lists or prints: exit 0, and write no result */
 } lk_invocation;
 
 typedef struct {
@@ -53,6 +54,9 @@ typedef struct {
     const bool *reads_out;           /* optional: if set after parsing, --out is an input too */
     bool takes_program;              /* the first operand ends the options */
     bool runs_on_ranks;              /* under an MPI launcher, only rank 0 has a result */
+    bool joins_results;              /* its outputs may replace only its own */
+    /* Optional: the folder to take without --out; false if the operands give none. */
+    bool (*default_out)(const lk_invocation *call, lk_path *folder);
     /* Does the work and prints what a person should see. A failure is printed to standard error and
      * recorded by the caller, which also writes --json, --junit and --out, and exits with the
      * result's code. */
@@ -61,7 +65,3 @@ typedef struct {
 
 /* Sets the host, the date and the commit. */
 void lk_record_origin(lk_result *result);
-
-/* For a command that may run long: stores "has not finished" in the --out folder now, so that if it
- * is killed, a report shows that and not an older pass. Already done if it takes a program. */
-lk_status lk_invocation_announce(const lk_invocation *call, lk_error *err);
