@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include <internal/convert.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -15,7 +17,7 @@ static lk_status store_number(const lk_option *option, const char *value, lk_err
     char *end = NULL;
     errno = 0;
     const int64_t whole = integer ? strtoll(value, &end, 10) : 0;
-    const double number = integer ? (double)whole : strtod(value, &end);
+    const double number = integer ? (double)whole : lk_strtod(value, &end);
     if (errno || end == value || *end || !(number >= option->least && number <= option->most))
         return lk_fail(err, LK_ERR_ARGUMENT, "%s: expected %s from %.15g to %.15g, found '%s'",
                        option->name, integer ? "an integer" : "a number", option->least,
