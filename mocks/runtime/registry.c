@@ -1,6 +1,5 @@
 #include "registry.h"
 
-#include <fatbinary_section.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdio.h>
@@ -17,16 +16,11 @@ typedef struct symbol {
     struct symbol *next;
 } symbol;
 
-/* With -rdc=true the linked image has no PTX, but the images that it was linked from have. Each of
- * those is loaded on its own, which serves as long as none needs a symbol of another. */
 typedef struct binary {
     struct binary *next;
     symbol *symbols;
-    size_t unit_count;
-    struct {
-        const void *image;
-        CUlibrary library;
-    } units[];
+    const void *image;
+    CUlibrary library; /* once loaded */
 } binary;
 
 /* Registration is no CUDA call of the program's, so it stays outside the driver and its lock. */
@@ -78,21 +72,10 @@ static void add(void **handle, const void *host, const char *name, symbol_kind k
 
 EXPORTED void **__cudaRegisterFatBinary(void *fatbin)
 {
-    const __fatBinC_Wrapper_t *wrapper = fatbin;
-    const void *const whole[] = {wrapper->data, NULL};
-    const void *const *images = whole;
-    if (wrapper->version == FATBINC_LINK_VERSION && wrapper->filename_or_fatbins)
-        images = wrapper->filename_or_fatbins;
-    size_t count = 0;
-    while (images[count])
-        count++;
-
-    binary *added = calloc(1, sizeof *added + count * sizeof added->units[0]);
+    binary *added = calloc(1, sizeof *added);
     if (!added)
         return NULL;
-    added->unit_count = count;
-    for (size_t i = 0; i < count; i++)
-        added->units[i].image = images[i];
+    added->image = fatbin;
     pthread_mutex_lock(&lock);
     added->next = binaries;
     binaries = added;
@@ -147,38 +130,28 @@ EXPORTED void __cudaRegisterManagedVar(void **handle, void **pointer, char *devi
     add(handle, pointer, name, MANAGED_VARIABLE);
 }
 
-static int load(binary *owner, size_t unit, CUlibrary *library)
+static int load(binary *owner)
 {
-    if (!owner->units[unit].library)
-        TRY(cuLibraryLoadData(&owner->units[unit].library, owner->units[unit].image, NULL, NULL, 0,
-                              NULL, NULL, 0));
-    *library = owner->units[unit].library;
-    return cudaSuccess;
+    return owner->library ? cudaSuccess
+                          : (int)cuLibraryLoadData(&owner->library, owner->image, NULL, NULL, 0,
+                                                   NULL, NULL, 0);
+}
+
+static int lacks_ptx(const char *what)
+{
+    return lk_runtime_unsupported("the program holds no PTX for %s; compile its file with PTX, as "
+                                  "-arch=sm_90 does, or with -lineinfo",
+                                  what);
 }
 
 static int locate_variable(const symbol *variable, CUdeviceptr *address, size_t *size)
 {
-    size_t homes = 0;
-    for (size_t unit = 0; unit < variable->binary->unit_count; unit++) {
-        CUlibrary library;
-        CUdeviceptr found;
-        size_t bytes;
-        TRY(load(variable->binary, unit, &library));
-        const CUresult result = variable->kind == MANAGED_VARIABLE
-                                    ? cuLibraryGetManaged(&found, &bytes, library, variable->name)
-                                    : cuLibraryGetGlobal(&found, &bytes, library, variable->name);
-        if (result == CUDA_ERROR_NOT_FOUND)
-            continue;
-        TRY(result);
-        *address = found;
-        *size = bytes;
-        homes++;
-    }
-    if (homes > 1)
-        return lk_runtime_unsupported("the device variable %s is shared between files compiled "
-                                      "with -rdc=true; compile its users as one file",
-                                      variable->name);
-    return homes ? cudaSuccess : cudaErrorInvalidSymbol;
+    TRY(load(variable->binary));
+    CUlibrary library = variable->binary->library;
+    const CUresult result = variable->kind == MANAGED_VARIABLE
+                                ? cuLibraryGetManaged(address, size, library, variable->name)
+                                : cuLibraryGetGlobal(address, size, library, variable->name);
+    return result == CUDA_ERROR_NOT_FOUND ? lacks_ptx(variable->name) : (int)result;
 }
 
 static int bind_managed_variables(const binary *owner)
@@ -240,18 +213,16 @@ int lk_runtime_kernel(const void *entry, CUkernel *kernel)
         *kernel = (CUkernel)entry;
         return cudaSuccess;
     }
-    for (size_t unit = 0; !known->kernel && unit < known->binary->unit_count; unit++) {
-        CUlibrary library;
-        TRY(load(known->binary, unit, &library));
-        const CUresult result = cuLibraryGetKernel(&known->kernel, library, known->name);
+    if (!known->kernel) {
+        TRY(load(known->binary));
+        const CUresult result =
+            cuLibraryGetKernel(&known->kernel, known->binary->library, known->name);
         if (result != CUDA_ERROR_NOT_FOUND)
             TRY(result);
     }
     *kernel = known->kernel;
     if (!known->kernel && known->kind == KERNEL)
-        lk_runtime_unsupported("the program holds no PTX for kernel %s; build it with PTX, as "
-                               "-arch=sm_90 does",
-                               known->name);
+        lacks_ptx(lockstep_mock_kernel_title(known->name));
     return known->kernel ? cudaSuccess : cudaErrorInvalidDeviceFunction;
 }
 

@@ -20,17 +20,20 @@ static CUresult load(void *target, const void *image, size_t size)
 {
     CUlibrary *out = target;
     LK_VALID(out && image);
-    char *ptx = NULL;
+    lk_device_code source = {0};
     lk_ptx_module *catalogue = NULL;
     lk_error err;
-    LK_CHECK(lk_image_text(image, size, &ptx));
-    if (lk_module_load(ptx, LK_IMAGE_SIZE_UNKNOWN, lk_driver.settings.compute_capability,
-                       &catalogue, &err) != LK_OK) {
-        free(ptx);
-        return lk_refuse_image(true, &err);
+    CUresult result = lk_image_code(image, size, &source);
+    if (result == CUDA_SUCCESS &&
+        lk_module_load(lk_text_string(&source.ptx), source.ptx.length,
+                       lk_driver.settings.compute_capability, &catalogue, &err) != LK_OK)
+        result = lk_refuse_image(true, &err);
+    if (result != CUDA_SUCCESS) {
+        lk_device_code_free(&source);
+        return result;
     }
     lk_library *loaded = lk_object_create(LK_LIBRARY, sizeof *loaded, NULL, NULL);
-    loaded->ptx = ptx;
+    loaded->source = source;
     loaded->catalogue = catalogue;
     if (strstr(lk_call.name, "LibraryLoad")) /* else the runtime loads it for itself */
         lk_object_entrust(&loaded->object);
@@ -75,7 +78,7 @@ CUresult cuLibraryUnload(CUlibrary handle)
         lk_object_free(&found->kernels.items[i]->object);
     LK_LIST_FREE(found->kernels);
     lk_module_destroy(found->catalogue);
-    free(found->ptx);
+    lk_device_code_free(&found->source);
     lk_object_free(&found->object);
     return CUDA_SUCCESS;
 }

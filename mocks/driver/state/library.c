@@ -15,13 +15,13 @@ CUresult lk_kernel_find(const void *handle, lk_library_kernel **out)
     return CUDA_SUCCESS;
 }
 
-CUresult lk_library_instance(const lk_library *source, lk_context *context, lk_loaded_module **out)
+CUresult lk_library_instance(lk_library *source, lk_context *context, lk_loaded_module **out)
 {
     LK_CHECK(lk_context_check(context));
     for (*out = lk_object_first(LK_MODULE); *out; *out = lk_object_next(*out))
         if ((*out)->library == source->object.handle && (*out)->object.context == context)
             return CUDA_SUCCESS;
-    LK_CHECK(lk_module_open(context, source->ptx, LK_IMAGE_SIZE_UNKNOWN, out));
+    LK_CHECK(lk_module_open(context, &source->source, out));
     (*out)->library = source->object.handle;
     return CUDA_SUCCESS;
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 struct lk_library {
     lk_object object;
-    char *ptx;
+    lk_device_code source;
     lk_ptx_module *catalogue; /* for names and signatures; it never runs */
     LK_LIST(lk_library_kernel *) kernels;
 };
@@ -23,7 +23,7 @@ struct lk_library {
 CUresult lk_library_find(CUlibrary handle, lk_library **out);
 CUresult lk_kernel_find(const void *handle, lk_library_kernel **out);
 CUkernel lk_library_kernel_handle(lk_library *owner, lk_ptx_kernel *code);
-CUresult lk_library_instance(const lk_library *source, lk_context *context, lk_loaded_module **out);
+CUresult lk_library_instance(lk_library *source, lk_context *context, lk_loaded_module **out);
 
 /* A CUfunction, or a library's CUkernel as loaded in `context` (NULL: the current one). */
 CUresult lk_function_find(const void *handle, lk_context *context, lk_function **out);

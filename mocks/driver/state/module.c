@@ -16,10 +16,10 @@ CUresult lk_refuse_image(bool is_ptx, const lk_error *err)
     return lk_refuse(is_ptx ? CUDA_ERROR_INVALID_PTX : CUDA_ERROR_INVALID_IMAGE);
 }
 
-CUresult lk_image_text(const void *image, size_t size, char **ptx)
+CUresult lk_image_code(const void *image, size_t size, lk_device_code *code)
 {
     lk_error err;
-    if (lk_image_read_ptx(image, size, lk_driver.settings.compute_capability, ptx, &err) != LK_OK)
+    if (lk_image_read(image, size, lk_driver.settings.compute_capability, code, &err) != LK_OK)
         return lk_refuse_image(false, &err);
     return CUDA_SUCCESS;
 }
@@ -39,6 +39,30 @@ CUresult lk_image_from_file(const char *path,
     (void)fclose(file);
     const CUresult result = load(target, image, size);
     free(image);
+    return result;
+}
+
+CUresult lk_jit_log_open(lk_jit_log *log, unsigned count, const CUjit_option *options,
+                         void **values)
+{
+    *log = (lk_jit_log){0};
+    LK_VALID(count == 0 || (options && values));
+    for (unsigned i = 0; i < count; i++) {
+        if ((options[i] == CU_JIT_INFO_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER) &&
+            values[i])
+            *(char *)values[i] = '\0';
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
+            log->text = values[i];
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+            log->size = (uint32_t)(uintptr_t)values[i];
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_jit_log_explain(const lk_jit_log *log, CUresult result)
+{
+    if (result != CUDA_SUCCESS && log->text)
+        (void)snprintf(log->text, log->size, "%s", lk_call.refusal);
     return result;
 }
 
@@ -67,6 +91,7 @@ static void destroy_module(lk_object *object)
     LK_LIST_FREE(module->functions);
     LK_LIST_FREE(module->variables);
     lk_module_destroy(module->code);
+    lk_device_code_free(&module->own_source);
     lk_object_free(object);
 }
 
@@ -94,15 +119,32 @@ static CUresult place_variables(lk_loaded_module *module)
     return CUDA_SUCCESS;
 }
 
-CUresult lk_module_open(lk_context *context, const void *image, size_t size, lk_loaded_module **out)
+/* A driver compiles all of a text as it loads it. A long one is taken for a compiler's, and read
+ * only as it is needed. */
+static CUresult check_bodies(const lk_loaded_module *module)
+{
+    enum { LONGEST_CHECKED = 256 << 10 };
+    lk_error err;
+    if (module->source->registers.count == 0 && module->source->ptx.length <= LONGEST_CHECKED &&
+        lk_module_check(module->code, &err) == LK_ERR_INPUT)
+        return lk_refuse_image(true, &err);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_module **out)
 {
     lk_ptx_module *code = NULL;
     lk_error err;
-    if (lk_module_load(image, size, lk_driver.settings.compute_capability, &code, &err) != LK_OK)
-        return lk_refuse_image(strstr(image, ".version"), &err);
+    const char *ptx = lk_text_string(&source->ptx);
+    if (lk_module_load(ptx, source->ptx.length, lk_driver.settings.compute_capability, &code,
+                       &err) != LK_OK)
+        return lk_refuse_image(strstr(ptx, ".version"), &err);
     lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);
+    module->source = source;
     module->code = code;
-    const CUresult result = place_variables(module);
+    CUresult result = place_variables(module);
+    if (result == CUDA_SUCCESS)
+        result = check_bodies(module);
     if (result == CUDA_SUCCESS)
         *out = module;
     else

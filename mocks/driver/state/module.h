@@ -8,6 +8,8 @@ typedef struct lk_function lk_function;
 
 typedef struct {
     lk_object object;
+    lk_device_code own_source;
+    lk_device_code *source; /* that, or its library's */
     lk_ptx_module *code;
     LK_LIST(lk_buffer *) variables;
     LK_LIST(lk_function *) functions; /* those asked for so far */
@@ -39,19 +41,32 @@ struct lk_function {
 /* Turns the PTX reader's failure into the driver's; either way the run cannot be judged. */
 CUresult lk_refuse_image(bool is_ptx, const lk_error *err);
 
-/* The PTX in an image, which the caller frees. */
-CUresult lk_image_text(const void *image, size_t size, char **ptx);
+/* Adds what the device would run of an image. Free `code` even after a failure. */
+CUresult lk_image_code(const void *image, size_t size, lk_device_code *code);
 
 /* Hands the bytes of a file, with a NUL after them, to `load`. */
 CUresult lk_image_from_file(const char *path,
                             CUresult (*load)(void *target, const void *image, size_t size),
                             void *target);
 
+/* Where a program that compiles or links wants its errors written, if anywhere. */
+typedef struct {
+    char *text;
+    size_t size;
+} lk_jit_log;
+
+/* Empties the logs that the options name. The other options tune a compiler that the mock lacks. */
+CUresult lk_jit_log_open(lk_jit_log *log, unsigned count, const CUjit_option *options,
+                         void **values);
+
+/* Writes the reason for `result`, if that is a failure, and returns it. */
+CUresult lk_jit_log_explain(const lk_jit_log *log, CUresult result);
+
 CUresult lk_kernel_count(const lk_ptx_module *code, unsigned *count);
 CUresult lk_kernel_named(lk_ptx_module *code, const char *name, lk_ptx_kernel **out);
 
-CUresult lk_module_open(lk_context *context, const void *image, size_t size,
-                        lk_loaded_module **out);
+/* `source` must outlive the module. */
+CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_module **out);
 
 lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code);
 

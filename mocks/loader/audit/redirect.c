@@ -21,14 +21,19 @@ static bool open_stand_in(stand_in *out, const char *library)
     return true;
 }
 
+static bool has_prefix(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0 && isupper(name[strlen(prefix)]);
+}
+
 /* The name of a defined function that is spelt like one of the Runtime API, or NULL. */
 static const char *runtime_name(const lk_section *symbols, const ElfW(Sym) * symbol)
 {
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF)
         return NULL;
     const char *name = lk_section_string(symbols, symbol->st_name);
-    const char *stem = name + (strncmp(name, "__", 2) == 0 ? 2 : 0);
-    return strncmp(stem, "cuda", 4) == 0 && isupper(stem[4]) && !strchr(name, '.') ? name : NULL;
+    return (has_prefix(name, "cuda") || has_prefix(name, "__cuda")) && !strchr(name, '.') ? name
+                                                                                          : NULL;
 }
 
 /* CUDA 13 dropped the suffixes of CUDA 12, and with them the cudaThread calls of earlier ones. */
@@ -72,15 +77,15 @@ void lk_redirect_static_runtime(const lk_object_file *file)
     lk_object_file_close(&runtime.file);
 }
 
-static bool is_driver_name(const char *name)
-{
-    return strncmp(name, "cu", 2) == 0 && isupper(name[2]);
-}
+/* These libraries have no symbol versions, so their functions are told by name, and each may yet
+ * turn out to be another library's. */
+static const struct {
+    const char *library, *prefix;
+} unversioned[] = {{"libcuda.so.1", "cu"}, {"libnvidia-ml.so.1", "nvml"}, {"libnccl.so.2", "nccl"}};
 
-/* Takes the imports that bear `version`. The driver's have none, which is 0 here, so they are told
- * by their names, and each may yet turn out to be another library's. */
+/* Takes the imports that bear `version` or, with a `prefix`, those that bear none. */
 static void bind_unknown(const lk_object_file *file, const char *importer, const char *library,
-                         unsigned version)
+                         unsigned version, const char *prefix)
 {
     stand_in provider;
     if (!open_stand_in(&provider, library))
@@ -92,13 +97,13 @@ static void bind_unknown(const lk_object_file *file, const char *importer, const
         const unsigned own = i < versions.count ? ((const ElfW(Half) *)versions.entries)[i] : 0;
         const char *name = lk_section_string(&symbols, symbol.st_name);
         if (symbol.st_shndx != SHN_UNDEF || symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) ||
-            (version ? own != version : own > VER_NDX_GLOBAL || !is_driver_name(name)) ||
+            (prefix ? own > VER_NDX_GLOBAL || !has_prefix(name, prefix) : own != version) ||
             lk_section_defines(&provider.exports, name))
             continue;
         /* The dynamic linker does not search for a hidden symbol: it takes the value. */
         symbol.st_other = STV_HIDDEN;
         symbol.st_shndx = SHN_ABS;
-        symbol.st_value = (uintptr_t)lk_jump_create(provider.path, name, version ? NULL : importer);
+        symbol.st_value = (uintptr_t)lk_jump_create(provider.path, name, prefix ? importer : NULL);
         if (symbol.st_value)
             lk_object_file_patch(file, symbols.address + i * sizeof symbol, &symbol, sizeof symbol);
     }
@@ -114,7 +119,8 @@ static void bind_versioned(const lk_object_file *file, const char *name)
         /* Each of NVIDIA's libraries has a single version. */
         if (need->vn_cnt == 1 && at + need->vn_aux + sizeof(ElfW(Vernaux)) <= needs.bytes) {
             const ElfW(Vernaux) *version = (const void *)(start + at + need->vn_aux);
-            bind_unknown(file, name, lk_section_string(&needs, need->vn_file), version->vna_other);
+            bind_unknown(file, name, lk_section_string(&needs, need->vn_file), version->vna_other,
+                         NULL);
         }
         at += need->vn_next;
     }
@@ -126,7 +132,9 @@ void lk_redirect_unknown_imports(const lk_object_file *file, const char *name)
     const lk_section dynamic = lk_object_file_section(file, SHT_DYNAMIC);
     const ElfW(Dyn) *entry = dynamic.entries;
     for (size_t i = 0; i < dynamic.count; i++)
-        if (entry[i].d_tag == DT_NEEDED &&
-            strcmp(lk_section_string(&dynamic, entry[i].d_un.d_val), "libcuda.so.1") == 0)
-            bind_unknown(file, name, "libcuda.so.1", 0);
+        for (size_t k = 0;
+             entry[i].d_tag == DT_NEEDED && k < sizeof unversioned / sizeof *unversioned; k++)
+            if (strcmp(lk_section_string(&dynamic, entry[i].d_un.d_val), unversioned[k].library) ==
+                0)
+                bind_unknown(file, name, unversioned[k].library, 0, unversioned[k].prefix);
 }

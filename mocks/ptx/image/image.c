@@ -1,58 +1,28 @@
-#include "ptx/image/image.h"
+#include "ptx/image/cubin.h"
+#include "ptx/image/fatbin.h"
 
 #include <errno.h>
-#include <gelf.h>
-#include <lz4.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <zstd.h>
 
-#define FATBIN_MAGIC UINT32_C(0xBA55ED50)
 #define WRAPPER_MAGIC UINT32_C(0x466243B1)
+#define ELF_MAGIC UINT32_C(0x464C457F)
 
-enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, PACKED_LZ4 = 0x2000, PACKED_ZSTD = 0x8000 };
-
-typedef struct {
-    const unsigned char *data;
-    size_t size;
-} bytes;
-
-typedef struct {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t size;
-} fatbin_header;
-
-typedef struct {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t size;
-    uint32_t packed_size, options_offset, code_version, architecture, name_offset, name_size;
-    uint64_t flags, reserved, unpacked_size;
-} fatbin_entry;
+enum { WRAPS_LINKED_FILES = 2 };
 
 typedef struct {
     uint32_t magic, version;
     const void *fatbin;
 } fatbin_wrapper;
 
-static bool holds(bytes all, uint64_t offset, uint64_t size)
+void lk_device_code_free(lk_device_code *code)
 {
-    return offset <= all.size && size <= all.size - offset;
-}
-
-static bool take(bytes all, uint64_t offset, void *out, size_t size)
-{
-    if (!holds(all, offset, size))
-        return false;
-    memcpy(out, all.data + offset, size);
-    return true;
+    lk_text_free(&code->ptx);
+    lk_table_clear(&code->registers);
 }
 
 /* Byte by byte, since a short text may end before the magic does. */
-static bool starts_with(bytes all, uint32_t magic)
+static bool starts_with(lk_bytes all, uint32_t magic)
 {
     for (unsigned i = 0; i < 4; i++)
         if (i >= all.size || all.data[i] != (unsigned char)(magic >> (8 * i)))
@@ -60,140 +30,8 @@ static bool starts_with(bytes all, uint32_t magic)
     return true;
 }
 
-static lk_status damaged(lk_error *err, const char *what)
-{
-    return lk_fail(err, LK_ERR_INPUT, "damaged device code: %s", what);
-}
-
-static lk_status new_text(uint64_t size, char **text, lk_error *err)
-{
-    if (size > LK_IMAGE_MAX_TEXT)
-        return damaged(err, "it declares more than 1 GiB of PTX");
-    *text = calloc(size + 1, 1);
-    return *text ? LK_OK : lk_fail(err, LK_ERR_MEMORY, "no host memory for device code");
-}
-
-static lk_status copy_text(bytes source, char **text, lk_error *err)
-{
-    const lk_status status = new_text(source.size, text, err);
-    if (*text)
-        memcpy(*text, source.data, source.size);
-    return status;
-}
-
-static lk_status read_sections(Elf *cubin, char **text, lk_error *err)
-{
-    size_t names = 0;
-    if (elf_getshdrstrndx(cubin, &names) != 0 || !elf_strptr(cubin, names, 0))
-        return damaged(err, "a cubin's section table lies outside it");
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(cubin, names, header.sh_name) : NULL;
-        if (!name || strcmp(name, ".nv_debug_ptx_txt") != 0)
-            continue;
-        const Elf_Data *data = elf_rawdata(section, NULL);
-        if (!data || !data->d_buf)
-            return damaged(err, "a cubin's PTX section lies outside it");
-        LK_TRY(copy_text((bytes){data->d_buf, data->d_size}, text, err));
-        for (size_t at = 0; at < data->d_size; at++)
-            if ((*text)[at] == '\0')
-                (*text)[at] = '\n';
-        return LK_OK;
-    }
-    return lk_fail(err, LK_ERR_UNAVAILABLE,
-                   "the cubin holds no PTX; compile it with -lineinfo, which keeps a copy (for "
-                   "PyCUDA set PYCUDA_DEFAULT_NVCC_FLAGS=-lineinfo), or load a fatbin or PTX");
-}
-
-static lk_status read_cubin(bytes cubin, char **text, lk_error *err)
-{
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)cubin.data, cubin.size);
-    const lk_status status = read_sections(elf, text, err);
-    elf_end(elf);
-    return status;
-}
-
-static lk_status unpack(const fatbin_entry *entry, bytes payload, char **out, size_t *size,
-                        lk_error *err)
-{
-    *size = payload.size;
-    if (!(entry->flags & (PACKED_LZ4 | PACKED_ZSTD)))
-        return copy_text(payload, out, err);
-    if (entry->packed_size > payload.size || entry->packed_size > INT32_MAX)
-        return damaged(err, "a compressed fatbin entry is cut short");
-    LK_TRY(new_text(entry->unpacked_size, out, err));
-    *size = entry->unpacked_size;
-    const bool sound =
-        entry->flags & PACKED_ZSTD
-            ? !ZSTD_isError(ZSTD_decompress(*out, *size, payload.data, entry->packed_size))
-            : LZ4_decompress_safe((const char *)payload.data, *out, (int)entry->packed_size,
-                                  (int)*size) >= 0;
-    if (sound)
-        return LK_OK;
-    free(*out);
-    *out = NULL;
-    return damaged(err, "a fatbin entry does not decompress");
-}
-
-static lk_status read_entry(const fatbin_entry *entry, bytes payload, char **text, lk_error *err)
-{
-    size_t size = 0;
-    if (entry->kind == ENTRY_PTX)
-        return unpack(entry, payload, text, &size, err);
-    char *cubin = NULL;
-    LK_TRY(unpack(entry, payload, &cubin, &size, err));
-    const lk_status status = read_cubin((bytes){(unsigned char *)cubin, size}, text, err);
-    free(cubin);
-    return status;
-}
-
-/* Leaves *best zero if no entry of that kind suits the device. */
-static lk_status choose_entry(bytes entries, unsigned kind, unsigned capability, fatbin_entry *best,
-                              bytes *payload, lk_error *err)
-{
-    *best = (fatbin_entry){0};
-    for (uint64_t at = 0; at < entries.size;) {
-        fatbin_entry entry;
-        if (!take(entries, at, &entry, sizeof entry) || entry.header_size < sizeof entry ||
-            !holds(entries, at + entry.header_size, entry.size))
-            return damaged(err, "a fatbin entry lies outside the fatbin");
-        if (entry.kind == kind && entry.architecture <= capability &&
-            entry.architecture >= best->architecture) {
-            *best = entry;
-            *payload = (bytes){entries.data + at + entry.header_size, entry.size};
-        }
-        at += entry.header_size + entry.size;
-    }
-    return LK_OK;
-}
-
-static lk_status read_fatbin(bytes fatbin, unsigned capability, char **text, lk_error *err)
-{
-    fatbin_header header;
-    if (!take(fatbin, 0, &header, sizeof header) || header.magic != FATBIN_MAGIC ||
-        !holds(fatbin, header.header_size, header.size))
-        return damaged(err, "the fatbin is shorter than its header says");
-    const bytes entries = {fatbin.data + header.header_size, header.size};
-    for (unsigned kind = ENTRY_PTX; kind <= ENTRY_CUBIN; kind++) {
-        fatbin_entry entry;
-        bytes payload = entries;
-        LK_TRY(choose_entry(entries, kind, capability, &entry, &payload, err));
-        const lk_status status =
-            entry.kind ? read_entry(&entry, payload, text, err) : LK_ERR_UNAVAILABLE;
-        if (status != LK_ERR_UNAVAILABLE)
-            return status;
-    }
-    return lk_fail(err, LK_ERR_UNAVAILABLE,
-                   "the device code holds no PTX for compute capability %u.%u or lower; compile "
-                   "with -gencode arch=compute_%u,code=compute_%u or, if it is for a later "
-                   "GPU, give --compute-capability",
-                   capability / 10, capability % 10, capability, capability);
-}
-
 /* All from `start` on that this process can read, which bounds an image that has no size. */
-static lk_status readable_from(const void *start, bytes *all, lk_error *err)
+static lk_status readable_from(const void *start, lk_bytes *all, lk_error *err)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
@@ -208,36 +46,183 @@ static lk_status readable_from(const void *start, bytes *all, lk_error *err)
             end = high;
     }
     (void)fclose(maps);
-    *all = (bytes){start, end - (uintptr_t)start};
-    return all->size ? LK_OK : damaged(err, "its address is not in readable memory");
+    *all = (lk_bytes){start, end - (uintptr_t)start};
+    return all->size ? LK_OK : lk_image_damaged(err, "its address is not in readable memory");
 }
 
-static lk_status read_wrapper(bytes all, unsigned capability, char **text, lk_error *err)
+/* A fatbin in memory says how long it is. The map of memory is read again only where it changes. */
+static lk_status locate_fatbin(const void *start, lk_bytes *known, lk_bytes *fatbin, lk_error *err)
+{
+    if ((uintptr_t)start - (uintptr_t)known->data >= known->size)
+        LK_TRY(readable_from(start, known, err));
+    *fatbin = (lk_bytes){start, known->size - ((uintptr_t)start - (uintptr_t)known->data)};
+    return LK_OK;
+}
+
+/* NVIDIA's library for launches from a kernel joins many links, and rests on the real driver. */
+static bool is_device_runtime(const char *ptx)
+{
+    return strstr(ptx, "_cuda_device_runtime_cu_");
+}
+
+/* The linked machine code has no PTX, but the files that it was linked from have. One that has none
+ * is left out, and missed only by a kernel that needs it. */
+static lk_status read_linked(lk_bytes linked, const void *const *files, unsigned capability,
+                             lk_device_code *code, lk_error *err)
+{
+    unsigned machine = 0;
+    LK_TRY(lk_fatbin_read_registers(linked, capability, &code->registers, &machine, err));
+    const size_t before = code->ptx.length;
+    lk_error first = {0};
+    for (lk_bytes known = {0}, fatbin; *files; files++) {
+        LK_TRY(locate_fatbin(*files, &known, &fatbin, err));
+        lk_device_code file = {0};
+        lk_error why;
+        lk_status status =
+            lk_fatbin_read(fatbin, machine ? machine : capability, !machine, &file, &why);
+        if (status == LK_OK && !is_device_runtime(lk_text_string(&file.ptx)))
+            status = lk_ptx_append(
+                &code->ptx, (lk_bytes){(unsigned char *)file.ptx.data, file.ptx.length}, &why);
+        lk_device_code_free(&file);
+        if (status != LK_OK && status != LK_ERR_UNAVAILABLE)
+            return lk_fail(err, status, "%s", why.message);
+        if (status != LK_OK && first.status == LK_OK)
+            first = why;
+    }
+    if (code->ptx.length == before && first.status != LK_OK)
+        return lk_fail(err, first.status, "%s", first.message);
+    return LK_OK;
+}
+
+static lk_status read_wrapper(lk_bytes all, unsigned capability, lk_device_code *code,
+                              lk_error *err)
 {
     fatbin_wrapper wrapper;
-    if (!take(all, 0, &wrapper, sizeof wrapper) || !wrapper.fatbin)
-        return damaged(err, "a fatbin wrapper points nowhere");
-    LK_TRY(readable_from(wrapper.fatbin, &all, err));
-    return read_fatbin(all, capability, text, err);
+    const void *const *files = NULL;
+    if (!lk_bytes_take(all, 0, &wrapper, sizeof wrapper) || !wrapper.fatbin)
+        return lk_image_damaged(err, "a fatbin wrapper points nowhere");
+    if (wrapper.version == WRAPS_LINKED_FILES)
+        (void)lk_bytes_take(all, sizeof wrapper, (void *)&files, sizeof files);
+    lk_bytes fatbin;
+    LK_TRY(locate_fatbin(wrapper.fatbin, &all, &fatbin, err));
+    return files ? read_linked(fatbin, files, capability, code, err)
+                 : lk_fatbin_read(fatbin, capability, false, code, err);
+}
+
+static lk_status read_cubin(Elf *cubin, unsigned capability, lk_device_code *code, lk_error *err)
+{
+    lk_cubin_target target;
+    LK_TRY(lk_cubin_target_of(cubin, &target, err));
+    if (target.machine && !lk_device_runs(capability, target.machine, LK_PORTABLE, true))
+        return lk_refuse_architecture(capability, target.machine, err);
+    const size_t before = code->ptx.length;
+    LK_TRY(lk_cubin_read_ptx(cubin, &code->ptx, err));
+    if (code->ptx.length == before)
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "the cubin holds no PTX; compile it with -lineinfo, which keeps a copy, or "
+                       "load a fatbin or PTX");
+    return lk_cubin_read_registers(cubin, &code->registers, err);
+}
+
+static lk_status read_elf(Elf *elf, unsigned capability, lk_device_code *code, lk_error *err)
+{
+    lk_bytes fatbins;
+    if (!lk_elf_next_section(elf, NULL, "__nv_relfatbin", &fatbins) &&
+        !lk_elf_next_section(elf, NULL, ".nv_fatbin", &fatbins))
+        return read_cubin(elf, capability, code, err);
+    do {
+        LK_TRY(lk_fatbin_read(fatbins, capability, false, code, err));
+        const size_t size = lk_fatbin_size(fatbins);
+        fatbins = (lk_bytes){fatbins.data + size, fatbins.size - size};
+    } while (lk_fatbin_size(fatbins));
+    return LK_OK;
+}
+
+static lk_status check_target(const char *ptx, unsigned capability, lk_error *err)
+{
+    const char *directive = strstr(ptx, ".target");
+    const char *name = directive ? directive + 7 + strspn(directive + 7, " \t") : "";
+    if (strncmp(name, "sm_", 3) != 0)
+        return LK_OK;
+    char *suffix;
+    const unsigned target = (unsigned)strtoul(name + 3, &suffix, 10);
+    const lk_reach reach = *suffix == 'a' ? LK_SPECIFIC : *suffix == 'f' ? LK_FAMILY : LK_PORTABLE;
+    return lk_device_runs(capability, target, reach, false)
+               ? LK_OK
+               : lk_refuse_architecture(capability, target, err);
+}
+
+static lk_status read_image(const void *image, size_t size, unsigned capability,
+                            lk_device_code *code, lk_error *err)
+{
+    if (!image)
+        return lk_fail(err, LK_ERR_ARGUMENT, "the image of device code is null");
+    lk_bytes all = {image, size};
+    if (size == LK_IMAGE_SIZE_UNKNOWN) {
+        LK_TRY(readable_from(image, &all, err));
+        /* A wrapper holds a pointer, so it can only come from memory, never from a file. */
+        if (starts_with(all, WRAPPER_MAGIC))
+            return read_wrapper(all, capability, code, err);
+    }
+    if (starts_with(all, LK_FATBIN_MAGIC))
+        return lk_fatbin_read(all, capability, false, code, err);
+    if (starts_with(all, ELF_MAGIC)) {
+        Elf *elf = lk_elf_open(all);
+        const lk_status status = read_elf(elf, capability, code, err);
+        elf_end(elf);
+        return status;
+    }
+    const size_t limit = all.size <= LK_IMAGE_MAX_TEXT ? all.size : LK_IMAGE_MAX_TEXT + 1;
+    return lk_ptx_append(&code->ptx, (lk_bytes){image, strnlen(image, limit)}, err);
+}
+
+lk_status lk_image_read(const void *image, size_t size, unsigned capability, lk_device_code *code,
+                        lk_error *err)
+{
+    const size_t before = code->ptx.length;
+    LK_TRY(read_image(image, size, capability, code, err));
+    return check_target(lk_text_string(&code->ptx) + before, capability, err);
 }
 
 lk_status lk_image_read_ptx(const void *image, size_t size, unsigned capability, char **text,
                             lk_error *err)
 {
+    lk_device_code code = {0};
+    const lk_status status = read_image(image, size, capability, &code, err);
     *text = NULL;
-    if (!image)
-        return lk_fail(err, LK_ERR_ARGUMENT, "the image of device code is null");
-    bytes all = {image, size};
-    if (size == LK_IMAGE_SIZE_UNKNOWN) {
-        LK_TRY(readable_from(image, &all, err));
-        /* A wrapper holds a pointer, so it can only come from memory, never from a file. */
-        if (starts_with(all, WRAPPER_MAGIC))
-            return read_wrapper(all, capability, text, err);
+    if (status == LK_OK) {
+        lk_text_append(&code.ptx, "", 0);
+        *text = code.ptx.data;
+        code.ptx = (lk_text){0};
     }
-    if (starts_with(all, FATBIN_MAGIC))
-        return read_fatbin(all, capability, text, err);
-    if (starts_with(all, UINT32_C(0x464C457F)))
-        return read_cubin(all, text, err);
-    const size_t limit = all.size <= LK_IMAGE_MAX_TEXT ? all.size : LK_IMAGE_MAX_TEXT + 1;
-    return copy_text((bytes){image, strnlen(image, limit)}, text, err);
+    lk_device_code_free(&code);
+    return status == LK_OK && !*text ? lk_image_out_of_memory(err) : status;
+}
+
+lk_status lk_image_read_registers(const void *cubin, size_t size, lk_table *registers,
+                                  lk_error *err)
+{
+    Elf *elf = lk_elf_open((lk_bytes){cubin, size});
+    const lk_status status = lk_cubin_read_registers(elf, registers, err);
+    elf_end(elf);
+    return status;
+}
+
+lk_status lk_image_read_archive(const void *archive, size_t size, unsigned capability,
+                                void (*take)(void *context, lk_device_code code), void *context,
+                                lk_error *err)
+{
+    Elf *all = lk_elf_open((lk_bytes){archive, size});
+    const bool sound = elf_kind(all) == ELF_K_AR;
+    Elf_Cmd next = ELF_C_READ_MMAP;
+    for (Elf *member; sound && (member = elf_begin(-1, next, all)); elf_end(member)) {
+        lk_device_code code = {0};
+        if (read_elf(member, capability, &code, NULL) == LK_OK && !is_device_runtime(code.ptx.data))
+            take(context, code);
+        else
+            lk_device_code_free(&code);
+        next = elf_next(member);
+    }
+    elf_end(all);
+    return sound ? LK_OK : lk_image_damaged(err, "it is no static library");
 }
