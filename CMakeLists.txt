@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Lockstep VERSION 0.1.0 LANGUAGES C
+project(Lockstep VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Validation and regression gates for CUDA solvers")
 
 option(LOCKSTEP_TESTS "Build the tests and register them with CTest" ${PROJECT_IS_TOP_LEVEL})

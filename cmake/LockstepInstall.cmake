@@ -10,7 +10,8 @@ function(lockstep_shared_library name file)
   add_library(Lockstep::${name} ALIAS ${target})
   lockstep_configure(${target})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN)
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH $ORIGIN)
   lockstep_place(${target} lib)
   target_link_options(${target} PRIVATE LINKER:--no-undefined
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
