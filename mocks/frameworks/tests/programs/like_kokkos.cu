@@ -1,0 +1,156 @@
+/* Uses a tools library as Kokkos does, and has kernels that are named as Kokkos names its own.
+ * usage: like_kokkos CASE */
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+
+namespace Kokkos::Impl
+{
+
+/* Each thread writes the first word of its slot in shared memory, and reads its neighbour's. */
+struct SharedRace {
+    int first_slot;
+    int *out;
+    __device__ void operator()() const
+    {
+        extern __shared__ int slots[];
+        slots[first_slot + threadIdx.x] = static_cast<int>(threadIdx.x) + 1;
+        out[threadIdx.x] = slots[first_slot + (threadIdx.x ^ 1)];
+    }
+};
+
+struct ViewRace {
+    int *view;
+    __device__ void operator()() const
+    {
+        view[threadIdx.x] = view[threadIdx.x ^ 1] + 1;
+    }
+};
+
+struct Shift {
+    const int *from;
+    int *to;
+    int by;
+    __device__ void operator()() const
+    {
+        to[threadIdx.x] = from[static_cast<int>(threadIdx.x) + by] + 1;
+    }
+};
+
+template <class Functor> struct ParallelFor : Functor {
+};
+template <class Functor> struct ParallelReduce : Functor {
+};
+template <class Functor> struct ParallelScanWithTotal : Functor {
+};
+
+template <class Driver> __global__ void cuda_parallel_launch_local_memory(Driver driver)
+{
+    driver();
+}
+
+} // namespace Kokkos::Impl
+
+using namespace Kokkos::Impl;
+
+namespace
+{
+
+constexpr size_t header_bytes = 128;
+constexpr unsigned cells = 2;
+
+struct Space {
+    char name[64];
+};
+
+bool fences_kernels = true;
+
+template <class... Arguments> void tell_tool(const char *event, Arguments... arguments)
+{
+    const char *path = getenv("KOKKOS_TOOLS_LIBS");
+    void *tool = path ? dlopen(path, RTLD_NOW | RTLD_GLOBAL) : nullptr;
+    if (void *callback = tool ? dlsym(tool, event) : nullptr)
+        reinterpret_cast<void (*)(Arguments...)>(callback)(arguments...);
+}
+
+void check(cudaError_t error)
+{
+    if (error != cudaSuccess)
+        exit(2);
+}
+
+class View
+{
+  public:
+    explicit View(const char *label)
+    {
+        const size_t bytes = cells * sizeof(int);
+        check(cudaMalloc(&allocation, header_bytes + bytes));
+        tell_tool("kokkosp_allocate_data", Space{"Cuda"}, label, allocation, uint64_t{bytes});
+        check(cudaMemset(allocation, 0, header_bytes + bytes));
+        check(cudaDeviceSynchronize());
+    }
+    View(const View &) = delete;
+    View &operator=(const View &) = delete;
+    ~View()
+    {
+        check(cudaFree(allocation));
+    }
+    int *data() const
+    {
+        return reinterpret_cast<int *>(allocation + header_bytes);
+    }
+
+  private:
+    char *allocation = nullptr;
+};
+
+template <class Driver> void run(const char *label, Driver driver, cudaStream_t stream = nullptr)
+{
+    uint64_t kernel = 0;
+    tell_tool("kokkosp_begin_parallel_for", label, uint32_t{0}, &kernel);
+    cuda_parallel_launch_local_memory<<<1, cells, 256, stream>>>(driver);
+    check(cudaGetLastError());
+    if (fences_kernels)
+        check(cudaDeviceSynchronize());
+    tell_tool("kokkosp_end_parallel_for", kernel);
+}
+
+void use_two_streams(const View &first, const View &second)
+{
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams)
+        check(cudaStreamCreate(&stream));
+    run("produce", ParallelFor<Shift>{{second.data(), first.data(), 0}}, streams[0]);
+    run("consume", ParallelFor<Shift>{{first.data(), second.data(), 0}}, streams[1]);
+    for (cudaStream_t stream : streams)
+        check(cudaStreamDestroy(stream));
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+    const auto is = [&](const char *name) { return argc > 1 && strcmp(argv[1], name) == 0; };
+    tell_tool("kokkosp_request_tool_settings", uint32_t{1}, &fences_kernels);
+    const View old("temperature");
+    const View next("next");
+    tell_tool("kokkosp_push_profile_region", "step");
+    run("diffuse", ParallelFor<Shift>{{old.data(), next.data(), is("after") - is("before")}});
+    tell_tool("kokkosp_pop_profile_region");
+    if (is("streams"))
+        use_two_streams(old, next);
+    if (is("own_races") || is("scratch_race")) {
+        run("sum", ParallelReduce<SharedRace>{{0, next.data()}});
+        run("prefix", ParallelScanWithTotal<SharedRace>{{8, next.data()}});
+    }
+    if (is("scratch_race"))
+        run("tile", ParallelReduce<SharedRace>{{6, next.data()}});
+    if (is("race_in_for"))
+        run("tile", ParallelFor<ParallelScanWithTotal<SharedRace>>{{{0, next.data()}}});
+    if (is("view_race"))
+        run("sum", ParallelReduce<ViewRace>{{next.data()}});
+    check(cudaDeviceSynchronize());
+}

@@ -1,0 +1,147 @@
+"""Makes small packages with the names and the habits of cuda.bindings, CuPy and Numba, and uses them.
+
+usage: like_packages.py POOL_LIBRARY CASE
+"""
+
+import ctypes
+import os
+import shutil
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+CAPSULES = """
+from ctypes import *
+Compile = CFUNCTYPE(c_int, c_void_p, c_int, POINTER(c_char_p))
+new = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", pythonapi))
+address = PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", pythonapi))
+refuse = CFUNCTYPE(c_int)(lambda: 35)
+seen = []
+record = Compile(lambda _, count, options: seen.append(options[:count]) or 7)
+"""
+SOURCES = {
+    "cuda/bindings/__init__.py": '__version__ = "13.0.0"' + CAPSULES,
+    "cuda/bindings/cyruntime.py": """
+from . import *
+__pyx_capi__ = {name: new(refuse, None, None) for name in ("cudaMalloc", "cudaMemset", "other")}
+""",
+    "cuda/bindings/cynvrtc.py": """
+from . import *
+__pyx_capi__ = {"nvrtcCompileProgram": new(record, None, None)}
+""",
+    "cuda/bindings/cynvjitlink.py": """
+from . import *
+__pyx_capi__ = {"nvJitLinkCreate": new(record, None, None)}
+""",
+    "cupy_backends/__init__.py": "",
+    "cupy/cuda/compiler.py": "def _compile_with_cache_cuda(source, options): return options",
+    "numba/cuda/cudadrv/driver.py": """
+class ObjectCode:
+    from_ptx = staticmethod(lambda text: text)
+def safe_cuda_api_call(function, *args): return function(*args)
+def memalloc(*args): return safe_cuda_api_call(*args)
+""",
+    "numba/cuda/dispatcher.py": """
+class CUDADispatcher:
+    def __init__(self, function, targetoptions): self.targetoptions = targetoptions
+""",
+    "numba/cuda/codegen.py": """
+from .cudadrv import driver
+class CUDACodeLibrary:
+    _cufunc_cache, _linking_files = {}, ()
+    def get_asm_strs(self): return ["ptx"]
+    def get_cubin(self): return b"cubin"
+    def get_cufunc(self): return self.get_cubin()
+""",
+}
+ROOT = Path("site-packages").resolve()
+
+
+def from_capsule(module: str, name: str, signature: Any) -> Any:
+    capsule = import_module(f"cuda.bindings.{module}").__pyx_capi__[name]
+    return signature(import_module("cuda.bindings").address(capsule, None))
+
+
+def runtime(name: str, *types: Any) -> Any:
+    return from_capsule("cyruntime", name, ctypes.CFUNCTYPE(ctypes.c_int, *types))
+
+
+def malloc(through: Any = None) -> ctypes.c_void_p:
+    memory = ctypes.c_void_p()
+    call = runtime("cudaMalloc", ctypes.c_void_p, ctypes.c_size_t)
+    arguments = ctypes.byref(memory), 64
+    assert (through(call, *arguments) if through else call(*arguments)) == 0
+    return memory
+
+
+def pools() -> None:
+    malloc(import_module("numba.cuda.cudadrv.driver").memalloc)
+    shutil.copy(sys.argv[1], ROOT / "cupy/cuda/memory.so")
+    take = ctypes.CDLL(str(ROOT / "cupy/cuda/memory.so")).pool_take
+    take.restype = ctypes.c_void_p
+    assert take(ctypes.c_size_t(64))
+
+
+def own_leak() -> None:
+    malloc()
+
+
+def wrapped_leak() -> None:
+    malloc(import_module("numba.cuda.cudadrv.driver").safe_cuda_api_call)
+
+
+def overrun() -> None:
+    driver = import_module("numba.cuda.cudadrv.driver")
+    memset = runtime("cudaMemset", ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t)
+    driver.safe_cuda_api_call(memset, malloc(driver.memalloc), 0, 65)
+
+
+def threads() -> None:
+    """One thread calls CUDA with Python's lock held, and the other without."""
+    memory = malloc(import_module("numba.cuda.cudadrv.driver").memalloc)
+
+    def work(kind: Any) -> None:
+        signature = kind(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t)
+        memset = from_capsule("cyruntime", "cudaMemset", signature)
+        for _ in range(2000):
+            assert memset(memory, 0, 64) == 0
+
+    other = threading.Thread(target=work, args=(ctypes.CFUNCTYPE,))
+    other.start()
+    work(ctypes.PYFUNCTYPE)
+    other.join()
+
+
+def compilers() -> None:
+    pools()
+    assert runtime("other")() == 35
+    bindings = import_module("cuda.bindings")
+    for module, name in ("cynvrtc", "nvrtcCompileProgram"), ("cynvjitlink", "nvJitLinkCreate"):
+        for given, added in ([], [b"-lineinfo"]), ([b"-O3"], [b"-lineinfo"]), ([b"-lineinfo"], []):
+            options = (ctypes.c_char_p * len(given))(*given)
+            assert from_capsule(module, name, bindings.Compile)(None, len(given), options) == 7
+            assert bindings.seen.pop() == given + added
+
+    import_module("cupy_backends")
+    assert os.environ["CUPY_COMPILE_WITH_PTX"] == "1" and os.environ["CUPY_ACCELERATORS"] == ""
+    compile_cupy = import_module("cupy.cuda.compiler")._compile_with_cache_cuda
+    assert compile_cupy("", ("-O3",)) == ("-O3", "-lineinfo")
+
+    dispatcher = import_module("numba.cuda.dispatcher").CUDADispatcher
+    assert dispatcher(None, {}).targetoptions == {"lineinfo": True}
+    assert dispatcher(None, {"debug": True}).targetoptions == {"debug": True}
+    library = import_module("numba.cuda.codegen").CUDACodeLibrary()
+    assert library.get_cufunc() == b"ptx" and library.get_cubin() == b"cubin"
+    library._linking_files = ["helpers.cu"]
+    assert library.get_cufunc() == b"cubin"
+
+
+if __name__ == "__main__":
+    for file, source in SOURCES.items():
+        (ROOT / file).parent.mkdir(parents=True, exist_ok=True)
+        (ROOT / file).write_text(source)
+    (ROOT / "numba/cuda/cudadrv/__init__.py").touch()
+    sys.path.insert(0, str(ROOT))
+    globals()[sys.argv[2]]()
