@@ -16,8 +16,20 @@ target_include_directories(lockstep_mock_driver PRIVATE ${CMAKE_CURRENT_BINARY_D
 target_link_libraries(lockstep_mock_driver PRIVATE lockstep_mock_control lockstep_executor
                       lockstep_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(lockstep_mock_driver PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic LINKER:--as-needed
+                    LINKER:-z,now LINKER:--wrap=pthread_create
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(lockstep_mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 lockstep_place(lockstep_mock_driver lib/lockstep/mock)
+
+# It is preloaded into programs that have no sanitizer, so it has none, and takes in only its needs.
+add_library(lockstep_mock_host SHARED host/interposer.c ../ptx/shadow/poison.c)
+lockstep_configure(lockstep_mock_host)
+target_include_directories(lockstep_mock_host PRIVATE ..)
+target_compile_options(lockstep_mock_host PRIVATE -fno-sanitize=all -fno-builtin -ffunction-sections)
+target_link_options(lockstep_mock_host PRIVATE -fno-sanitize=all LINKER:--gc-sections)
+target_link_libraries(lockstep_mock_host PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(lockstep_mock_host PROPERTIES OUTPUT_NAME lockstep_host)
+lockstep_place(lockstep_mock_host lib/lockstep/mock)
+add_dependencies(lockstep_mock_driver lockstep_mock_host)
 
 lockstep_unit_tests(driver lockstep_mock_driver lockstep_gates lockstep_cuda_headers Threads::Threads)

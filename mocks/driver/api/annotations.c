@@ -1,16 +1,25 @@
 /* What a framework, or NVTX, tells the mock about the program. */
+#include "driver/api/annotations.h"
+
 #include "driver/api/enter.h"
 #include "driver/state/buffer.h"
 
 enum { MAX_LABEL_DEPTH = 64, LABEL_BYTES = 200 };
 
+typedef struct {
+    const char *name;
+    uint64_t id; /* 0 for one that was pushed */
+} open_label;
+
 static _Thread_local struct {
-    const char *outer[MAX_LABEL_DEPTH];
-    int depth;
+    open_label open[MAX_LABEL_DEPTH];
+    size_t count;
+    int depth, hidden; /* pushed; and of those, beyond the limit */
 } labels;
 
-/* Fit for a line of a trace. */
-static const char *tidy(const char *before, const char *name)
+static LK_LIST(uint64_t) started; /* and not yet ended, on any thread */
+
+const char *lk_label_tidy(const char *before, const char *name)
 {
     lk_text text = {0};
     lk_text_printf(&text, "%s%s%.*s", before ? before : "", before ? "/" : "", LABEL_BYTES,
@@ -23,24 +32,76 @@ static const char *tidy(const char *before, const char *name)
     return kept;
 }
 
+static size_t place_among_started(uint64_t id)
+{
+    size_t at = 0;
+    while (at < started.count && started.items[at] != id)
+        at++;
+    return at;
+}
+
+static void join_labels(void)
+{
+    size_t kept = 0;
+    lk_call.labels = NULL;
+    for (size_t i = 0; i < labels.count; i++)
+        if (!labels.open[i].id || place_among_started(labels.open[i].id) < started.count) {
+            labels.open[kept++] = labels.open[i];
+            lk_call.labels = lk_call.labels ? lk_label_tidy(lk_call.labels, labels.open[i].name)
+                                            : labels.open[i].name;
+        }
+    labels.count = kept;
+}
+
+static bool open_one(const char *label, uint64_t id)
+{
+    if (labels.count == MAX_LABEL_DEPTH || labels.hidden)
+        return false;
+    labels.open[labels.count++] = (open_label){lk_label_tidy(NULL, label), id};
+    join_labels();
+    return true;
+}
+
 int lockstep_mock_push_label(const char *label)
 {
-    if (labels.depth < MAX_LABEL_DEPTH) {
-        labels.outer[labels.depth] = lk_call.labels;
-        lk_lock();
-        lk_call.labels = tidy(lk_call.labels, label);
-        lk_unlock();
-    }
+    LK_LOCKED;
+    labels.hidden += !open_one(label, 0);
     return labels.depth++;
 }
 
 int lockstep_mock_pop_label(void)
 {
+    LK_LOCKED;
     if (labels.depth == 0)
         return -1;
-    if (--labels.depth < MAX_LABEL_DEPTH)
-        lk_call.labels = labels.outer[labels.depth];
-    return labels.depth;
+    if (labels.hidden) {
+        labels.hidden--;
+        return --labels.depth;
+    }
+    size_t at = labels.count - 1;
+    while (labels.open[at].id)
+        at--;
+    memmove(labels.open + at, labels.open + at + 1, (--labels.count - at) * sizeof *labels.open);
+    join_labels();
+    return --labels.depth;
+}
+
+uint64_t lk_label_start(const char *label)
+{
+    static uint64_t last_id;
+    LK_LOCKED;
+    LK_PUSH(started, ++last_id);
+    started.count -= !open_one(label, last_id);
+    return last_id;
+}
+
+void lk_label_end(uint64_t id)
+{
+    LK_LOCKED;
+    const size_t at = place_among_started(id);
+    if (at < started.count)
+        LK_REMOVE(started, at);
+    join_labels();
 }
 
 void lockstep_mock_name_buffer(uint64_t address, const char *name)
@@ -48,7 +109,7 @@ void lockstep_mock_name_buffer(uint64_t address, const char *name)
     LK_LOCKED;
     lk_buffer *buffer = lk_buffer_live_at(address);
     if (buffer)
-        lk_buffer_label(buffer, tidy(NULL, name));
+        lk_buffer_label(buffer, lk_label_tidy(NULL, name));
 }
 
 /* The blocks of the buffer at `address`, or NULL, and as much of the range as lies in it. */
@@ -77,7 +138,7 @@ void lockstep_mock_begin_block(uint64_t address, uint64_t size, const char *name
     LK_LOCKED;
     lk_range range;
     lk_blocks *blocks = locate(address, size, &range);
-    range.name = name ? tidy(NULL, name) : NULL;
+    range.name = name ? lk_label_tidy(NULL, name) : NULL;
     if (blocks)
         lk_blocks_begin(blocks, range);
 }

@@ -4,6 +4,7 @@
 #include "driver/state/record.h"
 #include "driver/work/contexts.h"
 #include "driver/work/host_access.h"
+#include "driver/work/host_flags.h"
 #include "driver/work/queue.h"
 
 static lk_status reset(const lk_mock_options *options, lk_error *err)
@@ -88,13 +89,13 @@ static bool peek(lk_mock_place from, size_t bytes, void *out)
 __attribute__((visibility("default"))) const lk_mock lockstep_mock_control = {
     LK_MOCK_VERSION, reset, inject, forget_ops, record, check_leaks, locate, peek};
 
-/* A library's destructor runs after the program's exit handlers and static destructors, which may
- * still release things. */
-__attribute__((destructor)) static void end_of_process(void)
+static void end_of_process(void *unused)
 {
+    (void)unused;
     lk_lock();
     if (lk_driver.report.started) {
         lk_guard_check_errno();
+        lk_flags_check_peeks();
         lk_queue_finish();
         lk_guard_forget_all();
         lk_launch_flush_output();
@@ -102,4 +103,15 @@ __attribute__((destructor)) static void end_of_process(void)
         lk_report_finish();
     }
     lk_unlock();
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library);
+
+/* The program's exit handlers, and the destructors of every library, may still release things. A
+ * handler that is added by one of those runs after them all. */
+__attribute__((destructor)) static void come_last(void)
+{
+    if (__cxa_atexit(end_of_process, NULL, NULL) != 0)
+        end_of_process(NULL);
 }

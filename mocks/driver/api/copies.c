@@ -6,9 +6,11 @@
 /* In place of a stream: the call is the form without "Async". */
 #define BLOCKING NULL
 
-static bool is_host_visible(const lk_buffer *buffer)
+/* Whether a call without "Async" waits for a transfer to or from this buffer. */
+static bool makes_host_wait(const lk_stream *stream, const lk_buffer *buffer)
 {
-    return buffer && buffer->region.host_visible;
+    return stream->object.context->flags & CU_CTX_SYNC_MEMOPS ||
+           lk_buffer_is_host_visible(buffer) || (buffer && buffer->syncs_transfers);
 }
 
 static CUresult submit_and_wait(lk_stream *stream, lk_work *work, bool async, bool wait)
@@ -24,7 +26,7 @@ static CUresult submit_and_wait(lk_stream *stream, lk_work *work, bool async, bo
 /* A copy on a legacy stream is also on that of any other context whose device memory it uses. */
 static lk_stream *other_home(const lk_stream *stream, const lk_buffer *buffer)
 {
-    if (stream != stream->object.context->legacy || !buffer || buffer->region.host_visible)
+    if (stream != stream->object.context->legacy || !buffer || lk_buffer_is_host_visible(buffer))
         return NULL;
     const lk_context *owner = buffer->object.context;
     return owner && owner->legacy != stream ? owner->legacy : NULL;
@@ -47,8 +49,10 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
     const lk_buffer *from = lk_buffer_at(lk_copy_source(copy));
     const lk_buffer *to = lk_buffer_at(lk_copy_target(copy));
     const bool among_host = !lk_buffer_is_on_device(from) && !lk_buffer_is_on_device(to);
-    const bool wait =
-        !to || among_host || (!async && (is_host_visible(from) || is_host_visible(to)));
+    const bool wait = !to || among_host ||
+                      (!async && (makes_host_wait(stream, from) || makes_host_wait(stream, to)));
+    if (stream->capture)
+        lk_copy_note_frames(&work);
     lk_stream *abroad[] = {other_home(stream, from), other_home(stream, to)};
     for (int i = 0; i < 2; i++)
         if (abroad[i]) {
@@ -126,7 +130,8 @@ static CUresult fill(CUdeviceptr to, size_t pitch, unsigned value, unsigned elem
         return CUDA_SUCCESS;
     LK_CHECK(lk_fill_describe(&(CUDA_MEMSET_NODE_PARAMS){to, pitch, value, element, width, height},
                               stream->capture, &work));
-    return submit_and_wait(stream, &work, async, !async && is_host_visible(lk_buffer_at(to)));
+    return submit_and_wait(stream, &work, async,
+                           !async && makes_host_wait(stream, lk_buffer_at(to)));
 }
 
 #define LIST(...) __VA_ARGS__

@@ -3,7 +3,9 @@
 #include "driver/state/capture.h"
 #include "driver/state/guard.h"
 #include "driver/state/record.h"
+#include "driver/state/threads.h"
 #include "driver/work/host_access.h"
+#include "driver/work/overtaking.h"
 #include "driver/work/queue.h"
 
 #include <stdio.h>
@@ -21,7 +23,9 @@ static void after_fork_in_child(void)
     lk_driver.lock.changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     lk_driver.calls.forked = lk_driver.initialized;
     lk_report_forget_process();
+    lk_threads_forget();
     lk_queue_forget_process();
+    lk_shares_forget_process();
     lk_guard_forget_all();
     lk_calls_reset();
     lk_record_reset();
@@ -105,6 +109,15 @@ static void cross(bool entering)
         lk_driver.calls.cross(entering);
 }
 
+static bool may_wait(lk_call_class type, const char *name)
+{
+    if (type == LK_CALL_SYNC)
+        return strstr(name, "Synchronize");
+    if (type == LK_CALL_RELEASE)
+        return strstr(name, "Free") && !strstr(name, "Async");
+    return type == LK_CALL_COPY && !strstr(name, "Async") && !strstr(name, "Memset");
+}
+
 int lockstep_mock_enter(const char *call, lk_call_class type)
 {
     cross(true);
@@ -123,6 +136,8 @@ int lockstep_mock_enter(const char *call, lk_call_class type)
     if (type == LK_CALL_QUERY)
         return CUDA_SUCCESS;
     lk_call.refusal[0] = '\0';
+    if (may_wait(type, lk_call.name))
+        lk_let_others_overtake();
     return (int)count_fallible_call();
 }
 

@@ -11,6 +11,7 @@ static void destroy_event(lk_object *object)
     lk_event *event = (lk_event *)object;
     lk_vclock_free(&event->clock);
     LK_LIST_FREE(event->frontier);
+    lk_share_close(&event->share);
     lk_object_free(object);
 }
 
@@ -53,7 +54,15 @@ static CUresult submit_event(CUgraphNodeType type, CUevent handle, CUstream stre
         return lk_capture_record(stream, event);
     if (!external && !records && (stream->capture || event->capture_id))
         return lk_capture_wait(stream, event);
-    return lk_submit(stream, &(lk_work){.type = type, .call = lk_call.name, .event = handle});
+    LK_CHECK(lk_submit(stream, &(lk_work){.type = type, .call = lk_call.name, .event = handle}));
+    if (records && event->share.header && !stream->capture) {
+        lk_share_mark(&event->share);
+        lk_vclock ahead = {0}; /* other processes take the work before it to be done */
+        lk_vclock_assign(&ahead, &event->clock);
+        lk_queue_await(&ahead);
+        lk_vclock_free(&ahead);
+    }
+    return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
@@ -78,6 +87,7 @@ static CUresult find_real_event(CUevent handle, lk_event **out)
 {
     LK_CHECK(lk_event_find(handle, out));
     LK_CHECK(lk_capture_check_event(*out));
+    lk_share_follow(&(*out)->share);
     return lk_capture_check_unsafe();
 }
 
@@ -94,7 +104,7 @@ CUresult cuEventSynchronize(CUevent handle)
 
 static CUresult poll(lk_event *event)
 {
-    const bool is_news = !lk_vclock_includes(&lk_driver.host_clock, &event->clock);
+    const bool is_news = lk_vclock_pending(&event->clock);
     LK_CHECK(lk_host_poll(event->object.context, &event->clock, &event->polls));
     if (is_news)
         lk_record_order(LK_OP_SYNC, LK_MOCK_NO_STREAM, event->object.number);

@@ -177,21 +177,20 @@ static void run_node(const lk_node *node, const lk_stream *stream, lk_timeline *
 static void run_branches(const lk_graph_object *graph, const lk_stream *stream,
                          lk_timeline *timeline)
 {
-    lk_vclock *after = lk_zeroed(graph->nodes.count * sizeof *after);
+    lk_timeline *after = lk_zeroed(graph->nodes.count * sizeof *after);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const lk_node *node = graph->nodes.items[i];
-        lk_vclock_assign(&after[i], lk_timeline_share(timeline));
-        for (size_t edge = 0; edge < node->before.count; edge++)
-            lk_vclock_join(&after[i], &after[node->before.items[edge]->index]);
-        lk_timeline branch;
-        lk_timeline_open(&branch, &after[i]);
-        run_node(node, stream, &branch);
-        lk_vclock_assign(&after[i], &branch.clock);
-        lk_timeline_close(&branch);
+        after[i].clock.base = lk_timeline_share(timeline);
+        for (size_t edge = 0; edge < node->before.count; edge++) {
+            lk_timeline *earlier = &after[node->before.items[edge]->index];
+            lk_vclock_join(&after[i].clock, lk_timeline_share(earlier));
+            after[i].last_launch = node->before.count == 1 ? earlier->last_launch : 0;
+        }
+        run_node(node, stream, &after[i]);
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        lk_vclock_join(&timeline->clock, &after[i]);
-        lk_vclock_free(&after[i]);
+        lk_vclock_join(&timeline->clock, &after[i].clock);
+        lk_vclock_free(&after[i].clock);
     }
     free(after);
 }
@@ -239,7 +238,9 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle)
     lk_vclock_join(&stream->timeline.clock, &exec->last_launch);
     LK_CHECK(free_earlier_memory(exec, stream));
     lk_record_order(LK_OP_GRAPH_LAUNCH, lk_stream_number(stream), exec->object.number);
+    stream->timeline.last_launch = 0;
     run_graph(exec, stream, &stream->timeline);
+    stream->timeline.last_launch = 0;
     lk_vclock_assign(&exec->last_launch, lk_timeline_share(&stream->timeline));
     return CUDA_SUCCESS;
 }

@@ -38,7 +38,9 @@ static CUresult describe(CUgraphNodeParams *params, lk_work *out, lk_graph_objec
     case CU_GRAPH_NODE_TYPE_KERNEL:
         return describe_kernel(&params->kernel, out);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
-        return lk_copy_describe(&params->memcpy.copyParams, out);
+        LK_CHECK(lk_copy_describe(&params->memcpy.copyParams, out));
+        lk_copy_note_frames(out);
+        return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_MEMSET:
         return lk_fill_describe(&(CUDA_MEMSET_NODE_PARAMS){fill->dst, fill->pitch, fill->value,
                                                            fill->elementSize, fill->width,

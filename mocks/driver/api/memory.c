@@ -1,6 +1,8 @@
 /* Device, managed and pinned memory. */
 #include "driver/api/enter.h"
+#include "driver/host/interposer.h"
 #include "driver/state/capture.h"
+#include "driver/state/guard.h"
 #include "driver/state/record.h"
 #include "driver/work/contexts.h"
 #include "driver/work/queue.h"
@@ -23,36 +25,13 @@ static CUresult allocate(lk_buffer_kind kind, uint64_t bytes, unsigned flags, CU
                               kind == LK_BUFFER_REGISTERED ? *address : 0, &buffer));
     buffer->flags = flags;
     buffer->region.read_only = kind == LK_BUFFER_REGISTERED && flags & CU_MEMHOSTREGISTER_READ_ONLY;
+    if (kind == LK_BUFFER_REGISTERED)
+        lk_guard_adopt(buffer);
     lk_buffer_hand_over(buffer);
+    if ((kind == LK_BUFFER_MANAGED || kind == LK_BUFFER_PINNED) && !lk_driver.settings.no_exec)
+        lk_poison_fresh(buffer->region.data, bytes);
     lk_record_memory(LK_OP_ALLOC, lk_record_reserve(), LK_MOCK_NO_STREAM, buffer);
     *address = buffer->region.address;
-    return CUDA_SUCCESS;
-}
-
-/* Waits for the whole context first, unless the memory is stream-ordered. */
-static CUresult release(CUdeviceptr address, unsigned kinds)
-{
-    if (!address) {
-        if (lk_context_current())
-            LK_CHECK(lk_context_check(lk_context_current()));
-        return lk_capture_check_unsafe();
-    }
-    lk_buffer *buffer = NULL;
-    LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
-    lk_context *context = buffer->object.context;
-    LK_CHECK(lk_context_check(context));
-    LK_CHECK(lk_capture_check_unsafe());
-    if (buffer->kind != LK_BUFFER_STREAM_ORDERED) {
-        LK_CHECK(lk_context_wait(context));
-        LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
-    }
-    const lk_work work = {
-        .type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
-    lk_free_perform(&(lk_job){.work = &work,
-                              .context = context,
-                              .clock = &lk_driver.host_view,
-                              .stream = LK_MOCK_NO_STREAM,
-                              .operation = lk_record_reserve()});
     return CUDA_SUCCESS;
 }
 
@@ -99,8 +78,8 @@ CUresult cuMemAllocManaged(CUdeviceptr *out, size_t bytes, unsigned flags)
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    return release(address, 1U << LK_BUFFER_DEVICE | 1U << LK_BUFFER_STREAM_ORDERED |
-                                1U << LK_BUFFER_MANAGED);
+    return lk_memory_release(address, 1U << LK_BUFFER_DEVICE | 1U << LK_BUFFER_STREAM_ORDERED |
+                                          1U << LK_BUFFER_MANAGED);
 }
 
 CUresult cuMemHostAlloc(void **out, size_t bytes, unsigned flags)
@@ -123,7 +102,7 @@ CUresult cuMemAllocHost_v2(void **out, size_t bytes)
 CUresult cuMemFreeHost(void *pointer)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
-    return release((uintptr_t)pointer, 1U << LK_BUFFER_PINNED);
+    return lk_memory_release((uintptr_t)pointer, 1U << LK_BUFFER_PINNED);
 }
 
 CUresult cuMemHostRegister_v2(void *pointer, size_t bytes, unsigned flags)
@@ -138,14 +117,14 @@ CUresult cuMemHostUnregister(void *pointer)
 {
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
     LK_REQUIRE(lk_buffer_live_at((uintptr_t)pointer), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
-    return release((uintptr_t)pointer, 1U << LK_BUFFER_REGISTERED);
+    return lk_memory_release((uintptr_t)pointer, 1U << LK_BUFFER_REGISTERED);
 }
 
 CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *out, void *pointer, unsigned flags)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
     const lk_buffer *buffer = lk_buffer_live_at((uintptr_t)pointer);
-    LK_VALID(out && flags == 0 && buffer && buffer->region.host_visible);
+    LK_VALID(out && flags == 0 && lk_buffer_is_host_visible(buffer));
     *out = (uintptr_t)pointer;
     return CUDA_SUCCESS;
 }
@@ -164,9 +143,11 @@ CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *bytes, CUdeviceptr a
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
     const lk_buffer *buffer = lk_buffer_live_at(address);
     LK_REQUIRE(buffer, CUDA_ERROR_NOT_FOUND);
+    const lk_mapping *mapping = lk_mapping_at(buffer, address);
+    LK_REQUIRE(mapping || buffer->kind != LK_BUFFER_RESERVED, CUDA_ERROR_NOT_FOUND);
     if (base)
-        *base = buffer->region.address;
+        *base = mapping ? mapping->address : buffer->region.address;
     if (bytes)
-        *bytes = buffer->region.size;
+        *bytes = mapping ? mapping->size : buffer->region.size;
     return CUDA_SUCCESS;
 }

@@ -22,12 +22,12 @@ static size_t attribute_of(const lk_buffer *buffer, CUdeviceptr address,
                : lk_buffer_is_on_device(buffer) ? CU_MEMORYTYPE_DEVICE
                                                 : CU_MEMORYTYPE_HOST),
         ANSWER(DEVICE_POINTER, void *, buffer ? address : 0),
-        ANSWER(HOST_POINTER, void *, !buffer || buffer->region.host_visible ? address : 0),
-        ANSWER(SYNC_MEMOPS, unsigned, 0),
+        ANSWER(HOST_POINTER, void *, !buffer || lk_buffer_is_host_visible(buffer) ? address : 0),
+        ANSWER(SYNC_MEMOPS, unsigned, known->syncs_transfers),
         ANSWER(BUFFER_ID, uint64_t, known->serial),
         ANSWER(IS_MANAGED, unsigned, known->kind == LK_BUFFER_MANAGED),
         ANSWER(DEVICE_ORDINAL, int, known->device),
-        ANSWER(IS_LEGACY_CUDA_IPC_CAPABLE, unsigned, 0),
+        ANSWER(IS_LEGACY_CUDA_IPC_CAPABLE, unsigned, buffer && buffer->kind == LK_BUFFER_DEVICE),
         ANSWER(RANGE_START_ADDR, void *, known->region.address),
         ANSWER(RANGE_SIZE, size_t, known->region.size),
         ANSWER(MAPPED, unsigned, buffer != NULL),
@@ -63,8 +63,18 @@ CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdevi
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     const lk_buffer *buffer = lk_buffer_live_at(address);
     LK_VALID(buffer &&
-             (attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || buffer->region.host_visible));
+             (attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || lk_buffer_is_host_visible(buffer)));
     return cuPointerGetAttributes(1, &attribute, &data, address);
+}
+
+CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
+                               CUdeviceptr address)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    lk_buffer *buffer = lk_buffer_live_at(address);
+    LK_VALID(value && buffer && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS);
+    buffer->syncs_transfers = *(const unsigned char *)value;
+    return CUDA_SUCCESS;
 }
 
 static CUresult check_managed(CUdeviceptr address, size_t bytes)

@@ -85,6 +85,20 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, siz
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool handle, CUmemLocation *location)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    lk_pool *found = NULL;
+    LK_VALID(flags && location);
+    LK_CHECK(lk_pool_find(handle, &found));
+    const bool is_device = location->type == CU_MEM_LOCATION_TYPE_DEVICE;
+    if (is_device)
+        LK_CHECK(lk_device_check(location->id));
+    *flags = is_device && found->users & 1U << location->id ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                            : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    return CUDA_SUCCESS;
+}
+
 static size_t attribute_bytes(CUmemPool_attribute attribute)
 {
     if (attribute == 0 || attribute > CU_MEMPOOL_ATTR_USED_MEM_HIGH)

@@ -55,7 +55,7 @@ CUresult cuStreamQuery(CUstream handle)
     LK_CHECK(lk_capture_check_outside(stream));
     LK_CHECK(lk_capture_check_unsafe());
     const lk_vclock *clock = lk_stream_end(stream);
-    const bool is_news = !lk_vclock_includes(&lk_driver.host_clock, clock);
+    const bool is_news = lk_vclock_pending(clock);
     LK_CHECK(lk_host_poll(stream->object.context, clock, &stream->polls));
     if (is_news)
         lk_record_order(LK_OP_SYNC, lk_stream_number(stream), 0);

@@ -77,6 +77,13 @@ void lk_blocks_end_pool(lk_blocks *all, uint64_t offset)
     end_pools_in(all, (lk_range){offset, 1, NULL});
 }
 
+void lk_blocks_empty_pool(lk_blocks *all, uint64_t offset)
+{
+    const lk_range *pool = find(&all->pools, offset, 1);
+    if (pool)
+        end_blocks_in(all, *pool);
+}
+
 void lk_blocks_end(lk_blocks *all, uint64_t offset)
 {
     end_blocks_in(all, (lk_range){offset, 1, NULL});

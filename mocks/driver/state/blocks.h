@@ -25,6 +25,7 @@ void lk_blocks_begin_pool(lk_blocks *all, lk_range pool, bool binds_copies);
 void lk_blocks_begin(lk_blocks *all, lk_range block);
 
 void lk_blocks_end_pool(lk_blocks *all, uint64_t offset);
+void lk_blocks_empty_pool(lk_blocks *all, uint64_t offset);
 void lk_blocks_end(lk_blocks *all, uint64_t offset);
 void lk_blocks_clear(lk_blocks *all);
 

@@ -1,5 +1,6 @@
 #include "driver/state/buffer.h"
 
+#include "driver/host/interposer.h"
 #include "driver/state/context.h"
 #include "driver/state/fault.h"
 #include "driver/state/guard.h"
@@ -21,8 +22,8 @@ enum {
 
 const char *lk_buffer_kind_name(lk_buffer_kind kind)
 {
-    static const char *const names[] = {"device", "stream-ordered", "managed", "pinned",
-                                        "registered"};
+    static const char *const names[] = {"device",  "stream-ordered", "reserved",   "imported",
+                                        "managed", "pinned",         "registered", "pageable"};
     return names[kind];
 }
 
@@ -93,9 +94,9 @@ static uint64_t gap_beside(uint64_t size)
     return round_up(size < MAX_GAP ? size : MAX_GAP);
 }
 
-static uint64_t choose_address(uint64_t size)
+static uint64_t choose_address(uint64_t size, uint64_t alignment)
 {
-    const uint64_t span = round_up(size) + 2 * gap_beside(size);
+    const uint64_t span = round_up(size) + 2 * gap_beside(size) + alignment;
     reserve_arena();
     for (int wraps = 0; wraps < 2;) {
         if (lk_driver.memory.arena.next + span > lk_driver.memory.arena.end) {
@@ -108,7 +109,8 @@ static uint64_t choose_address(uint64_t size)
         lk_driver.memory.arena.next =
             taken ? round_up(taken->address + taken->size) + GRANULE : address + span;
         if (!taken)
-            return address + gap_beside(size);
+            return address + gap_beside(size) +
+                   (alignment ? -(address + gap_beside(size)) % alignment : 0);
     }
     return 0;
 }
@@ -135,9 +137,29 @@ lk_buffer *lk_buffer_live_at(uint64_t address)
     return buffer && !buffer->region.freed ? buffer : NULL;
 }
 
+size_t lk_mapping_place(const lk_buffer *buffer, uint64_t address)
+{
+    size_t place = buffer->mappings.count;
+    while (place > 0 &&
+           buffer->mappings.items[place - 1].address + buffer->mappings.items[place - 1].size >
+               address)
+        place--;
+    return place;
+}
+
+const lk_mapping *lk_mapping_at(const lk_buffer *buffer, uint64_t address)
+{
+    const size_t place = buffer ? lk_mapping_place(buffer, address) : 0;
+    return buffer && place < buffer->mappings.count &&
+                   buffer->mappings.items[place].address <= address
+               ? &buffer->mappings.items[place]
+               : NULL;
+}
+
+/* Whether it takes up the device's memory. */
 static bool is_on_device(lk_buffer_kind kind)
 {
-    return kind < LK_BUFFER_PINNED;
+    return kind <= LK_BUFFER_STREAM_ORDERED || kind == LK_BUFFER_MANAGED;
 }
 
 static void destroy_object(lk_object *object)
@@ -154,15 +176,19 @@ CUresult lk_buffer_reserve(lk_context *context, lk_buffer_kind kind, uint64_t si
     if (kind == LK_BUFFER_REGISTERED)
         LK_REQUIRE(!obstacle(address, address + size), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     else
-        address = choose_address(size);
+        address = address < ARENA_BYTES ? choose_address(size, address) : 0;
     LK_REQUIRE(address, CUDA_ERROR_OUT_OF_MEMORY);
 
     lk_buffer *buffer = lk_object_create(LK_BUFFER, sizeof *buffer, context, destroy_object);
     buffer->kind = kind;
-    buffer->device = context->device;
+    buffer->device = context ? context->device : 0;
     buffer->serial = ++lk_driver.memory.last_serial;
-    buffer->region = (lk_region){
-        .address = address, .size = size, .freed = true, .host_visible = kind >= LK_BUFFER_MANAGED};
+    buffer->region =
+        (lk_region){.address = address,
+                    .size = size,
+                    .freed = true,
+                    .host_visible = kind >= LK_BUFFER_MANAGED,
+                    .written_unseen = kind == LK_BUFFER_RESERVED || kind == LK_BUFFER_IMPORTED};
     buffer->region.name = strdup("a new buffer");
     lk_must(buffer->region.name && lk_memory_insert(&lk_driver.memory.space, &buffer->region));
     lk_faults_catch();
@@ -170,14 +196,9 @@ CUresult lk_buffer_reserve(lk_context *context, lk_buffer_kind kind, uint64_t si
     return CUDA_SUCCESS;
 }
 
-static void count_bytes(const lk_buffer *buffer, bool taken)
+void lk_device_charge(CUdevice device, uint64_t size, bool taken)
 {
-    if (!is_on_device(buffer->kind))
-        return;
-    const uint64_t size = buffer->region.size;
-    lk_driver.memory.bytes_used[buffer->device] += taken ? size : -size;
-    if (buffer->symbol)
-        return;
+    lk_driver.memory.bytes_used[device] += taken ? size : -size;
     if (taken)
         lk_driver.counts->live_bytes += size;
     else /* what lived before a reset was not counted */
@@ -187,12 +208,21 @@ static void count_bytes(const lk_buffer *buffer, bool taken)
         lk_driver.counts->peak_bytes = lk_driver.counts->live_bytes;
 }
 
+static void count_bytes(const lk_buffer *buffer, bool taken)
+{
+    const uint64_t size = buffer->region.size;
+    if (buffer->symbol)
+        lk_driver.memory.bytes_used[buffer->device] += taken ? size : -size;
+    else if (is_on_device(buffer->kind))
+        lk_device_charge(buffer->device, size, taken);
+}
+
 /* No protection can cover the rest of a buffer's last page, so it holds a pattern. */
 enum { MARGIN_PATTERN = 0xa5 };
 
 static uint64_t margin_bytes(const lk_buffer *buffer)
 {
-    const bool ours = buffer->region.host_visible && buffer->kind != LK_BUFFER_REGISTERED;
+    const bool ours = buffer->kind == LK_BUFFER_MANAGED || buffer->kind == LK_BUFFER_PINNED;
     return ours ? -buffer->region.size % (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
@@ -220,7 +250,9 @@ CUresult lk_buffer_map(lk_buffer *buffer)
                CUDA_ERROR_OUT_OF_MEMORY);
     if (buffer->kind == LK_BUFFER_REGISTERED)
         region->data = (void *)(uintptr_t)region->address;
-    else if (region->host_visible)
+    else if (buffer->share.header)
+        region->data = buffer->share.bytes;
+    else if (lk_buffer_is_host_visible(buffer))
         region->data = map_pages(region->address, region->size, access, MAP_FIXED);
     else if (region->size < SMALL_BYTES)
         region->data = lk_zeroed(region->size);
@@ -239,19 +271,80 @@ CUresult lk_buffer_map(lk_buffer *buffer)
     return CUDA_SUCCESS;
 }
 
+static void release_bytes(lk_buffer *buffer)
+{
+    const lk_region *region = &buffer->region;
+    if (buffer->share.header)
+        lk_share_close(&buffer->share);
+    else if (!lk_buffer_is_host_visible(buffer) && region->size < SMALL_BYTES)
+        free(region->data);
+    else if (!lk_buffer_is_host_visible(buffer))
+        munmap(region->data, region->size);
+    else if (buffer->kind != LK_BUFFER_REGISTERED)
+        map_pages(region->address, region->size, PROT_NONE, MAP_FIXED);
+}
+
+CUresult lk_buffer_share(lk_buffer *buffer)
+{
+    lk_region *region = &buffer->region;
+    lk_share share;
+    LK_CHECK(lk_share_create(region->size, &share));
+    lk_poison_fresh(share.bytes, region->size);
+    for (uint64_t at = lk_byte_set_next(&region->written, 0, true); at < region->size;) {
+        const uint64_t end = lk_byte_set_next(&region->written, at, false);
+        memcpy(share.bytes + at, region->data + at, end - at);
+        at = lk_byte_set_next(&region->written, end, true);
+    }
+    release_bytes(buffer);
+    buffer->share = share;
+    region->data = share.bytes;
+    region->written_unseen = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_buffer_import(lk_context *context, lk_share *share, lk_buffer **out)
+{
+    const CUresult result =
+        share->size ? lk_buffer_reserve(context, LK_BUFFER_IMPORTED, share->size, 0, out)
+                    : lk_refuse(CUDA_ERROR_INVALID_VALUE);
+    if (result != CUDA_SUCCESS) {
+        lk_share_close(share);
+        return result;
+    }
+    (*out)->share = *share;
+    return lk_buffer_map(*out);
+}
+
+void lk_buffer_drop_mirror(lk_buffer *buffer)
+{
+    if (buffer->mirror)
+        munmap(buffer->mirror, buffer->region.size);
+    buffer->mirror = NULL;
+    lk_byte_set_clear(&buffer->unmirrored);
+}
+
+static void forget_flags(lk_flags *flags)
+{
+    lk_byte_set_clear(&flags->peeked);
+    lk_byte_set_clear(&flags->polled);
+    lk_vclock_free(&flags->released);
+    free(flags->before);
+    free(flags->peek);
+    *flags = (lk_flags){0};
+}
+
 void lk_buffer_unmap(lk_buffer *buffer, const char *call)
 {
     lk_region *region = &buffer->region;
     if (region->freed)
         return;
-    lk_guard_forget(buffer);
+    if (region->host_visible)
+        lk_guard_forget(buffer);
     check_margin(buffer);
-    if (!region->host_visible && region->size < SMALL_BYTES)
-        free(region->data);
-    else if (!region->host_visible)
-        munmap(region->data, region->size);
-    else if (buffer->kind != LK_BUFFER_REGISTERED)
-        map_pages(region->address, region->size, PROT_NONE, MAP_FIXED);
+    release_bytes(buffer);
+    lk_buffer_drop_mirror(buffer);
+    forget_flags(&buffer->flags_for_host);
+    LK_LIST_FREE(buffer->mappings);
     region->data = NULL;
     region->freed = true;
     buffer->freed_by = call;

@@ -7,17 +7,12 @@
 #include <limits.h>
 #include <link.h>
 #include <unistd.h>
+#include <unwind.h>
 
 const char *lk_intern(const char *text)
 {
     return lk_table_at(&lk_driver.calls.strings, text)->key;
 }
-
-/* The linker's marks of this library's code. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char __etext[] __attribute__((visibility("hidden")));
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 lk_call_stack lk_call_stack_here(void)
 {
@@ -38,6 +33,48 @@ lk_call_stack lk_call_stack_here(void)
         stack.hash ^= (uintptr_t)stack.interpreted;
     }
     return stack;
+}
+
+typedef struct {
+    uint64_t address;
+    uintptr_t inner_function;
+    lk_frame found;
+} frame_search;
+
+/* The unwinder gives each function with its stack pointer, which is the top of its callee. */
+static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *context, void *state)
+{
+    frame_search *search = state;
+    const uintptr_t top = _Unwind_GetCFA(context);
+    if (top > search->address) {
+        if (search->inner_function)
+            search->found =
+                (lk_frame){top, search->inner_function, _Unwind_GetIP(context), gettid()};
+        return _URC_END_OF_STACK;
+    }
+    search->inner_function = _Unwind_GetRegionStart(context);
+    return _URC_NO_REASON;
+}
+
+lk_frame lk_frame_holding(uint64_t address)
+{
+    enum { LARGEST_STACK = 1 << 30 };
+    frame_search search = {.address = address};
+    if (address - (uintptr_t)__builtin_frame_address(0) < LARGEST_STACK)
+        _Unwind_Backtrace(look_at_frame, &search);
+    return search.found;
+}
+
+bool lk_frame_has_returned(const lk_frame *frame, uint64_t address)
+{
+    if (!frame->top || frame->thread != gettid())
+        return false;
+    const uintptr_t below = (uintptr_t)__builtin_frame_address(0) - address;
+    if (below < 64 << 20) /* any farther, it would be another stack of this thread */
+        return true;
+    const lk_frame now = lk_frame_holding(address);
+    return now.top && (now.top != frame->top ||
+                       (now.function != frame->function && now.caller != frame->caller));
 }
 
 /* The stand-ins share the driver's folder. */

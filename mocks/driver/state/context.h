@@ -14,7 +14,9 @@ struct lk_context {
     size_t limits[CU_LIMIT_MAX];
     CUfunc_cache cache_config;
     struct lk_stream *legacy;
-    lk_vclock orphans, blocking_orphans; /* the work of its destroyed streams */
+    lk_vclock work, blocking_work; /* of all its streams but the busy ones, destroyed ones too */
+    LK_LIST(CUstream) busy;        /* those with work since these two were brought up to date */
+    bool heap_is_fixed;            /* a kernel has used it */
 
     uint64_t heap_bytes;     /* that its kernels have from malloc */
     const char *heap_kernel; /* the last to add to them */

@@ -33,7 +33,8 @@ typedef enum {
     LK_LIBRARY,
     LK_KERNEL,
     LK_LINKER,
-    LK_HANDLE, /* of a library such as cuBLAS */
+    LK_ALLOCATION, /* physical memory, for mapping */
+    LK_HANDLE,     /* of a library such as cuBLAS */
     LK_OBJECT_KINDS
 } lk_object_kind;
 
@@ -48,10 +49,6 @@ typedef struct {
     uint32_t generation;
 } lk_object_slot;
 typedef struct {
-    const struct lk_buffer *buffer;
-    unsigned char *bytes;
-} lk_kept_bytes;
-typedef struct {
     LK_LIST(const struct lk_buffer *) buffers;
     LK_LIST(unsigned) ids;
 } lk_buffer_list;
@@ -65,8 +62,6 @@ typedef struct {
     lk_counters *counts;
     bool initialized;
     struct lk_context *primaries[LK_MAX_DEVICES];
-    lk_vclock host_clock; /* what some host thread has waited for: all later work comes after it */
-    lk_vclock host_view; /* also what came before a host function, which may have told any thread */
     struct {
         pthread_mutex_t mutex;
         pthread_cond_t changed;
@@ -98,6 +93,7 @@ typedef struct {
         uint64_t reserved, stored;
         LK_LIST(lk_mock_op) kept;
         LK_LIST(lk_mock_op) early; /* from stored + 1 on; those still to come have no line */
+        lk_table labels;
         /* The operation that is being written. */
         lk_text line, names;
         LK_LIST(lk_mock_arg) args;
@@ -123,27 +119,35 @@ typedef struct {
         CUmemoryPool default_pools[LK_MAX_DEVICES], chosen_pools[LK_MAX_DEVICES];
     } memory;
     struct {
-        LK_LIST(struct lk_buffer *) watched;
-        bool any_stale;
-        uint64_t page_bytes;
-        unsigned spare_steps_taken;
+        LK_LIST(void *) dirty;                 /* handles of buffers */
+        LK_LIST(struct lk_watchers) watchers;  /* by lane */
+        LK_LIST(struct lk_buffer *) borrowers; /* see state/borrowed.h */
+        LK_LIST(void *) peeked;                /* handles; see work/host_flags.h */
+        _Atomic size_t guarded;                /* buffers with a closed page, or borrowers */
+        uint64_t page_bytes, steps;
+        LK_LIST(void *) waived; /* handles */
         pthread_key_t thread_end;
     } guard;
     struct {
         uint64_t last_id, last_capture_id;
         LK_LIST(struct lk_capture *) captures;
-        lk_vclock legacy_end;
         pthread_key_t thread_end;
     } streams;
     struct {
         TAILQ_HEAD(, lk_waiting) entries;
         size_t length;
         bool has_thread;
+        lk_vclock wanted;     /* what the host waits for */
+        bool hurries, stalls; /* all is wanted; nothing has come of that */
+        uint64_t finished;    /* host functions */
+        int waiter;           /* the id of a thread that waits for it, or 0 */
+        lk_table runs;        /* of each host function */
+        lk_table gates;       /* those that have waited for the host */
     } queue;
     struct {
-        LK_LIST(lk_kept_bytes) kept;
         lk_ptx_watchpoint watchpoints[LK_PTX_MAX_WATCHPOINTS];
         size_t watchpoint_count;
+        LK_LIST(struct lk_published) published;
         lk_table traced; /* those that a launch has been run again for */
     } races;
     struct {

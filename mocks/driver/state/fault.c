@@ -1,13 +1,25 @@
 #include "driver/state/fault.h"
 
-#include <dlfcn.h>
+#include "driver/state/threads.h"
+
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
-enum { PATIENCE = 1000 };
+enum { PATIENCE = 1000, MOST_PAGES = 4, HANDLER_STACK_BYTES = 256 << 10 };
+
+/* Borrowed pages are given back after so many touches of the other data in them. Once the process
+ * has spent its share, they are borrowed only now and then, and for less long. */
+enum {
+    TOUCHES = 4096,
+    LATE_TOUCHES = 128,
+    SHARE_OF_TOUCHES = 50000,
+    LATE_PERIOD = 32,
+    COST_OF_TAKING = 8
+};
 
 typedef void handler(int signal, siginfo_t *info, void *context);
 
@@ -15,24 +27,41 @@ static lk_fault_verdict (*judge_fault)(const lk_fault *);
 static void (*after_step)(uint64_t);
 static struct sigaction displaced[NSIG];
 
+static void *handler_stack;
+static unsigned touches_left;
+static uint64_t touches_spent;
+
 static _Thread_local struct {
     uint64_t address;
     unsigned repeats;
-    bool stepping;
+    bool stepping, handling, borrows;
+    uint64_t opened[MOST_PAGES]; /* for the instruction that is being stepped */
+    size_t opened_count;
 } latest;
 
 static void install(int signal, handler *ours)
 {
-    const struct sigaction action = {.sa_sigaction = ours, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    const struct sigaction action = {.sa_sigaction = ours,
+                                     .sa_flags = SA_SIGINFO | SA_NODEFER |
+                                                 (handler_stack ? SA_ONSTACK : 0)};
     struct sigaction old;
     if (sigaction(signal, &action, &old) == 0 && old.sa_sigaction != ours)
         displaced[signal] = old;
+}
+
+static void leave_handler(void)
+{
+    if (!latest.borrows || touches_left == 0)
+        lk_borrowed_give_back();
+    else if (!latest.stepping)
+        lk_borrowed_close();
 }
 
 /* Steps aside and lets the signal come again. The default is next in line, in case the displaced
  * handler hands it back. */
 static void pass_on(int signal, const siginfo_t *info)
 {
+    lk_borrowed_give_back();
     sigaction(signal, &displaced[signal], NULL);
     displaced[signal] = (struct sigaction){.sa_handler = SIG_DFL};
     if (signal != SIGSEGV || info->si_code <= 0)
@@ -44,6 +73,7 @@ enum { TRAP_FLAG = 0x100, FAULT_WAS_A_WRITE = 2 };
 
 static void on_trap(int signal, siginfo_t *info, void *context)
 {
+    lk_borrowed_open();
     if (!latest.stepping) {
         pass_on(signal, info);
         return;
@@ -51,17 +81,102 @@ static void on_trap(int signal, siginfo_t *info, void *context)
     const int saved = errno;
     latest.stepping = false;
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~(greg_t)TRAP_FLAG;
-    after_step(latest.address);
+    latest.handling = true;
+    while (latest.opened_count > 0)
+        after_step(latest.opened[--latest.opened_count]);
+    latest.handling = false;
     errno = saved;
+    leave_handler();
 }
 
 static void step(ucontext_t *context)
 {
-    if (sigismember(&context->uc_sigmask, SIGTRAP))
-        return;
     install(SIGTRAP, on_trap);
     latest.stepping = true;
     context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
+}
+
+/* These change neither the threads, nor signals, nor what is mapped. */
+static bool is_plain_system_call(int number)
+{
+    static const int plain[] = {
+        SYS_getpid,          SYS_gettid,      SYS_read,      SYS_write,        SYS_writev,
+        SYS_pread64,         SYS_pwrite64,    SYS_lseek,     SYS_openat,       SYS_close,
+        SYS_fstat,           SYS_newfstatat,  SYS_ioctl,     SYS_futex,        SYS_nanosleep,
+        SYS_clock_nanosleep, SYS_sched_yield, SYS_getrandom, SYS_clock_gettime};
+    for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
+        if (plain[i] == number)
+            return true;
+    return false;
+}
+
+/* The call is made again with the borrowed pages open. */
+static void on_system_call(int signal, siginfo_t *info, void *context)
+{
+    enum { USER_DISPATCH = 2, INSTRUCTION_BYTES = 2 };
+    lk_borrowed_open();
+    if (info->si_code != USER_DISPATCH) {
+        pass_on(signal, info);
+        return;
+    }
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] -= INSTRUCTION_BYTES;
+    if (is_plain_system_call(info->si_syscall))
+        step(context);
+    else
+        lk_borrowed_give_back();
+}
+
+/* A handler of the program's might need a closed page for its frame, or block our signals. */
+static bool signals_are_ours(void)
+{
+    sigset_t blocked;
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    for (int signal = 1; signal <= SIGSYS; signal++) {
+        struct sigaction action;
+        const bool ours = signal == SIGSEGV || signal == SIGTRAP || signal == SIGSYS;
+        const bool fatal =
+            signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+        if (ours ? sigismember(&blocked, signal)
+                 : !fatal && sigaction(signal, NULL, &action) == 0 &&
+                       action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+            return false;
+    }
+    return true;
+}
+
+static bool has_handler_stack(void)
+{
+    stack_t now;
+    if (sigaltstack(NULL, &now) != 0 || !(now.ss_flags & SS_DISABLE))
+        return handler_stack && now.ss_sp == handler_stack;
+    void *stack = handler_stack ? handler_stack
+                                : mmap(NULL, HANDLER_STACK_BYTES, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stack == MAP_FAILED ||
+        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = HANDLER_STACK_BYTES}, NULL) != 0)
+        return false;
+    handler_stack = stack;
+    return true;
+}
+
+void lk_faults_borrow(const lk_page_run *runs, size_t count)
+{
+    static unsigned chances;
+    const bool late = touches_spent > SHARE_OF_TOUCHES;
+    if (latest.stepping || (late && chances++ % LATE_PERIOD) || gettid() != getpid())
+        return;
+    touches_spent += COST_OF_TAKING;
+    if (lk_program_has_other_threads() || lk_own_thread_runs() || !signals_are_ours() ||
+        !has_handler_stack())
+        return;
+    lk_faults_catch();
+    install(SIGSYS, on_system_call);
+    struct sigaction ours;
+    sigaction(SIGSYS, NULL, &ours);
+    latest.borrows = true;
+    touches_left = late ? LATE_TOUCHES : TOUCHES;
+    lk_borrowed_take(runs, count, (const void *)(uintptr_t)ours.sa_restorer);
+    (void)syscall(SYS_getpid); /* its handler closes them, from a stack of its own */
 }
 
 /* Whether the instruction has the LOCK prefix, or is an exchange, which implies it. */
@@ -78,8 +193,40 @@ static void read_registers(const ucontext_t *context, lk_fault *fault)
     fault->writes = context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_A_WRITE;
     fault->code = (const void *)context->uc_mcontext.gregs[REG_RIP];
     fault->atomic = fault->writes && is_atomic(fault->code);
+    fault->can_step = !sigismember(&context->uc_sigmask, SIGTRAP);
+
+    enum { REPEAT = 0xf3, MOVE_BYTE = 0xa4, STORE_BYTE = 0xaa, BACKWARDS = 0x400 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+    const unsigned char *code = fault->code;
+    if (code[0] != REPEAT || (code[1] != MOVE_BYTE && code[1] != STORE_BYTE) ||
+        registers[REG_EFL] & BACKWARDS)
+        return;
+    fault->string.to = (unsigned char *)registers[REG_RDI];
+    fault->string.from = code[1] == MOVE_BYTE ? (const unsigned char *)registers[REG_RSI] : NULL;
+    fault->string.count = (size_t)registers[REG_RCX];
+    fault->string.value = (unsigned char)registers[REG_RAX];
+}
+
+static void finish_string(ucontext_t *context, const lk_fault *fault)
+{
+    greg_t *registers = context->uc_mcontext.gregs;
+    registers[REG_RDI] += registers[REG_RCX];
+    registers[REG_RSI] += fault->string.from ? registers[REG_RCX] : 0;
+    registers[REG_RCX] = 0;
 }
 #else
+void lk_faults_borrow(const lk_page_run *runs, size_t count)
+{
+    (void)runs;
+    (void)count;
+}
+
+static void finish_string(ucontext_t *context, const lk_fault *fault)
+{
+    (void)context;
+    (void)fault;
+}
+
 static void step(ucontext_t *context)
 {
     (void)context;
@@ -94,6 +241,7 @@ static void read_registers(const ucontext_t *context, lk_fault *fault)
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
+    lk_borrowed_open();
     if (info->si_code != SEGV_ACCERR) {
         pass_on(signal, info);
         return;
@@ -104,16 +252,31 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     latest.address = fault.address;
     fault.repeated = latest.repeats > PATIENCE;
     read_registers(context, &fault);
-    Dl_info code;
-    if (dladdr(fault.code, &code) && code.dli_fname)
-        (void)snprintf(fault.place, sizeof fault.place, " at %s+0x%tx", basename(code.dli_fname),
-                       (const char *)fault.code - (const char *)code.dli_fbase);
+    if (lk_borrowed_holds(fault.address) && touches_left > 0) {
+        touches_left--;
+        touches_spent++;
+    }
+    const bool nested = latest.handling;
+    latest.handling = true;
     const lk_fault_verdict verdict = judge_fault(&fault);
-    if (verdict == LK_FAULT_NEEDS_A_STEP)
+    latest.handling = nested;
+    if (verdict == LK_FAULT_NEEDS_A_STEP && fault.can_step) {
+        if (latest.opened_count < MOST_PAGES)
+            latest.opened[latest.opened_count++] = fault.address;
         step(context);
+    }
+    if (verdict == LK_FAULT_IS_DONE)
+        finish_string(context, &fault);
     if (verdict == LK_FAULT_IS_FATAL)
         pass_on(signal, info);
     errno = saved;
+    if (!nested)
+        leave_handler();
+}
+
+bool lk_faults_are_being_handled(void)
+{
+    return latest.handling;
 }
 
 void lk_faults_judge_with(lk_fault_verdict (*judge)(const lk_fault *fault),

@@ -1,20 +1,33 @@
+#include "driver/state/fault.h"
 #include "driver/state/guard.h"
 
 #include <time.h>
 
 void lk_lock(void)
 {
-    if (lk_call.depth++ == 0)
+    if (lk_call.depth == 0) {
+        if (!lk_faults_are_being_handled())
+            lk_borrowed_give_back();
         pthread_mutex_lock(&lk_driver.lock.mutex);
+    }
+    lk_call.depth++;
 }
 
 void lk_unlock(void)
 {
-    if (lk_call.depth == 1) {
-        lk_guard_settle();
-        pthread_mutex_unlock(&lk_driver.lock.mutex);
+    if (lk_call.depth > 1) {
+        lk_call.depth--;
+        return;
     }
-    lk_call.depth--;
+    lk_guard_settle();
+    lk_page_run runs[LK_MAX_BORROWED];
+    const size_t count = lk_driver.guard.borrowers.count && !lk_faults_are_being_handled()
+                             ? lk_guard_list_borrowed(runs)
+                             : 0;
+    pthread_mutex_unlock(&lk_driver.lock.mutex);
+    lk_call.depth = 0;
+    if (count > 0)
+        lk_faults_borrow(runs, count);
 }
 
 bool lk_lock_wait(double seconds)

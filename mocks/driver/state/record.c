@@ -92,6 +92,7 @@ void lk_record_reset(void)
     for (size_t i = 0; i < lk_driver.record.early.count; i++)
         free_op(&lk_driver.record.early.items[i]);
     LK_LIST_FREE(lk_driver.record.early);
+    lk_table_clear(&lk_driver.record.labels);
     lk_driver.record.reserved = lk_driver.record.stored = 0;
 }
 
@@ -128,6 +129,26 @@ void lk_record_name(char letter, const lk_object *object)
         lk_text_printf(names, "%s\"%s\"", key, object->label);
 }
 
+static uint64_t label_key(lk_object_kind kind, unsigned number)
+{
+    return (uint64_t)kind << 32 | number;
+}
+
+void lk_record_keep_label(const lk_object *object)
+{
+    const uint64_t key = label_key(object->kind, object->number);
+    lk_table_entry *entry = lk_table_add(&lk_driver.record.labels, &key, sizeof key);
+    lk_must(entry != NULL);
+    entry->value = (uintptr_t)object->label;
+}
+
+const char *lk_record_label(lk_object_kind kind, unsigned number)
+{
+    const uint64_t key = label_key(kind, number);
+    const lk_table_entry *entry = lk_table_find(&lk_driver.record.labels, &key, sizeof key);
+    return entry ? (const char *)(uintptr_t)entry->value : NULL;
+}
+
 void lk_record_end(uint64_t number, lk_mock_op *op)
 {
     if (lk_call.labels || lk_driver.record.names.length)
@@ -141,12 +162,21 @@ void lk_record_end(uint64_t number, lk_mock_op *op)
     put(number, op, lk_driver.record.line.length);
 }
 
+static void name_number(char letter, lk_object_kind kind, unsigned number)
+{
+    const char *label = lk_record_label(kind, number);
+    if (label)
+        lk_record_name(letter, &(lk_object){.number = number, .label = label});
+}
+
 void lk_format_stream(int stream)
 {
     if (stream == LK_MOCK_LEGACY_STREAM)
         lk_format_words(&lk_driver.record.line, " stream=legacy");
     else if (stream != LK_MOCK_NO_STREAM)
         lk_format_number(&lk_driver.record.line, " stream=s", (uint64_t)stream);
+    if (stream > 0)
+        name_number('s', LK_STREAM, (unsigned)stream);
 }
 
 void lk_record_object(lk_mock_op_kind kind, const char *name, unsigned number)
@@ -177,6 +207,8 @@ void lk_record_order(lk_mock_op_kind kind, int stream, unsigned object)
     op.object = object;
     if (object)
         lk_format_number(&lk_driver.record.line, kind == LK_OP_GRAPH_LAUNCH ? " x" : " e", object);
+    if (object && kind != LK_OP_GRAPH_LAUNCH)
+        name_number('e', LK_EVENT, object);
     lk_format_stream(stream);
     lk_record_end(operation, &op);
 }

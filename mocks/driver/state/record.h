@@ -25,6 +25,10 @@ void lk_record_failure_at(uint64_t operation, const char *call, int result);
 lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream);
 void lk_record_end(uint64_t number, lk_mock_op *op);
 
+/* The name of a stream or an event outlives it, as its number does. NULL if it has none. */
+void lk_record_keep_label(const lk_object *object);
+const char *lk_record_label(lk_object_kind kind, unsigned number);
+
 /* Adds the label of an object to the comment at the end of the line. */
 void lk_record_name(char letter, const lk_object *object);
 

@@ -4,17 +4,22 @@
 
 static _Thread_local CUstream own_stream; /* the per-thread default stream last used */
 
+static void account_for(lk_stream *stream)
+{
+    lk_context *context = stream->object.context;
+    lk_vclock_join(&context->work, lk_timeline_share(&stream->timeline));
+    if (!(stream->flags & CU_STREAM_NON_BLOCKING))
+        lk_vclock_join(&context->blocking_work, &stream->timeline.clock);
+    stream->busy = false;
+}
+
 static void destroy_stream(lk_object *object)
 {
     lk_stream *stream = (lk_stream *)object;
-    lk_context *context = object->context;
     lk_capture_leave(stream);
-    /* Its work goes on. The legacy stream still waits for it if it was a blocking stream. */
-    lk_vclock_join(&context->orphans, &stream->timeline.clock);
-    if (!(stream->flags & CU_STREAM_NON_BLOCKING))
-        lk_vclock_join(&context->blocking_orphans, &stream->timeline.clock);
-    lk_timeline_close(&stream->timeline);
+    account_for(stream); /* its work goes on */
     LK_LIST_FREE(stream->frontier);
+    lk_vclock_free(&stream->timeline.clock);
     free(stream->plain_edges);
     lk_object_free(object);
 }
@@ -24,7 +29,6 @@ lk_stream *lk_stream_create(lk_context *context, unsigned flags)
     lk_stream *stream = lk_object_create(LK_STREAM, sizeof *stream, context, destroy_stream);
     stream->flags = flags;
     stream->id = ++lk_driver.streams.last_id;
-    lk_timeline_open(&stream->timeline, &lk_driver.host_clock);
     return stream;
 }
 
@@ -85,42 +89,45 @@ CUresult lk_event_find(CUevent handle, lk_event **out)
     return lk_context_check((*out)->object.context);
 }
 
-void lk_streams_collect(lk_context *context, bool blocking_only, lk_vclock *clock)
+const lk_vclock *lk_streams_work(lk_context *context, bool blocking_only)
 {
-    lk_vclock_join(clock, blocking_only ? &context->blocking_orphans : &context->orphans);
-    for (lk_stream *each = lk_object_first(LK_STREAM); each; each = lk_object_next(each))
-        if (each->object.context == context && &each->timeline.clock != clock &&
-            !(blocking_only && each->flags & CU_STREAM_NON_BLOCKING))
-            lk_vclock_join(clock, lk_timeline_share(&each->timeline));
+    for (size_t i = 0; i < context->busy.count; i++) {
+        lk_stream *stream = lk_object_peek(context->busy.items[i], LK_STREAM);
+        if (stream)
+            account_for(stream);
+    }
+    context->busy.count = 0;
+    return blocking_only ? &context->blocking_work : &context->work;
 }
 
 CUresult lk_stream_advance_alone(lk_stream *stream)
 {
     LK_CHECK(lk_capture_check_outside(stream));
-    lk_vclock_join(&stream->timeline.clock, &lk_driver.host_clock);
+    if (!stream->busy)
+        LK_PUSH(stream->object.context->busy, stream->object.handle);
+    stream->busy = true;
     return CUDA_SUCCESS;
 }
 
 CUresult lk_stream_advance(lk_stream *stream)
 {
-    LK_CHECK(lk_stream_advance_alone(stream));
     lk_context *context = stream->object.context;
     lk_vclock *clock = &stream->timeline.clock;
-    if (stream == context->legacy)
-        lk_streams_collect(context, true, clock);
+    LK_CHECK(lk_capture_check_outside(stream));
+    /* Where it alone is busy, its tick need not move on. */
+    if (stream == context->legacy && !(stream->busy && context->busy.count == 1))
+        lk_vclock_join(clock, lk_streams_work(context, true));
+    else if (stream == context->legacy)
+        lk_vclock_join(clock, &context->blocking_work);
     else if (!(stream->flags & CU_STREAM_NON_BLOCKING))
         lk_vclock_join(clock, lk_timeline_share(&context->legacy->timeline));
-    return CUDA_SUCCESS;
+    return lk_stream_advance_alone(stream);
 }
 
 const lk_vclock *lk_stream_end(lk_stream *stream)
 {
-    lk_vclock *all = &lk_driver.streams.legacy_end;
-    if (stream != stream->object.context->legacy)
-        return lk_timeline_share(&stream->timeline);
-    lk_vclock_assign(all, &lk_driver.host_clock);
-    lk_streams_collect(stream->object.context, true, all);
-    return all;
+    return stream == stream->object.context->legacy ? lk_streams_work(stream->object.context, true)
+                                                    : lk_timeline_share(&stream->timeline);
 }
 
 void lk_event_mark(lk_event *event, const lk_vclock *clock)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "driver/state/context.h"
+#include "driver/state/share.h"
 
 typedef LK_LIST(CUgraphNode) lk_node_handles;
 
 /* The queries of a stream or event that have been answered "not ready" since one succeeded. */
 typedef struct {
-    uint64_t ticks; /* the sum of the clock that the last asked about, which new work raises */
+    uint64_t tick; /* of the latest work that the last asked about */
     uint64_t refused;
 } lk_polls;
 
@@ -18,6 +19,7 @@ typedef struct lk_stream {
     uint64_t id;
     const void *thread; /* set in a per-thread default stream */
     lk_timeline timeline;
+    bool busy; /* see lk_context */
     lk_polls polls;
     struct lk_capture *capture;
     lk_node_handles frontier;     /* in a capture, what the next node depends on */
@@ -34,6 +36,7 @@ typedef struct {
     lk_vclock clock;
     uint64_t capture_id; /* if it was last recorded in a capture */
     lk_node_handles frontier;
+    lk_share share; /* if other processes may use it */
 } lk_event;
 
 lk_stream *lk_stream_create(lk_context *context, unsigned flags);
@@ -47,8 +50,8 @@ static inline int lk_stream_number(const lk_stream *stream)
     return (int)stream->object.number;
 }
 
-/* Joins into `clock` the work of a context's streams: all of them, or the blocking ones. */
-void lk_streams_collect(lk_context *context, bool blocking_only, lk_vclock *clock);
+/* The work of a context's streams: all of them, or the blocking ones. */
+const lk_vclock *lk_streams_work(lk_context *context, bool blocking_only);
 
 /* Makes the stream ready for an operation outside any capture. */
 CUresult lk_stream_advance(lk_stream *stream);

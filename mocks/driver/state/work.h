@@ -34,7 +34,10 @@ typedef struct {
     size_t payload_bytes;
     union {
         lk_launch launch;
-        CUDA_MEMCPY3D copy;
+        struct {
+            CUDA_MEMCPY3D copy;
+            lk_frame frames[2]; /* in a graph: whose locals its source and its target are */
+        };
         CUDA_MEMSET_NODE_PARAMS fill;
         lk_host_call host;
         CUevent event;

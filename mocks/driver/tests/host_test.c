@@ -138,13 +138,14 @@ static void a_kernels_atomics_race_with_the_host_unless_that_uses_atomics_too(vo
     volatile uint32_t *shared = pinned_words(BYTES);
     volatile uint32_t *result = pinned_words(BYTES);
 #ifdef __x86_64__
-    OK(launch("count", rig.one, (CUdeviceptr)shared, 1, 2));
+    OK(launch("tally", rig.one, (CUdeviceptr)shared, 1, 2));
     __atomic_fetch_add(shared, 1, __ATOMIC_RELAXED);
     assert_int_equal(*shared, 3);
 #endif
     lk_assert_no_findings(mock);
     OK(launch("count", rig.one, (CUdeviceptr)result, 1, 2));
-    assert_int_equal(*result, 2);
+    (void)*result;
+    OK(cuStreamSynchronize(rig.one));
     lk_assert_finding(mock, LK_FINDING_HOST_RACE, "reads buffer 4");
 }
 

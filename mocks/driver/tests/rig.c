@@ -18,6 +18,7 @@ static const char ptx[] =
     WORD_KERNEL("add", "ld.global.u32 %r2, [%rd2]; add.u32 %r3, %r2, %r0;"
                        "st.global.u32 [%rd2], %r3;")
     WORD_KERNEL("count", "red.global.add.u32 [%rd2], %r0;")
+    WORD_KERNEL("tally", "red.sys.global.add.u32 [%rd2], %r0;")
     WORD_KERNEL("stop", "trap;")
     WORD_KERNEL("spin", "again: bra again;")
     ".visible .entry _Z5mixedIfEvT_(.param .f32 a, .param .f64 b, .param .s32 c, .param .u64 d,\n"

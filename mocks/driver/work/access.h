@@ -6,9 +6,9 @@
 
 #include <lockstep/text.h>
 
-/* Before a job writes: keeps the bytes of `buffer`, or with NULL of every buffer, that unordered
- * work has written. Writing the same values again is then no race. Only small buffers are kept. */
-void lk_access_prepare(const lk_job *job, lk_buffer *buffer);
+/* Before a job touches a buffer: opens its pages. If it writes where unordered work has, keeps the
+ * bytes, since writing the same values again is no race. */
+void lk_access_prepare(const lk_job *job, lk_buffer *buffer, bool writes);
 
 /* After it: reports the races of one access and adds it to the buffer's history. Takes over
  * `bytes`. */
@@ -17,11 +17,14 @@ void lk_access_note(const lk_job *job, lk_buffer *buffer, lk_access_mode mode, l
 /* Likewise for all that a kernel touched. */
 void lk_access_note_launch(const lk_job *job, lk_footprint *footprint);
 
-/* Has a launch find the threads behind its races, for the findings that are to come. */
-void lk_access_watch_races(const lk_job *job, lk_ptx_launch *launch);
+/* Judges what a programmatic dependent launch touched before it waited for the kernel ahead. */
+void lk_access_check_early(const lk_job *job, lk_footprint *early);
 
-/* Drops what lk_access_prepare kept. */
-void lk_access_finish(void);
+/* Has a launch prepare its buffers, and find the threads behind its races. */
+void lk_access_attend(const lk_job *job, lk_ptx_launch *launch);
+
+/* Tells other processes of the unfinished work on a buffer that has just become shared. */
+void lk_access_publish_unfinished(const lk_buffer *buffer);
 
 lk_actor lk_actor_of(const lk_job *job);
 

@@ -19,11 +19,7 @@ void lk_context_activate(lk_context *context)
 
 CUresult lk_context_wait(lk_context *context)
 {
-    lk_vclock all = {0};
-    lk_streams_collect(context, false, &all);
-    const CUresult result = lk_host_wait(context, &all);
-    lk_vclock_free(&all);
-    return result;
+    return lk_host_wait(context, lk_streams_work(context, false));
 }
 
 static bool check_fault(lk_context *context)
@@ -70,8 +66,10 @@ void lk_context_end(lk_context *context)
     lk_captures_end_with(context);
     lk_objects_end_with(context);
     lk_object_owe(&context->object, false);
-    lk_vclock_free(&context->orphans);
-    lk_vclock_free(&context->blocking_orphans);
+    lk_vclock_free(&context->work);
+    lk_vclock_free(&context->blocking_work);
+    LK_LIST_FREE(context->busy);
+    context->heap_is_fixed = false;
     context->legacy = NULL;
     context->ended_with = context->fault;
     context->fault = context->sticky = CUDA_SUCCESS;
@@ -103,5 +101,31 @@ CUresult lk_module_close(lk_loaded_module *module)
     LK_CHECK(lk_context_wait(module->object.context));
     LK_REQUIRE(lk_object_find(handle, LK_MODULE), CUDA_ERROR_INVALID_HANDLE);
     module->object.destroy(&module->object);
+    return CUDA_SUCCESS;
+}
+
+CUresult lk_memory_release(CUdeviceptr address, unsigned kinds)
+{
+    if (!address) {
+        if (lk_context_current())
+            LK_CHECK(lk_context_check(lk_context_current()));
+        return lk_capture_check_unsafe();
+    }
+    lk_buffer *buffer = NULL;
+    LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
+    lk_context *context = buffer->object.context;
+    LK_CHECK(lk_context_check(context));
+    LK_CHECK(lk_capture_check_unsafe());
+    if (buffer->kind != LK_BUFFER_STREAM_ORDERED) {
+        LK_CHECK(lk_context_wait(context));
+        LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
+    }
+    const lk_work work = {
+        .type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
+    lk_free_perform(&(lk_job){.work = &work,
+                              .context = context,
+                              .clock = &lk_host_clock,
+                              .stream = LK_MOCK_NO_STREAM,
+                              .operation = lk_record_reserve()});
     return CUDA_SUCCESS;
 }

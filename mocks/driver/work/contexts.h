@@ -21,3 +21,7 @@ void lk_contexts_reset(void);
 
 /* Waits for the work that may use it first. */
 CUresult lk_module_close(lk_loaded_module *module);
+
+/* Frees a buffer of one of the kinds in the bit set. Waits for the whole context first, unless the
+ * memory is stream-ordered. */
+CUresult lk_memory_release(CUdeviceptr address, unsigned kinds);

@@ -9,8 +9,12 @@
 typedef struct {
     const lk_work *work;
     lk_context *context;
-    const lk_vclock *clock; /* what is over before it starts */
+    const lk_vclock *clock;  /* what is over before it starts */
+    const lk_vclock *before; /* for a host function: `clock` without its own moment */
+    lk_timeline *timeline;   /* whose clock that is; NULL if the job has had to wait */
     lk_moment moment;
+    bool in_graph;
+    uint64_t overlaps; /* the operation of a kernel that may still run when it starts, or 0 */
     int stream;
     uint64_t operation; /* its line in the trace */
 } lk_job;
@@ -49,6 +53,16 @@ uint64_t lk_copy_target(const CUDA_MEMCPY3D *copy);
 /* Gives a copy from pageable memory a payload with the bytes, which the program may change as soon
  * as the call returns. */
 void lk_copy_stage(lk_work *work);
+
+/* Whether the pageable memory still holds what was staged. */
+bool lk_copy_source_is_intact(const lk_work *work);
+
+/* For a copy in a graph: remembers whose locals its pageable sides are, if they are on the stack.
+ */
+void lk_copy_note_frames(lk_work *work);
+
+/* At the graph's launch: makes a finding of those whose function has returned. */
+bool lk_copy_frames_are_alive(const lk_work *work);
 
 /* Operations that have reserved theirs. The first also counts the allocation or the free. */
 void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const lk_buffer *buffer);

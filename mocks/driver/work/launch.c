@@ -241,6 +241,7 @@ static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_
     for (size_t i = 0; i < outcome->finding_count; i++)
         report_finding(job, function, &outcome->findings[i]);
     check_peer_access(job, &outcome->footprint);
+    lk_access_check_early(job, &outcome->early);
     lk_access_note_launch(job, &outcome->footprint);
     if (outcome->output)
         lk_text_append(&lk_driver.launches.output, outcome->output, outcome->output_size);
@@ -263,6 +264,8 @@ static void charge_heap(lk_context *context, const lk_function *function, uint64
     const uint64_t held = heap_in_use() > others ? heap_in_use() - others : 0;
     if (held > context->heap_bytes)
         context->heap_kernel = function->title;
+    context->heap_is_fixed |=
+        lk_driver.memory.space.heap && lk_driver.memory.space.heap->bytes_in_use > others;
     context->heap_bytes = held;
 }
 
@@ -283,8 +286,7 @@ static void run(const lk_job *job, const lk_function *function)
     memcpy(launch.block, shape->block, sizeof launch.block);
     lk_ptx_outcome outcome = {0};
     lk_error err;
-    lk_access_prepare(job, NULL);
-    lk_access_watch_races(job, &launch);
+    lk_access_attend(job, &launch);
     const lk_status status = lk_ptx_run(&launch, &lk_driver.memory.space, &outcome, &err);
     charge_heap(job->context, function, others);
     lk_record_kernel(job, function, &outcome.footprint);
@@ -293,7 +295,6 @@ static void run(const lk_job *job, const lk_function *function)
         lk_cannot_judge("%s: %s", function->title, err.message);
         lk_context_fault(job->context, CUDA_ERROR_LAUNCH_FAILED, NULL);
     }
-    lk_access_finish();
     lk_ptx_outcome_clear(&outcome);
 }
 

@@ -2,6 +2,8 @@
 #include "driver/state/guard.h"
 #include "driver/work/access.h"
 
+#include "ptx/shadow/poison.h"
+
 #include <stdio.h>
 
 struct lk_library_work {
@@ -14,7 +16,7 @@ static lk_region_use *use_of(lk_library_work *work, lk_buffer *buffer)
     for (size_t i = work->uses.count; i-- > 0;)
         if (work->uses.items[i].region == &buffer->region)
             return &work->uses.items[i];
-    lk_access_prepare(work->job, buffer);
+    lk_access_prepare(work->job, buffer, true);
     LK_PUSH(work->uses, (lk_region_use){.region = &buffer->region});
     return &work->uses.items[work->uses.count - 1];
 }
@@ -65,9 +67,11 @@ static bool touch_row(lk_library_work *work, const lk_span *span, lk_region_use 
                       uint64_t offset, uint64_t width, bool check)
 {
     lk_region *region = use->region;
-    const uint64_t blank = check && span->use & LK_SPAN_READ && !region->host_visible
-                               ? lk_byte_set_next(&region->written, offset, false)
-                               : UINT64_MAX;
+    uint64_t blank = UINT64_MAX;
+    if (check && span->use & LK_SPAN_READ)
+        blank = lk_region_goes_by_poison(region)
+                    ? lk_poison_find(region->data, offset, offset + width)
+                    : lk_byte_set_next(&region->written, offset, false);
     if (blank < offset + width) {
         char what[512];
         (void)snprintf(what, sizeof what,
@@ -113,7 +117,6 @@ void lk_library_call_perform(const lk_job *job)
     lk_footprint footprint = {.uses = work.uses.items, .count = work.uses.count};
     lk_record_library_call(job, &footprint);
     lk_access_note_launch(job, &footprint);
-    lk_access_finish();
     for (size_t i = 0; i < work.uses.count; i++)
         lk_region_use_clear(&work.uses.items[i]);
     LK_LIST_FREE(work.uses);

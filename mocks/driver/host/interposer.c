@@ -1,0 +1,155 @@
+/* Stands between a program and libc. Memory from malloc is poisoned, so that an upload shows what
+ * was never written. Input and output tell the driver their bytes, since the system does not fault
+ * on a guarded page as code does, but fails. */
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+#include "driver/host/interposer.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#undef fread_unlocked
+#undef fwrite_unlocked
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED lk_interposer lockstep_host_interposer;
+
+/* Declares `next`, the function of this name that would have been called. */
+#define FIND_NEXT(name)                                                                            \
+    static __typeof__(name) *_Atomic found;                                                        \
+    __typeof__(name) *next = found;                                                                \
+    if (!next) {                                                                                   \
+        *(void **)&next = dlsym(RTLD_NEXT, #name);                                                 \
+        found = next;                                                                              \
+    }
+
+static void *poisoned(void *memory, size_t from, size_t size, const char *caller)
+{
+    if (memory && from < size &&
+        (caller < lockstep_host_interposer.driver_begin ||
+         caller >= lockstep_host_interposer.driver_end))
+        lk_poison_fresh((char *)memory + from, size - from);
+    return memory;
+}
+
+#define CALLER __builtin_return_address(0)
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+ */
+
+EXPORTED void *malloc(size_t size)
+{
+    FIND_NEXT(malloc)
+    return poisoned(next(size), 0, size, CALLER);
+}
+
+EXPORTED void *realloc(void *old, size_t size)
+{
+    FIND_NEXT(realloc)
+    const size_t kept = old ? malloc_usable_size(old) : 0;
+    return poisoned(next(old, size), kept, size, CALLER);
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    FIND_NEXT(aligned_alloc)
+    return poisoned(next(alignment, size), 0, size, CALLER);
+}
+
+EXPORTED int posix_memalign(void **out, size_t alignment, size_t size)
+{
+    FIND_NEXT(posix_memalign)
+    const int error = next(out, alignment, size);
+    poisoned(error ? NULL : *out, 0, size, CALLER);
+    return error;
+}
+
+static void *begin(const char *call, const void *bytes, size_t size, bool writes)
+{
+    return lockstep_host_interposer.begin
+               ? lockstep_host_interposer.begin(call, bytes, size, writes)
+               : NULL;
+}
+
+static void end(void *held, const char *call, const void *bytes, size_t written)
+{
+    const int saved = errno;
+    if (held)
+        lockstep_host_interposer.end(held, call, bytes, written);
+    errno = saved;
+}
+
+#define LIST(...) __VA_ARGS__
+
+/* `unit` is the bytes that the result counts in; 0 for a call that only reads memory. */
+#define TRANSFER(type, name, parameters, arguments, size, unit)                                    \
+    EXPORTED type name parameters;                                                                 \
+    type name parameters                                                                           \
+    {                                                                                              \
+        FIND_NEXT(name)                                                                            \
+        void *held = begin(#name, bytes, size, (unit) != 0);                                       \
+        const type done = next(LIST arguments);                                                    \
+        end(held, #name, bytes, done > 0 ? (size_t)done * (unit) : 0);                             \
+        return done;                                                                               \
+    }
+
+#define OUTPUT(name, parameters, arguments) TRANSFER(ssize_t, name, parameters, arguments, size, 0)
+#define INPUT(name, parameters, arguments) TRANSFER(ssize_t, name, parameters, arguments, size, 1)
+#define STREAM(name, bytes_type, unit)                                                             \
+    TRANSFER(size_t, name, (bytes_type bytes, size_t size, size_t count, FILE *file),              \
+             (bytes, size, count, file), size *count, unit)
+
+/* clang-format off */
+OUTPUT(write, (int file, const void *bytes, size_t size), (file, bytes, size))
+OUTPUT(pwrite, (int file, const void *bytes, size_t size, off_t at), (file, bytes, size, at))
+OUTPUT(pwrite64, (int file, const void *bytes, size_t size, off64_t at), (file, bytes, size, at))
+OUTPUT(send, (int file, const void *bytes, size_t size, int flags), (file, bytes, size, flags))
+INPUT(read, (int file, void *bytes, size_t size), (file, bytes, size))
+INPUT(pread, (int file, void *bytes, size_t size, off_t at), (file, bytes, size, at))
+INPUT(pread64, (int file, void *bytes, size_t size, off64_t at), (file, bytes, size, at))
+INPUT(recv, (int file, void *bytes, size_t size, int flags), (file, bytes, size, flags))
+INPUT(__read_chk, (int file, void *bytes, size_t size, size_t room), (file, bytes, size, room))
+STREAM(fwrite, const void *, 0)
+STREAM(fwrite_unlocked, const void *, 0)
+STREAM(fread, void *, size)
+STREAM(fread_unlocked, void *, size)
+TRANSFER(size_t, __fread_chk, (void *bytes, size_t room, size_t size, size_t count, FILE *file),
+         (bytes, room, size, count, file), size * count, size)
+/* clang-format on */
+
+enum { MOST_PIECES = 1024 };
+
+#define PIECES(name, parameters, arguments, writes)                                                \
+    EXPORTED ssize_t name parameters                                                               \
+    {                                                                                              \
+        FIND_NEXT(name)                                                                            \
+        const int known = pieces && count > 0 && count <= MOST_PIECES ? count : 0;                 \
+        void *held[MOST_PIECES];                                                                   \
+        for (int i = 0; i < known; i++)                                                            \
+            held[i] = begin(#name, pieces[i].iov_base, pieces[i].iov_len, writes);                 \
+        const ssize_t done = next(LIST arguments);                                                 \
+        size_t left = (writes) && done > 0 ? (size_t)done : 0;                                     \
+        for (int i = 0; i < known; i++) {                                                          \
+            const size_t part = left < pieces[i].iov_len ? left : pieces[i].iov_len;               \
+            end(held[i], #name, pieces[i].iov_base, part);                                         \
+            left -= part;                                                                          \
+        }                                                                                          \
+        return done;                                                                               \
+    }
+
+#define VECTOR int file, const struct iovec *pieces, int count
+
+PIECES(writev, (VECTOR), (file, pieces, count), false)
+PIECES(readv, (VECTOR), (file, pieces, count), true)
+PIECES(pwritev, (VECTOR, off_t at), (file, pieces, count, at), false)
+PIECES(preadv, (VECTOR, off_t at), (file, pieces, count, at), true)
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+ */

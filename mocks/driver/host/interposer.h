@@ -1,0 +1,26 @@
+/* What liblockstep_host.so, which is preloaded into a program, shares with the mock driver. */
+#pragma once
+
+#include "ptx/shadow/poison.h"
+
+#include <stdbool.h>
+
+/* Poisons new memory. Of a large block only both ends are, since it may never be used in full. */
+static inline void lk_poison_fresh(void *bytes, size_t size)
+{
+    enum { HEAD_BYTES = 64 << 20, TAIL_BYTES = 1 << 20 };
+    const bool whole = size <= HEAD_BYTES + TAIL_BYTES;
+    lk_poison_fill(bytes, whole ? size : HEAD_BYTES);
+    if (!whole)
+        lk_poison_fill((char *)bytes + size - TAIL_BYTES, TAIL_BYTES);
+}
+
+#define LK_INTERPOSER_SYMBOL "lockstep_host_interposer"
+
+/* The driver fills it in when it is loaded. */
+typedef struct {
+    /* The system is about to read or write a range. Returns what to pass to `end`, or NULL. */
+    void *(*begin)(const char *call, const void *bytes, size_t size, bool writes);
+    void (*end)(void *held, const char *call, const void *bytes, size_t written);
+    const char *driver_begin, *driver_end; /* its code, whose own memory needs no poison */
+} lk_interposer;

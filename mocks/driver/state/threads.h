@@ -1,0 +1,19 @@
+/* What the program's own threads are doing, as far as the system tells. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether it has any beside the caller. Those that the mock has started do not count. */
+bool lk_program_has_other_threads(void);
+
+/* True also for one that has ended. */
+bool lk_thread_sleeps(int id);
+
+/* Whether one beside the caller could run now. */
+bool lk_another_thread_runs(void);
+
+/* Likewise, in a program with one thread. */
+bool lk_own_thread_runs(void);
+
+/* In a forked child. */
+void lk_threads_forget(void);

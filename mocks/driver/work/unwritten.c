@@ -1,0 +1,66 @@
+#include "driver/work/unwritten.h"
+
+#include "driver/work/access.h"
+
+#include <stdio.h>
+
+/* No scalar or vector type is aligned to more than 16 bytes. */
+enum { WIDEST_PADDING = 15, WORD = sizeof(uint32_t) };
+
+/* Among more bytes than this, one word of poison amid others may be chance. */
+enum { FEW_BYTES = 64 << 10 };
+
+static uint64_t end_of_poison(const unsigned char *bytes, uint64_t at, uint64_t size)
+{
+    while (at + WORD <= size && memcmp(bytes + at, &(uint32_t){LK_POISON_WORD}, WORD) == 0)
+        at += WORD;
+    return at;
+}
+
+void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *bytes,
+                    uint64_t size)
+{
+    lk_must(lk_byte_set_add(written, offset, size));
+    for (uint64_t at = lk_poison_find(bytes, 0, size); at < size;) {
+        const uint64_t end = end_of_poison(bytes, at, size);
+        const bool by_chance = end - at == WORD && size > FEW_BYTES && at > 0 && end < size;
+        at += at > 0; /* a char that was written there may equal the poison's first byte */
+        if (!by_chance)
+            lk_must(lk_byte_set_remove(written, offset + at, end - at));
+        at = lk_poison_find(bytes, end, size);
+    }
+}
+
+static uint64_t next_hole(const lk_region *region, uint64_t from, uint64_t limit, uint64_t *end)
+{
+    const bool by_poison = lk_region_goes_by_poison(region);
+    const uint64_t at = by_poison ? lk_poison_find(region->data, from, limit)
+                                  : lk_byte_set_next(&region->written, from, false);
+    if (at < limit)
+        *end = by_poison ? end_of_poison(region->data, at, limit)
+                         : lk_byte_set_next(&region->written, at, true);
+    *end = *end < limit ? *end : limit;
+    return at;
+}
+
+void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size)
+{
+    const uint64_t limit = offset + size;
+    uint64_t at;
+    uint64_t end = offset;
+    do
+        at = next_hole(&buffer->region, end, limit, &end);
+    while (at < limit && end - at <= WIDEST_PADDING && (end - at < size || size == 1));
+    if (at >= limit)
+        return;
+    const lk_actor actor = lk_actor_of(job);
+    lk_text who = {0};
+    char key[128];
+    lk_actor_describe(&actor, &who);
+    (void)snprintf(key, sizeof key, "%s %" PRIx64, actor.name, buffer->object.stack.hash);
+    lk_finding(LK_FINDING_UNINITIALIZED, key,
+               "%s downloads %" PRIu64 " bytes at offset %" PRIu64 " of %s (%" PRIu64
+               " bytes) that nothing has written",
+               lk_text_string(&who), end - at, at, buffer->region.name, buffer->region.size);
+    lk_text_free(&who);
+}

@@ -1,0 +1,12 @@
+/* Unwritten bytes on their way between the device and the host. */
+#pragma once
+
+#include "driver/work/job.h"
+#include "ptx/shadow/poison.h"
+
+/* Makes a finding of a row with unwritten bytes, unless those could be padding. */
+void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size);
+
+/* Of the `size` offsets from `offset` on, leaves in `written` those whose `bytes` have a value. */
+void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *bytes,
+                    uint64_t size);
