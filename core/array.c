@@ -72,6 +72,25 @@ void lk_array_place(const lk_array *array, size_t index, char *text, size_t size
         snprintf(text + used, size - used, "]");
 }
 
+size_t lk_box_count(const lk_box *box, int rank)
+{
+    size_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= box->extent[axis];
+    return count;
+}
+
+size_t lk_box_index(const lk_box *box, const size_t *shape, int rank, size_t position)
+{
+    size_t index = 0, stride = 1;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        index += (box->start[axis] + position % box->extent[axis]) * stride;
+        position /= box->extent[axis];
+        stride *= shape[axis];
+    }
+    return index;
+}
+
 lk_status lk_arrays_add(lk_arrays *set, const char *name, lk_dtype dtype, int rank,
                         const size_t *shape, lk_array **out, lk_error *err)
 {

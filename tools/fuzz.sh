@@ -17,12 +17,13 @@ seed e fixtures/timing/*.csv
 seed s {fixtures,gates}/timing/*.schema.json
 seed p fixtures/profiles/*
 seed b fixtures/benchmarks/* fixtures/timing/good.csv
+seed a fixtures/arrays/*
 printf 'a\x93NUMPY\x01\x00\x38\x00%s12345678' \
     "{'descr': '>f2', 'fortran_order': True, 'shape': (2,2)} " >"$work/corpus/a-half.npy"
 
 cmake -DSYMBOL=lk_simg4ox_schema -DINPUT=gates/timing/simg4ox.schema.json \
     -DOUTPUT="$work/schema.c" -P cmake/Embed.cmake
-read -ra libraries <<<"$(pkg-config --libs jansson zlib libzip libpng)"
+read -ra libraries <<<"$(pkg-config --libs jansson zlib libzip libpng expat libdeflate liblz4 liblzma)"
 clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
     -DLOCKSTEP_LIBFUZZER -I{core,reports,gates/{compare,profile,timing}}/include -Ireports{,/formats} \
     -o "$work/readers" \

@@ -1,12 +1,13 @@
 /* The parity rule, value by value, behind a vectorised filter for blocks that are simply equal. */
 #include "comparison.h"
 
+#include "block_measure.h"
+
 #include <lockstep/pointwise.h>
 
 #include <math.h>
 
-/* Small enough for a block's NaN count to fit in a 16-bit lane. */
-enum { BLOCK_BYTES = 2048, BLOCK_WORDS = BLOCK_BYTES / 8 };
+enum { BLOCK_WORDS = LK_BLOCK_BYTES / 8 };
 
 /* A type's bit fields, repeated for each of the parts in a 64-bit word. */
 typedef struct {
@@ -67,8 +68,18 @@ static size_t c_order_index(const lk_array *layout, size_t fortran_index)
     return index;
 }
 
+/* The C-order index of the value that is fed at `position`. */
+static size_t index_of(const lk_comparison *c, size_t position)
+{
+    const lk_array *layout = &c->found.layout;
+    if (c->box)
+        return lk_box_index(c->box, layout->shape, layout->rank, position);
+    return c->fortran_order ? c_order_index(layout, position) : position;
+}
+
 /* Judges and measures a pair whose finite parts are `place->ulp` > 0 apart. */
-static lk_value_outcome weigh(lk_comparison *c, const lk_place *place, bool all_finite)
+static lk_value_outcome weigh(lk_comparison *c, const lk_place *place, bool all_finite,
+                              double *apart)
 {
     const lk_value_bits *type = &c->type;
     double size = fabs(lk_part_value(type, place->want[0])), gap = (double)place->ulp;
@@ -85,6 +96,7 @@ static lk_value_outcome weigh(lk_comparison *c, const lk_place *place, bool all_
     const bool fails = !(place->ulp <= tolerance->ulp ||
                          (bounded && all_finite && gap <= bound && isfinite(bound)));
 
+    *apart = gap;
     lk_difference *found = &c->found;
     found->ulp_histogram[64 - __builtin_clzll(place->ulp)]++;
     found->max_ulp = place->ulp > found->max_ulp ? place->ulp : found->max_ulp;
@@ -104,11 +116,11 @@ static lk_value_outcome weigh(lk_comparison *c, const lk_place *place, bool all_
     return fails ? LK_VALUE_DIFFERS : LK_VALUE_TOLERATED;
 }
 
-static void record(lk_comparison *c, const lk_place *place, lk_value_outcome outcome)
+static void record(lk_comparison *c, const lk_place *place, lk_value_outcome outcome, double gap)
 {
     lk_difference *found = &c->found;
     if (c->observe)
-        c->observe(c->context, place->index, outcome);
+        c->observe(c->context, place->index, outcome, gap);
     if (outcome == LK_VALUE_TOLERATED) {
         found->tolerated++;
         return;
@@ -150,18 +162,74 @@ static void compare_value(lk_comparison *c, const void *got, const void *want, s
         c->found.ulp_histogram[0]++;
         return;
     }
-    if (c->fortran_order)
-        place.index = c_order_index(&c->found.layout, place.index);
-    if (mask_differs || bad_infinity)
-        record(c, &place, mask_differs ? LK_VALUE_NAN_MASK : LK_VALUE_INFINITE);
-    else
-        record(c, &place, weigh(c, &place, nan_parts + infinite_parts == 0));
+    place.index = index_of(c, place.index);
+    double gap = 0;
+    lk_value_outcome outcome = mask_differs ? LK_VALUE_NAN_MASK : LK_VALUE_INFINITE;
+    if (!mask_differs && !bad_infinity)
+        outcome = weigh(c, &place, nan_parts + infinite_parts == 0, &gap);
+    record(c, &place, outcome, gap);
+}
+
+static void observe_block(const lk_comparison *c, const lk_block_measure *m, size_t start,
+                          size_t count)
+{
+    const size_t row = c->box ? c->box->extent[c->found.layout.rank - 1] : SIZE_MAX;
+    for (size_t i = 0; i < count;) {
+        const size_t position = c->done + start + i, left = row - position % row;
+        const size_t end = left < count - i ? i + left : count;
+        for (size_t index = index_of(c, position); i < end; i++, index++)
+            if (m->ulp[i])
+                c->observe(c->context, index, m->fails[i] ? LK_VALUE_DIFFERS : LK_VALUE_TOLERATED,
+                           m->gap[i]);
+    }
+}
+
+/* A block of real values that differ is counted in bulk. Only its worst pair and its first failure,
+ * whose places may be reported, go through the general rule. */
+static bool compare_block(lk_comparison *c, const char *got, const char *want, size_t start)
+{
+    const lk_dtype dtype = c->found.layout.dtype;
+    const size_t bytes = c->type.part_bytes, count = LK_BLOCK_BYTES / bytes;
+    lk_block_measure m;
+    if ((dtype != LK_FLOAT32 && dtype != LK_FLOAT64) || c->fortran_order ||
+        !lk_measure_block(got + start * bytes, want + start * bytes, dtype == LK_FLOAT32,
+                          &c->tolerance, &m))
+        return false;
+    lk_difference *found = &c->found;
+    const uint64_t equal_before = found->ulp_histogram[0];
+    size_t singled_out = 0;
+    const size_t places[] = {m.worst, m.failures ? m.first_failure : m.worst};
+    for (size_t i = 0; i < LK_COUNT(places); i++)
+        if (m.ulp[places[i]]) {
+            compare_value(c, got, want, start + places[i]);
+            m.failures -= m.fails[places[i]] != 0;
+            m.ulp[places[i]] = 0;
+            singled_out++;
+        }
+    /* Neighbours tend to share a bin, and would each wait for the one before. */
+    uint32_t bins[4][LK_ULP_BINS] = {0};
+    for (size_t i = 0; i < count; i++)
+        bins[i % 4][63 - __builtin_clzll(2 * m.ulp[i] + 1)]++;
+    for (size_t bin = 0; bin < LK_ULP_BINS; bin++)
+        found->ulp_histogram[bin] += bins[0][bin] + bins[1][bin] + bins[2][bin] + bins[3][bin];
+    found->tolerated += count - (found->ulp_histogram[0] - equal_before) - m.failures;
+    found->ulp_histogram[0] -= m.masked + singled_out;
+    found->masked += m.masked;
+    found->compared += count - m.masked - singled_out;
+    found->values.count += m.failures;
+    found->mismatches += m.failures;
+    found->max_ulp = m.max_ulp > found->max_ulp ? m.max_ulp : found->max_ulp;
+    found->max_absolute = fmax(found->max_absolute, m.max_absolute);
+    found->max_relative = fmax(found->max_relative, m.max_relative);
+    if (c->observe)
+        observe_block(c, &m, start, count);
+    return true;
 }
 
 void lk_comparison_feed(lk_comparison *comparison, const void *got, const void *want, size_t count)
 {
     const size_t value_bytes = comparison->type.parts * comparison->type.part_bytes;
-    const size_t block = BLOCK_BYTES / value_bytes;
+    const size_t block = LK_BLOCK_BYTES / value_bytes;
     const word_masks masks = word_masks_of(&comparison->type);
     for (size_t start = 0; start < count; start += block) {
         const size_t end = count - start < block ? count : start + block;
@@ -175,10 +243,21 @@ void lk_comparison_feed(lk_comparison *comparison, const void *got, const void *
             comparison->found.ulp_histogram[0] += block - nans;
             continue;
         }
+        if (end - start == block && compare_block(comparison, got, want, start))
+            continue;
         for (size_t i = start; i < end; i++)
             compare_value(comparison, got, want, i);
     }
     comparison->done += count;
+}
+
+void lk_comparison_feed_box(lk_comparison *comparison, const lk_box *box, const void *got,
+                            const void *want)
+{
+    comparison->box = box;
+    comparison->done = 0;
+    lk_comparison_feed(comparison, got, want, lk_box_count(box, comparison->found.layout.rank));
+    comparison->box = NULL;
 }
 
 lk_status lk_tolerance_check(const lk_tolerance *tolerance, lk_error *err)

@@ -21,11 +21,13 @@ typedef struct {
     lk_tolerance tolerance;
     lk_value_bits type;
     size_t done;
+    const lk_box *box; /* that is being fed */
     double worst_score;
     bool worst_fails;
     /* These may be set after lk_comparison_begin. */
     bool fortran_order; /* the pieces come with the first index fastest */
-    void (*observe)(void *context, size_t index, lk_value_outcome outcome); /* all but SAME */
+    /* Told of every value that is not the same, and how far apart finite ones are. */
+    void (*observe)(void *context, size_t index, lk_value_outcome outcome, double gap);
     void *context;
 } lk_comparison;
 
@@ -37,6 +39,10 @@ lk_status lk_comparison_begin(lk_comparison *comparison, const lk_array *got, co
 
 /* The next `count` values of each side, in the host's byte order. */
 void lk_comparison_feed(lk_comparison *comparison, const void *got, const void *want, size_t count);
+
+/* Or, in any order, the values of each box of the arrays. */
+void lk_comparison_feed_box(lk_comparison *comparison, const lk_box *box, const void *got,
+                            const void *want);
 
 /* LK_ERR_CHECK, in words, if there are mismatches. */
 lk_status lk_difference_verdict(const lk_difference *found, lk_error *err);

@@ -3,16 +3,26 @@
 #include <lockstep/compare_files.h>
 #include <lockstep/picture.h>
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { MOST_CELLS = 256, MOST_PIXELS = 768, LEAST_PIXELS = 96, LEAST_POOLED_CELLS = 32 };
 
-static const lk_colour colours[LK_VALUE_KINDS] = {[LK_VALUE_SAME] = {236, 238, 240},
-                                                  [LK_VALUE_TOLERATED] = {240, 200, 90},
-                                                  [LK_VALUE_DIFFERS] = {200, 30, 40},
-                                                  [LK_VALUE_INFINITE] = {20, 20, 20},
-                                                  [LK_VALUE_NAN_MASK] = {30, 90, 220}};
+/* For the least difference and for the largest. */
+static const lk_colour colours[LK_VALUE_KINDS][2] = {
+    [LK_VALUE_SAME] = {{236, 238, 240}, {236, 238, 240}},
+    [LK_VALUE_TOLERATED] = {{250, 243, 195}, {215, 170, 20}},
+    [LK_VALUE_DIFFERS] = {{252, 175, 150}, {135, 5, 25}},
+    [LK_VALUE_INFINITE] = {{20, 20, 20}, {20, 20, 20}},
+    [LK_VALUE_NAN_MASK] = {{30, 90, 220}, {30, 90, 220}}};
+
+/* The shades span at most this ratio, so that a few cells near zero do not flatten the rest. */
+static const double widest_scale = 1e6;
+
+typedef struct {
+    double least, most;
+} scale;
 
 /* Both sides pool as the longest does, which keeps the field's shape, unless that leaves a side
  * too few cells. */
@@ -66,20 +76,50 @@ static size_t cell_on(const lk_map_side *side, size_t index)
     return index / side->stride % side->length / side->pool;
 }
 
-static void mark(void *context, size_t index, lk_value_outcome outcome)
+/* The first index after `index` that may be in another cell on this side. */
+static size_t end_of_cell(const lk_map_side *side, size_t index)
+{
+    const size_t line = index / side->stride, place = line % side->length;
+    const size_t end = (place / side->pool + 1) * side->pool;
+    return (line + (end < side->length ? end : side->length) - place) * side->stride;
+}
+
+static void mark(void *context, size_t index, lk_value_outcome outcome, double gap)
 {
     lk_map *map = context;
-    unsigned char *cell =
-        &map->cells[cell_on(&map->down, index) * map->across.cells + cell_on(&map->across, index)];
-    if (outcome > *cell)
-        *cell = (unsigned char)outcome;
+    if (index < map->run_start || index >= map->run_end) {
+        map->run_cell =
+            cell_on(&map->down, index) * map->across.cells + cell_on(&map->across, index);
+        map->run_start = index;
+        map->run_end = end_of_cell(&map->across, index);
+    }
+    lk_map_cell *cell = &map->cells[map->run_cell];
+    if (outcome > cell->outcome || (outcome == cell->outcome && gap > cell->gap))
+        *cell = (lk_map_cell){outcome, gap};
+}
+
+static scale scale_of(const lk_map *map, lk_value_outcome outcome)
+{
+    scale s = {INFINITY, -1};
+    for (size_t i = 0; i < map->down.cells * map->across.cells; i++)
+        if (map->cells[i].outcome == outcome)
+            s = (scale){fmin(s.least, map->cells[i].gap), fmax(s.most, map->cells[i].gap)};
+    s.most = fmin(s.most, DBL_MAX);
+    s.least = fmax(s.least, s.most / widest_scale);
+    return s;
+}
+
+static lk_colour colour_of(lk_map_cell cell, scale s)
+{
+    const double share = s.most > s.least ? log(cell.gap / s.least) / log(s.most / s.least) : 1;
+    return lk_colour_between(colours[cell.outcome][0], colours[cell.outcome][1], share);
 }
 
 lk_status lk_map_observe(lk_map *map, lk_comparison *comparison, lk_error *err)
 {
     *map = (lk_map){.layout = comparison->found.layout};
     choose_sides(map);
-    map->cells = calloc(map->down.cells, map->across.cells);
+    map->cells = calloc(map->down.cells * map->across.cells, sizeof *map->cells);
     if (!map->cells)
         return lk_fail(err, LK_ERR_MEMORY, "no memory for a map of differences");
     comparison->observe = mark;
@@ -102,7 +142,16 @@ static void describe_side(lk_text *text, const lk_map *map, const lk_map_side *s
     lk_text_printf(text, " (0 to %zu)", side->length - 1);
 }
 
-static void describe(lk_text *text, const lk_map *map)
+static void describe_scale(lk_text *text, const char *meaning, scale s)
+{
+    if (s.most > s.least)
+        lk_text_printf(text, " %s, from %.2g (pale) to %.2g (dark) on a logarithmic scale.",
+                       meaning, s.least, s.most);
+    else if (s.most >= 0)
+        lk_text_printf(text, " %s, by %.2g.", meaning, s.most);
+}
+
+static void describe(lk_text *text, const lk_map *map, const scale *scales)
 {
     lk_describe_layout(text, &map->layout);
     if (map->down.axis < 0) {
@@ -119,8 +168,11 @@ static void describe(lk_text *text, const lk_map *map)
     const size_t covered = map->down.pool * map->across.pool * (count > plane ? count / plane : 1);
     if (covered > 1)
         lk_text_printf(text, " A cell shows the gravest of up to %zu values.", covered);
-    lk_text_printf(text, " Grey: the same. Yellow: within the tolerance. Red: different. Black: "
-                         "infinite. Blue: NaN on one side only.");
+    lk_text_printf(text, " Grey: the same.");
+    describe_scale(text, "Yellow: within the tolerance", scales[LK_VALUE_TOLERATED]);
+    describe_scale(text, "Red: different", scales[LK_VALUE_DIFFERS]);
+    lk_text_printf(text, "%s%s", scales[LK_VALUE_INFINITE].most >= 0 ? " Black: infinite." : "",
+                   scales[LK_VALUE_NAN_MASK].most >= 0 ? " Blue: NaN on one side only." : "");
 }
 
 /* Cells are square, unless that would leave a side too thin to see. */
@@ -139,12 +191,19 @@ lk_status lk_map_draw(const lk_map *map, const char *png, lk_result *result, con
     const size_t wide = pixels_per_cell(map, &map->across), high = pixels_per_cell(map, &map->down);
     lk_picture picture;
     LK_TRY(lk_picture_create(&picture, map->across.cells * wide, map->down.cells * high, err));
-    for (size_t y = 0; y < picture.height; y++)
-        for (size_t x = 0; x < picture.width; x++)
-            picture.pixels[y * picture.width + x] =
-                colours[map->cells[y / high * map->across.cells + x / wide]];
+    scale scales[LK_VALUE_KINDS];
+    for (lk_value_outcome outcome = 0; outcome < LK_VALUE_KINDS; outcome++)
+        scales[outcome] = scale_of(map, outcome);
+    for (size_t i = 0; i < map->down.cells * map->across.cells; i++) {
+        const lk_colour colour = colour_of(map->cells[i], scales[map->cells[i].outcome]);
+        lk_colour *corner = picture.pixels + i / map->across.cells * high * picture.width +
+                            i % map->across.cells * wide;
+        for (size_t y = 0; y < high; y++)
+            for (size_t x = 0; x < wide; x++)
+                corner[y * picture.width + x] = colour;
+    }
     const size_t start = legend->length;
-    describe(legend, map);
+    describe(legend, map, scales);
     lk_status status = png ? lk_picture_write_png(&picture, png, err) : LK_OK;
     if (status == LK_OK && result)
         status = lk_picture_exhibit(&picture, result, title, lk_text_string(legend) + start, err);

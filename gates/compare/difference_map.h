@@ -11,10 +11,17 @@ typedef struct {
     size_t pool, cells;    /* values to a cell, and cells */
 } lk_map_side;
 
+/* The gravest outcome among its values, and the largest difference with that outcome. */
+typedef struct {
+    lk_value_outcome outcome;
+    double gap;
+} lk_map_cell;
+
 typedef struct {
     lk_array layout;
     lk_map_side down, across;
-    unsigned char *cells; /* lk_value_outcome, row by row */
+    lk_map_cell *cells;                  /* row by row */
+    size_t run_start, run_end, run_cell; /* the latest indices that share a cell */
 } lk_map;
 
 /* Makes a begun comparison fill `map`. Release it with lk_map_free, after a failure too. */

@@ -191,11 +191,9 @@ static void mutated_fixtures_end_in_a_verdict_or_a_clear_error(void **state)
     static const struct {
         int reader;
         const char *pattern;
-    } families[] = {{EVENTS, "timing/*.csv"},
-                    {SCHEMA, "timing/*.schema.json"},
-                    {PROFILE, "profiles/*"},
-                    {BENCHMARKS, "benchmarks/*"},
-                    {BENCHMARKS, "timing/*.csv"}};
+    } families[] = {{EVENTS, "timing/*.csv"}, {SCHEMA, "timing/*.schema.json"},
+                    {PROFILE, "profiles/*"},  {BENCHMARKS, "benchmarks/*"},
+                    {ARRAYS, "arrays/*"},     {BENCHMARKS, "timing/*.csv"}};
     for (size_t i = 0; i < LK_COUNT(families); i++) {
         lk_path folder, pattern;
         glob_t found;

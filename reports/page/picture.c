@@ -32,6 +32,13 @@ static uint8_t blend(uint8_t from, uint8_t to, double share)
     return (uint8_t)lround(from + (to - from) * share);
 }
 
+lk_colour lk_colour_between(lk_colour from, lk_colour to, double share)
+{
+    share = fmin(fmax(share, 0), 1);
+    return (lk_colour){blend(from.red, to.red, share), blend(from.green, to.green, share),
+                       blend(from.blue, to.blue, share)};
+}
+
 lk_colour lk_colour_diverging(double value)
 {
     static const lk_colour stops[] = {
@@ -40,10 +47,7 @@ lk_colour lk_colour_diverging(double value)
         return (lk_colour){64, 64, 64};
     const double position = 2 * (fmin(fmax(value, -1), 1) + 1);
     const size_t below = position < 3 ? (size_t)position : 3;
-    const lk_colour from = stops[below], to = stops[below + 1];
-    const double share = position - (double)below;
-    return (lk_colour){blend(from.red, to.red, share), blend(from.green, to.green, share),
-                       blend(from.blue, to.blue, share)};
+    return lk_colour_between(stops[below], stops[below + 1], position - (double)below);
 }
 
 /* The caller frees `*bytes`, after a failure too. */

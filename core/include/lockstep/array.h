@@ -51,6 +51,16 @@ size_t lk_array_bytes(const lk_array *array);
 /* Writes where the value at flat `index` is: "[3, 7]", or "[y 3, x 7]" if the axes have names. */
 void lk_array_place(const lk_array *array, size_t index, char *text, size_t size);
 
+/* A part of an array: `extent` values along each axis, from `start` on. */
+typedef struct {
+    size_t start[LK_MAX_RANK], extent[LK_MAX_RANK];
+} lk_box;
+
+size_t lk_box_count(const lk_box *box, int rank);
+
+/* Where the box's value at flat `position` is in the whole array, whose shape is given. */
+size_t lk_box_index(const lk_box *box, const size_t *shape, int rank, size_t position);
+
 /* Start from {0}. */
 typedef struct {
     size_t count;

@@ -94,7 +94,11 @@ lk_status lk_npy_read(const char *path, lk_arrays *set, lk_error *err)
 {
     lk_array_file *file = NULL;
     LK_TRY(lk_array_file_open(path, NULL, &file, err));
-    const lk_status status = load_all(file, path, set, err);
+    const lk_array_format format = lk_array_file_format(file);
+    const lk_status status =
+        format == LK_ARRAYS_NPY || format == LK_ARRAYS_NPZ
+            ? load_all(file, path, set, err)
+            : lk_fail(err, LK_ERR_INPUT, "%s does not begin as a .npy or .npz file does", path);
     lk_array_file_close(file);
     if (status != LK_OK)
         lk_arrays_free(set);

@@ -57,12 +57,70 @@ static bool feed(lk_csv *csv, lk_line line)
            csv_parse(&csv->parser, "\n", 1, on_field, on_row_end, csv) == 1;
 }
 
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* Without quotes there is nothing to parse, and memchr is several times as fast as libcsv. */
+static void split(lk_csv *csv, lk_line line)
+{
+    for (const char *at = line.text, *const end = at + line.length; at <= end;) {
+        const char *stop = memchr(at, csv->separator, (size_t)(end - at)) ?: end, *next = stop + 1;
+        while (csv->padded && at < stop && is_space(*at))
+            at++;
+        while (csv->padded && at < stop && is_space(stop[-1]))
+            stop--;
+        on_field((void *)at, (size_t)(stop - at), csv);
+        at = next;
+    }
+}
+
+static void split_at_blanks(lk_csv *csv, lk_line line)
+{
+    for (const char *at = line.text, *const end = at + line.length; at < end; at++) {
+        if (is_space(*at))
+            continue;
+        const char *quote = *at == '"' ? memchr(at + 1, '"', (size_t)(end - at - 1)) : NULL;
+        const char *start = quote ? at + 1 : at;
+        for (at = quote ?: at; !quote && at < end && !is_space(*at);)
+            at++;
+        on_field((void *)start, (size_t)(at - start), csv);
+    }
+}
+
+/* False if the line needs libcsv. */
+static bool cut_simply(lk_csv *csv, lk_line line)
+{
+    size_t first = 0;
+    while (csv->has_comments && first < line.length && line.text[first] == ' ')
+        first++;
+    /* A spreadsheet's #N/A and its kin are values. */
+    const char *text = line.text + first;
+    csv->is_comment =
+        csv->has_comments && first < line.length && (*text == '#' || *text == '%') &&
+        !(line.length - first >= 4 &&
+          (!memcmp(text, "#N/A", 4) || !memcmp(text, "#NUM", 4) || !memcmp(text, "#DIV", 4)));
+    if (csv->is_comment)
+        on_field((void *)text, line.length - first, csv);
+    else if (csv->separator == ' ')
+        split_at_blanks(csv, line);
+    else if (!memchr(line.text, '"', line.length))
+        split(csv, line);
+    else
+        return false;
+    return true;
+}
+
 /* Parses the row that begins with `line`, taking more lines while a quoted field is open. */
 static lk_status parse_row(lk_csv *csv, lk_line line, lk_error *err)
 {
     const char *path = csv->lines.path;
     start_row(csv);
-    for (size_t bytes = line.length; bytes <= LK_CSV_MAX_ROW_BYTES; bytes += line.length + 1) {
+    if (cut_simply(csv, line) && !csv->row_too_big)
+        return LK_OK;
+    for (size_t bytes = line.length; !csv->row_too_big && bytes <= LK_CSV_MAX_ROW_BYTES;
+         bytes += line.length + 1) {
         /* The hook that stops libcsv from trimming costs a call per byte, so only lines that
          * could be trimmed get it. */
         const bool keep =
@@ -188,6 +246,18 @@ lk_status lk_csv_take_header(lk_csv *csv, lk_error *err)
     return LK_OK;
 }
 
+static lk_status create(lk_line_reader *lines, lk_csv **out, lk_error *err)
+{
+    lk_csv *csv = *out = calloc(1, sizeof *csv);
+    if (!csv)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", lines->path);
+    csv->lines = *lines;
+    *lines = (lk_line_reader){0};
+    (void)csv_init(&csv->parser, 0);
+    csv_set_blk_size(&csv->parser, 1 << 16);
+    return LK_OK;
+}
+
 lk_status lk_csv_open_lines(lk_line_reader *lines, lk_csv_header header, lk_csv **out,
                             lk_error *err)
 {
@@ -195,20 +265,30 @@ lk_status lk_csv_open_lines(lk_line_reader *lines, lk_csv_header header, lk_csv 
     if (header.needed == 0 || header.needed > header.count)
         return lk_fail(err, LK_ERR_ARGUMENT, "a header cannot hold %zu of %zu names", header.needed,
                        header.count);
-    lk_csv *csv = calloc(1, sizeof *csv);
-    if (!csv)
-        return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", lines->path);
-    csv->lines = *lines;
-    *lines = (lk_line_reader){0};
-    (void)csv_init(&csv->parser, 0);
-    csv_set_blk_size(&csv->parser, 1 << 16);
-
+    lk_csv *csv;
+    LK_TRY(create(lines, &csv, err));
     const lk_status status = find_header(csv, header, err);
     if (status == LK_OK)
         *out = csv;
     else
         lk_csv_close(csv);
     return status;
+}
+
+lk_status lk_csv_open_plain(lk_line_reader *lines, char separator, lk_csv **out, lk_error *err)
+{
+    LK_TRY(create(lines, out, err));
+    lk_csv *csv = *out;
+    csv->separator = separator;
+    csv->padded = csv->has_comments = true;
+    csv_set_delim(&csv->parser, (unsigned char)separator);
+    (void)csv_set_opts(&csv->parser, CSV_REPALL_NL);
+    return LK_OK;
+}
+
+bool lk_csv_is_comment(const lk_csv *csv)
+{
+    return csv->is_comment;
 }
 
 lk_status lk_csv_open(const char *path, lk_csv_header header, lk_csv **out, lk_error *err)

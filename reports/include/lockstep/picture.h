@@ -24,6 +24,9 @@ enum { LK_PICTURE_MAX_SIDE = 32768 };
 lk_status lk_picture_create(lk_picture *picture, size_t width, size_t height, lk_error *err);
 void lk_picture_free(lk_picture *picture);
 
+/* `from` at 0 and `to` at 1; a share beyond those is clamped. */
+lk_colour lk_colour_between(lk_colour from, lk_colour to, double share);
+
 /* Blue at -1, near white at 0 and red at +1. Values beyond are clamped, and NaN is dark grey. */
 lk_colour lk_colour_diverging(double value);
 

@@ -1,0 +1,140 @@
+#include "hdf5_index.h"
+
+#include <internal/convert.h>
+#include <lockstep/text.h>
+
+enum { MOST_EXTERNAL_DEPTH = 8 };
+
+typedef struct {
+    lk_array_file *file;
+    h5_index *index;
+    const char *path; /* of the object or group that is being looked at; "" for the root */
+    int depth;
+    lk_error *fault;
+} walk;
+
+static lk_status add_entry(const walk *w, const char *name, h5_entry entry)
+{
+    h5_entry *added = LK_APPEND(w->index->entries, w->index->count);
+    if (added) {
+        *added = entry;
+        added->object = strdup(*w->path ? w->path : "/");
+        added->attribute = entry.attribute ? strdup(entry.attribute) : NULL;
+    }
+    if (!added || !added->object || !added->attribute != !entry.attribute)
+        return lk_fail(w->fault, LK_ERR_MEMORY, "no memory to list it");
+    return lk_array_file_add(w->file, name, w->fault);
+}
+
+static lk_status add_members(const walk *w, const char *name, h5_id type, h5_entry entry)
+{
+    if (!lk_hdf5_is_record(type) || entry.route.depth == H5_MOST_NESTING)
+        return add_entry(w, name, entry);
+    lk_status status = LK_OK;
+    entry.route.depth++;
+    for (int i = 0; i < lk_h5.Tget_nmembers(type) && status == LK_OK; i++) {
+        entry.route.members[entry.route.depth - 1] = (unsigned)i;
+        char *own = lk_h5.Tget_member_name(type, (unsigned)i);
+        h5_id member = lk_h5.Tget_member_type(type, (unsigned)i);
+        lk_text full = {0};
+        lk_text_printf(&full, "%s/%s", name, own ?: "");
+        status = add_members(w, lk_text_string(&full), member, entry);
+        lk_text_free(&full);
+        lk_hdf5_release(&member);
+        (void)lk_h5.free_memory(own);
+    }
+    return status;
+}
+
+/* Text attributes tell when, where and by what a file was written; of them, only units change what
+ * its numbers mean. The rest that are left out are the bookkeeping of dimensions. */
+static bool is_compared(const char *name, h5_id type)
+{
+    const int kind = lk_h5.Tget_class(type);
+    if (kind == H5_STRING)
+        return strcmp(name, "units") == 0;
+    return kind != H5_REFERENCE && kind != H5_SEQUENCE && strcmp(name, "REFERENCE_LIST") != 0 &&
+           !lk_starts_with(name, "_Netcdf4") && !lk_starts_with(name, "_nc");
+}
+
+static int visit_attribute(h5_id object, const char *name, const int *info, void *context)
+{
+    (void)info;
+    const walk *w = context;
+    h5_id attribute = lk_h5.Aopen(object, name, 0), type = lk_h5.Aget_type(attribute);
+    lk_text full = {0};
+    lk_text_printf(&full, "%s%s@%s", w->path, *w->path ? "/" : "", name);
+    lk_status status = type < 0 ? lk_hdf5_fail(w->fault) : LK_OK;
+    if (status == LK_OK && is_compared(name, type))
+        status = add_members(w, lk_text_string(&full), type, (h5_entry){.attribute = (char *)name});
+    lk_text_free(&full);
+    lk_hdf5_release(&type);
+    lk_hdf5_release(&attribute);
+    return status == LK_OK ? 0 : -1;
+}
+
+static lk_status outcome(const walk *w, int code)
+{
+    return code >= 0 || w->fault->status != LK_OK ? w->fault->status : lk_hdf5_fail(w->fault);
+}
+
+static h5_visitor visit_link;
+
+static lk_status add_object(walk *w, h5_id object, bool with_children)
+{
+    if (lk_h5.Iget_type(object) == H5_DATASET) {
+        h5_id type = lk_h5.Dget_type(object);
+        const lk_status status = add_members(w, w->path, type, (h5_entry){0});
+        lk_hdf5_release(&type);
+        LK_TRY(status);
+    }
+    LK_TRY(outcome(w, lk_h5.Aiterate2(object, 0, 0, NULL, visit_attribute, w)));
+    if (!with_children || lk_h5.Iget_type(object) != H5_GROUP)
+        return LK_OK;
+    if (++w->depth > MOST_EXTERNAL_DEPTH)
+        return lk_fail(w->fault, LK_ERR_INPUT, "external links lead more than %d files deep at %s",
+                       MOST_EXTERNAL_DEPTH, w->path);
+    return outcome(w, lk_h5.Lvisit(object, 0, 0, visit_link, w));
+}
+
+/* libhdf5 goes down hard links itself. A group behind a soft link is met under its own name too. */
+static int visit_link(h5_id group, const char *name, const int *info, void *context)
+{
+    walk w = *(const walk *)context;
+    lk_text path = {0};
+    lk_text_printf(&path, "%s%s%s", w.path, *w.path ? "/" : "", name);
+    w.path = lk_text_string(&path);
+    h5_id object = lk_h5.Oopen(group, name, 0);
+    lk_status status;
+    if (*info == H5_SOFT_LINK && (object < 0 || lk_h5.Iget_type(object) != H5_DATASET)) {
+        char target[4096] = "";
+        (void)lk_h5.Lget_val(group, name, target, sizeof target - 1, 0);
+        status = add_entry(
+            &w, w.path, (h5_entry){.link = lk_array_file_intern(w.file, target, strlen(target))});
+    } else if (object < 0) {
+        status = add_entry(&w, w.path, (h5_entry){0}); /* an error, unless it is ignored */
+    } else {
+        status = add_object(&w, object, *info != H5_HARD_LINK);
+    }
+    lk_hdf5_release(&object);
+    lk_text_free(&path);
+    return status == LK_OK ? 0 : -1;
+}
+
+lk_status lk_hdf5_index(lk_array_file *file, h5_id root, h5_index *index, lk_error *err)
+{
+    lk_error fault = {0};
+    h5_id group = lk_h5.Oopen(root, "/", 0);
+    const lk_status status = add_object(&(walk){file, index, "", 0, &fault}, group, true);
+    lk_hdf5_release(&group);
+    return status == LK_OK ? LK_OK : lk_fail(err, status, "%s: %s", file->path, fault.message);
+}
+
+void lk_hdf5_index_free(h5_index *index)
+{
+    for (size_t i = 0; i < index->count; i++) {
+        free(index->entries[i].object);
+        free(index->entries[i].attribute);
+    }
+    free(index->entries);
+}

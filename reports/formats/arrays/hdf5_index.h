@@ -1,0 +1,21 @@
+/* Lists the arrays of an HDF5 file: datasets, the members of records, and attributes. */
+#pragma once
+
+#include "hdf5_types.h"
+
+typedef struct {
+    char *object;
+    char *attribute; /* NULL for the dataset itself */
+    uint64_t link;   /* or else, the text of a soft link that leads to no dataset */
+    h5_route route;
+} h5_entry;
+
+/* One entry for each name of the file. */
+typedef struct {
+    h5_entry *entries;
+    size_t count;
+} h5_index;
+
+/* Release with lk_hdf5_index_free, after a failure too. */
+lk_status lk_hdf5_index(lk_array_file *file, h5_id root, h5_index *index, lk_error *err);
+void lk_hdf5_index_free(h5_index *index);
