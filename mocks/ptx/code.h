@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ptx/module.h"
-#include "ptx/shadow/byte_set.h"
+#include "ptx/shadow/memory.h"
 #include "ptx/types.h"
 
 /* What the executor does with an instruction. */
@@ -22,6 +22,7 @@ typedef enum {
     OP_COPY_GROUP,
     OP_COPY_ARRIVE,
     OP_PHASED_BARRIER,
+    OP_AWAIT_KERNEL, /* for the one before it in its stream */
     OP_NOTHING,
     /* From here on, an instruction may change which lanes run next. */
     OP_BRANCH,
@@ -113,10 +114,41 @@ enum {
     FLAG_RESULT_UNUSED = 1 << 18,
     FLAG_PARITY = 1 << 19,
     FLAG_DROP = 1 << 20,
-    FLAG_ABS = 1 << 22,
     FLAG_ALL_LANES = 1 << 21 /* the results of lanes that do not run it may be overwritten too */
-
+    ,
+    FLAG_ABS = 1 << 22,
+    FLAG_ACQUIRE = 1 << 23,
+    FLAG_VOLATILE = 1 << 24,
+    FLAG_SYSTEM_SCOPE = 1 << 25,
+    FLAG_NON_COHERENT = 1 << 26,
+    FLAG_ALIGNED = 1 << 27, /* a barrier that all its threads must reach at this very place */
+    FLAG_POLLS = 1 << 28,   /* a loop repeats this read until its value changes */
+    FLAG_TESTS = 1 << 29,   /* the value that it reads is only compared */
+    FLAG_GUESS = 1 << 30    /* or only goes into a compare-and-swap of the same address */
 };
+
+/* How unwritten bits of the sources reach the result. */
+typedef enum {
+    FLOW_MIXED,   /* any spoils all */
+    FLOW_MOVED,   /* each bit of the result is one of a source */
+    FLOW_SHIFTED, /* likewise, but only a shift by whole bytes is a mere copy */
+    FLOW_AND,
+    FLOW_OR,
+    FLOW_XOR,
+    FLOW_CARRIED, /* upwards only */
+    FLOW_EQUALITY
+} lk_flow;
+
+/* What an instruction does to values that are linear in the thread's coordinates. */
+typedef enum {
+    LINEAR_NOT,
+    LINEAR_MOVE, /* also between 32 and 64 bits, and into or out of a window */
+    LINEAR_ADD,
+    LINEAR_SUBTRACT,
+    LINEAR_MULTIPLY, /* and perhaps adds */
+    LINEAR_SHIFT,
+    LINEAR_COMPARE
+} lk_linearity;
 
 /* Special registers. Those with .x, .y and .z take three numbers. */
 typedef enum {
@@ -172,13 +204,15 @@ struct lk_op {
     uint32_t flags;
     uint32_t site; /* index of the module's lk_site */
     uint8_t type, source_type, space, rounding, compare, mode, elements;
-    uint8_t unused_results; /* a bit for each that nothing reads */
+    uint8_t flow, controls; /* an lk_flow, and a bit for each source that steers it */
+    uint8_t linearity;
 };
 
 /* Where an instruction stands. `file` is zero without -lineinfo. */
 typedef struct {
     const char *text;              /* the PTX, from the instruction's name onwards */
     uint32_t ptx_line, file, line; /* `file` counts the module's from 1 */
+    bool merged;                   /* the compiler made one instruction of those of several lines */
 } lk_site;
 
 /* Where a shared variable lies among a block's bytes, and among its pages. */
@@ -206,6 +240,14 @@ typedef struct {
     uint32_t first_argument, argument_count;
 } lk_call;
 
+enum {
+    TRAIT_ORDERS_FINELY = 1, /* by other means than barriers of the whole block */
+    TRAIT_AWAITS_KERNEL = 2,
+    TRAIT_LOOKS_BACK = 8, /* one of their scans, whose tiles wait for the status of earlier ones */
+    TRAIT_WORKS_IN_PLACE =
+        4 /* Thrust's and CUB's own read with __ldg what they go on to overwrite */
+};
+
 typedef struct {
     lk_op *ops;
     size_t op_count;
@@ -222,7 +264,10 @@ typedef struct {
     size_t argument_count;
     uint32_t *shared_slots; /* those it names, with repeats */
     size_t shared_slot_count;
+    lk_operand *unset_registers; /* some path reads them before it writes them */
+    size_t unset_register_count;
     unsigned inexact;
+    unsigned traits;
 } lk_code;
 
 /* What earlier launches taught about a kernel. It changes their speed, never their outcome. */
@@ -251,11 +296,25 @@ struct lk_ptx_function {
 
     /* Kernels only, once linked. */
     lk_ptx_properties properties;
+    unsigned traits; /* of all that it can call */
     unsigned char *param_is_read;
     lk_shared_place *shared; /* by slot; size zero if the kernel does not use it */
     uint32_t shared_slot_count;
     lk_launch_hints hints;
 };
+
+static inline lk_scope scope_of(const lk_op *op)
+{
+    return op->flags & FLAG_BLOCK_SCOPE    ? LK_SCOPE_BLOCK
+           : op->flags & FLAG_SYSTEM_SCOPE ? LK_SCOPE_SYSTEM
+                                           : LK_SCOPE_DEVICE;
+}
+
+/* Whether a barrier names how many threads it is for. */
+static inline bool barrier_is_counted(const lk_op *op)
+{
+    return op->sources - op->results > 1;
+}
 
 /* The function at a device address, or NULL. */
 lk_ptx_function *lk_module_function_at(const lk_ptx_module *module, uint64_t address);

@@ -25,6 +25,7 @@ typedef struct {
     const void *params;       /* packed as the signature says */
     bool cooperative;         /* grid.sync() is allowed */
     bool starts_early;        /* before the kernel ahead of it ends: see the outcome's `early` */
+    bool checks_every_byte;   /* takes no short cut; the findings are the same */
     uint64_t budget;          /* 0 for LK_PTX_DEFAULT_BUDGET */
     unsigned host_threads;    /* at most this many; 0 for one on each processor */
     unsigned multiprocessors; /* for %nsmid; 0 for 132 */

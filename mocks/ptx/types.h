@@ -61,8 +61,10 @@ typedef enum {
 #define GRID_WORKSPACE WINDOW_OF(17)
 #define HEAP_WINDOW WINDOW_OF(256)
 
-/* The local address of a thread's first byte: an index below it stays in the window. */
-enum { LOCAL_START = 1 << 24 };
+/* Each thread of a block has a slot among the local addresses, so that a pointer to another's
+ * memory shows. Its first byte is in the middle. Likewise, each parameter of a kernel has a slot,
+ * within which it stands at its offset among them all. */
+enum { LOCAL_SLOT_SHIFT = 21, LOCAL_START = 1 << 20, PARAM_SLOT_SHIFT = 17, PARAM_START = 1 << 15 };
 
 /* Each shared variable starts a slot of its own, far larger than any, so that an index past its end
  * cannot land in its neighbour. */

@@ -1,7 +1,7 @@
 /* From a generic address to host bytes, through every check on the way. */
 #pragma once
 
-#include "ptx/execute/report.h"
+#include "ptx/execute/target.h"
 
 /* Callers pass the kind and the common sizes as constants, and each gets code of its own. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -19,24 +19,25 @@ typedef struct {
  * access is wrong, which is then reported. A page that it uses becomes recent. */
 unsigned char *lk_reach(const lk_request *request, uint64_t address, unsigned lane, unsigned count);
 
-static inline bool is_global_address(uint64_t address)
-{
-    return address < WINDOW_BASE || address >= GRID_WORKSPACE;
-}
+/* The marks of `size` bytes that lk_reach has just served to a lane; NULL if it did not, or if they
+ * can have none. */
+unsigned char *lk_marks_at(const lk_step *step, unsigned lane, uint64_t address, unsigned size);
 
-/* The same for the usual case alone, a load or store of `size` bytes a lane within one page and
+/* lk_reach for the usual case alone, a load or store of `size` bytes a lane within one page and
  * with nothing to report. Otherwise false, and it is as if nothing had happened. */
 SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kind, unsigned begin,
                           unsigned size, unsigned lane, unsigned count)
 {
     const lk_span span =
         count == 1 ? lk_span_in_word(begin, size) : lk_span_of(begin, count * size);
-    if (kind == LK_READ ? !lk_page_was_initialized(page, span) : page->region && !page->saved)
+    if (kind != LK_READ ? page->region && !page->saved
+        : page->marks   ? lk_any_marked(page->marks + begin, count * size)
+                        : !lk_page_was_initialized(page, span))
         return false;
     if (page->watch == LK_WATCH_BYTES) {
         if (lk_page_overlaps(page, kind, span))
             return false;
-    } else if (!page->owners ||
+    } else if (!page->owners || (step->op->flags & FLAG_NON_COHERENT) ||
                (!lk_page_claim(page, begin, count * size,
                                lk_thread_number(&step->warp->block->order, step->warp->index, lane),
                                size, 0) &&
@@ -44,5 +45,7 @@ SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kin
         return false;
     }
     lk_page_mark(page, kind, span);
+    if (kind != LK_READ && page->marks)
+        memset(page->marks + begin, 0, count * size);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Asynchronous copies into shared memory, and the barriers in memory that wait for them. The bytes
  * move at once, but count as in flight until their wait: touching them before that is a race. */
 #include "ptx/execute/access.h"
+#include "ptx/execute/unwritten.h"
 
 enum { BULK_UNIT = 16 };
 
@@ -32,14 +33,13 @@ static void take_off(const lk_step *step, lk_flight flight)
     *list = added;
 }
 
-/* Ends the copy at *link. Whoever sees its barrier open needs no fence from the thread that began
- * it. */
+/* Ends the copy at *link. If a barrier waits for it, that orders it as of its beginning. */
 static void land(const lk_step *step, lk_flight **link)
 {
     lk_worker *worker = step->worker;
     lk_flight *flight = *link;
-    lk_page_land(flight->page, flight->begin, flight->size, worker->order.now,
-                 flight->barrier != 0);
+    lk_page_land(flight->page, flight->begin, flight->size,
+                 flight->barrier ? NULL : &worker->order.now);
     *link = flight->next;
     flight->next = worker->spare_flights;
     worker->spare_flights = flight;
@@ -50,6 +50,7 @@ static void copy_unit(const lk_step *step, uint64_t to, uint64_t from, unsigned 
                       lk_flight flight)
 {
     unsigned char bytes[BULK_UNIT] = {0};
+    step->worker->read_unwritten = false;
     const lk_request read = {step, LK_READ, wanted == flight.size ? wanted : 1, NULL};
     for (unsigned done = 0; done < wanted && step->worker->stop == STOP_NONE; done += read.size) {
         const unsigned char *data = lk_reach(&read, from + done, flight.lane, 1);
@@ -62,6 +63,8 @@ static void copy_unit(const lk_step *step, uint64_t to, uint64_t from, unsigned 
     if (!data)
         return;
     memcpy(data, bytes, flight.size);
+    if (step->worker->read_unwritten)
+        lk_copy_marks(step, flight.lane, to, from, wanted);
     flight.page = *recent_page(step->worker, to);
     flight.begin = (uint32_t)(to - flight.page->address);
     take_off(step, flight);
@@ -93,10 +96,16 @@ static uint64_t update_barrier(const lk_step *step, unsigned lane, uint64_t addr
     barrier.expected = (barrier.expected - (step->op->flags & FLAG_DROP ? arrivals : 0)) & 0xfffff;
     barrier.pending = (barrier.pending - arrivals) & 0xfffff;
     barrier.bytes_due = (barrier.bytes_due + bytes) & 0x7fffff;
+    const lk_actors who = actors_of(step->worker, step->warp, step->mask);
+    who.order->now++;
+    if (step->op->mode != MODE_WAIT)
+        lk_order_write(who, lane,
+                       &(lk_signal){address, LK_SCOPE_BLOCK, .releases = true, .updates = true});
     if (barrier.pending == 0 && barrier.bytes_due == 0) {
         lk_block *block = step->warp->block;
         barrier.pending = barrier.expected;
         barrier.phase = !barrier.phase;
+        lk_order_complete_phase(who, address);
         land_for_barrier(step, &block->flights, (uint32_t)address);
         for (unsigned i = 0; i < step->worker->attempt->warps; i++)
             land_for_barrier(step, &block->warps[i].flights, (uint32_t)address);
@@ -174,7 +183,11 @@ static uint64_t use_barrier(const lk_step *step, unsigned lane, uint64_t address
         return 0;
     case MODE_WAIT: {
         const uint64_t awaited = op->flags & FLAG_PARITY ? amount & 1 : amount >> 63;
-        return update_barrier(step, lane, address, 0, 0) >> 63 != awaited ? UINT32_MAX : 0;
+        if (update_barrier(step, lane, address, 0, 0) >> 63 == awaited)
+            return 0;
+        lk_order_read(actors_of(step->worker, step->warp, step->mask), lane,
+                      &(lk_signal){address + 1, LK_SCOPE_BLOCK, .acquires = true});
+        return UINT32_MAX;
     }
     case MODE_EXPECT:
         return update_barrier(step, lane, address, arrives, amount);
@@ -200,13 +213,6 @@ void lk_phased_barrier(const lk_step *step)
             write_lane(step->frame, op->operand[0], lane, result);
         seen |= result;
     }
-    const uint64_t address = addresses[first_lane(step->mask)];
     step->worker->changes += op->mode != MODE_WAIT;
-    if (op->mode != MODE_WAIT)
-        lk_after_strong_write(step, address);
-    else if (seen)
-        lk_order_acquire(&step->worker->order, &step->warp->block->order, step->warp->index,
-                         LK_SCOPE_BLOCK);
-    else
-        step->warp->gives_way = true;
+    step->warp->gives_way |= op->mode == MODE_WAIT && !seen;
 }

@@ -1,6 +1,7 @@
 /* atom and red. Lanes take their turns in order, on the launch's only host thread if the memory is
  * global, so the host needs no atomics of its own. */
 #include "ptx/execute/access.h"
+#include "ptx/execute/divergence.h"
 #include "ptx/semantics/formats.h"
 
 static uint64_t updated(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c)
@@ -45,7 +46,7 @@ void lk_atomic(const lk_step *step)
         unsigned char *data = lk_reach(&request, addresses[lane], lane, 1);
         if (step->worker->stop != STOP_NONE)
             return;
-        uint64_t olds[4] = {0};
+        uint64_t olds[4] = {0}, after = 0;
         for (unsigned i = 0; data && i < op->elements; i++) {
             memcpy(&olds[i], data + i * bytes, bytes);
             const uint64_t b = extend(read_lane(step->frame, sources[i], lane), op->type);
@@ -54,14 +55,16 @@ void lk_atomic(const lk_step *step)
                 updated(op, is_global_address(addresses[lane]), extend(olds[i], op->type), b, c);
             changed |= memcmp(&value, &olds[i], bytes) != 0;
             memcpy(data + i * bytes, &value, bytes);
+            after = value & low_bits(8 * bytes);
         }
+        lk_after_strong_access(step, lane, addresses[lane], olds[0], after);
         for (unsigned i = 0; i < op->results; i++)
             write_lane(step->frame, op->operand[i], lane, olds[i]);
         seen = seen * 31 + olds[0];
     }
     const uint64_t address = addresses[first_lane(step->mask)];
     step->worker->changes += changed;
-    lk_after_strong_write(step, address);
+    lk_note_store(step);
     if (!(op->flags & FLAG_RESULT_UNUSED))
         lk_after_strong_read(step, address, seen);
     /* A thread that has just taken a lock is not waiting, whatever it saw the last time. */

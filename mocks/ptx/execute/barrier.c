@@ -1,10 +1,5 @@
 /* Block barriers. As on a GPU, a warp arrives as a whole once all its live lanes have. */
-#include "ptx/execute/step.h"
-
-static const lk_op *op_of(const lk_lane_group *path)
-{
-    return &path->frame->function->code.ops[path->pc];
-}
+#include "ptx/execute/divergence.h"
 
 static void release_warp(lk_warp *warp, unsigned threads, unsigned agreeing)
 {
@@ -22,7 +17,7 @@ static void release_warp(lk_warp *warp, unsigned threads, unsigned agreeing)
     warp->arrived = false;
 }
 
-static void arrive(lk_warp *warp)
+static void arrive(lk_worker *worker, lk_warp *warp)
 {
     const lk_lane_group *first = warp->paths;
     const lk_op *op = op_of(first);
@@ -31,7 +26,13 @@ static void arrive(lk_warp *warp)
     warp->barrier = (uint8_t)(read_lane(first->frame, sources[0], lane) % BARRIERS);
     warp->arrived = true;
     lk_barrier *barrier = &warp->block->barriers[warp->barrier];
-    const bool counted = op->sources - op->results > 1;
+    const bool counted = barrier_is_counted(op);
+    if (!barrier->first && !(op->flags & FLAG_ARRIVE))
+        barrier->first = warp;
+    lk_check_arrival(worker, warp, barrier->first ? barrier->first : warp);
+    if (counted)
+        lk_order_arrive(actors_of(worker, warp, UINT32_MAX), &barrier->knowledge);
+    barrier->has_passer_by |= (op->flags & FLAG_ARRIVE) != 0;
     barrier->needed = counted ? (uint32_t)read_lane(first->frame, sources[1], lane) / WARP_SIZE : 0;
     barrier->warps++;
     warp->block->barriers_in_use |= 1U << warp->barrier;
@@ -46,18 +47,33 @@ static void arrive(lk_warp *warp)
         release_warp(warp, 0, 0);
 }
 
-/* A barrier for part of a block is taken to order all of it. */
 static void open_barrier(lk_worker *worker, lk_block *block, unsigned id)
 {
     const lk_attempt *attempt = worker->attempt;
-    for (lk_warp *warp = block->warps; warp < block->warps + attempt->warps; warp++)
-        if (warp->arrived && warp->barrier == id)
-            release_warp(warp, block->barriers[id].threads, block->barriers[id].agreeing);
-    block->barriers[id] = (lk_barrier){0};
+    lk_barrier *barrier = &block->barriers[id];
+    const bool whole = !barrier->has_passer_by && barrier->warps >= block->live_warps;
+    bool awaited_kernel = false;
+    if (!barrier->needed && barrier->first)
+        lk_check_attendance(worker, barrier->first);
+    for (lk_warp *warp = block->warps; warp < block->warps + attempt->warps; warp++) {
+        if (!warp->arrived || warp->barrier != id)
+            continue;
+        awaited_kernel |= (warp->live & ~warp->early) != 0;
+        if (!whole)
+            lk_order_pass(actors_of(worker, warp, warp->live), &barrier->knowledge);
+        release_warp(warp, barrier->threads, barrier->agreeing);
+    }
+    if (barrier->needed || barrier->has_passer_by)
+        lk_knowledge_clear(&worker->order, &barrier->knowledge);
+    *barrier = (lk_barrier){0};
     block->barriers_in_use &= ~(1U << id);
+    if (!whole)
+        return;
     lk_order_barrier(&worker->order, &block->order);
     for (unsigned i = 0; i < attempt->shared_page_count; i++)
         lk_page_unmark(&block->shared_pages[i]);
+    for (unsigned i = 0; awaited_kernel && attempt->starts_early && i < attempt->warps; i++)
+        block->warps[i].early = 0;
 }
 
 void lk_settle_barriers(lk_worker *worker, lk_warp *warp)
@@ -67,7 +83,7 @@ void lk_settle_barriers(lk_worker *worker, lk_warp *warp)
     for (unsigned i = 0; i < warp->path_count; i++)
         waiting |= warp->paths[i].state == PATH_AT_BARRIER ? warp->paths[i].mask : 0;
     if (waiting && waiting == warp->live && !warp->arrived)
-        arrive(warp);
+        arrive(worker, warp);
     EACH_LANE (id, block->barriers_in_use) {
         const lk_barrier *barrier = &block->barriers[id];
         if (barrier->warps >= (barrier->needed ? barrier->needed : block->live_warps))

@@ -67,10 +67,7 @@ static uint64_t release(const lk_step *step, unsigned lane, const uint64_t *argu
     }
     const char *what = known ? "frees a block from malloc a second time"
                              : "frees an address that malloc did not give";
-    lk_ptx_finding *finding = lk_new_finding(step, known ? "double-free" : "out-of-bounds", 0);
-    if (finding)
-        (void)snprintf(finding->message, sizeof finding->message, "%s %s",
-                       lk_describe_lane(step, lane).text, what);
+    lk_report(step, lane, known ? "double-free" : "out-of-bounds", 0, "%s", what);
     lk_fault(step, lane, LK_FAULT_ILLEGAL_ADDRESS, "%s", what);
     return 0;
 }
@@ -83,11 +80,18 @@ static void call_for_lane(const lk_step *step, const lk_call *call, builtin *fun
         const lk_extent argument = step->frame->function->code.arguments[call->first_argument + i];
         memcpy(&values[i], frame_memory(step->warp, step->frame, lane) + argument.offset,
                argument.size < 8 ? argument.size : 8);
+        if (lk_any_marked(frame_marks(step->warp, step->frame, lane) + argument.offset,
+                          argument.size))
+            lk_report(step, lane, "uninitialized", 0,
+                      "passes a value that nothing has written to %s",
+                      call->callee ? call->callee->signature.name : "a function");
     }
     const uint64_t result = function(step, lane, values);
-    if (call->result.size)
-        memcpy(frame_memory(step->warp, step->frame, lane) + call->result.offset, &result,
-               call->result.size < 8 ? call->result.size : 8);
+    if (!call->result.size)
+        return;
+    memcpy(frame_memory(step->warp, step->frame, lane) + call->result.offset, &result,
+           call->result.size < 8 ? call->result.size : 8);
+    memset(frame_marks(step->warp, step->frame, lane) + call->result.offset, 0, call->result.size);
 }
 
 bool lk_call_builtin(const lk_step *step, const lk_call *call, const char *name)

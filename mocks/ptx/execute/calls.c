@@ -1,9 +1,15 @@
 /* Frames: entering a kernel, calls, returns and exits. */
-#include "ptx/execute/report.h"
+#include "ptx/execute/divergence.h"
+#include "ptx/execute/unwritten.h"
 
 #include <inttypes.h>
 
-enum { MAX_STACK_BYTES = 512 * 1024, MAX_CALL_DEPTH = 4096, FRAME_ALIGNMENT = 64 };
+enum {
+    MAX_STACK_BYTES = 512 * 1024,
+    MAX_CALL_DEPTH = 4096,
+    FRAME_ALIGNMENT = 64,
+    RETURN_ADDRESS_BYTES = 8
+};
 
 /* Whole-warp functions read a wide register's worth of each source, even of one they lack. */
 static unsigned size_class(const lk_ptx_function *function)
@@ -19,7 +25,7 @@ static lk_frame *take_frame(lk_worker *worker, const lk_ptx_function *function)
         *spare = frame->parent;
         return frame;
     }
-    frame = lk_arena_take(worker->arena, sizeof *frame);
+    frame = lk_arena_take_zeroed(worker->arena, sizeof *frame);
     if (frame)
         frame->registers = lk_arena_take(worker->arena, (size_t)1 << size_class(function));
     return frame && frame->registers ? frame : NULL;
@@ -30,10 +36,10 @@ static bool reserve_stack(lk_worker *worker, lk_warp *warp, uint32_t bytes)
     if (bytes <= warp->stack_bytes)
         return true;
     const uint32_t larger = (uint32_t)round_up(bytes + warp->stack_bytes, 16);
-    unsigned char *stack = lk_arena_take(worker->arena, (size_t)larger * WARP_SIZE);
+    unsigned char *stack = lk_arena_take(worker->arena, (size_t)larger * 2 * WARP_SIZE);
     if (!stack)
         return false;
-    for (size_t lane = 0; warp->stack && lane < WARP_SIZE; lane++)
+    for (size_t lane = 0; warp->stack && lane < (size_t)2 * WARP_SIZE; lane++)
         memcpy(stack + lane * larger, warp->stack + lane * warp->stack_bytes, warp->stack_bytes);
     warp->stack = stack;
     warp->stack_bytes = larger;
@@ -58,6 +64,8 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
     }
     *frame = (lk_frame){frame->registers,
                         code->constants + code->constant_bytes,
+                        frame->marks,
+                        0,
                         function,
                         parent,
                         .lanes = lanes,
@@ -65,8 +73,14 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
                         .local_base = stack_top(parent)};
     /* What an earlier warp left must not show, or results would depend on the host threads. */
     memset(frame->registers, 0, code->lasting_bytes);
-    EACH_LANE (lane, code->frame_bytes ? lanes : 0)
-        memset(frame_memory(warp, frame, lane), UNSET_BYTE, code->frame_bytes);
+    EACH_LANE (lane, code->frame_bytes ? lanes : 0) {
+        memset(frame_memory(warp, frame, lane), LK_MARK_FRESH, code->frame_bytes);
+        memset(frame_marks(warp, frame, lane), LK_MARK_FRESH, code->frame_bytes);
+    }
+    for (size_t i = 0; i < code->unset_register_count; i++)
+        EACH_LANE (lane, lanes)
+            lk_set_mark(worker, frame, code->unset_registers[i], lane,
+                        (lk_mark){UINT64_MAX, .site = code->ops->site, .origin = ORIGIN_REGISTER});
     return frame;
 }
 
@@ -75,6 +89,8 @@ static void leave_frame(lk_worker *worker, lk_frame *frame, uint32_t lanes)
     frame->lanes &= ~lanes;
     if (frame->lanes)
         return;
+    for (int32_t at = 0; frame->marked; at += NARROW_BYTES)
+        lk_clear_marks(frame, at, UINT32_MAX);
     lk_frame **spare = &worker->spare_frames[size_class(frame->function)];
     frame->parent = *spare;
     *spare = frame;
@@ -84,9 +100,24 @@ static void pass(const lk_warp *warp, uint32_t lanes, const lk_frame *to, lk_ext
                  const lk_frame *from, lk_extent source)
 {
     const size_t size = target.size < source.size ? target.size : source.size;
-    EACH_LANE (lane, size ? lanes : 0)
-        memcpy(frame_memory(warp, to, lane) + target.offset,
-               frame_memory(warp, from, lane) + source.offset, size);
+    EACH_LANE (lane, size ? lanes : 0) {
+        lk_copy_short(frame_memory(warp, to, lane) + target.offset,
+                      frame_memory(warp, from, lane) + source.offset, size);
+        lk_copy_short(frame_marks(warp, to, lane) + target.offset,
+                      frame_marks(warp, from, lane) + source.offset, size);
+    }
+}
+
+/* The driver makes room for calls whose depth it can tell, so the limit holds only for recursion.
+ * Such a call keeps at least its local variables and its return address on the stack. */
+static uint32_t stack_needed(const lk_frame *caller, const lk_ptx_function *callee)
+{
+    const lk_frame *earlier = caller;
+    while (earlier && earlier->function != callee)
+        earlier = earlier->parent;
+    return caller->stack_used + (earlier ? callee->code.addressable_bytes -
+                                               callee->signature.param_bytes + RETURN_ADDRESS_BYTES
+                                         : 0);
 }
 
 static void call_one(const lk_step *step, lk_lane_group *path, const lk_call *call,
@@ -100,6 +131,15 @@ static void call_one(const lk_step *step, lk_lane_group *path, const lk_call *ca
         return;
     }
     lk_frame *caller = step->frame;
+    const uint64_t limit = step->worker->attempt->launch->stack_bytes;
+    const uint32_t needed = stack_needed(caller, callee);
+    if (limit && needed > limit) {
+        lk_fault(step, first_lane(step->mask), LK_FAULT_STACK_OVERFLOW,
+                 "overflows its stack of %" PRIu64
+                 " bytes, %u calls deep; raise cudaLimitStackSize",
+                 limit, caller->depth + 1);
+        return;
+    }
     if (caller->depth >= MAX_CALL_DEPTH ||
         stack_top(caller) + callee->code.frame_bytes > MAX_STACK_BYTES) {
         lk_fault(step, first_lane(step->mask), LK_FAULT_STACK_OVERFLOW,
@@ -110,6 +150,7 @@ static void call_one(const lk_step *step, lk_lane_group *path, const lk_call *ca
     if (!frame)
         return;
     frame->call = call;
+    frame->stack_used = needed;
     frame->return_pc = path->pc + 1;
     for (uint32_t i = 0; i < call->argument_count && i < callee->signature.param_count; i++) {
         const lk_ptx_param *param = &callee->signature.params[i];
@@ -163,6 +204,7 @@ void lk_return(const lk_step *step, lk_lane_group *path)
 void lk_exit(const lk_step *step, lk_lane_group *path)
 {
     lk_warp *warp = step->warp;
+    lk_note_exit(step, path->mask);
     for (lk_frame *frame = step->frame, *parent; frame; frame = parent) {
         parent = frame->parent;
         leave_frame(step->worker, frame, path->mask);

@@ -1,27 +1,47 @@
 /* Operations across the lanes of a warp: shuffles, votes, matches, reductions and __syncwarp. The
  * lanes of a member mask may reach them at different times, even at different places in the code.
  */
-#include "ptx/execute/report.h"
+#include "ptx/execute/divergence.h"
+#include "ptx/execute/unwritten.h"
 
 /* What the lanes of one member mask bring. A lane outside it reads as zero. */
 typedef struct {
     uint32_t lanes;
     uint32_t voting; /* lanes whose value is not zero */
+    uint32_t marked; /* lanes whose value is unwritten */
     uint64_t values[WARP_SIZE];
+    lk_mark *marks;
 } gathering;
+
+static uint32_t named_lanes(const lk_frame *frame, const lk_op *op, unsigned lane)
+{
+    return (uint32_t)read_lane(frame, op->operand[op->results + op->sources - 1], lane);
+}
 
 static uint32_t member_mask(const lk_frame *frame, const lk_op *op, unsigned lane)
 {
-    return (uint32_t)read_lane(frame, op->operand[op->results + op->sources - 1], lane) |
-           lk_lane_bits[lane];
+    return named_lanes(frame, op, lane) | lk_lane_bits[lane];
 }
 
-static void bring(gathering *group, const lk_frame *frame, const lk_op *op, uint32_t lanes)
+static void bring(gathering *group, const lk_step *step)
 {
-    const lk_operand source = op->operand[op->results];
-    EACH_LANE (lane, op->kind == OP_WARP_SYNC ? 0 : lanes) {
-        group->values[lane] = read_lane(frame, source, lane);
+    const lk_operand source = step->op->operand[step->op->results];
+    EACH_LANE (lane, step->mask) {
+        const uint32_t named = named_lanes(step->frame, step->op, lane);
+        if (!(named >> lane & 1))
+            lk_report(step, lane, "divergence", 0,
+                      "is lane %u of its warp, which its own mask 0x%08x leaves out", lane, named);
+    }
+    if (step->warp->left.lanes)
+        lk_check_members(step, named_lanes(step->frame, step->op, first_lane(step->mask)) &
+                                   ~step->warp->live);
+    EACH_LANE (lane, step->op->kind == OP_WARP_SYNC ? 0 : step->mask) {
+        group->values[lane] = read_lane(step->frame, source, lane);
         group->voting |= group->values[lane] ? lk_lane_bits[lane] : 0;
+    }
+    EACH_LANE (lane, lk_marked_lanes(step->frame, source.at) & step->mask) {
+        group->marks[lane] = lk_mark_of(step->frame, source, lane);
+        group->marked |= group->marks[lane].bits ? lk_lane_bits[lane] : 0;
     }
 }
 
@@ -37,15 +57,38 @@ static inline int source_lane(unsigned mode, int lane, uint32_t amount, uint32_t
     return (mode == MODE_UP ? source >= bound : source <= bound) ? source : -1;
 }
 
-static uint64_t shuffle(const gathering *group, const lk_frame *frame, const lk_op *op,
-                        unsigned lane, bool *in_range)
+static uint64_t shuffle(const gathering *group, const lk_step *step, unsigned lane, bool *in_range,
+                        lk_mark *mark)
 {
-    const lk_operand *sources = op->operand + op->results;
+    const lk_operand *sources = step->op->operand + step->op->results;
     const int source =
-        source_lane(op->mode, (int)lane, (uint32_t)read_lane(frame, sources[1], lane),
-                    (uint32_t)read_lane(frame, sources[2], lane));
+        source_lane(step->op->mode, (int)lane, (uint32_t)read_lane(step->frame, sources[1], lane),
+                    (uint32_t)read_lane(step->frame, sources[2], lane));
     *in_range = source >= 0;
-    return group->values[*in_range ? (unsigned)source : lane];
+    const unsigned from = *in_range ? (unsigned)source : lane;
+    *mark = lk_mark_of(step->frame, sources[1], lane);
+    if (mark->bits & (WARP_SIZE - 1))
+        *mark = (lk_mark){UINT32_MAX, mark->address, mark->site, mark->origin, true};
+    else if (!(group->lanes >> from & 1))
+        *mark = (lk_mark){UINT32_MAX, from, step->op->site, ORIGIN_SHUFFLE, true};
+    else
+        *mark = group->marked >> from & 1 ? group->marks[from] : (lk_mark){0};
+    return group->values[from];
+}
+
+/* Of what all lanes get alike. One whole vote may settle the question. */
+static lk_mark common_mark(const gathering *group, const lk_op *op)
+{
+    const uint32_t whole = group->lanes & ~group->marked;
+    const bool settled = op->kind == OP_VOTE &&
+                         (op->mode == MODE_ANY ? group->voting & whole
+                                               : op->mode == MODE_ALL && ~group->voting & whole);
+    if (!group->marked || settled)
+        return (lk_mark){0};
+    lk_mark mark = group->marks[first_lane(group->marked)];
+    mark.bits = op->mode == MODE_BALLOT ? group->marked : UINT32_MAX;
+    mark.computed = true;
+    return mark;
 }
 
 static uint64_t vote(const gathering *group, unsigned mode)
@@ -93,27 +136,36 @@ static uint64_t reduce(const gathering *group, const lk_op *op)
     return (uint64_t)total;
 }
 
-static void deliver(const gathering *group, const lk_frame *frame, const lk_op *op, uint32_t lanes)
+static void deliver(const gathering *group, const lk_step *step)
 {
+    const lk_op *op = step->op;
     const uint64_t common = op->kind == OP_VOTE     ? vote(group, op->mode)
                             : op->kind == OP_REDUCE ? reduce(group, op)
                                                     : first_lane(group->lanes);
-    EACH_LANE (lane, op->results ? lanes : 0) {
+    lk_mark mark = common_mark(group, op);
+    EACH_LANE (lane, op->results ? step->mask : 0) {
         bool flag = lane == common; /* whom an election chose */
-        const uint64_t value = op->kind == OP_SHUFFLE ? shuffle(group, frame, op, lane, &flag)
+        const uint64_t value = op->kind == OP_SHUFFLE ? shuffle(group, step, lane, &flag, &mark)
                                : op->kind == OP_MATCH ? match(group, op->mode, lane, &flag)
                                                       : common;
-        write_lane(frame, op->operand[0], lane, value);
+        write_lane(step->frame, op->operand[0], lane, value);
+        if (mark.bits || step->frame->marked)
+            lk_set_mark(step->worker, step->frame, op->operand[0], lane, mark);
         if (op->results > 1)
-            write_lane(frame, op->operand[1], lane, flag ? UINT32_MAX : 0);
+            write_lane(step->frame, op->operand[1], lane, flag ? UINT32_MAX : 0);
     }
+    if (op->results > 1)
+        lk_clear_marks(step->frame, op->operand[1].at, step->mask);
 }
 
-static void synchronise(lk_worker *worker, lk_warp *warp, uint32_t lanes)
+/* Of the warp-wide operations, only __syncwarp orders its lanes' accesses. */
+static void synchronise(const lk_step *step, uint32_t lanes)
 {
-    if (!lk_order_lanes(&worker->order, &warp->block->order.warps[warp->index], lanes,
-                        lanes == warp->live, worker->arena))
-        lk_out_of_memory(worker);
+    if (step->op->kind == OP_WARP_SYNC)
+        lk_order_lanes(actors_of(step->worker, step->warp, lanes), lanes == step->warp->live);
+    else if (step->op->kind == OP_SHUFFLE &&
+             step->warp->block->order.warps[step->warp->index].acquired)
+        lk_order_shuffle(actors_of(step->worker, step->warp, lanes));
 }
 
 /* The usual shuffle, among all 32 lanes, in loops that vectorise. Returns whether it was one. */
@@ -126,7 +178,13 @@ LK_WIDEST_VECTORS static bool shuffle_whole_warp(const lk_frame *frame, const lk
     const uint32_t *values = operand_lanes(frame, sources[0].at),
                    *amounts = operand_lanes(frame, sources[1].at);
     const uint32_t *controls = operand_lanes(frame, sources[2].at);
+    const uint32_t *masks = operand_lanes(frame, sources[3].at);
     const unsigned mode = op->mode;
+    uint32_t common = UINT32_MAX;
+    ALL_LANES (lane)
+        common &= masks[lane];
+    if (common != UINT32_MAX)
+        return false;
     int32_t from[WARP_SIZE];
     uint32_t moved[WARP_SIZE], in_range[WARP_SIZE];
     ALL_LANES (lane) {
@@ -145,10 +203,9 @@ LK_WIDEST_VECTORS static bool shuffle_whole_warp(const lk_frame *frame, const lk
 
 bool lk_try_collective(const lk_step *step)
 {
-    if (step->op->kind == OP_SHUFFLE && step->mask == UINT32_MAX &&
-        member_mask(step->frame, step->op, 0) == UINT32_MAX &&
+    if (step->op->kind == OP_SHUFFLE && step->mask == UINT32_MAX && !step->frame->marked &&
         shuffle_whole_warp(step->frame, step->op)) {
-        synchronise(step->worker, step->warp, UINT32_MAX);
+        synchronise(step, UINT32_MAX);
         return true;
     }
     uint32_t groups[WARP_SIZE];
@@ -157,54 +214,66 @@ bool lk_try_collective(const lk_step *step)
         groups[count] = member_mask(step->frame, step->op, first_lane(left)) & step->warp->live;
         if (groups[count] & ~left)
             return false;
+        EACH_LANE (lane, groups[count])
+            if ((member_mask(step->frame, step->op, lane) & step->warp->live) != groups[count])
+                return false;
     }
+    lk_mark marks[WARP_SIZE];
     for (unsigned i = 0; i < count; i++) {
-        gathering group = {.lanes = groups[i]};
-        bring(&group, step->frame, step->op, group.lanes);
-        deliver(&group, step->frame, step->op, group.lanes);
-        synchronise(step->worker, step->warp, group.lanes);
+        gathering group = {.lanes = groups[i], .marks = marks};
+        lk_step part = *step;
+        part.mask = group.lanes;
+        bring(&group, &part);
+        deliver(&group, &part);
+        synchronise(&part, group.lanes);
     }
     return true;
 }
 
 static void complete(lk_worker *worker, lk_warp *warp, uint32_t lanes)
 {
-    gathering group = {.lanes = lanes};
-    lk_lane_group *const end = warp->paths + warp->path_count;
-    for (const lk_lane_group *path = warp->paths; path < end; path++)
+    lk_mark marks[WARP_SIZE];
+    gathering group = {.lanes = lanes, .marks = marks};
+    lk_lane_group *served[WARP_SIZE];
+    unsigned count = 0;
+    for (lk_lane_group *path = warp->paths, *end = path + warp->path_count; path < end; path++)
         if (path->mask & lanes)
-            bring(&group, path->frame, &path->frame->function->code.ops[path->pc],
-                  path->mask & lanes);
-    for (lk_lane_group *path = warp->paths; path < end; path++) {
-        if (!(path->mask & lanes))
-            continue;
-        lk_lane_group *served = lk_split_path(warp, path, path->mask & lanes);
-        deliver(&group, path->frame, &path->frame->function->code.ops[path->pc], served->mask);
-        served->pc++;
-        served->state = PATH_READY;
+            served[count++] = lk_split_path(warp, path, path->mask & lanes);
+    for (unsigned i = 0; i < count; i++) {
+        const lk_step step = step_of(worker, warp, served[i]);
+        bring(&group, &step);
     }
-    synchronise(worker, warp, lanes);
+    for (unsigned i = 0; i < count; i++) {
+        const lk_step step = step_of(worker, warp, served[i]);
+        deliver(&group, &step);
+        if (i == 0)
+            synchronise(&step, lanes);
+        served[i]->pc++;
+        served[i]->state = PATH_READY;
+    }
 }
 
+/* Lanes meet only in operations of one sort, with one mask. */
 void lk_settle_rendezvous(lk_worker *worker, lk_warp *warp)
 {
-    uint32_t waiting = 0, members[WARP_SIZE] = {0};
+    uint32_t waiting = 0;
+    uint64_t wishes[WARP_SIZE] = {0};
     for (const lk_lane_group *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         if (path->state != PATH_AT_RENDEZVOUS)
             continue;
+        const lk_op *op = op_of(path);
         waiting |= path->mask;
         EACH_LANE (lane, path->mask)
-            members[lane] =
-                member_mask(path->frame, &path->frame->function->code.ops[path->pc], lane) &
-                warp->live;
+            wishes[lane] = (uint64_t)(op->kind << 8 | op->mode) << 32 |
+                           (member_mask(path->frame, op, lane) & warp->live);
     }
     while (waiting) {
-        const uint32_t wanted = members[first_lane(waiting)];
+        const uint64_t wanted = wishes[first_lane(waiting)];
         uint32_t present = 0;
         EACH_LANE (lane, waiting)
-            present |= members[lane] == wanted ? lk_lane_bits[lane] : 0;
-        if (present == wanted)
-            complete(worker, warp, wanted);
+            present |= wishes[lane] == wanted ? lk_lane_bits[lane] : 0;
+        if (present == (uint32_t)wanted)
+            complete(worker, warp, present);
         waiting &= ~present;
     }
 }

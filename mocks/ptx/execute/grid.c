@@ -1,6 +1,6 @@
 /* Schedules blocks and their warps. A block normally runs to its end before the next starts. Only
  * when it waits for a value that another block must write do more become resident. */
-#include "ptx/execute/report.h"
+#include "ptx/execute/divergence.h"
 
 enum { THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
 
@@ -12,6 +12,7 @@ static void start_shared_pages(const lk_attempt *attempt, lk_block *block)
         for (uint32_t at = 0; at < place.size; at += LK_PAGE_BYTES, page++) {
             lk_page_start(page, WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT) + at,
                           block->shared + place.offset + at, place.size - at);
+            page->marks = page->data + attempt->shared_bytes;
             page->watch = attempt->final ? LK_WATCH_HISTORIES : attempt->kernel->hints.shared_watch;
         }
     }
@@ -20,21 +21,22 @@ static void start_shared_pages(const lk_attempt *attempt, lk_block *block)
 static lk_block *new_block(lk_worker *worker)
 {
     const lk_attempt *attempt = worker->attempt;
-    lk_block *block = lk_arena_take(worker->arena, sizeof *block);
+    lk_block *block = lk_arena_take_zeroed(worker->arena, sizeof *block);
     if (!block)
         return NULL;
-    block->shared = lk_arena_take(worker->arena, attempt->shared_bytes);
+    block->shared = lk_arena_take(worker->arena, (size_t)2 * attempt->shared_bytes);
     block->shared_pages =
         lk_arena_take(worker->arena, attempt->shared_page_count * sizeof(lk_page));
     block->warps = lk_arena_take(worker->arena, attempt->warps * sizeof(lk_warp));
     if (!block->shared || !block->shared_pages || !block->warps)
         return NULL;
     for (unsigned i = 0; i < attempt->warps; i++) {
-        block->order.warps[i].lanes = NULL;
         block->warps[i].stack = NULL;
         block->warps[i].stack_bytes = 0;
     }
     start_shared_pages(attempt, block);
+    block->older = worker->newest_block;
+    worker->newest_block = block;
     return block;
 }
 
@@ -45,15 +47,16 @@ static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t ind
     block->index = index;
     block->clock = block->busy_waits = 0;
     block->live_warps = attempt->warps;
-    block->barriers_in_use = 0;
+    block->had_barrier = false;
+    block->left = (lk_last_store){0};
     unravel(index, attempt->launch->grid, block->coordinates);
-    memset(block->barriers, 0, sizeof block->barriers);
-    memset(&block->order, 0, offsetof(lk_block_order, warps));
-    for (unsigned i = 0; i < attempt->warps; i++)
-        block->order.warps[i] = (lk_warp_order){.lanes = block->order.warps[i].lanes};
     block->order.block = (uint32_t)index;
-    memset(block->shared, UNSET_BYTE, attempt->reserved_shared.offset);
-    memset(block->shared + attempt->reserved_shared.offset, 0, attempt->reserved_shared.size);
+    /* The values too: what an earlier block left must not show. */
+    for (unsigned char *bytes = block->shared; bytes <= block->shared + attempt->shared_bytes;
+         bytes += attempt->shared_bytes) {
+        memset(bytes, LK_MARK_FRESH, attempt->reserved_shared.offset);
+        memset(bytes + attempt->reserved_shared.offset, 0, attempt->reserved_shared.size);
+    }
     for (unsigned i = 0; i < attempt->shared_page_count; i++)
         lk_page_unmark(&block->shared_pages[i]);
     for (unsigned i = 0; i < attempt->warps; i++) {
@@ -62,6 +65,8 @@ static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t ind
         warp->block = block;
         warp->index = i;
         warp->live = (uint32_t)low_bits(attempt->threads - i * WARP_SIZE);
+        warp->early =
+            attempt->starts_early && attempt->kernel->traits & TRAIT_AWAITS_KERNEL ? UINT32_MAX : 0;
     }
 }
 
@@ -108,19 +113,6 @@ static bool resume_warp(lk_worker *worker, lk_warp *warp)
     return ready;
 }
 
-static void report_deadlock(lk_worker *worker, const lk_block *block)
-{
-    lk_warp *warp = block->warps;
-    while (!warp->live)
-        warp++;
-    const lk_lane_group *path = warp->paths;
-    const lk_step step = {worker, warp, path->frame, &path->frame->function->code.ops[path->pc],
-                          path->mask};
-    lk_fault(&step, first_lane(path->mask), LK_FAULT_DEADLOCK,
-             "waits at a %s that the other threads never reach",
-             path->state == PATH_AT_BARRIER ? "barrier" : "warp-wide operation");
-}
-
 /* Returns whether the block finished. If not, it waits for another block, or the worker stopped. */
 static bool run_block(lk_worker *worker, lk_block *block)
 {
@@ -135,12 +127,18 @@ static bool run_block(lk_worker *worker, lk_block *block)
         for (unsigned i = 0; i < worker->attempt->warps && worker->stop == STOP_NONE; i++)
             ran |= resume_warp(worker, &block->warps[i]);
         if (!ran && worker->stop == STOP_NONE)
-            report_deadlock(worker, block);
+            lk_report_deadlock(worker, block);
         const bool stalled =
             worker->waiting && (worker->changes == changes || ++block->busy_waits % 64 == 0);
         if (worker->stop != STOP_NONE || (stalled && block->live_warps > 0))
             return false;
     }
+    EACH_LANE (id, block->barriers_in_use) {
+        lk_knowledge_clear(&worker->order, &block->barriers[id].knowledge);
+        block->barriers[id] = (lk_barrier){0};
+    }
+    block->barriers_in_use = 0;
+    lk_order_end_block(&worker->order, &block->order);
     block->next = worker->spare_blocks;
     worker->spare_blocks = block;
     worker->spent = 0;
@@ -187,4 +185,8 @@ void lk_run_blocks(lk_worker *worker)
             }
         }
     }
+    for (lk_block *block = worker->newest_block; block; block = block->older)
+        lk_order_end_block(&worker->order, &block->order);
+    if (worker->order.pool.failed)
+        lk_out_of_memory(worker);
 }

@@ -71,7 +71,7 @@ SPECIALISED unsigned char *reach_quickly(const lk_step *step, lk_access_kind kin
         return NULL;
     const unsigned begin = (unsigned)(address - page->address), room = (page->size - begin) / size;
     if ((address | begin) & (size - 1) || room == 0 || (step->op->flags & FLAG_STRONG) ||
-        (!page->region && step->op->space == SPACE_GLOBAL))
+        step->warp->early || (!page->region && step->op->space == SPACE_GLOBAL))
         return NULL;
     if (*count > room)
         *count = room;
@@ -141,10 +141,10 @@ SPECIALISED uint32_t move_within(lk_page *page, lk_access_kind kind, unsigned si
         return left;
     const lk_access_kind opposite = kind == LK_READ ? LK_WRITE : LK_READ;
     const uint64_t *rivals = lk_page_has(page, opposite) ? page->bits[opposite] : none;
-    const uint64_t *initialized = kind == LK_READ ? page->initialized : NULL;
+    const uint64_t *initialized = kind == LK_READ && !page->marks ? page->initialized : NULL;
     const uint64_t start = page->address, end = page->size & ~(size - 1);
     uint64_t *marks = page->bits[kind];
-    unsigned char *data = page->data;
+    unsigned char *data = page->data, *unwritten = page->marks;
     for (; left; left &= left - 1) {
         const unsigned lane = first_lane(left);
         const uint64_t begin = addresses[lane] - start;
@@ -153,8 +153,11 @@ SPECIALISED uint32_t move_within(lk_page *page, lk_access_kind kind, unsigned si
         const lk_span span = lk_span_in_word((unsigned)begin, size);
         const uint64_t unusual = rivals[span.first] | (kind == LK_WRITE ? marks[span.first] : 0) |
                                  (initialized ? ~initialized[span.first] : 0);
-        if (unusual & span.head)
+        if (unusual & span.head ||
+            (kind == LK_READ && unwritten && lk_any_marked(unwritten + begin, size)))
             break;
+        if (kind == LK_WRITE && unwritten)
+            memset(unwritten + begin, 0, size);
         marks[span.first] |= span.head;
         move(kind, values + lane * size, data + begin, size);
     }
@@ -165,18 +168,24 @@ SPECIALISED uint32_t move_within(lk_page *page, lk_access_kind kind, unsigned si
 SPECIALISED uint32_t move_singly(const lk_step *step, lk_access_kind kind, unsigned size,
                                  const uint64_t *addresses, uint32_t left, unsigned char *values)
 {
-    const uint64_t local_start = WINDOW_OF(SPACE_LOCAL) + LOCAL_START + step->frame->local_base;
+    const uint64_t frame_start =
+        WINDOW_OF(SPACE_LOCAL) + local_start(step->warp, 0) + step->frame->local_base;
     const uint64_t local_bytes = step->op->space == SPACE_GLOBAL
                                      ? 0
                                      : step->frame->function->code.addressable_bytes & ~(size - 1);
     while (left) {
         const unsigned lane = first_lane(left);
         const uint64_t address = addresses[lane];
-        const bool local = address - local_start < local_bytes && !(address & (size - 1));
+        const uint64_t offset = address - frame_start - ((uint64_t)lane << LOCAL_SLOT_SHIFT);
+        const bool local = offset < local_bytes && !(address & (size - 1));
+        if (local && kind == LK_WRITE)
+            memset(frame_marks(step->warp, step->frame, lane) + offset, 0, size);
+        else if (local)
+            step->worker->read_unwritten |=
+                lk_any_marked(frame_marks(step->warp, step->frame, lane) + offset, size);
         unsigned count = 1;
-        unsigned char *data =
-            local ? frame_memory(step->warp, step->frame, lane) + (address - local_start)
-                  : reach_quickly(step, kind, size, address, lane, &count);
+        unsigned char *data = local ? frame_memory(step->warp, step->frame, lane) + offset
+                                    : reach_quickly(step, kind, size, address, lane, &count);
         if (!data)
             break;
         move(kind, values + lane * size, data, size);
@@ -229,8 +238,10 @@ SPECIALISED void move_lanes(const lk_step *step, lk_access_kind kind, unsigned s
     uint64_t *addresses = step->worker->addresses + ADDRESS_MARGIN;
     compute_addresses(step, addresses);
     const uint32_t mask = step->mask, adjacent = followers(addresses, mask, size);
-    const bool may_repeat =
-        kind == LK_READ && adjacent != (mask & mask << 1) && step->op->space != SPACE_LOCAL;
+    const bool may_repeat = kind == LK_READ && adjacent != (mask & mask << 1) &&
+                            step->op->space != SPACE_LOCAL &&
+                            !(step->worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY &&
+                              !(step->op->flags & FLAG_STRONG));
     const uint32_t same = may_repeat ? followers(addresses, mask, 0) : 0;
     const bool mostly_single =
         4 * __builtin_popcount(mask & ~(adjacent | same)) > __builtin_popcount(mask);
@@ -243,7 +254,7 @@ SPECIALISED void move_lanes(const lk_step *step, lk_access_kind kind, unsigned s
         const uint64_t address = addresses[lane];
         unsigned count =
             move_run(step, kind, size, address, lane, run_length(adjacent, lane), values);
-        /* Of lanes that read one address, the first and last are enough to show any race. */
+        /* Of lanes that read one address, the first and last show any race that barriers leave. */
         if (same >> lane & 2 && address >> 32 != WINDOW_OF(SPACE_LOCAL) >> 32) {
             count = run_length(same, lane);
             repeat(values, lane, count - 1, size);

@@ -148,8 +148,13 @@ static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outc
     first->output = first->assert_output = (lk_text){0};
     for (unsigned i = 1; complete && i < count; i++)
         complete = workers[i]->has_footprint &&
+                   lk_footprint_absorb(&outcome->early, &workers[i]->outcome.early) &&
                    lk_footprint_absorb(&outcome->footprint, &workers[i]->outcome.footprint);
-    if (!complete || !lk_footprint_commit(&outcome->footprint))
+    const lk_attempt *attempt = first->attempt;
+    const bool all_early =
+        attempt->starts_early && !(attempt->kernel->traits & TRAIT_AWAITS_KERNEL);
+    if (!complete || !lk_footprint_commit(&outcome->footprint) ||
+        (all_early && !lk_footprint_copy(&outcome->early, &outcome->footprint)))
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
     for (unsigned i = 0; i < count; i++) {
         outcome->instructions += workers[i]->outcome.instructions;
@@ -175,7 +180,7 @@ static void release_worker(lk_worker *worker, size_t scratch_kept)
     lk_text_free(&worker->output);
     lk_text_free(&worker->assert_output);
     free(worker->finding_keys);
-    free(worker->order.published);
+    lk_table_clear(&worker->order.released);
     lk_table_clear(&worker->tracker.pages);
     lk_arena_reset(worker->arena, scratch_kept);
 }
@@ -192,7 +197,8 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
         if (!worker)
             break;
         worker->attempt = attempt;
-        worker->arena = worker->tracker.arena = arena;
+        worker->arena = worker->tracker.arena = worker->order.pool.arena = worker->stamps.arena =
+            arena;
         worker->order.warps = attempt->warps;
         workers[count] = worker;
         trackers[count] = &worker->tracker;
@@ -240,6 +246,9 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
         .kernel = launch->kernel,
         .memory = memory,
         .block_count = blocks,
+        /* CUB's merge reads before its wait, after a kernel that never lets it start early. */
+        .starts_early = launch->starts_early && !(launch->kernel->traits & TRAIT_WORKS_IN_PLACE),
+        .final = launch->checks_every_byte,
         .budget = launch->budget ? launch->budget : LK_PTX_DEFAULT_BUDGET,
         .multiprocessors = launch->multiprocessors ? launch->multiprocessors : 132,
         .workspace = {GRID_WORKSPACE, sizeof workspace, workspace, "the grid's barrier",

@@ -17,18 +17,44 @@ enum {
     POLL_SLOTS = 13,
     ADDRESS_MARGIN = 8, /* before a warp's addresses, so that every lane has a predecessor */
     FRAME_CLASSES = 32,
-    UNSET_BYTE = 0xff /* fills fresh shared and local memory, so that using it shows as NaN */
+    ORIGINS = LK_MARK_FRESH - 2 /* marks from 1 on; the last is for any computed value */
 };
+
+typedef enum { ORIGIN_MEMORY, ORIGIN_REGISTER, ORIGIN_SHUFFLE, ORIGIN_FORGOTTEN } lk_origin;
+
+/* The bits of a value that nothing wrote, and where they came from. */
+typedef struct {
+    uint64_t bits;
+    uint64_t address; /* that was read, or the lane that a shuffle named */
+    uint32_t site;
+    uint8_t origin;
+    bool computed; /* and not just copied */
+} lk_mark;
+
+/* Of one narrow register's place. */
+typedef struct {
+    uint32_t lanes;
+    lk_mark marks[WARP_SIZE];
+} lk_register_marks;
+
+/* A store that some lanes made, by its place in the kernel's own code. */
+typedef struct {
+    uint32_t pc, site; /* pc 0: none */
+    uint32_t lanes, warp;
+} lk_last_store;
 
 /* One call of a function, by some lanes of a warp. */
 typedef struct lk_frame {
     unsigned char *registers;
     const unsigned char *constants_end;
+    lk_register_marks *marks; /* made when needed; valid only while `marked` */
+    uint32_t marked;          /* places that hold an unwritten value */
     const lk_ptx_function *function;
     struct lk_frame *parent; /* or the next spare frame */
     const lk_call *call;     /* in the parent */
     uint32_t lanes;          /* that have not returned */
     uint32_t return_pc, depth;
+    uint32_t stack_used; /* the least that a GPU needs for it and its callers */
     uint32_t local_base; /* where its part of each lane's stack starts */
 } lk_frame;
 
@@ -55,10 +81,12 @@ typedef struct lk_flight {
     uint32_t barrier; /* the shared address of the one that waits for it, or 0 */
 } lk_flight;
 
-typedef struct {
+typedef struct lk_warp {
     struct lk_block *block;
     unsigned index;
-    uint32_t live; /* lanes that have not exited */
+    uint32_t live;                  /* lanes that have not exited */
+    uint32_t early;                 /* lanes that have yet to wait for the kernel before */
+    lk_last_store last_store, left; /* the second of lanes that have since exited */
     bool started, arrived;
     uint8_t barrier;            /* at which the whole warp has arrived */
     uint64_t polls[POLL_SLOTS]; /* by instruction: a digest of what its last strong read saw */
@@ -67,7 +95,7 @@ typedef struct {
     lk_flight *flights;
     unsigned path_count;
     /* From here on, a warp keeps what it had in an earlier block. */
-    unsigned char *stack; /* local memory, lane after lane */
+    unsigned char *stack; /* local memory, lane after lane, and then its marks */
     uint32_t stack_bytes; /* of each lane */
     lk_lane_group paths[WARP_SIZE];
 } lk_warp;
@@ -75,10 +103,14 @@ typedef struct {
 typedef struct {
     unsigned warps, needed; /* needed 0: all that are live */
     unsigned threads, agreeing;
+    bool has_passer_by; /* a warp arrived without waiting */
+    lk_warp *first;     /* to wait at it */
+    lk_knowledge knowledge;
 } lk_barrier;
 
 typedef struct lk_block {
-    struct lk_block *next; /* resident or spare */
+    struct lk_block *next;  /* resident or spare */
+    struct lk_block *older; /* of all that its worker has made */
     uint64_t index;
     uint32_t coordinates[3];
     unsigned live_warps;
@@ -86,7 +118,9 @@ typedef struct lk_block {
     unsigned busy_waits; /* rounds in which it waited, yet changed memory */
     uint32_t barriers_in_use;
     lk_barrier barriers[BARRIERS];
-    unsigned char *shared;
+    bool had_barrier;
+    lk_last_store left;    /* by threads that have exited; after a barrier, just who they were */
+    unsigned char *shared; /* and then its marks */
     lk_page *shared_pages;
     lk_warp *warps;
     lk_flight *flights; /* bulk copies, which belong to no warp */
@@ -104,6 +138,7 @@ typedef struct {
     lk_shared_place dynamic_shared, reserved_shared;
     uint32_t shared_bytes, shared_page_count;
     unsigned worker_count;
+    bool starts_early;
     bool final;              /* one thread watches everything, so nothing will have to be undone */
     size_t watchpoint_count; /* not zero when the launch is run again for its watchpoints */
     lk_region workspace;     /* for grid.sync() */
@@ -136,11 +171,16 @@ typedef struct {
     lk_arena *arena;
     lk_tracker tracker;
     lk_order order;
-    bool has_footprint; /* in its outcome, from its tracker */
+    lk_stamp_pool stamps;
+    bool read_unwritten; /* the current instruction did */
+    lk_mark *origins;    /* ORIGINS of them, or NULL */
+    unsigned origin_count;
+    uint64_t innocent_skip; /* the last pair of places that was no skipped barrier */
+    bool has_footprint;     /* in its outcome, from its tracker */
     lk_page *recent[1 << RECENT_PAGE_BITS];
     const lk_block *recent_block; /* whose shared pages those are */
     lk_frame *spare_frames[FRAME_CLASSES];
-    lk_block *spare_blocks;
+    lk_block *spare_blocks, *newest_block;
     lk_flight *spare_flights;
     uint64_t next_block, batch_end;
     uint64_t spent;   /* of the budget, since a block last finished */

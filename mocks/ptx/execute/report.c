@@ -87,7 +87,7 @@ void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char
     lk_stop_worker(step->worker, STOP_FAULT);
 }
 
-lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t buffer)
+static lk_ptx_finding *new_finding(const lk_step *step, const char *kind, uint64_t buffer)
 {
     lk_worker *worker = step->worker;
     if (!lk_require_one_thread(worker))
@@ -115,5 +115,20 @@ lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t b
     finding->kind = kind;
     finding->count = 1;
     lk_module_place(module, step->op->site, finding->place, sizeof finding->place);
+    return finding;
+}
+
+lk_ptx_finding *lk_report(const lk_step *step, unsigned lane, const char *kind, uint64_t buffer,
+                          const char *format, ...)
+{
+    lk_ptx_finding *finding = new_finding(step, kind, buffer);
+    if (!finding)
+        return NULL;
+    const size_t used = (size_t)snprintf(finding->message, sizeof finding->message, "%s ",
+                                         lk_describe_lane(step, lane).text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(finding->message + used, sizeof finding->message - used, format, arguments);
+    va_end(arguments);
     return finding;
 }

@@ -11,10 +11,6 @@ void lk_unsupported(const lk_step *step, const char *what, const char *name, siz
 void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char *format, ...)
     LK_PRINTF(4, 5);
 
-/* A new finding to fill in, or NULL if this one was folded or the worker stopped. `buffer` is any
- * number that tells buffers apart. */
-lk_ptx_finding *lk_new_finding(const lk_step *step, const char *kind, uint64_t buffer);
-
 /* "thread (1,0,0) of block (2,0,0) at file.cu:12" */
 typedef struct {
     char text[320];
@@ -22,6 +18,11 @@ typedef struct {
 lk_thread_name lk_describe_thread(const lk_attempt *attempt, uint64_t block, unsigned thread,
                                   uint32_t site);
 lk_thread_name lk_describe_lane(const lk_step *step, unsigned lane);
+
+/* A finding whose message is the lane's name and then the formatted text. Returns NULL if it was
+ * folded or the worker stopped. `buffer` is any number that tells buffers apart. */
+lk_ptx_finding *lk_report(const lk_step *step, unsigned lane, const char *kind, uint64_t buffer,
+                          const char *format, ...) LK_PRINTF(5, 6);
 
 /* Whether this is the only host thread. If not, it stops, and the launch starts again with one. */
 static inline bool lk_require_one_thread(lk_worker *worker)

@@ -45,6 +45,33 @@ static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *f
     return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
 }
 
+static inline unsigned char *frame_marks(const lk_warp *warp, const lk_frame *frame, unsigned lane)
+{
+    return frame_memory(warp, frame, lane) + (size_t)WARP_SIZE * warp->stack_bytes;
+}
+
+/* The local address of the first byte of a lane's stack. */
+static inline uint32_t local_start(const lk_warp *warp, unsigned lane)
+{
+    const uint32_t thread = lk_thread_number(&warp->block->order, warp->index, lane);
+    return thread << LOCAL_SLOT_SHIFT | LOCAL_START;
+}
+
+static inline lk_actors actors_of(lk_worker *worker, const lk_warp *warp, uint32_t lanes)
+{
+    return (lk_actors){&worker->order, &warp->block->order, warp->index, lanes};
+}
+
+static inline const lk_op *op_of(const lk_lane_group *path)
+{
+    return &path->frame->function->code.ops[path->pc];
+}
+
+static inline lk_step step_of(lk_worker *worker, lk_warp *warp, const lk_lane_group *path)
+{
+    return (lk_step){worker, warp, path->frame, op_of(path), path->mask};
+}
+
 /* Moves `lanes` of the path into a path of their own, at the same place, and returns that. */
 static inline lk_lane_group *lk_split_path(lk_warp *warp, lk_lane_group *path, uint32_t lanes)
 {
@@ -110,10 +137,13 @@ void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE]);
 uint64_t lk_first_address(const lk_step *step);
 
 /* Loads or stores `size` bytes, a power of two, for each lane. They lie in `values` lane by lane.
- */
+ * A strong access, or a load of unwritten bytes, leaves its addresses in the worker. */
 void lk_gather(const lk_step *step, unsigned size, unsigned char *values);
 void lk_scatter(const lk_step *step, unsigned size, unsigned char *values);
 
-/* Order and progress after a strong access to `address`. `seen` is a digest of what was read. */
+/* strong.c: order and progress after a lane's strong access, and after that of all the step's
+ * lanes. `seen` is a digest of what they read. */
+void lk_after_strong_access(const lk_step *step, unsigned lane, uint64_t address, uint64_t before,
+                            uint64_t after);
 void lk_after_strong_read(const lk_step *step, uint64_t address, uint64_t seen);
-void lk_after_strong_write(const lk_step *step, uint64_t address);
+void lk_fence(const lk_step *step);

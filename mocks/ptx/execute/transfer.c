@@ -1,8 +1,7 @@
 /* Loads and stores: between registers and the bytes that each lane has in memory. */
 #include "ptx/execute/access.h"
-
-/* Polls that saw nothing new: two with no store between them, or many in a loop that also works. */
-enum { PATIENCE = 512 };
+#include "ptx/execute/divergence.h"
+#include "ptx/execute/unwritten.h"
 
 static inline uint64_t element_at(const unsigned char *from, unsigned bytes)
 {
@@ -93,37 +92,18 @@ static inline void pack(const lk_step *step, unsigned char *values)
     }
 }
 
-static lk_scope scope_of(uint64_t address)
+static void follow_strong_access(const lk_step *step, const uint64_t *addresses,
+                                 const unsigned char *values)
 {
-    return is_global_address(address) ? LK_SCOPE_DEVICE : LK_SCOPE_BLOCK;
-}
-
-void lk_after_strong_read(const lk_step *step, uint64_t address, uint64_t seen)
-{
-    lk_warp *warp = step->warp;
-    lk_order_acquire(&step->worker->order, &warp->block->order, warp->index, scope_of(address));
-    uint64_t *last = &warp->polls[step->op->site % POLL_SLOTS];
-    seen = seen * 31 + address + step->op->site;
-    if (*last != seen)
-        warp->impatience = 0;
-    else if (warp->impatience < PATIENCE)
-        warp->impatience += warp->stored ? 1 : PATIENCE / 2;
-    *last = seen;
-    warp->stored = false;
-    warp->polled = true;
-    warp->gives_way = warp->impatience >= PATIENCE;
-}
-
-void lk_after_strong_write(const lk_step *step, uint64_t address)
-{
-    lk_worker *worker = step->worker;
-    lk_block_order *block = &step->warp->block->order;
-
-    if (step->op->flags & FLAG_RELEASE)
-        lk_order_fence(&worker->order, block, step->warp->index,
-                       step->op->flags & FLAG_BLOCK_SCOPE ? LK_SCOPE_BLOCK : LK_SCOPE_DEVICE);
-    if (!lk_order_signal(&worker->order, block, scope_of(address)))
-        lk_out_of_memory(worker);
+    const unsigned bytes = type_bytes(step->op->type), size = step->op->elements * bytes;
+    uint64_t seen = 0;
+    EACH_LANE (lane, step->mask) {
+        const uint64_t value = element_at(values + lane * size, bytes);
+        lk_after_strong_access(step, lane, addresses[lane], value, value);
+        seen = seen * 31 + value;
+    }
+    if (step->op->kind == OP_LOAD)
+        lk_after_strong_read(step, addresses[first_lane(step->mask)], seen);
 }
 
 LK_WIDEST_VECTORS static void load(const lk_step *step)
@@ -133,23 +113,24 @@ LK_WIDEST_VECTORS static void load(const lk_step *step)
     const bool direct = op->elements == 1 && is_memory_image(op, op->operand[0]);
     unsigned char *values =
         direct ? step->frame->registers + op->operand[0].at : step->worker->scratch;
-    const bool polls = (op->flags & FLAG_STRONG) && op->space < SPACE_LOCAL;
-    const uint64_t address = polls ? lk_first_address(step) : 0;
+    const uint64_t *addresses = step->worker->addresses + ADDRESS_MARGIN;
+    step->worker->read_unwritten = false;
     if (op->space == SPACE_FRAME) {
-        EACH_LANE (lane, step->mask)
+        EACH_LANE (lane, step->mask) {
             lk_copy_short(values + lane * size,
                           frame_memory(step->warp, step->frame, lane) + op->offset, size);
+            step->worker->read_unwritten |=
+                lk_any_marked(frame_marks(step->warp, step->frame, lane) + op->offset, size);
+        }
     } else {
         lk_gather(step, size, values);
     }
     if (!direct)
         unpack(step, values);
-    if (polls) {
-        uint64_t seen = 0;
-        EACH_LANE (lane, step->mask)
-            seen = seen * 31 + element_at(values + lane * size, type_bytes(op->type));
-        lk_after_strong_read(step, address, seen);
-    }
+    if (step->worker->read_unwritten)
+        lk_load_marks(step, addresses);
+    if ((op->flags & FLAG_STRONG) && op->space < SPACE_LOCAL)
+        follow_strong_access(step, addresses, values);
 }
 
 LK_WIDEST_VECTORS static void store(const lk_step *step)
@@ -163,15 +144,23 @@ LK_WIDEST_VECTORS static void store(const lk_step *step)
     else
         pack(step, values);
     if (op->space == SPACE_FRAME) {
-        EACH_LANE (lane, step->mask)
+        EACH_LANE (lane, step->mask) {
             lk_copy_short(frame_memory(step->warp, step->frame, lane) + op->offset,
                           values + lane * size, size);
-        return;
+            memset(frame_marks(step->warp, step->frame, lane) + op->offset, 0, size);
+        }
+    } else {
+        lk_scatter(step, size, values);
+        step->warp->stored = true;
     }
-    lk_scatter(step, size, values);
-    step->warp->stored = true;
+    if (step->frame->marked)
+        lk_store_marks(step);
+    if (op->space >= SPACE_LOCAL || (op->space == SPACE_GENERIC &&
+                                     lk_first_address(step) >> 32 == WINDOW_OF(SPACE_LOCAL) >> 32))
+        return;
     if (op->flags & FLAG_STRONG)
-        lk_after_strong_write(step, lk_first_address(step));
+        follow_strong_access(step, step->worker->addresses + ADDRESS_MARGIN, values);
+    lk_note_store(step);
 }
 
 LK_WIDEST_VECTORS static void load_param(const lk_step *step)

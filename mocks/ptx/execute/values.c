@@ -100,10 +100,14 @@ void lk_read_special(const lk_step *step)
             write_lane(step->frame, result, lane, lane_value(special, lane));
         return;
     }
-    const uint64_t value = op->kind == OP_SPECIAL ? uniform_value(step, special)
-                           : op->kind == OP_ACTIVE_MASK
-                               ? step->mask
-                               : LOCAL_START + step->frame->local_base + (uint64_t)op->offset;
+    if (op->kind == OP_LOCAL_ADDRESS) {
+        EACH_LANE (lane, step->mask)
+            write_lane(step->frame, result, lane,
+                       local_start(step->warp, lane) + step->frame->local_base +
+                           (uint64_t)op->offset);
+        return;
+    }
+    const uint64_t value = op->kind == OP_SPECIAL ? uniform_value(step, special) : step->mask;
     if (whole) {
         ALL_LANES (lane)
             lanes[lane] = (uint32_t)value;

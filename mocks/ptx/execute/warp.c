@@ -1,6 +1,7 @@
 /* Runs one warp. Of its ready paths the one in the deepest call, and there at the lowest address,
  * goes first, so lanes that parted at a branch meet again where the branches join. */
 #include "ptx/execute/report.h"
+#include "ptx/execute/unwritten.h"
 
 #include <inttypes.h>
 
@@ -88,8 +89,10 @@ static inline void run_in_line(const lk_step *step)
         lk_atomic(step);
         break;
     case OP_FENCE:
-        lk_order_fence(&step->worker->order, &step->warp->block->order, step->warp->index,
-                       step->op->flags & FLAG_BLOCK_SCOPE ? LK_SCOPE_BLOCK : LK_SCOPE_DEVICE);
+        lk_fence(step);
+        break;
+    case OP_AWAIT_KERNEL:
+        step->warp->early &= ~step->mask;
         break;
     case OP_COPY:
     case OP_COPY_BULK:
@@ -115,6 +118,7 @@ static inline void run_in_line(const lk_step *step)
 LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeting, uint64_t slice)
 {
     const lk_frame frame = *step->frame;
+    const uint32_t *const marked = &step->frame->marked;
     const lk_op *const ops = frame.function->code.ops;
     const lk_op *op = step->op;
     const uint32_t lanes = step->mask;
@@ -124,6 +128,8 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
         uint32_t mask = lanes;
         count++;
         if (op->guard) {
+            if (*marked)
+                lk_track_guard(&(lk_step){step->worker, step->warp, step->frame, op, lanes});
             const uint32_t holds = true_lanes((const uint32_t *)(frame.registers + op->guard_at));
             mask &= op->guard == GUARD_IF ? holds : ~holds;
             if (!mask) {
@@ -131,8 +137,9 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
                 continue;
             }
         }
+        if (__builtin_expect(*marked != 0, 0))
+            lk_track(&(lk_step){step->worker, step->warp, step->frame, op, mask});
         if (op->kind == OP_VECTOR) {
-
             void *result = frame.registers + op->operand[0].at;
             void *target = may_write_all_lanes(op, mask, &frame) ? result : step->worker->scratch;
             run_vector(op, &frame, target);

@@ -84,6 +84,7 @@ static void read_location(lk_decoder *decoder)
         lk_lexer_count(lexer, UINT32_MAX);
         const uint32_t ptx_line = lexer->line;
         const bool inlined = lk_lexer_at(lexer, ",");
+        decoder->site.merged = line == 0;
         if (line != 0 && file != 0 &&
             (file == decoder->site.file || decoder->site.file == 0 ||
              !is_toolkit_header(decoder->module, file))) {
@@ -226,7 +227,9 @@ static void read_function(lk_decoder *decoder)
         lk_lexer_fail(lexer, "a branch to an unknown label");
     }
     if (lexer->status == LK_OK &&
-        !((!function->is_kernel || lk_hoist(decoder->code, decoder->register_count)) &&
+        !(lk_classify_reads(decoder->code, decoder->register_count) &&
+          (!function->is_kernel || lk_hoist(decoder->code, decoder->register_count)) &&
+          lk_find_unset_registers(decoder->code, decoder->registers, decoder->register_count) &&
           spread_constants(decoder) &&
           lk_allocate_registers(decoder->code, decoder->registers, decoder->register_count)))
         lk_lexer_need(lexer, NULL);

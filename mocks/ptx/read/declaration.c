@@ -105,6 +105,7 @@ static lk_ptx_param declare_param(lk_lexer *lexer, lk_ptx_function *function,
         lk_place_variable(lexer, declared, &function->signature.param_bytes,
                           function->is_kernel ? MAX_PARAM_BYTES : MAX_FRAME_BYTES);
     lk_symbol symbol = {.name = declared->name, .value = place.offset, .size = place.size};
+    symbol.index = function->signature.param_count;
     symbol.kind = function->is_kernel ? SYMBOL_KERNEL_PARAM : SYMBOL_FRAME_PARAM;
     if (declared->space != SPACE_PARAM) {
         symbol.kind = SYMBOL_UNSUPPORTED;
@@ -131,11 +132,11 @@ static void read_params(lk_lexer *lexer, lk_ptx_function *function, lk_symbols *
             lk_ptx_param *param = lk_lexer_need(lexer, LK_APPEND(params, count));
             if (param)
                 *param = declare_param(lexer, function, &declared, scope);
+            function->signature.param_count = (uint32_t)count;
         } while (lk_lexer_accept(lexer, ","));
         lk_lexer_expect(lexer, ")");
     }
     function->signature.params = params;
-    function->signature.param_count = (uint32_t)count;
 }
 
 static void read_tuning(lk_lexer *lexer, lk_ptx_function *function)

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool wide;
+    uint8_t type;
     bool unrounded_product; /* ptxas may fuse it into an addition */
     bool unrounded_term;    /* of such an addition */
 } lk_register_facts;
@@ -63,7 +64,14 @@ lk_operand lk_read_result(lk_decoder *decoder, lk_ptx_type type);
 lk_operand lk_read_source(lk_decoder *decoder, lk_ptx_type type);
 lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, may change space */
 
-/* Fills in a kernel's hoisted instructions. This and the next return false without memory. */
+/* Tells flags and guesses from data, among the reads. This and the rest return false without
+ * memory. */
+bool lk_classify_reads(lk_code *code, size_t register_count);
+
+/* Fills in the code's unset_registers. */
+bool lk_find_unset_registers(lk_code *code, const lk_register_facts *registers, size_t count);
+
+/* Fills in a kernel's hoisted instructions. */
 bool lk_hoist(lk_code *code, size_t register_count);
 
 /* Gives registers that are never live together the same place, so that a warp's fit the cache. */

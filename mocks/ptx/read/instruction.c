@@ -46,6 +46,7 @@ static void read_parts(lk_decoder *decoder, lk_op *op, operand_lists *lists, boo
         op->scalar = is_result ? lk_scalar_unpack : lk_scalar_pack;
         op->vector = !is_result && count == 2 && bytes == 4 ? lk_vector_join : NULL;
         op->elements = (uint8_t)count;
+        op->linearity = LINEAR_NOT;
     }
     read_list(decoder, lists, is_result, (lk_ptx_type)(TYPE_B8 + __builtin_ctz(bytes)), count);
 }
@@ -221,6 +222,37 @@ static void note_exactness(lk_decoder *decoder, const char *name, const lk_op *o
         *inexact |= LK_PTX_MAY_FUSE;
 }
 
+static void note_traits(lk_code *code, const lk_op *op)
+{
+    if (op->kind == OP_FENCE || op->kind == OP_WARP_SYNC || (op->flags & FLAG_RELEASE) ||
+        (op->kind == OP_BARRIER && barrier_is_counted(op)))
+        code->traits |= TRAIT_ORDERS_FINELY;
+    if (op->kind == OP_AWAIT_KERNEL)
+        code->traits |= TRAIT_AWAITS_KERNEL;
+}
+
+/* Arithmetic takes registers of just its own width. Conversions and accesses may take wider ones.
+ */
+static bool operands_fit(lk_decoder *decoder, const lk_form *form, const lk_op *op)
+{
+    const bool exact =
+        op->kind == OP_SCALAR &&
+        !lk_name_in((lk_name){form->name, strlen(form->name)}, "cvt cvta mov isspacep");
+    for (unsigned i = 0; decoder->lexer.status == LK_OK && i < op->results + op->sources; i++) {
+        const lk_operand operand = op->operand[i];
+        const bool address = i >= op->results && !exact;
+        if (operand.at < 0 || address)
+            continue;
+        const unsigned declared = decoder->registers[operand.at].type;
+        if ((declared == TYPE_PRED) != (operand.type == TYPE_PRED) ? exact
+            : exact ? type_bytes(declared) != type_bytes(operand.type)
+                    : op->kind == OP_LOAD && type_bytes(declared) < type_bytes(operand.type))
+            return lk_lexer_fail(&decoder->lexer,
+                                 "a register does not have its instruction's type");
+    }
+    return true;
+}
+
 static bool can_run_as_vector(const lk_form *form, const lk_op *op)
 {
     if (!op->vector || op->results != 1 || op->sources > 3 ||
@@ -244,6 +276,8 @@ static void emit_halves(lk_decoder *decoder, const lk_op *op)
     for (unsigned i = 0; i < 2; i++)
         lk_emit(decoder, &(lk_op){.kind = OP_VECTOR,
                                   .vector = lk_vector_halves[i],
+                                  .scalar = lk_scalar_halves[i],
+                                  .flow = FLOW_MOVED,
                                   .guard = op->guard,
                                   .guard_at = op->guard_at,
                                   .results = 1,
@@ -256,7 +290,12 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
     lk_lexer *lexer = &decoder->lexer;
     decoder->site.text = lexer->token.text;
     decoder->site.ptx_line = lexer->line;
+    const lk_lexer at_name = *lexer;
     const lk_mnemonic mnemonic = lk_read_mnemonic(lexer, decoder->module);
+    if (!mnemonic.exists && lexer->status == LK_OK) {
+        *lexer = at_name;
+        lk_lexer_fail(lexer, "PTX has no such instruction");
+    }
     const lk_lexer at_operands = *lexer;
     lk_op op = mnemonic.op;
     decoder->unsupported = !mnemonic.form;
@@ -273,7 +312,8 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
             *lexer = at_operands;
         lk_lexer_skip_statement(lexer);
         op = (lk_op){.kind = OP_UNSUPPORTED};
-    } else if (lk_lexer_expect(lexer, ";")) {
+    } else if (operands_fit(decoder, mnemonic.form, &op) && lk_lexer_expect(lexer, ";")) {
+        note_traits(decoder->code, &op);
         note_exactness(decoder, mnemonic.form->name, &op);
         if (can_run_as_vector(mnemonic.form, &op))
             op.kind = OP_VECTOR;

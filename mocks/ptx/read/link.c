@@ -56,10 +56,15 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
                                                    : words > 64 ? 64
                                                                 : (uint32_t)words,
                                       .param_is_read = kernel->param_is_read};
+    if (strncmp(kernel->signature.name, "_ZN6thrust", 10) == 0 ||
+        strncmp(kernel->signature.name, "_ZN3cub", 7) == 0)
+        kernel->traits |= TRAIT_WORKS_IN_PLACE |
+                          (strstr(kernel->signature.name, "ScanTileState") ? TRAIT_LOOKS_BACK : 0);
     lk_shared_place next = {0};
     for (size_t i = 0; i < reached->count; i++) {
         const lk_code *code = &reached->functions[i]->code;
         properties->inexact |= code->inexact;
+        kernel->traits |= code->traits;
         for (size_t use = 0; use < code->shared_slot_count; use++) {
             const uint32_t slot = code->shared_slots[use];
             if (slot < SHARED_SLOT_FIRST_STATIC || kernel->shared[slot].size)

@@ -51,7 +51,8 @@ static const lk_form machine_forms[] = {
      OP_NOTHING},
     {"prefetchu", "", ".L1", "M", NULL, OP_NOTHING},
     {"nanosleep", ".u32", "", "U", NULL, OP_NOTHING},
-    {"griddepcontrol", "", ".launch_dependents .wait", "", NULL, OP_NOTHING},
+    {"griddepcontrol.launch_dependents", "", "", "", NULL, OP_NOTHING},
+    {"griddepcontrol.wait", "", "", "", NULL, OP_AWAIT_KERNEL},
     {"bra", "", ".uni", "L", NULL, OP_BRANCH},
     {"brx.idx", "", ".uni", "", NULL, OP_BRANCH_TABLE},
     {"call", "", ".uni", "", NULL, OP_CALL},
@@ -159,8 +160,13 @@ static const meaning meanings[] = {
     {".shiftamt", .flags = FLAG_SHIFT_AMOUNT},
     {".wrap", .flags = FLAG_WRAP},
     {".to", .flags = FLAG_TO},
-    {".volatile .relaxed .acquire .mmio", .flags = FLAG_STRONG},
+    {".volatile .cv", .flags = FLAG_STRONG | FLAG_VOLATILE | FLAG_SYSTEM_SCOPE},
+    {".relaxed .mmio", .flags = FLAG_STRONG},
+    {".acquire .acq_rel", .flags = FLAG_STRONG | FLAG_ACQUIRE},
     {".release .acq_rel", .flags = FLAG_STRONG | FLAG_RELEASE},
+    {".sys", .flags = FLAG_SYSTEM_SCOPE},
+    {".nc", .flags = FLAG_NON_COHERENT},
+    {".aligned", .flags = FLAG_ALIGNED},
     {".cta .cluster", .flags = FLAG_BLOCK_SCOPE},
     {".arrive .noinc", .flags = FLAG_ARRIVE | FLAG_RELEASE},
     {".arrive_drop", .flags = FLAG_ARRIVE | FLAG_RELEASE | FLAG_DROP},
@@ -223,17 +229,72 @@ static bool fits(const lk_form *form, lk_name mnemonic, lk_op *op)
         op->space = SPACE_SHARED;
     if (op->kind == OP_PHASED_BARRIER || op->kind == OP_COPY_ARRIVE)
         op->flags |= FLAG_BLOCK_SCOPE;
+    if (op->kind == OP_FENCE && !(op->flags & (FLAG_ACQUIRE | FLAG_RELEASE)))
+        op->flags |= FLAG_ACQUIRE | FLAG_RELEASE;
+    if (strcmp(form->name, "bar") == 0)
+        op->flags |= FLAG_ALIGNED;
+    if (strcmp(form->name, "ldu") == 0)
+        op->flags |= FLAG_NON_COHERENT;
     return true;
 }
+
+/* What the checks need to know of an instruction's arithmetic. */
+static void describe_flow(const lk_form *form, lk_op *op)
+{
+    static const struct {
+        const char *names;
+        uint8_t flow, controls, linearity;
+        bool of_floats;
+    } flows[] = {{"mov", .flow = FLOW_MOVED, 0, LINEAR_MOVE, true},
+                 {"selp", .flow = FLOW_MOVED, 4, LINEAR_NOT, true},
+                 {"cvt", .flow = FLOW_MOVED, 0, LINEAR_MOVE},
+                 {"cvta", .flow = FLOW_CARRIED, 0, LINEAR_MOVE},
+                 {"prmt shf", .flow = FLOW_MOVED, 4},
+                 {"bfe", .flow = FLOW_MOVED, 2 | 4},
+                 {"bfi", .flow = FLOW_MOVED, 4 | 8},
+                 {"shl", .flow = FLOW_SHIFTED, 2, LINEAR_SHIFT},
+                 {"shr szext", .flow = FLOW_SHIFTED, 2},
+                 {"and", .flow = FLOW_AND},
+                 {"or", .flow = FLOW_OR},
+                 {"xor not", .flow = FLOW_XOR},
+                 {"add", .flow = FLOW_CARRIED, 0, LINEAR_ADD},
+                 {"sub", .flow = FLOW_CARRIED, 0, LINEAR_SUBTRACT},
+                 {"mul mad", .flow = FLOW_CARRIED, 0, LINEAR_MULTIPLY},
+                 {"setp", .flow = FLOW_EQUALITY, 4, LINEAR_COMPARE}};
+    const bool floats = type_is_float(op->type) || type_is_float(op->source_type);
+    if ((op->flags & (FLAG_SAT | FLAG_CARRY_OUT)) || (op->mode == MODE_HI && form->name[0] == 'm'))
+        return;
+    for (size_t i = 0; i < LK_COUNT(flows); i++) {
+        if (lk_name_in((lk_name){form->name, strlen(form->name)}, flows[i].names) &&
+            (flows[i].of_floats || !floats)) {
+            op->flow = flows[i].flow;
+            op->controls = flows[i].controls;
+            op->linearity = flows[i].linearity;
+        }
+    }
+}
+
+/* The first words of the instructions of the PTX ISA that have no form here. */
+static const char other_instructions[] =
+    "alloca applypriority bar barrier clusterlaunchcontrol cp createpolicy discard elect "
+    "getctarank griddepcontrol isspacep istypep ldmatrix mapa mma movmatrix multimem pmevent "
+    "setmaxnreg stackrestore stacksave stmatrix suld suq sured sust tcgen05 tensormap tex tld4 txq "
+    "vabsdiff vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 vmin4 vset vset2 "
+    "vset4 vshl vshr vsub vsub2 vsub4 wgmma wmma fabric clmad";
 
 static lk_mnemonic decode(lk_name name)
 {
     static const lk_form *const lists[] = {machine_forms,  lk_integer_forms, lk_bit_forms,
                                            lk_float_forms, lk_compare_forms, lk_convert_forms};
-    lk_mnemonic mnemonic = {0};
+    const lk_name first = {name.text, strcspn(name.text, ". \t\r\n;")};
+    lk_mnemonic mnemonic = {.exists = lk_name_in(first, other_instructions)};
     for (size_t list = 0; list < LK_COUNT(lists); list++) {
         for (const lk_form *form = lists[list]; form->name; form++) {
+            mnemonic.exists |= strcspn(form->name, ".") == first.length &&
+                               memcmp(form->name, first.text, first.length) == 0;
             if (fits(form, name, &mnemonic.op)) {
+                mnemonic.exists = true;
+                describe_flow(form, &mnemonic.op);
                 mnemonic.form = form;
                 mnemonic.op.vector = lk_vector_version(name.text, name.length);
                 return mnemonic;

@@ -304,5 +304,6 @@ void lk_code_clear(lk_code *code)
     free(code->calls);
     free(code->arguments);
     free(code->shared_slots);
+    free(code->unset_registers);
     *code = (lk_code){0};
 }

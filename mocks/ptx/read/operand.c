@@ -19,6 +19,7 @@ lk_operand lk_new_register(lk_decoder *decoder, lk_ptx_type type)
     if (!facts)
         return (lk_operand){0};
     facts->wide = is_wide(type);
+    facts->type = (uint8_t)type;
     return (lk_operand){(int32_t)decoder->register_count - 1, facts->wide, (uint8_t)type};
 }
 
@@ -210,6 +211,7 @@ static lk_operand address_of(lk_decoder *decoder, const lk_symbol *symbol, uint6
         break;
     case SYMBOL_KERNEL_PARAM:
         mark_param_read(decoder, symbol->value, symbol->size);
+        address += PARAM_START + ((uint64_t)symbol->index << PARAM_SLOT_SHIFT);
         break;
     default:
         decoder->unsupported = true;
@@ -232,6 +234,7 @@ lk_operand lk_read_source(lk_decoder *decoder, lk_ptx_type type)
         const lk_op negation = {
             .kind = OP_SCALAR,
             .scalar = invert,
+            .flow = FLOW_XOR,
             .results = 1,
             .sources = 1,
             .operand = {lk_new_register(decoder, TYPE_PRED), lk_read_result(decoder, TYPE_PRED)}};

@@ -33,6 +33,7 @@ typedef struct lk_form lk_form;
 /* An instruction's name and modifiers, such as add.rn.f32, decoded once for all its uses. */
 typedef struct {
     const lk_form *form; /* NULL if it is not supported */
+    bool exists;         /* PTX has an instruction of that first word */
     lk_op op;
 } lk_mnemonic;
 

@@ -78,6 +78,8 @@ static void mention(lifetime *life, const position *positions, uint32_t at, bool
 
 static void find_lifetimes(const lk_code *code, position *positions, lifetime *lives, size_t count)
 {
+    for (size_t i = 0; i < code->unset_register_count; i++)
+        mention(&lives[code->unset_registers[i].at], positions, 0, false, false);
     for (uint32_t at = 0; at < code->op_count; at++) {
         const lk_op *op = &code->ops[at];
         if (op->guard)
@@ -141,8 +143,6 @@ static void rewrite(const lk_code *code, lk_op *op, const lifetime *lives)
         if (op->operand[i].at < 0)
             continue;
         used |= i < op->results && lives[op->operand[i].at].read;
-        if (i < op->results && !lives[op->operand[i].at].read)
-            op->unused_results |= (uint8_t)(1U << i);
         any_lasts |= i < op->results && lives[op->operand[i].at].lasts;
         op->operand[i].at = place_of(code, &lives[op->operand[i].at]);
     }
@@ -169,6 +169,8 @@ bool lk_allocate_registers(lk_code *code, const lk_register_facts *registers, si
         assign_places(code, positions, lives, registers);
         for (size_t at = 0; at < code->op_count; at++)
             rewrite(code, &code->ops[at], lives);
+        for (size_t i = 0; i < code->unset_register_count; i++)
+            code->unset_registers[i].at = place_of(code, &lives[code->unset_registers[i].at]);
     }
     free(positions);
     free(lives);

@@ -24,6 +24,7 @@ typedef struct {
     lk_symbol_kind kind;
     lk_ptx_type type;
     uint32_t value, size;
+    uint32_t index; /* of a parameter */
     uint32_t older; /* the one that it hides, likewise counted from 1 */
 } lk_symbol;
 

@@ -158,6 +158,9 @@ void lk_scalar_unpack(const lk_op *op, const uint64_t *in, uint64_t *out)
         out[i] = in[0] >> (i * type_bits(op->type) / op->elements);
 }
 
+EXPRESSION(high_half, in[0] >> 32)
+lk_scalar_function *const lk_scalar_halves[2] = {move, high_half};
+
 static void convert_address(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
     const uint64_t window = op->space >= SPACE_SHARED ? WINDOW_OF(op->space) : 0;

@@ -62,6 +62,7 @@ void lk_region_use_clear(lk_region_use *use)
     lk_byte_set_clear(&use->atomic);
     lk_byte_set_clear(&use->signalled);
     lk_byte_set_clear(&use->polled);
+    lk_byte_set_clear(&use->unwritten);
 }
 
 void lk_footprint_clear(lk_footprint *footprint)
@@ -70,4 +71,24 @@ void lk_footprint_clear(lk_footprint *footprint)
         lk_region_use_clear(&footprint->uses[i]);
     free(footprint->uses);
     *footprint = (lk_footprint){0};
+}
+
+lk_region_use *lk_footprint_use(lk_footprint *footprint, lk_region *region)
+{
+    size_t low = 0, high = footprint->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (footprint->uses[middle].region == region)
+            return &footprint->uses[middle];
+        if (footprint->uses[middle].region->address < region->address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!LK_APPEND(footprint->uses, footprint->count))
+        return NULL;
+    lk_region_use *uses = footprint->uses;
+    memmove(uses + low + 1, uses + low, (footprint->count - 1 - low) * sizeof *uses);
+    uses[low] = (lk_region_use){.region = region, .atomic_scope = LK_SCOPE_SYSTEM};
+    return &uses[low];
 }

@@ -66,6 +66,7 @@ typedef struct {
     /* Flags, which are in the sets above too: those written, and those read, by an atomic
      * operation, a relaxed access or a stronger one, or a volatile one that is not for data. */
     lk_byte_set signalled, polled;
+    lk_byte_set unwritten; /* written with unwritten values */
     bool released; /* a signal followed a fence for the whole system, or was such a release */
     bool released_to_device; /* likewise for the device or more */
 } lk_region_use;
@@ -78,6 +79,9 @@ typedef struct {
     size_t count;
     bool acquires; /* it ran an acquire or a fence for the device or more */
 } lk_footprint;
+
+/* The footprint's entry for a region, which is added if need be. NULL without memory. */
+lk_region_use *lk_footprint_use(lk_footprint *footprint, lk_region *region);
 
 /* Frees the footprint and leaves it empty. Sets that were moved out must have been zeroed. */
 void lk_footprint_clear(lk_footprint *footprint);

@@ -1,113 +1,86 @@
 #include "ptx/shadow/page.h"
 
-unsigned lk_page_initialized_bytes(const lk_page *page, unsigned begin, unsigned size)
+static uint64_t written_word(const lk_page *page, unsigned word)
 {
-    for (unsigned at = begin; page->initialized && at < begin + size; at = (at | 63) + 1) {
-        const uint64_t unset =
-            ~(page->initialized[at / 64] | lk_page_word(page, LK_WRITE, at / 64) |
-              lk_page_word(page, LK_ATOMIC, at / 64)) >>
-            at % 64;
-        if (unset) {
-            const unsigned count = at - begin + (unsigned)__builtin_ctzll(unset);
-            return count < size ? count : size;
+    return page->initialized ? page->initialized[word] | lk_page_word(page, LK_WRITE, word) |
+                                   lk_page_word(page, LK_ATOMIC, word)
+                             : UINT64_MAX;
+}
+
+bool lk_page_is_written(const lk_page *page, unsigned begin, unsigned size)
+{
+    if (page->marks)
+        return !lk_any_marked(page->marks + begin, size);
+    const lk_span span = lk_span_of(begin, size);
+    for (unsigned word = span.first; word <= span.last; word++)
+        if (~written_word(page, word) & (word == span.first  ? span.head
+                                         : word == span.last ? span.tail
+                                                             : UINT64_MAX))
+            return false;
+    return true;
+}
+
+unsigned char *lk_page_marks(lk_page *page, lk_arena *arena)
+{
+    if (page->marks)
+        return page->marks;
+    page->marks = lk_arena_take_zeroed(arena, page->size);
+    for (unsigned word = 0; page->marks && word < LK_PAGE_WORDS; word++) {
+        for (uint64_t unset = ~written_word(page, word); unset; unset &= unset - 1) {
+            const unsigned at = 64 * word + (unsigned)__builtin_ctzll(unset);
+            if (at < page->size)
+                page->marks[at] = LK_MARK_FRESH;
         }
     }
-    return size;
+    return page->marks;
 }
 
 /* Histories start as coarse as the first access allows, and split when a finer one comes. */
-static bool refine(lk_page *page, unsigned shift, lk_arena *arena)
+static bool refine(lk_page *page, unsigned shift, lk_stamp_pool *pool)
 {
     const size_t count = (size_t)LK_PAGE_BYTES >> shift;
-    lk_page_history *finer = lk_arena_take_zeroed(arena, count * sizeof *finer);
+    lk_stamp **finer = (lk_stamp **)lk_arena_take_zeroed(pool->arena, count * sizeof *finer);
     if (!finer)
         return false;
-    for (size_t i = 0; page->histories && i < count; i++)
-        finer[i] = page->histories[i >> (page->granule_shift - shift)];
+    for (size_t i = 0; page->histories && i < count; i++) {
+        const unsigned finer_by = page->granule_shift - shift;
+        lk_stamp *coarse = page->histories[i >> finer_by];
+        if (i >> finer_by << finer_by == i)
+            finer[i] = coarse;
+        else if (!lk_history_copy(&finer[i], coarse, pool))
+            return false;
+    }
     page->histories = finer;
     page->granule_shift = shift;
     return true;
 }
 
-static inline bool concurrent(const lk_access *access, const lk_stamp *earlier)
-{
-    const uint32_t thread = access->stamp.thread;
-    if (!earlier->flags || (access->shared && (thread ^ earlier->thread) >= LK_BLOCK_THREADS))
-        return false;
-    return (earlier->flags & LK_STAMP_IN_FLIGHT) ||
-           !lk_order_precedes(access->order, access->block, thread, earlier->thread, earlier->time,
-                              earlier->flags & LK_STAMP_STRONG);
-}
-
-static inline bool excused(const lk_stamp *read, const lk_stamp *write)
-{
-    return (read->flags & write->flags & LK_STAMP_STRONG) ||
-           (write->flags & (LK_STAMP_PEEKABLE | LK_STAMP_REPEATED));
-}
-
-static inline bool record_read(lk_page_history *history, const lk_access *access, lk_stamp *rival)
-{
-    history->reads[concurrent(access, &history->reads[0])] = access->stamp;
-    if (!concurrent(access, &history->write) || excused(&access->stamp, &history->write))
-        return false;
-    *rival = history->write;
-    return true;
-}
-
-static inline bool record_write(lk_page_history *history, const lk_access *access, lk_stamp *rival)
-{
-    lk_stamp stamp = access->stamp;
-    bool races = false;
-    if (!(stamp.flags & history->write.flags & LK_STAMP_STRONG) &&
-        concurrent(access, &history->write)) {
-        races = !access->same_value;
-        *rival = history->write;
-        if (access->same_value)
-            stamp.flags |= LK_STAMP_REPEATED;
-    }
-    for (unsigned i = 0; i < 2 && !races; i++) {
-        const lk_stamp *earlier = &history->reads[i];
-        races =
-            !(earlier->flags & LK_STAMP_WRITES ? access->same_value : excused(earlier, &stamp)) &&
-            concurrent(access, earlier);
-        if (races)
-            *rival = *earlier;
-    }
-    /* Strong writes do not race with each other, so one must not hide a plain write from the next.
-     */
-    if (stamp.flags & ~history->write.flags & LK_STAMP_STRONG && history->write.flags &&
-        !concurrent(access, &history->write))
-        history->reads[0] = history->write;
-    history->write = stamp;
-    if (!(stamp.flags & LK_STAMP_STRONG))
-        history->reads[0].flags = history->reads[1].flags = 0;
-    return races;
-}
-
 lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned begin,
-                               unsigned size, lk_arena *arena, lk_stamp *rival)
+                               unsigned size, lk_stamp_pool *pool, lk_stamp *rival)
 {
     const unsigned shift = (unsigned)__builtin_ctz(begin | size);
-    if ((!page->histories || shift < page->granule_shift) && !refine(page, shift, arena))
+    if ((!page->histories || shift < page->granule_shift) && !refine(page, shift, pool))
         return LK_RACE_NO_MEMORY;
-    bool races = false;
+    lk_race_verdict worst = LK_RACE_NONE;
     lk_stamp ignored;
-    lk_page_history *history = page->histories + (begin >> page->granule_shift);
+    lk_stamp **history = page->histories + (begin >> page->granule_shift);
     for (unsigned left = size >> page->granule_shift; left > 0; left--, history++) {
-        lk_stamp *first = races ? &ignored : rival;
-        races |= access->stamp.flags & LK_STAMP_WRITES ? record_write(history, access, first)
-                                                       : record_read(history, access, first);
+        const lk_race_verdict verdict =
+            lk_history_add(history, access, pool, worst ? &ignored : rival);
+        worst = verdict > worst ? verdict : worst;
     }
-    return races ? LK_RACE_FOUND : LK_RACE_NONE;
+    return worst;
 }
 
-void lk_page_land(lk_page *page, unsigned begin, unsigned size, uint32_t time, bool strong)
+void lk_page_land(lk_page *page, unsigned begin, unsigned size, const uint32_t *time)
 {
-    lk_page_history *history = page->histories + (begin >> page->granule_shift);
+    lk_stamp **history = page->histories + (begin >> page->granule_shift);
     for (unsigned left = size >> page->granule_shift; left > 0; left--, history++) {
-        if (history->write.flags & LK_STAMP_IN_FLIGHT) {
-            history->write.time = time;
-            history->write.flags = LK_STAMP_USED | LK_STAMP_WRITES | (strong ? LK_STAMP_STRONG : 0);
+        for (lk_stamp *stamp = *history; stamp; stamp = stamp->next) {
+            if (stamp->flags & LK_STAMP_IN_FLIGHT) {
+                stamp->time = time ? *time : stamp->time;
+                stamp->flags = LK_STAMP_WRITES;
+            }
         }
     }
 }

@@ -7,13 +7,28 @@
  * a history of who touched it and when, which decides. */
 #pragma once
 
-#include "ptx/shadow/memory.h"
-#include "ptx/shadow/order.h"
+#include "ptx/shadow/history.h"
 
 #include <string.h>
 
 typedef enum { LK_READ, LK_WRITE, LK_ATOMIC, LK_ACCESS_KINDS } lk_access_kind;
 typedef enum { LK_WATCH_BYTES, LK_WATCH_OWNERS, LK_WATCH_HISTORIES } lk_watch;
+
+/* The mark of a byte that nothing has touched. Others say where an unwritten value came from. */
+enum { LK_MARK_FRESH = 0xff };
+
+static inline bool lk_any_marked(const unsigned char *marks, unsigned size)
+{
+    uint64_t any = 0;
+    unsigned at = 0;
+    for (uint64_t word; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, marks + at, sizeof word);
+        any |= word;
+    }
+    for (; at < size; at++)
+        any |= marks[at];
+    return any != 0;
+}
 
 typedef struct lk_page {
     uint64_t address;
@@ -24,10 +39,14 @@ typedef struct lk_page {
     unsigned granule_shift;      /* a history describes this many bytes, as a power of two */
     const uint64_t *initialized; /* before the launch; NULL for all of it */
     uint32_t *owners; /* for each four bytes: nobody (0), a thread's number plus one, or many */
-    struct lk_page_history *histories;
+    lk_stamp **histories;
+    unsigned char
+        *marks; /* for each byte: 0 if it holds a value. Global pages get them when needed */
 
     /* Global memory only. */
     lk_region *region;
+    lk_scope atomic_scope;
+    bool has_gaps;         /* between the blocks of a pool */
     struct lk_page *older; /* in its tracker */
     unsigned char *saved;  /* its bytes from before this thread first wrote to it */
     uint64_t saved_at;     /* of several threads' copies, the earliest is the original */
@@ -123,8 +142,11 @@ static inline bool lk_page_was_initialized(const lk_page *page, lk_span span)
     return !page->initialized || !lk_span_differs(span, page->initialized, UINT64_MAX);
 }
 
-/* How many of the bytes, from the first on, hold a value now. */
-unsigned lk_page_initialized_bytes(const lk_page *page, unsigned begin, unsigned size);
+/* Whether the bytes all hold values now. */
+bool lk_page_is_written(const lk_page *page, unsigned begin, unsigned size);
+
+/* The page's marks, made from its bitmaps if it has none yet. NULL without memory. */
+unsigned char *lk_page_marks(lk_page *page, lk_arena *arena);
 
 /* Notes that threads from `thread` on touch `each` bytes in turn, where the first has already
  * passed `skipped` of them. Returns whether they own all that they touch. The page has its
@@ -146,39 +168,9 @@ static inline bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, u
     return !contested;
 }
 
-enum {
-    LK_STAMP_WRITES = 1,
-    LK_STAMP_STRONG = 2,   /* atomic or volatile: two such never race */
-    LK_STAMP_PEEKABLE = 4, /* an atomic that is commonly preceded by a plain look, such as a CAS */
-    LK_STAMP_REPEATED = 8, /* unordered threads wrote this same value */
-    LK_STAMP_IN_FLIGHT = 16, /* an asynchronous write, which races even with its own thread */
-    LK_STAMP_USED = 32
-};
-
-typedef struct {
-    uint32_t thread, time;
-    unsigned site : 26, flags : 6;
-} lk_stamp;
-
-/* The last write, and two reads since: one that nothing has yet followed, and the latest. The first
- * may instead be the plain write that strong ones have replaced. */
-typedef struct lk_page_history {
-    lk_stamp write, reads[2];
-} lk_page_history;
-
-typedef struct {
-    const lk_order *order;
-    const lk_block_order *block;
-    lk_stamp stamp;
-    bool shared;     /* what other blocks did was to their own memory */
-    bool same_value; /* a write that changes nothing */
-} lk_access;
-
-typedef enum { LK_RACE_NONE, LK_RACE_FOUND, LK_RACE_NO_MEMORY } lk_race_verdict;
-
 /* Adds one thread's access to the histories of a page. If it races, *rival is with what. */
 lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned begin,
-                               unsigned size, lk_arena *arena, lk_stamp *rival);
+                               unsigned size, lk_stamp_pool *pool, lk_stamp *rival);
 
-/* Ends an asynchronous write at `time`, as a plain write or a strong one. */
-void lk_page_land(lk_page *page, unsigned begin, unsigned size, uint32_t time, bool strong);
+/* Ends an asynchronous write, which then counts as made at *time unless that is NULL. */
+void lk_page_land(lk_page *page, unsigned begin, unsigned size, const uint32_t *time);

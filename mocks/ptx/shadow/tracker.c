@@ -1,5 +1,7 @@
 #include "ptx/shadow/tracker.h"
 
+#include "ptx/shadow/poison.h"
+
 #include <internal/list.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,6 +11,22 @@ static lk_page *find(const lk_tracker *tracker, uint64_t address)
 {
     const lk_table_entry *entry = lk_table_find(&tracker->pages, &address, sizeof address);
     return entry ? (lk_page *)(uintptr_t)entry->value : NULL;
+}
+
+static bool find_poison(lk_page *page, lk_arena *arena)
+{
+    uint64_t at = lk_poison_find(page->data, 0, page->size);
+    if (at == page->size)
+        return true;
+    uint64_t *bits = lk_arena_take(arena, LK_PAGE_BYTES / 8);
+    if (!bits)
+        return false;
+    page->initialized = memset(bits, 0xff, LK_PAGE_BYTES / 8);
+    for (; at + 4 <= page->size; at += 4)
+        for (uint64_t byte = at;
+             *(const uint32_t *)(page->data + at) == LK_POISON_WORD && byte < at + 4; byte++)
+            bits[byte / 64] &= ~(UINT64_C(1) << byte % 64);
+    return true;
 }
 
 lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset, bool *added)
@@ -33,7 +51,11 @@ lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset
     page->region = region;
     page->older = tracker->newest;
     tracker->newest = page;
-    page->initialized = region->host_visible ? NULL : lk_byte_set_page(&region->written, index);
+    page->atomic_scope = LK_SCOPE_SYSTEM;
+    page->has_gaps = region->blocks && lk_byte_set_page(region->blocks, index);
+    if (lk_region_goes_by_poison(region))
+        return find_poison(page, tracker->arena) ? page : NULL;
+    page->initialized = lk_byte_set_page(&region->written, index);
     return page;
 }
 
@@ -117,29 +139,9 @@ void lk_trackers_undo(const lk_tracker *const *trackers, size_t count)
     }
 }
 
-static lk_region_use *use_of(lk_footprint *footprint, lk_region *region)
-{
-    size_t low = 0, high = footprint->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (footprint->uses[middle].region == region)
-            return &footprint->uses[middle];
-        if (footprint->uses[middle].region->address < region->address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!LK_APPEND(footprint->uses, footprint->count))
-        return NULL;
-    lk_region_use *uses = footprint->uses;
-    memmove(uses + low + 1, uses + low, (footprint->count - 1 - low) * sizeof *uses);
-    uses[low] = (lk_region_use){.region = region, .atomic_scope = LK_SCOPE_SYSTEM};
-    return &uses[low];
-}
-
 static bool add_page(const lk_page *page, lk_footprint *footprint)
 {
-    lk_region_use *use = use_of(footprint, page->region);
+    lk_region_use *use = lk_footprint_use(footprint, page->region);
     if (!use)
         return false;
     lk_byte_set *const sets[LK_ACCESS_KINDS] = {&use->read, &use->written, &use->atomic};
@@ -147,7 +149,16 @@ static bool add_page(const lk_page *page, lk_footprint *footprint)
         if (lk_page_has(page, kind) &&
             !lk_byte_set_add_page(sets[kind], offset_of(page) >> LK_PAGE_SHIFT, page->bits[kind]))
             return false;
-    return true;
+    if (page->atomic_scope < use->atomic_scope)
+        use->atomic_scope = page->atomic_scope;
+    if (!page->marks || !page->saved)
+        return true;
+    uint64_t unwritten[LK_PAGE_WORDS] = {0};
+    for (unsigned at = 0; at < page->size; at++)
+        unwritten[at / 64] |= (uint64_t)(page->marks[at] != 0) << at % 64;
+    for (unsigned word = 0; word < LK_PAGE_WORDS; word++)
+        unwritten[word] &= changed_bits(page, word);
+    return lk_byte_set_add_page(&use->unwritten, offset_of(page) >> LK_PAGE_SHIFT, unwritten);
 }
 
 static void drop_internal(lk_footprint *footprint)
@@ -172,13 +183,17 @@ bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint)
 
 bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part)
 {
+    footprint->acquires |= part->acquires;
     for (size_t i = 0; i < part->count; i++) {
-        lk_region_use *from = &part->uses[i], *to = use_of(footprint, from->region);
+        lk_region_use *from = &part->uses[i], *to = lk_footprint_use(footprint, from->region);
         if (!to)
             return false;
         lk_byte_set_absorb(&to->read, &from->read);
         lk_byte_set_absorb(&to->written, &from->written);
         lk_byte_set_absorb(&to->atomic, &from->atomic);
+        lk_byte_set_absorb(&to->unwritten, &from->unwritten);
+        to->atomic_scope =
+            from->atomic_scope < to->atomic_scope ? from->atomic_scope : to->atomic_scope;
     }
     return true;
 }
@@ -188,9 +203,23 @@ bool lk_footprint_commit(lk_footprint *footprint)
     for (size_t i = 0; i < footprint->count; i++) {
         const lk_region_use *use = &footprint->uses[i];
         if (!lk_byte_set_unite(&use->region->written, &use->written) ||
-            !lk_byte_set_unite(&use->region->written, &use->atomic))
+            !lk_byte_set_unite(&use->region->written, &use->atomic) ||
+            !lk_byte_set_subtract(&use->region->written, &use->unwritten))
             return false;
     }
     drop_internal(footprint);
+    return true;
+}
+
+bool lk_footprint_copy(lk_footprint *to, const lk_footprint *from)
+{
+    for (const lk_region_use *each = from->uses; each < from->uses + from->count; each++) {
+        lk_region_use *use = lk_footprint_use(to, each->region);
+        if (!use || !lk_byte_set_unite(&use->read, &each->read) ||
+            !lk_byte_set_unite(&use->written, &each->written) ||
+            !lk_byte_set_unite(&use->atomic, &each->atomic))
+            return false;
+        use->atomic_scope = each->atomic_scope;
+    }
     return true;
 }

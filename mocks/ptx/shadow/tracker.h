@@ -31,3 +31,6 @@ void lk_trackers_undo(const lk_tracker *const *trackers, size_t count);
 bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint);
 bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part);
 bool lk_footprint_commit(lk_footprint *footprint);
+
+/* Adds the bytes read, written and updated in `from` to those of `to`. */
+bool lk_footprint_copy(lk_footprint *to, const lk_footprint *from);

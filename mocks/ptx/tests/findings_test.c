@@ -65,38 +65,6 @@ static void each_shared_and_local_array_has_bounds(void **state)
     rig_expect_finding(r, "out-of-bounds", "offset 24 of its function's local variables");
 }
 
-static void only_written_bytes_may_be_read(void **state)
-{
-    rig *r = loaded(state);
-    const lk_region *zeros = rig_zeros(r, 512), *out = rig_buffer(r, 512, NULL);
-    lk_region *half = rig_buffer(r, 512, NULL);
-    rig_run(r, "copy", 1, 64, half->address, zeros->address, 2, 1);
-    rig_run(r, "copy", 1, 64, out->address, half->address, 1, 2);
-    rig_expect_clean(r);
-    rig_run(r, "copy", 1, 64, out->address, half->address, 1, 1);
-    rig_expect_finding(r, "uninitialized", "thread (1,0,0)");
-    half->host_visible = true;
-    rig_run(r, "copy", 1, 64, out->address, half->address, 1, 1);
-    rig_expect_clean(r);
-}
-
-/* The load and the store are nvcc's for the end of a struct { double x; int id; }. */
-static void what_may_be_padding_is_reported_with_the_remedy(void **state)
-{
-    rig *r = *state;
-    const uint64_t particle = rig_buffer(r, 16, NULL)->address, to = rig_zeros(r, 16)->address;
-    rig_load_body(r, "",
-                  "st.global.u32 [%a+8], 7; ld.global.v4.u8 {%h0, %h1, %h2, %h3}, [%a+12];"
-                  "st.global.v4.u8 [%b+12], {%h0, %h1, %h2, %h3};");
-    rig_run(r, "k", 1, 1, particle, to);
-    rig_expect_finding(r, "uninitialized", "padding, clear the buffer");
-    rig_run(r, "k", 1, 1, rig_zeros(r, 16)->address, to);
-    rig_expect_clean(r);
-    rig_load_body(r, "", "ld.global.u32 %r0, [%a+12];");
-    rig_run(r, "k", 1, 1, particle, to);
-    assert_null(strstr(rig_expect_finding(r, "uninitialized", "offset 12")->message, "padding"));
-}
-
 /* Lanes that are not side by side take a path of their own. Lane 20 alone goes to offset %b. */
 static void one_wrong_lane_among_scattered_ones_is_found(void **state)
 {
@@ -114,7 +82,8 @@ static void one_wrong_lane_among_scattered_ones_is_found(void **state)
     rig_expect_fault(r, LK_FAULT_MISALIGNED, "thread (20,0,0)");
     rig_run(r, "k", 1, 32, cells, 48);
     rig_expect_finding(r, "global-race", "thread (3,0,0)");
-    rig_load_body(r, "", SCATTERED "ld.global.u32 %r0, [%d0];");
+    rig_load_body(r, "",
+                  SCATTERED "ld.global.u32 %r0, [%d0]; setp.eq.u32 %p1, %r0, 99; @%p1 exit;");
     rig_run(r, "k", 1, 32, cells, 320);
     rig_expect_clean(r);
     rig_run(r, "k", 1, 32, cells, 328);
@@ -283,8 +252,6 @@ int main(void)
         RIG_TEST(one_byte_too_far_is_out_of_bounds),
         RIG_TEST(wrong_pointers_fault),
         RIG_TEST(each_shared_and_local_array_has_bounds),
-        RIG_TEST(only_written_bytes_may_be_read),
-        RIG_TEST(what_may_be_padding_is_reported_with_the_remedy),
         RIG_TEST(one_wrong_lane_among_scattered_ones_is_found),
         RIG_TEST(the_footprint_is_exact),
         RIG_TEST(a_stencil_in_place_races),

@@ -65,6 +65,7 @@ KERNEL index_shared(unsigned *out, int first, int second, int dynamic)
 {
     __shared__ unsigned before[8], after[8];
     extern __shared__ unsigned rest[];
+    before[0] = after[0] = rest[0] = 0;
     before[first] = 1;
     after[second] = 2;
     rest[dynamic] = 3;
@@ -106,7 +107,7 @@ KERNEL misuse_heap(unsigned *out, int at, int frees)
     block[0] = 7;
     for (int k = 0; k < frees; k++)
         free(block);
-    *out = *static_cast<volatile unsigned *>(block + at);
+    *out = *static_cast<volatile unsigned *>(block + at) + 1;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 

@@ -157,3 +157,28 @@ void rig_expect_fault(const rig *r, lk_ptx_fault fault, const char *words)
     rig_expect_words(r->outcome.fault_message, words);
     assert_int_equal(r->outcome.fault, fault);
 }
+
+void rig_judge(rig *r, const char *declarations, unsigned blocks, unsigned threads,
+               const rig_case *cases, size_t count)
+{
+    for (size_t i = 0; i < 2 * count; i++) {
+        const rig_case *each = &cases[i / 2];
+        lk_text body = {0};
+        lk_text_printf(&body,
+                       "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, %u, %%t; mad.wide.u32 "
+                       "%%d8, %%r8, 4, %%a;"
+                       "mad.wide.u32 %%d9, %%r8, 4, %%b; %s",
+                       threads, each->body);
+        rig_load_body(r, declarations, lk_text_string(&body));
+        lk_text_free(&body);
+        r->settings.checks_every_byte = i % 2;
+        rig_run(r, "k", blocks, threads, rig_zeros(r, 4096)->address,
+                rig_buffer(r, 4096, NULL)->address);
+        if ((r->outcome.finding_count > 0) != (each->kind != NULL))
+            print_error("in: %s\n", each->body);
+        if (each->kind)
+            rig_expect_finding(r, each->kind, each->words);
+        else
+            rig_expect_clean(r);
+    }
+}

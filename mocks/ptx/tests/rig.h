@@ -50,6 +50,18 @@ const lk_ptx_finding *rig_expect_finding(const rig *r, const char *kind, const c
 void rig_expect_fault(const rig *r, lk_ptx_fault fault, const char *words);
 void rig_expect_words(const char *text, const char *words);
 
+/* A kernel for rig_load_body, and its verdict. */
+typedef struct {
+    const char *body;
+    const char *kind, *words; /* NULL if it is correct */
+} rig_case;
+
+/* Runs each with every check and with the short cuts, on a buffer %a of zeros and an unwritten one
+ * %b, both of 4096 bytes. %d8 and %d9 point to the thread's own word in them, and %r9 is its block.
+ */
+void rig_judge(rig *r, const char *declarations, unsigned blocks, unsigned threads,
+               const rig_case *cases, size_t count);
+
 static inline uint32_t *words_of(const lk_region *buffer)
 {
     return (uint32_t *)buffer->data;

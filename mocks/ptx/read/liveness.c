@@ -1,0 +1,110 @@
+#include "ptx/read/liveness.h"
+
+#include "ptx/read/decoder.h"
+
+#include <internal/list.h>
+
+enum { MOST_WORDS = 8 << 20, MOST_PASSES = 64 };
+
+static bool ends_run(const lk_op *op)
+{
+    return op->kind >= OP_BRANCH && op->kind <= OP_BARRIER;
+}
+
+static uint32_t number_runs(const lk_code *code, uint32_t *run_at)
+{
+    for (size_t at = 0; at < code->op_count; at++)
+        run_at[at] = at == 0 || ends_run(&code->ops[at - 1]) ? 0 : LK_NO_RUN;
+    for (const lk_op *op = code->ops; op < code->ops + code->op_count; op++)
+        if (op->kind == OP_BRANCH)
+            run_at[op->offset] = 0;
+    uint32_t count = 0;
+    for (size_t at = 0; at < code->op_count; at++)
+        run_at[at] = run_at[at] == LK_NO_RUN ? LK_NO_RUN : count++;
+    return count;
+}
+
+static void add_run(const lk_liveness *liveness, size_t at, uint64_t *live)
+{
+    const uint64_t *set = liveness->sets + liveness->run_at[at] * liveness->words;
+    for (size_t word = 0; word < liveness->words; word++)
+        live[word] |= set[word];
+}
+
+static void step_back(const lk_code *code, size_t at, unsigned shift, const lk_liveness *liveness,
+                      uint64_t *live)
+{
+    const lk_op *op = &code->ops[at];
+    if (!op->guard && op->kind >= OP_BRANCH && op->kind <= OP_TRAP && op->kind != OP_CALL)
+        memset(live, 0, liveness->words * sizeof *live);
+    if (op->kind == OP_BRANCH)
+        add_run(liveness, (size_t)op->offset, live);
+    if (op->kind == OP_BRANCH_TABLE) /* the table's entries follow the jump over it */
+        for (int64_t entry = op->offset; entry < code->ops[op->offset - 1].offset; entry++)
+            add_run(liveness, (size_t)entry, live);
+    for (unsigned i = 0; i < op->results + op->sources; i++) {
+        if (op->operand[i].at < 0)
+            continue;
+        const uint32_t number = (uint32_t)op->operand[i].at >> shift;
+        if (i >= op->results)
+            live[number / 64] |= UINT64_C(1) << number % 64;
+        else if (!op->guard)
+            live[number / 64] &= ~(UINT64_C(1) << number % 64);
+    }
+    if (op->guard)
+        live[(op->guard_at >> shift) / 64] |= UINT64_C(1) << (op->guard_at >> shift) % 64;
+}
+
+bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count, lk_liveness *out)
+{
+    *out = (lk_liveness){malloc(code->op_count * sizeof *out->run_at), NULL, count / 64 + 1};
+    if (!out->run_at)
+        return false;
+    const size_t runs = number_runs(code, out->run_at), bytes = out->words * sizeof *out->sets;
+    if (runs * out->words > MOST_WORDS)
+        return true;
+    out->sets = calloc(runs + 1, bytes);
+    if (!out->sets)
+        return false;
+    uint64_t *live = out->sets + runs * out->words;
+    for (unsigned pass = 0; pass < MOST_PASSES; pass++) {
+        bool changed = false;
+        for (size_t at = code->op_count; at-- > 0;) {
+            step_back(code, at, shift, out, live);
+            uint64_t *set =
+                out->run_at[at] == LK_NO_RUN ? live : out->sets + out->run_at[at] * out->words;
+            if (set != live && memcmp(set, live, bytes) != 0) {
+                memcpy(set, live, bytes);
+                changed = true;
+            }
+        }
+        if (!changed)
+            return true;
+    }
+    free(out->sets);
+    out->sets = NULL;
+    return true;
+}
+
+void lk_liveness_clear(lk_liveness *liveness)
+{
+    free(liveness->run_at);
+    free(liveness->sets);
+    *liveness = (lk_liveness){0};
+}
+
+bool lk_find_unset_registers(lk_code *code, const lk_register_facts *registers, size_t count)
+{
+    lk_liveness liveness;
+    bool done = lk_liveness_find(code, 0, count, &liveness);
+    for (size_t number = 0; done && liveness.sets && number < count; number++) {
+        if (!(liveness.sets[number / 64] >> number % 64 & 1))
+            continue;
+        lk_operand *unset = LK_APPEND(code->unset_registers, code->unset_register_count);
+        if (unset)
+            *unset = (lk_operand){(int32_t)number, registers[number].wide, registers[number].type};
+        done = unset != NULL;
+    }
+    lk_liveness_clear(&liveness);
+    return done;
+}

@@ -1,0 +1,254 @@
+/* What a read is for. PTX does not say whether a volatile word is a flag or data, nor whether a
+ * plain read is only the first guess of a compare-and-swap, so that is told from where the value
+ * goes. */
+#include "ptx/read/decoder.h"
+
+#include <stdlib.h>
+
+#define NONE UINT32_MAX
+
+/* How far a guess is followed, in instructions, and an address, in definitions. */
+enum { GUESS_REACH = 200, ADDRESS_REACH = 12 };
+
+typedef struct {
+    uint32_t op, next;
+} mention;
+
+typedef struct {
+    uint32_t uses, definitions; /* lists of mentions */
+    uint32_t visit;             /* the read whose value last reached it, plus one */
+    bool compared;              /* and only by way of a comparison */
+} register_flow;
+
+typedef struct {
+    lk_code *code;
+    register_flow *registers;
+    mention *mentions;
+    uint32_t *pending, *back_edges;
+    size_t back_edge_count;
+} dataflow;
+
+static void list_mentions(dataflow *flow)
+{
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < flow->code->op_count; at++) {
+        const lk_op *op = &flow->code->ops[at];
+        const unsigned operands = op->results + op->sources;
+        for (unsigned i = 0; i < operands + (op->guard != GUARD_NONE); i++) {
+            const int32_t number = i < operands ? op->operand[i].at : op->guard_at;
+            if (number < 0)
+                continue;
+            uint32_t *list = i < op->results ? &flow->registers[number].definitions
+                                             : &flow->registers[number].uses;
+            flow->mentions[++count] = (mention){at, *list};
+            *list = count;
+        }
+        if (op->kind == OP_BRANCH && op->offset <= at)
+            flow->back_edges[flow->back_edge_count++] = at;
+    }
+}
+
+/* Whether a register has one value all through the loop from `first` to `last`. */
+static bool is_invariant(const dataflow *flow, int32_t number, uint32_t first, uint32_t last,
+                         unsigned *effort)
+{
+    const uint32_t head = number < 0 ? 0 : flow->registers[number].definitions;
+    for (uint32_t each = head; each; each = flow->mentions[each].next) {
+        const uint32_t at = flow->mentions[each].op;
+        const lk_op *op = &flow->code->ops[at];
+        if (at < first || at > last)
+            continue;
+        if (flow->mentions[head].next || *effort == 0 || (op->flags & FLAG_STRONG) ||
+            op->kind == OP_ATOMIC || op->kind >= OP_BRANCH)
+            return false;
+        --*effort;
+        for (unsigned i = op->results; i < op->results + op->sources; i++)
+            if (!is_invariant(flow, op->operand[i].at, first, last, effort))
+                return false;
+    }
+    return true;
+}
+
+/* Whether a loop repeats `read` at one address, and holds `user`, which if a branch may end it. */
+static bool repeats_until(const dataflow *flow, uint32_t read, uint32_t user)
+{
+    const lk_op *ops = flow->code->ops;
+    for (size_t i = 0; i < flow->back_edge_count; i++) {
+        const uint32_t last = flow->back_edges[i], first = (uint32_t)ops[last].offset;
+        const bool stays = ops[user].kind == OP_BRANCH && ops[user].offset > user &&
+                           ops[user].offset <= last &&
+                           (ops[user + 1].kind != OP_BRANCH ||
+                            (ops[user + 1].offset >= first && ops[user + 1].offset <= last));
+        unsigned effort = ADDRESS_REACH;
+        if (read >= first && read <= last && user >= first && user <= last && !stays &&
+            is_invariant(flow, ops[read].operand[ops[read].results].at, first, last, &effort))
+            return true;
+    }
+    return false;
+}
+
+/* What `user` makes of the value of `read`, in register `number`: FLAG_POLLS, FLAG_TESTS if that
+ * says nothing, or 0 if it is data. */
+static uint32_t role_in(const dataflow *flow, uint32_t read, uint32_t user, uint32_t number)
+{
+    const lk_op *op = &flow->code->ops[user];
+    if (op->kind >= OP_BRANCH && op->kind <= OP_EXIT)
+        return repeats_until(flow, read, user) ? FLAG_POLLS : FLAG_TESTS;
+    if (op->kind < OP_LOAD || op->kind > OP_ATOMIC || flow->registers[number].compared ||
+        op->mode == MODE_CAS)
+        return FLAG_TESTS;
+    const bool as_read = flow->code->ops[read].operand[0].at == (int32_t)number;
+    /* The caller, or the rest of the block, decides what the value means. */
+    const bool returned = op->space == SPACE_FRAME && op->offset < flow->code->addressable_bytes;
+    const bool handed_on =
+        op->kind == OP_STORE && op->space == SPACE_SHARED && repeats_until(flow, read, user);
+    return as_read && (returned || handed_on) ? FLAG_TESTS : 0;
+}
+
+static uint32_t role_of(const dataflow *flow, uint32_t read)
+{
+    const lk_op *ops = flow->code->ops;
+    size_t count = 0;
+    bool is_data = false;
+    for (unsigned i = 0; i < ops[read].results; i++) {
+        register_flow *result =
+            &flow->registers[flow->pending[count++] = (uint32_t)ops[read].operand[i].at];
+        result->visit = read + 1;
+        result->compared = false;
+    }
+    while (count > 0) {
+        const uint32_t number = flow->pending[--count];
+        for (uint32_t each = flow->registers[number].uses; each; each = flow->mentions[each].next) {
+            const lk_op *op = &ops[flow->mentions[each].op];
+            const uint32_t role = role_in(flow, read, flow->mentions[each].op, number);
+            if (role == FLAG_POLLS)
+                return FLAG_POLLS | FLAG_TESTS;
+            is_data |= role == 0;
+            for (unsigned i = 0; op->kind != OP_LOAD && op->kind != OP_ATOMIC && i < op->results;
+                 i++) {
+                register_flow *result = &flow->registers[op->operand[i].at];
+                const bool compared =
+                    flow->registers[number].compared || op->operand[i].type == TYPE_PRED;
+                if (result->visit != read + 1 || (result->compared && !compared)) {
+                    flow->pending[count++] = (uint32_t)op->operand[i].at;
+                    result->visit = read + 1;
+                    result->compared = compared;
+                }
+            }
+        }
+    }
+    return is_data ? 0 : FLAG_TESTS;
+}
+
+/* The register that an address was copied from. */
+static int32_t root_of(const dataflow *flow, int32_t number)
+{
+    for (unsigned step = 0; number >= 0 && step < ADDRESS_REACH; step++) {
+        const mention definition = flow->mentions[flow->registers[number].definitions];
+        const lk_op *op = &flow->code->ops[definition.op];
+        if (!flow->registers[number].definitions || definition.next || op->linearity != LINEAR_MOVE)
+            break;
+        number = op->operand[1].at;
+    }
+    return number;
+}
+
+static bool same_address(const dataflow *flow, const lk_op *a, const lk_op *b)
+{
+    return a->offset == b->offset &&
+           root_of(flow, a->operand[a->results].at) == root_of(flow, b->operand[b->results].at);
+}
+
+static bool carries(const dataflow *flow, lk_operand operand, uint32_t visit)
+{
+    return operand.at >= 0 && flow->registers[operand.at].visit == visit;
+}
+
+/* Follows the value forwards to a compare-and-swap. Code built with -G makes calls of everything.
+ */
+static bool is_guess(const dataflow *flow, uint32_t read)
+{
+    const lk_op *const load = &flow->code->ops[read], *const end =
+                                                          flow->code->ops + flow->code->op_count;
+    const uint32_t visit = NONE - read;
+    bool in_call = false;
+    flow->registers[load->operand[0].at].visit = visit;
+    for (const lk_op *op = load + 1; op < end && op < load + GUESS_REACH; op++) {
+        bool carried = op->kind == OP_LOAD && op->space == SPACE_FRAME && in_call;
+        for (unsigned i = op->results; i < op->results + op->sources; i++)
+            carried |= carries(flow, op->operand[i], visit);
+        const lk_ptx_function *callee =
+            op->kind == OP_CALL ? flow->code->calls[op->offset].callee : NULL;
+        if (in_call && callee && strstr(callee->signature.name, "CAS"))
+            return true;
+        if (op->kind == OP_ATOMIC && op->mode == MODE_CAS && carries(flow, op->operand[2], visit))
+            return op->space != load->space || same_address(flow, load, op);
+        if (op->space == SPACE_FRAME)
+            in_call = op->kind == OP_STORE && (in_call || carried);
+        else if (carried && op->kind >= OP_LOAD && op->kind <= OP_ATOMIC &&
+                 op->space != SPACE_LOCAL)
+            return false;
+        for (unsigned i = 0; carried && i < op->results; i++)
+            flow->registers[op->operand[i].at].visit = visit;
+    }
+    return false;
+}
+
+static bool is_volatile_load(const lk_op *op)
+{
+    return op->kind == OP_LOAD && (op->flags & FLAG_VOLATILE) && op->space < SPACE_LOCAL;
+}
+
+static bool may_swap(const lk_code *code, const lk_op *op)
+{
+    const lk_ptx_function *callee = op->kind == OP_CALL ? code->calls[op->offset].callee : NULL;
+    return (op->kind == OP_ATOMIC && op->mode == MODE_CAS) ||
+           (callee && strstr(callee->signature.name, "CAS"));
+}
+
+static void classify(const dataflow *flow)
+{
+    lk_op *ops = flow->code->ops;
+    uint32_t next_swap = NONE;
+    for (uint32_t at = (uint32_t)flow->code->op_count; at-- > 0;) {
+        if (may_swap(flow->code, &ops[at]))
+            next_swap = at;
+        if (is_volatile_load(&ops[at]) || (ops[at].kind == OP_ATOMIC && ops[at].results &&
+                                           flow->registers[ops[at].operand[0].at].uses))
+            ops[at].flags |= role_of(flow, at);
+        if (ops[at].kind == OP_LOAD && ops[at].space < SPACE_LOCAL && next_swap != NONE &&
+            next_swap - at < GUESS_REACH && is_guess(flow, at))
+            ops[at].flags |= FLAG_GUESS;
+        /* A loop's first round may stand before it. */
+        for (uint32_t later = at + 1;
+             is_volatile_load(&ops[at]) && later < flow->code->op_count && later < at + GUESS_REACH;
+             later++)
+            if ((ops[later].flags & FLAG_POLLS) && same_address(flow, &ops[at], &ops[later]))
+                ops[at].flags |= FLAG_POLLS | FLAG_TESTS;
+    }
+}
+
+bool lk_classify_reads(lk_code *code, size_t register_count)
+{
+    bool needed = false;
+    for (const lk_op *op = code->ops; op < code->ops + code->op_count; op++)
+        needed |= is_volatile_load(op) || op->kind == OP_ATOMIC || may_swap(code, op);
+    if (!needed)
+        return true;
+    dataflow flow = {code,
+                     calloc(register_count, sizeof *flow.registers),
+                     calloc(code->op_count * (MAX_OPERANDS + 1) + 1, sizeof *flow.mentions),
+                     calloc(2 * register_count + MAX_OPERANDS, sizeof *flow.pending),
+                     calloc(code->op_count, sizeof *flow.back_edges),
+                     0};
+    const bool enough_memory = flow.registers && flow.mentions && flow.pending && flow.back_edges;
+    if (enough_memory) {
+        list_mentions(&flow);
+        classify(&flow);
+    }
+    free(flow.registers);
+    free(flow.mentions);
+    free(flow.pending);
+    free(flow.back_edges);
+    return enough_memory;
+}

@@ -1,0 +1,134 @@
+/* A Patricia tree over thread numbers, whose nodes are counted references. */
+#include "ptx/shadow/clock.h"
+
+struct lk_clock {
+    lk_clock *half[2];
+    uint64_t number, covers; /* its own, and that of a clock which it is known to cover */
+    uint32_t first, bits;    /* it describes 2^bits threads */
+    uint32_t floor, newest;  /* the time of them all, and the latest of any */
+    uint32_t references;
+};
+
+static lk_clock *hold(lk_clock *clock)
+{
+    if (clock)
+        clock->references++;
+    return clock;
+}
+
+void lk_clock_drop(lk_clock_pool *pool, lk_clock **clock)
+{
+    lk_clock *node = *clock;
+    *clock = NULL;
+    if (!node || --node->references > 0)
+        return;
+    lk_clock_drop(pool, &node->half[0]);
+    lk_clock_drop(pool, &node->half[1]);
+    node->half[0] = pool->spare;
+    pool->spare = node;
+}
+
+/* Takes over the references to the halves. */
+static lk_clock *make(lk_clock_pool *pool, uint32_t thread, unsigned bits, uint32_t floor,
+                      lk_clock *half[2])
+{
+    lk_clock *node = pool->spare;
+    if (node)
+        pool->spare = node->half[0];
+    else
+        node = lk_arena_take(pool->arena, sizeof *node);
+    if (!node) {
+        pool->failed = true;
+        return NULL;
+    }
+    *node = (lk_clock){{half[0], half[1]},
+                       ++pool->made,
+                       0,
+                       (uint32_t)((uint64_t)thread >> bits << bits),
+                       bits,
+                       floor,
+                       floor,
+                       1};
+    for (unsigned side = 0; side < 2; side++)
+        if (half[side] && half[side]->newest > node->newest)
+            node->newest = half[side]->newest;
+    return node;
+}
+
+static bool holds(const lk_clock *clock, uint32_t thread)
+{
+    return (uint64_t)(clock->first ^ thread) >> clock->bits == 0;
+}
+
+static unsigned side_of(uint32_t thread, unsigned bits)
+{
+    return thread >> (bits - 1) & 1;
+}
+
+static bool consists_of(const lk_clock *clock, uint32_t floor, lk_clock *const half[2])
+{
+    return clock->floor == floor && clock->half[0] == half[0] && clock->half[1] == half[1];
+}
+
+static lk_clock *joined(lk_clock_pool *pool, lk_clock *a, lk_clock *b)
+{
+    if (!a || !b || a == b || b->covers == a->number || a->covers == b->number)
+        return hold(!a || (b && b->covers == a->number) ? b : a);
+    if (a->bits < b->bits)
+        return joined(pool, b, a);
+    lk_clock *half[2] = {NULL, NULL};
+    if (!holds(a, b->first)) {
+        const unsigned bits = 32 - (unsigned)__builtin_clz(a->first ^ b->first);
+        half[side_of(a->first, bits)] = hold(a);
+        half[side_of(b->first, bits)] = hold(b);
+        return make(pool, a->first, bits, 0, half);
+    }
+    if (b->newest <= a->floor)
+        return hold(a);
+    const bool level = a->bits == b->bits;
+    const uint32_t floor = level && b->floor > a->floor ? b->floor : a->floor;
+    for (unsigned side = 0; side < 2; side++) {
+        half[side] = joined(pool, a->half[side],
+                            level                                ? b->half[side]
+                            : side_of(b->first, a->bits) == side ? b
+                                                                 : NULL);
+        if (half[side] && half[side]->newest <= floor)
+            lk_clock_drop(pool, &half[side]);
+    }
+    lk_clock *same = consists_of(a, floor, half)            ? a
+                     : level && consists_of(b, floor, half) ? b
+                                                            : NULL;
+    if (!same)
+        return make(pool, a->first, a->bits, floor, half);
+    same->covers = (same == a ? b : a)->number;
+    lk_clock_drop(pool, &half[0]);
+    lk_clock_drop(pool, &half[1]);
+    return hold(same);
+}
+
+void lk_clock_join(lk_clock_pool *pool, lk_clock **clock, lk_clock *other)
+{
+    if (!other || other == *clock)
+        return;
+    lk_clock *both = joined(pool, *clock, other);
+    lk_clock_drop(pool, clock);
+    *clock = both;
+}
+
+void lk_clock_advance(lk_clock_pool *pool, lk_clock **clock, uint32_t thread, unsigned bits,
+                      uint32_t time)
+{
+    lk_clock *alone = time ? make(pool, thread, bits, time, (lk_clock *[2]){NULL, NULL}) : NULL;
+    lk_clock_join(pool, clock, alone);
+    lk_clock_drop(pool, &alone);
+}
+
+bool lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time)
+{
+    while (clock && holds(clock, thread) && time < clock->newest) {
+        if (time < clock->floor)
+            return true;
+        clock = clock->half[side_of(thread, clock->bits)];
+    }
+    return false;
+}

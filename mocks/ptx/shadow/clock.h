@@ -1,0 +1,31 @@
+/* A vector clock over the threads of a launch: for each, the time before which its accesses are
+ * covered. Clocks never change and share their parts, so that handing one through a million threads
+ * costs a few nodes each time. NULL is the clock that covers nothing. */
+#pragma once
+
+#include "ptx/shadow/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct lk_clock lk_clock;
+
+/* Zero-initialised, but for `arena`, at the start. */
+typedef struct {
+    lk_arena *arena;
+    lk_clock *spare;
+    uint64_t made;
+    bool failed; /* memory ran out, and some clock covers too little */
+} lk_clock_pool;
+
+/* Makes *clock cover all that `other` does too. */
+void lk_clock_join(lk_clock_pool *pool, lk_clock **clock, lk_clock *other);
+
+/* Likewise, for the 2^bits threads that `thread` is among, up to `time`. */
+void lk_clock_advance(lk_clock_pool *pool, lk_clock **clock, uint32_t thread, unsigned bits,
+                      uint32_t time);
+
+/* Leaves *clock NULL. */
+void lk_clock_drop(lk_clock_pool *pool, lk_clock **clock);
+
+bool lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time);

@@ -1,0 +1,116 @@
+/* Barriers and masks that threads miss, and what else a GPU would refuse. */
+#include "rig.h"
+
+#define DIVERGES(body, words) {body, "divergence", words}
+#define CLEAN(body) {body, NULL, NULL}
+#define SOME(bound) "setp.ge.u32 %p0, %t, " bound ";"
+#define WORK "st.global.u32 [%d8], %t;"
+
+static void a_barrier_is_for_all_that_stay(void **state)
+{
+    static const rig_case cases[] = {
+        CLEAN(SOME("40") "@%p0 bra end; bar.sync 0;" WORK "end: ret;"),
+        CLEAN(SOME("40") "@%p0 bra other; bar.sync 0;" WORK "ret; other:" WORK),
+        DIVERGES(SOME("40") "@%p0 bra on; bar.sync 0; on:" WORK, "has skipped"),
+        DIVERGES(SOME("32") "@%p0 bra on; bar.sync 0; on:" WORK, "has skipped"),
+        DIVERGES("bar.sync 0;" SOME("32") "@%p0 ret; bar.sync 0;", "has exited"),
+        CLEAN("bar.sync 0;" SOME("32") "@%p0 ret; bar.sync 1, 32;"),
+        DIVERGES(SOME("32") "@%p0 bra other; bar.sync 0; ret; other: bar.sync 0;", "at another"),
+        DIVERGES(SOME("7") "@%p0 bra other; call f; ret; other: call f;", "at another"),
+        CLEAN(SOME("7") "@%p0 bra other; barrier.sync 0; ret; other: barrier.sync 0;"),
+        DIVERGES("shr.u32 %r0, %t, 5; bar.sync %r0;", "never reach")};
+    rig_judge(*state, ".func f() { bar.sync 0; }", 2, 64, cases, LK_COUNT(cases));
+}
+
+static void a_mask_names_just_the_lanes_that_come(void **state)
+{
+#define SUM(mask)                                                                                  \
+    SOME("16") "@%p0 ret; shfl.sync.down.b32 %r0, %t, 8, 31, " mask "; add.u32 %r0, %r0, %t;"
+    static const rig_case cases[] = {
+        DIVERGES(SOME("1") "@%p0 ret; bar.warp.sync 2;", "leaves out"),
+        CLEAN(SOME("16") "@%p0 ret; bar.warp.sync -1;" WORK),
+        DIVERGES(SOME("16") "@%p0 bra on; bar.warp.sync -1; on:" WORK, "has skipped"),
+        DIVERGES(SOME("16") "@!%p0 bar.warp.sync -1; bar.sync 0;", "never reach"),
+        DIVERGES(SOME("16") "@!%p0 bar.warp.sync -1; @%p0 vote.sync.any.pred %p1, 1, -1;",
+                 "never reach"),
+        CLEAN(SOME("16") "@!%p0 bar.warp.sync -1; @%p0 bar.warp.sync -1;" WORK),
+        DIVERGES(SUM("0xffff") "st.global.u32 [%d8], %r0;", "from lane 16"),
+        DIVERGES(SUM("-1") "st.global.u32 [%d8], %r0;", "from lane 16"),
+        CLEAN(SUM("0xffff") SOME("8") "@!%p0 st.global.u32 [%d8], %r0;")};
+    rig_judge(*state, "", 2, 32, cases, LK_COUNT(cases));
+}
+
+static void parameters_and_local_memory_have_their_own_bounds(void **state)
+{
+#define PASSED(reader)                                                                             \
+    ".local .b32 l; st.local.u32 [l], 1; mov.u64 %d0, l; cvta.local.u64 %d0, %d0;" SOME(           \
+        "1") "@!%p0 st.shared.u64 [s], %d0; bar.sync 0; ld.shared.u64 %d1, [s]; @" reader          \
+             " ld.u32 %r0, [%d1];"
+    static const rig_case cases[] = {CLEAN("mov.u64 %d0, a; ld.param.u32 %r0, [%d0+4];"),
+                                     {"mov.u64 %d0, a; ld.param.u32 %r0, [%d0+8];", "out-of-bounds",
+                                      "offset 8 of the kernel's parameter 1"},
+                                     {"mov.u64 %d0, b; ld.param.u32 %r0, [%d0+-4];",
+                                      "out-of-bounds", "offset -4 of the kernel's parameter 2"},
+                                     CLEAN(PASSED("!%p0")),
+                                     {PASSED("%p0"), "out-of-bounds", "another thread's"}};
+    rig_judge(*state, ".shared .b64 s;", 2, 2, cases, LK_COUNT(cases));
+}
+
+static void recursion_is_held_to_the_stack_limit(void **state)
+{
+    rig *r = *state;
+    rig_load_body(r,
+                  ".func f(.param .b64 n) { .local .b8 l[100]; .reg .b64 v; .reg .pred p; "
+                  "ld.param.u64 v, [n]; setp.eq.u64 p, v, 0;"
+                  "@p ret; sub.u64 v, v, 1; { .param .b64 m; st.param.u64 [m], v; call f, (m); } }",
+                  ".local .b8 large[5000]; { .param .b64 m; st.param.u64 [m], %a; call f, (m); }");
+    r->settings.stack_bytes = 1024;
+    rig_run(r, "k", 1, 1, 9);
+    rig_expect_clean(r);
+    rig_run(r, "k", 1, 1, 10);
+    rig_expect_fault(r, LK_FAULT_STACK_OVERFLOW, "cudaLimitStackSize");
+}
+
+static void a_kernel_keeps_within_the_blocks_of_a_pool(void **state)
+{
+    rig *r = *state;
+    lk_region *pool = rig_zeros(r, 4096);
+    lk_byte_set blocks = {0};
+    assert_true(lk_byte_set_add(&blocks, 0, 256));
+    pool->blocks = &blocks;
+    rig_load_body(r, "", "mad.wide.u32 %d8, %t, 4, %a;" WORK);
+    rig_run(r, "k", 1, 64, pool->address);
+    rig_expect_clean(r);
+    rig_run(r, "k", 1, 65, pool->address);
+    rig_expect_finding(r, "out-of-bounds", "no block of its pool");
+    lk_byte_set_clear(&blocks);
+}
+
+static void invalid_bodies_are_refused_whether_or_not_they_run(void **state)
+{
+    static const char *const cases[][2] = {
+        {".func f() { frobnicate.u32; }", "no such instruction"},
+        {".func f() { .reg .b64 w; add.f32 w, w, w; }", "its instruction's type"},
+        {".func f() { .reg .b32 r; setp.eq.u32 r, r, r; }", "its instruction's type"},
+        {".func f() { mov.u32 %nowhere, 1; }", "a declared register"}};
+    rig *r = *state;
+    for (size_t i = 0; i < LK_COUNT(cases); i++) {
+        rig_load_body(r, cases[i][0], "");
+        assert_int_equal(lk_module_check(r->module, &r->error), LK_ERR_INPUT);
+        rig_expect_words(r->error.message, cases[i][1]);
+    }
+    rig_load_body(r, ".func f() { .reg .b32 r; movmatrix.sync.aligned.m8n8.trans.b16 r, r; }", "");
+    rig_expect_ok(r, lk_module_check(r->module, &r->error));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_barrier_is_for_all_that_stay),
+        RIG_TEST(a_mask_names_just_the_lanes_that_come),
+        RIG_TEST(parameters_and_local_memory_have_their_own_bounds),
+        RIG_TEST(recursion_is_held_to_the_stack_limit),
+        RIG_TEST(a_kernel_keeps_within_the_blocks_of_a_pool),
+        RIG_TEST(invalid_bodies_are_refused_whether_or_not_they_run)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
