@@ -1,6 +1,10 @@
 # What frameworks load so as to run on the mock: Kokkos this library, and Python python/ and then it.
 set(folder lib/lockstep/frameworks)
 
+# Findings are accepted in the driver itself, so that it works with no tool loaded.
+target_sources(lockstep_mock_driver PRIVATE symbols.c)
+target_link_libraries(lockstep_mock_driver PRIVATE PkgConfig::libelf)
+
 add_library(lockstep_frameworks SHARED kokkos.c python.c)
 lockstep_configure(lockstep_frameworks)
 target_include_directories(lockstep_frameworks PRIVATE .. ../include)

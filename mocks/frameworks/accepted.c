@@ -2,6 +2,10 @@
  * them. So a rule names no source line, but memory that the library never hands to the user. */
 #include "frameworks/accepted.h"
 
+#include "driver/state/driver.h"
+#include "driver/state/object.h"
+#include "frameworks/symbols.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,8 +52,46 @@ static bool is_kokkos_scan(const char *message)
     return runs_kokkos(message, "ParallelScan") && dynamic_shared_offset(message) >= 0;
 }
 
+/* The buffer that a finding is about, or NULL. */
+static const lk_object *buffer_of(const char *message)
+{
+    static const char before[] = " of buffer ";
+    const char *at = strstr(message, before);
+    const unsigned long number = at ? strtoul(at + sizeof before - 1, NULL, 10) : 0;
+    const lk_object *buffer = TAILQ_FIRST(&lk_driver.objects.lists[LK_BUFFER]);
+    while (buffer && buffer->number != number)
+        buffer = TAILQ_NEXT(buffer, link);
+    return number ? buffer : NULL;
+}
+
+/* Blocks leave their sums for the last one in Kokkos's own scratch space, and take a ticket. A scan
+ * takes it with no barrier after the lanes' stores, and the last block reads with no fence; but
+ * the stores are of one warp and fenced, and the reads are the first of those bytes. That space is
+ * known by who allocated it, since Kokkos does so before it loads a tool. A team's is another. */
+static bool is_kokkos_block_sum(const char *message)
+{
+    enum { UNKNOWN, OTHER, SCRATCH_SPACE };
+    static lk_table callers;
+    if (!runs_kokkos(message, "ParallelReduce") && !runs_kokkos(message, "ParallelScan"))
+        return false;
+    const lk_object *buffer = buffer_of(message);
+    for (size_t i = 0; buffer && i < LK_COUNT(buffer->stack.frames); i++) {
+        void *const *frame = &buffer->stack.frames[i];
+        lk_table_entry *caller =
+            *frame ? lk_table_add(&callers, (const void *)frame, sizeof *frame) : NULL;
+        if (caller && caller->value == UNKNOWN)
+            caller->value = lk_caller_is_named(*frame, "6Kokkos4Impl12CudaInternal13scratch_space")
+                                ? SCRATCH_SPACE
+                                : OTHER;
+        if (caller && caller->value == SCRATCH_SPACE)
+            return true;
+    }
+    return false;
+}
+
 bool lk_framework_accepts(lk_finding_kind kind, const char *message)
 {
-    return kind == LK_FINDING_SHARED_RACE &&
-           (is_kokkos_reduction(message) || is_kokkos_scan(message));
+    if (kind == LK_FINDING_SHARED_RACE)
+        return is_kokkos_reduction(message) || is_kokkos_scan(message);
+    return kind == LK_FINDING_GLOBAL_RACE && is_kokkos_block_sum(message);
 }

@@ -4,4 +4,5 @@
 
 #include <lockstep/mock.h>
 
+/* Under the driver's lock. */
 bool lk_framework_accepts(lk_finding_kind kind, const char *message);

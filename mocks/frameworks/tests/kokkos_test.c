@@ -38,7 +38,7 @@ static void the_races_of_reduction_and_scan_are_accepted_and_counted(void **stat
 {
     (void)state;
     KOKKOS(0, "own_races");
-    assert_check("findings", "pass", "none but 2");
+    assert_check("findings", "pass", "none but 3");
     RUN(0, "env", "KOKKOS_TOOLS_LIBS=another_tool.so", "lockstep", "mock",
         installed("tests/like_kokkos"), "own_races");
 }
@@ -50,6 +50,8 @@ static void no_race_of_the_user_is_accepted(void **state)
     assert_check("findings", "fail", "shared-race");
     KOKKOS(1, "race_in_for");
     assert_check("findings", "fail", "shared-race");
+    KOKKOS(1, "team_race");
+    assert_check("findings", "fail", "global-race");
     KOKKOS(1, "view_race");
     assert_check("findings", "fail", "global-race");
 }

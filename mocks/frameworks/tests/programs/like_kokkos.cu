@@ -51,6 +51,20 @@ template <class Driver> __global__ void cuda_parallel_launch_local_memory(Driver
     driver();
 }
 
+struct CudaInternal {
+    int *sums = nullptr;
+    int *teams = nullptr;
+    __attribute__((noinline)) bool scratch_space(size_t bytes)
+    {
+        return cudaMalloc(&sums, bytes) == cudaSuccess && cudaMemset(sums, 0, bytes) == cudaSuccess;
+    }
+    __attribute__((noinline)) bool resize_team_scratch_space(size_t bytes)
+    {
+        return cudaMalloc(&teams, bytes) == cudaSuccess &&
+               cudaMemset(teams, 0, bytes) == cudaSuccess;
+    }
+};
+
 } // namespace Kokkos::Impl
 
 using namespace Kokkos::Impl;
@@ -134,6 +148,9 @@ void use_two_streams(const View &first, const View &second)
 int main(int argc, char **argv)
 {
     const auto is = [&](const char *name) { return argc > 1 && strcmp(argv[1], name) == 0; };
+    CudaInternal internal;
+    if (!internal.scratch_space(64) || !internal.resize_team_scratch_space(64))
+        return 2;
     tell_tool("kokkosp_request_tool_settings", uint32_t{1}, &fences_kernels);
     const View old("temperature");
     const View next("next");
@@ -145,12 +162,16 @@ int main(int argc, char **argv)
     if (is("own_races") || is("scratch_race")) {
         run("sum", ParallelReduce<SharedRace>{{0, next.data()}});
         run("prefix", ParallelScanWithTotal<SharedRace>{{8, next.data()}});
+        run("sum", ParallelReduce<ViewRace>{{internal.sums}});
     }
     if (is("scratch_race"))
         run("tile", ParallelReduce<SharedRace>{{6, next.data()}});
     if (is("race_in_for"))
         run("tile", ParallelFor<ParallelScanWithTotal<SharedRace>>{{{0, next.data()}}});
+    if (is("team_race"))
+        run("tile", ParallelReduce<ViewRace>{{internal.teams}});
     if (is("view_race"))
         run("sum", ParallelReduce<ViewRace>{{next.data()}});
-    check(cudaDeviceSynchronize());
+    check(cudaFree(internal.sums));
+    check(cudaFree(internal.teams));
 }
