@@ -5,11 +5,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,12 +47,31 @@ static const char **changed_environment(const char *const *changes)
     return all;
 }
 
-static bool redirect(lk_process_output output, int pipes[PIPE_COUNT][2])
+static bool is_in_foreground(lk_process_output output)
+{
+    return output == LK_OUTPUT_INHERIT || output == LK_OUTPUT_TEE;
+}
+
+/* Two streams that end in one place share a pipe, which keeps their order. */
+static bool is_merged(lk_process_output output)
+{
+    struct stat out, err;
+    if (output != LK_OUTPUT_TEE)
+        return output == LK_OUTPUT_MERGE;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
+static bool detach(void)
 {
     const int no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    const int errors = pipes[output == LK_OUTPUT_MERGE ? PIPE_OUT : PIPE_ERR][1];
-    return no_input >= 0 && dup2(no_input, STDIN_FILENO) >= 0 &&
-           dup2(pipes[PIPE_OUT][1], STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0;
+    return setpgid(0, 0) == 0 && no_input >= 0 && dup2(no_input, STDIN_FILENO) >= 0;
+}
+
+static bool redirect(lk_process_output output, int pipes[PIPE_COUNT][2])
+{
+    const int errors = pipes[is_merged(output) ? PIPE_OUT : PIPE_ERR][1];
+    return dup2(pipes[PIPE_OUT][1], STDOUT_FILENO) >= 0 && dup2(errors, STDERR_FILENO) >= 0;
 }
 
 /* A successful exec closes PIPE_EXEC; a failure sends errno down it. */
@@ -59,8 +80,8 @@ static _Noreturn void become(const lk_process *process, const char **environment
 {
     /* Its own process group is out of reach of the terminal's interrupt, so it dies with us. */
     (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const bool ready = process->output == LK_OUTPUT_INHERIT ||
-                       (setpgid(0, 0) == 0 && redirect(process->output, pipes));
+    const bool ready = (is_in_foreground(process->output) || detach()) &&
+                       (process->output == LK_OUTPUT_INHERIT || redirect(process->output, pipes));
     if (ready && (!process->directory || chdir(process->directory) == 0))
         execvpe(process->argv[0], (char *const *)process->argv, (char *const *)environment);
     const int cause = errno;
@@ -102,7 +123,7 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
 {
     if (!process->argv || !process->argv[0])
         return lk_fail(err, LK_ERR_ARGUMENT, "no program to run");
-    *child = (lk_child){.own_group = process->output != LK_OUTPUT_INHERIT,
+    *child = (lk_child){.own_group = !is_in_foreground(process->output),
                         .follows_orphans = process->follows_orphans,
                         .start = lk_clock_seconds(),
                         .timeout_seconds = process->timeout_seconds,
@@ -122,7 +143,8 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
         cause = pipe2(pipes[i], O_CLOEXEC) == 0 ? 0 : errno;
     if (!cause)
         cause = fork_and_exec(process, pipes, &child->pid);
-    for (int i = PIPE_OUT; i <= PIPE_ERR && !cause && child->own_group; i++) {
+    for (int i = PIPE_OUT; i <= PIPE_ERR && !cause && process->output != LK_OUTPUT_INHERIT; i++) {
+        child->streams[i].echo = process->output == LK_OUTPUT_TEE ? STDOUT_FILENO + i : 0;
         (void)fcntl(pipes[i][0], F_SETFL, O_NONBLOCK);
         child->streams[i].fd = pipes[i][0];
         pipes[i][0] = -1;
@@ -160,17 +182,48 @@ static void keep(lk_child_stream *stream, const char *chunk, size_t size)
         drop_middle(stream);
 }
 
-/* The number of reads is bounded, so that a program that never stops printing still times out. */
-static void take_output(lk_child_stream *stream)
+/* False once nobody reads, which must end the program and not the caller. */
+static bool pass_on(int fd, const char *chunk, size_t size, int *lost)
 {
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    int cause = 0;
+    while (size && !cause) {
+        const ssize_t written = write(fd, chunk, size);
+        if (written >= 0) {
+            chunk += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            (void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            cause = errno;
+        }
+    }
+    if (cause == EPIPE)
+        (void)sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    else if (cause)
+        *lost = cause;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return cause != EPIPE;
+}
+
+/* The number of reads is bounded, so that a program that never stops printing still times out. */
+static void take_output(lk_child *child, size_t index)
+{
+    lk_child_stream *stream = &child->streams[index];
     char chunk[CHUNK];
     for (int reads = 0; stream->fd >= 0 && reads < READS_PER_POLL; reads++) {
         const ssize_t size = read(stream->fd, chunk, sizeof chunk);
-        if (size > 0) {
-            keep(stream, chunk, (size_t)size);
-        } else if (size < 0 && errno == EAGAIN) {
+        if (size < 0 && errno == EAGAIN)
             return;
-        } else if (size == 0 || errno != EINTR) {
+        bool open = size > 0 || (size < 0 && errno == EINTR);
+        if (size > 0)
+            keep(stream->echo ? &child->streams[0] : stream, chunk, (size_t)size);
+        if (size > 0 && stream->echo)
+            open = pass_on(stream->echo, chunk, (size_t)size, &child->lost_output);
+        if (!open) {
             close(stream->fd);
             stream->fd = -1;
         }
@@ -187,8 +240,8 @@ static bool orphans_had_their_time(lk_child *child)
 
 bool lk_child_poll(lk_child *child)
 {
-    take_output(&child->streams[0]);
-    take_output(&child->streams[1]);
+    take_output(child, 0);
+    take_output(child, 1);
     /* Not reaped yet, so that its process group's number cannot be given to another. */
     siginfo_t info = {0};
     if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid)
@@ -202,7 +255,6 @@ bool lk_child_poll(lk_child *child)
 
 static char *close_stream(lk_child_stream *stream)
 {
-    take_output(stream);
     if (stream->fd >= 0)
         close(stream->fd);
     if (stream->size > LK_PROCESS_OUTPUT_LIMIT)
@@ -250,10 +302,15 @@ lk_status lk_child_finish(lk_child *child, lk_process_outcome *outcome, lk_error
                                     .seconds = lk_clock_seconds() - child->start,
                                     .orphans = child->orphans_left};
     describe_end(child, status, outcome);
+    take_output(child, 0);
+    take_output(child, 1);
     outcome->out = close_stream(&child->streams[0]);
     outcome->err = close_stream(&child->streams[1]);
     if (!outcome->out || !outcome->err || child->streams[0].out_of_memory ||
         child->streams[1].out_of_memory)
         return lk_fail(err, LK_ERR_MEMORY, "no memory for a program's output");
+    if (child->lost_output)
+        return lk_fail(err, LK_ERR_IO, "cannot write the program's output: %s",
+                       strerror(child->lost_output));
     return LK_OK;
 }

@@ -8,7 +8,8 @@
 #include <sys/types.h>
 
 typedef struct {
-    int fd; /* -1 when not captured, or at its end */
+    int fd;   /* -1 when not captured, or at its end */
+    int echo; /* where it is passed on to; 0 for nowhere */
     char *bytes;
     size_t capacity, size, dropped;
     bool out_of_memory;
@@ -21,6 +22,7 @@ typedef struct {
     double end; /* 0 until the program itself is seen to have ended */
     lk_orphans orphans;
     size_t orphans_left;
+    int lost_output;            /* the errno with which passing it on failed, or 0 */
     lk_child_stream streams[2]; /* standard output, standard error */
 } lk_child;
 

@@ -13,7 +13,10 @@ awk '/tested from here/ { on = 1 }
 blocks=("$scratch"/block*.sh)
 ((${#blocks[@]} >= 6)) || fail "the tutorial has only ${#blocks[@]} shell blocks"
 
-export LOCKSTEP=$PREFIX CUDA_VISIBLE_DEVICES='' # the tutorial shows a machine with no GPU
+# The tutorial shows a machine with no GPU, so a driver that cannot be loaded hides any real one.
+mkdir "$scratch/no-driver"
+: >"$scratch/no-driver/libcuda.so.1"
+export LOCKSTEP=$PREFIX LD_LIBRARY_PATH=$scratch/no-driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 for block in "${blocks[@]}"; do
     set +e
     # shellcheck source=/dev/null

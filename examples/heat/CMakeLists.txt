@@ -2,13 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "Includes PTX, which the mock executes")
 project(Heat LANGUAGES C CUDA)
 
-# The mock stands in for the shared runtime only. Unfused arithmetic gives the same bits on every
-# device, and line numbers reach the mock's findings.
-set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
-string(APPEND CMAKE_CUDA_FLAGS " -fmad=false -lineinfo")
+# Unfused arithmetic gives the same bits on every device, and line numbers reach the mock's findings.
+string(APPEND CMAKE_CUDA_FLAGS " -fmad=false -lineinfo -g")
 string(APPEND CMAKE_C_FLAGS " -ffp-contract=off")
-find_package(CUDAToolkit 13 REQUIRED)
-set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}) # for a toolkit that the loader does not know
 
 add_library(heat STATIC heat.cu oracle.c)
 add_executable(heat_check check.c)

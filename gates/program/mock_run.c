@@ -62,8 +62,10 @@ static lk_status execute(job *s, lk_error *err)
 {
     lk_process process;
     LK_TRY(lk_launcher_prepare(&s->launcher, 0, &s->options, &process, err));
+    /* A program keeps its terminal unless its last words are needed for a result. */
     if (!s->run->capture)
-        process.output = LK_OUTPUT_INHERIT;
+        process.output =
+            isatty(STDOUT_FILENO) && !s->run->timeline ? LK_OUTPUT_INHERIT : LK_OUTPUT_TEE;
     LK_TRY(lk_process_run(&process, &s->ended, err));
     LK_TRY(lk_launcher_report(&s->launcher, 0, &s->report, err));
     if (!s->options.record || s->report.processes == 0)
@@ -75,6 +77,24 @@ static lk_status execute(job *s, lk_error *err)
         return LK_OK;
     LK_TRY(lk_path_format(&s->found, err, "%s/found.trace", s->launcher.scratch.text));
     return lk_trace_collect(s->folder.text, s->found.text, err);
+}
+
+/* The last lines, from the start of one where there is room. */
+static void keep_last_output(const job *s)
+{
+    enum { MOST_BYTES = 4000, MOST_LINES = 30 };
+    const char *all = s->ended.out, *end = all + strlen(all);
+    while (end > all && end[-1] == '\n')
+        end--;
+    const char *start = end, *line = NULL;
+    for (int lines = 0; start > all && end - start < MOST_BYTES && lines < MOST_LINES; start--)
+        if (start[-1] == '\n') {
+            line = start;
+            lines++;
+        }
+    start = line && (start > all || *start == '\n') ? line : start;
+    if (s->ended.exit_code != 0 && start < end)
+        lk_result_context(s->result, "last_output", "%.*s", (int)(end - start), start);
 }
 
 static void judge_program(const job *s)
@@ -161,6 +181,7 @@ static lk_status judge(job *s, lk_error *err)
                                       .options = &s->options,
                                       .clean_calls = s->run->clean_calls};
     lk_describe_run(&finished, s->result);
+    keep_last_output(s);
     if (s->run->timeline && s->report.processes)
         LK_TRY(lk_trace_timeline(s->found.text, record, s->result, err));
 

@@ -144,6 +144,14 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
     LK_TRY(check_trouble(launcher, err));
     if (record->unsupported_count)
         return lk_fail(err, LK_ERR_UNAVAILABLE, "%s", record->unsupported[0]);
+    /* A test that skips itself for want of a device has not passed. */
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES"), *error = report->errors.first;
+    if (visible && !record->allocations && !record->launches &&
+        (strstr(error, "NoDevice") || strstr(error, "NO_DEVICE")))
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "CUDA_VISIBLE_DEVICES='%s' hides every device of the mock, so nothing was "
+                       "checked; unset it, or present more with --devices",
+                       visible);
     /* A program that crashed has failed, whatever it left behind. */
     const size_t left = (ended->end == LK_PROCESS_EXITED ? ended->orphans : 0) + report->running;
     if (left && ended->end != LK_PROCESS_TIMED_OUT)

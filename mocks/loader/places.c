@@ -1,67 +1,178 @@
 #include "places.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
+#include "control/short_name.h"
+#include "frames.h"
+
 #include <internal/convert.h>
-#include <stdlib.h>
-#include <string.h>
+#include <lockstep/mock.h>
 
-enum { MOST_PLACES = 3 };
+enum { MOST_PLACES = 3, MOST_INLINED = 64 };
 
-/* The innermost function at `address`, inlined or not; else the symbol that holds it. */
-static const char *function_at(Dwfl_Module *module, Dwarf_Addr address)
+typedef struct lk_host_file {
+    char *path;
+    Dwfl *session;
+    Dwfl_Module *module; /* NULL if the file cannot be read */
+    Dwarf_Addr base;
+} host_file;
+
+/* The lines so far, of the user's frames and, in case there is none, of the others. */
+typedef struct {
+    lk_text own, others;
+    size_t own_count, other_count;
+    lk_text kernel; /* whose stub the last frame was in */
+    bool interpreted, past_main;
+} walk;
+
+void lk_places_close(lk_places *places)
 {
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias), *scopes = NULL;
-    const int count = dwarf_getscopes(unit, address - bias, &scopes);
-    const char *name = NULL;
-    for (int i = 0; i < count && !name; i++) {
-        Dwarf_Attribute found;
-        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
-            name = dwarf_formstring(dwarf_attr_integrate(&scopes[i], DW_AT_linkage_name, &found))
-                       ?: dwarf_diename(&scopes[i]);
+    for (size_t i = 0; i < places->files.count; i++) {
+        dwfl_end(places->files.items[i].session);
+        free(places->files.items[i].path);
     }
-    free(scopes);
-    return name ? name : dwfl_module_addrname(module, address);
+    LK_LIST_FREE(places->files);
 }
 
-static void explain_address(lk_text *lines, Dwfl_Module *module, Dwarf_Addr address)
-{
-    const char *symbol = function_at(module, address);
-    if (!symbol)
-        return;
-    char *plain = lk_demangle(symbol);
-    lk_text_printf(lines, "\n    in %.200s", plain ? plain : symbol);
-    free(plain);
-    int line = 0;
-    Dwfl_Line *row = dwfl_module_getsrc(module, address);
-    const char *file = dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL);
-    const char *folder = file && *file != '/' ? dwfl_line_comp_dir(row) : NULL;
-    if (file && line > 0)
-        lk_text_printf(lines, " at %s%s%s:%d", folder ? folder : "", folder ? "/" : "", file, line);
-}
-
-static void explain_in(lk_text *lines, const char *message, const char *program)
+static const host_file *open_file(lk_places *places, const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
-    char marker[300];
-    const int length = snprintf(marker, sizeof marker, " %.256s+0x", basename(program));
-    const char *at = strstr(message, marker);
-    Dwfl *files = at ? dwfl_begin(&callbacks) : NULL;
-    if (!files)
+    for (size_t i = 0; i < places->files.count; i++)
+        if (strcmp(places->files.items[i].path, path) == 0)
+            return &places->files.items[i];
+    if (!LK_RESERVE(places->files.items, places->files.capacity, places->files.count + 1))
+        return NULL;
+    host_file *file = &places->files.items[places->files.count];
+    *file = (host_file){.path = strdup(path)};
+    if (!file->path)
+        return NULL;
+    places->files.count++;
+    file->session = dwfl_begin(&callbacks);
+    file->module = file->session ? dwfl_report_elf(file->session, path, path, -1, 0, false) : NULL;
+    if (file->module) {
+        dwfl_report_end(file->session, NULL, NULL);
+        dwfl_module_info(file->module, NULL, &file->base, NULL, NULL, NULL, NULL, NULL);
+    }
+    return file;
+}
+
+static bool starts_with_any(const char *text, const char *const *starts)
+{
+    while (*starts && !lk_starts_with(text, *starts))
+        starts++;
+    return *starts;
+}
+
+static bool holds_any(const char *text, const char *const *parts)
+{
+    while (text && *parts && !strstr(text, *parts))
+        parts++;
+    return text && *parts;
+}
+
+/* Of ns::scale<float>, "scale". */
+static void append_base(lk_text *base, const char *name)
+{
+    const char *end = strchrnul(name, '<'), *start = end;
+    while (start > name && start[-1] != ':')
+        start--;
+    lk_text_append(base, start, (size_t)(end - start));
+}
+
+/* For <<<>>>, nvcc calls a host function that bears the kernel's name, and that calls a stub. */
+static bool is_part_of_launch(walk *w, const char *name, const char *source)
+{
+    static const char wrapper[] = "__wrapper__device_stub_", stub[] = "__device_stub_";
+    lk_text base = {0}, kernel = {0};
+    append_base(&base, name);
+    const char *own = lk_text_string(&base);
+    bool generated = true;
+    if (lk_starts_with(own, wrapper))
+        lk_text_printf(&kernel, "%s", own + strlen(wrapper));
+    else if (lk_starts_with(own, stub))
+        lk_short_name(&kernel, own + strlen(stub));
+    else
+        generated = (*own && strcmp(own, lk_text_string(&w->kernel)) == 0) ||
+                    (source && strstr(source, ".cudafe1.stub.c"));
+    lk_text_free(&w->kernel);
+    append_base(&w->kernel, lk_text_string(&kernel));
+    lk_text_free(&base);
+    lk_text_free(&kernel);
+    return generated;
+}
+
+static bool is_library_code(const char *name, const char *source)
+{
+    static const char *const names[] = {
+        "thrust::", "cub::",  "cuda::", "std::",       "__gnu_cxx::",       "Kokkos::",
+        "amrex::",  "RAJA::", "__cuda", "cudaMalloc<", "cudaLaunchKernel<", NULL};
+    static const char *const sources[] = {"/include/c++/",    "/cccl/",          "/include/thrust/",
+                                          "/include/cub/",    "/cuda_runtime.h", "/include/crt/",
+                                          "/core/src/Kokkos", "/AMReX_",         NULL};
+    return starts_with_any(name, names) || holds_any(source, sources);
+}
+
+static void add_frame(walk *w, const lk_frame *frame, const char *path, uint64_t offset)
+{
+    static const char *const interpreter[] = {"/python",         "/libpython", "/site-packages/",
+                                              "/dist-packages/", "/libffi",    NULL};
+    lk_text short_name = {0};
+    lk_short_name(&short_name, frame->symbol ? frame->symbol : "");
+    const char *name = lk_text_string(&short_name);
+    const bool own = *name && !is_library_code(name, frame->source);
+    const bool shown = !is_part_of_launch(w, name, frame->source) && !w->past_main &&
+                       !(w->interpreted && holds_any(path, interpreter));
+    lk_text *lines = own ? &w->own : &w->others;
+    if (shown && (own ? w->own_count++ : w->other_count++) < MOST_PLACES) {
+        lk_text_printf(lines, "\n    %s%s%sat ", *name ? "in " : "", name, *name ? " " : "");
+        if (frame->source)
+            lk_text_printf(lines, "%s%s%s:%u", frame->folder ? frame->folder : "",
+                           frame->folder ? "/" : "", frame->source, frame->line);
+        else
+            lk_text_printf(lines, "%s+0x%llx%s", basename(path), (unsigned long long)offset,
+                           own && w->own_count == 1 ? " (compile with -g for the line)" : "");
+    }
+    w->past_main |= strcmp(name, "main") == 0;
+    lk_text_free(&short_name);
+}
+
+static void add_address(walk *w, lk_places *places, char *place)
+{
+    char *plus = strrchr(place, '+');
+    if (!plus)
         return;
-    Dwfl_Module *module = dwfl_report_elf(files, program, program, -1, 0, false);
-    Dwarf_Addr base = 0;
-    dwfl_report_end(files, NULL, NULL);
-    dwfl_module_info(module, NULL, &base, NULL, NULL, NULL, NULL, NULL);
-    for (size_t i = 0; module && at && i < MOST_PLACES; i++, at = strstr(at + length, marker))
-        explain_address(lines, module, base + strtoull(at + length, NULL, 16));
-    dwfl_end(files);
+    *plus = '\0';
+    const uint64_t offset = strtoull(plus + 1, NULL, 16);
+    const host_file *file = open_file(places, place);
+    lk_frame frames[MOST_INLINED] = {0};
+    const size_t count = file && file->module ? lk_frames_at(file->module, file->base + offset,
+                                                             frames, LK_COUNT(frames))
+                                              : 1;
+    for (size_t i = 0; i < count; i++)
+        add_frame(w, &frames[i], place, offset);
+}
+
+void lk_places_explain(lk_places *places, lk_text *lines, const char *stack)
+{
+    char *const copy = stack && *stack ? strdup(stack) : NULL;
+    lk_text script = {0};
+    walk w = {0};
+    for (char *rest = copy; rest && w.own_count < MOST_PLACES;) {
+        char *frame = strsep(&rest, LK_FRAME_SEPARATOR);
+        if (*frame == '/')
+            add_address(&w, places, frame);
+        else
+            lk_text_printf(&script, "\n    %s", frame);
+        w.interpreted = script.length > 0;
+    }
+    lk_text_printf(lines, "%s%s", lk_text_string(w.own_count || w.interpreted ? &w.own : &w.others),
+                   lk_text_string(&script));
+    lk_text_free(&script);
+    lk_text_free(&w.own);
+    lk_text_free(&w.others);
+    lk_text_free(&w.kernel);
+    free(copy);
 }
 
 void lk_explain_places(lk_text *lines, const char *message, const char *const *argv)
 {
-    const size_t before = lines->length;
-    for (; *argv && lines->length == before; argv++)
-        explain_in(lines, message, *argv);
+    (void)lines, (void)message, (void)argv;
 }

@@ -1,4 +1,5 @@
 # libcudart.so.13: the Runtime API as a thin layer over the mock driver, whose state it shares.
+# libcudart.so.12 is a thinner one over that.
 
 # Appends to `list` a line `format` for each match of `pattern` in the toolkit's named headers.
 function(list_from_headers list pattern format)
@@ -32,8 +33,9 @@ file(GLOB per_stream CONFIGURE_DEPENDS per_stream/*.c)
 add_library(lockstep_mock_runtime_per_thread OBJECT ${per_stream})
 target_compile_definitions(lockstep_mock_runtime_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
 add_library(lockstep_mock_runtime SHARED ${sources} ${per_stream})
+add_library(lockstep_mock_runtime_12 SHARED cuda12/forward.c cuda12/older.c)
 
-foreach(target lockstep_mock_runtime lockstep_mock_runtime_per_thread)
+foreach(target lockstep_mock_runtime lockstep_mock_runtime_per_thread lockstep_mock_runtime_12)
   lockstep_configure(${target})
   target_include_directories(${target} PRIVATE . ${PROJECT_SOURCE_DIR}/mocks
                              ${PROJECT_SOURCE_DIR}/mocks/include ${CMAKE_CURRENT_BINARY_DIR})
@@ -41,8 +43,15 @@ foreach(target lockstep_mock_runtime lockstep_mock_runtime_per_thread)
 endforeach()
 target_link_libraries(lockstep_mock_runtime PRIVATE lockstep_mock_runtime_per_thread
                       lockstep_mock_driver Threads::Threads)
-target_link_options(lockstep_mock_runtime PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(lockstep_mock_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13
-                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-lockstep_place(lockstep_mock_runtime lib/lockstep/mock)
+target_link_libraries(lockstep_mock_runtime_12 PRIVATE lockstep_mock_runtime ${CMAKE_DL_LIBS})
+target_link_options(lockstep_mock_runtime_12 PRIVATE LINKER:--no-as-needed)
+
+function(place_runtime target version exports)
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME cudart ${version}
+                        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+  lockstep_place(${target} lib/lockstep/mock)
+endfunction()
+place_runtime(lockstep_mock_runtime "SOVERSION;13" exports.map)
+place_runtime(lockstep_mock_runtime_12 "SUFFIX;.so.12" cuda12/exports.map)

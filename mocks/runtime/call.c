@@ -2,6 +2,7 @@
 
 #include "context.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,28 @@ static _Thread_local unsigned long thread_number; /* 0 until one of its launches
 /* Guarded by the driver's lock. */
 static unread_error *unread_errors;
 static unsigned long threads_numbered;
-static bool started;
+static bool started, shut_down;
+
+static void shut_runtime_down(void)
+{
+    __atomic_store_n(&shut_down, true, __ATOMIC_RELAXED);
+}
+
+static void register_shutdown(void)
+{
+    (void)atexit(shut_runtime_down);
+}
+
+void lk_runtime_wake(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_shutdown);
+}
+
+static bool has_shut_down(void)
+{
+    return __atomic_load_n(&shut_down, __ATOMIC_RELAXED);
+}
 
 static void drop_unread_errors(void)
 {
@@ -87,6 +109,7 @@ void lk_runtime_launch_failed(const char *kernel, int result)
 
 static cudaError_t read_last_error(const char *call, bool clear)
 {
+    lk_runtime_wake();
     lockstep_mock_enter(call, LK_CALL_QUERY);
     const cudaError_t error = last_error;
     unread_error **link = own_unread_error();
@@ -114,11 +137,15 @@ cudaError_t cudaPeekAtLastError(void)
 
 int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context)
 {
+    lk_runtime_wake();
     const int injected = lockstep_mock_enter(call, type);
+    /* A late release fails too, but only once it is done: the program has not lost the memory. */
+    if (has_shut_down() && type != LK_CALL_RELEASE)
+        return cudaErrorCudartUnloading;
     if (!started) {
+        lockstep_mock_name_errors(lk_runtime_error_name);
         TRY(cuInit(0));
         lockstep_mock_watch(report_unread_errors, forget_errors);
-        lockstep_mock_name_errors(lk_runtime_error_name);
         started = true;
     }
     if (injected)
@@ -128,6 +155,13 @@ int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context)
 
 cudaError_t lk_runtime_leave(int result)
 {
+    if (has_shut_down()) {
+        last_error = cudaErrorCudartUnloading;
+        return (cudaError_t)lockstep_mock_leave_status(
+            cudaErrorCudartUnloading, NULL,
+            "the runtime shuts down before the destructors of objects that were made before the "
+            "first CUDA call; release them in main");
+    }
     if (result != cudaSuccess && result != cudaErrorNotReady)
         last_error = (cudaError_t)result;
     return (cudaError_t)lockstep_mock_leave(result);

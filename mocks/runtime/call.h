@@ -15,6 +15,8 @@
 #include <cuda_runtime_api.h>
 #pragma GCC visibility pop
 
+#define LK_CUDA_VERSION (CUDART_VERSION < 13000 ? 13000 : CUDART_VERSION)
+
 #define EXPORTED __attribute__((visibility("default")))
 
 /* Returns from the calling function with the result of `call`, unless that is success. */
@@ -46,6 +48,10 @@
 int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context);
 cudaError_t lk_runtime_leave(int result);
 
+/* The program's first call, of whatever kind, makes the runtime's end an exit handler. So those
+ * that were registered earlier, and destructors likewise, find it gone. */
+void lk_runtime_wake(void);
+
 const char *lk_runtime_error_name(int error);
 
 /* Notes the failure of a <<<>>> launch, which only the last-error slot can tell the program of. */
@@ -60,4 +66,9 @@ cudaError_t lk_runtime_missing(const char *call);
 static inline CUdeviceptr address_of(const void *pointer)
 {
     return (CUdeviceptr)(uintptr_t)pointer;
+}
+
+static inline CUmemLocation location_of(struct cudaMemLocation place)
+{
+    return (CUmemLocation){.type = (CUmemLocationType)place.type, .id = place.id};
 }

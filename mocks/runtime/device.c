@@ -69,8 +69,27 @@ struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
     return (struct cudaChannelFormatDesc){x, y, z, w, f};
 }
 
-DEVICE_ENTRY(cudaDriverGetVersion, (int *version), cuDriverGetVersion(version))
-DEVICE_ENTRY(cudaRuntimeGetVersion, (int *version), answer(version, CUDART_VERSION))
+/* These need no device, and answer even after the runtime has shut down. */
+static cudaError_t give_version(const char *call, int *out, int version)
+{
+    lk_runtime_wake();
+    lockstep_mock_enter(call, LK_CALL_QUERY);
+    if (!out)
+        return lk_runtime_leave(cudaErrorInvalidValue);
+    *out = version;
+    return (cudaError_t)lockstep_mock_leave(cudaSuccess);
+}
+
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    return give_version("cudaDriverGetVersion", version, LK_CUDA_VERSION);
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    return give_version("cudaRuntimeGetVersion", version, LK_CUDA_VERSION);
+}
+
 DEVICE_ENTRY(cudaGetDeviceCount, (int *count), cuDeviceGetCount(count))
 DEVICE_ENTRY(cudaGetDevice, (int *device), answer(device, lk_runtime_device()))
 DEVICE_ENTRY(cudaSetDevice, (int device), lk_runtime_use_device(device))

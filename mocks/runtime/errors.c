@@ -15,12 +15,14 @@ const char *lk_runtime_error_name(int error)
 
 const char *cudaGetErrorName(cudaError_t error)
 {
+    lk_runtime_wake();
     lockstep_mock_error_seen((int)error);
     return lk_runtime_error_name((int)error);
 }
 
 const char *cudaGetErrorString(cudaError_t error)
 {
+    lk_runtime_wake();
     lockstep_mock_error_seen((int)error);
     switch (error) {
     case cudaErrorInvalidConfiguration:
@@ -35,6 +37,8 @@ const char *cudaGetErrorString(cudaError_t error)
         return "__global__ function call is not configured";
     case cudaErrorInvalidDeviceFunction:
         return "invalid device function";
+    case cudaErrorCudartUnloading:
+        return "driver shutting down";
     default:
         break;
     }

@@ -1,4 +1,6 @@
 /* Kernels before their launch: the <<<>>> configuration, attributes, occupancy and libraries. */
+#include "function.h"
+
 #include "registry.h"
 
 typedef struct {
@@ -11,6 +13,7 @@ typedef struct {
 enum { DEEPEST_NESTING = 64 };
 static _Thread_local configuration configurations[DEEPEST_NESTING];
 static _Thread_local size_t depth;
+static _Thread_local bool popped;
 
 EXPORTED unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared,
                                               cudaStream_t stream)
@@ -34,7 +37,15 @@ EXPORTED cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t 
     *block = top->block;
     *shared = top->shared;
     *stream = top->stream;
+    popped = true;
     return cudaSuccess;
+}
+
+bool lk_runtime_launch_is_of_stub(void)
+{
+    const bool answer = popped;
+    popped = false;
+    return answer;
 }
 
 /* The stub asks once and ignores a failure, so the lookup waits until the launch. */

@@ -35,22 +35,26 @@ static int allocate_box(struct cudaPitchedPtr *box, struct cudaExtent extent)
 static int describe_pointer(struct cudaPointerAttributes *out, const void *pointer)
 {
     unsigned type = 0, managed = 0;
+    int device = 0;
+    void *on_device = NULL, *on_host = NULL;
     if (!out)
         return cudaErrorInvalidValue;
-    *out = (struct cudaPointerAttributes){.type = cudaMemoryTypeUnregistered};
     CUpointer_attribute asked[] = {
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER,
         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    void *answers[] = {&type, &managed, &out->devicePointer, &out->hostPointer, &out->device};
+    void *answers[] = {&type, &managed, (void *)&on_device, (void *)&on_host, &device};
     TRY(cuPointerGetAttributes(LK_COUNT(asked), asked, answers, address_of(pointer)));
+    /* Field by field, since the structure of CUDA 12 ends after these. */
     if (managed)
         out->type = cudaMemoryTypeManaged;
     else if (type)
         out->type = type == CU_MEMORYTYPE_HOST ? cudaMemoryTypeHost : cudaMemoryTypeDevice;
     else
-        *out = (struct cudaPointerAttributes){.device = cudaInvalidDeviceId,
-                                              .hostPointer = (void *)pointer};
+        out->type = cudaMemoryTypeUnregistered;
+    out->device = type ? device : cudaInvalidDeviceId;
+    out->devicePointer = type ? on_device : NULL;
+    out->hostPointer = type ? on_host : (void *)pointer;
     return cudaSuccess;
 }
 
@@ -87,8 +91,7 @@ ENTRY(QUERY, cudaGetSymbolSize, (size_t *size, const void *symbol),
 ENTRY(QUERY, cudaMemAdvise,
       (const void *pointer, size_t bytes, enum cudaMemoryAdvise advice,
        struct cudaMemLocation place),
-      cuMemAdvise(address_of(pointer), bytes, (CUmem_advise)advice,
-                  (CUmemLocation){(CUmemLocationType)place.type, place.id}))
+      cuMemAdvise(address_of(pointer), bytes, (CUmem_advise)advice, location_of(place)))
 ENTRY(QUERY, cudaMemRangeGetAttribute,
       (void *value, size_t size, enum cudaMemRangeAttribute id, const void *pointer, size_t bytes),
       cuMemRangeGetAttribute(value, size, (CUmem_range_attribute)id, address_of(pointer), bytes))

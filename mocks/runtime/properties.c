@@ -1,98 +1,138 @@
-/* cudaDeviceProp, gathered from the driver's attributes. The limits of textures and surfaces, and
- * the abilities to share memory with other APIs, stay 0: the mock has none of them. */
+/* cudaDeviceProp, gathered from the driver's attributes. CUDA 12 and 13 lay it out differently, and
+ * a toolkit's headers know only one of the two, so its fields are listed here in their order. */
 #include "call.h"
 
 #include <string.h>
 
-#define PROPERTY(field, attribute)                                                                 \
-    {offsetof(struct cudaDeviceProp, field), sizeof((struct cudaDeviceProp *)0)->field,            \
-     CU_DEVICE_ATTRIBUTE_##attribute}
+/* clang-format off */
+#define INT(name)       {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 1, 0}
+#define SIZE(name)      {CU_DEVICE_ATTRIBUTE_##name, sizeof(size_t), 1, 0}
+#define INT_OF_12(name) {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 1, 12}
+#define INT_OF_13(name) {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 1, 13}
+#define ZEROS(count)    {0, sizeof(int), count, 0}
+/* clang-format on */
 
+/* From sharedMemPerBlock on. */
 static const struct {
-    size_t offset, size;
     CUdevice_attribute attribute;
-} properties[] = {
-    PROPERTY(sharedMemPerBlock, MAX_SHARED_MEMORY_PER_BLOCK),
-    PROPERTY(regsPerBlock, MAX_REGISTERS_PER_BLOCK),
-    PROPERTY(warpSize, WARP_SIZE),
-    PROPERTY(memPitch, MAX_PITCH),
-    PROPERTY(maxThreadsPerBlock, MAX_THREADS_PER_BLOCK),
-    PROPERTY(maxThreadsDim[0], MAX_BLOCK_DIM_X),
-    PROPERTY(maxThreadsDim[1], MAX_BLOCK_DIM_Y),
-    PROPERTY(maxThreadsDim[2], MAX_BLOCK_DIM_Z),
-    PROPERTY(maxGridSize[0], MAX_GRID_DIM_X),
-    PROPERTY(maxGridSize[1], MAX_GRID_DIM_Y),
-    PROPERTY(maxGridSize[2], MAX_GRID_DIM_Z),
-    PROPERTY(totalConstMem, TOTAL_CONSTANT_MEMORY),
-    PROPERTY(major, COMPUTE_CAPABILITY_MAJOR),
-    PROPERTY(minor, COMPUTE_CAPABILITY_MINOR),
-    PROPERTY(textureAlignment, TEXTURE_ALIGNMENT),
-    PROPERTY(texturePitchAlignment, TEXTURE_PITCH_ALIGNMENT),
-    PROPERTY(surfaceAlignment, SURFACE_ALIGNMENT),
-    PROPERTY(multiProcessorCount, MULTIPROCESSOR_COUNT),
-    PROPERTY(integrated, INTEGRATED),
-    PROPERTY(canMapHostMemory, CAN_MAP_HOST_MEMORY),
-    PROPERTY(concurrentKernels, CONCURRENT_KERNELS),
-    PROPERTY(ECCEnabled, ECC_ENABLED),
-    PROPERTY(pciBusID, PCI_BUS_ID),
-    PROPERTY(pciDeviceID, PCI_DEVICE_ID),
-    PROPERTY(pciDomainID, PCI_DOMAIN_ID),
-    PROPERTY(tccDriver, TCC_DRIVER),
-    PROPERTY(asyncEngineCount, ASYNC_ENGINE_COUNT),
-    PROPERTY(unifiedAddressing, UNIFIED_ADDRESSING),
-    PROPERTY(memoryBusWidth, GLOBAL_MEMORY_BUS_WIDTH),
-    PROPERTY(l2CacheSize, L2_CACHE_SIZE),
-    PROPERTY(persistingL2CacheMaxSize, MAX_PERSISTING_L2_CACHE_SIZE),
-    PROPERTY(maxThreadsPerMultiProcessor, MAX_THREADS_PER_MULTIPROCESSOR),
-    PROPERTY(streamPrioritiesSupported, STREAM_PRIORITIES_SUPPORTED),
-    PROPERTY(globalL1CacheSupported, GLOBAL_L1_CACHE_SUPPORTED),
-    PROPERTY(localL1CacheSupported, LOCAL_L1_CACHE_SUPPORTED),
-    PROPERTY(sharedMemPerMultiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-    PROPERTY(regsPerMultiprocessor, MAX_REGISTERS_PER_MULTIPROCESSOR),
-    PROPERTY(managedMemory, MANAGED_MEMORY),
-    PROPERTY(isMultiGpuBoard, MULTI_GPU_BOARD),
-    PROPERTY(multiGpuBoardGroupID, MULTI_GPU_BOARD_GROUP_ID),
-    PROPERTY(hostNativeAtomicSupported, HOST_NATIVE_ATOMIC_SUPPORTED),
-    PROPERTY(pageableMemoryAccess, PAGEABLE_MEMORY_ACCESS),
-    PROPERTY(concurrentManagedAccess, CONCURRENT_MANAGED_ACCESS),
-    PROPERTY(computePreemptionSupported, COMPUTE_PREEMPTION_SUPPORTED),
-    PROPERTY(canUseHostPointerForRegisteredMem, CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM),
-    PROPERTY(cooperativeLaunch, COOPERATIVE_LAUNCH),
-    PROPERTY(sharedMemPerBlockOptin, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-    PROPERTY(pageableMemoryAccessUsesHostPageTables, PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES),
-    PROPERTY(directManagedMemAccessFromHost, DIRECT_MANAGED_MEM_ACCESS_FROM_HOST),
-    PROPERTY(maxBlocksPerMultiProcessor, MAX_BLOCKS_PER_MULTIPROCESSOR),
-    PROPERTY(accessPolicyMaxWindowSize, MAX_ACCESS_POLICY_WINDOW_SIZE),
-    PROPERTY(reservedSharedMemPerBlock, RESERVED_SHARED_MEMORY_PER_BLOCK),
-    PROPERTY(hostRegisterSupported, HOST_REGISTER_SUPPORTED),
-    PROPERTY(hostRegisterReadOnlySupported, READ_ONLY_HOST_REGISTER_SUPPORTED),
-    PROPERTY(memoryPoolsSupported, MEMORY_POOLS_SUPPORTED),
-    PROPERTY(memoryPoolSupportedHandleTypes, MEMPOOL_SUPPORTED_HANDLE_TYPES),
-    PROPERTY(ipcEventSupported, IPC_EVENT_SUPPORTED),
-    PROPERTY(clusterLaunch, CLUSTER_LAUNCH),
-    PROPERTY(unifiedFunctionPointers, UNIFIED_FUNCTION_POINTERS),
-    PROPERTY(deviceNumaConfig, NUMA_CONFIG),
-    PROPERTY(deviceNumaId, NUMA_ID),
-    PROPERTY(hostNumaId, HOST_NUMA_ID),
+    size_t size, count;
+    int only_in;
+} fields[] = {
+    SIZE(MAX_SHARED_MEMORY_PER_BLOCK),
+    INT(MAX_REGISTERS_PER_BLOCK),
+    INT(WARP_SIZE),
+    SIZE(MAX_PITCH),
+    INT(MAX_THREADS_PER_BLOCK),
+    INT(MAX_BLOCK_DIM_X),
+    INT(MAX_BLOCK_DIM_Y),
+    INT(MAX_BLOCK_DIM_Z),
+    INT(MAX_GRID_DIM_X),
+    INT(MAX_GRID_DIM_Y),
+    INT(MAX_GRID_DIM_Z),
+    INT_OF_12(CLOCK_RATE),
+    SIZE(TOTAL_CONSTANT_MEMORY),
+    INT(COMPUTE_CAPABILITY_MAJOR),
+    INT(COMPUTE_CAPABILITY_MINOR),
+    SIZE(TEXTURE_ALIGNMENT),
+    SIZE(TEXTURE_PITCH_ALIGNMENT),
+    INT_OF_12(GPU_OVERLAP),
+    INT(MULTIPROCESSOR_COUNT),
+    INT_OF_12(KERNEL_EXEC_TIMEOUT),
+    INT(INTEGRATED),
+    INT(CAN_MAP_HOST_MEMORY),
+    INT_OF_12(COMPUTE_MODE),
+    INT_OF_12(MAXIMUM_TEXTURE1D_WIDTH),
+    ZEROS(39), /* the limits of textures and surfaces, which the mock lacks */
+    SIZE(SURFACE_ALIGNMENT),
+    INT(CONCURRENT_KERNELS),
+    INT(ECC_ENABLED),
+    INT(PCI_BUS_ID),
+    INT(PCI_DEVICE_ID),
+    INT(PCI_DOMAIN_ID),
+    INT(TCC_DRIVER),
+    INT(ASYNC_ENGINE_COUNT),
+    INT(UNIFIED_ADDRESSING),
+    INT_OF_12(MEMORY_CLOCK_RATE),
+    INT(GLOBAL_MEMORY_BUS_WIDTH),
+    INT(L2_CACHE_SIZE),
+    INT(MAX_PERSISTING_L2_CACHE_SIZE),
+    INT(MAX_THREADS_PER_MULTIPROCESSOR),
+    INT(STREAM_PRIORITIES_SUPPORTED),
+    INT(GLOBAL_L1_CACHE_SUPPORTED),
+    INT(LOCAL_L1_CACHE_SUPPORTED),
+    SIZE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+    INT(MAX_REGISTERS_PER_MULTIPROCESSOR),
+    INT(MANAGED_MEMORY),
+    INT(MULTI_GPU_BOARD),
+    INT(MULTI_GPU_BOARD_GROUP_ID),
+    INT(HOST_NATIVE_ATOMIC_SUPPORTED),
+    INT_OF_12(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO),
+    INT(PAGEABLE_MEMORY_ACCESS),
+    INT(CONCURRENT_MANAGED_ACCESS),
+    INT(COMPUTE_PREEMPTION_SUPPORTED),
+    INT(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM),
+    INT(COOPERATIVE_LAUNCH),
+    INT_OF_12(COOPERATIVE_MULTI_DEVICE_LAUNCH),
+    SIZE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+    INT(PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES),
+    INT(DIRECT_MANAGED_MEM_ACCESS_FROM_HOST),
+    INT(MAX_BLOCKS_PER_MULTIPROCESSOR),
+    INT(MAX_ACCESS_POLICY_WINDOW_SIZE),
+    SIZE(RESERVED_SHARED_MEMORY_PER_BLOCK),
+    INT(HOST_REGISTER_SUPPORTED),
+    INT(SPARSE_CUDA_ARRAY_SUPPORTED),
+    INT(READ_ONLY_HOST_REGISTER_SUPPORTED),
+    INT(TIMELINE_SEMAPHORE_INTEROP_SUPPORTED),
+    INT(MEMORY_POOLS_SUPPORTED),
+    INT(GPU_DIRECT_RDMA_SUPPORTED),
+    INT(GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS),
+    INT(GPU_DIRECT_RDMA_WRITES_ORDERING),
+    INT(MEMPOOL_SUPPORTED_HANDLE_TYPES),
+    INT(DEFERRED_MAPPING_CUDA_ARRAY_SUPPORTED),
+    INT(IPC_EVENT_SUPPORTED),
+    INT(CLUSTER_LAUNCH),
+    INT(UNIFIED_FUNCTION_POINTERS),
+    INT_OF_13(NUMA_CONFIG),
+    INT_OF_13(NUMA_ID),
+    INT_OF_13(MPS_ENABLED),
+    INT_OF_13(HOST_NUMA_ID),
 };
 
-static int gather(struct cudaDeviceProp *out, int device)
+enum { BYTES_IN_12 = 1032, BYTES_IN_13 = 1008 };
+_Static_assert(sizeof(struct cudaDeviceProp) ==
+                   (CUDART_VERSION < 13000 ? BYTES_IN_12 : BYTES_IN_13),
+               "this toolkit's cudaDeviceProp has another layout");
+
+static int gather(struct cudaDeviceProp *out, int device, int major)
 {
     if (!out)
         return cudaErrorInvalidValue;
-    memset(out, 0, sizeof *out);
+    memset(out, 0, major == 12 ? BYTES_IN_12 : BYTES_IN_13);
     TRY(cuDeviceGetName(out->name, sizeof out->name, device));
-    TRY(cuDeviceGetUuid(&out->uuid, device));
+    TRY(cuDeviceGetUuid_v2(&out->uuid, device));
     TRY(cuDeviceTotalMem(&out->totalGlobalMem, device));
-    for (size_t i = 0; i < LK_COUNT(properties); i++) {
+    size_t at = offsetof(struct cudaDeviceProp, sharedMemPerBlock);
+    for (size_t i = 0; i < LK_COUNT(fields); i++) {
+        const size_t size = fields[i].size;
+        if (fields[i].only_in && fields[i].only_in != major)
+            continue;
         int narrow = 0;
-        TRY(cuDeviceGetAttribute(&narrow, properties[i].attribute, device));
+        if (fields[i].attribute)
+            TRY(cuDeviceGetAttribute(&narrow, fields[i].attribute, device));
         const size_t wide = (size_t)narrow;
-        const void *value = properties[i].size == sizeof wide ? (const void *)&wide : &narrow;
-        memcpy((char *)out + properties[i].offset, value, properties[i].size);
+        at = (at + size - 1) / size * size;
+        memcpy((char *)out + at, size == sizeof wide ? (const void *)&wide : &narrow, size);
+        at += size * fields[i].count;
     }
     return cudaSuccess;
 }
 
 DEVICE_ENTRY(cudaGetDeviceProperties, (struct cudaDeviceProp * out, int device),
-             gather(out, device))
+             gather(out, device, 13))
+
+/* CUDA 12 has it under this name. */
+EXPORTED cudaError_t cudaGetDeviceProperties_v2(struct cudaDeviceProp *out, int device)
+{
+    const int refusal = lk_runtime_enter("cudaGetDeviceProperties", LK_CALL_QUERY, false);
+    return lk_runtime_leave(refusal ? refusal : gather(out, device, 12));
+}

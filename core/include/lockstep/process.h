@@ -17,6 +17,8 @@ typedef enum {
     LK_OUTPUT_CAPTURE, /* standard output in `out`, standard error in `err`; no input */
     LK_OUTPUT_MERGE,   /* both in `out`, in the order written; no input */
     LK_OUTPUT_INHERIT, /* the program shares the caller's input, output and terminal */
+    /* Likewise, but both streams go through the caller, which also keeps them in `out`. */
+    LK_OUTPUT_TEE,
 } lk_process_output;
 
 typedef struct {
@@ -43,7 +45,7 @@ typedef struct {
 } lk_process_outcome;
 
 /* Runs a program to its end. A crash or a timeout is an outcome; only a program that cannot be
- * started is an error. Unless output is inherited, whatever the program started is killed when it
+ * started is an error. Unless output is passed on, whatever the program started is killed when it
  * ends or times out. Release the outcome with lk_process_outcome_free, even after an error. */
 lk_status lk_process_run(const lk_process *process, lk_process_outcome *outcome, lk_error *err);
 

@@ -37,8 +37,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     LK_VALID(uuid);
     LK_CHECK(lk_device_check(device));
-    *uuid = (CUuuid){"Lockstep mock"};
-    uuid->bytes[sizeof uuid->bytes - 1] = (char)device;
+    *uuid = lk_device_uuid(device);
     return CUDA_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 /* The attributes of kernels, and how many of their blocks fit on a multiprocessor. */
 #include "driver/api/enter.h"
 #include "driver/state/device.h"
+#include "driver/state/registers.h"
 
 static CUresult find_decoded(CUfunction handle, lk_function **out)
 {
@@ -23,18 +24,22 @@ CUresult lk_function_attribute(const lk_function *function, CUfunction_attribute
     LK_VALID(value && attribute < CU_FUNC_ATTRIBUTE_MAX);
     const lk_function_settings *inherited = function->inherited;
     const int values[CU_FUNC_ATTRIBUTE_MAX] = {
-        [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = (int)lk_function_max_threads(function),
         [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)function->properties.shared_bytes,
         [CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] = constant_bytes(function->module),
         [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)function->properties.local_bytes,
-        [CU_FUNC_ATTRIBUTE_NUM_REGS] = (int)function->properties.registers,
         [CU_FUNC_ATTRIBUTE_PTX_VERSION] = (int)function->signature->target,
         [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = (int)lk_driver.settings.compute_capability,
         [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] =
             (int)lk_function_max_dynamic_shared(function),
         [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] =
             function->own.carveout < 0 && inherited ? inherited->carveout : function->own.carveout};
-    *value = values[attribute];
+    /* These two may cost a run of ptxas. */
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+        *value = (int)lk_function_fitting_threads(function, lk_function_max_threads(function));
+    else if (attribute == CU_FUNC_ATTRIBUTE_NUM_REGS)
+        *value = (int)(lk_function_registers(function) ?: function->properties.registers);
+    else
+        *value = values[attribute];
     return CUDA_SUCCESS;
 }
 
@@ -199,7 +204,7 @@ CUresult cuOccupancyMaxPotentialBlockSizeWithFlags(int *grid, int *block, CUfunc
                                                        shared_for ? shared_for(threads) : shared);
         if (blocks * threads > best) {
             best = blocks * threads;
-            *grid = blocks * LK_MULTIPROCESSORS;
+            *grid = blocks * lk_device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0);
             *block = threads;
         }
     }

@@ -3,25 +3,21 @@
 #include "driver/state/context.h"
 #include "driver/state/report.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
-/* The first frames outside the mock, as addr2line takes them. */
+/* The first frames outside the mock, which tell leaks apart for a suppression. */
 static void describe_callers(const lk_call_stack *stack, lk_text *text)
 {
-    int shown = 0;
-    bool outside = false;
-    for (size_t i = 0; i < LK_COUNT(stack->frames) && stack->frames[i] && shown < 3; i++) {
-        Dl_info info;
-        if (!dladdr(stack->frames[i], &info) || !info.dli_fname)
-            continue;
-        const char *file = basename(info.dli_fname);
-        const bool ours = strncmp(file, "libcuda", 7) == 0;
-        outside |= ours;
-        if (outside && !ours && strncmp(file, "libc.", 5) != 0)
-            lk_text_printf(text, "%s%s+0x%tx", shown++ ? " < " : " from ", file,
-                           (char *)stack->frames[i] - (char *)info.dli_fbase - 1);
+    enum { MOST_SHOWN = 3 };
+    lk_text frames = {0};
+    lk_call_stack_format(stack, &frames);
+    char *rest = frames.data;
+    for (int shown = 0; rest && shown < MOST_SHOWN;) {
+        const char *frame = strsep(&rest, LK_FRAME_SEPARATOR);
+        if (*frame == '/')
+            lk_text_printf(text, "%s%s", shown++ ? " < " : " from ", basename(frame));
     }
+    lk_text_free(&frames);
 }
 
 static void report_leak(lk_object *object, const char *fate)
@@ -33,14 +29,19 @@ static void report_leak(lk_object *object, const char *fate)
         lk_text_printf(&what, "%s (%" PRIu64 " bytes of %s memory)", buffer->region.name,
                        buffer->region.size, lk_buffer_kind_name(buffer->kind));
     } else {
-        lk_text_printf(&what, "%s %u", lk_object_kind_names[object->kind], object->number);
+        lk_text_printf(&what, "%s %u",
+                       object->kind == LK_HANDLE && object->label
+                           ? object->label
+                           : lk_object_kind_names[object->kind],
+                       object->number);
     }
     lk_text_printf(&what, " %s; it was made by %s call %" PRIu64, fate, object->call, object->nth);
     describe_callers(&object->stack, &what);
     char key[32];
     (void)snprintf(key, sizeof key, "%" PRIx64, object->stack.hash);
-    lk_finding(object->kind == LK_BUFFER ? LK_FINDING_LEAK : LK_FINDING_HANDLE_LEAK, key, "%s",
-               lk_text_string(&what));
+    lk_finding_at(&object->stack,
+                  object->kind == LK_BUFFER ? LK_FINDING_LEAK : LK_FINDING_HANDLE_LEAK, key, "%s",
+                  lk_text_string(&what));
     lk_text_free(&what);
 }
 

@@ -1,5 +1,6 @@
 #include "driver/state/module.h"
 
+#include "control/short_name.h"
 #include "driver/state/context.h"
 #include "driver/state/report.h"
 
@@ -125,7 +126,7 @@ static CUresult check_bodies(const lk_loaded_module *module)
 {
     enum { LONGEST_CHECKED = 256 << 10 };
     lk_error err;
-    if (module->source->registers.count == 0 && module->source->ptx.length <= LONGEST_CHECKED &&
+    if (!module->source->registers.count && module->source->ptx.length <= LONGEST_CHECKED &&
         lk_module_check(module->code, &err) == LK_ERR_INPUT)
         return lk_refuse_image(true, &err);
     return CUDA_SUCCESS;
@@ -154,6 +155,18 @@ CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_m
 
 const char *lockstep_mock_kernel_title(const char *name)
 {
+    lk_text title = {0};
+    lk_text_printf(&title, "kernel ");
+    lk_short_name(&title, name);
+    lk_must(!title.failed);
+    const char *kept = lk_intern(title.data);
+    lk_text_free(&title);
+    return kept;
+}
+
+/* Stored traces hold these names, so they never change. */
+static const char *traced_name(const char *name)
+{
     char *plain = lk_demangle(name);
     if (plain) {
         size_t end = strlen(plain);
@@ -164,8 +177,8 @@ const char *lockstep_mock_kernel_title(const char *name)
         plain[end] = '\0';
         name = strncmp(plain, "void ", 5) == 0 ? plain + 5 : plain;
     }
-    char title[320];
-    (void)snprintf(title, sizeof title, "kernel %s", name);
+    char title[314];
+    (void)snprintf(title, sizeof title, " %s", name);
     free(plain);
     return lk_intern(title);
 }
@@ -182,6 +195,7 @@ lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code)
     function->signature = lk_ptx_kernel_signature(code);
     function->name = lk_intern(function->signature->name);
     function->title = lockstep_mock_kernel_title(function->name);
+    function->traced = traced_name(function->name);
     function->own = LK_FUNCTION_DEFAULTS;
     LK_PUSH(module->functions, function);
     return function;

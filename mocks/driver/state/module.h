@@ -28,8 +28,9 @@ struct lk_function {
     lk_loaded_module *module;
     lk_ptx_kernel *code;
     const lk_ptx_signature *signature;
-    const char *name;  /* as in the PTX; interned */
-    const char *title; /* "kernel scale<float>"; interned */
+    const char *name;   /* as in the PTX; interned */
+    const char *title;  /* "kernel scale<float>"; interned */
+    const char *traced; /* " scale<float>", as a trace has it; interned */
     bool decoded;
     lk_ptx_properties properties; /* after lk_function_decode */
     lk_function_settings own;

@@ -11,7 +11,8 @@ static char folder[PATH_MAX];
 bool lk_stand_ins_locate(void)
 {
     Dl_info own;
-    if (!dladdr(folder, &own) || !realpath(own.dli_fname, folder))
+    if (!dladdr(folder, &own) || own.dli_fname[0] != '/' ||
+        snprintf(folder, sizeof folder, "%s", own.dli_fname) >= PATH_MAX)
         return false;
     *strrchr(folder, '/') = '\0';
     return true;

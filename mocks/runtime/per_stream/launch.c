@@ -1,4 +1,5 @@
 /* Launches of kernels, host functions and graphs. */
+#include "function.h"
 #include "registry.h"
 
 #include <limits.h>
@@ -45,21 +46,25 @@ static int launch_configured(const cudaLaunchConfig_t *config, const void *entry
         function, args, NULL);
 }
 
-/* What <<<>>> becomes. The stub drops the result. `kernel` is what __cudaGetKernel gave. */
-EXPORTED cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **args,
-                                        size_t shared, cudaStream_t stream)
+cudaError_t cudaLaunchKernel(const void *entry, dim3 grid, dim3 block, void **args, size_t shared,
+                             cudaStream_t stream)
 {
+    const bool result_is_dropped = lk_runtime_launch_is_of_stub();
     int result = lk_runtime_enter("cudaLaunchKernel", LK_CALL_LAUNCH, true);
     if (result == cudaSuccess)
-        result = launch(kernel, grid, block, args, shared, stream);
-    if (result != cudaSuccess)
-        lk_runtime_launch_failed(lk_runtime_kernel_name(kernel), result);
+        result = launch(entry, grid, block, args, shared, stream);
+    if (result != cudaSuccess && result_is_dropped)
+        lk_runtime_launch_failed(lk_runtime_kernel_name(entry), result);
     return lk_runtime_leave(result);
 }
 
-ENTRY(LAUNCH, cudaLaunchKernel,
-      (const void *entry, dim3 grid, dim3 block, void **args, size_t shared, cudaStream_t stream),
-      launch(entry, grid, block, args, shared, stream))
+/* What <<<>>> becomes from CUDA 13 on. `kernel` is what __cudaGetKernel gave. */
+EXPORTED cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void **args,
+                                        size_t shared, cudaStream_t stream)
+{
+    return cudaLaunchKernel(kernel, grid, block, args, shared, stream);
+}
+
 ENTRY(LAUNCH, cudaLaunchCooperativeKernel,
       (const void *entry, dim3 grid, dim3 block, void **args, size_t shared, cudaStream_t stream),
       launch_cooperative(entry, grid, block, args, shared, stream))

@@ -87,8 +87,7 @@ ENTRY(QUERY, cudaStreamAttachMemAsync,
 ENTRY(QUERY, cudaMemPrefetchAsync,
       (const void *pointer, size_t bytes, struct cudaMemLocation place, unsigned flags,
        cudaStream_t stream),
-      cuMemPrefetchAsync(address_of(pointer), bytes,
-                         (CUmemLocation){(CUmemLocationType)place.type, place.id}, flags, stream))
+      cuMemPrefetchAsync(address_of(pointer), bytes, location_of(place), flags, stream))
 
 DEVICE_ENTRY(cudaGetDriverEntryPoint,
              (const char *name, void **function, unsigned long long flags,

@@ -1,0 +1,8 @@
+/* How many registers each thread of a kernel takes, which only machine code tells. */
+#pragma once
+
+#include "driver/state/module.h"
+
+/* Of a decoded function; 0 if it is not known. Where a GPU would compile the PTX, ptxas is asked,
+ * if it is installed and the answer may limit a block. */
+unsigned lk_function_registers(const lk_function *function);
