@@ -1,6 +1,6 @@
 /* The page of the HTML report: the verdict, then what went wrong, then the rest. It has no script
  * and loads nothing. */
-#include "html.h"
+#include "html_evidence.h"
 
 #include <lockstep/version.h>
 
@@ -8,12 +8,7 @@
 
 extern const unsigned char lk_report_style[];
 
-enum { MOST_TILES = 12, MOST_HEADLINES = 8, MOST_OPEN_FINDINGS = 2 };
-
-static bool went_wrong(const lk_job *job)
-{
-    return lk_result_count(job->result, LK_FAIL) || *lk_job_problem(job);
-}
+enum { MOST_TILES = 12, MOST_HEADLINES = 8 };
 
 static void put_badge(lk_text *page, const char *verdict)
 {
@@ -34,7 +29,7 @@ static void put_headlines(lk_text *page, const lk_jobs *jobs)
 {
     size_t count = 0;
     LK_EACH_JOB (job, jobs) {
-        if (!went_wrong(job) || ++count > MOST_HEADLINES)
+        if (!lk_job_went_wrong(job) || ++count > MOST_HEADLINES)
             continue;
         lk_check check = lk_result_get_check(job->result, 0);
         while (check.name && check.status != LK_FAIL)
@@ -86,94 +81,6 @@ static void put_header(lk_text *page, const lk_job *whole, const lk_jobs *jobs)
     lk_html(page, "</header>\n");
 }
 
-/* A finding or an exhibit stands with the failed check that it came from; with the job's failures,
- * as "", if it is from the failed job as a whole; and otherwise, as NULL, among the measurements.
- */
-static const char *place_of(const lk_job *job, const char *source)
-{
-    if (!*source)
-        return went_wrong(job) ? "" : NULL;
-    LK_EACH_CHECK (check, job->result)
-        if (check.status == LK_FAIL && strcmp(check.name, source) == 0)
-            return source;
-    return NULL;
-}
-
-static bool stands_at(const lk_job *job, const char *source, const char *place)
-{
-    const char *own = place_of(job, source);
-    return own && place ? strcmp(own, place) == 0 : own == place;
-}
-
-static bool is_quoted(const lk_job *job, lk_finding_entry finding)
-{
-    LK_EACH_CHECK (check, job->result)
-        if (check.status == LK_FAIL && strstr(check.message, finding.message))
-            return true;
-    return false;
-}
-
-static void put_findings(lk_text *page, const lk_job *job, const char *place)
-{
-    lk_text list = {0};
-    size_t count = 0;
-    LK_EACH_FINDING (finding, job->result)
-        if (stands_at(job, finding.source, place) && !is_quoted(job, finding) && ++count)
-            lk_html(&list, "<p class=\"finding\"><b>%s</b> %s</p>\n", finding.kind,
-                    finding.message);
-    if (count > MOST_OPEN_FINDINGS)
-        lk_text_printf(page, "<details><summary>%zu further findings</summary>%s</details>", count,
-                       lk_text_string(&list));
-    else if (count)
-        lk_text_printf(page, "%s", lk_text_string(&list));
-    page->failed |= list.failed;
-    lk_text_free(&list);
-}
-
-static void put_picture(lk_text *page, const json_t *picture)
-{
-    lk_html(page, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">",
-            lk_json_text(picture, "title"), lk_json_text(picture, "png"));
-}
-
-static void put_exhibit(lk_text *page, const json_t *exhibit)
-{
-    static const struct {
-        const char *kind;
-        void (*put)(lk_text *page, const json_t *exhibit);
-    } kinds[] = {{"table", lk_html_table},
-                 {"picture", put_picture},
-                 {"series", lk_html_series},
-                 {"timeline", lk_html_timeline}};
-
-    const char *kind = lk_json_text(exhibit, "kind");
-    lk_html(page, "<figure class=\"of-%s\"><figcaption>%s <small>%s</small></figcaption>", kind,
-            lk_json_text(exhibit, "title"), lk_json_text(exhibit, "source"));
-    size_t known = 0;
-    while (known < LK_COUNT(kinds) && strcmp(kinds[known].kind, kind) != 0)
-        known++;
-    if (known < LK_COUNT(kinds))
-        kinds[known].put(page, exhibit);
-    else
-        lk_html(page, "<p class=\"note\">This Lockstep cannot draw a '%s'.</p>", kind);
-    if (*lk_json_text(exhibit, "caption"))
-        lk_html(page, "<p class=\"note\">%s</p>", lk_json_text(exhibit, "caption"));
-    lk_html(page, "</figure>\n");
-}
-
-static void put_evidence(lk_text *page, const lk_job *job, const char *place)
-{
-    put_findings(page, job, place);
-    size_t index;
-    const json_t *item;
-    /* What is drawn is taken in sooner than a table, so it comes first. */
-    for (int tables = 0; tables <= 1; tables++)
-        json_array_foreach (json_object_get(job->result->root, "exhibits"), index, item)
-            if ((strcmp(lk_json_text(item, "kind"), "table") == 0) == tables &&
-                stands_at(job, lk_json_text(item, "source"), place))
-                put_exhibit(page, item);
-}
-
 static void put_problem(lk_text *page, const char *verdict, const char *name, const char *message,
                         const char *repeat)
 {
@@ -188,10 +95,39 @@ static void open_job(lk_text *page, const char *look, const lk_job *job)
             lk_result_get_context(job->result, "device"));
 }
 
+/* A run is made for its figures. Those of any other job stand with its checks. */
+static bool has_headline_metrics(const lk_job *job)
+{
+    return strcmp(lk_result_get_command(job->result), "run") == 0 &&
+           lk_result_next_metric(job->result, NULL);
+}
+
+static void put_metrics(lk_text *page, const lk_job *job)
+{
+    json_t *metrics = json_object_get(job->result->root, "metrics"), *value;
+    const bool folded = json_object_size(metrics) > MOST_TILES && !has_headline_metrics(job);
+    if (folded)
+        lk_text_printf(page, "<details><summary>%zu figures</summary>", json_object_size(metrics));
+    lk_html(page, "<dl class=\"%s\">", folded ? "list" : "tiles");
+    const char *name;
+    json_object_foreach (metrics, name, value) {
+        lk_html(page, "<div><dt>%s</dt><dd>", name);
+        lk_html_number(page, json_number_value(value));
+        lk_html(page, "</dd></div>");
+    }
+    lk_text_printf(page, "</dl>%s", folded ? "</details>" : "");
+}
+
 static void put_problems(lk_text *page, const lk_job *job)
 {
-    if (!went_wrong(job))
+    if (!lk_job_went_wrong(job))
         return;
+    lk_evidence evidence;
+    if (!lk_evidence_gather(&evidence, job, true)) {
+        lk_evidence_free(&evidence);
+        page->failed = true;
+        return;
+    }
     lk_html(page, "<div class=\"anchor\" id=\"job-%s\"></div>", job->name);
     open_job(page, lk_job_verdict(job), job);
     if (*lk_job_problem(job))
@@ -203,9 +139,12 @@ static void put_problems(lk_text *page, const lk_job *job)
         const char *repeat = check.repeat;
         put_problem(page, "fail", check.name, check.message,
                     *repeat ? repeat : lk_result_get_context(job->result, "repeat"));
-        put_evidence(page, job, check.name);
+        lk_evidence_put(page, &evidence, check.name);
     }
-    put_evidence(page, job, "");
+    if (has_headline_metrics(job))
+        put_metrics(page, job);
+    lk_evidence_put(page, &evidence, "");
+    lk_evidence_free(&evidence);
     lk_html(page, "</article>\n");
 }
 
@@ -229,34 +168,24 @@ static void put_job_row(lk_text *page, const lk_job *job)
     lk_html(page, "</tr>\n");
 }
 
-static void put_metrics(lk_text *page, const lk_job *job)
-{
-    json_t *metrics = json_object_get(job->result->root, "metrics"), *value;
-    const size_t count = json_object_size(metrics);
-    if (count > MOST_TILES)
-        lk_text_printf(page, "<details><summary>%zu figures</summary>", count);
-    lk_html(page, "<dl class=\"%s\">", count > MOST_TILES ? "list" : "tiles");
-    const char *name;
-    json_object_foreach (metrics, name, value) {
-        lk_html(page, "<div><dt>%s</dt><dd>", name);
-        lk_html_number(page, json_number_value(value));
-        lk_html(page, "</dd></div>");
-    }
-    lk_text_printf(page, "</dl>%s", count > MOST_TILES ? "</details>" : "");
-}
-
-/* A job with nothing to show but its figures has those under its checks. */
 static void put_measurements(lk_text *page, const lk_job *job)
 {
-    lk_text evidence = {0};
-    put_evidence(&evidence, job, NULL);
-    if (evidence.length) {
+    lk_text inside = {0};
+    if (has_headline_metrics(job) && !lk_job_went_wrong(job))
+        put_metrics(&inside, job);
+    lk_evidence evidence;
+    if (lk_evidence_gather(&evidence, job, false))
+        lk_evidence_put(&inside, &evidence, NULL);
+    else
+        inside.failed = true;
+    lk_evidence_free(&evidence);
+    if (inside.length) {
         open_job(page, "plain", job);
-        lk_text_append(page, evidence.data, evidence.length);
+        lk_text_append(page, inside.data, inside.length);
         lk_html(page, "</article>\n");
     }
-    page->failed |= evidence.failed;
-    lk_text_free(&evidence);
+    page->failed |= inside.failed;
+    lk_text_free(&inside);
 }
 
 static void put_skips(lk_text *page, const lk_job *job)
@@ -276,7 +205,8 @@ static void put_checks(lk_text *page, const lk_job *job)
         lk_html(page, "<i class=\"%s\" title=\"%s\"></i>", lk_check_status_name(check.status),
                 check.name);
     lk_html(page, "</span></summary>");
-    put_metrics(page, job);
+    if (!has_headline_metrics(job))
+        put_metrics(page, job);
     lk_html(page, "<table>");
     LK_EACH_CHECK (check, job->result) {
         lk_html(page, "<tr><td>");

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { PLOT_WIDTH = 220, PLOT_MARGIN = 8 };
+enum { PLOT_WIDTH = 220, PLOT_MARGIN = 8, MOST_OPEN_ULP_ROWS = 6 };
 
 typedef struct {
     size_t ratio, low, high, verdict; /* columns; SIZE_MAX for one that is absent */
@@ -125,6 +125,11 @@ void lk_html_table(lk_text *page, const json_t *table)
     const json_t *columns = json_object_get(table, "columns");
     const json_t *rows = json_object_get(table, "rows"), *row;
     const interval_plot plot = plan_plot(columns, rows);
+    const bool is_histogram =
+        strstr(text_at(columns, 0), "ULP") || column_named(columns, "Apart by") == 0;
+    const bool folded = is_histogram && json_array_size(rows) > MOST_OPEN_ULP_ROWS;
+    if (folded)
+        lk_text_printf(page, "<details><summary>%zu rows</summary>", json_array_size(rows));
     lk_html(page, "<div class=\"scroll\"><table>");
     put_head(page, columns, rows, &plot);
     size_t index;
@@ -142,5 +147,5 @@ void lk_html_table(lk_text *page, const json_t *table)
             put_interval(page, &plot, row);
         lk_html(page, "</tr>\n");
     }
-    lk_html(page, "</table></div>");
+    lk_text_printf(page, "</table></div>%s", folded ? "</details>" : "");
 }

@@ -26,6 +26,35 @@ const char *lk_job_problem(const lk_job *job)
                                                  : "nothing was checked";
 }
 
+bool lk_job_went_wrong(const lk_job *job)
+{
+    return lk_result_count(job->result, LK_FAIL) || *lk_job_problem(job);
+}
+
+void lk_jobs_shorten_names(lk_jobs *jobs)
+{
+    lk_table endings = {0};
+    LK_EACH_JOB (job, jobs)
+        for (const char *part = job->name; part; part = strchr(part, '/')) {
+            part += *part == '/';
+            lk_table_entry *entry = lk_table_add(&endings, part, strlen(part));
+            if (entry)
+                entry->value++;
+        }
+    LK_EACH_JOB (job, jobs)
+        for (const char *part = strchr(job->name, '\0') - 1; part > job->name; part--) {
+            const lk_table_entry *entry =
+                part[-1] == '/' ? lk_table_find(&endings, part, strlen(part)) : NULL;
+            /* The number of a shard, or the name of a result file, says nothing by itself. */
+            if (entry && entry->value == 1 && part[strspn(part, "0123456789./")] &&
+                strcmp(part, "result.json") != 0) {
+                memmove(job->name, part, strlen(part) + 1);
+                break;
+            }
+        }
+    lk_table_clear(&endings);
+}
+
 const char *lk_verdict_words(const char *verdict)
 {
     static const char *const words[][2] = {
@@ -102,7 +131,8 @@ static lk_status add_file(lk_jobs *jobs, const FTSENT *entry, size_t *found, lk_
         lk_result_destroy(result);
         return LK_OK;
     }
-    const size_t in_folder = entry->fts_level > 0 ? entry->fts_namelen : 0;
+    const bool usual_name = entry->fts_level > 0 && strcmp(entry->fts_name, "result.json") == 0;
+    const size_t in_folder = usual_name ? entry->fts_namelen : 0;
     return lk_jobs_add(jobs, result, entry->fts_path, entry->fts_pathlen - in_folder, err);
 }
 

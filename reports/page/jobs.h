@@ -43,6 +43,11 @@ lk_status lk_jobs_check_commits(lk_jobs *jobs, lk_error *err);
 /* Why the job gave no verdict; "" if it gave one. */
 const char *lk_job_problem(const lk_job *job);
 
+bool lk_job_went_wrong(const lk_job *job);
+
+/* Cuts each name down to the last parts of its path that tell it from the others. */
+void lk_jobs_shorten_names(lk_jobs *jobs);
+
 /* "pass", "fail", "error" or "skip". */
 const char *lk_job_verdict(const lk_job *job);
 

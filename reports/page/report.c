@@ -87,6 +87,7 @@ static lk_status make(lk_jobs *jobs, const char *const *paths, size_t count, con
         LK_TRY(lk_jobs_collect(jobs, paths[i], err));
     LK_TRY(lk_jobs_check_shards(jobs, err));
     LK_TRY(lk_jobs_check_commits(jobs, err));
+    lk_jobs_shorten_names(jobs);
     join(result, jobs);
     LK_TRY(lk_folder_create(out, err));
     LK_TRY(write_page(out, "report.html", lk_report_html, result, jobs, err));

@@ -267,6 +267,30 @@ static void damaged_exhibits_do_not_stop_the_report(void **state)
     find(&html, "</html>");
 }
 
+static void the_page_shows_what_matters_and_folds_the_rest(void **state)
+{
+    (void)state;
+    lk_result *run = lk_result_create("run");
+    lk_result_check(run, "health", LK_PASS, "fine");
+    double x[50], y[50];
+    lk_exhibit *table = lk_result_table(run, "Differences in u", "ULP apart|Values");
+    for (int i = 0; i < 50; i++) {
+        x[i] = i;
+        y[i] = i == 1 ? 900 : 3 + i % 2;
+        lk_result_metric(run, (char[]){'m', (char)('a' + i % 20), '\0'}, i);
+        lk_exhibit_row(table, "sf", "1", 1.0);
+    }
+    lk_exhibit_line(lk_result_series(run, "Forces", "time", x, 50, 1), "cd", y, 50, 1);
+    store("far/down/wake", run);
+    store("far/down/mock/1", job(LK_PASS, ""));
+    assert_int_equal(REPORT("far"), 0);
+    static const char *const parts[] = {"<h3>wake <small></small></h3><dl class=\"tiles\">",
+                                        "<b>mock/1</b>", "<summary>50 rows</summary>",
+                                        "off the scale: 3 to 900", ">3.6</text>"};
+    for (size_t i = 0; i < LK_COUNT(parts); i++)
+        assert_non_null(strstr(html.data, parts[i]));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_scratch, leave_scratch)
 
 int main(void)
@@ -278,6 +302,7 @@ int main(void)
         TEST(a_job_of_another_commit_is_not_a_pass),
         TEST(what_was_not_judged_is_not_a_pass),
         TEST(the_report_does_not_overwrite_a_job),
+        TEST(the_page_shows_what_matters_and_folds_the_rest),
         TEST(users_words_stay_text),
         TEST(damaged_exhibits_do_not_stop_the_report),
     };
