@@ -193,7 +193,7 @@ def write_columns(path: Path, mebibytes: int, noise: float, _packed: bool) -> No
         print(*"abcdefgh", sep=",", file=out)
         for block in field(mebibytes, noise):
             for row in struct.iter_unpack("8d", block):
-                print(*row, sep=",", file=out)
+                print(*(f"{value:.15e}" for value in row), sep=",", file=out)
 
 
 def race_formats(lockstep: Path, folder: Path, mebibytes: int) -> None:
@@ -215,6 +215,8 @@ def race_formats(lockstep: Path, folder: Path, mebibytes: int) -> None:
             write(first, size, noise, packed)
             ours: list[object] = [lockstep, "compare", first, second, "--rtol", 10 * noise]
             peer: list[object] = [tool, "file", first, second, "-rtol", 10 * noise]
+            if suffix == ".csv":
+                peer += ["--read-as", 'dsv{"delimiter":","}:*.csv']
             if tool == "h5diff":
                 peer = [tool, *(["-p", 10 * noise] if noise else []), first, second]
             kind = f"{'zlib ' if packed else ''}{suffix}, {'near' if noise else 'equal'}"

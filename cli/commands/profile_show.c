@@ -26,9 +26,10 @@ const lk_command lk_command_profile_show = {
     .least_operands = 1,
     .most_operands = 1,
     .summary = "List time and launches per kernel from a profile",
-    .details = "FILE is Kokkos kernel-timer output (text, JSON or .dat), the CSV of\n"
-               "nsys stats --report cuda_gpu_kern_sum, the CSV of ncu --csv, or a table from\n"
-               "lockstep bench --kernel-table. It may be gzipped, except for .dat.",
+    .details =
+        "FILE is Kokkos kernel-timer output (text, JSON or .dat), the CSV of\n"
+        "nsys stats --report cuda_gpu_kern_sum or cuda_gpu_trace, the CSV of ncu --csv, or a\n"
+        "table from lockstep bench --kernel-table. It may be gzipped, except for .dat.",
     .example = "lockstep profile show run_cuda_gpu_kern_sum.csv --top 10",
     .options = options,
     .run = run};

@@ -9,8 +9,8 @@ static lk_benchmark_choice choice;
 static const lk_option options[] = {
     {"--threshold", "PERCENT", OPTION_NUMBER, &threshold, "the slowdown that fails (5)", 0, 1e6},
     {"--metric", "NAME", OPTION_TEXT, &choice.metric, .help = "which time to compare"},
-    {"--group", "COLUMN", OPTION_TEXT, &choice.group,
-     .help = "the CSV column that names the benchmark (scenario)"},
+    {"--group", "COLUMN,...", OPTION_TEXT, &choice.group,
+     .help = "the CSV columns that name the benchmark"},
     {0}};
 
 static lk_status run(lk_invocation *call, lk_error *err)
@@ -35,6 +35,10 @@ const lk_command lk_command_timing_compare = {
                "  timing CSV                runtime_s, or any column of seconds\n"
                "  Google Benchmark JSON     real_time, cpu_time\n"
                "  NVBench JSON              gpu, cpu, batch\n"
+               "  pytest-benchmark JSON     mean, median, min\n"
+               "  hyperfine JSON            mean, median, min, user, system\n"
+               "  nsys cuda_gpu_trace CSV   the duration of each launch\n"
+               "  CelerisLab timing.json    seconds\n"
                "  timing.json, or a folder  wall_seconds, gpu_seconds\n"
                "  result.json               its timings, or one of its metrics",
     .example = "lockstep timing compare baseline/timing.json tonight/timing.json --threshold 3",

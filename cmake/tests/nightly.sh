@@ -33,7 +33,7 @@ mock 1: 0
 mock 2: 0
 gpu 1: 3
 gpu 2: 3
-timing: 2
+timing: 3
 report: 3
 END
 holds night/report/summary.md 'no GPU'
@@ -48,6 +48,7 @@ cp -r night/mock night/gpu
 exits 0 "$nightly/job.sh" report
 holds night/report/report.html 'Timings against the baseline'
 holds night/report/report.html 'class="spread"'
+holds night/report/report.html 'class="dots"'
 holds night/report/report.html '<figcaption>Kernels'
 exits 0 xmllint --noout night/report/junit.xml
 
@@ -58,14 +59,39 @@ said 'slower'
 
 # A project's own benchmark, in the place of Lockstep's.
 timings=$SOURCE/fixtures/benchmarks
-own() { env BASELINE="$timings/google.base.json" THRESHOLD=5 OWN_BENCH="$1" "$nightly/job.sh" "$2"; }
+own() {
+    env BASELINE="$timings/google.base.json" HISTORY=own THRESHOLD=5 OWN_BENCH="$1" "$nightly/job.sh" "$2"
+}
 cp "$timings"/google.{base,slower}.json .
+exits 3 own 'cat google.base.json' timing
+said 'add a night'
+exits 2 own 'echo crashed' timing
 exits 0 own 'cat google.base.json' timing
 exits 0 own 'cat google.base.json' report
 exits 1 own 'cat google.slower.json' timing
 exits 1 own 'cat google.base.json absent.json' timing
 exits 2 own cat report
 exits 0 own 'cat google.base.json' timing
+
+# Nights of +2% each pass a baseline that follows them, and fail the history until that is accepted.
+creep() {
+    awk -v night="$1" 'BEGIN { print "name,runtime_s\nsolve," 1.02 ^ night }' >creep.csv
+    env BASELINE=creep.csv HISTORY=creeping THRESHOLD=5 OWN_BENCH='cat creep.csv' RESULTS=creep \
+        LOCKSTEP_COMMIT="c0de$1" "$nightly/job.sh" timing
+}
+for night in 0 1 2 3 4; do creep "$night" &>/dev/null || true; done
+exits 1 creep 5
+said 'drift of .10.4%.*commit c0de5'
+echo '{"accepted": [{"benchmark": "solve", "commit": "c0de5"}]}' >baseline/accepted.json
+exits 0 creep 6
+
+# Of a node's GPUs, the benchmark gets one.
+mkdir spy
+# shellcheck disable=SC2016 # the stand-in expands it
+printf '#!/bin/sh\necho "sees $CUDA_VISIBLE_DEVICES."; exit 3\n' >spy/lockstep
+chmod +x spy/lockstep
+exits 3 env PATH="$scratch/spy:$PATH" CUDA_VISIBLE_DEVICES=2,3 RESULTS=spied "$nightly/job.sh" timing
+said 'sees 2\.'
 
 # A shard that cannot start is missing, whatever it gave before.
 exits 2 env GATES=--no-such-option "$nightly/job.sh" mock 2/2

@@ -19,7 +19,7 @@ defaults:
 jobs:
   # On the oldest system in use, since the tarball needs a C library at least as new.
   build:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - run: ./run package
@@ -37,8 +37,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { job: mock, shard: 1/2, runner: ubuntu-22.04 }
-          - { job: mock, shard: 2/2, runner: ubuntu-22.04 }
+          - { job: mock, shard: 1/2, runner: ubuntu-24.04 }
+          - { job: mock, shard: 2/2, runner: ubuntu-24.04 }
           - { job: gpu, shard: 1/1, runner: [self-hosted, gpu] }
           - { job: timing, shard: "", runner: [self-hosted, gpu] }
     steps:
@@ -50,7 +50,18 @@ jobs:
         run: |
           mkdir lockstep && tar -xzf lockstep-*.tar.gz --strip-components=1 -C lockstep
           echo "$PWD/lockstep/bin" >>"$GITHUB_PATH"
+      - uses: actions/cache/restore@v4
+        if: matrix.job == 'timing'
+        with:
+          path: history
+          key: timing-history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: timing-history-
       - run: lockstep/share/lockstep/examples/nightly/job.sh ${{ matrix.job }} ${{ matrix.shard }}
+      - uses: actions/cache/save@v4 # a night that fails belongs to the history too
+        if: ${{ !cancelled() && matrix.job == 'timing' }}
+        with:
+          path: history
+          key: timing-history-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -60,7 +71,7 @@ jobs:
   report:
     needs: check
     if: ${{ !cancelled() }}
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/download-artifact@v4
         with:

@@ -3,13 +3,15 @@
 #
 #   job.sh mock [I/N]   every gate on the mock driver; needs no GPU
 #   job.sh gpu [I/N]    every gate on a GPU
-#   job.sh timing       a benchmark on a GPU, validated and compared with the baseline
+#   job.sh timing       a benchmark on a GPU, validated, and held to the baseline and the history
 #   job.sh report       one verdict, report.html and summary.md from all three
 #   job.sh baseline     makes the timings just measured the baseline
 set -euo pipefail
 
 results=${RESULTS:-results}
 baseline=${BASELINE:-baseline/timing.json}
+history=${HISTORY:-history}
+accepted=${ACCEPTED:-baseline/accepted.json}
 threshold=${THRESHOLD:-5}
 read -ra gates <<<"${GATES:-}" # options of `lockstep gates`, such as --from build/my_gates
 read -ra bench <<<"${BENCH:-lbm --device gpu --repeats 7}"
@@ -22,15 +24,25 @@ run_gates() {
     lockstep gates "${gates[@]}" --device "$1" --shard "$shard" --out "$out"
 }
 
+# Timings that can be read join the history, under their date and commit.
 compare_timings() {
-    lockstep timing compare "$baseline" "$1/bench/timing.json" --threshold "$threshold" \
-        --out "$1/compare"
+    local tonight=$1/bench/timing.json options=(--threshold "$threshold") status=0 trend=0
+    lockstep timing compare "$baseline" "$tonight" "${options[@]}" --out "$1/compare" || status=$?
+    lockstep timing compare "$tonight" "$tonight" &>/dev/null || (($? == 3)) || return 2
+    local commit=${LOCKSTEP_COMMIT:-$(git rev-parse HEAD 2>/dev/null || echo unknown)}
+    install -Dm 644 "$tonight" "$history/$(date -u +%FT%H%M%S.%N)@${commit//\//-}.json"
+    [[ ! -e $accepted ]] || options+=(--accepted "$accepted")
+    lockstep timing trend "$history" "${options[@]}" --out "$1/trend" || trend=$?
+    return $((status == 1 || trend == 0 ? status : trend))
 }
 
 # Every step runs whatever the others gave, so that the report has all that could be learnt.
 run_timing() {
     local out=$results/timing events worst=0
     rm -rf "$out"
+    # A scheduler may grant every GPU of the node, and a benchmark takes exactly one.
+    local gpus=${CUDA_VISIBLE_DEVICES-0}
+    ((${#own_bench[@]})) || export CUDA_VISIBLE_DEVICES=${gpus%%,*}
     if ((${#own_bench[@]})); then
         mkdir -p "$out/bench"
         "${own_bench[@]}" >"$out/bench/timing.json" && compare_timings "$out"
@@ -48,7 +60,7 @@ run_timing() {
 
 # Each part is named, so that one that never ran is noticed.
 run_report() {
-    local parts=("$results"/{mock,gpu,timing/compare})
+    local parts=("$results"/{mock,gpu,timing/{compare,trend}})
     ((${#own_bench[@]})) || parts+=("$results"/timing/{bench,check,kernels})
     lockstep report "${parts[@]}" --out "$results/report"
 }

@@ -13,6 +13,7 @@ fi
 
 # A folder for each run, so that an older result cannot stand in for one that is missing.
 export RESULTS=${RESULTS:-$PWD/nightly-$(date +%Y%m%d-%H%M%S)}
+export HISTORY=${HISTORY:-$PWD/history} # lasts from night to night
 mkdir "$RESULTS"
 script=$(readlink -f "$0")
 read -ra on_gpu <<<"${GPU_OPTIONS:---gpus=1}"

@@ -75,8 +75,8 @@ static void report_texts(lk_file_comparison *c, const char *name, const lk_diffe
                      found->mismatches, found->compared, place,
                      lk_array_file_text(got, first->got[0]) ?: "...",
                      lk_array_file_text(want, first->want[0]) ?: "...");
-    (void)lk_report_array(name, found->mismatches ? LK_FAIL : LK_PASS, words.message, c->listing,
-                          c->result);
+    lk_report_array(name, found->mismatches ? LK_FAIL : LK_PASS, words.message, c->listing,
+                    c->result);
 }
 
 static lk_status begin(lk_comparison *comparison, const lk_stored_array *got,
@@ -118,7 +118,7 @@ lk_status lk_compare_array_pair(lk_file_comparison *c, lk_array_in_file got, lk_
     lk_error cause;
     if (begin(&comparison, &a.stored, &b.stored, tolerance_for(c, name, &b.stored), &cause) !=
         LK_OK) {
-        (void)lk_report_array(name, LK_FAIL, cause.message, c->listing, c->result);
+        lk_report_array(name, LK_FAIL, cause.message, c->listing, c->result);
         return LK_OK;
     }
     lk_map map = {0};

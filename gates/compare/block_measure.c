@@ -45,39 +45,80 @@ INLINE double load(const char *values, size_t i, bool single, int64_t *size)
     return (double)value;
 }
 
-/* Truth is -1 here, so that it can mask. */
+typedef struct {
+    int64_t ulp, both_nan, unusual, fails, bounded; /* truth is -1, so that it can mask */
+    double gap, size, bound;
+} pair;
+
+INLINE pair pair_at(const char *got, const char *want, size_t i, bool single,
+                    lk_tolerance tolerance)
+{
+    const int64_t infinity = single ? 0x7F800000 : bits_of(INFINITY);
+    const int64_t allowed = tolerance.ulp < INT64_MAX ? (int64_t)tolerance.ulp : INT64_MAX;
+    int64_t a_size, b_size;
+    const double a = load(got, i, single, &a_size), b = load(want, i, single, &b_size);
+    const int64_t opposite = -((bits_of(a) ^ bits_of(b)) < 0);
+    const int64_t through_zero = (int64_t)((uint64_t)a_size + (uint64_t)b_size);
+    const int64_t apart = larger(a_size - b_size, b_size - a_size);
+    pair p = {.both_nan = -((a_size > infinity) & (b_size > infinity)),
+              .bounded = -((tolerance.rtol > 0) | (tolerance.atol > 0)),
+              .size = fabs(b),
+              .bound = tolerance.atol + tolerance.rtol * fabs(b)};
+    p.ulp = ((opposite & (through_zero | (through_zero == 0))) | (~opposite & apart)) & ~p.both_nan;
+    /* A distance past 2^63 shows as negative, and is left to the general rule as well. */
+    p.unusual = (-((a_size >= infinity) | (b_size >= infinity)) & ~p.both_nan) | -(p.ulp < 0);
+    p.gap = value_of(bits_of(fabs(a - b)) & ~p.both_nan);
+    p.fails = -(p.ulp > allowed) & ~(p.bounded & -((p.gap <= p.bound) & (p.bound < INFINITY)));
+    return p;
+}
+
+/* Most blocks that differ are within the tolerance and break no record, which can be seen with no
+ * division and no maximum. False for any other, and for anything but finite values of one sign. */
+INLINE bool skim_pairs(const char *restrict got, const char *restrict want, bool single,
+                       lk_tolerance tolerance, lk_records records, lk_block_measure *restrict m)
+{
+    const size_t count = LK_BLOCK_BYTES / (single ? sizeof(float) : sizeof(double));
+    const bool bounded = tolerance.rtol > 0 || tolerance.atol > 0;
+    const double margin = 1 - 0x1p-40, relative = records.relative * margin;
+    const double share = bounded ? (records.score < 1 ? records.score : 1) * margin : 0;
+    const double least_bound = bounded ? share * tolerance.atol : INFINITY,
+                 slope = share * tolerance.rtol;
+    const int64_t most_ulp =
+        (int64_t)fmin(fmin((double)records.ulp, 0x1p52),
+                      bounded ? INFINITY : fmin((double)tolerance.ulp, records.score));
+    int64_t remarkable = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t a_size, b_size;
+        const double a = load(got, i, single, &a_size), b = load(want, i, single, &b_size);
+        const int64_t ulp = larger(a_size - b_size, b_size - a_size);
+        const double gap = fabs(a - b), size = fabs(b);
+        const int64_t ordinary = -((gap <= records.absolute) & (gap <= relative * size) &
+                                   (gap <= least_bound + slope * size));
+        remarkable |= ~ordinary | (bits_of(a) ^ bits_of(b)) | (most_ulp - ulp);
+        m->ulp[i] = (uint64_t)ulp;
+        m->gap[i] = gap;
+    }
+    return remarkable >= 0;
+}
+
 INLINE bool measure_pairs(const char *restrict got, const char *restrict want, bool single,
                           lk_tolerance tolerance, lk_block_measure *restrict m)
 {
     const size_t count = LK_BLOCK_BYTES / (single ? sizeof(float) : sizeof(double));
-    const int64_t infinity = single ? 0x7F800000 : bits_of(INFINITY);
-    const int64_t bounded = -(tolerance.rtol > 0 || tolerance.atol > 0);
-    const int64_t allowed = tolerance.ulp < INT64_MAX ? (int64_t)tolerance.ulp : INT64_MAX;
     int64_t unusual = 0, masked = 0, failures = 0, max_ulp = 0, max_gap = 0, max_relative = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t a_size, b_size;
-        const double a = load(got, i, single, &a_size), b = load(want, i, single, &b_size);
-        const int64_t both_nan = -((a_size > infinity) & (b_size > infinity));
-        const int64_t opposite = -((bits_of(a) ^ bits_of(b)) < 0);
-        const int64_t through_zero = (int64_t)((uint64_t)a_size + (uint64_t)b_size);
-        const int64_t apart = larger(a_size - b_size, b_size - a_size);
-        const int64_t ulp =
-            ((opposite & (through_zero | (through_zero == 0))) | (~opposite & apart)) & ~both_nan;
-        /* A distance past 2^63 shows as negative, and is left to the general rule as well. */
-        unusual |= (-((a_size >= infinity) | (b_size >= infinity)) & ~both_nan) | -(ulp < 0);
-        const double gap = value_of(bits_of(fabs(a - b)) & ~both_nan);
-        const double bound = tolerance.atol + tolerance.rtol * fabs(b);
-        const int64_t within = bounded & -((gap <= bound) & (bound < INFINITY));
-        const int64_t positive = -(bits_of(gap) > 0);
-        m->ulp[i] = (uint64_t)ulp;
-        m->gap[i] = gap;
-        m->fails[i] = -(ulp > allowed) & ~within;
-        m->rank[i] = (bounded & positive & bits_of(gap / bound)) | (~bounded & ulp);
-        masked -= both_nan;
-        failures -= m->fails[i];
-        max_ulp = larger(max_ulp, ulp);
-        max_gap = larger(max_gap, bits_of(gap));
-        max_relative = larger(max_relative, positive & bits_of(gap / fabs(b)));
+        const pair p = pair_at(got, want, i, single, tolerance);
+        const int64_t positive = -(bits_of(p.gap) > 0);
+        m->ulp[i] = (uint64_t)p.ulp;
+        m->gap[i] = p.gap;
+        m->fails[i] = p.fails;
+        m->rank[i] = (p.bounded & positive & bits_of(p.gap / p.bound)) | (~p.bounded & p.ulp);
+        unusual |= p.unusual;
+        masked -= p.both_nan;
+        failures -= p.fails;
+        max_ulp = larger(max_ulp, p.ulp);
+        max_gap = larger(max_gap, bits_of(p.gap));
+        max_relative = larger(max_relative, positive & bits_of(p.gap / p.size));
     }
     m->masked = (uint64_t)masked;
     m->failures = (uint64_t)failures;
@@ -101,14 +142,33 @@ INLINE bool measure_pairs(const char *restrict got, const char *restrict want, b
 }
 
 LK_CPU_CLONES static bool measure_block(const void *got, const void *want, bool single,
-                                        const lk_tolerance *tolerance, lk_block_measure *measure)
+                                        const lk_tolerance *tolerance, const lk_records *records,
+                                        lk_block_measure *m)
 {
-    return single ? measure_pairs(got, want, true, *tolerance, measure)
-                  : measure_pairs(got, want, false, *tolerance, measure);
+    /* Records of an ordinary size keep the products of skim_pairs from overflow. */
+    const bool may_skim = records->ulp > 0 && records->relative < 1 && records->absolute < 1e150 &&
+                          tolerance->rtol < 1 && tolerance->atol < 1e150;
+    if (may_skim && (single ? skim_pairs(got, want, true, *tolerance, *records, m)
+                            : skim_pairs(got, want, false, *tolerance, *records, m))) {
+        m->masked = m->failures = m->max_ulp = 0;
+        m->max_absolute = m->max_relative = 0;
+        m->worst = LK_BLOCK_VALUES;
+    } else if (!(single ? measure_pairs(got, want, true, *tolerance, m)
+                        : measure_pairs(got, want, false, *tolerance, m))) {
+        return false;
+    }
+    /* Neighbours tend to share a bin, and would each wait for the one before. */
+    uint16_t bins[4][LK_ULP_BINS] = {0};
+    for (size_t i = 0; i < LK_BLOCK_BYTES / (single ? sizeof(float) : sizeof(double)); i += 4)
+        for (size_t k = 0; k < 4; k++)
+            bins[k][63 - __builtin_clzll(2 * m->ulp[i + k] + 1)]++;
+    for (size_t bin = 0; bin < LK_ULP_BINS; bin++)
+        m->bins[bin] = (uint16_t)(bins[0][bin] + bins[1][bin] + bins[2][bin] + bins[3][bin]);
+    return true;
 }
 
 bool lk_measure_block(const void *got, const void *want, bool single, const lk_tolerance *tolerance,
-                      lk_block_measure *measure)
+                      const lk_records *records, lk_block_measure *measure)
 {
-    return measure_block(got, want, single, tolerance, measure);
+    return measure_block(got, want, single, tolerance, records, measure);
 }

@@ -13,7 +13,7 @@ static void conclude(const lk_file_comparison *s, size_t failures_before)
     lk_error cause;
     if (lk_result_count(s->result, LK_FAIL) == failures_before &&
         lk_require_values(total->compared, total->masked, &cause) != LK_OK)
-        (void)lk_report_array("all arrays", LK_FAIL, cause.message, s->listing, s->result);
+        lk_report_array("all arrays", LK_FAIL, cause.message, s->listing, s->result);
     if (s->options->png && !s->png_drawn)
         lk_result_finding(s->result, LK_WARNING,
                           "%s was not drawn: no two arrays have the same type and shape",

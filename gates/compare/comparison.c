@@ -179,7 +179,8 @@ static void observe_block(const lk_comparison *c, const lk_block_measure *m, siz
         const size_t end = left < count - i ? i + left : count;
         for (size_t index = index_of(c, position); i < end; i++, index++)
             if (m->ulp[i])
-                c->observe(c->context, index, m->fails[i] ? LK_VALUE_DIFFERS : LK_VALUE_TOLERATED,
+                c->observe(c->context, index,
+                           m->failures && m->fails[i] ? LK_VALUE_DIFFERS : LK_VALUE_TOLERATED,
                            m->gap[i]);
     }
 }
@@ -190,30 +191,31 @@ static bool compare_block(lk_comparison *c, const char *got, const char *want, s
 {
     const lk_dtype dtype = c->found.layout.dtype;
     const size_t bytes = c->type.part_bytes, count = LK_BLOCK_BYTES / bytes;
+    lk_difference *found = &c->found;
+    /* Pieces that come out of order may tie with the worst pair, and lie before it. */
+    const lk_records records = {
+        found->max_ulp -
+            (c->box && found->max_ulp && !(c->tolerance.rtol > 0 || c->tolerance.atol > 0)),
+        found->max_absolute, found->max_relative, c->worst_score};
     lk_block_measure m;
     if ((dtype != LK_FLOAT32 && dtype != LK_FLOAT64) || c->fortran_order ||
         !lk_measure_block(got + start * bytes, want + start * bytes, dtype == LK_FLOAT32,
-                          &c->tolerance, &m))
+                          &c->tolerance, &records, &m))
         return false;
-    lk_difference *found = &c->found;
-    const uint64_t equal_before = found->ulp_histogram[0];
     size_t singled_out = 0;
     const size_t places[] = {m.worst, m.failures ? m.first_failure : m.worst};
-    for (size_t i = 0; i < LK_COUNT(places); i++)
+    for (size_t i = 0; i < LK_COUNT(places) && m.worst < count; i++)
         if (m.ulp[places[i]]) {
             compare_value(c, got, want, start + places[i]);
             m.failures -= m.fails[places[i]] != 0;
+            m.bins[64 - __builtin_clzll(m.ulp[places[i]])]--;
             m.ulp[places[i]] = 0;
             singled_out++;
         }
-    /* Neighbours tend to share a bin, and would each wait for the one before. */
-    uint32_t bins[4][LK_ULP_BINS] = {0};
-    for (size_t i = 0; i < count; i++)
-        bins[i % 4][63 - __builtin_clzll(2 * m.ulp[i] + 1)]++;
     for (size_t bin = 0; bin < LK_ULP_BINS; bin++)
-        found->ulp_histogram[bin] += bins[0][bin] + bins[1][bin] + bins[2][bin] + bins[3][bin];
-    found->tolerated += count - (found->ulp_histogram[0] - equal_before) - m.failures;
-    found->ulp_histogram[0] -= m.masked + singled_out;
+        found->ulp_histogram[bin] += m.bins[bin];
+    found->tolerated += count - m.bins[0] - singled_out - m.failures;
+    found->ulp_histogram[0] -= m.masked;
     found->masked += m.masked;
     found->compared += count - m.masked - singled_out;
     found->values.count += m.failures;

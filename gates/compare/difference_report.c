@@ -2,29 +2,27 @@
 #include "difference_report.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 
 enum { BAR_WIDTH = 30 };
 
-static json_t *index_json(const lk_array *layout, size_t index)
+static void add_place(lk_details *details, const char *key, const lk_array *layout, size_t index)
 {
-    json_t *place = json_array();
+    uint64_t place[LK_MAX_RANK];
     for (int axis = layout->rank - 1; axis >= 0; axis--) {
-        (void)json_array_insert_new(place, 0,
-                                    json_integer((json_int_t)(index % layout->shape[axis])));
+        place[axis] = index % layout->shape[axis];
         index /= layout->shape[axis];
     }
-    return place;
+    lk_details_integers(details, key, place, (size_t)layout->rank);
 }
 
-static void add_mismatches(json_t *check, const char *key, const lk_difference *found,
+static void add_mismatches(lk_details *check, const char *key, const lk_difference *found,
                            const lk_mismatches *kind)
 {
-    json_t *entry = json_pack("{sI}", "count", (json_int_t)kind->count);
+    lk_details *entry = lk_details_group(check, key);
+    lk_details_number(entry, "count", (double)kind->count);
     if (kind->count > 0)
-        (void)json_object_set_new(entry, "first", index_json(&found->layout, kind->first.index));
-    (void)json_object_set_new(check, key, entry);
+        add_place(entry, "first", &found->layout, kind->first.index);
 }
 
 static void bin_label(size_t bin, char label[48])
@@ -38,7 +36,7 @@ static void bin_label(size_t bin, char label[48])
         (void)snprintf(label, 48, "2^%zu to 2^%zu - 1", bin - 1, bin);
 }
 
-static void report_histogram(const char *name, const lk_difference *found, json_t *check,
+static void report_histogram(const char *name, const lk_difference *found, lk_details *check,
                              lk_text *listing, lk_result *result)
 {
     const char *unit = lk_value_bits_of(found->layout.dtype).infinity ? "ULP apart" : "Apart by";
@@ -49,13 +47,11 @@ static void report_histogram(const char *name, const lk_difference *found, json_
     lk_text_printf(&title, "Differences in %s", name);
     (void)snprintf(columns, sizeof columns, "%s|Values|Share (%%)", unit);
     lk_exhibit *table = lk_result_table(result, lk_text_string(&title), columns);
-    json_t *counts = json_array();
     for (size_t bin = 0; bin < LK_ULP_BINS; bin++) {
         const uint64_t count = found->ulp_histogram[bin];
-        if (bin == 0 || found->max_ulp >> (bin - 1))
-            (void)json_array_append_new(counts, json_integer((json_int_t)count));
         if (count == 0)
             continue;
+
         char label[48];
         bin_label(bin, label);
         const double share = (double)count / (double)found->compared;
@@ -65,8 +61,9 @@ static void report_histogram(const char *name, const lk_difference *found, json_
         lk_text_append(listing, "\n", 1);
         lk_exhibit_row(table, "suf", label, count, 100 * share);
     }
-    (void)json_object_set_new(check, "worst", index_json(&found->layout, found->worst.index));
-    (void)json_object_set_new(check, "ulp_histogram", counts);
+    add_place(check, "worst", &found->layout, found->worst.index);
+    lk_details_integers(check, "ulp_histogram", found->ulp_histogram,
+                        (size_t)(LK_ULP_BINS - __builtin_clzll(found->max_ulp | 1)));
     lk_text_free(&title);
 }
 
@@ -91,12 +88,11 @@ static lk_check_status judge(const lk_difference *found, lk_text *message)
     return LK_PASS;
 }
 
-json_t *lk_report_array(const char *name, lk_check_status status, const char *message,
-                        lk_text *listing, lk_result *result)
+void lk_report_array(const char *name, lk_check_status status, const char *message,
+                     lk_text *listing, lk_result *result)
 {
-    json_t *check = lk_result_check(result, name, status, "%s", message);
+    lk_result_check(result, name, status, "%s", message);
     lk_text_printf(listing, "%s  %s: %s\n", lk_check_status_name(status), name, message);
-    return check;
 }
 
 void lk_report_difference(const char *name, const lk_difference *found, lk_text *listing,
@@ -104,7 +100,8 @@ void lk_report_difference(const char *name, const lk_difference *found, lk_text 
 {
     lk_text message = {0};
     const lk_check_status status = judge(found, &message);
-    json_t *check = lk_report_array(name, status, lk_text_string(&message), listing, result);
+    lk_report_array(name, status, lk_text_string(&message), listing, result);
+    lk_details *check = lk_result_details(result);
     lk_text_free(&message);
     add_mismatches(check, "values", found, &found->values);
     add_mismatches(check, "nan_mask", found, &found->nan_mask);

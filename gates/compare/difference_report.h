@@ -5,9 +5,9 @@
 
 #include <lockstep/result.h>
 
-/* A check and its line. Returns the check's JSON object. */
-struct json_t *lk_report_array(const char *name, lk_check_status status, const char *message,
-                               lk_text *listing, lk_result *result);
+/* A check and its line. */
+void lk_report_array(const char *name, lk_check_status status, const char *message,
+                     lk_text *listing, lk_result *result);
 
 /* The same for a finished comparison, with counts, places and a histogram. A pair with no value to
  * compare is a skip. */

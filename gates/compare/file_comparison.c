@@ -61,5 +61,5 @@ void lk_report_missing(lk_file_comparison *c, const char *name, const char *has,
     lk_error cause;
     (void)lk_tolerance_of(c, name);
     lk_error_set(&cause, LK_ERR_CHECK, "it is in %s, but missing from %s", has, lacks);
-    (void)lk_report_array(name, LK_FAIL, cause.message, c->listing, c->result);
+    lk_report_array(name, LK_FAIL, cause.message, c->listing, c->result);
 }

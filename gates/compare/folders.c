@@ -121,14 +121,13 @@ static lk_status compare_file(lk_file_comparison *c, const folder *got, const fo
     }
     uint64_t bytes = 0;
     if (for_people) {
-        (void)lk_report_array(name, LK_SKIP, "logs and pictures are not compared", c->listing,
-                              c->result);
+        lk_report_array(name, LK_SKIP, "logs and pictures are not compared", c->listing, c->result);
     } else if (have_the_same_bytes(a.text, b.text, &bytes)) {
-        (void)lk_report_array(name, LK_PASS, "the same bytes", c->listing, c->result);
+        lk_report_array(name, LK_PASS, "the same bytes", c->listing, c->result);
         c->total.compared += bytes > 0;
     } else {
         lk_error_prefix(&why, "the bytes differ (--ignore leaves a file out)");
-        (void)lk_report_array(name, LK_FAIL, why.message, c->listing, c->result);
+        lk_report_array(name, LK_FAIL, why.message, c->listing, c->result);
     }
     return LK_OK;
 }

@@ -1,8 +1,9 @@
 /* Pairs the benchmarks of two files, and reports the verdicts. */
 #include <lockstep/timing_compare.h>
 
+#include "timing_words.h"
+
 #include <internal/warning.h>
-#include <jansson.h>
 
 #include <lockstep/text.h>
 
@@ -26,15 +27,6 @@ static const char *const verdict_names[] = {[LK_TIMING_SAME] = "same",
                                             [LK_TIMING_SLOWER] = "slower",
                                             [LK_TIMING_TOO_NOISY] = "too noisy"};
 
-static void append_time(lk_text *text, double seconds)
-{
-    static const char *const units[] = {"s", "ms", "us", "ns"};
-    size_t unit = 0;
-    for (; unit + 1 < LK_COUNT(units) && seconds < 0.99995; unit++)
-        seconds *= 1e3;
-    lk_text_printf(text, "%.4g %s", seconds, units[unit]);
-}
-
 static void describe_pair(lk_text *text, const lk_timing_pair *pair)
 {
     lk_text_printf(text, pair->ratio < 0.01 ? "%s: ratio %.2g" : "%s: ratio %.3f",
@@ -42,9 +34,9 @@ static void describe_pair(lk_text *text, const lk_timing_pair *pair)
     if (!pair->threshold_only)
         lk_text_printf(text, ", 95%% interval %.3f to %.3f", pair->low, pair->high);
     lk_text_printf(text, " (");
-    append_time(text, pair->base.mean);
+    lk_append_time(text, pair->base.mean);
     lk_text_printf(text, " to ");
-    append_time(text, pair->next.mean);
+    lk_append_time(text, pair->next.mean);
     if (pair->threshold_only)
         lk_text_printf(text, "; one sample a side, so only the threshold was applied)");
     else
@@ -60,16 +52,16 @@ static void report_pair(comparison *c, const char *name, const lk_timing_pair *p
         status = LK_SKIP;
     lk_text text = {0};
     describe_pair(&text, pair);
-    json_t *check = lk_result_check(c->result, name, status, "%s", lk_text_string(&text));
+    lk_result_check(c->result, name, status, "%s", lk_text_string(&text));
     lk_text_free(&text);
 
     const double low = pair->threshold_only ? (double)NAN : pair->low;
     const double high = pair->threshold_only ? (double)NAN : pair->high;
-    /* json_real leaves out what is not finite. */
-    (void)json_object_set_new(check, "verdict", json_string(verdict));
-    (void)json_object_set_new(check, "ratio", json_real(pair->ratio));
-    (void)json_object_set_new(check, "low", json_real(low));
-    (void)json_object_set_new(check, "high", json_real(high));
+    lk_details *check = lk_result_details(c->result);
+    lk_details_text(check, "verdict", verdict);
+    lk_details_number(check, "ratio", pair->ratio);
+    lk_details_number(check, "low", low);
+    lk_details_number(check, "high", high);
     const uint64_t repeats =
         pair->base.count < pair->next.count ? pair->base.count : pair->next.count;
     lk_exhibit_row(c->rows, "sfffffus", name, pair->base.mean, pair->next.mean, pair->ratio, low,
@@ -92,9 +84,9 @@ static bool is_pair(const lk_benchmark *base, const lk_benchmark *next)
 
 static void report_vanished(comparison *c, const lk_benchmark *base, const lk_benchmark *next)
 {
-    json_t *check = lk_result_check(c->result, base->name, LK_FAIL, "vanished from %s%s%s",
-                                    c->new_path, next ? ": " : "", next ? why_untimed(next) : "");
-    (void)json_object_set_new(check, "verdict", json_string("vanished"));
+    lk_result_check(c->result, base->name, LK_FAIL, "vanished from %s%s%s", c->new_path,
+                    next ? ": " : "", next ? why_untimed(next) : "");
+    lk_details_text(lk_result_details(c->result), "verdict", "vanished");
     lk_exhibit_row(c->rows, "sfssssss", base->name, base->samples.mean, "", "", "", "", "",
                    "vanished");
 }
@@ -168,6 +160,15 @@ static void warn_if_unlike(const comparison *c, const char *what, const char *ba
                           base, c->new_path, next);
 }
 
+/* The host's name is left out: in CI it changes with every run. */
+static void describe_machine(const lk_benchmark_file *file, lk_path *words)
+{
+    if (file->megahertz > 0)
+        (void)lk_path_format(words, NULL, "%s, %.0f MHz", file->hardware, file->megahertz);
+    else
+        (void)lk_path_format(words, NULL, "%s", file->hardware);
+}
+
 static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *err)
 {
     LK_TRY(lk_benchmark_file_read(c->base_path, choice, &c->base, err));
@@ -188,7 +189,11 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     }
     LK_TRY(lk_timing_judge(c->pairs, c->pair_count, c->threshold, err));
 
-    warn_if_unlike(c, "the hardware differs", c->base.hardware, c->next.hardware);
+    lk_path machines[2];
+    describe_machine(&c->base, &machines[0]);
+    describe_machine(&c->next, &machines[1]);
+    warn_if_unlike(c, "the hardware differs", machines[0].text, machines[1].text);
+    lk_warn_of_shared_name(c->result, c->new_path, c->next.shared_name ?: c->base.shared_name);
     warn_if_unlike(c, "the settings differ", c->base.settings, c->next.settings);
     lk_measured_on(c->result, c->next.hardware);
     c->rows = lk_result_table(c->result, "Timings against the baseline",

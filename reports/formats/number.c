@@ -1,5 +1,6 @@
 #include <lockstep/number.h>
 
+#include <float.h>
 #include <internal/convert.h>
 #include <math.h>
 #include <stdio.h>
@@ -115,6 +116,21 @@ static double magnitude(decimal *number)
         const double mantissa = (double)number->mantissa;
         return number->exponent < 0 ? mantissa / powers[-number->exponent]
                                     : mantissa * powers[number->exponent];
+    }
+    /* With 64 bits, both are exact up to 19 digits and 10^27. Rounding twice then does harm only if
+     * the first rounding lands halfway between two doubles. */
+    int zeros = 0;
+    while (zeros < number->count && number->digits[zeros] == '0')
+        zeros++;
+    if (LDBL_MANT_DIG == 64 && number->count - zeros <= 19 && abs(number->exponent) <= 27) {
+        const int half = abs(number->exponent) / 2;
+        const long double power = (long double)powers[half] * powers[abs(number->exponent) - half];
+        const long double wide =
+            number->exponent < 0 ? number->mantissa / power : number->mantissa * power;
+        uint64_t bits;
+        memcpy(&bits, &wide, sizeof bits);
+        if ((bits & 0x7FF) != 0x400)
+            return (double)wide;
     }
     (void)snprintf(number->digits + number->count, 16, "e%d", number->exponent);
     return lk_strtod(number->digits, NULL);

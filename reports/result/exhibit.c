@@ -75,7 +75,7 @@ static json_t *points(const double *values, size_t count, size_t stride)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count * stride; i += stride)
-        json_array_append_new(list, isfinite(values[i]) ? json_real(values[i]) : json_null());
+        json_array_append_new(list, lk_result_number(values[i]) ?: json_null());
     return list;
 }
 
@@ -91,6 +91,23 @@ void lk_exhibit_line(lk_exhibit *series, const char *name, const double *y, size
                      size_t stride)
 {
     json_object_set_new(json_object_get((json_t *)series, "lines"), name, points(y, count, stride));
+}
+
+void lk_exhibit_fit(lk_exhibit *series, const double *y, size_t count)
+{
+    json_object_set_new((json_t *)series, "fit", points(y, count, 1));
+}
+
+void lk_exhibit_mark(lk_exhibit *series, double x, const char *label)
+{
+    lk_details *mark = lk_details_append((lk_details *)series, "marks");
+    lk_details_number(mark, "x", x);
+    lk_details_text(mark, "label", label);
+}
+
+void lk_exhibit_source(lk_exhibit *exhibit, const char *check)
+{
+    lk_details_text((lk_details *)exhibit, "source", check);
 }
 
 void lk_exhibit_caption(lk_exhibit *exhibit, const char *caption)

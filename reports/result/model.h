@@ -10,3 +10,6 @@ struct lk_result {
     size_t counts[3];
     lk_status error;
 };
+
+/* An integer if the value is whole; NULL if it is not finite. */
+json_t *lk_result_number(double value);

@@ -39,6 +39,12 @@ json_t *lk_result_string(const char *text)
     return string;
 }
 
+json_t *lk_result_number(double value)
+{
+    const bool whole = value == floor(value) && fabs(value) <= 0x1p53;
+    return whole ? json_integer((json_int_t)value) : json_real(value);
+}
+
 const char *lk_json_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
@@ -206,11 +212,10 @@ void lk_result_metric(lk_result *result, const char *name, double value)
 {
     if (!isfinite(value))
         return;
-    const bool whole = value == floor(value) && fabs(value) <= 0x1p53;
     lk_text key = {0};
     lk_text_utf8(&key, name);
     set(result, json_object_get(result->root, "metrics"), lk_text_string(&key),
-        whole ? json_integer((json_int_t)value) : json_real(value));
+        lk_result_number(value));
     lk_text_free(&key);
 }
 

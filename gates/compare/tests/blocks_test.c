@@ -45,6 +45,10 @@ static void blocks_find_what_single_values_do(void **state)
         for (size_t i = 0; i < COUNT; i++) {
             double pair[2];
             draw_pair(&random, seed % 5 ? 500 : 100000, pair);
+            if (seed % 7 < 3) { /* close and finite, as most blocks are */
+                pair[1] = lk_random_uniform(&random, -2, 2);
+                pair[0] = pair[1] * (1 + lk_random_uniform(&random, 0, seed % 2 ? 1e-6 : 1e-13));
+            }
             for (int side = 0; side < 2; side++)
                 narrow[side][i] = (float)(wide[side][i] = pair[side]);
         }

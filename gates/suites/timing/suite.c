@@ -13,6 +13,7 @@ static const lk_gate gates[] = {
     LK_GATE(slowdowns_fail_and_noise_does_not_pass, LK_ON_HOST),
     LK_GATE(nvbench_layouts_compare, LK_ON_HOST),
     LK_GATE(regression_gate_keeps_its_error_rates, LK_ON_HOST),
+    LK_GATE(trend_gate_keeps_its_error_rates, LK_ON_HOST),
     LK_GATE(array_files_obey_the_parity_rule, LK_ON_HOST),
 };
 

@@ -33,4 +33,5 @@ gate_body timing_csv_passes_as_written_and_as_a_spreadsheet_saves_it,
     damaged_timing_files_fail, every_profile_format_gives_the_same_table,
     profile_difference_is_per_advance, damaged_profiles_are_errors,
     slowdowns_fail_and_noise_does_not_pass, nvbench_layouts_compare,
-    regression_gate_keeps_its_error_rates, array_files_obey_the_parity_rule;
+    regression_gate_keeps_its_error_rates, trend_gate_keeps_its_error_rates,
+    array_files_obey_the_parity_rule;

@@ -1,6 +1,7 @@
 /* The set of named samples that every reader fills. */
 #include "readers.h"
 
+#include "json_scan.h"
 #include "name_index.h"
 
 #include <float.h>
@@ -99,6 +100,69 @@ void lk_benchmark_hardware(lk_benchmark_file *file, const char *format, ...)
     if (*part)
         (void)snprintf(file->hardware + used, sizeof file->hardware - used, "%s%.200s",
                        used ? ", " : "", part);
+}
+
+void lk_benchmark_facts(const char *object, lk_benchmark_file *file)
+{
+    static const char *const keys[] = {
+        "date",     "datetime",  "created_utc", "timestamp", "commit",   "git_commit", "git_sha",
+        "revision", "host_name", "hostname",    "gpu",       "gpu_name", "device"};
+    enum { FIRST_COMMIT = 4, FIRST_HOST = 8, FIRST_GPU = 10 };
+    const char *values[LK_COUNT(keys)];
+    (void)lk_scan_members(object, keys, LK_COUNT(keys), values);
+    lk_text word = {0};
+    for (size_t i = 0; i < LK_COUNT(keys); i++) {
+        const char *text = lk_scan_string(lk_scan_member(values[i], "name") ?: values[i], &word);
+        if (i < FIRST_COMMIT)
+            LK_BENCHMARK_FACT(file->date, text);
+        else if (i < FIRST_HOST)
+            LK_BENCHMARK_FACT(file->commit, text);
+        else if (i < FIRST_GPU)
+            LK_BENCHMARK_FACT(file->host, text);
+        else
+            lk_benchmark_hardware(file, "%s", text);
+    }
+    lk_text_free(&word);
+}
+
+const char *lk_benchmark_unused_name(lk_benchmark_file *file, const char *name, lk_text *text)
+{
+    text->length = 0;
+    lk_text_append(text, name, strlen(name));
+    const lk_benchmark *first = lk_benchmark_find(file, name);
+    if (!first)
+        return lk_text_string(text);
+    file->shared_name = first->name;
+    /* The numbers in use run from 2 up, so the first free one is found by halving. */
+    size_t taken = 1;
+    for (size_t step = (size_t)1 << 20; step; step /= 2) {
+        text->length = 0;
+        lk_text_printf(text, "%s #%zu", name, taken + step);
+        taken += lk_benchmark_find(file, lk_text_string(text)) ? step : 0;
+    }
+    text->length = 0;
+    lk_text_printf(text, "%s #%zu", name, taken + 1);
+    return lk_text_string(text);
+}
+
+lk_status lk_benchmark_locate(const char *list, size_t position, lk_status status, lk_error *err)
+{
+    if (status != LK_OK)
+        lk_error_prefix(err, "%s[%zu]", list, position);
+    return status;
+}
+
+lk_status lk_scan_time(const char *value, const char *key, double *time, lk_error *err)
+{
+    if (!value)
+        return lk_fail(err, LK_ERR_INPUT, "%s: missing", key);
+    *time = strncmp(value, "null", 4) == 0 ? (double)NAN : lk_scan_number(value, -1);
+    if (isinf(*time))
+        *time = NAN;
+    if (*time < 0)
+        return lk_fail(err, LK_ERR_INPUT, "%s: expected a number of 0 or more, found %.*s", key,
+                       (int)fmin(40, (double)strcspn(value, ",}\r\n")), value);
+    return LK_OK;
 }
 
 double lk_json_time(lk_json at)

@@ -1,4 +1,4 @@
-/* The times in Lockstep's own timing.json and result.json. */
+/* The times in Lockstep's own timing.json and result.json, and in CelerisLab's timing.json. */
 #include "readers.h"
 
 #include <lockstep/result_file.h>
@@ -15,6 +15,8 @@ static void describe_settings(lk_json settings, lk_benchmark_file *file)
     const char *name;
     json_t *value;
     json_object_foreach (settings.value, name, value) {
+        if (!json_is_number(value))
+            continue;
         const size_t used = strlen(file->settings);
         (void)snprintf(file->settings + used, sizeof file->settings - used, "%s%s %.15g",
                        used ? ", " : "", name, json_number_value(value));
@@ -25,7 +27,6 @@ void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file
 {
     file->format = "a Lockstep timing.json";
     lk_json_version(lk_json_need(root, "schema_version"), TIMING_VERSION);
-    lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "device").value, "name"));
     describe_settings(lk_json_get(lk_json_get(root, "plan"), "settings"), file);
     const bool run_valid = lk_json_boolean(lk_json_get(root, "valid"), true);
     const lk_json rows = lk_json_need(root, "rows");
@@ -39,6 +40,20 @@ void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file
                 lk_one_sample(lk_json_time(lk_json_need(row, metric ? metric : "wall_seconds")));
         lk_benchmark_add_at(row, file, name, samples, valid ? NULL : failed_run);
         lk_benchmark_work(file, name, lk_json_get(row, "work"));
+    }
+}
+
+void lk_read_celeris_timing(lk_json root, const char *metric, lk_benchmark_file *file)
+{
+    file->family = LK_BENCHMARKS_CELERIS;
+    file->format = "a CelerisLab timing.json";
+    describe_settings(lk_json_get(root, "plan"), file);
+    const lk_json rows = lk_json_need(root, "rows");
+    for (size_t i = 0, count = lk_json_length(rows, 0, SIZE_MAX); i < count; i++) {
+        const lk_json row = lk_json_item(rows, i);
+        lk_benchmark_add_at(row, file, lk_json_string(lk_json_need(row, "variant"), ""),
+                            lk_one_sample(lk_json_time(lk_json_need(row, metric ?: "seconds"))),
+                            NULL);
     }
 }
 
@@ -74,7 +89,6 @@ void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file
 {
     file->format = "a Lockstep result";
     lk_json_version(lk_json_need(root, "schema_version"), LK_RESULT_SCHEMA_VERSION);
-    lk_benchmark_hardware(file, "%s", lk_json_text(lk_json_get(root, "context").value, "device"));
     const bool passed = strcmp(lk_json_text(root.value, "verdict"), "pass") == 0;
     const lk_json timings = lk_json_get(root, "timings");
     if (timings.value && !metric)

@@ -6,11 +6,22 @@
 #include <lockstep/benchmark_file.h>
 #include <lockstep/json_input.h>
 
-lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
-                             lk_benchmark_file *file, lk_error *err);
+#include <string.h>
 
-/* These record their faults in root's file. `metric` may be NULL. */
-void lk_read_google_benchmark(lk_json root, const char *metric, lk_benchmark_file *file);
+lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
+                             const lk_night_sink *sink, lk_benchmark_file *file, lk_error *err);
+
+/* These take values of json_scan.h, and leave naming the file to the caller. `metric` may be NULL.
+ */
+lk_status lk_read_google_benchmark(const char *context, const char *benchmarks, const char *metric,
+                                   lk_benchmark_file *file, lk_error *err);
+lk_status lk_read_pytest_benchmark(const char *machine, const char *commit, const char *benchmarks,
+                                   const char *metric, lk_benchmark_file *file, lk_error *err);
+lk_status lk_read_hyperfine(const char *results, const char *metric, lk_benchmark_file *file,
+                            lk_error *err);
+
+/* These record their faults in root's file. */
+void lk_read_celeris_timing(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_nvbench(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file *file);
@@ -30,6 +41,22 @@ void lk_benchmark_work(lk_benchmark_file *file, const char *name, lk_json work);
 
 /* Appends a part to the file's description of its hardware. */
 void lk_benchmark_hardware(lk_benchmark_file *file, const char *format, ...) LK_PRINTF(2, 3);
+
+/* Sets one of the file's texts, such as its date, unless that is known already. */
+#define LK_BENCHMARK_FACT(member, text)                                                            \
+    ((void)strncat(member, *(member) ? "" : (text), sizeof(member) - 1))
+
+/* Takes the date, the commit, the host and the GPU from an object, under their usual keys. */
+void lk_benchmark_facts(const char *object, lk_benchmark_file *file);
+
+/* `name`, or "name #2" and so on if a benchmark has that already; kept in `text`. */
+const char *lk_benchmark_unused_name(lk_benchmark_file *file, const char *name, lk_text *text);
+
+/* Puts "list[position]: " before the message of a failure. */
+lk_status lk_benchmark_locate(const char *list, size_t position, lk_status status, lk_error *err);
+
+/* Like lk_json_time, for a value that must be there. */
+lk_status lk_scan_time(const char *value, const char *key, double *time, lk_error *err);
 
 /* A time that a program wrote: a number, or NaN for null. Anything else is refused. */
 double lk_json_time(lk_json at);

@@ -1,15 +1,18 @@
-/* A per-event timing CSV as samples, and the manifest beside it. */
+/* The rows of a timing CSV as samples, and the manifest beside it. Nsight Systems' trace of GPU
+ * work is such a file too. */
 #include "readers.h"
 
 #include "csv/csv_lines.h"
+#include "csv_grouping.h"
+#include "profiles/nsight.h"
 
 #include <lockstep/program_json.h>
 #include <lockstep/result_file.h>
 
+#include <fnmatch.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* The length of the first `length` bytes of `path` without their last extension. */
@@ -44,7 +47,10 @@ static lk_status read_manifest(const char *csv_path, size_t rows, lk_benchmark_f
     if (json_is_number(events.value) && json_number_value(events.value) != (double)rows)
         lk_json_refuse(events, "it is %.15g, but %s has %zu rows; is that file truncated?",
                        json_number_value(events.value), csv_path, rows);
-    lk_benchmark_hardware(file, "%s", lk_json_text(root.value, "gpu_name"));
+    if (!*file->hardware)
+        lk_benchmark_hardware(file, "%s", lk_json_text(root.value, "gpu_name"));
+    LK_BENCHMARK_FACT(file->date, lk_json_text(root.value, "created_utc"));
+    LK_BENCHMARK_FACT(file->commit, lk_json_text(root.value, "commit"));
     const lk_json works = lk_json_get(root, "scenario_work");
     const char *name;
     json_t *value;
@@ -56,60 +62,155 @@ static lk_status read_manifest(const char *csv_path, size_t rows, lk_benchmark_f
     return lk_json_close(&json, err);
 }
 
-/* Whether the row is one that a person added under the others, with their sum or mean. */
-static bool sums_up(lk_csv *csv, double seconds, lk_samples above)
+enum { DATE, COMMIT, HARDWARE, FACTS };
+
+typedef struct {
+    const char *path;
+    lk_csv *csv;
+    lk_benchmark_choice choice;
+    const lk_night_sink *sink;
+    lk_benchmark_file *file;
+    size_t time, facts[FACTS];
+    const char *trace_unit; /* NULL unless it is a trace */
+    lk_grouping grouping;
+    lk_samples all;
+    lk_text total; /* the name of the last row, if it is held back as a total */
+    double total_seconds;
+} table;
+
+/* Whether the row may be one that a person added under the others. Among benchmarks, one can well
+ * be called sum or mean, and take that long by chance. */
+static bool sums_up(const table *t, double seconds)
 {
-    static const char *const labels[] = {"total", "totals", "sum", "average", "mean"};
-    const double sum = above.mean * (double)above.count;
-    for (size_t i = 0; above.count > 1 && i < LK_COUNT(labels); i++)
-        if (strcasecmp(lk_csv_field(csv, 0), labels[i]) == 0)
-            return fabs(seconds - sum) <= 1e-5 * sum ||
-                   fabs(seconds - above.mean) <= 1e-5 * above.mean;
-    return false;
+    const bool among_names = t->grouping.count && t->grouping.columns[0] == 0;
+    const double sum = t->all.mean * (double)t->all.count;
+    return t->all.count > 1 &&
+           (fabs(seconds - sum) <= 1e-5 * sum ||
+            (!among_names && fabs(seconds - t->all.mean) <= 1e-5 * t->all.mean)) &&
+           fnmatch(among_names ? "total?(s)" : "@(total?(s)|sum|average|mean)",
+                   lk_csv_field(t->csv, 0), FNM_EXTMATCH | FNM_CASEFOLD) == 0 &&
+           !lk_benchmark_find(t->file, lk_csv_field(t->csv, 0));
 }
 
-static lk_status read_rows(const char *path, lk_csv *csv, const char *metric, const char *group,
-                           lk_benchmark_file *file, lk_error *err)
+/* For a history, the rows of one day, commit and hardware are a night. */
+static lk_status take_facts(table *t, lk_error *err)
 {
-    const size_t time = lk_csv_column(csv, metric);
-    const size_t name = lk_csv_column(csv, group ? group : "scenario");
-    if (group && name == LK_CSV_NO_COLUMN)
-        return lk_fail(err, LK_ERR_INPUT, "%s has no column %s", path, group);
-    for (lk_samples all = {0};;) {
-        bool found;
-        LK_TRY(lk_csv_next(csv, &found, err));
-        if (!found)
-            return read_manifest(path, all.count, file, err);
-        LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN, lk_csv_check_width(csv, err), err));
-        double seconds = 0;
-        LK_TRY(lk_csv_locate(csv, time, lk_csv_number(csv, time, &seconds, err), err));
-        if (sums_up(csv, seconds, all))
-            continue;
-        const char *benchmark = name == LK_CSV_NO_COLUMN ? metric : lk_csv_name(csv, name);
-        if (!*benchmark)
-            return lk_csv_locate(csv, name, lk_fail(err, LK_ERR_INPUT, "the name is empty"), err);
-        lk_samples_add(&all, seconds);
-        LK_TRY(lk_csv_locate(
-            csv, time, lk_benchmark_add(file, benchmark, lk_one_sample(seconds), NULL, err), err));
+    lk_benchmark_file *file = t->file;
+    const char *date = lk_csv_name(t->csv, t->facts[DATE]),
+               *commit = lk_csv_name(t->csv, t->facts[COMMIT]);
+    const char *hardware = lk_csv_name(t->csv, t->facts[HARDWARE]);
+    const size_t day = strlen(date) > 10 && strchr("T ", date[10]) ? 10 : sizeof file->date - 1;
+    if (file->count > 0) {
+        if (!t->sink || t->trace_unit ||
+            (strncmp(date, file->date, day) == 0 &&
+             strncmp(commit, file->commit, sizeof file->commit - 1) == 0 &&
+             strncmp(hardware, file->hardware, 200) == 0))
+            return LK_OK;
+        LK_TRY(t->sink->take(t->sink->context, file, err));
+        const char *format = file->format;
+        lk_benchmark_file_free(file);
+        file->format = format;
     }
+    LK_BENCHMARK_FACT(file->date, date);
+    LK_BENCHMARK_FACT(file->commit, commit);
+    /* A trace has the device's number after its name. */
+    const char *number = t->trace_unit ? strstr(hardware, " (") : NULL;
+    lk_benchmark_hardware(file, "%.*s",
+                          (int)(number ? (size_t)(number - hardware) : strlen(hardware)), hardware);
+    return LK_OK;
+}
+
+static lk_status add_sample(table *t, const char *name, double seconds, lk_error *err)
+{
+    lk_samples_add(&t->all, seconds);
+    return lk_csv_locate(t->csv, t->time,
+                         lk_benchmark_add(t->file, name, lk_one_sample(seconds), NULL, err), err);
+}
+
+static lk_status read_row(table *t, lk_error *err)
+{
+    lk_csv *csv = t->csv;
+    LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN, lk_csv_check_width(csv, err), err));
+    if (t->all.count == 0)
+        LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN,
+                             lk_grouping_begin(&t->grouping, csv, t->time, t->choice.group, err),
+                             err));
+    double seconds = 0;
+    LK_TRY(t->trace_unit
+               ? lk_nsight_seconds(csv, t->time, t->trace_unit, &seconds, err)
+               : lk_csv_locate(csv, t->time, lk_csv_number(csv, t->time, &seconds, err), err));
+    /* Only the last row can be a total. */
+    if (t->total.length)
+        LK_TRY(add_sample(t, t->total.data, t->total_seconds, err));
+    t->total.length = 0;
+    const char *name = t->grouping.count ? lk_grouping_name(&t->grouping, csv) : t->choice.metric;
+    if (sums_up(t, seconds)) {
+        if (t->grouping.count && t->grouping.columns[0] == 0)
+            lk_text_printf(&t->total, "%s", name);
+        t->total_seconds = seconds;
+        return LK_OK;
+    }
+    if (!*name)
+        return lk_csv_locate(csv, t->grouping.columns[0],
+                             lk_fail(err, LK_ERR_INPUT, "the name is empty"), err);
+    LK_TRY(take_facts(t, err));
+    LK_TRY(add_sample(t, name, seconds, err));
+    const lk_benchmark *added = t->grouping.suspect_count ? lk_benchmark_find(t->file, name) : NULL;
+    return added ? lk_grouping_watch(&t->grouping, csv, (size_t)(added - t->file->benchmarks),
+                                     added->samples.count == 1, err)
+                 : LK_OK;
+}
+
+static lk_status read_rows(table *t, lk_error *err)
+{
+    for (bool found = true; found;) {
+        LK_TRY(lk_csv_next(t->csv, &found, err));
+        if (found && !(t->trace_unit && lk_nsight_is_log_line(t->csv)))
+            LK_TRY(read_row(t, err));
+    }
+    if (lk_grouping_check(&t->grouping, t->csv, err) == LK_OK)
+        return read_manifest(t->path, t->all.count, t->file, err);
+    lk_error_prefix(err, "%s", t->path);
+    return LK_ERR_INPUT;
 }
 
 lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
-                             lk_benchmark_file *file, lk_error *err)
+                             const lk_night_sink *sink, lk_benchmark_file *file, lk_error *err)
 {
-    const char *path = lines->path;
+    table t = {.path = lines->path, .choice = choice, .sink = sink, .file = file};
     file->format = "a timing CSV";
-    const char *metric = choice.metric ? choice.metric : "runtime_s";
-    const lk_csv_header header = {&metric, 1, 1};
-    lk_csv *csv = NULL;
-    lk_status status = lk_csv_open_lines(lines, header, &csv, err);
+    t.choice.metric = choice.metric ?: "runtime_s";
+    const char *const titles[] = {t.choice.metric, "CorrId"};
+    lk_status status =
+        lk_csv_open_lines(lines, (lk_csv_header){titles, choice.metric ? 1 : 2, 1}, &t.csv, err);
+    if (status == LK_OK) {
+        static const char *const facts[FACTS] = {LK_DATE_COLUMNS, LK_COMMIT_COLUMNS,
+                                                 LK_HARDWARE_COLUMNS};
+        for (size_t i = 0; i < FACTS; i++)
+            t.facts[i] = lk_csv_column_like(t.csv, facts[i]);
+        t.time = lk_csv_column(t.csv, t.choice.metric);
+        const char *unit;
+        const size_t duration = lk_nsight_trace_duration(t.csv, &unit);
+        if (duration != LK_CSV_NO_COLUMN && (t.time == LK_CSV_NO_COLUMN || t.time == duration)) {
+            t.time = duration;
+            t.trace_unit = unit;
+            t.choice.group = choice.group ?: "Name";
+            file->family = LK_BENCHMARKS_NSIGHT;
+            file->format = "an Nsight Systems trace";
+        }
+        if (t.time == LK_CSV_NO_COLUMN)
+            status = lk_fail(err, LK_ERR_INPUT, "%s is another Nsight report than cuda_gpu_trace",
+                             t.path);
+    }
     if (status == LK_ERR_INPUT && err)
         lk_error_set(
             err, status,
             "%s; expected a benchmark's JSON, or a CSV whose column of times --metric names",
             err->message);
     if (status == LK_OK)
-        status = read_rows(path, csv, metric, choice.group, file, err);
-    lk_csv_close(csv);
+        status = read_rows(&t, err);
+    lk_csv_close(t.csv);
+    lk_grouping_free(&t.grouping);
+    lk_text_free(&t.total);
     return status;
 }

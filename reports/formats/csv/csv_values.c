@@ -43,6 +43,16 @@ size_t lk_csv_column(const lk_csv *csv, const char *name)
     return lk_csv_row_find(&csv->header, name);
 }
 
+size_t lk_csv_width(const lk_csv *csv)
+{
+    return csv->width;
+}
+
+const char *lk_csv_title(const lk_csv *csv, size_t column)
+{
+    return field_of(&csv->header, column);
+}
+
 size_t lk_csv_line(const lk_csv *csv)
 {
     return csv->row_line;

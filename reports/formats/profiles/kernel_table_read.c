@@ -14,6 +14,7 @@ static lk_status lk_read_nsight_csv(lk_profile_source *source, lk_error *err)
         lk_profiler profiler;
         lk_status (*read)(lk_profile_source *source, lk_csv *csv, lk_error *err);
     } tools[] = {{{"Instances", "Name"}, LK_PROFILER_NSIGHT_SYSTEMS, lk_read_nsight_systems},
+                 {{"CorrId", "Name"}, LK_PROFILER_NSIGHT_SYSTEMS, lk_read_nsight_trace},
                  {{"ID", "Kernel Name"}, LK_PROFILER_NSIGHT_COMPUTE, lk_read_nsight_compute}};
     for (size_t i = 0; i < LK_COUNT(tools) && source->tables == 0; i++) {
         lk_line_reader lines = lk_line_reader_of_text(source->path, source->text);

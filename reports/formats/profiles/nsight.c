@@ -5,6 +5,7 @@
 #include <lockstep/number.h>
 
 #include <math.h>
+#include <stdio.h>
 
 bool lk_nsight_row_has_number(const lk_csv *csv)
 {
@@ -14,6 +15,35 @@ bool lk_nsight_row_has_number(const lk_csv *csv)
             lk_number_parse(lk_csv_field(csv, i), ',', &value))
             return true;
     return false;
+}
+
+bool lk_nsight_is_log_line(const lk_csv *csv)
+{
+    return lk_csv_filled_count(csv) < 3 && !lk_nsight_row_has_number(csv);
+}
+
+size_t lk_nsight_time_column(const lk_csv *csv, const char *title, const char **unit)
+{
+    static const char *const units[] = {"ns",   "us",   "\u00b5s", "\u03bcs", "ms",     "s",
+                                        "nsec", "usec", "msec",    "sec",     "seconds"};
+    size_t column = lk_csv_column(csv, title);
+    *unit = "ns";
+    for (size_t i = 0; i < LK_COUNT(units) && column == LK_CSV_NO_COLUMN; i++) {
+        char full[64];
+        (void)snprintf(full, sizeof full, "%s (%s)", title, units[i]);
+        column = lk_csv_column(csv, full);
+        *unit = units[i];
+    }
+    return column;
+}
+
+size_t lk_nsight_trace_duration(const lk_csv *csv, const char **unit)
+{
+    /* The trace of API calls has the same columns, and the caller's process. */
+    const bool is_trace = lk_csv_column(csv, "CorrId") != LK_CSV_NO_COLUMN &&
+                          lk_csv_column(csv, "Name") != LK_CSV_NO_COLUMN &&
+                          lk_csv_column(csv, "Pid") == LK_CSV_NO_COLUMN;
+    return is_trace ? lk_nsight_time_column(csv, "Duration", unit) : LK_CSV_NO_COLUMN;
 }
 
 /* If `whole`, three digits after a point or a comma are thousands, whatever the file's locale. */

@@ -2,7 +2,6 @@
 #include "nsight.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 /* A table whose rows account for less than this, in percent, is refused as truncated. So is
@@ -20,21 +19,12 @@ typedef struct {
 
 static report start_report(const lk_csv *csv)
 {
-    static const char *const units[] = {"ns",   "us",   "\u00b5s", "\u03bcs", "ms",     "s",
-                                        "nsec", "usec", "msec",    "sec",     "seconds"};
     report r = {.line = lk_csv_line(csv),
                 .name = lk_csv_column(csv, "Name"),
-                .time = lk_csv_column(csv, "Total Time"),
                 .instances = lk_csv_column(csv, "Instances"),
                 .share = lk_csv_column(csv, "Time (%)"),
-                .unit = "ns",
                 .shares_known = true};
-    for (size_t i = 0; i < LK_COUNT(units) && r.time == LK_CSV_NO_COLUMN; i++) {
-        char title[32];
-        (void)snprintf(title, sizeof title, "Total Time (%s)", units[i]);
-        r.time = lk_csv_column(csv, title);
-        r.unit = units[i];
-    }
+    r.time = lk_nsight_time_column(csv, "Total Time", &r.unit);
     r.is_kernels =
         r.name != LK_CSV_NO_COLUMN && r.time != LK_CSV_NO_COLUMN && r.instances != LK_CSV_NO_COLUMN;
     /* The summaries of NVTX ranges, of mixed operations and of MPI calls add one of these. */

@@ -1,5 +1,6 @@
-/* Named timings, read from a timing CSV, Google Benchmark JSON, NVBench JSON (current or 2021), or
- * Lockstep's timing.json or result.json. The kind is told from the content. */
+/* Named timings, read from a timing CSV, an Nsight Systems trace, or the JSON of Google Benchmark,
+ * NVBench, pytest-benchmark, hyperfine, CelerisLab or Lockstep. The kind is told from the content.
+ */
 #ifndef LOCKSTEP_BENCHMARK_FILE_H
 #define LOCKSTEP_BENCHMARK_FILE_H
 
@@ -33,6 +34,10 @@ typedef enum {
     LK_BENCHMARKS_LOCKSTEP, /* timing CSV, timing.json or result.json, which share their names */
     LK_BENCHMARKS_GOOGLE,
     LK_BENCHMARKS_NVBENCH,
+    LK_BENCHMARKS_PYTEST,
+    LK_BENCHMARKS_HYPERFINE,
+    LK_BENCHMARKS_NSIGHT,
+    LK_BENCHMARKS_CELERIS,
 } lk_benchmark_family;
 
 typedef struct {
@@ -43,14 +48,22 @@ typedef struct {
     char hardware[512]; /* "" if the file does not say */
     char settings[512]; /* the same */
     void *index;        /* private */
+    /* Each is "" or 0 if the file does not say. The host and the clock may change from run to run.
+     */
+    char date[64], commit[64], host[128];
+    double megahertz;
+    const char *shared_name; /* NULL, or one that several benchmarks have; they are numbered */
 } lk_benchmark_file;
 
 /* Which time to read; NULL for the defaults, given first.
  *   metric  CSV: runtime_s, or any column of seconds. Google Benchmark: real_time, cpu_time.
  *           NVBench: gpu, cpu, batch. timing.json: wall_seconds, or another key of its rows.
  *           result.json: its timings or, without any, each metric named *seconds; or one metric.
- *   group   the CSV column that names the benchmark: scenario. Without such a column, all rows are
- *           samples of one benchmark. */
+ *           pytest-benchmark: mean, median, min. hyperfine: those, user, system.
+ *           CelerisLab: seconds, or another key of its rows.
+ *   group   the CSV columns that name the benchmark, between commas; "" makes all rows samples of
+ *           one. By default it is scenario, or else the column of names, and a file whose rows may
+ *           need more than that to be told apart is refused. */
 typedef struct {
     const char *metric, *group;
 } lk_benchmark_choice;
@@ -61,6 +74,16 @@ enum { LK_MAX_BENCHMARKS = 1000000 };
  * benchmark is an error. Release with lk_benchmark_file_free, even after an error. */
 lk_status lk_benchmark_file_read(const char *path, lk_benchmark_choice choice,
                                  lk_benchmark_file *file, lk_error *err);
+
+typedef struct {
+    lk_status (*take)(void *context, const lk_benchmark_file *night, lk_error *err);
+    void *context;
+} lk_night_sink;
+
+/* Reads a file likewise, and hands it to `sink`. A CSV with columns for the date, the commit or the
+ * hardware comes in pieces: one for each run of rows in which those stay the same. */
+lk_status lk_benchmark_nights_read(const char *path, lk_benchmark_choice choice, lk_night_sink sink,
+                                   lk_error *err);
 
 /* NULL if there is none of that name. */
 const lk_benchmark *lk_benchmark_find(const lk_benchmark_file *file, const char *name);

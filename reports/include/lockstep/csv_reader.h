@@ -46,6 +46,10 @@ lk_status lk_csv_take_header(lk_csv *csv, lk_error *err);
  * case, spaces, hyphens and underscores, or else LK_CSV_NO_COLUMN. */
 size_t lk_csv_column(const lk_csv *csv, const char *name);
 
+/* The number of the header's columns up to its last name, and the name of one. */
+size_t lk_csv_width(const lk_csv *csv);
+const char *lk_csv_title(const lk_csv *csv, size_t column);
+
 /* Of the current row: the line on which it starts (from 1), its number of fields, and that number
  * without the empty fields at the end, which spreadsheets add. */
 size_t lk_csv_line(const lk_csv *csv);

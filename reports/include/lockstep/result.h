@@ -18,6 +18,7 @@ typedef enum { LK_PASS, LK_FAIL, LK_SKIP } lk_check_status;
 
 typedef struct lk_result lk_result;
 typedef struct lk_exhibit lk_exhibit;
+typedef struct lk_details lk_details;
 struct json_t;
 
 /* When one of these is added, a NULL text and a zero number are left out. When it is read back,
@@ -57,6 +58,18 @@ struct json_t *lk_result_finding(lk_result *result, const char *kind, const char
 void lk_result_add_check(lk_result *result, lk_check check);
 void lk_result_add_finding(lk_result *result, lk_finding_entry finding);
 
+/* For the data that only one gate has: the check that was added last, a group under a key, and a
+ * new group at the end of a list under a key. The result owns them. */
+lk_details *lk_result_details(lk_result *result);
+lk_details *lk_details_group(lk_details *details, const char *key);
+lk_details *lk_details_append(lk_details *details, const char *key);
+
+/* An empty text, and a number that is not finite, are left out. */
+void lk_details_text(lk_details *details, const char *key, const char *text);
+void lk_details_number(lk_details *details, const char *key, double value);
+void lk_details_integers(lk_details *details, const char *key, const uint64_t *values,
+                         size_t count);
+
 /* Gives the result a list of findings, so that it has one even if it stays empty. */
 void lk_result_expect_findings(lk_result *result);
 
@@ -73,7 +86,8 @@ void lk_result_context(lk_result *result, const char *name, const char *format, 
 /* Adds something for a report to show, and takes over `data`, a JSON object:
  *   "table"     {"columns": [name, ...], "rows": [[string or number, ...], ...]}
  *   "picture"   {"png": base64 text}
- *   "series"    {"x_label": text, "x": [number, ...], "lines": {name: [number, ...], ...}}
+ *   "series"    {"x_label": text, "x": [number, ...], "lines": {name: [number, ...], ...}},
+ *               and perhaps "fit": [number, ...] and "marks": [{"x": number, "label": text}, ...]
  *   "timeline"  as lk_trace_timeline makes it
  * Each may have a "caption". */
 void lk_result_exhibit(lk_result *result, const char *kind, const char *title, struct json_t *data);
@@ -91,7 +105,14 @@ lk_exhibit *lk_result_series(lk_result *result, const char *title, const char *x
                              const double *x, size_t count, size_t stride);
 void lk_exhibit_line(lk_exhibit *series, const char *name, const double *y, size_t count,
                      size_t stride);
+/* Has the series' values drawn as points about these, and marks a place on its x axis. */
+void lk_exhibit_fit(lk_exhibit *series, const double *y, size_t count);
+void lk_exhibit_mark(lk_exhibit *series, double x, const char *label);
+
 void lk_exhibit_caption(lk_exhibit *exhibit, const char *caption);
+
+/* Has a report show the exhibit with the check of this name, if that fails. */
+void lk_exhibit_source(lk_exhibit *exhibit, const char *check);
 
 /* A cell's text in the first table with this title; "" for a number, and NULL past the last row. */
 const char *lk_result_get_cell(const lk_result *result, const char *title, size_t row,
