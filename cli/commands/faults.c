@@ -75,10 +75,10 @@ const lk_command lk_command_faults = {
     .most_operands = SIZE_MAX,
     .summary = "Fail each CUDA call of a program in turn, and judge how it copes",
     .details =
-        "The program runs on the mock: first clean, then for each fallible call with that call\n"
-        "failing once, and from then on. A clean exit or a recovery passes. A leak, a double\n"
-        "free, a crash, a hang or success in spite of an ignored error fails, with the command\n"
-        "that repeats it. Runs share the working folder; use -j 1 if they write the same files.",
+        "The program runs on the mock: twice clean, then for each fallible call with that call\n"
+        "failing once, and from then on. A clean exit passes, and so does a recovery, which gives\n"
+        "the clean runs' result. A leak, a double free, a crash, a hang or success in spite of an\n"
+        "ignored error fails, with the command that repeats it. Runs share the working folder.",
     .example = "lockstep faults --only alloc -- ./heat_test --steps 2",
     .options = options,
     .shared_options = lk_mock_shared_options,

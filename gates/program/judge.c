@@ -7,25 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_EXPLAINED = 8 }; /* each reads the program's symbols */
-
 typedef struct {
     const lk_finished_run *run;
     lk_result *result;
     lk_judgement judgement;
+    lk_places files;
     char kinds[256], gravest[900], places[1000];
 } tally;
 
 /* Findings come gravest first. */
-static void add(tally *t, const char *kind, const char *message, uint64_t times, bool allowed)
+static void add_at(tally *t, const char *stack, const char *kind, const char *message,
+                   uint64_t times, bool allowed)
 {
     if (allowed) {
         t->judgement.allowed++;
         return;
     }
     lk_text places = {0};
-    if (t->judgement.count < MOST_EXPLAINED)
-        lk_explain_places(&places, message, t->run->argv);
+    lk_places_explain(&t->files, &places, stack);
     if (t->judgement.count == 0)
         snprintf(t->places, sizeof t->places, "%s", lk_text_string(&places));
     lk_result_add_finding(
@@ -44,19 +43,14 @@ static void add(tally *t, const char *kind, const char *message, uint64_t times,
         strncat(t->kinds, listed, sizeof t->kinds - strlen(t->kinds) - 1);
 }
 
+static void add(tally *t, const char *kind, const char *message, uint64_t times, bool allowed)
+{
+    add_at(t, NULL, kind, message, times, allowed);
+}
+
 static bool is_leak(lk_finding_kind kind)
 {
     return kind == LK_FINDING_LEAK || kind == LK_FINDING_HANDLE_LEAK;
-}
-
-static void add_mock_findings(tally *t, bool leaks)
-{
-    const lk_mock_record *record = &t->run->report->record;
-    for (size_t i = 0; i < record->finding_count; i++) {
-        const lk_mock_finding *found = &record->findings[i];
-        if (is_leak(found->kind) == leaks)
-            add(t, lk_finding_kind_name(found->kind), found->message, found->count, found->allowed);
-    }
 }
 
 static bool has_finding(const lk_mock_record *record, lk_finding_kind kind)
@@ -80,8 +74,7 @@ static bool crashed(const lk_finished_run *run)
            (run->report->unfinished && passed_on > 0 && passed_on < NSIG);
 }
 
-/* Only an abort is a way of giving up; any other signal is a bug whatever is allowed. */
-static bool is_allowed_abort(const lk_finished_run *run)
+bool lk_is_allowed_abort(const lk_finished_run *run)
 {
     return run->options->allow_crash && run->report->record.injected &&
            (run->ended->signal == SIGABRT || run->ended->exit_code == 128 + SIGABRT);
@@ -103,23 +96,62 @@ static uint64_t count_namesakes(const lk_mock_record *record, lk_call_class *typ
     return made;
 }
 
+/* A program may check for errors once after a batch of work. What the rest of the batch made of the
+ * missing result is then no bug, if the program gives up. Not checking a launch is another finding.
+ */
+static bool is_excused(const lk_finished_run *run, lk_finding_kind kind)
+{
+    lk_call_class type = LK_CALL_CLASSES;
+    if (kind != LK_FINDING_UNINITIALIZED || !run->report->record.injected ||
+        !(run->ended->exit_code > 0 ? !crashed(run) : lk_is_allowed_abort(run)))
+        return run->has_same_result && kind == LK_FINDING_UNINITIALIZED;
+    count_namesakes(&run->report->record, &type);
+    return type == LK_CALL_LAUNCH || run->report->record.errors_read > 0;
+}
+
+static void add_mock_findings(tally *t, bool leaks)
+{
+    const lk_mock_record *record = &t->run->report->record;
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const lk_mock_finding *found = &record->findings[i];
+        if (is_leak(found->kind) == leaks && !is_excused(t->run, found->kind))
+            add_at(t, found->stack, lk_finding_kind_name(found->kind), found->message, found->count,
+                   found->allowed);
+    }
+}
+
+/* Whether it went on as if a failed copy, launch or wait had gone through. */
+static bool ignored_failure(const lk_finished_run *run, lk_call_class *type)
+{
+    const lk_mock_record *record = &run->report->record;
+    const uint64_t namesakes = count_namesakes(record, type);
+    if (*type == LK_CALL_CLASSES || !lk_call_must_succeed(*type) || run->has_same_result)
+        return false;
+    const uint64_t nth = strtoull(strchr(record->first_injected, ':') + 1, NULL, 10);
+    if (!run->clean_calls)
+        return namesakes < nth + record->injected;
+    return record->went_on > 0 && record->fallible[*type] < run->clean_calls + record->injected;
+}
+
 static void judge_success(tally *t)
 {
     const lk_mock_record *record = &t->run->report->record;
     lk_call_class type = LK_CALL_CLASSES;
-    const uint64_t namesakes = count_namesakes(record, &type);
-    if (type == LK_CALL_CLASSES || !lk_call_must_succeed(type))
+    char message[640];
+    if (has_finding(record, LK_FINDING_IGNORED_ERROR))
         return;
-    const uint64_t nth = strtoull(strchr(record->first_injected, ':') + 1, NULL, 10);
-    const bool made_good = t->run->clean_calls
-                               ? record->fallible[type] >= t->run->clean_calls + record->injected
-                               : namesakes >= nth + record->injected;
-    if (made_good || has_finding(record, LK_FINDING_IGNORED_ERROR))
+    if (ignored_failure(t->run, &type))
+        snprintf(
+            message, sizeof message,
+            "the program exited with 0, although %s failed and was not made good by another %s",
+            record->first_injected, lk_call_class_name(type));
+    else if (t->run->difference)
+        snprintf(
+            message, sizeof message,
+            "the program exited with 0 after %s failed, but not with the result of a clean run: %s",
+            record->first_injected, t->run->difference);
+    else
         return;
-    char message[256];
-    snprintf(message, sizeof message,
-             "the program exited with 0, although %s failed and was not made good by another %s",
-             record->first_injected, lk_call_class_name(type));
     add_own_finding(t, LK_FINDING_IGNORED_ERROR, message);
 }
 
@@ -134,7 +166,7 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
     if (run->ended->end == LK_PROCESS_TIMED_OUT) {
         add(&t, "hang", message, 1, false);
     } else if (crashed(run)) {
-        add(&t, "crash", message, 1, is_allowed_abort(run));
+        add(&t, "crash", message, 1, lk_is_allowed_abort(run));
     } else if (run->report->abandoned) {
         snprintf(message, sizeof message,
                  "a process ended without exit handlers, as by _exit, while it owned %" PRIu64
@@ -147,9 +179,10 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
     const lk_mock_errors *errors = &run->report->errors;
     if (run->ended->exit_code == 0 && errors->unread[0] && !t.judgement.count &&
         !has_finding(record, LK_FINDING_IGNORED_ERROR))
-        add(&t, lk_finding_kind_name(LK_FINDING_IGNORED_ERROR), errors->unread, 1,
-            errors->unread_allowed);
+        add_at(&t, record->unread_stack, lk_finding_kind_name(LK_FINDING_IGNORED_ERROR),
+               errors->unread, 1, errors->unread_allowed);
     add_mock_findings(&t, true);
+    lk_places_close(&t.files);
 
     lk_judgement judgement = t.judgement;
     if (judgement.count == 1)

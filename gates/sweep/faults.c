@@ -1,5 +1,6 @@
 #include <lockstep/faults.h>
 
+#include "baseline.h"
 #include "loader/launcher.h"
 #include <internal/judge.h>
 #include <internal/repeat.h>
@@ -9,13 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Run 0 is the clean one. Runs 2k + 1 and 2k + 2 fail point k, once and from then on. */
+/* Run 0 is the clean one. Runs 2k + 1 and 2k + 2 fail point k, once and from then on. The second
+ * clean run takes the number after them. */
 enum { RUNS_PER_POINT = 2, FAIL_BYTES = 128 };
 
 typedef struct {
     const lk_faults *faults;
     lk_launcher launcher;
     lk_mock_outcome clean;
+    lk_baseline baseline;
     lk_mock_point *points;
     size_t point_count;
     uint64_t folded;
@@ -134,15 +137,45 @@ static lk_status run_clean(sweep *s, lk_error *err)
     lk_process process;
     lk_process_outcome ended = {0};
     LK_TRY(lk_launcher_prepare(&s->launcher, 0, &options, &process, err));
+    lk_baseline_look_around(&s->baseline);
     lk_status status = lk_process_run(&process, &ended, err);
-    if (status == LK_OK)
+    if (status == LK_OK) {
+        lk_baseline_learn(&s->baseline, &ended);
         status = judge_clean_run(s, &ended, &options, err);
+    }
 
     /* Generous, since the clean run had every processor to itself. */
     const double derived = ceil(10 + (10 + (double)lk_processor_count()) * ended.seconds);
     s->timeout_seconds = process.timeout_seconds > 0 ? process.timeout_seconds : derived;
     lk_process_outcome_free(&ended);
     return status;
+}
+
+/* Shows what of the program's output is its result. */
+static lk_status run_clean_again(sweep *s, lk_error *err)
+{
+    lk_mock_options options = s->faults->program.mock;
+    options.fail = NULL;
+    options.quiet = true;
+    lk_process process;
+    lk_process_outcome ended = {0};
+    LK_TRY(lk_launcher_prepare(&s->launcher, RUNS_PER_POINT * s->point_count + 1, &options,
+                               &process, err));
+    process.timeout_seconds = s->timeout_seconds;
+    lk_baseline_look_around(&s->baseline);
+    const lk_status status = lk_process_run(&process, &ended, err);
+    if (status == LK_OK)
+        lk_baseline_learn(&s->baseline, &ended);
+    lk_process_outcome_free(&ended);
+    if (status == LK_OK && s->baseline.failed)
+        return lk_fail(err, LK_ERR_MEMORY, "no memory for the output of the clean runs");
+    return status;
+}
+
+/* Runs that write the same files cannot go side by side. */
+static size_t runs_at_once(const sweep *s)
+{
+    return s->baseline.files.count > 0 ? 1 : s->faults->parallel;
 }
 
 static lk_mock_options options_of(const sweep *s, size_t index, char fail[FAIL_BYTES])
@@ -159,7 +192,7 @@ static lk_mock_options options_of(const sweep *s, size_t index, char fail[FAIL_B
     options.quiet = true;
     if (point->type == LK_CALL_RELEASE)
         options.allow |= 1U << LK_FINDING_LEAK | 1U << LK_FINDING_HANDLE_LEAK;
-    if (!options.threads && s->faults->parallel != 1)
+    if (!options.threads && runs_at_once(s) != 1)
         options.threads = 1;
     return options;
 }
@@ -171,6 +204,7 @@ static lk_status describe_point(void *context, size_t index, lk_process *process
     const lk_mock_options options = options_of(s, index, fail);
     LK_TRY(lk_launcher_prepare(&s->launcher, index + 1, &options, process, err));
     process->timeout_seconds = s->timeout_seconds;
+    lk_baseline_look_around(&s->baseline);
     return LK_OK;
 }
 
@@ -230,15 +264,31 @@ static lk_status point_finished(void *context, size_t index, const lk_process_ou
     lk_text command = {0};
     lk_repeat_command(&command, &s->faults->program, &options,
                       ended->end == LK_PROCESS_TIMED_OUT ? s->timeout_seconds : 0, clean_calls);
+    lk_text difference = {0};
+    const lk_likeness likeness =
+        ended->exit_code == 0 && report.record.injected
+            ? lk_baseline_compare(&s->baseline, ended,
+                                  report.record.launches < s->clean.record.launches, &difference)
+            : LK_RESULT_UNSEEN;
     judge_point(s,
-                &(lk_finished_run){s->faults->program.argv, ended, &report, &options, fail,
-                                   lk_text_string(&command), clean_calls},
+                &(lk_finished_run){.argv = s->faults->program.argv,
+                                   .ended = ended,
+                                   .report = &report,
+                                   .options = &options,
+                                   .point = fail,
+                                   .repeat = lk_text_string(&command),
+                                   .clean_calls = clean_calls,
+                                   .has_same_result = likeness == LK_RESULT_IS_SAME,
+                                   .difference = difference.data},
                 s->verdicts[index]);
+    lk_text_free(&difference);
     lk_text_free(&command);
     lk_mock_outcome_free(&report);
     s->done++;
     show_progress(s);
-    return LK_OK;
+    return s->baseline.failed
+               ? lk_fail(err, LK_ERR_MEMORY, "no memory to compare the output of a run")
+               : LK_OK;
 }
 
 static lk_status gather_verdicts(sweep *s, lk_error *err)
@@ -274,11 +324,12 @@ static lk_status run_sweep(sweep *s, lk_error *err)
     if (lk_result_count(s->result, LK_FAIL) > failed_before)
         return LK_OK;
     LK_TRY(choose_points(s, err));
+    LK_TRY(run_clean_again(s, err));
     show_progress(s);
-    LK_TRY(lk_process_run_batch(&(lk_process_batch){RUNS_PER_POINT * s->point_count,
-                                                    s->faults->parallel, describe_point,
-                                                    point_finished, s},
-                                err));
+    LK_TRY(
+        lk_process_run_batch(&(lk_process_batch){RUNS_PER_POINT * s->point_count, runs_at_once(s),
+                                                 describe_point, point_finished, s},
+                             err));
     return gather_verdicts(s, err);
 }
 
@@ -286,12 +337,13 @@ lk_status lk_faults_run(const lk_faults *faults, lk_result *result, lk_error *er
 {
     lk_result_expect_findings(result);
     LK_TRY(check_only(faults->only, err));
-    sweep s = {.faults = faults, .result = result};
+    sweep s = {.faults = faults, .baseline.argv = faults->program.argv, .result = result};
     const lk_status status = run_sweep(&s, err);
     for (size_t i = 0; i < RUNS_PER_POINT * s.point_count; i++)
         lk_result_destroy(s.verdicts[i]);
     free((void *)s.verdicts);
     free(s.points);
+    lk_baseline_free(&s.baseline);
     lk_mock_outcome_free(&s.clean);
     lk_launcher_close(&s.launcher);
     return status;

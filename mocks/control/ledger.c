@@ -106,6 +106,8 @@ lk_mock_record lk_ledger_view(lk_ledger *ledger, const lk_counters *counters)
                              .calls = counters->calls,
                              .injected = counters->injected,
                              .first_injected = counters->first_injected,
+                             .went_on = counters->went_on,
+                             .errors_read = counters->errors_read,
                              .unread_stack = counters->unread_stack,
                              .launches = counters->launches,
                              .allocations = counters->allocations,

@@ -16,7 +16,7 @@
 /* The file N.counts, which the mock keeps mapped. */
 typedef struct {
     uint64_t process_id;
-    uint64_t calls, fallible[LK_CALL_CLASSES], injected;
+    uint64_t calls, fallible[LK_CALL_CLASSES], injected, went_on, errors_read;
     uint64_t launches, allocations, frees, live_bytes, peak_bytes;
     uint64_t owed; /* buffers and handles that the program has yet to release */
     char first_injected[96];

@@ -91,6 +91,8 @@ static void add_counters(const char *path, bool finished, lk_mock_outcome *outco
     for (size_t i = 0; i < LK_CALL_CLASSES; i++)
         sum->fallible[i] += part.fallible[i];
     sum->injected += part.injected;
+    sum->went_on += part.went_on;
+    sum->errors_read += part.errors_read;
     sum->launches += part.launches;
     sum->allocations += part.allocations;
     sum->frees += part.frees;

@@ -6,7 +6,9 @@
 #include <lockstep/process.h>
 #include <lockstep/text.h>
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #define PLANTED(name, variant)                                                                     \
     ((const char *const[]){lk_gate_installed("libexec/lockstep/planted"), name, variant, NULL})
@@ -16,6 +18,7 @@ static lk_result *latest;
 
 static lk_result *fresh_result(void)
 {
+    unsetenv("CUDA_VISIBLE_DEVICES"); /* the mock honours it */
     lk_result_destroy(latest);
     latest = lk_result_create("mock");
     assert_non_null(latest);
@@ -87,6 +90,14 @@ void bug_is_found(void **state)
     note(bug, assert_found(bug));
 }
 
+void bug_in_shared_page_is_found(void **state)
+{
+    enum { SET_USER_DISPATCH = 59 };
+    if (prctl(SET_USER_DISPATCH, 0, 0, 0, 0) != 0)
+        lk_gate_skip("this system cannot turn system calls into signals, as Linux does from 5.14");
+    bug_is_found(state);
+}
+
 void bug_is_swept_up(void **state)
 {
     const planted_bug *bug = *state;
@@ -116,6 +127,23 @@ void program_is_clean(void **state)
 {
     run_plainly(*state, "correct", (lk_mock_options){.strict = true});
     assert_clean();
+}
+
+void program_survives_a_sweep(void **state)
+{
+    sweep(*state, "correct");
+    assert_clean();
+}
+
+void only_an_allowed_abort_passes(void **state)
+{
+    const planted_bug *bug = *state;
+    const lk_faults faults = {
+        .program = {.argv = PLANTED(bug->program, "bug"), .mock.allow_crash = true}};
+    lk_assert_ok(lk_faults_run(&faults, fresh_result(), LK_ERR));
+    assert_int_equal(lk_result_exit_code(latest), 0);
+    sweep(bug, "bug");
+    note(bug, assert_found(bug));
 }
 
 void program_recovers(void **state)

@@ -12,6 +12,9 @@ typedef struct {
  */
 void bug_is_found(void **state);
 
+/* Likewise, where the system lets the mock guard a page that holds other data too. */
+void bug_in_shared_page_is_found(void **state);
+
 /* The bug shows only in a sweep, which finds nothing in the twin. */
 void bug_is_swept_up(void **state);
 
@@ -19,6 +22,8 @@ void bug_is_swept_up(void **state);
 void bug_breaks_the_trace(void **state);
 
 void program_is_clean(void **state);
+void program_survives_a_sweep(void **state);
+void only_an_allowed_abort_passes(void **state);
 void program_recovers(void **state);
 void only_strict_objects(void **state);
 void program_is_clean_on_three_devices(void **state);

@@ -12,6 +12,8 @@
         }                                                                                          \
     }
 #define FOUND(name, finding, ...) GATE("finds_", bug_is_found, name, finding, {__VA_ARGS__}, "")
+#define BORROWING(name, finding, ...)                                                              \
+    GATE("finds_", bug_in_shared_page_is_found, name, finding, {__VA_ARGS__}, "")
 #define SWEPT(name, point, finding, ...)                                                           \
     GATE("sweep_finds_", bug_is_swept_up, name, finding, {__VA_ARGS__}, point)
 #define CLEAN(name, body) GATE("accepts_", body, name, "", {0}, "")
@@ -38,8 +40,14 @@ static const lk_gate gates[] = {
     FOUND(host_writes_past_pinned_buffer, "out-of-bounds", "host code", "offset 1200"),
     FOUND(host_writes_through_device_pointer, "out-of-bounds", "host code", "buffer 1", "offset 8"),
     FOUND(memset_is_too_short, "uninitialized", "twice", "offset 300 of buffer 1", "planted.cu:"),
-    FOUND(unwritten_coordinate_is_used, "uninitialized", "add_coordinates", "16 bytes"),
+    FOUND(unwritten_coordinate_is_used, "uninitialized", "add_coordinates", "offset 8"),
     FOUND(copy_of_unwritten_buffer_is_read, "uninitialized", "twice", "buffer 2"),
+    FOUND(unwritten_tail_is_downloaded, "uninitialized", "downloads 176 bytes at offset 1024"),
+    FOUND(half_filled_malloc_is_uploaded, "uninitialized", "twice", "offset 1196"),
+    FOUND(fresh_managed_memory_is_used, "uninitialized", "twice", "buffer 1"),
+    FOUND(holes_survive_a_round_trip, "uninitialized", "twice", "offset 4 of buffer 2"),
+    FOUND(kernel_overruns_its_block_of_a_pool, "out-of-bounds", "offset 1196", "\"arena\"",
+          "\"compute\"", "within \"step/halo\""),
 
     FOUND(kernel_on_the_wrong_stream, "stream-race", "twice on stream 2", "fill on stream 1",
           "buffer 1"),
@@ -52,6 +60,22 @@ static const lk_gate gates[] = {
     FOUND(tail_of_download_read_too_early, "host-race", "cudaMemcpyAsync", "offset 1196"),
     FOUND(staging_buffer_refilled_too_early, "host-race", "cudaMemcpyAsync", "buffer 2"),
     FOUND(managed_result_read_before_synchronisation, "host-race", "fill", "buffer 1"),
+    FOUND(result_behind_host_function_is_read, "host-race", "fill", "offset 1196"),
+    FOUND(host_function_fills_pageable_source, "host-race", "cudaMemcpyAsync", "use pinned memory"),
+    FOUND(block_is_reused_before_its_release, "stream-race", "fill on stream 2",
+          "fill on stream 1"),
+    FOUND(two_threads_share_a_buffer, "stream-race", "fill on stream 2", "fill on stream 1"),
+    FOUND(flag_is_set_without_a_fence, "host-race", "announce", "offset 0"),
+    FOUND(flag_is_looked_at_once, "host-race", "announce", "offset 256"),
+    FOUND(race_comes_after_many_harmless_touches, "host-race", "cudaMemsetAsync", "offset 0"),
+    FOUND(busy_half_is_written_to_a_file, "host-race", "in fwrite", "offset 596"),
+    BORROWING(edge_of_registered_memory_is_read, "host-race", "cudaMemcpyAsync", "offset 0"),
+    BORROWING(pageable_result_of_graph_is_read, "host-race", "pageable memory at offset 0"),
+    FOUND(graph_outlives_a_local_array, "use-after-free", "writes a local variable"),
+    FOUND(host_joins_device_atomics, "host-race", "count_once", "atomicAdd_system"),
+    FOUND(streams_write_a_large_mask, "stream-race", "fill on stream 2", "fill on stream 1"),
+    FOUND(launches_hand_over_without_a_fence, "stream-race", "await_result", "announce",
+          "offset 0"),
 
     FOUND(missing_barrier, "shared-race", "take_from_neighbour", "tile", "threads.cu:"),
     FOUND(counter_zeroed_beside_its_atomics, "shared-race", "count_threads", "writes there"),
@@ -63,6 +87,7 @@ static const lk_gate gates[] = {
     FOUND(unchecked_oversized_launch, "ignored-error", "fill", "2048"),
     FOUND(unchecked_cooperative_launch, "ignored-error", "cudaErrorCooperativeLaunchTooLarge"),
     FOUND(unchecked_copy_with_pitch_in_elements, "ignored-error", "cudaMemcpy2D", "InvalidPitch"),
+    FOUND(interior_pointer_is_freed, "ignored-error", "cudaFree", "InvalidValue"),
     FOUND(unchecked_wait_for_a_trap, "ignored-error", "insist", "errors.cu:"),
     GATE("finds_", bug_breaks_the_trace, missed_swap, "contract", {"line 7", "args=(b2,b1)"}, ""),
 
@@ -70,6 +95,7 @@ static const lk_gate gates[] = {
     SWEPT(double_free_when_memset_fails, "cudaMemset:1", "double-free", "buffer 1"),
     SWEPT(unchecked_allocation, "cudaMalloc:1", "ignored-error", "cudaMalloc", "cudaMemset"),
     SWEPT(unchecked_upload, "cudaMemcpy:2", "ignored-error", "exited with 0"),
+    SWEPT(gives_up_with_success, "cudaMalloc:1", "ignored-error", "did not print \"result 42\""),
     SWEPT(abort_when_allocation_fails, "cudaMalloc:1", "crash", "signal 6"),
 
     CLEAN(interleaved_writes_from_two_streams, program_is_clean),
@@ -78,6 +104,9 @@ static const lk_gate gates[] = {
     CLEAN(fence_and_atomic_hand_over, program_is_clean),
     CLEAN(released_by_static_destructor, program_is_clean),
     GATE("accepts_", only_strict_objects, released_by_reset, "leak", {"end of its context"}, ""),
+    CLEAN(errors_are_checked_after_a_batch, program_survives_a_sweep),
+    GATE("accepts_when_allowed_", only_an_allowed_abort_passes, abort_when_allocation_fails,
+         "crash", {"signal 6"}, ""),
     CLEAN(retried_upload, program_recovers),
     CLEAN(expected_error_is_fetched, program_is_clean),
     CLEAN(pitched_memory, program_is_clean),

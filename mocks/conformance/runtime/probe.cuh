@@ -42,3 +42,6 @@ void probe_sticky_errors();
 void probe_streams();
 void probe_capture();
 void probe_graphs();
+void probe_graph_changes();
+void probe_user_objects();
+void probe_limits();

@@ -5,6 +5,8 @@
 #include "driver/state/device.h"
 #include "driver/state/record.h"
 
+enum { MAX_STACK_BYTES = 512 << 10 };
+
 static CUresult find_primary(CUdevice device, lk_context **out)
 {
     LK_CHECK(lk_device_check(device));
@@ -226,10 +228,20 @@ CUresult cuCtxSetFlags(unsigned flags)
     return CUDA_SUCCESS;
 }
 
+static CUresult check_limit(CUlimit limit)
+{
+    LK_VALID(limit < CU_LIMIT_MAX);
+    LK_REQUIRE(limit != CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH ||
+                   lk_driver.settings.compute_capability < 90,
+               CUDA_ERROR_UNSUPPORTED_LIMIT);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
-    LK_VALID(value && limit < CU_LIMIT_MAX);
+    LK_VALID(value);
+    LK_CHECK(check_limit(limit));
     *value = lk_context_current()->limits[limit];
     return CUDA_SUCCESS;
 }
@@ -237,8 +249,14 @@ CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
 CUresult cuCtxSetLimit(CUlimit limit, size_t value)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
-    LK_VALID(limit < CU_LIMIT_MAX);
-    lk_context_current()->limits[limit] = value;
+    LK_CHECK(check_limit(limit));
+    lk_context *context = lk_context_current();
+    LK_VALID(limit != CU_LIMIT_STACK_SIZE || value <= MAX_STACK_BYTES);
+    if (limit == CU_LIMIT_MALLOC_HEAP_SIZE && context->heap_is_fixed) {
+        lk_explain("a kernel has already used the heap");
+        return lk_refuse(CUDA_ERROR_INVALID_VALUE);
+    }
+    context->limits[limit] = value;
     return CUDA_SUCCESS;
 }
 

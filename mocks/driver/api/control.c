@@ -17,8 +17,8 @@ static lk_status reset(const lk_mock_options *options, lk_error *err)
     if (status == LK_OK) {
         lk_driver.calls.forked = false; /* as a real driver would not, but a test may need */
         lk_calls_reset();
-        lk_objects_reset();
         lk_buffers_reset();
+        lk_objects_reset();
         lk_record_reset();
         if (lk_driver.calls.runtime_forget)
             lk_driver.calls.runtime_forget();

@@ -1,6 +1,7 @@
 #include "driver/api/enter.h"
 #include "driver/api/entry_points.h"
 #include "driver/state/capture.h"
+#include "driver/state/device.h"
 #include "driver/state/guard.h"
 #include "driver/state/record.h"
 #include "driver/state/threads.h"
@@ -187,6 +188,9 @@ int lockstep_mock_leave_status(int result, const char *name, const char *why)
                 (lk_numbered_call){lk_call.name, lk_call.nth};
             lk_record_failure(result);
         }
+        if (lk_driver.counts->injected && result == CUDA_SUCCESS)
+            lk_driver.counts->went_on +=
+                lk_call.type == LK_CALL_COPY || lk_call.type == LK_CALL_LAUNCH;
         lk_queue_settle();
     }
     lk_unlock();
@@ -221,6 +225,7 @@ CUresult cuInit(unsigned flags)
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_NOTHING);
     LK_REQUIRE(!lk_driver.calls.forked, CUDA_ERROR_NOT_INITIALIZED);
     LK_VALID(flags == 0);
+    LK_CHECK(lk_devices_select());
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     lk_driver.launches.block = blocking && strcmp(blocking, "1") == 0;
     lk_driver.initialized = true;

@@ -132,6 +132,8 @@ CUresult cuEventElapsedTime_v2(float *milliseconds, CUevent start_handle, CUeven
     LK_REQUIRE(start->recorded && end->recorded &&
                    !((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING),
                CUDA_ERROR_INVALID_HANDLE);
+    LK_REQUIRE(start->object.context->device == end->object.context->device,
+               CUDA_ERROR_INVALID_HANDLE);
     LK_CHECK(poll(end));
     LK_CHECK(poll(start));
     *milliseconds = (float)(1000 * (end->seconds - start->seconds));

@@ -2,6 +2,7 @@
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/record.h"
+#include "driver/work/graph_update.h"
 #include "driver/work/queue.h"
 
 enum {
@@ -104,33 +105,6 @@ CUresult cuGraphNodeGetEnabled(CUgraphExec handle, CUgraphNode original, unsigne
     return CUDA_SUCCESS;
 }
 
-static CUgraphExecUpdateResult compare(const lk_graph_object *old, const lk_graph_object *new,
-                                       CUgraphNode *culprit)
-{
-    if (old->nodes.count != new->nodes.count)
-        return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-    for (size_t i = 0; i < new->nodes.count; i++) {
-        const lk_node *was = old->nodes.items[i];
-        const lk_node *now = new->nodes.items[i];
-        *culprit = now->original;
-        bool same_edges = was->before.count == now->before.count;
-        for (size_t edge = 0; same_edges && edge < now->before.count; edge++)
-            same_edges = was->before.items[edge]->index == now->before.items[edge]->index;
-        if (!same_edges)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
-        if (was->work.type != now->work.type)
-            return CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-        if (!lk_transfer_may_change(&was->work, &now->work))
-            return CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
-        const CUgraphExecUpdateResult below =
-            now->child ? compare(was->child, now->child, culprit) : CU_GRAPH_EXEC_UPDATE_SUCCESS;
-        if (below != CU_GRAPH_EXEC_UPDATE_SUCCESS)
-            return below;
-    }
-    *culprit = NULL;
-    return CU_GRAPH_EXEC_UPDATE_SUCCESS;
-}
-
 /* The executable graph takes the new nodes, under the identities of its old ones. */
 static void exchange_nodes(lk_graph_object *exec, lk_graph_object *update)
 {
@@ -143,6 +117,9 @@ static void exchange_nodes(lk_graph_object *exec, lk_graph_object *update)
         exec->nodes.items[i] = now;
         update->nodes.items[i] = was;
     }
+    const __typeof__(exec->user_objects) held = exec->user_objects;
+    exec->user_objects = update->user_objects;
+    update->user_objects = held;
 }
 
 CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle,
@@ -155,7 +132,7 @@ CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph_handle,
     *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR};
     LK_CHECK(lk_graph_find(graph_handle, LK_GRAPH, &graph));
     LK_CHECK(sorted_copy(graph, &update));
-    info->result = compare(exec, update, &info->errorNode);
+    info->result = lk_graph_compare(exec, update, &info->errorNode);
     if (info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS)
         exchange_nodes(exec, update);
     lk_graph_destroy(update);

@@ -3,6 +3,7 @@
 #include "driver/state/graph.h"
 #include "driver/state/library.h"
 #include "driver/state/pool.h"
+#include "driver/work/graph_update.h"
 #include "driver/work/queue.h"
 
 _Static_assert(sizeof(CUDA_KERNEL_NODE_PARAMS) == sizeof(CUDA_KERNEL_NODE_PARAMS_v3),
@@ -83,10 +84,27 @@ CUresult cuGraphAddNode_v2(CUgraphNode *out, CUgraph handle, const CUgraphNode *
     LK_CHECK(lk_graph_check_edges(edges, count));
     LK_CHECK(describe(params, &work, &child));
     LK_VALID(child != graph);
+    if (work.type == CU_GRAPH_NODE_TYPE_MEM_FREE) {
+        lk_buffer *freed = lk_buffer_at(work.address);
+        LK_VALID(freed->freeing_graph != handle);
+        freed->freeing_graph = handle;
+    }
     lk_node *node = lk_graph_add(graph, &work, before, count);
     if (child)
         lk_node_set_child(node, child);
     *out = node->object.handle;
+    return CUDA_SUCCESS;
+}
+
+static CUresult update_child(lk_node *node, const lk_graph_object *child)
+{
+    lk_graph_object *update = lk_graph_clone(child, LK_GRAPH, NULL);
+    CUgraphNode culprit = NULL;
+    const bool fits = lk_graph_sort(update) && lk_graph_compare(node->child, update, &culprit) ==
+                                                   CU_GRAPH_EXEC_UPDATE_SUCCESS;
+    lk_graph_destroy(fits ? node->child : update);
+    LK_REQUIRE(fits, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    node->child = update;
     return CUDA_SUCCESS;
 }
 
@@ -100,8 +118,12 @@ static CUresult change(lk_node *node, CUgraphNodeParams *params)
     LK_CHECK(describe(params, &work, &child));
     LK_VALID(node->graph->object.kind != LK_GRAPH_EXEC ||
              lk_transfer_may_change(&node->work, &work));
-    if (params->type == CU_GRAPH_NODE_TYPE_KERNEL)
+    if (child && node->graph->object.kind == LK_GRAPH_EXEC)
+        return update_child(node, child);
+    if (params->type == CU_GRAPH_NODE_TYPE_KERNEL) {
         work.launch.cooperative = node->work.launch.cooperative;
+        work.launch.starts_early = node->work.launch.starts_early;
+    }
     lk_node_set_work(node, &work);
     if (child)
         lk_node_set_child(node, child);
@@ -120,10 +142,7 @@ CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode original,
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
     lk_graph_object *exec = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH_EXEC, &exec));
-    lk_node *node = lk_graph_counterpart(exec, original);
-    LK_CHECK(change(node, params));
-    LK_VALID(!node->child || lk_graph_sort(node->child));
-    return CUDA_SUCCESS;
+    return change(lk_graph_counterpart(exec, original), params);
 }
 
 /* Each of these fills `general` and returns it, or NULL for a null argument. */

@@ -162,6 +162,7 @@ static CUresult change_edges(CUgraph handle, const CUgraphNode *from, const CUgr
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(count == 0 || (from && to));
     LK_CHECK(lk_graph_check_edges(edges, count));
+    LK_REQUIRE(add || !lk_graph_owns_memory(graph), CUDA_ERROR_NOT_SUPPORTED);
     for (size_t i = 0; i < count; i++) {
         LK_CHECK(lk_graph_check_nodes(graph, (CUgraphNode[]){from[i], to[i]}, 2));
         lk_node *earlier = lk_object_peek(from[i], LK_NODE);

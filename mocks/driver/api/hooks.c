@@ -31,8 +31,10 @@ void lockstep_mock_error_seen(int result)
 
 void lockstep_mock_error_read(int result)
 {
-    if (result != CUDA_SUCCESS)
-        lk_driver.counts->errors.unread[0] = '\0';
+    if (result == CUDA_SUCCESS)
+        return;
+    lk_driver.counts->errors.unread[0] = '\0';
+    lk_driver.counts->errors_read++;
 }
 
 void lockstep_mock_name_errors(const char *(*name)(int))

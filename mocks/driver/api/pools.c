@@ -119,7 +119,7 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     LK_CHECK(lk_pool_find(handle, &found));
     LK_VALID(value && attribute_bytes(attribute));
     if (is_current_usage(attribute))
-        found->attributes[attribute] = lk_pool_bytes_in_use(handle, found->device);
+        found->attributes[attribute] = found->bytes_in_use;
     memcpy(value, &found->attributes[attribute], attribute_bytes(attribute));
     return CUDA_SUCCESS;
 }
@@ -137,11 +137,16 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
 static CUresult allocate_from(lk_pool *source, lk_stream *stream, size_t bytes, lk_work *out)
 {
     lk_buffer *buffer = NULL;
-    const uint64_t used = lk_pool_bytes_in_use(source->object.handle, source->device) + bytes;
+    const uint64_t used = source->bytes_in_use + bytes;
     LK_CHECK(lk_capture_check_unsafe());
     LK_CHECK(lk_capture_check_outside(stream));
     LK_REQUIRE(!source->limit || used <= source->limit, CUDA_ERROR_OUT_OF_MEMORY);
     LK_CHECK(lk_buffer_create(stream->object.context, LK_BUFFER_STREAM_ORDERED, bytes, 0, &buffer));
+    lk_device_charge(buffer->device, bytes, false);
+    buffer->device = source->device;
+    lk_device_charge(buffer->device, bytes, true);
+    buffer->object.destroy = NULL; /* it is the pool's, and outlives the context */
+    source->bytes_in_use = used;
     lk_buffer_hand_over(buffer);
     buffer->pool = source->object.handle;
     if (source->attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] < used)
@@ -199,6 +204,7 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     LK_CHECK(lk_capture_check_outside(stream));
     LK_CHECK(lk_buffer_to_free(address, 1U << LK_BUFFER_STREAM_ORDERED | 1U << LK_BUFFER_DEVICE,
                                &buffer));
+    lk_pool_take_back(buffer);
     buffer->freed_by = lk_call.name;
     return lk_submit(stream, &work);
 }
@@ -211,7 +217,7 @@ CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attr
     if (attribute != CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT &&
         attribute != CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT)
         return lk_refuse_unsupported("high-water marks");
-    const uint64_t bytes = lk_pool_bytes_in_use(NULL, device);
+    const uint64_t bytes = lk_graph_bytes_in_use(device);
     memcpy(value, &bytes, sizeof bytes);
     return CUDA_SUCCESS;
 }

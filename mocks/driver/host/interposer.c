@@ -3,8 +3,10 @@
  * on a guarded page as code does, but fails. */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
+#undef NDEBUG
 #include "driver/host/interposer.h"
 
+#include <assert.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
@@ -69,6 +71,29 @@ EXPORTED int posix_memalign(void **out, size_t alignment, size_t size)
     const int error = next(out, alignment, size);
     poisoned(error ? NULL : *out, 0, size, CALLER);
     return error;
+}
+
+static void tell_of_abort(void)
+{
+    if (lockstep_host_interposer.aborting)
+        lockstep_host_interposer.aborting();
+}
+
+EXPORTED void abort(void)
+{
+    FIND_NEXT(abort)
+    tell_of_abort();
+    next();
+    __builtin_unreachable();
+}
+
+EXPORTED void __assert_fail(const char *claim, const char *file, unsigned line,
+                            const char *function)
+{
+    FIND_NEXT(__assert_fail)
+    tell_of_abort();
+    next(claim, file, line, function);
+    __builtin_unreachable();
 }
 
 static void *begin(const char *call, const void *bytes, size_t size, bool writes)

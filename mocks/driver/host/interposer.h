@@ -22,5 +22,6 @@ typedef struct {
     /* The system is about to read or write a range. Returns what to pass to `end`, or NULL. */
     void *(*begin)(const char *call, const void *bytes, size_t size, bool writes);
     void (*end)(void *held, const char *call, const void *bytes, size_t written);
+    void (*aborting)(void);
     const char *driver_begin, *driver_end; /* its code, whose own memory needs no poison */
 } lk_interposer;

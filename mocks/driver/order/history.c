@@ -7,16 +7,18 @@ enum { MERGE_WINDOW = 64, FIRST_COMPACTION = 4 };
 /* More tracks than this are indexed. */
 enum { FEW_TRACKS = 16 };
 
-/* It holds all the offsets that were touched, in the modes that are its bits. */
+/* It holds all the offsets that were touched; none if `end` is 0. */
 struct lk_extent {
     uint64_t begin, end;
-    unsigned modes;
 };
+
+enum { MODES = 3 };
 
 typedef struct {
     lk_actor actor;
     uint64_t tick;
-    lk_byte_set bytes;
+    struct lk_extent extent;
+    lk_byte_set bytes; /* empty if they are all of the extent */
 } past_access;
 
 /* The accesses of one lane in one mode, oldest first. */
@@ -41,13 +43,48 @@ static size_t first_uncovered(const struct lk_track *track, const lk_vclock *clo
     return low;
 }
 
-static struct lk_extent extent_of(const lk_byte_set *bytes, unsigned modes)
+static struct lk_extent extent_of(const lk_byte_set *bytes, bool *is_exact)
 {
     const uint64_t begin = lk_byte_set_next(bytes, 0, true);
     uint64_t end = lk_byte_set_next(bytes, begin, false);
-    while (end < LK_BYTE_SET_LIMIT && lk_byte_set_next(bytes, end, true) < LK_BYTE_SET_LIMIT)
-        end += end - begin;
-    return (struct lk_extent){begin, end, modes};
+    *is_exact = true;
+    for (uint64_t next; end < LK_BYTE_SET_LIMIT &&
+                        (next = lk_byte_set_next(bytes, end, true)) < LK_BYTE_SET_LIMIT;) {
+        end = next + (next - begin);
+        *is_exact = false;
+    }
+    return (struct lk_extent){begin, end};
+}
+
+static void add_bytes_of(const past_access *past, lk_byte_set *set)
+{
+    lk_must(lk_byte_set_is_empty(&past->bytes)
+                ? lk_byte_set_add(set, past->extent.begin, past->extent.end - past->extent.begin)
+                : lk_byte_set_unite(set, &past->bytes));
+}
+
+static bool shares_a_byte(const past_access *past, const lk_byte_set *bytes, uint64_t *offset)
+{
+    if (!lk_byte_set_is_empty(&past->bytes))
+        return lk_byte_set_first_common(&past->bytes, bytes, offset);
+    *offset = lk_byte_set_next(bytes, past->extent.begin, true);
+    return *offset < past->extent.end;
+}
+
+static bool overlap(struct lk_extent a, struct lk_extent b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
+static void widen(struct lk_extent *extent, struct lk_extent by)
+{
+    extent->begin = extent->end && extent->begin < by.begin ? extent->begin : by.begin;
+    extent->end = extent->end > by.end ? extent->end : by.end;
+}
+
+static struct lk_extent *extent_at(const lk_access_history *history, size_t node, unsigned mode)
+{
+    return &history->extents[node * MODES + mode / 2];
 }
 
 static bool counts(const lk_search *search, const struct lk_track *track, const past_access *past)
@@ -55,46 +92,60 @@ static bool counts(const lk_search *search, const struct lk_track *track, const 
     return !search->counts || search->counts(&past->actor, track->mode, search->context);
 }
 
-static bool find_in(const struct lk_track *track, const lk_search *search, const lk_byte_set *bytes,
-                    lk_conflict *out)
+typedef struct {
+    lk_search search;
+    const lk_byte_set *bytes;
+    struct lk_extent extent; /* of the bytes, once it is needed */
+    lk_conflict *out;
+} query;
+
+static struct lk_extent extent_wanted(query *wanted)
 {
-    if (!(track->mode & search->modes))
+    if (!wanted->extent.end)
+        wanted->extent = wanted->bytes ? extent_of(wanted->bytes, &(bool){0})
+                                       : (struct lk_extent){0, UINT64_MAX};
+    return wanted->extent;
+}
+
+static bool find_in(const struct lk_track *track, query *wanted)
+{
+    if (!(track->mode & wanted->search.modes))
         return false;
-    const size_t first = first_uncovered(track, search->clock);
+    const size_t first = first_uncovered(track, wanted->search.clock);
     for (size_t i = track->accesses.count; i-- > first;) {
         const past_access *past = &track->accesses.items[i];
         uint64_t offset = 0;
-        if (counts(search, track, past) &&
-            (!bytes || lk_byte_set_first_common(&past->bytes, bytes, &offset))) {
-            *out = (lk_conflict){past->actor, track->mode, {track->lane, past->tick}, offset};
+        if (overlap(past->extent, extent_wanted(wanted)) && counts(&wanted->search, track, past) &&
+            (!wanted->bytes || shares_a_byte(past, wanted->bytes, &offset))) {
+            *wanted->out =
+                (lk_conflict){past->actor, track->mode, {track->lane, past->tick}, offset};
             return true;
         }
     }
     return false;
 }
 
-static bool find_below(const lk_access_history *history, size_t node, struct lk_extent wanted,
-                       const lk_search *search, const lk_byte_set *bytes, lk_conflict *out)
+static bool find_below(const lk_access_history *history, size_t node, query *wanted)
 {
-    const struct lk_extent here = history->extents[node];
-    if (!(here.modes & wanted.modes) || here.begin >= wanted.end || wanted.begin >= here.end)
+    bool near = false;
+    for (unsigned mode = LK_READS; mode <= LK_UPDATES_ATOMICALLY; mode *= 2)
+        near |= mode & wanted->search.modes &&
+                overlap(*extent_at(history, node, mode), extent_wanted(wanted));
+    if (!near)
         return false;
     if (node >= history->leaves)
-        return find_in(&history->tracks.items[node - history->leaves], search, bytes, out);
-    return find_below(history, 2 * node, wanted, search, bytes, out) ||
-           find_below(history, 2 * node + 1, wanted, search, bytes, out);
+        return find_in(&history->tracks.items[node - history->leaves], wanted);
+    return find_below(history, 2 * node, wanted) || find_below(history, 2 * node + 1, wanted);
 }
 
 bool lk_accesses_find(const lk_access_history *history, lk_search search, const lk_byte_set *bytes,
                       lk_conflict *out)
 {
+    query wanted = {.search = search, .bytes = bytes, .out = out};
     if (history->leaves)
-        return find_below(history, 1,
-                          bytes ? extent_of(bytes, search.modes)
-                                : (struct lk_extent){0, UINT64_MAX, search.modes},
-                          &search, bytes, out);
+        return find_below(history, 1, &wanted);
     for (size_t t = 0; t < history->tracks.count; t++)
-        if (find_in(&history->tracks.items[t], &search, bytes, out))
+        if (find_in(&history->tracks.items[t], &wanted))
             return true;
     return false;
 }
@@ -107,7 +158,7 @@ void lk_accesses_collect(const lk_access_history *history, lk_search search, lk_
             continue;
         for (size_t i = first_uncovered(track, search.clock); i < track->accesses.count; i++)
             if (counts(&search, track, &track->accesses.items[i]))
-                lk_must(lk_byte_set_unite(out, &track->accesses.items[i].bytes));
+                add_bytes_of(&track->accesses.items[i], out);
     }
 }
 
@@ -117,30 +168,33 @@ static void compact(struct lk_track *track)
 {
     past_access *accesses = track->accesses.items;
     lk_byte_set later = {0};
-    for (size_t i = track->accesses.count; i-- > 0;)
-        lk_must(lk_byte_set_subtract(&accesses[i].bytes, &later) &&
-                lk_byte_set_unite(&later, &accesses[i].bytes));
+    for (size_t i = track->accesses.count; i-- > 0;) {
+        past_access *past = &accesses[i];
+        const bool is_whole = lk_byte_set_is_empty(&past->bytes);
+        lk_must(is_whole || lk_byte_set_subtract(&past->bytes, &later));
+        if (is_whole ? lk_byte_set_next(&later, past->extent.begin, false) >= past->extent.end
+                     : lk_byte_set_is_empty(&past->bytes))
+            past->extent.end = 0;
+        else
+            add_bytes_of(past, &later);
+    }
     lk_byte_set_clear(&later);
 
     size_t kept = 0;
     for (size_t i = 0; i < track->accesses.count; i++) {
-        if (lk_byte_set_is_empty(&accesses[i].bytes))
-            lk_byte_set_clear(&accesses[i].bytes);
-        else
+        if (accesses[i].extent.end)
             accesses[kept++] = accesses[i];
+        else
+            lk_byte_set_clear(&accesses[i].bytes);
     }
     track->accesses.count = kept;
     track->compact_at = 2 * kept + FIRST_COMPACTION;
 }
 
-static void widen(lk_access_history *history, size_t track, struct lk_extent by)
+static void index_extent(lk_access_history *history, size_t track, struct lk_extent by)
 {
-    for (size_t node = history->leaves + track; node > 0; node /= 2) {
-        struct lk_extent *extent = &history->extents[node];
-        extent->begin = extent->modes && extent->begin < by.begin ? extent->begin : by.begin;
-        extent->end = extent->end > by.end ? extent->end : by.end;
-        extent->modes |= by.modes;
-    }
+    for (size_t node = history->leaves + track; node > 0; node /= 2)
+        widen(extent_at(history, node, history->tracks.items[track].mode), by);
 }
 
 static lk_table_entry *index_entry(lk_access_history *history, size_t lane, lk_access_mode mode)
@@ -161,12 +215,12 @@ static void reindex(lk_access_history *history)
         return;
     for (history->leaves = 1; history->leaves <= history->tracks.count;)
         history->leaves *= 2;
-    history->extents = lk_zeroed(2 * history->leaves * sizeof *history->extents);
+    history->extents = lk_zeroed(2 * history->leaves * MODES * sizeof *history->extents);
     for (size_t t = 0; t < history->tracks.count; t++) {
         const struct lk_track *track = &history->tracks.items[t];
         index_entry(history, track->lane, track->mode)->value = t + 1;
         for (size_t i = 0; i < track->accesses.count; i++)
-            widen(history, t, extent_of(&track->accesses.items[i].bytes, track->mode));
+            index_extent(history, t, track->accesses.items[i].extent);
     }
 }
 
@@ -200,23 +254,38 @@ void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment momen
 {
     const size_t place = track_of(history, moment.lane, mode);
     struct lk_track *track = &history->tracks.items[place];
+    bool is_whole = false;
+    past_access now = {.actor = actor, .tick = moment.tick, .extent = extent_of(bytes, &is_whole)};
     history->added++;
     if (history->leaves)
-        widen(history, place, extent_of(bytes, mode));
+        index_extent(history, place, now.extent);
     for (size_t back = 1; track->accesses.count > MERGE_WINDOW && back <= MERGE_WINDOW; back++) {
         past_access *past = &track->accesses.items[track->accesses.count - back];
         if (past->tick != moment.tick)
             break;
         if (are_alike(&past->actor, &actor)) {
-            lk_must(lk_byte_set_unite(&past->bytes, bytes));
-            lk_byte_set_clear(bytes);
+            if (lk_byte_set_is_empty(&past->bytes))
+                add_bytes_of(past, &past->bytes);
+            lk_byte_set_absorb(&past->bytes, bytes);
+            widen(&past->extent, now.extent);
             past->actor.operation = actor.operation;
             past->actor.merged = true;
             return;
         }
     }
-    LK_PUSH(track->accesses, (past_access){actor, moment.tick, *bytes});
+    if (is_whole)
+        lk_byte_set_clear(bytes);
+    now.bytes = *bytes;
     *bytes = (lk_byte_set){0};
+    past_access *last =
+        track->accesses.count ? &track->accesses.items[track->accesses.count - 1] : NULL;
+    if (last && is_whole && now.extent.begin <= last->extent.begin &&
+        now.extent.end >= last->extent.end && last->actor.is_flag == actor.is_flag) {
+        lk_byte_set_clear(&last->bytes);
+        *last = now;
+        return;
+    }
+    LK_PUSH(track->accesses, now);
     if (track->accesses.count >= track->compact_at)
         compact(track);
 }

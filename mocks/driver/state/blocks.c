@@ -112,9 +112,12 @@ void lk_blocks_describe_miss(const lk_blocks *all, uint64_t offset, lk_text *tex
         const lk_range *block = before ? before : find(&all->blocks, offset, reach + 1);
         if (!block)
             continue;
-        lk_text_printf(text, "%" PRIu64 " bytes %s ",
-                       before ? offset - block->offset - block->size : block->offset - offset,
-                       before ? "past the end of" : "before");
+        const uint64_t gap = before ? offset - block->offset - block->size : block->offset - offset;
+        if (gap == 0)
+            lk_text_printf(text, "just past the end of ");
+        else
+            lk_text_printf(text, "%" PRIu64 " bytes %s ", gap,
+                           before ? "past the end of" : "before");
         if (block->name)
             lk_text_printf(text, "\"%s\", ", block->name);
         lk_text_printf(text, "a block of %" PRIu64 " bytes at offset %" PRIu64, block->size,

@@ -443,10 +443,17 @@ CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out)
 
 void lk_buffers_reset(void)
 {
+    for (lk_buffer *each = lk_object_first(LK_BUFFER), *next; each; each = next) {
+        next = lk_object_next(each);
+        each->missed_launch = NULL;
+        if (!each->pool)
+            continue;
+        each->object.destroy = destroy_object; /* nobody need free it after its context now */
+        if (!each->object.context->active)
+            lk_buffer_destroy(each);
+    }
     for (size_t place = 0; place < LK_QUARANTINE_SIZE; place++)
         evict(place);
-    for (lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
-        each->missed_launch = NULL;
 }
 
 uint64_t lk_device_bytes_used(CUdevice device)

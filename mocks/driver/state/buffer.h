@@ -59,10 +59,11 @@ typedef struct lk_buffer {
     unsigned flags;
     CUdevice device;
     CUmemoryPool pool;
-    uint64_t serial;      /* unique in the process */
-    const char *freed_by; /* the call */
-    unsigned holders;     /* graph nodes and waiting work that point to it */
-    bool retired;         /* nothing can bring it back to life */
+    uint64_t serial;       /* unique in the process */
+    const char *freed_by;  /* the call */
+    unsigned holders;      /* graph nodes and waiting work that point to it */
+    CUgraph freeing_graph; /* the latest with a node that frees it */
+    bool retired;          /* nothing can bring it back to life */
     lk_access_history history;
     lk_blocks blocks;
 

@@ -16,7 +16,7 @@ const char *lk_intern(const char *text)
 
 lk_call_stack lk_call_stack_here(void)
 {
-    void *frames[64];
+    void *frames[80];
     const size_t count = (size_t)backtrace(frames, LK_COUNT(frames));
     lk_call_stack stack = {.hash = lk_hash((void *)frames, count * sizeof *frames)};
     size_t first = 0;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef struct {
-    void *frames[20];        /* from the first outside the mock */
+    void *frames[48];        /* from the first outside the mock */
     uint64_t hash;           /* of the whole stack */
     const char *interpreted; /* the frames of an interpreter; interned, or NULL */
     bool collected;          /* a framework answers for what is made here */

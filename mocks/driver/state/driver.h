@@ -34,7 +34,8 @@ typedef enum {
     LK_KERNEL,
     LK_LINKER,
     LK_ALLOCATION, /* physical memory, for mapping */
-    LK_HANDLE,     /* of a library such as cuBLAS */
+    LK_USER_OBJECT,
+    LK_HANDLE, /* of a library such as cuBLAS */
     LK_OBJECT_KINDS
 } lk_object_kind;
 
@@ -137,12 +138,13 @@ typedef struct {
         TAILQ_HEAD(, lk_waiting) entries;
         size_t length;
         bool has_thread;
-        lk_vclock wanted;     /* what the host waits for */
-        bool hurries, stalls; /* all is wanted; nothing has come of that */
-        uint64_t finished;    /* host functions */
-        int waiter;           /* the id of a thread that waits for it, or 0 */
-        lk_table runs;        /* of each host function */
-        lk_table gates;       /* those that have waited for the host */
+        lk_vclock wanted;                           /* what the host waits for */
+        bool hurries, stalls;                       /* all is wanted; nothing has come of that */
+        uint64_t finished;                          /* host functions */
+        int waiter;                                 /* the id of a thread that waits for it, or 0 */
+        LK_LIST(CUDA_HOST_NODE_PARAMS) destructors; /* of user objects, that are due */
+        lk_table runs;                              /* of each host function */
+        lk_table gates;                             /* those that have waited for the host */
     } queue;
     struct {
         lk_ptx_watchpoint watchpoints[LK_PTX_MAX_WATCHPOINTS];

@@ -1,5 +1,14 @@
 #include "driver/state/graph.h"
 
+void lk_user_object_release(lk_user_object *object, uint64_t count)
+{
+    object->references -= count;
+    if (object->references > 0)
+        return;
+    LK_PUSH(lk_driver.queue.destructors, (CUDA_HOST_NODE_PARAMS){object->destroy, object->data});
+    lk_object_free(&object->object);
+}
+
 static void free_node(lk_node *node)
 {
     if (node->child)
@@ -16,6 +25,9 @@ void lk_graph_destroy(lk_graph_object *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++)
         free_node(graph->nodes.items[i]);
+    for (size_t i = 0; i < graph->user_objects.count; i++)
+        lk_user_object_release(graph->user_objects.items[i], 1);
+    LK_LIST_FREE(graph->user_objects);
     LK_LIST_FREE(graph->nodes);
     lk_vclock_free(&graph->last_launch);
     lk_object_free(&graph->object);
@@ -36,6 +48,10 @@ lk_graph_object *lk_graph_clone(const lk_graph_object *graph, lk_object_kind kin
 {
     lk_graph_object *clone = lk_graph_create(kind, context);
     clone->original = graph->object.handle;
+    for (size_t i = 0; i < graph->user_objects.count; i++) {
+        graph->user_objects.items[i]->references++;
+        LK_PUSH(clone->user_objects, graph->user_objects.items[i]);
+    }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const lk_node *node = graph->nodes.items[i];
         lk_node *copy = lk_graph_add(clone, &node->work, NULL, 0);
@@ -68,13 +84,15 @@ CUresult lk_node_find(CUgraphNode handle, lk_node **out)
 
 CUresult lk_graph_check_nodes(const lk_graph_object *graph, const CUgraphNode *nodes, size_t count)
 {
+    static uint64_t check;
+    check++;
     LK_VALID(nodes || count == 0);
     for (size_t i = 0; i < count; i++) {
         lk_node *node = NULL;
         LK_CHECK(lk_node_find(nodes[i], &node));
         LK_VALID(node->graph == graph);
-        for (size_t earlier = 0; earlier < i; earlier++)
-            LK_VALID(nodes[earlier] != nodes[i]);
+        LK_VALID(node->last_check != check);
+        node->last_check = check;
     }
     return CUDA_SUCCESS;
 }
@@ -94,6 +112,8 @@ lk_node *lk_graph_add(lk_graph_object *graph, const lk_work *work, const CUgraph
     node->graph = graph;
     node->index = graph->nodes.count;
     node->work = lk_work_clone(work);
+    graph->memory_nodes +=
+        work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || work->type == CU_GRAPH_NODE_TYPE_MEM_FREE;
     if (work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
         node->memory = lk_buffer_at(work->address);
         node->memory->holders++;
@@ -158,12 +178,7 @@ void lk_node_set_child(lk_node *node, const lk_graph_object *child)
 
 bool lk_graph_owns_memory(const lk_graph_object *graph)
 {
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        const CUgraphNodeType type = graph->nodes.items[i]->work.type;
-        if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE)
-            return true;
-    }
-    return false;
+    return graph->memory_nodes > 0;
 }
 
 unsigned lk_graph_depth(const lk_graph_object *graph)

@@ -5,6 +5,17 @@
 
 typedef struct lk_graph_object lk_graph_object;
 
+/* A resource of the program's, which graphs keep alive. */
+typedef struct lk_user_object {
+    lk_object object;
+    CUhostFn destroy;
+    void *data;
+    uint64_t references, own_references; /* all, and of those the program's */
+} lk_user_object;
+
+/* With its last reference, its destructor is due at the end of the call. */
+void lk_user_object_release(lk_user_object *object, uint64_t count);
+
 typedef struct lk_node {
     lk_object object;
     lk_graph_object *graph;
@@ -12,6 +23,7 @@ typedef struct lk_node {
     LK_LIST(struct lk_node *) before;
     CUgraphNode original; /* that it was copied from */
     bool disabled;
+    uint64_t last_check; /* of a list that it was in */
 
     lk_work work;
     lk_graph_object *child;    /* of a child graph node */
@@ -24,7 +36,9 @@ struct lk_graph_object {
     LK_LIST(lk_node *) nodes;
     CUgraph original;
     CUgraphExec instance; /* the latest */
-    bool is_chain;        /* after sorting: each node follows the one before it */
+    size_t memory_nodes;
+    LK_LIST(struct lk_user_object *) user_objects; /* once for each reference */
+    bool is_chain; /* after sorting: each node follows the one before it */
     unsigned long long flags;
     lk_vclock last_launch;
 };

@@ -32,14 +32,21 @@ CUresult lk_pool_find(CUmemoryPool handle, lk_pool **out)
 }
 
 /* The memory of graphs is in no pool. */
-uint64_t lk_pool_bytes_in_use(CUmemoryPool source, CUdevice device)
+uint64_t lk_graph_bytes_in_use(CUdevice device)
 {
     uint64_t bytes = 0;
     for (const lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
-        if (each->kind == LK_BUFFER_STREAM_ORDERED && each->pool == source &&
-            each->device == device && !each->freed_by && !each->region.freed)
+        if (each->kind == LK_BUFFER_STREAM_ORDERED && !each->pool && each->device == device &&
+            !each->freed_by && !each->region.freed)
             bytes += each->region.size;
     return bytes;
+}
+
+void lk_pool_take_back(const lk_buffer *buffer)
+{
+    lk_pool *source = lk_object_peek(buffer->pool, LK_POOL);
+    if (source)
+        source->bytes_in_use -= buffer->region.size;
 }
 
 bool lk_pool_is_closed_to(CUmemoryPool handle, CUdevice device)

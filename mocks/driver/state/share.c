@@ -139,6 +139,7 @@ void lk_shares_review(void)
 void lk_shares_forget_process(void)
 {
     lk_driver.races.published.count = 0;
+    memset(followed, 0, sizeof followed);
 }
 
 void lk_share_close(lk_share *share)

@@ -112,10 +112,10 @@ static void a_copy_carries_unwritten_bytes_along(void **state)
     OK(cuMemAlloc(&d, BYTES));
     OK(cuMemsetD8(d, 1, BYTES - 1));
     OK(cuMemcpyDtoD(rig.a, d, BYTES));
-    OK(launch("get", NULL, rig.a, WORDS - 1, 0));
+    OK(launch("add", NULL, rig.a, WORDS - 1, 1));
     lk_assert_no_findings(mock);
-    OK(launch("get", NULL, rig.a, WORDS, 0));
-    lk_assert_finding(mock, LK_FINDING_UNINITIALIZED, "offset 252 of buffer 1");
+    OK(launch("add", NULL, rig.a, WORDS, 1));
+    lk_assert_finding(mock, LK_FINDING_UNINITIALIZED, "offset 255 of buffer 1");
 }
 
 static void the_result_of_a_refused_launch_may_not_be_downloaded_unseen(void **state)

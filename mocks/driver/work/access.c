@@ -295,7 +295,8 @@ static void note(const access *now, lk_byte_set *bytes)
         return;
     if (buffer->blocks.pools)
         check_blocks(job, buffer, now->mode, bytes);
-    if (buffer->share.header && !now->actor.is_flag)
+    const bool only_closes = buffer->kind == LK_BUFFER_IMPORTED && now->actor.verb;
+    if (buffer->share.header && !now->actor.is_flag && !only_closes)
         check_other_processes(now, bytes);
     /* Queued work took its clock before the host's latest waits, and may still race with this. */
     if (lk_driver.queue.length == 0)

@@ -200,8 +200,8 @@ static bool can_start(const waiting *entry)
 static waiting *next_to_start(void)
 {
     EACH_WAITING(each)
-    if (can_start(each) &&
-        (lk_driver.queue.hurries || lk_vclock_covers(&lk_driver.queue.wanted, each->job.moment)))
+    if (can_start(each) && (lk_driver.queue.hurries || !each->job.moment.tick ||
+                            lk_vclock_covers(&lk_driver.queue.wanted, each->job.moment)))
         return each;
     EACH_WAITING(each)
     if (can_start(each) && is_due(each))
@@ -345,8 +345,30 @@ static void run_while_it_moves(double seconds)
     }
 }
 
+/* Each follows the queued work, which may be that of a graph that held its object. */
+static void queue_destructors(void)
+{
+    static lk_context nowhere;
+    lk_vclock after = {0};
+    const bool was_empty = lk_driver.queue.length == 0;
+    EACH_WAITING(each)
+    lk_vclock_join(&after, &each->clock);
+    for (size_t i = 0; i < lk_driver.queue.destructors.count; i++) {
+        const lk_work work = {.type = CU_GRAPH_NODE_TYPE_HOST,
+                              .call = lk_call.name,
+                              .host.plain = lk_driver.queue.destructors.items[i]};
+        lk_queue_perform(&(lk_job){.work = &work, .context = &nowhere, .clock = &after});
+    }
+    lk_driver.queue.destructors.count = 0;
+    lk_vclock_free(&after);
+    if (was_empty)
+        run_while_it_moves(settle_seconds);
+}
+
 void lk_queue_settle(void)
 {
+    if (lk_driver.queue.destructors.count > 0)
+        queue_destructors();
     if (lk_driver.queue.length > SHORT_QUEUE)
         run_while_it_moves(settle_seconds);
     while (lk_driver.queue.length > QUEUE_LIMIT && !lk_call.in_host_function)

@@ -21,7 +21,7 @@ void lk_queue_await(const lk_vclock *clock);
  * turns out to wait for the host, which is then free to go on. */
 void lk_queue_catch_up(const lk_buffer *buffer);
 
-/* At the end of a call: keeps the queue short. */
+/* At the end of a call: keeps the queue short, and has the destructors of user objects run. */
 void lk_queue_settle(void);
 
 /* At exit: waits a little for the queue, and leaves the run unjudged if work remains. */

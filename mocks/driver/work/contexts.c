@@ -1,5 +1,6 @@
 #include "driver/work/contexts.h"
 #include "driver/state/capture.h"
+#include "driver/state/pool.h"
 #include "driver/work/queue.h"
 
 void lk_context_activate(lk_context *context)
@@ -63,6 +64,12 @@ void lk_context_end(lk_context *context)
     if (lk_driver.settings.strict)
         check_heap(context, "were only released by the end of their context");
     context->heap_bytes = 0;
+    for (lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
+        if (each->pool && each->object.context == context && context->sticky)
+            lk_object_owe(&each->object, false);
+    for (lk_context *each = lk_object_first(LK_CONTEXT); each && context->primary;
+         each = lk_object_next(each))
+        each->peers &= ~(1U << context->device);
     lk_captures_end_with(context);
     lk_objects_end_with(context);
     lk_object_owe(&context->object, false);
@@ -114,12 +121,15 @@ CUresult lk_memory_release(CUdeviceptr address, unsigned kinds)
     lk_buffer *buffer = NULL;
     LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
     lk_context *context = buffer->object.context;
+    if (buffer->pool && !context->active)
+        context = lk_context_current();
     LK_CHECK(lk_context_check(context));
     LK_CHECK(lk_capture_check_unsafe());
     if (buffer->kind != LK_BUFFER_STREAM_ORDERED) {
         LK_CHECK(lk_context_wait(context));
         LK_CHECK(lk_buffer_to_free(address, kinds, &buffer));
     }
+    lk_pool_take_back(buffer);
     const lk_work work = {
         .type = CU_GRAPH_NODE_TYPE_MEM_FREE, .call = lk_call.name, .address = address};
     lk_free_perform(&(lk_job){.work = &work,

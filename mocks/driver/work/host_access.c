@@ -304,13 +304,19 @@ static void close_again(uint64_t address)
         lk_guard_open_page(buffer, address, false);
 }
 
+/* An abort is for the parent to judge, which may expect it, as a death test does. */
+static void forgive_all(void)
+{
+    lk_driver.counts->owed = 0;
+}
+
 __attribute__((constructor)) static void watch_the_host(void)
 {
     lk_driver.guard.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
     lk_faults_judge_with(judge, close_again);
     lk_interposer *interposer = dlsym(RTLD_DEFAULT, LK_INTERPOSER_SYMBOL);
     if (interposer) {
-        *interposer = (lk_interposer){NULL, end_transfer, __ehdr_start, __etext};
+        *interposer = (lk_interposer){NULL, end_transfer, forgive_all, __ehdr_start, __etext};
         __atomic_store_n(&interposer->begin, begin_transfer, __ATOMIC_RELEASE);
     }
     lk_must(pthread_key_create(&lk_driver.guard.thread_end, check_at_thread_end) == 0);

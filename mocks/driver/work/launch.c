@@ -41,6 +41,7 @@ static CUresult check_shape(const lk_function *function, const lk_launch *launch
                             "beyond the limit of 1024 threads, 64 of them in z");
     if (threads > lk_function_max_threads(function))
         return refuse_shape(function, "block", block, "beyond the kernel's launch bounds");
+    LK_CHECK(lk_function_check_registers(function, threads));
     if (required[0] && memcmp(required, block, sizeof launch->block) != 0)
         return refuse_shape(function, "block", block, "not the one that the kernel requires");
     if (launch->shared_bytes > lk_function_max_dynamic_shared(function)) {
@@ -258,20 +259,24 @@ static uint64_t heap_in_use(void)
     return lk_driver.memory.space.heap ? lk_driver.memory.space.heap->bytes_in_use : 0;
 }
 
+static uint64_t heap_handed_out(void)
+{
+    return lk_driver.memory.space.heap ? lk_driver.memory.space.heap->next_offset : 0;
+}
+
 /* All contexts share the executor's heap, of which `others` bytes are not this one's. */
 static void charge_heap(lk_context *context, const lk_function *function, uint64_t others)
 {
     const uint64_t held = heap_in_use() > others ? heap_in_use() - others : 0;
     if (held > context->heap_bytes)
         context->heap_kernel = function->title;
-    context->heap_is_fixed |=
-        lk_driver.memory.space.heap && lk_driver.memory.space.heap->bytes_in_use > others;
     context->heap_bytes = held;
 }
 
 static void run(const lk_job *job, const lk_function *function)
 {
     const uint64_t others = heap_in_use() - job->context->heap_bytes;
+    const uint64_t handed_out = heap_handed_out();
     const lk_launch *shape = &job->work->launch;
     lk_ptx_launch launch = {.kernel = function->code,
                             .dynamic_shared_bytes = shape->shared_bytes,
@@ -288,6 +293,7 @@ static void run(const lk_job *job, const lk_function *function)
     lk_error err;
     lk_access_attend(job, &launch);
     const lk_status status = lk_ptx_run(&launch, &lk_driver.memory.space, &outcome, &err);
+    job->context->heap_is_fixed |= heap_handed_out() != handed_out;
     charge_heap(job->context, function, others);
     lk_record_kernel(job, function, &outcome.footprint);
     take_outcome(job, function, &outcome);

@@ -69,7 +69,7 @@ void lk_record_kernel(const lk_job *job, const lk_function *function, const lk_f
     op.shared_bytes = launch->shared_bytes;
     memcpy(op.grid, launch->grid, sizeof op.grid);
     memcpy(op.block, launch->block, sizeof op.block);
-    lk_format_words(&lk_driver.record.line, strchr(function->title, ' '));
+    lk_format_words(&lk_driver.record.line, function->traced);
     lk_format_stream(job->stream);
     format_triple(" grid=", op.grid[0], op.grid[1], op.grid[2]);
     format_triple(" block=", op.block[0], op.block[1], op.block[2]);

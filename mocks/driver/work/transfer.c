@@ -148,6 +148,13 @@ static bool is_same_side(lk_side a, lk_side b, lk_box box)
     return a.address == b.address && a.pitch == b.pitch && (box.depth == 1 || a.slice == b.slice);
 }
 
+static bool moves_to_another_device(uint64_t was, uint64_t now)
+{
+    const lk_buffer *from = lk_buffer_at(was);
+    const lk_buffer *to = lk_buffer_at(now);
+    return lk_buffer_is_on_device(from) && lk_buffer_is_on_device(to) && from->device != to->device;
+}
+
 bool lk_transfer_may_change(const lk_work *was, const lk_work *now)
 {
     lk_box a = {1, 1, 1};
@@ -161,5 +168,9 @@ bool lk_transfer_may_change(const lk_work *was, const lk_work *now)
         same = is_same_side(lk_source_of(&was->copy), lk_source_of(&now->copy), a) &&
                is_same_side(lk_target_of(&was->copy), lk_target_of(&now->copy), a);
     }
+    if (now->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
+        (moves_to_another_device(lk_copy_source(&was->copy), lk_copy_source(&now->copy)) ||
+         moves_to_another_device(lk_copy_target(&was->copy), lk_copy_target(&now->copy))))
+        return false;
     return (is_flat(a) && is_flat(b)) || (same && memcmp(&a, &b, sizeof a) == 0);
 }

@@ -17,6 +17,21 @@ static uint64_t end_of_poison(const unsigned char *bytes, uint64_t at, uint64_t 
     return at;
 }
 
+/* A char before padding may equal the poison's first byte, and then its neighbours show the rest.
+ */
+static bool is_among_padded_chars(const unsigned char *bytes, uint64_t at, uint64_t size)
+{
+    enum { REACH = 128 };
+    for (uint64_t near = at > REACH ? at - REACH : at % WORD;
+         near + WORD <= size && near <= at + REACH; near += WORD) {
+        uint32_t word;
+        memcpy(&word, bytes + near, WORD);
+        if (word != LK_POISON_WORD && word >> 8 == LK_POISON_WORD >> 8)
+            return true;
+    }
+    return false;
+}
+
 void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *bytes,
                     uint64_t size)
 {
@@ -24,7 +39,7 @@ void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *
     for (uint64_t at = lk_poison_find(bytes, 0, size); at < size;) {
         const uint64_t end = end_of_poison(bytes, at, size);
         const bool by_chance = end - at == WORD && size > FEW_BYTES && at > 0 && end < size;
-        at += at > 0; /* a char that was written there may equal the poison's first byte */
+        at += is_among_padded_chars(bytes, at, size);
         if (!by_chance)
             lk_must(lk_byte_set_remove(written, offset + at, end - at));
         at = lk_poison_find(bytes, end, size);

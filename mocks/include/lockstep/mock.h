@@ -214,6 +214,8 @@ typedef struct {
     const char *first_injected;         /* the first of them, as "cuMemAlloc:2"; else "" */
     uint64_t launches, allocations, frees;
     uint64_t live_bytes, peak_bytes; /* device and managed memory */
+    uint64_t went_on;         /* copies and launches that went through after an injected failure */
+    uint64_t errors_read;     /* how often the program fetched an error, or asked for its text */
     const char *unread_stack; /* as a finding's, of the latest error that nobody has asked about */
 } lk_mock_record;
 

@@ -12,6 +12,8 @@ typedef struct {
     const lk_mock_options *options;
     const char *point, *repeat; /* optional; stored with each finding */
     uint64_t clean_calls;       /* as in lk_mock_run */
+    bool has_same_result;       /* it has shown the result of a clean run */
+    const char *difference;     /* how its result differs from that, or NULL */
 } lk_finished_run;
 
 typedef struct {
@@ -20,6 +22,10 @@ typedef struct {
     char kind[32];      /* the gravest */
     char message[2400]; /* every kind, and the gravest in full */
 } lk_judgement;
+
+/* Whether it gave up by an abort after an injected failure, and that is allowed. Any other signal
+ * is a bug whatever is allowed. */
+bool lk_is_allowed_abort(const lk_finished_run *run);
 
 /* Adds the mock's findings to `result`, and those that only the parent can see: a crash, a hang,
  * memory still owned at an _exit, and success in spite of a failed copy, launch or wait. */

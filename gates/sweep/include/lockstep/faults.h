@@ -1,9 +1,9 @@
 /* A failure sweep over another program: what `lockstep faults` does.
  *
- * The program runs once clean, and then twice for each fallible call: with that call failing, and
+ * The program runs twice clean, and then twice for each fallible call: with that call failing, and
  * with every later call of its name failing too. It copes with a failure if it exits, with any
- * code, and the mock has no finding. It does not if it crashes, hangs, or exits with 0 although a
- * failed copy, launch or wait was never made good. */
+ * code, and the mock has no finding. It does not if it crashes or hangs, or if it exits with 0
+ * without the result of the clean runs, or after going on past a failed copy, launch or wait. */
 #ifndef LOCKSTEP_FAULTS_H
 #define LOCKSTEP_FAULTS_H
 
