@@ -25,6 +25,22 @@ static void what_the_program_allocates_itself_is_a_leak_with_its_frame(void **st
     assert_check("findings", "fail", "leak");
 }
 
+static void a_finding_has_the_frame_of_the_program_and_none_of_a_package(void **state)
+{
+    (void)state;
+    MOCK(1, "--", PYTHON_CASE("overrun"));
+    assert_holds(last_run.err, "in overrun at like_packages.py:");
+    assert_null(strstr(last_run.err, "driver.py"));
+}
+
+static void a_kernel_is_held_to_an_array_in_a_pool(void **state)
+{
+    (void)state;
+    MOCK(0, "--", PYTHON_CASE("within_array"));
+    MOCK(1, "--", PYTHON_CASE("past_array"));
+    assert_check("findings", "fail", "out-of-bounds");
+}
+
 static void threads_do_not_wait_for_each_others_locks(void **state)
 {
     (void)state;
@@ -50,6 +66,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_a_package_holds_at_exit_is_a_leak_only_if_strict),
         cmocka_unit_test(what_the_program_allocates_itself_is_a_leak_with_its_frame),
+        cmocka_unit_test(a_finding_has_the_frame_of_the_program_and_none_of_a_package),
+        cmocka_unit_test(a_kernel_is_held_to_an_array_in_a_pool),
         cmocka_unit_test(threads_do_not_wait_for_each_others_locks),
         cmocka_unit_test(compilers_are_made_to_keep_ptx_and_lines),
         cmocka_unit_test(the_sitecustomize_of_the_user_still_runs),

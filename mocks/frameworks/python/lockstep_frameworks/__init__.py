@@ -20,6 +20,8 @@ ADAPTERS = {
     "cuda.pathfinder": "native.watch_frames",
     "cupy_backends": "cupy_kernels.choose_ptx",
     "cupy.cuda.compiler": "cupy_kernels.add_lines",
+    "cupy.cuda.memory_hook": "cupy_pool.hold_to_bounds",
+    "cupy.cuda.thrust": "cupy_sort.replace",
     "numba.cuda.cudadrv": "native.watch_frames",
     "numba.cuda.codegen": "numba_kernels.load_ptx",
     "numba.cuda.dispatcher": "numba_kernels.add_lines",

@@ -37,6 +37,13 @@ __pyx_capi__ = {"nvJitLinkCreate": new(record, None, None)}
 """,
     "cupy_backends/__init__.py": "",
     "cupy/cuda/compiler.py": "def _compile_with_cache_cuda(source, options): return options",
+    "cupy/cuda/thrust.py": "sort = argsort = lexsort = None",
+    "cupy/cuda/memory_hook.py": """
+import threading
+local = threading.local()
+class MemoryHook:
+    def __enter__(self): local.hook = self
+""",
     "numba/cuda/cudadrv/driver.py": """
 class ObjectCode:
     from_ptx = staticmethod(lambda text: text)
@@ -56,6 +63,12 @@ class CUDACodeLibrary:
     def get_cufunc(self): return self.get_cubin()
 """,
 }
+STORE = b"""
+.version 7.0
+.target sm_75
+.address_size 64
+.entry store(.param .u64 to) { .reg .b64 a; ld.param.u64 a, [to]; st.global.u8 [a], 1; ret; }
+"""
 ROOT = Path("site-packages").resolve()
 
 
@@ -98,6 +111,34 @@ def overrun() -> None:
     driver.safe_cuda_api_call(memset, malloc(driver.memalloc), 0, 65)
 
 
+def store_in_pool(offset: int, freed: bool = False) -> None:
+    """Another thread cuts an array of 40 bytes from 64 of the pool, and a kernel stores a byte."""
+    hooks = import_module("cupy.cuda.memory_hook")
+    start = malloc(import_module("numba.cuda.cudadrv.driver").memalloc).value or 0
+    chunk = {"device_id": 0, "mem_size": 64, "mem_ptr": start, "pmem_id": 1}
+    other = threading.Thread(target=lambda: hooks.local.hook.malloc_postprocess(size=40, **chunk))
+    other.start()
+    other.join()
+    if freed:
+        hooks.local.hook.free_preprocess(**chunk)
+    cuda = ctypes.CDLL("libcuda.so.1")
+    module, kernel, to = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p(start + offset)
+    assert cuda.cuModuleLoadData(ctypes.byref(module), STORE) == 0
+    assert cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"store") == 0
+    arguments = ctypes.pointer(ctypes.pointer(to))
+    assert cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, arguments, None) == 0
+    assert cuda.cuCtxSynchronize() == 0
+
+
+def within_array() -> None:
+    store_in_pool(39)
+    store_in_pool(40, freed=True)
+
+
+def past_array() -> None:
+    store_in_pool(40)
+
+
 def threads() -> None:
     """One thread calls CUDA with Python's lock held, and the other without."""
     memory = malloc(import_module("numba.cuda.cudadrv.driver").memalloc)
@@ -128,12 +169,15 @@ def compilers() -> None:
     assert os.environ["CUPY_COMPILE_WITH_PTX"] == "1" and os.environ["CUPY_ACCELERATORS"] == ""
     compile_cupy = import_module("cupy.cuda.compiler")._compile_with_cache_cuda
     assert compile_cupy("", ("-O3",)) == ("-O3", "-lineinfo")
+    assert callable(import_module("cupy.cuda.thrust").argsort)
 
     dispatcher = import_module("numba.cuda.dispatcher").CUDADispatcher
     assert dispatcher(None, {}).targetoptions == {"lineinfo": True}
     assert dispatcher(None, {"debug": True}).targetoptions == {"debug": True}
     library = import_module("numba.cuda.codegen").CUDACodeLibrary()
     assert library.get_cufunc() == b"ptx" and library.get_cubin() == b"cubin"
+    library.get_asm_strs = lambda: [".extern .func (.param .b32 r) cudaCGSynchronize (...) ; end"]
+    assert b".extern" not in library.get_cufunc() and b"%envreg1" in library.get_cufunc()
     library._linking_files = ["helpers.cu"]
     assert library.get_cufunc() == b"cubin"
 
