@@ -166,7 +166,7 @@ static int run_claimed(const lk_command *command, lk_invocation *call, lk_error 
     if (!call->no_verdict && !(command->runs_on_ranks && is_later_rank()))
         outputs = (lk_outputs){.folder = call->out, .json = json_path, .junit = junit_path};
     (void)lk_outputs_claim(&outputs, command, call, understood, understood ? err : NULL);
-    const bool started = err->status == LK_OK;
+    const bool started = err->status == LK_OK && command->run;
     if (started)
         err->status = command->run(call, err);
     if (err->status == LK_OK)

@@ -17,6 +17,7 @@ seed e fixtures/timing/*.csv
 seed s {fixtures,gates}/timing/*.schema.json
 seed p fixtures/profiles/*
 seed b fixtures/benchmarks/* fixtures/timing/good.csv
+seed h fixtures/benchmarks/history.csv
 seed a fixtures/arrays/*
 printf 'a\x93NUMPY\x01\x00\x38\x00%s12345678' \
     "{'descr': '>f2', 'fortran_order': True, 'shape': (2,2)} " >"$work/corpus/a-half.npy"

@@ -119,6 +119,9 @@ static void nights_come_from_names_or_from_columns(void **state)
     assert_check("a", "pass", "10 nights");
     assert_check("b", "fail", "step of +100.0% on 2027-02-08 (commit f00d8)");
     TREND(3, "n1.csv");
+    write_text("all.csv", "date,runtime_s\n02/01/2027,2\n01/02/2027,1\n");
+    TREND(2, "all.csv");
+    assert_holds(last_run.err, "write the year first");
 }
 
 int main(void)

@@ -91,8 +91,8 @@ static lk_status stream_in_order(side *got, side *want, lk_comparison *compariso
 static size_t choose_tile(const lk_stored_array *got, const lk_stored_array *want, size_t *tile)
 {
     const lk_array *layout = &got->layout;
-    if (!got->has_boxes || !want->has_boxes || !(got->tile[0] || want->tile[0]) ||
-        lk_array_count(layout) == 0)
+    if (layout->rank > LK_MAX_RANK || !got->has_boxes || !want->has_boxes ||
+        !(got->tile[0] || want->tile[0]) || lk_array_count(layout) == 0)
         return 0;
     size_t bytes = lk_dtype_size(layout->dtype);
     for (int axis = 0; axis < layout->rank; axis++) {

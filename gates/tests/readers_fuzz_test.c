@@ -12,6 +12,7 @@
 #include <lockstep/scratch.h>
 #include <lockstep/timing_check.h>
 #include <lockstep/timing_compare.h>
+#include <lockstep/timing_trend.h>
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@
 #include <unistd.h>
 
 /* An input's first byte chooses its reader. */
-enum { EVENTS = 'e', SCHEMA = 's', PROFILE = 'p', BENCHMARKS = 'b', ARRAYS = 'a' };
+enum { EVENTS = 'e', SCHEMA = 's', PROFILE = 'p', BENCHMARKS = 'b', ARRAYS = 'a', HISTORY = 'h' };
 
 static const char input[] = "input.csv";
 static lk_path scratch, steps_csv;
@@ -51,6 +52,9 @@ static lk_status run_reader(int reader, const char *path, lk_text *listing, lk_r
         return lk_profile_show(path, profile, listing, result, err);
     case BENCHMARKS:
         return lk_timing_compare(path, path, 0.05, (lk_benchmark_choice){0}, result, err);
+    case HISTORY:
+        return lk_timing_trend(&path, 1, &(lk_trend_options){.threshold = 0.05, .charts = true},
+                               result, err);
     default:
         return lk_compare_files(path, path, &(lk_compare_files_options){.pictures = false}, listing,
                                 result, err);
@@ -69,7 +73,9 @@ static const char *complaint_about(int reader, lk_status status, lk_result *resu
     if (status == LK_ERR_INPUT || status == LK_ERR_IO)
         return strstr(err->message, input) ? NULL : "the error does not name the file";
     if (status != LK_OK)
-        return reader == BENCHMARKS && status == LK_ERR_UNAVAILABLE ? NULL : "an unexpected status";
+        return (reader == BENCHMARKS || reader == HISTORY) && status == LK_ERR_UNAVAILABLE
+                   ? NULL
+                   : "an unexpected status";
     if (lk_result_exit_code(result) > 1)
         return "there is neither a verdict nor an error";
     if ((reader == BENCHMARKS && lk_result_count(result, LK_FAIL) > 0) ||
@@ -191,9 +197,10 @@ static void mutated_fixtures_end_in_a_verdict_or_a_clear_error(void **state)
     static const struct {
         int reader;
         const char *pattern;
-    } families[] = {{EVENTS, "timing/*.csv"}, {SCHEMA, "timing/*.schema.json"},
-                    {PROFILE, "profiles/*"},  {BENCHMARKS, "benchmarks/*"},
-                    {ARRAYS, "arrays/*"},     {BENCHMARKS, "timing/*.csv"}};
+    } families[] = {
+        {EVENTS, "timing/*.csv"},     {SCHEMA, "timing/*.schema.json"},    {PROFILE, "profiles/*"},
+        {BENCHMARKS, "benchmarks/*"}, {HISTORY, "benchmarks/history.csv"}, {ARRAYS, "arrays/*"},
+        {BENCHMARKS, "timing/*.csv"}};
     for (size_t i = 0; i < LK_COUNT(families); i++) {
         lk_path folder, pattern;
         glob_t found;

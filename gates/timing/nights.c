@@ -106,6 +106,12 @@ static lk_status take_night(void *context, const lk_benchmark_file *file, lk_err
     }
     if (!known || !known->value)
         return no_memory(err);
+    if (added && r->pieces.count > 1 && isnan(added->time) && strpbrk(file->date, "0123456789") &&
+        strpbrk(file->date, "/-. ") && !lk_number_parse(file->date, '.', &(double){0}))
+        return lk_fail(
+            err, LK_ERR_INPUT,
+            "%s: the date \"%s\" cannot be put in order; write the year first, as in 2027-01-31",
+            r->path, file->date);
     if (!r->warned)
         lk_warn_of_shared_name(r->result, r->path, file->shared_name);
     r->warned |= file->shared_name != NULL;

@@ -234,13 +234,15 @@ static void describe_pieces(const history *h, lk_trend *trend)
 {
     for (const lk_piece *piece = h->pieces; piece < h->pieces + h->piece_count; piece++) {
         const level from = end_of(h, piece, false), to = end_of(h, piece, true);
+        /* A cut is put where it helps most, so beside a slope a small gap may be only noise. */
         bool steps = piece > h->pieces;
         if (steps && (piece->slope != 0 || piece[-1].slope != 0)) {
             const double gap = fmin(fabs(from.value - lk_piece_value(piece - 1, from.night)),
                                     fabs(lk_piece_value(piece, from.night - 1) -
                                          lk_piece_value(piece - 1, from.night - 1)));
-            steps =
-                gap > 3 * h->noise * sqrt(from.variance + lk_piece_variance(piece - 1, from.night));
+            steps = gap > 2.5 * h->noise &&
+                    gap > 4 * h->lasting_noise *
+                              sqrt(from.variance + lk_piece_variance(piece - 1, from.night));
         }
         trend->stretches[trend->stretch_count++] = (lk_stretch){
             (size_t)from.night, (size_t)to.night, exp(from.value), exp(to.value), steps};

@@ -24,7 +24,9 @@ static bool change_at(const lk_trend *trend, size_t position, change *found)
 {
     const lk_stretch *s = &trend->stretches[position / 2];
     if (position % 2)
-        *found = (change){true, s->first, s->last, 100 * (s->to / s->from - 1)};
+        *found = s->steps || position == 1
+                     ? (change){true, s->first, s->last, 100 * (s->to / s->from - 1)}
+                     : (change){true, s[-1].last, s->last, 100 * (s->to / s[-1].to - 1)};
     else if (s->steps)
         *found = (change){false, s->first, s->first, 100 * (s->from / s[-1].to - 1)};
     return position % 2 ? s->from != s->to : s->steps;

@@ -96,11 +96,14 @@ static void move(lk_text *page, lk_text *part)
     lk_text_free(part);
 }
 
-void lk_evidence_put(lk_text *page, lk_evidence *e, const char *name)
+void lk_evidence_put(lk_text *page, lk_evidence *e, const char *place_name)
 {
-    const lk_table_entry *check =
-        name && *name ? lk_table_find(&e->failed, name, strlen(name)) : NULL;
-    lk_place_on_page *place = &e->places[check ? check->value : name ? WHOLE_JOB : MEASUREMENTS];
+    const lk_table_entry *check = place_name && *place_name
+                                      ? lk_table_find(&e->failed, place_name, strlen(place_name))
+                                      : NULL;
+    lk_place_on_page *place = &e->places[check        ? check->value
+                                         : place_name ? WHOLE_JOB
+                                                      : MEASUREMENTS];
     const bool folded = place->finding_count > MOST_OPEN_FINDINGS;
     if (folded)
         lk_text_printf(page, "<details><summary>%zu further findings</summary>",

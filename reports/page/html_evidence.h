@@ -20,7 +20,7 @@ typedef struct {
 /* Draws only what stands with failures, or only the measurements. False if memory runs out. */
 bool lk_evidence_gather(lk_evidence *evidence, const lk_job *job, bool of_failures);
 
-/* Moves what stands at `place` to the page. */
-void lk_evidence_put(lk_text *page, lk_evidence *evidence, const char *place);
+/* Moves what stands at that place to the page. */
+void lk_evidence_put(lk_text *page, lk_evidence *evidence, const char *place_name);
 
 void lk_evidence_free(lk_evidence *evidence);

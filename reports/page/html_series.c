@@ -9,7 +9,7 @@ enum { WIDTH = 520, HEIGHT = 230, LEFT = 62, RIGHT = 18, TOP = 24, BOTTOM = 40, 
 /* A longer line keeps the extremes of each of so many stretches, so no spike is lost. */
 enum { STRETCHES = 500 };
 
-enum { START_UP_PARTS = 10, SPIKE_FACTOR = 3, MOST_LABELLED_MARKS = 4 };
+enum { START_UP_PARTS = 10, SPIKE_FACTOR = 3 };
 
 typedef struct {
     double least, most, tick;
@@ -107,22 +107,26 @@ static void put_line(lk_text *page, const char *look, const json_t *xs, const js
     lk_html(page, "\"/>");
 }
 
+/* Marks are numbered in the chart, and listed under it. Close neighbours take turns in height. */
 static void put_marks(lk_text *page, const json_t *marks, const axis *x)
 {
     size_t index;
     const json_t *mark;
     json_array_foreach (marks, index, mark) {
         const double at = place(x, json_number_value(json_object_get(mark, "x")));
-        const bool to_left = at > (LEFT + WIDTH - RIGHT) / 2.0;
         lk_html(page, "<g class=\"mark\"><title>%s</title>", lk_json_text(mark, "label"));
-        lk_text_printf(page, "<path d=\"M%.1f %dV%d\"/>", at, TOP, HEIGHT - BOTTOM);
-        if (index + MOST_LABELLED_MARKS >= json_array_size(marks)) {
-            lk_text_printf(page, "<text x=\"%.1f\" y=\"%zu\" text-anchor=\"%s\">",
-                           at + (to_left ? -5 : 5), TOP + 12 + 14 * (index % MOST_LABELLED_MARKS),
-                           to_left ? "end" : "start");
-            lk_html(page, "%s</text>", lk_json_text(mark, "label"));
-        }
-        lk_html(page, "</g>");
+        lk_text_printf(page, "<path d=\"M%.1f %dV%d\"/><text x=\"%.1f\" y=\"%zu\">%zu</text></g>",
+                       at, TOP, HEIGHT - BOTTOM, at, TOP - 2 + 13 * (index % 2), index + 1);
+    }
+}
+
+static void list_marks(lk_text *page, const json_t *marks)
+{
+    size_t index;
+    const json_t *mark;
+    json_array_foreach (marks, index, mark) {
+        lk_text_printf(page, "<p class=\"note\"><b>%zu</b> ", index + 1);
+        lk_html(page, "%s</p>", lk_json_text(mark, "label"));
     }
 }
 
@@ -158,4 +162,5 @@ void lk_html_series(lk_text *page, const json_t *series)
         lk_html(page, "</svg>\n");
     }
     lk_html(page, "</div>");
+    list_marks(page, json_object_get(series, "marks"));
 }

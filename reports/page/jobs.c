@@ -31,27 +31,39 @@ bool lk_job_went_wrong(const lk_job *job)
     return lk_result_count(job->result, LK_FAIL) || *lk_job_problem(job);
 }
 
+static void count_endings(lk_table *endings, const char *name)
+{
+    for (size_t i = 0, length = strlen(name); i < length; i++) {
+        lk_table_entry *entry =
+            i == 0 || name[i - 1] == '/' ? lk_table_add(endings, name + i, length - i) : NULL;
+        if (entry)
+            entry->value++;
+    }
+}
+
+static void shorten(char *name, const lk_table *endings)
+{
+    const size_t length = strlen(name);
+    for (size_t i = length; i-- > 1;) {
+        const char *part = name + i;
+        const lk_table_entry *entry =
+            part[-1] == '/' ? lk_table_find(endings, part, length - i) : NULL;
+        /* The number of a shard, or the name of a result file, says nothing by itself. */
+        if (entry && entry->value == 1 && part[strspn(part, "0123456789./")] &&
+            strncmp(part, "result.", 7) != 0) {
+            memmove(name, part, length - i + 1);
+            return;
+        }
+    }
+}
+
 void lk_jobs_shorten_names(lk_jobs *jobs)
 {
     lk_table endings = {0};
-    LK_EACH_JOB (job, jobs)
-        for (const char *part = job->name; part; part = strchr(part, '/')) {
-            part += *part == '/';
-            lk_table_entry *entry = lk_table_add(&endings, part, strlen(part));
-            if (entry)
-                entry->value++;
-        }
-    LK_EACH_JOB (job, jobs)
-        for (const char *part = strchr(job->name, '\0') - 1; part > job->name; part--) {
-            const lk_table_entry *entry =
-                part[-1] == '/' ? lk_table_find(&endings, part, strlen(part)) : NULL;
-            /* The number of a shard, or the name of a result file, says nothing by itself. */
-            if (entry && entry->value == 1 && part[strspn(part, "0123456789./")] &&
-                strcmp(part, "result.json") != 0) {
-                memmove(job->name, part, strlen(part) + 1);
-                break;
-            }
-        }
+    for (size_t i = 0; i < jobs->count; i++)
+        count_endings(&endings, jobs->items[i].name);
+    for (size_t i = 0; i < jobs->count; i++)
+        shorten(jobs->items[i].name, &endings);
     lk_table_clear(&endings);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     size_t width;   /* the number of fields that most rows have */
 } lk_column_layout;
 
-lk_status lk_column_layout_of(const char *path, lk_column_layout *layout, lk_error *err);
+lk_status lk_column_layout_of(const char *path, lk_column_layout *best, lk_error *err);
 
 /* Opens the file to be read by that layout, with no header taken. */
 lk_status lk_columns_open(const char *path, char separator, lk_csv **csv, lk_error *err);

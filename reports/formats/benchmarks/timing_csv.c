@@ -6,6 +6,7 @@
 #include "csv_grouping.h"
 #include "profiles/nsight.h"
 
+#include <lockstep/number.h>
 #include <lockstep/program_json.h>
 #include <lockstep/result_file.h>
 
@@ -13,6 +14,7 @@
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The length of the first `length` bytes of `path` without their last extension. */
@@ -92,12 +94,27 @@ static bool sums_up(const table *t, double seconds)
            !lk_benchmark_find(t->file, lk_csv_field(t->csv, 0));
 }
 
+/* A timestamp that is a number is Unix time, or else only the clock of a run. */
+static const char *date_of_row(table *t, char text[32])
+{
+    const char *date = lk_csv_name(t->csv, t->facts[DATE]);
+    double seconds;
+    if (!strcasestr(lk_csv_title(t->csv, t->facts[DATE]), "time") ||
+        !lk_number_parse(date, '.', &seconds))
+        return date;
+    struct tm parts;
+    const bool known = seconds > 1e9 && seconds < 1e10 &&
+                       gmtime_r(&(time_t){(time_t)seconds}, &parts) &&
+                       strftime(text, 32, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return known ? text : "";
+}
+
 /* For a history, the rows of one day, commit and hardware are a night. */
 static lk_status take_facts(table *t, lk_error *err)
 {
     lk_benchmark_file *file = t->file;
-    const char *date = lk_csv_name(t->csv, t->facts[DATE]),
-               *commit = lk_csv_name(t->csv, t->facts[COMMIT]);
+    char text[32];
+    const char *date = date_of_row(t, text), *commit = lk_csv_name(t->csv, t->facts[COMMIT]);
     const char *hardware = lk_csv_name(t->csv, t->facts[HARDWARE]);
     const size_t day = strlen(date) > 10 && strchr("T ", date[10]) ? 10 : sizeof file->date - 1;
     if (file->count > 0) {
