@@ -72,18 +72,21 @@ require_test_packages() {
         module:lapacke:liblapacke-dev
 }
 
-is_cuda_13() { [[ $("$1" --version 2>/dev/null) == *"release 13."* ]]; }
+# CUDA 12.9 or 13 serves if it can compile here: before 13.2, none can against glibc 2.42 or later.
+is_usable_nvcc() {
+    [[ $("$1" --version 2>/dev/null) =~ release\ (12\.9|13\.) ]] &&
+        "$1" -x cu -ptx -arch=compute_75 -o /dev/null /dev/null >/dev/null 2>&1
+}
 
-# NVIDIA publishes its compiler as Python wheels, which need neither root nor a driver.
+# NVIDIA publishes its compiler as Python wheels, which need neither root nor a driver. A later
+# one than this would write PTX that fewer drivers take.
 fetch_cuda() {
     local build=$1 partial=$1/cuda.partial
     require "$build/packages.log" python:pip:python3-pip
-    say "No CUDA 13 compiler found: fetching NVIDIA's into $build/cuda"
+    say "No CUDA compiler works here: fetching NVIDIA's into $build/cuda"
     rm -rf "$partial" "$build/cuda"
     logged "$build/cuda.log" python3 -m pip install --no-deps --only-binary=:all: \
-        --target "$partial" nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 \
-        nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 \
-        nvidia-cuda-profiler-api==13.0.85
+        --target "$partial" nvidia-{cuda-{nvcc,crt,runtime,cccl,profiler-api},nvvm}==13.2.86
     # Wheels cannot hold the links that a toolkit has.
     ln -s libcudart.so.13 "$partial/nvidia/cu13/lib/libcudart.so"
     ln -s lib "$partial/nvidia/cu13/lib64"
@@ -91,12 +94,12 @@ fetch_cuda() {
     rm -rf "$partial"
 }
 
-# Prints the path of a CUDA 13 compiler, which is fetched into the folder $1 if there is none.
+# Prints the path of a CUDA compiler, which is fetched into the folder $1 if there is none.
 find_nvcc() {
     local nvcc
     for nvcc in "${CUDACXX:-}" "$(command -v nvcc)" "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" \
         "$1/cuda/bin/nvcc"; do
-        is_cuda_13 "$nvcc" && command -v "$nvcc" && return
+        is_usable_nvcc "$nvcc" && command -v "$nvcc" && return
     done
     fetch_cuda "$1"
     printf '%s\n' "$1/cuda/bin/nvcc"

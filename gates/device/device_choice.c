@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROBE_SECONDS = 60, OLDEST_DRIVER = 13000 };
+enum { PROBE_SECONDS = 60, OLDEST_DRIVER = LK_TOOLKIT_MAJOR * 1000 };
 
 static const char *const target_names[] = {[LK_TARGET_AUTO] = "auto",
                                            [LK_TARGET_GPU] = "gpu",
@@ -61,8 +61,8 @@ static lk_status load_gpu(lk_device_choice *choice, lk_error *err)
     memcpy(choice->name, info.name, sizeof choice->name);
     describe_driver(&info, choice);
     if (info.driver_version < OLDEST_DRIVER)
-        return lk_fail(err, LK_ERR_UNAVAILABLE, "the driver (%s) is older than CUDA 13",
-                       choice->driver);
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "the driver (%s) is older than CUDA %d",
+                       choice->driver, LK_TOOLKIT_MAJOR);
     choice->exclusive = info.compute_mode != 0;
     return LK_OK;
 }

@@ -4,8 +4,15 @@
 #   per_thread.c    the _ptsz and _ptds forms, each calling the plain one
 #   error_names.h   the names of the results
 
+# What CUDA 13 added is declared there too, if the toolkit is older.
+set(newest ${HEADERS}/cuda.h)
+file(STRINGS ${newest} older REGEX "^#define CUDA_VERSION 12")
+if(older)
+  set(newest ${CMAKE_CURRENT_LIST_DIR}/../../cmake/cuda12/cuda.h)
+endif()
+
 execute_process(COMMAND ${COMPILER} -E -P -D__CUDA_API_VERSION_INTERNAL -include cudaProfiler.h
-                        -I${HEADERS} -x c ${HEADERS}/cuda.h
+                        -I${HEADERS} -include ${newest} -x c /dev/null
                 OUTPUT_VARIABLE declarations COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE "[ \t\r\n]+" " " declarations "${declarations}")
 
@@ -58,7 +65,7 @@ endforeach()
 # The typedefs date each form of a call. The second oldest is exported as _v2, and so on.
 file(GLOB typedef_headers ${HEADERS}/cuda*Typedefs.h)
 set(forms "")
-foreach(header ${typedef_headers})
+foreach(header ${typedef_headers} ${newest})
   file(READ ${header} text)
   string(REGEX MATCHALL "\\*PFN_cu[A-Za-z0-9]+_v[0-9]+\\)" found "${text}")
   list(APPEND forms ${found})

@@ -13,9 +13,10 @@
 #include <cudaProfiler.h>
 #include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
+#if CUDART_VERSION < 13000
+#include "older_headers.h"
+#endif
 #pragma GCC visibility pop
-
-#define LK_CUDA_VERSION (CUDART_VERSION < 13000 ? 13000 : CUDART_VERSION)
 
 #define EXPORTED __attribute__((visibility("default")))
 

@@ -70,24 +70,22 @@ struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
 }
 
 /* These need no device, and answer even after the runtime has shut down. */
-static cudaError_t give_version(const char *call, int *out, int version)
+static cudaError_t give_version(const char *call, int *version)
 {
     lk_runtime_wake();
     lockstep_mock_enter(call, LK_CALL_QUERY);
-    if (!out)
-        return lk_runtime_leave(cudaErrorInvalidValue);
-    *out = version;
-    return (cudaError_t)lockstep_mock_leave(cudaSuccess);
+    const int result = (int)cuDriverGetVersion(version);
+    return result ? lk_runtime_leave(result) : (cudaError_t)lockstep_mock_leave(cudaSuccess);
 }
 
 cudaError_t cudaDriverGetVersion(int *version)
 {
-    return give_version("cudaDriverGetVersion", version, LK_CUDA_VERSION);
+    return give_version("cudaDriverGetVersion", version);
 }
 
 cudaError_t cudaRuntimeGetVersion(int *version)
 {
-    return give_version("cudaRuntimeGetVersion", version, LK_CUDA_VERSION);
+    return give_version("cudaRuntimeGetVersion", version);
 }
 
 DEVICE_ENTRY(cudaGetDeviceCount, (int *count), cuDeviceGetCount(count))

@@ -5,11 +5,42 @@
 #include <dlfcn.h>
 #include <internal/convert.h>
 
+enum { OWN_VERSION = CUDA_VERSION < 13000 ? 13000 : CUDA_VERSION, NEXT_MAJOR = 14000 };
+
+/* Functions of a later toolkit that a program has asked for. The last stands for all further. */
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define SIXTY_FOUR(X, n)                                                                           \
+    EIGHT(X, n##0)                                                                                 \
+    EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6)      \
+        EIGHT(X, n##7)
+#define EACH_LATER(X) SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) /* numbered in octal */
+
+static const char *later_names[0200] = {[0177] = "a function of a later toolkit"};
+
+#define DEFINE(n)                                                                                  \
+    static int later_##n(void)                                                                     \
+    {                                                                                              \
+        return lk_unsupported_call(later_names[n]);                                                \
+    }
+EACH_LATER(DEFINE)
+
+static void *later_function(const char *name)
+{
+#define ADDRESS(n) later_##n,
+    static int (*const functions[])(void) = {EACH_LATER(ADDRESS)};
+    size_t i = 0;
+    name = lk_intern(name);
+    while (i + 1 < LK_COUNT(later_names) && later_names[i] && later_names[i] != name)
+        i++;
+    later_names[i] = later_names[i] ? later_names[i] : name;
+    return (void *)functions[i];
+}
+
 CUresult cuDriverGetVersion(int *version)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
     LK_VALID(version);
-    *version = CUDA_VERSION;
+    *version = OWN_VERSION;
     return CUDA_SUCCESS;
 }
 
@@ -17,7 +48,7 @@ CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuui
                              CUdriverProcAddressQueryResult *status)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_NOTHING);
-    LK_VALID(name && address && version <= CUDA_VERSION &&
+    LK_VALID(name && address && version < NEXT_MAJOR &&
              flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     CUdriverProcAddressQueryResult found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     *address = NULL;
@@ -29,6 +60,10 @@ CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuui
                 (void *)(flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? entry->per_thread
                                                                                 : entry->legacy);
         found = *address ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    }
+    if (!*address && version > OWN_VERSION) {
+        *address = later_function(name);
+        found = CU_GET_PROC_ADDRESS_SUCCESS;
     }
     if (status)
         *status = found;

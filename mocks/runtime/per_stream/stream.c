@@ -92,7 +92,8 @@ ENTRY(QUERY, cudaMemPrefetchAsync,
 DEVICE_ENTRY(cudaGetDriverEntryPoint,
              (const char *name, void **function, unsigned long long flags,
               enum cudaDriverEntryPointQueryResult *status),
-             find_entry_point(name, function, CUDART_VERSION, flags, status))
+             find_entry_point(name, function, CUDART_VERSION < 13000 ? 13000 : CUDART_VERSION,
+                              flags, status))
 DEVICE_ENTRY(cudaGetDriverEntryPointByVersion,
              (const char *name, void **function, unsigned version, unsigned long long flags,
               enum cudaDriverEntryPointQueryResult *status),
