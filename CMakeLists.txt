@@ -15,7 +15,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_package(CUDAToolkit 13 REQUIRED)
+find_package(CUDAToolkit 12.9 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -9,6 +9,11 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/fixtures ${LOCKSTEP_PREFIX}/share/lockste
 
 # The toolkit's headers, without its libraries: the driver is loaded at run time.
 add_library(lockstep_cuda_headers INTERFACE)
+set(LOCKSTEP_AS_CUDA_13 "")
+if(CUDAToolkit_VERSION_MAJOR LESS 13)
+  target_include_directories(lockstep_cuda_headers SYSTEM INTERFACE ${CMAKE_CURRENT_LIST_DIR}/cuda12)
+  set(LOCKSTEP_AS_CUDA_13 -arch=sm_75 -include ${CMAKE_CURRENT_LIST_DIR}/cuda12/cuda13_runtime.h)
+endif()
 target_include_directories(lockstep_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 
 # All that a user gets: what `./run` builds.
@@ -99,13 +104,17 @@ endfunction()
 # Compiles Runtime API sources as a user would, and adds the objects to TARGET.
 function(lockstep_cuda_objects target)
   cmake_parse_arguments(arg "" "" "SOURCES;FLAGS" ${ARGN})
+  set(toolkit ${LOCKSTEP_AS_CUDA_13})
+  if(arg_FLAGS MATCHES "-arch=|-gencode")
+    list(REMOVE_ITEM toolkit -arch=sm_75)
+  endif()
   foreach(source ${arg_SOURCES})
     cmake_path(GET source STEM stem)
     cmake_path(ABSOLUTE_PATH source)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}_${stem}.o)
     add_custom_command(
       OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
-      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c -Xcompiler=-fPIC,-Wall,-Wextra ${arg_FLAGS}
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c -Xcompiler=-fPIC,-Wall,-Wextra ${toolkit} ${arg_FLAGS}
               "$<$<BOOL:${LOCKSTEP_WERROR}>:--Werror=all-warnings>"
               -MD -MF ${object}.d -o ${object} ${source})
     target_sources(${target} PRIVATE ${object})
