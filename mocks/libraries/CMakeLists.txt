@@ -1,8 +1,7 @@
 # Stand-ins for NVIDIA's libraries. They need none of their headers, and load what computes for them
 # only when it is first called for.
 
-lockstep_library(stand_in SOURCES common/entry.c common/handle.c common/number.c common/settings.c
-                 common/work.c dense/*.c PUBLIC lockstep_core lockstep_cuda_headers
+lockstep_library(stand_in SOURCES common/*.c dense/*.c PUBLIC lockstep_core lockstep_cuda_headers
                  lockstep_mock_driver m ${CMAKE_DL_LIBS})
 target_include_directories(lockstep_stand_in PUBLIC ${PROJECT_SOURCE_DIR}/mocks
                            ${PROJECT_SOURCE_DIR}/mocks/include)
@@ -30,7 +29,7 @@ function(stand_in folder file prefix)
 
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   set(objects lockstep_${folder}_objects)
-  add_library(${objects} OBJECT ${sources} common/missing.c)
+  add_library(${objects} OBJECT ${sources} missing.c)
   lockstep_configure(${objects})
   target_include_directories(${objects} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${folder})
   target_link_libraries(${objects} PUBLIC lockstep_stand_in)
@@ -63,3 +62,15 @@ endfunction()
 
 stand_in(curand curand curand VERSIONS 10 HEADERS curand.h)
 stand_in(nvml nvidia-ml nvml VERSIONS 1 HEADERS nvml.h UNVERSIONED)
+stand_in(cublas cublas cublas VERSIONS 13 12 HEADERS cublas_api.h cublas.h cublasXt.h)
+stand_in(cusolver cusolver cusolver VERSIONS 12 11
+         HEADERS cusolver_common.h cusolverDn.h cusolverSp.h cusolverRf.h cusolverSp_LOWLEVEL_PREVIEW.h)
+stand_in(cusparse cusparse cusparse VERSIONS 12 HEADERS cusparse.h)
+stand_in(cufft cufft cufft VERSIONS 12 11 HEADERS cufft.h cufftXt.h)
+
+add_library(lockstep_transform STATIC)
+set_target_properties(lockstep_transform PROPERTIES LINKER_LANGUAGE C)
+lockstep_cuda_objects(lockstep_transform SOURCES cufft/transform.cpp
+                      FLAGS -std=c++17 -O2 -Xcompiler=-fcx-limited-range,-ffp-contract=off)
+target_link_libraries(lockstep_cufft_objects PUBLIC lockstep_transform stdc++)
+stand_in(nccl nccl nccl VERSIONS 2 HEADERS nccl.h UNVERSIONED)

@@ -48,14 +48,35 @@ int lk_driver_outcome(int result)
                                                 : LK_FAILED;
 }
 
+int lk_primary_context(int device, CUcontext *context)
+{
+    LK_DRIVER(cuInit(0));
+    LK_DRIVER(cuDevicePrimaryCtxRetain(context, device));
+    lockstep_mock_keep((uintptr_t)*context);
+    return 0;
+}
+
+/* A primary context that has been reset stays current, and retaining it brings it back. */
+static int revive(CUcontext current)
+{
+    CUcontext primary;
+    for (int device = 0; cuDevicePrimaryCtxRetain(&primary, device) == CUDA_SUCCESS; device++) {
+        if (primary == current) {
+            lockstep_mock_keep((uintptr_t)primary);
+            return 0;
+        }
+        LK_DRIVER(cuDevicePrimaryCtxRelease(device));
+    }
+    return LK_FAILED;
+}
+
 int lk_use_context(void)
 {
     CUcontext current = NULL;
     if (cuCtxGetCurrent(&current) == CUDA_SUCCESS && current)
-        return 0;
-    LK_DRIVER(cuInit(0));
-    LK_DRIVER(cuDevicePrimaryCtxRetain(&current, 0));
-    lockstep_mock_keep((uintptr_t)current);
+        return cuCtxGetDevice(&(CUdevice){0}) == CUDA_ERROR_CONTEXT_IS_DESTROYED ? revive(current)
+                                                                                 : 0;
+    LK_PASS_ON(lk_primary_context(0, &current));
     return lk_driver_outcome(cuCtxSetCurrent(current));
 }
 
@@ -80,7 +101,7 @@ static int resolve_and_call(lk_request *request)
     return entry->body(request);
 }
 
-int lk_entry_call(const lk_entry *entry, lk_request *request)
+int lk_entry_leave(const lk_entry *entry, int outcome)
 {
     const lk_library *library = entry->library;
     const int statuses[] = {0,
@@ -89,13 +110,19 @@ int lk_entry_call(const lk_entry *entry, lk_request *request)
                             library->no_memory,
                             library->failed,
                             library->refused};
-    request->entry = entry;
-    refusal[0] = '\0';
-    const int injected = lockstep_mock_enter(entry->name, entry->class);
-    const int outcome = injected ? lk_driver_outcome(injected) : resolve_and_call(request);
     const int status = outcome < 0 ? statuses[-outcome] : outcome;
-    return lockstep_mock_leave_status(status, find_status(library, status)->name,
-                                      refusal[0] ? refusal : NULL);
+    (void)lockstep_mock_leave_status(status, find_status(library, status)->name,
+                                     refusal[0] ? refusal : NULL);
+    refusal[0] = '\0';
+    return status;
+}
+
+int lk_entry_call(const lk_entry *entry, lk_request *request)
+{
+    request->entry = entry;
+    const int injected = lockstep_mock_enter(entry->name, entry->class);
+    return lk_entry_leave(entry,
+                          injected ? lk_driver_outcome(injected) : resolve_and_call(request));
 }
 
 int lk_entry_fetch(const lk_entry *entry, void *first, va_list rest)

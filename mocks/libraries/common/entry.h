@@ -108,10 +108,10 @@ enum { LK_ARGUMENT_END, LK_ARGUMENT_INT, LK_ARGUMENT_SIZE, LK_ARGUMENT_WORD };
                     ...)                                                                           \
     LK_FIVE(a, b, c, d, e), LK_FIVE(f, g, h, i, j), LK_FIVE(k, l, m, n, o),                        \
         LK_FIVE(p, q, r, s, t), LK_FIVE(u, v, w, x, y)
-#define LK_ARGUMENTS(...)                                                                          \
-    ((const lk_argument[]){LK_FIRST_25(__VA_ARGS__, end, end, end, end, end, end, end, end, end,   \
-                                       end, end, end, end, end, end, end, end, end, end, end, end, \
-                                       end, end, end, end)})
+#define LK_ARGUMENT_LIST(...)                                                                      \
+    {LK_FIRST_25(__VA_ARGS__, end, end, end, end, end, end, end, end, end, end, end, end, end,     \
+                 end, end, end, end, end, end, end, end, end, end, end, end)}
+#define LK_ARGUMENTS(...) ((const lk_argument[])LK_ARGUMENT_LIST(__VA_ARGS__))
 
 #define LK_ENTRY_OF(name, class, body, ...)                                                        \
     {&lk_this_library, #name, LK_CALL_##class, body, sizeof(lk_request), __VA_ARGS__}
@@ -144,6 +144,9 @@ int lk_entry_fetch(const lk_entry *entry, void *first, va_list rest);
 int lk_entry_call(const lk_entry *entry, lk_request *request);
 bool lk_entry_takes(const lk_entry *entry, lk_argument argument);
 
+/* Closes a call that lockstep_mock_enter opened, and turns a body's outcome into a status. */
+int lk_entry_leave(const lk_entry *entry, int outcome);
+
 /* The body of every function that a stand-in lacks. */
 int lk_entry_missing(const lk_library *library, const char *name);
 
@@ -156,3 +159,4 @@ int lk_driver_outcome(int result);
 
 /* Makes a context current if none is, as the runtime inside a real library does. */
 int lk_use_context(void);
+int lk_primary_context(int device, CUcontext *context);

@@ -86,8 +86,15 @@ int lk_task_run_on_host(lk_request *request, lk_task_body *body)
     return 0;
 }
 
-void lk_task_stop(lk_task *task)
+void lk_task_give_up(lk_task *task, const char *format, ...)
 {
+    char message[1024];
+    const int length = snprintf(message, sizeof message, "%s ", task->entry->name);
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(message + length, sizeof message - (size_t)length, format, values);
+    va_end(values);
+    lockstep_mock_unsupported(message);
     longjmp(task->end, 1);
 }
 
@@ -101,7 +108,7 @@ void lk_task_fail(lk_task *task, lk_finding_kind kind, const char *format, ...)
     va_end(values);
     (void)snprintf(key, sizeof key, "%s %s", task->entry->name, format);
     lockstep_mock_finding(kind, key, message);
-    lk_task_stop(task);
+    longjmp(task->end, 1);
 }
 
 void *lk_touch_runs(lk_task *task, const char *name, unsigned use, const void *address,
@@ -116,8 +123,15 @@ void *lk_touch_runs(lk_task *task, const char *name, unsigned use, const void *a
         span = (lk_span){name, span.address, whole, 1, whole, use};
     void *host = lockstep_mock_touch(task->work, &span);
     if (!host)
-        lk_task_stop(task);
+        longjmp(task->end, 1);
     return host;
+}
+
+void lk_touch_workspace(lk_task *task, const void *address, int64_t bytes)
+{
+    /* Two calls that share it race only if they leave different bytes. */
+    if (address && bytes > 0)
+        ++*(unsigned char *)lk_touch(task, "workspace", LK_SPAN_SCRATCH, address, bytes, 1);
 }
 
 void *lk_task_memory(lk_task *task, int64_t count, size_t item_bytes)
@@ -125,6 +139,5 @@ void *lk_task_memory(lk_task *task, int64_t count, size_t item_bytes)
     void **block = LK_APPEND(task->blocks, task->block_count);
     if (block && (*block = calloc(count > 0 ? (size_t)count : 1, item_bytes)))
         return *block;
-    lk_note_lack(task->entry, "at a size that needs more memory than the host has");
-    lk_task_stop(task);
+    lk_task_give_up(task, LK_TOO_LARGE);
 }

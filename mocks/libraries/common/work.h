@@ -5,13 +5,13 @@
 
 #define LK_APPROXIMATE "approximate"
 #define LK_EXACT "exact"
+#define LK_TOO_LARGE "needs more memory than the host has; test a smaller case"
 
 enum {
     LK_READ = LK_SPAN_READ,
     LK_WRITE = LK_SPAN_WRITTEN,
     LK_UPDATE = LK_READ | LK_WRITE,
     LK_COPY = LK_SPAN_COPIED,
-    LK_SCRATCH = LK_SPAN_SCRATCH,
     LK_LOCATE = LK_SPAN_IN_BOUNDS
 };
 
@@ -41,6 +41,9 @@ static inline void *lk_touch(lk_task *task, const char *name, unsigned use, cons
     return lk_touch_runs(task, name, use, address, (int64_t)item_bytes, count, (int64_t)item_bytes);
 }
 
+/* Uses a workspace, unless it is NULL. */
+void lk_touch_workspace(lk_task *task, const void *address, int64_t bytes);
+
 /* Zeroed memory that lasts as long as the body runs. */
 void *lk_task_memory(lk_task *task, int64_t count, size_t item_bytes);
 
@@ -48,5 +51,6 @@ void *lk_task_memory(lk_task *task, int64_t count, size_t item_bytes);
 void lk_task_fail(lk_task *task, lk_finding_kind kind, const char *format, ...) LK_PRINTF(3, 4)
     __attribute__((noreturn));
 
-/* Ends the body. The reason has been given. */
-void lk_task_stop(lk_task *task) __attribute__((noreturn));
+/* Notes that the run cannot be judged, as "NAME " and the rest, and ends the body. */
+void lk_task_give_up(lk_task *task, const char *format, ...) LK_PRINTF(2, 3)
+    __attribute__((noreturn));

@@ -1,0 +1,52 @@
+/* cuSOLVER's handles. */
+#include "libraries/common/settings.h"
+#include "libraries/dense/routine.h"
+
+enum { DETERMINISTIC_MODE = LK_POINTER_MODE + 1, MATH_MODE };
+
+static const lk_handle_kind handle_kind = {"cuSOLVER handle", sizeof(lk_settings), true};
+
+/* These steer methods that LAPACK does not use, so they hold nothing. */
+static const lk_handle_kind options_kind = {"set of cuSOLVER options", 1};
+
+static const lk_status_name statuses[] = {
+    {1, "CUSOLVER_STATUS_NOT_INITIALIZED", ""}, {2, "CUSOLVER_STATUS_ALLOC_FAILED", ""},
+    {3, "CUSOLVER_STATUS_INVALID_VALUE", ""},   {6, "CUSOLVER_STATUS_EXECUTION_FAILED", ""},
+    {9, "CUSOLVER_STATUS_NOT_SUPPORTED", ""},   {0, NULL, ""}};
+
+const lk_library lk_this_library = {"cuSOLVER",     12004,          {12, 0, 4},  .no_handle = 1,
+                                    .bad_value = 3, .no_memory = 2, .failed = 6, .refused = 3,
+                                    statuses,       &handle_kind};
+
+static int create(lk_request *request)
+{
+    LK_PASS_ON(lk_create(request));
+    lk_settings *settings = request->object;
+    settings->options[DETERMINISTIC_MODE] = settings->options[MATH_MODE] = 1;
+    return 0;
+}
+
+#define OPTIONS(name)                                                                              \
+    LK_ENTRY_WITH(cusolverDnCreate##name, CREATE, lk_create, LK_ARGUMENTS(out), &options_kind)     \
+    LK_ENTRY_WITH(cusolverDnDestroy##name, RELEASE, lk_destroy, LK_ARGUMENTS(out), &options_kind)
+
+LK_ENTRY(cusolverDnCreate, CREATE, create, out)
+LK_ENTRY(cusolverDnDestroy, RELEASE, lk_wait_and_destroy, handle)
+LK_ENTRY(cusolverGetVersion, QUERY, lk_get_version, out)
+LK_ENTRY(cusolverGetProperty, QUERY, lk_get_property, setting, out)
+LK_ENTRY(cusolverDnSetStream, QUERY, lk_set_stream, handle, new_stream)
+LK_ENTRY(cusolverDnGetStream, QUERY, lk_get_stream, handle, out)
+LK_OPTION(cusolverDnSetDeterministicMode, cusolverDnGetDeterministicMode, DETERMINISTIC_MODE)
+LK_OPTION(cusolverDnSetMathMode, cusolverDnGetMathMode, MATH_MODE)
+OPTIONS(Params)
+OPTIONS(SyevjInfo)
+LK_ENTRY(cusolverDnSetAdvOptions, QUERY, lk_accept, end)
+LK_ENTRY(cusolverDnXsyevjSetTolerance, QUERY, lk_accept, end)
+LK_ENTRY(cusolverDnXsyevjSetMaxSweeps, QUERY, lk_accept, end)
+LK_ENTRY(cusolverDnXsyevjSetSortEig, QUERY, lk_accept, end)
+
+/* Sparse solvers are not here, but programs make their handle beside the other. */
+LK_ENTRY(cusolverSpCreate, CREATE, lk_create, out)
+LK_ENTRY(cusolverSpDestroy, RELEASE, lk_wait_and_destroy, handle)
+LK_ENTRY(cusolverSpSetStream, QUERY, lk_set_stream, handle, new_stream)
+LK_ENTRY(cusolverSpGetStream, QUERY, lk_get_stream, handle, out)

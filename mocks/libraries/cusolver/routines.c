@@ -1,0 +1,146 @@
+/* Dense factorisations and eigenvalues. The number of right-hand sides is k. */
+#include "libraries/dense/cpu.h"
+#include "libraries/dense/lu.h"
+
+#include <string.h>
+
+/* LAPACKE brings its own workspace. The program is asked for a small one all the same, so that its
+ * bounds, its lifetime and its sharing are checked. */
+enum { WORK_ELEMENTS = 32, WORK_BYTES = 256 };
+
+static int give_work_size(lk_request *r)
+{
+    LK_DEMAND((r->m | r->n | r->k) >= 0, "a size is negative");
+    LK_DEMAND(r->out, "there is no place for the size");
+    if (r->entry->wide)
+        *(size_t *)r->out = WORK_BYTES;
+    else
+        *(int *)r->out = WORK_ELEMENTS;
+    if (r->host_bytes)
+        *r->host_bytes = 0;
+    return 0;
+}
+
+static int check_tall(const lk_request *r)
+{
+    LK_DEMAND(r->m >= r->n && r->n >= r->k, "it needs m >= n >= k");
+    return 0;
+}
+
+static int check_reflectors(const lk_request *r)
+{
+    LK_DEMAND(r->k <= (r->side == LEFT ? r->m : r->n), "there are more reflectors than rows");
+    return 0;
+}
+
+static int check_problem(const lk_request *r)
+{
+    LK_DEMAND(r->problem >= 1 && r->problem <= 3, "there is no problem of type %d", r->problem);
+    return 0;
+}
+
+static int check_jobs(const lk_request *r)
+{
+    LK_DEMAND(r->job_u && strchr("ASON", r->job_u) && r->job_v && strchr("ASON", r->job_v) &&
+                  (r->job_u != 'O' || r->job_v != 'O'),
+              "there is no such job");
+    return check_tall(r);
+}
+
+static void decompose(lk_task *task, lk_request *r)
+{
+    r->spare = lk_task_memory(task, r->n, sizeof(double));
+    lk_lapack(task, r, "?gesvd",
+              LK_ARGUMENTS(job_u, job_v, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, spare));
+}
+
+#define WORK work.at, work_size
+#define INFO USE(info, OUT | CODE | IF_GIVEN, ARRAY)
+#define EIGENVECTORS USE(x, OUT | REAL, ARRAY, N), USE(a, OUT | IF_VECTORS, GENERAL, N, N), INFO
+
+/* clang-format off */
+ROUTINE(getrf, NULL, NULL, LAPACK, (handle, m, n, a.at, a.ld, work.at, pivots.at, info.at),
+        {USE(a, IN_OUT, GENERAL, M, N), USE(pivots, OUT | INDEX | IF_GIVEN, ARRAY, LESSER), INFO}, lk_lu_factor)
+ROUTINE(getrs, NULL, NULL, LAPACK, (handle, trans, n, k, a.at, a.ld, pivots.at, b.at, b.ld, info.at),
+        {USE(a, IN, GENERAL, N, N), USE(pivots, IN | INDEX | IF_GIVEN, ARRAY, N), USE(b, IN_OUT, GENERAL, N, K), INFO},
+        lk_lu_solve)
+ROUTINE(potrf, "?potrf", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO})
+ROUTINE(potri, "?potri", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO})
+ROUTINE(potrs, "?potrs", NULL, LAPACK, (handle, uplo, n, k, a.at, a.ld, b.at, b.ld, status.at),
+        {USE(a, IN, TRIANGLE, N, N), USE(b, IN_OUT, GENERAL, N, K), USE(status, OUT | CODE | IF_GIVEN, SINGLE)})
+ROUTINE(geqrf, "?geqrf", NULL, LAPACK, (handle, m, n, a.at, a.ld, x.at, WORK, info.at),
+        {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT, ARRAY, LESSER), INFO})
+ROUTINE(orgqr, "?orgqr", "?ungqr", LAPACK, (handle, m, n, k, a.at, a.ld, x.at, WORK, info.at),
+        {USE(a, IN, REFLECTORS, M, K), USE(x, IN, ARRAY, K), USE(a, OUT, GENERAL, M, N), INFO}, NULL, check_tall)
+ROUTINE(ormqr, "?ormqr", "?unmqr", LAPACK | HERMITIAN,
+        (handle, side, trans, m, n, k, a.at, a.ld, x.at, c.at, c.ld, WORK, info.at),
+        {USE(a, IN, REFLECTORS, BY_SIDE, K), USE(x, IN, ARRAY, K), USE(c, IN_OUT, GENERAL, M, N), INFO},
+        NULL, check_reflectors)
+ROUTINE(syevd, "?syevd", "?heevd", LAPACK, (handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at),
+        {USE(a, IN_OUT, TRIANGLE, N, N), EIGENVECTORS})
+ROUTINE(sygvd, "?sygvd", "?hegvd", LAPACK, (handle, problem, job, uplo, n, a.at, a.ld, b.at, b.ld, x.at, WORK, info.at),
+        {USE(a, IN_OUT, TRIANGLE, N, N), USE(b, IN_OUT, TRIANGLE, N, N), EIGENVECTORS}, NULL, check_problem)
+ROUTINE(gesvd, NULL, NULL, LAPACK,
+        (handle, job_u, job_v, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, WORK, _, info.at),
+        {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT | REAL, ARRAY, LESSER), USE(b, OUT, GENERAL, M, U_COLUMNS),
+         USE(c, OUT, GENERAL, V_ROWS, N), INFO}, decompose, check_jobs)
+/* clang-format on */
+
+/* `name` is that for real numbers, and `other` that for complex ones. */
+#define FOR_ALL(name, other, routine, arguments)                                                   \
+    DENSE_ENTRY(cusolverDnS##name, routine, S, arguments, false)                                   \
+    DENSE_ENTRY(cusolverDnD##name, routine, D, arguments, false)                                   \
+    DENSE_ENTRY(cusolverDnC##other, routine, C, arguments, false)                                  \
+    DENSE_ENTRY(cusolverDnZ##other, routine, Z, arguments, false)
+#define PLAIN(name, other) FOR_ALL(name, other, name, name##_arguments)
+#define FORM(name, other, routine, ...)                                                            \
+    static const lk_argument name##_form[] = LK_ARGUMENT_LIST(__VA_ARGS__);                        \
+    FOR_ALL(name, other, routine, name##_form)
+#define SIZE_OF(name, ...)                                                                         \
+    LK_ENTRY(cusolverDn##name##_bufferSize, QUERY, give_work_size, __VA_ARGS__, out)
+#define SIZE(name, other, ...)                                                                     \
+    SIZE_OF(S##name, __VA_ARGS__)                                                                  \
+    SIZE_OF(D##name, __VA_ARGS__) SIZE_OF(C##other, __VA_ARGS__) SIZE_OF(Z##other, __VA_ARGS__)
+
+/* The functions for any type. Their second argument is a set of options. */
+#define GENERIC(name, routine, ...)                                                                \
+    DENSE_ENTRY(cusolverDnX##name, routine, GIVEN, LK_ARGUMENTS(handle, _, __VA_ARGS__), true)
+#define GENERIC_SIZE(name, ...)                                                                    \
+    LK_ENTRY_WITH(cusolverDnX##name##_bufferSize, QUERY, give_work_size,                           \
+                  LK_ARGUMENTS(handle, _, __VA_ARGS__, out, host_bytes), .wide = true)
+#define TYPED_A a.type, a.at, a.ld
+#define BOTH_WORKSPACES compute, WORK, _, _, info.at
+
+/* clang-format off */
+PLAIN(getrf, getrf)  SIZE(getrf, getrf, handle, m, n, _, _)
+PLAIN(getrs, getrs)
+PLAIN(potrf, potrf)  SIZE(potrf, potrf, handle, _, n, _, _)
+PLAIN(potri, potri)  SIZE(potri, potri, handle, _, n, _, _)
+PLAIN(potrs, potrs)
+PLAIN(geqrf, geqrf)  SIZE(geqrf, geqrf, handle, m, n, _, _)
+PLAIN(orgqr, ungqr)  SIZE(orgqr, ungqr, handle, m, n, k, _, _, _)
+PLAIN(ormqr, unmqr)  SIZE(ormqr, unmqr, handle, _, _, m, n, k, _, _, _, _, _)
+PLAIN(syevd, heevd)  SIZE(syevd, heevd, handle, _, _, n, _, _, _)
+PLAIN(sygvd, hegvd)  SIZE(sygvd, hegvd, handle, _, _, _, n, _, _, _, _, _)
+PLAIN(gesvd, gesvd)  SIZE(gesvd, gesvd, handle, m, n)
+
+FORM(potrfBatched, potrfBatched, potrf, handle, uplo, n, a.list, a.ld, info.at, batch)
+FORM(potrsBatched, potrsBatched, potrs, handle, uplo, n, k, a.list, a.ld, b.list, b.ld, status.at, batch)
+FOR_ALL(syevj, heevj, syevd, syevd_arguments)
+SIZE(syevj, heevj, handle, _, _, n, _, _, _)
+FORM(syevjBatched, heevjBatched, syevd, handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at, _, batch)
+SIZE(syevjBatched, heevjBatched, handle, _, _, n, _, _, _)
+
+GENERIC(getrf, getrf, m, n, TYPED_A, pivots.at, BOTH_WORKSPACES)
+GENERIC(getrs, getrs, trans, n, k, TYPED_A, pivots.at, b.type, b.at, b.ld, info.at)
+GENERIC(potrf, potrf, uplo, n, TYPED_A, BOTH_WORKSPACES)
+GENERIC(potrs, potrs, uplo, n, k, TYPED_A, b.type, b.at, b.ld, status.at)
+GENERIC(geqrf, geqrf, m, n, TYPED_A, x.type, x.at, BOTH_WORKSPACES)
+GENERIC(syevd, syevd, job, uplo, n, TYPED_A, x.type, x.at, BOTH_WORKSPACES)
+GENERIC(syevBatched, syevd, job, uplo, n, TYPED_A, x.type, x.at, BOTH_WORKSPACES, batch)
+GENERIC_SIZE(getrf, m, n, _, _, _, _)
+GENERIC_SIZE(potrf, _, n, _, _, _, _)
+GENERIC_SIZE(geqrf, m, n, _, _, _, _, _, _)
+GENERIC_SIZE(syevd, _, _, n, _, _, _, _, _, _)
+GENERIC_SIZE(syevBatched, _, _, n, _, _, _, _, _, _)
+    /* clang-format on */

@@ -1,0 +1,106 @@
+#include "libraries/cusparse/request.h"
+
+#include "libraries/common/handle.h"
+
+const lk_handle_kind lk_matrix_kind = {"cuSPARSE descriptor", sizeof(lk_matrix)};
+const lk_handle_kind lk_style_kind = {"cuSPARSE matrix description", sizeof(lk_matrix)};
+
+static bool scalars_are_on_host(const lk_request *request)
+{
+    return ((const lk_settings *)request->object)->options[LK_POINTER_MODE] == 0;
+}
+
+static int fetch_matrix(const lk_request *request, lk_matrix *matrix, bool described, bool styled)
+{
+    if (described) {
+        const lk_matrix *found = lk_handle_find(request->entry, &lk_matrix_kind, matrix->handle);
+        LK_DEMAND(found, "a descriptor is not valid");
+        *matrix = *found;
+        return 0;
+    }
+    LK_DEMAND((matrix->rows | matrix->columns | matrix->count) >= 0, "a size is negative");
+    LK_DEMAND((unsigned)matrix->base <= 1, "%d is no index base", matrix->base);
+    matrix->format = CSR;
+    matrix->major_type = matrix->minor_type = INDEX_32;
+    matrix->type = request->compute;
+    if (!styled)
+        return 0;
+    const lk_matrix *style = lk_handle_find(request->entry, &lk_style_kind, matrix->style);
+    LK_DEMAND(style, "a matrix description is not valid");
+    matrix->base = style->base;
+    return style->symmetry ? TYPE_NOT_SUPPORTED : 0;
+}
+
+static int fetch_scalar(const lk_request *request, lk_scalar *scalar)
+{
+    LK_DEMAND(scalar->at, "a scalar is NULL");
+    if (scalars_are_on_host(request))
+        *scalar = (lk_scalar){NULL, lk_load(scalar->at, request->compute, 0)};
+    return 0;
+}
+
+#define FETCH(request, m)                                                                          \
+    fetch_matrix(request, &(request)->m, LK_TAKES(request, m.handle), LK_TAKES(request, m.style))
+
+int lk_sparse_call(lk_request *request)
+{
+    const lk_method *method = request->entry->data;
+    if (!LK_TAKES(request, compute))
+        request->compute = request->entry->variant;
+    if (!lk_type_bytes(request->compute))
+        return LK_LACKS(request, "with data of type %d", request->compute);
+    LK_DEMAND((unsigned)request->op_a <= OP_C && (unsigned)request->op_b <= OP_C,
+              "no such operation");
+    LK_PASS_ON(FETCH(request, a));
+    LK_PASS_ON(FETCH(request, b));
+    LK_PASS_ON(FETCH(request, c));
+    if (LK_TAKES(request, alpha.at))
+        LK_PASS_ON(fetch_scalar(request, &request->alpha));
+    if (LK_TAKES(request, beta.at))
+        LK_PASS_ON(fetch_scalar(request, &request->beta));
+    if (method->call)
+        LK_PASS_ON(method->call(request));
+    if (!method->task)
+        return 0;
+    return request->entry->class == LK_CALL_QUERY
+               ? lk_sparse_size(request)
+               : lk_task_submit(request, method->task, method->label);
+}
+
+int lk_sparse_size(lk_request *request)
+{
+    LK_DEMAND(request->size || request->out, "there is no place for the size");
+    if (request->size)
+        *request->size = WORK_BYTES;
+    else
+        *(int *)request->out = WORK_BYTES;
+    return 0;
+}
+
+lk_number lk_scalar_value(lk_task *task, const lk_request *request, const lk_scalar *scalar)
+{
+    if (!scalar->at)
+        return scalar->value;
+    const char *name = scalar == &request->alpha ? "alpha" : "beta";
+    return lk_load(lk_touch(task, name, LK_READ, scalar->at, 1, lk_type_bytes(request->compute)),
+                   request->compute, 0);
+}
+
+int lk_submit_count(lk_request *request, lk_task_body *task)
+{
+    int *answer = request->out;
+    LK_DEMAND(answer, "there is no place for the answer");
+    if (!scalars_are_on_host(request))
+        return lk_task_submit(request, task, LK_EXACT);
+    request->out = NULL;
+    LK_PASS_ON(lk_task_submit_and_wait(request, task, LK_EXACT));
+    *answer = (int)request->found;
+    return 0;
+}
+
+void lk_count_found(lk_task *task, lk_request *request, int64_t count)
+{
+    request->found = count;
+    if (request->out)
+        *(int *)lk_touch(task, "result", LK_WRITE, request->out, 1, sizeof(int)) = (int)count;
+}
