@@ -60,11 +60,14 @@ static char *after_line(char *line)
 /* Returns `found` with each line that agrees with its stored one replaced by that. */
 static char *align(char *expected, char *found, lk_text *aligned)
 {
-    for (; *found; found = after_line(found), expected = after_line(expected)) {
+    for (; *found; found = after_line(found)) {
+        if (lk_starts_with(found, " ** ")) /* cuBLAS's own complaint */
+            continue;
         while (*expected == '#')
             expected = after_line(expected);
         const char *line = lines_agree(expected, found) ? expected : found;
         lk_text_printf(aligned, "%.*s\n", (int)strcspn(line, "\n"), line);
+        expected = after_line(expected);
     }
     assert_non_null(aligned->data);
     return aligned->data;

@@ -80,6 +80,17 @@ int lk_task_submit_and_wait(lk_request *request, lk_task_body *body, const char 
     return lk_driver_outcome(cuStreamSynchronize(request->stream));
 }
 
+int lk_wait_unless_captured(const lk_request *request, bool for_device)
+{
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    LK_PASS_ON(lk_use_context());
+    LK_DRIVER(cuStreamIsCapturing(request->stream, &capture));
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return 0;
+    return lk_driver_outcome(for_device ? cuCtxSynchronize()
+                                        : cuStreamSynchronize(request->stream));
+}
+
 int lk_task_run_on_host(lk_request *request, lk_task_body *body)
 {
     run(NULL, body, request);

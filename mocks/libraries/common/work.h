@@ -26,6 +26,10 @@ int lk_task_submit(const lk_request *request, lk_task_body *body, const char *la
 /* For a call that gives the host an answer: also waits, and then `request` is as `body` left it. */
 int lk_task_submit_and_wait(lk_request *request, lk_task_body *body, const char *label);
 
+/* For a call that waits without need: for its stream, or for the whole device. In a capture it does
+ * not. */
+int lk_wait_unless_captured(const lk_request *request, bool for_device);
+
 /* For a call that uses no device, so that `body` touches nothing. */
 int lk_task_run_on_host(lk_request *request, lk_task_body *body);
 

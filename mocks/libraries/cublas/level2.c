@@ -1,5 +1,6 @@
 /* Matrices with vectors. */
 #include "libraries/cublas/names.h"
+#include "libraries/dense/cpu.h"
 
 /* y = alpha op(A) x + beta y */
 #define PRODUCT(shape)                                                                             \
@@ -22,6 +23,27 @@
 #define X_TO_Y x.at, x.ld, beta.at, y.at, y.ld
 #define X_AND_Y x.at, x.ld, y.at, y.ld
 
+/* cuBLAS's gemv takes more than its manual says, such as one element that stands for all of x. */
+static int check_leniently(lk_request *r)
+{
+    LK_DEMAND(r->y.ld, "the step of y is 0");
+    r->trans = (unsigned)r->trans > OP_C ? OP_T : r->trans;
+    r->m = r->m < 0 ? 0 : r->m;
+    return 0;
+}
+
+static void multiply(lk_task *task, lk_request *r)
+{
+    if (r->x.ld == 0) {
+        const int64_t length = r->trans ? r->m : r->n;
+        void *copies = lk_task_memory(task, length, lk_type_bytes(r->type));
+        for (int64_t i = 0; i < length; i++)
+            lk_store(copies, r->type, i, lk_load(r->x.at, r->type, 0));
+        r->x = (lk_operand){.at = copies, .ld = 1};
+    }
+    lk_blas(task, r, "?gemv", LK_ARGUMENTS(trans, m, n, alpha.at, a.at, a.ld, X_TO_Y));
+}
+
 /* BLAS has no symmetric update of rank 2 for complex numbers. */
 static void add_both_products(lk_task *task, lk_request *r)
 {
@@ -36,7 +58,8 @@ static void add_both_products(lk_task *task, lk_request *r)
 }
 
 /* clang-format off */
-ROUTINE(gemv, "?gemv", NULL, 0, (handle, trans, m, n, alpha.at, a.at, a.ld, X_TO_Y), PRODUCT(GENERAL))
+ROUTINE(gemv, NULL, NULL, ANY_STEP, (handle, trans, m, n, alpha.at, a.at, a.ld, X_TO_Y), PRODUCT(GENERAL),
+        multiply, check_leniently)
 ROUTINE(gbmv, "?gbmv", NULL, 0, (handle, trans, m, n, kl, ku, alpha.at, a.at, a.ld, X_TO_Y), PRODUCT(BAND))
 ROUTINE(symv, "?symv", NULL, 0, (handle, uplo, n, alpha.at, a.at, a.ld, X_TO_Y), SYMMETRIC_PRODUCT(TRIANGLE))
 ROUTINE(hemv, "?hemv", NULL, 0, (handle, uplo, n, alpha.at, a.at, a.ld, X_TO_Y), SYMMETRIC_PRODUCT(TRIANGLE))

@@ -24,7 +24,7 @@ static void add_matrices(lk_task *task, lk_request *r)
                          (beta != 0 ? lk_times(beta, entry_of(&r->b, r->trans_b, i, j)) : 0));
 }
 
-static int check_in_place(const lk_request *r)
+static int check_in_place(lk_request *r)
 {
     LK_DEMAND((r->c.at != r->a.at || (r->trans == OP_N && r->c.ld == r->a.ld)) &&
                   (r->c.at != r->b.at || (r->trans_b == OP_N && r->c.ld == r->b.ld)),
@@ -75,9 +75,16 @@ static void invert(lk_task *task, lk_request *r)
     invert_factors(task, r);
 }
 
-static int check_small(const lk_request *r)
+static int check_small(lk_request *r)
 {
-    LK_DEMAND(r->n <= 32, "it inverts at most 32 rows");
+    LK_DEMAND(r->n <= 32 || !r->batch, "it inverts at most 32 rows");
+    return 0;
+}
+
+/* cuBLAS does not tell the two apart here. */
+static int conjugate_any_transpose(lk_request *r)
+{
+    r->trans = r->trans == OP_T ? OP_C : r->trans;
     return 0;
 }
 
@@ -103,7 +110,8 @@ ROUTINE(gemm, "?gemm", NULL, 0, (GEMM_SIZES, A_B_TO_C),
 ROUTINE(symm, "?symm", NULL, 0, (handle, side, uplo, m, n, A_B_TO_C), SYMMETRIC_PRODUCT)
 ROUTINE(hemm, "?hemm", NULL, 0, (handle, side, uplo, m, n, A_B_TO_C), SYMMETRIC_PRODUCT)
 ROUTINE(syrk, "?syrk", NULL, UNCONJUGATED, (handle, uplo, trans, n, k, alpha.at, a.at, a.ld, beta.at, c.at, c.ld), RANK_K(0))
-ROUTINE(herk, "?herk", NULL, HERMITIAN, (handle, uplo, trans, n, k, alpha.at, a.at, a.ld, beta.at, c.at, c.ld), RANK_K(REAL))
+ROUTINE(herk, "?herk", NULL, 0, (handle, uplo, trans, n, k, alpha.at, a.at, a.ld, beta.at, c.at, c.ld), RANK_K(REAL),
+        NULL, conjugate_any_transpose)
 ROUTINE(syr2k, "?syr2k", NULL, UNCONJUGATED, (handle, uplo, trans, n, k, A_B_TO_C), RANK_2K(0))
 ROUTINE(her2k, "?her2k", NULL, HERMITIAN, (handle, uplo, trans, n, k, A_B_TO_C), RANK_2K(REAL))
 ROUTINE(trsm, "?trsm", NULL, 0, (TRSM_SIZES, alpha.at, a.at, a.ld, b.at, b.ld),

@@ -53,9 +53,9 @@ static int read_axes(lk_request *r)
 {
     lk_fft_plan *plan = &r->plan;
     LK_DEMAND(r->lengths, "there are no lengths");
-    if (r->rank < 1 || r->rank > 3)
-        return INVALID_SIZE;
-    plan->advanced = r->input_embed && r->output_embed;
+    LK_DEMAND(r->rank >= 1 && r->rank <= 3, "there are %d axes", r->rank);
+    LK_DEMAND(!r->input_embed == !r->output_embed, "only one of the layouts is given");
+    plan->advanced = r->input_embed;
     for (int axis = 3 - r->rank, i = 0; axis < 3; axis++, i++) {
         plan->length[axis] = size_at(r, r->lengths, i);
         if (plan->advanced) {

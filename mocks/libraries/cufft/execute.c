@@ -87,7 +87,7 @@ void lk_fft_execute(lk_task *task, lk_request *request)
     transform(task, data, plan->batch, n[0], n[1] * kept, inverse);
 
     /* With several axes, a GPU leaves its work in the input of a transform to real numbers. */
-    if (kind == C2R && n[0] * n[1] > 1 && in.address != out.address)
+    if (kind == C2R && (n[0] > 1) + (n[1] > 1) + (n[2] > 1) > 1 && in.address != out.address)
         for (int64_t row = 0; row < rows; row++)
             write_row(&in, touch_row(task, plan, &in, row, LK_SPAN_SCRATCH), data + row * kept);
 

@@ -222,10 +222,12 @@ static int generate(lk_request *request)
     if (!g)
         return LK_NO_HANDLE;
     const bool in_pairs = request->distribution >= NORMAL;
-    if (in_pairs && request->number % 2)
+    if (in_pairs && request->number % 2 && g->engine != &lk_philox)
         return lk_explain_refusal("normal numbers come in pairs"), LENGTH_NOT_MULTIPLE;
-    if (request->number == 0)
+    if (request->number == 0 && (request->entry->class == LK_CALL_LAUNCH || !g->stale))
         return 0;
+    if (g->stale && !g->on_host) /* as seeding does on a GPU */
+        LK_PASS_ON(lk_wait_unless_captured(request, true));
     if (g->stale)
         g->position = g->offset ? g->offset : g->position % g->engine->words;
     request->before = *g;
@@ -249,7 +251,7 @@ LK_ENTRY(curandSetGeneratorOffset, QUERY, set_offset, handle, number)
 LK_ENTRY(curandSetGeneratorOrdering, QUERY, set_order, handle, setting)
 LK_ENTRY(curandSetQuasiRandomGeneratorDimensions, QUERY, refuse_quasirandom, handle)
 LK_ENTRY(curandGenerateLongLong, LAUNCH, refuse_quasirandom, handle)
-LK_ENTRY(curandGenerateSeeds, QUERY, lk_accept, handle)
+LK_ENTRY(curandGenerateSeeds, CREATE, generate, handle)
 
 #define PLAIN(name, kind, of_type)                                                                 \
     LK_EXPORT int name(void *handle, void *out, size_t count)                                      \

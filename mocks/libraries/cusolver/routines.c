@@ -21,25 +21,25 @@ static int give_work_size(lk_request *r)
     return 0;
 }
 
-static int check_tall(const lk_request *r)
+static int check_tall(lk_request *r)
 {
     LK_DEMAND(r->m >= r->n && r->n >= r->k, "it needs m >= n >= k");
     return 0;
 }
 
-static int check_reflectors(const lk_request *r)
+static int check_reflectors(lk_request *r)
 {
     LK_DEMAND(r->k <= (r->side == LEFT ? r->m : r->n), "there are more reflectors than rows");
     return 0;
 }
 
-static int check_problem(const lk_request *r)
+static int check_problem(lk_request *r)
 {
     LK_DEMAND(r->problem >= 1 && r->problem <= 3, "there is no problem of type %d", r->problem);
     return 0;
 }
 
-static int check_jobs(const lk_request *r)
+static int check_jobs(lk_request *r)
 {
     LK_DEMAND(r->job_u && strchr("ASON", r->job_u) && r->job_v && strchr("ASON", r->job_v) &&
                   (r->job_u != 'O' || r->job_v != 'O'),

@@ -48,7 +48,7 @@ static void transpose(lk_task *task, lk_request *r)
 
 static const lk_method compressing = {NULL, compress_rows, LK_EXACT};
 static const lk_method expanding = {NULL, expand_rows, LK_EXACT};
-static const lk_method transposing = {NULL, transpose, LK_EXACT};
+static const lk_method transposing = {NULL, transpose, LK_EXACT, true};
 
 #define TRANSPOSE                                                                                  \
     a.rows, a.columns, a.count, a.values, a.major, a.minor, c.values, c.major, c.minor, compute,   \
@@ -233,8 +233,8 @@ static void count_up(lk_task *task, lk_request *r)
         p[k] = k;
 }
 
-static const lk_method coordinates = {NULL, sort_coordinates, LK_EXACT};
-static const lk_method compressed = {NULL, sort_compressed, LK_EXACT};
+static const lk_method coordinates = {NULL, sort_coordinates, LK_EXACT, true};
+static const lk_method compressed = {NULL, sort_compressed, LK_EXACT, true};
 static const lk_method identity = {NULL, count_up, LK_EXACT};
 
 OLDER(CreateIdentityPermutation, identity, 0, a.count, permutation)

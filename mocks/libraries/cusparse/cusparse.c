@@ -44,8 +44,7 @@ static int check_sparse(lk_request *r)
         return LK_REFUSED;
     LK_DEMAND((double)m->count <= (double)m->rows * (double)m->columns,
               "there are more entries than places");
-    LK_DEMAND(!m->count || (m->major && m->values && (m->minor || !LK_TAKES(r, a.minor))),
-              "an array is NULL");
+
     return 0;
 }
 
@@ -171,7 +170,7 @@ static const lk_argument with_answers[] =
 static const lk_argument style_alone[] = LK_ARGUMENT_LIST(a.style);
 
 LK_ENTRY(cusparseCreate, CREATE, lk_create, out)
-LK_ENTRY(cusparseDestroy, RELEASE, lk_wait_and_destroy, handle)
+LK_ENTRY(cusparseDestroy, RELEASE, lk_destroy, handle)
 LK_ENTRY(cusparseGetVersion, QUERY, lk_get_version, _, out)
 LK_ENTRY(cusparseGetProperty, QUERY, lk_get_property, setting, out)
 LK_ENTRY(cusparseSetStream, QUERY, lk_set_stream, handle, new_stream)

@@ -143,7 +143,9 @@ static int start_analysis(lk_request *r)
     LK_DEMAND(info, "the info is not valid");
     info->analysed = true;
     info->base = r->a.base;
-    return lk_task_submit_and_wait(r, analyse, LK_EXACT);
+    const bool uses_levels = r->setting;
+    return uses_levels ? lk_task_submit_and_wait(r, analyse, LK_EXACT)
+                       : lk_task_submit(r, analyse, LK_EXACT);
 }
 
 static int check_analysed(lk_request *r)
@@ -166,7 +168,7 @@ static int ask_for_pivot(lk_request *r)
     LK_DEMAND(info, "the info is not valid");
     r->found = -1;
     LK_PASS_ON(lk_submit_count(r, report_pivot));
-    LK_DRIVER(cuStreamSynchronize(r->stream));
+    LK_DRIVER(cuCtxSynchronize());
     return info->zero_pivot ? ZERO_PIVOT : 0;
 }
 
@@ -196,7 +198,7 @@ static const lk_method cholesky = {check_analysed, factor_cholesky, LK_APPROXIMA
     STATE(Create##info, Destroy##info, info_kind)                                                  \
     SIZE_FOR_ALL(name##_bufferSize, MATRIX, out)                                                   \
     SIZE_FOR_ALL(name##_bufferSizeExt, MATRIX, size)                                               \
-    FOR_ALL(name##_analysis, analysis, MATRIX, _, workspace)                                       \
+    FOR_ALL(name##_analysis, analysis, MATRIX, setting, workspace)                                 \
     FOR_ALL(name, method, MATRIX, _, workspace)                                                    \
     GENERIC(X##name##_zeroPivot, QUERY, pivot, state, out)
 

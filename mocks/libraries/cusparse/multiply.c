@@ -243,7 +243,7 @@ static int estimate(lk_request *r)
     LK_PASS_ON(check_sparse_product(r));
     if (r->out) /* the size for the next step */
         *(size_t *)r->out = WORK_BYTES;
-    return r->workspace ? 0 : lk_sparse_size(r);
+    return r->workspace ? lk_wait_unless_captured(r, false) : lk_sparse_size(r);
 }
 
 static int compute(lk_request *r)

@@ -62,9 +62,11 @@ int lk_sparse_call(lk_request *request)
         LK_PASS_ON(method->call(request));
     if (!method->task)
         return 0;
-    return request->entry->class == LK_CALL_QUERY
-               ? lk_sparse_size(request)
-               : lk_task_submit(request, method->task, method->label);
+    if (request->entry->class == LK_CALL_QUERY)
+        return lk_sparse_size(request);
+    if (method->waits)
+        LK_PASS_ON(lk_wait_unless_captured(request, false));
+    return lk_task_submit(request, method->task, method->label);
 }
 
 int lk_sparse_size(lk_request *request)

@@ -9,7 +9,7 @@ enum { BY_COLUMNS = 1, BY_ROWS };
 enum { INDEX_32 = 2, INDEX_64 };
 enum { OP_N, OP_T, OP_C };
 enum { LOWER, UPPER };
-enum { TYPE_NOT_SUPPORTED = 8, ZERO_PIVOT };
+enum { NOT_INITIALIZED = 1, TYPE_NOT_SUPPORTED = 8, ZERO_PIVOT };
 
 /* Methods here need no workspace. The program is asked for a small one all the same, so that its
  * bounds, its lifetime and its sharing are checked. */
@@ -50,6 +50,7 @@ typedef struct {
     int (*call)(lk_request *request); /* optional: checks, and perhaps more */
     lk_task_body *task;               /* optional: follows it */
     const char *label;
+    bool waits; /* before the task, for earlier work on its stream */
 } lk_method;
 
 /* Fetches the request's descriptors and the host's scalars, and then follows the method. The

@@ -120,7 +120,9 @@ static int check_solve(lk_request *r)
 {
     LK_PASS_ON(check(r));
     const analysis *state = r->object;
-    LK_DEMAND(state->analysed && state->op == r->op_a && state->matrix.rows == r->a.rows,
+    if (!state->analysed)
+        return lk_explain_refusal("there has been no analysis"), NOT_INITIALIZED;
+    LK_DEMAND(state->op == r->op_a && state->matrix.rows == r->a.rows,
               "this matrix and operation have not been analysed");
     LK_DEMAND(!r->b.format && !r->c.format && r->c.rows == r->a.rows &&
                   (r->op_b ? r->b.columns : r->b.rows) == r->c.rows &&

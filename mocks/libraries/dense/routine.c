@@ -135,7 +135,7 @@ static int check_options(const lk_request *r, const lk_routine *routine)
     LK_DEMAND((r->m | r->n | r->k | r->kl | r->ku | r->batch) >= 0, "a size is negative");
     if ((r->m | r->n | r->k | r->kl | r->ku) > INT_MAX)
         return LK_LACKS(r, "with a size of 2^31 or more");
-    return routine->check ? routine->check(r) : 0;
+    return 0;
 }
 
 static int check_operands(lk_request *request, const lk_routine *routine)
@@ -148,12 +148,12 @@ static int check_operands(lk_request *request, const lk_routine *routine)
             if (ld > INT_MAX || ld < -INT_MAX)
                 return LK_LACKS(request, "with a step of 2^31 or more");
             const bool unwanted =
-                (use->columns == U_COLUMNS && view.columns == 0) || view.rows == 0;
+                (use->columns == U_COLUMNS && !view.columns) || (use->rows == V_ROWS && !view.rows);
             LK_DEMAND(!least || ld >= least || (unwanted && ld >= 0),
                       "the leading dimension of %s is %d, and must be at least %lld", use->name,
                       (int)ld, (long long)least);
-            LK_DEMAND(use->shape != VECTOR || ld || routine->flags & LEVEL_1, "the step of %s is 0",
-                      use->name);
+            LK_DEMAND(use->shape != VECTOR || ld || routine->flags & (LEVEL_1 | ANY_STEP),
+                      "the step of %s is 0", use->name);
         }
     return 0;
 }
@@ -173,7 +173,7 @@ static int submit(lk_request *request, const lk_routine *routine)
         {
             const lk_view view = lk_view_of(request, use);
             view.operand->in_request = on_host && use->shape == SCALAR;
-            uses_device |= !view.operand->in_request;
+            uses_device |= !view.operand->in_request && view.columns;
             if (!view.operand->in_request)
                 continue;
             LK_DEMAND(view.operand->at, "%s is NULL", use->name);
@@ -206,6 +206,8 @@ int lk_dense_call(lk_request *request)
     request->job_u = (signed char)request->job_u;
     request->job_v = (signed char)request->job_v;
     LK_PASS_ON(choose_types(request, routine));
+    if (routine->check)
+        LK_PASS_ON(routine->check(request));
     LK_PASS_ON(check_options(request, routine));
     LK_PASS_ON(check_operands(request, routine));
     if (request->host_info)

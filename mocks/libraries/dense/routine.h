@@ -71,8 +71,9 @@ typedef struct {
 #define USE(operand, ...) {#operand, offsetof(lk_request, operand), __VA_ARGS__}
 
 enum {
-    LEVEL_1 = 1,       /* takes any length and step */
+    LEVEL_1 = 1,       /* takes any length */
     FORWARD = 2,       /* does nothing unless the step is positive */
+    ANY_STEP = 32,     /* takes 0 too, as all of level 1 do */
     LAPACK = 4,        /* else BLAS */
     HERMITIAN = 8,     /* for complex numbers, takes no plain transpose */
     UNCONJUGATED = 16, /* for complex numbers, takes no conjugate transpose */
@@ -89,7 +90,7 @@ typedef struct {
     lk_use uses[LK_MOST_USES];    /* those that are read come first */
     /* Optional. It replaces the plain call, and its operands are on the host. */
     void (*compute)(lk_task *task, lk_request *request);
-    int (*check)(const lk_request *request);
+    int (*check)(lk_request *request); /* optional; before the common checks */
 } lk_routine;
 
 enum { TYPE_S = CUDA_R_32F, TYPE_D = CUDA_R_64F, TYPE_C = CUDA_C_32F, TYPE_Z = CUDA_C_64F };
