@@ -34,6 +34,14 @@ static lk_status run(const char *program, const char *variant, bool sweeps, lk_e
     return status;
 }
 
+static void assert_clean(void)
+{
+    LK_EACH_CHECK (check, latest)
+        lk_assert(check.status == LK_PASS, "the correct program: %s: %s", check.name,
+                  check.message);
+    assert_int_equal(lk_result_exit_code(latest), 0);
+}
+
 static bool names_all(const char *message, const planted_bug *bug)
 {
     bool all = true;
@@ -45,10 +53,7 @@ static bool names_all(const char *message, const planted_bug *bug)
 static void check_twins(const planted_bug *bug, bool sweeps)
 {
     lk_assert_ok(run(bug->program, "correct", sweeps, LK_ERR));
-    LK_EACH_CHECK (check, latest)
-        lk_assert(check.status == LK_PASS, "the correct program: %s: %s", check.name,
-                  check.message);
-    assert_int_equal(lk_result_exit_code(latest), 0);
+    assert_clean();
     lk_assert_ok(run(bug->program, "bug", sweeps, LK_ERR));
     assert_int_equal(lk_result_exit_code(latest), 1);
     LK_EACH_FINDING (finding, latest)
@@ -69,6 +74,19 @@ static void bug_is_found(void **state)
 static void bug_is_swept_up(void **state)
 {
     check_twins(*state, true);
+}
+
+/* The program checks its own results, and with its bug they are those of another problem. */
+static void results_are_right(void **state)
+{
+    const planted_bug *bug = *state;
+    lk_assert_ok(run(bug->program, "correct", false, LK_ERR));
+    assert_clean();
+    lk_assert_ok(run(bug->program, "bug", false, LK_ERR));
+    assert_int_equal(lk_result_exit_code(latest), 1);
+    LK_EACH_CHECK (check, latest)
+        if (strcmp(check.name, "program") == 0)
+            assert_non_null(strstr(check.message, "exited with 1"));
 }
 
 static void a_missing_function_is_unjudged_only_when_called(void **state)
@@ -98,6 +116,9 @@ static const lk_gate gates[] = {
     LK_GATE(one_wrong_answer_is_caught, LK_ON_MOCK),
     LK_GATE(a_sum_must_agree_to_its_digits, LK_ON_HOST),
     LK_GATE(a_missing_function_is_unjudged_only_when_called, LK_ON_HOST),
+
+    GATE("", results_are_right, transforms_equal_direct_sums, "", ""),
+    GATE("", results_are_right, factors_solve_their_systems, "", ""),
 
     FOUND(cublas_on_the_wrong_stream, "stream-race", "cublasDaxpy on stream 2", "cudaMemcpyAsync"),
     FOUND(cusolver_on_the_wrong_stream, "stream-race", "cusolverDnDpotrf on stream 2"),

@@ -87,8 +87,8 @@ int lk_wait_unless_captured(const lk_request *request, bool for_device)
     LK_DRIVER(cuStreamIsCapturing(request->stream, &capture));
     if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return 0;
-    return lk_driver_outcome(for_device ? cuCtxSynchronize()
-                                        : cuStreamSynchronize(request->stream));
+    return lk_driver_outcome(
+        (int)(for_device ? cuCtxSynchronize() : cuStreamSynchronize(request->stream)));
 }
 
 int lk_task_run_on_host(lk_request *request, lk_task_body *body)

@@ -27,7 +27,6 @@
 static int check_leniently(lk_request *r)
 {
     LK_DEMAND(r->y.ld, "the step of y is 0");
-    r->trans = (unsigned)r->trans > OP_C ? OP_T : r->trans;
     r->m = r->m < 0 ? 0 : r->m;
     return 0;
 }
