@@ -60,14 +60,21 @@ static const lk_option *option_naming(const lk_option *option, const char *path,
 }
 
 /* `own` is the option that has the command write `path`, or NULL for a file of the result. */
-static lk_status check_not_input(const lk_command *command, const lk_invocation *call,
-                                 const char *path, const lk_option *own, lk_error *err)
+static lk_status check_not_an_option(const lk_command *command, const char *path,
+                                     const lk_option *own, lk_error *err)
 {
     const lk_option *option = option_naming(command->options, path, own)
                                   ?: option_naming(command->shared_options, path, own);
     if (option)
         return lk_fail(err, LK_ERR_ARGUMENT, "%s is an output, and is also given to %s", path,
                        option->name);
+    return LK_OK;
+}
+
+static lk_status check_not_input(const lk_command *command, const lk_invocation *call,
+                                 const char *path, const lk_option *own, lk_error *err)
+{
+    LK_TRY(check_not_an_option(command, path, own, err));
     for (size_t i = 0; i < call->count; i++)
         if (same_file(path, call->operands[i]) ||
             (!command->takes_program && !command->joins_results &&
@@ -155,6 +162,8 @@ static lk_status claim(const claimant *c, size_t which, const char *path, lk_err
         return LK_OK;
     LK_TRY(lk_claim_take(&outputs->claims[which], path, err));
     outputs->held[which] = true;
+    /* Only now that it exists can a new file be seen to be named twice. */
+    LK_TRY(check_not_an_option(c->command, path, NULL, err));
     if (outputs->claims[which].lock < 0)
         return LK_OK;
     if (which == OUT_JSON)

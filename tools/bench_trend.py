@@ -78,7 +78,9 @@ def otava_alarms(seconds: list[float]) -> tuple[bool, bool]:
 
 def simulate(lockstep: Path, folder: Path, seed: int, each: int) -> None:
     draw = random.Random(seed)
-    print(f"{'errors':14}{'histories':>10}{'Lockstep':>10}{'(exit 3)':>10}{'steps':>10}{'levels':>10}")
+    print(
+        f"{'errors':14}{'histories':>10}{'Lockstep':>10}{'(exit 3)':>10}{'steps':>10}{'levels':>10}"
+    )
     for shape in HARMLESS + SLOWER:
         histories: list[list[float]] = []
         ours: list[str] = []

@@ -60,6 +60,8 @@ static void nothing_in_a_text_file_but_titles_and_comments_is_passed_over(void *
         {"a,b\n1,ok\n", "a,b\n1,bad\n"},
         {"a,b\n1,2\n3,n/a\n", "a,b\n1,2\n3,\n"},
         {"Re = 100\nx y\n1 2\n3 4\n", "Re = 200\nx y\n1 2\n3 4\n"},
+        {"drag of body 1.5\nx y\n1 2\n3 4\n", "drag of body 2.5\nx y\n1 2\n3 4\n"},
+        {"it has converged\nall done\ngood bye\n", "it has diverged\nall done\ngood bye\n"},
         {"7\n1 2\n3 4\n", "8\n1 2\n3 4\n"},
         {"drag is 1.5\nand lift is 2.5\n", "drag is 1.5\nand lift is 2.6\n"},
         {"id\n9007199254740993\n", "id\n9007199254740992\n"},

@@ -115,6 +115,7 @@ static void an_input_is_never_overwritten(void **state)
     SHELL(2, JOB "--junit link");
     SHELL(2, JOB "--json same --junit same");
     SHELL(2, "lockstep compare t.csv before --png link");
+    SHELL(2, "lockstep compare t.csv before --png fresh --json fresh");
     SHELL(2, "lockstep timing check before --schema t.csv --json t.csv");
     SHELL(2, "lockstep mock --strct cat --json t.csv");
     SHELL(2, "lockstep compare job page --out job");

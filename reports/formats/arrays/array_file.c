@@ -1,14 +1,10 @@
-/* What all formats of arrays share: names, byte order, and reading in pieces. */
+/* What all formats of arrays share: opening, byte order, and reading in pieces. */
 #include "array_reader.h"
 
 #include <lockstep/pointwise.h>
-#include <lockstep/text.h>
 
 #include <byteswap.h>
-#include <ctype.h>
 #include <stdio.h>
-
-enum { MOST_ARRAYS = 1000000, MOST_KEPT_TEXTS = 100000, KEPT_TEXT_BYTES = 80 };
 
 lk_status lk_array_file_open(const char *path, const lk_stored_array *raw, lk_array_file **out,
                              lk_error *err)
@@ -49,61 +45,6 @@ void lk_array_file_close(lk_array_file *file)
     free(file);
 }
 
-/* A column's name without what a spreadsheet's user may change. */
-static size_t loosen(const char *name, char loose[256])
-{
-    size_t length = 0;
-    for (; *name && length < 256; name++)
-        if (!strchr(" _-", *name))
-            loose[length++] = (char)tolower((unsigned char)*name);
-    return length;
-}
-
-lk_status lk_array_file_add(lk_array_file *file, const char *name, lk_error *err)
-{
-    if (file->count == MOST_ARRAYS)
-        return lk_fail(err, LK_ERR_INPUT, "%s has more than %d arrays", file->path, MOST_ARRAYS);
-    lk_text unique = {0};
-    lk_text_printf(&unique, "%s", name);
-    /* The first few repeats are numbered in turn; the array's own number is sure to end this. */
-    for (size_t n = 2; unique.data && lk_table_find(&file->indices, unique.data, unique.length);
-         n += n == 9 ? file->count : 1) {
-        unique.length = 0;
-        lk_text_printf(&unique, "%s (%zu)", name, n);
-    }
-    lk_table_entry *entry = lk_table_add(&file->indices, lk_text_string(&unique), unique.length);
-    lk_text_free(&unique);
-    const char **slot = entry ? (const char **)LK_APPEND(file->names, file->count) : NULL;
-    if (!slot)
-        return lk_fail(err, LK_ERR_MEMORY, "no memory to list %s", file->path);
-    *slot = entry->key;
-    entry->value = file->count - 1;
-    char loose[256];
-    entry = file->format == LK_ARRAYS_COLUMNS
-                ? lk_table_add(&file->loose_indices, loose, loosen(*slot, loose))
-                : NULL;
-    if (entry)
-        entry->value = file->count - 1;
-    return LK_OK;
-}
-
-uint64_t lk_array_file_intern(lk_array_file *file, const char *text, size_t length)
-{
-    const uint64_t hash = lk_hash(text, length) | 1;
-    lk_table_entry *entry =
-        file->texts.count < MOST_KEPT_TEXTS ? lk_table_add(&file->texts, &hash, sizeof hash) : NULL;
-    if (entry && !entry->value)
-        entry->value =
-            (uintptr_t)strndup(text, length < KEPT_TEXT_BYTES ? length : KEPT_TEXT_BYTES);
-    return hash;
-}
-
-const char *lk_array_file_text(const lk_array_file *file, uint64_t value)
-{
-    const lk_table_entry *entry = lk_table_find(&file->texts, &value, sizeof value);
-    return entry ? (const char *)(uintptr_t)entry->value : value ? NULL : "";
-}
-
 lk_array_format lk_array_file_format(const lk_array_file *file)
 {
     return file->format;
@@ -122,16 +63,6 @@ size_t lk_array_file_count(const lk_array_file *file)
 const char *lk_array_file_name(const lk_array_file *file, size_t index)
 {
     return file->names[index];
-}
-
-bool lk_array_file_find(const lk_array_file *file, const char *name, size_t *index)
-{
-    char loose[256];
-    const lk_table_entry *entry =
-        lk_table_find(&file->indices, name, strlen(name))
-            ?: lk_table_find(&file->loose_indices, loose, loosen(name, loose));
-    *index = entry ? entry->value : 0;
-    return entry != NULL;
 }
 
 void lk_array_file_follow(lk_array_file *file, const lk_array_file *twin)
@@ -186,16 +117,6 @@ LK_CPU_CLONES static void swap_bytes(unsigned char *data, size_t bytes, lk_dtype
     } else if (width == 8) {
         SWAP_WORDS(64)
     }
-}
-
-void lk_box_copy(void *values, const lk_box *box, const void *whole, const size_t *shape, int rank,
-                 size_t value_bytes)
-{
-    const size_t row = rank ? box->extent[rank - 1] : 1, count = lk_box_count(box, rank);
-    for (size_t done = 0; done < count; done += row)
-        memcpy((char *)values + done * value_bytes,
-               (const char *)whole + lk_box_index(box, shape, rank, done) * value_bytes,
-               row * value_bytes);
 }
 
 /* The largest box that starts at flat `position`, has no gaps, and has at most `count` values. */

@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     lk_array_file *file;
     lk_column_layout layout;
-    table main, rest;
+    table main, rest, titles;
+    bool ragged;  /* under the header */
     size_t named; /* the fields that a row must have */
     entry *entries;
     size_t count;
@@ -68,15 +69,14 @@ static bool fits(const columns_file *c, const lk_csv *csv)
     return lk_csv_field_count(csv) >= c->named && lk_csv_filled_count(csv) <= c->layout.width;
 }
 
-static lk_status take_row(columns_file *c, lk_csv *csv, bool in_table, lk_error *err)
+static lk_status take_row(columns_file *c, table *t, lk_csv *csv, lk_error *err)
 {
-    if (in_table)
-        LK_TRY(add_row(&c->main, err));
-    for (size_t i = 0; in_table && i < c->layout.width; i++)
-        set_cell(c, &c->main, i, csv, i);
-    for (size_t i = 0, count = in_table ? 0 : lk_csv_filled_count(csv); i < count; i++) {
-        LK_TRY(add_row(&c->rest, err));
-        set_cell(c, &c->rest, 0, csv, i);
+    const bool in_table = t == &c->main;
+    const size_t count = in_table ? c->layout.width : lk_csv_filled_count(csv);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || !in_table)
+            LK_TRY(add_row(t, err));
+        set_cell(c, t, in_table ? i : 0, csv, i);
     }
     return LK_OK;
 }
@@ -116,16 +116,30 @@ static void take_comment(columns_file *c, const char *comment)
         name_column(c, i, "", 0);
 }
 
-/* Above the header, "Re = 100" and a line of numbers are results, and the rest are titles. */
+static bool has_decimal(const char *text)
+{
+    for (size_t length; *text; text += length + (text[length] != '\0')) {
+        char word[64] = "";
+        length = strcspn(text, " =:");
+        strncat(word, text, length < sizeof word ? length : 0);
+        if (strpbrk(word, ".eE") && lk_cell_number(word, '.', &(double){0}))
+            return true;
+    }
+    return false;
+}
+
+/* Above the header, "Re = 100", "drag 5.58" and a line of numbers are results, not titles. */
 static bool is_result(const columns_file *c, const lk_csv *csv)
 {
     const size_t count = lk_csv_filled_count(csv);
+    for (size_t i = 0; i < count; i++)
+        if (has_decimal(lk_csv_field(csv, i)))
+            return true;
     const char *last = lk_csv_field(csv, count - 1),
                *sign = strrchr(last, '=') ?: strstr(last, ": ");
-    double value;
-    return count_numbers(c, csv) == count || lk_cell_number(sign ? sign + 1 : "", '.', &value) ||
-           (count > 1 && strpbrk(lk_csv_field(csv, count - 2), "=:") &&
-            lk_cell_number(last, '.', &value));
+    const bool follows_sign = sign || (count > 1 && strpbrk(lk_csv_field(csv, count - 2), "=:"));
+    return count_numbers(c, csv) == count ||
+           (follows_sign && lk_cell_number(sign ? sign + 1 : last, '.', &(double){0}));
 }
 
 static bool is_header(const columns_file *c, const lk_csv *csv)
@@ -170,8 +184,11 @@ static lk_status read_rows(columns_file *c, lk_csv *csv, size_t header, lk_error
             c->named = lk_csv_filled_count(csv);
             for (size_t i = 0; i < c->named; i++)
                 name_column(c, i, lk_csv_field(csv, i), strlen(lk_csv_name(csv, i)));
-        } else if (line > header || is_result(c, csv)) {
-            LK_TRY(take_row(c, csv, line > header && fits(c, csv), err));
+        } else if (line < header) {
+            LK_TRY(take_row(c, is_result(c, csv) ? &c->rest : &c->titles, csv, err));
+        } else {
+            c->ragged |= !fits(c, csv);
+            LK_TRY(take_row(c, fits(c, csv) ? &c->main : &c->rest, csv, err));
         }
     }
 }
@@ -192,8 +209,8 @@ static lk_status list_columns(columns_file *c, const table *t, lk_error *err)
         const column *own = &t->columns[i];
         const bool numeric = own->has_numbers || (own->name && !own->has_words);
         lk_text name = {0};
-        if (own->name || t == &c->rest)
-            lk_text_printf(&name, "%s", own->name ?: "other lines");
+        if (own->name || t != &c->main)
+            lk_text_printf(&name, "%s", own->name ?: t == &c->rest ? "other lines" : "first lines");
         else
             lk_text_printf(&name, "column %zu", i + 1);
         if (numeric)
@@ -218,7 +235,8 @@ static lk_status open_file(lk_array_file *file, lk_error *err)
     lk_column_layout layout;
     LK_TRY(lk_column_layout_of(file->path, &layout, err));
     columns_file *c = file->state = calloc(1, sizeof *c);
-    if (!c || !start_table(&c->main, layout.width) || !start_table(&c->rest, 1))
+    if (!c || !start_table(&c->main, layout.width) || !start_table(&c->rest, 1) ||
+        !start_table(&c->titles, 1))
         return lk_fail(err, LK_ERR_MEMORY, "no memory to read %s", file->path);
     c->file = file;
     c->layout = layout;
@@ -231,7 +249,12 @@ static lk_status open_file(lk_array_file *file, lk_error *err)
     lk_csv_close(csv);
     LK_TRY(status);
     LK_TRY(list_columns(c, &c->main, err));
-    return list_columns(c, &c->rest, err);
+    LK_TRY(list_columns(c, &c->rest, err));
+    /* Only a table of numbers has titles. In any other text, those lines are like the rest. */
+    bool is_table = false;
+    for (size_t i = 0; i < layout.width; i++)
+        is_table |= c->main.columns[i].has_numbers && !c->ragged;
+    return is_table ? LK_OK : list_columns(c, &c->titles, err);
 }
 
 static lk_status select_column(lk_array_file *file, lk_error *err)
@@ -268,6 +291,7 @@ static void close_file(void *state)
     columns_file *c = state;
     free_table(&c->main);
     free_table(&c->rest);
+    free_table(&c->titles);
     free(c->entries);
     free(c);
 }
