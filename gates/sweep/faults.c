@@ -243,6 +243,19 @@ static void show_progress(const sweep *s)
         s->faults->progress(s->faults->context, s->done, RUNS_PER_POINT * s->point_count, s->bad);
 }
 
+/* Only a sweep has the clean runs to compare with. */
+static void write_sweep_command(const sweep *s, const lk_mock_point *point, lk_text *command)
+{
+    lk_text plain = {0};
+    lk_mock_options options = s->faults->program.mock;
+    options.fail = NULL;
+    lk_repeat_command(&plain, &s->faults->program, &options, 0, 0);
+    const char *rest = strstr(lk_text_string(&plain), " --");
+    lk_text_printf(command, "lockstep faults --only %s --fold %u%s", point->call, options.fold,
+                   rest ? rest : "");
+    lk_text_free(&plain);
+}
+
 static lk_status point_finished(void *context, size_t index, const lk_process_outcome *ended,
                                 lk_error *err)
 {
@@ -261,15 +274,18 @@ static lk_status point_finished(void *context, size_t index, const lk_process_ou
     const lk_call_class type = s->points[index / RUNS_PER_POINT].type;
     const uint64_t clean_calls =
         ended->exit_code == 0 && lk_call_must_succeed(type) ? s->clean.record.fallible[type] : 0;
-    lk_text command = {0};
-    lk_repeat_command(&command, &s->faults->program, &options,
-                      ended->end == LK_PROCESS_TIMED_OUT ? s->timeout_seconds : 0, clean_calls);
     lk_text difference = {0};
     const lk_likeness likeness =
-        ended->exit_code == 0 && report.record.injected
+        ended->exit_code == 0 && report.record.injected && !options.no_exec
             ? lk_baseline_compare(&s->baseline, ended,
                                   report.record.launches < s->clean.record.launches, &difference)
             : LK_RESULT_UNSEEN;
+    lk_text command = {0};
+    if (likeness == LK_RESULT_DIFFERS && report.record.failing_count == 0)
+        write_sweep_command(s, &s->points[index / RUNS_PER_POINT], &command);
+    else
+        lk_repeat_command(&command, &s->faults->program, &options,
+                          ended->end == LK_PROCESS_TIMED_OUT ? s->timeout_seconds : 0, clean_calls);
     judge_point(s,
                 &(lk_finished_run){.argv = s->faults->program.argv,
                                    .ended = ended,

@@ -72,6 +72,7 @@ static const lk_gate gates[] = {
     BORROWING(edge_of_registered_memory_is_read, "host-race", "cudaMemcpyAsync", "offset 0"),
     BORROWING(pageable_result_of_graph_is_read, "host-race", "pageable memory at offset 0"),
     FOUND(graph_outlives_a_local_array, "use-after-free", "writes a local variable"),
+    FOUND(graph_outlives_a_block_from_malloc, "use-after-free", "host memory that has been freed"),
     FOUND(host_joins_device_atomics, "host-race", "count_once", "atomicAdd_system"),
     FOUND(streams_write_a_large_mask, "stream-race", "fill on stream 2", "fill on stream 1"),
     FOUND(launches_hand_over_without_a_fence, "stream-race", "await_result", "announce",

@@ -52,7 +52,7 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
     const bool wait = !to || among_host ||
                       (!async && (makes_host_wait(stream, from) || makes_host_wait(stream, to)));
     if (stream->capture)
-        lk_copy_note_frames(&work);
+        lk_copy_keep_addresses(&work);
     lk_stream *abroad[] = {other_home(stream, from), other_home(stream, to)};
     for (int i = 0; i < 2; i++)
         if (abroad[i]) {

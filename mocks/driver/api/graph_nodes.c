@@ -40,7 +40,7 @@ static CUresult describe(CUgraphNodeParams *params, lk_work *out, lk_graph_objec
         return describe_kernel(&params->kernel, out);
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         LK_CHECK(lk_copy_describe(&params->memcpy.copyParams, out));
-        lk_copy_note_frames(out);
+        lk_copy_keep_addresses(out);
         return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_MEMSET:
         return lk_fill_describe(&(CUDA_MEMSET_NODE_PARAMS){fill->dst, fill->pitch, fill->value,
@@ -266,11 +266,12 @@ CUresult cuGraphMemAllocNodeGetParams(CUgraphNode handle, CUDA_MEM_ALLOC_NODE_PA
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     lk_node *node = NULL;
     LK_CHECK(find_typed(handle, CU_GRAPH_NODE_TYPE_MEM_ALLOC, out, &node));
-    *out = (CUDA_MEM_ALLOC_NODE_PARAMS){
-        .poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, node->memory->device}},
-        .bytesize = node->memory->region.size,
-        .dptr = node->work.address};
+    *out =
+        (CUDA_MEM_ALLOC_NODE_PARAMS){.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                                   .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                                                .id = node->memory->device}},
+                                     .bytesize = node->memory->region.size,
+                                     .dptr = node->work.address};
     return CUDA_SUCCESS;
 }
 

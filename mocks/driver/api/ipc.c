@@ -1,7 +1,7 @@
 /* Memory and events that processes share. */
 #include "driver/api/enter.h"
-#include "driver/work/access.h"
 #include "driver/work/contexts.h"
+#include "driver/work/shared_access.h"
 
 static void write_handle(char *handle, const lk_share *share, CUdevice device)
 {

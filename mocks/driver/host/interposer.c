@@ -52,6 +52,28 @@ EXPORTED void *malloc(size_t size)
     return poisoned(next(size), 0, size, CALLER);
 }
 
+static void note_release(void *memory)
+{
+    const uint64_t count = lockstep_host_interposer.watched_count;
+    const size_t size = memory && count ? malloc_usable_size(memory) : 0;
+    for (size_t i = 0; size > 0 && i < count && i < LK_WATCHED_ADDRESSES; i++)
+        if (lockstep_host_interposer.watched[i] - (uintptr_t)memory < size)
+            lockstep_host_interposer.watched[i] = 0;
+}
+
+/* Looking up the next one may itself free something, which then is left. */
+EXPORTED void free(void *memory)
+{
+    static _Thread_local __attribute__((tls_model("initial-exec"))) bool looking;
+    if (looking)
+        return;
+    looking = true;
+    FIND_NEXT(free)
+    looking = false;
+    note_release(memory);
+    next(memory);
+}
+
 EXPORTED void *realloc(void *old, size_t size)
 {
     FIND_NEXT(realloc)

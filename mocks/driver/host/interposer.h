@@ -17,11 +17,17 @@ static inline void lk_poison_fresh(void *bytes, size_t size)
 
 #define LK_INTERPOSER_SYMBOL "lockstep_host_interposer"
 
+enum { LK_WATCHED_ADDRESSES = 64 };
+
 /* The driver fills it in when it is loaded. */
-typedef struct {
+typedef struct lk_interposer {
     /* The system is about to read or write a range. Returns what to pass to `end`, or NULL. */
     void *(*begin)(const char *call, const void *bytes, size_t size, bool writes);
     void (*end)(void *held, const char *call, const void *bytes, size_t written);
     void (*aborting)(void);
+    /* A ring of the latest addresses that graphs have kept. One becomes 0 when its block is freed.
+     */
+    _Atomic uintptr_t watched[LK_WATCHED_ADDRESSES];
+    _Atomic uint64_t watched_count;
     const char *driver_begin, *driver_end; /* its code, whose own memory needs no poison */
 } lk_interposer;

@@ -409,6 +409,7 @@ void lk_buffer_destroy(lk_buffer *buffer)
         return;
     lk_object_retire(&buffer->object);
     if (buffer->kind == LK_BUFFER_REGISTERED) { /* the addresses are the program's again */
+        lk_driver.guard.adopted--;
         forget(buffer);
         return;
     }

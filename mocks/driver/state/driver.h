@@ -124,9 +124,10 @@ typedef struct {
         LK_LIST(struct lk_watchers) watchers;  /* by lane */
         LK_LIST(struct lk_buffer *) borrowers; /* see state/borrowed.h */
         LK_LIST(void *) peeked;                /* handles; see work/host_flags.h */
-        _Atomic size_t guarded;                /* buffers with a closed page, or borrowers */
+        _Atomic size_t adopted;                /* buffers in the program's own memory */
         uint64_t page_bytes, steps;
-        LK_LIST(void *) waived; /* handles */
+        struct lk_interposer *interposer; /* NULL unless it is preloaded */
+        LK_LIST(void *) waived;           /* handles */
         pthread_key_t thread_end;
     } guard;
     struct {

@@ -11,14 +11,15 @@
 
 enum { PATIENCE = 1000, MOST_PAGES = 4, HANDLER_STACK_BYTES = 256 << 10 };
 
-/* Borrowed pages are given back after so many touches of the other data in them. Once the process
- * has spent its share, they are borrowed only now and then, and for less long. */
+/* Borrowed pages are given back after so many touches of the other data in them; after fewer once
+ * the process has made many; and when those have taken many seconds, they are borrowed only now and
+ * then. */
 enum {
     TOUCHES = 4096,
-    LATE_TOUCHES = 128,
-    SHARE_OF_TOUCHES = 50000,
-    LATE_PERIOD = 32,
-    COST_OF_TAKING = 8
+    FEWER_TOUCHES = 256,
+    MANY_TOUCHES = 50000,
+    TOO_MANY_TOUCHES = 1000000,
+    PERIOD = 32
 };
 
 typedef void handler(int signal, siginfo_t *info, void *context);
@@ -162,19 +163,17 @@ static bool has_handler_stack(void)
 void lk_faults_borrow(const lk_page_run *runs, size_t count)
 {
     static unsigned chances;
-    const bool late = touches_spent > SHARE_OF_TOUCHES;
-    if (latest.stepping || (late && chances++ % LATE_PERIOD) || gettid() != getpid())
+    if (latest.stepping || (touches_spent > TOO_MANY_TOUCHES && chances++ % PERIOD) ||
+        gettid() != getpid())
         return;
-    touches_spent += COST_OF_TAKING;
-    if (lk_program_has_other_threads() || lk_own_thread_runs() || !signals_are_ours() ||
-        !has_handler_stack())
+    if (!signals_are_ours() || !lk_thread_is_alone() || !has_handler_stack())
         return;
     lk_faults_catch();
     install(SIGSYS, on_system_call);
     struct sigaction ours;
     sigaction(SIGSYS, NULL, &ours);
     latest.borrows = true;
-    touches_left = late ? LATE_TOUCHES : TOUCHES;
+    touches_left = touches_spent > MANY_TOUCHES ? FEWER_TOUCHES : TOUCHES;
     lk_borrowed_take(runs, count, (const void *)(uintptr_t)ours.sa_restorer);
     (void)syscall(SYS_getpid); /* its handler closes them, from a stack of its own */
 }

@@ -92,6 +92,7 @@ void lk_guard_adopt(lk_buffer *buffer)
     const bool said_to_be_writable =
         buffer->kind == LK_BUFFER_REGISTERED && !buffer->region.read_only;
     const bool writable = lk_page_is_writable(address_of(buffer, 0));
+    lk_driver.guard.adopted++;
     buffer->guard.unwritable = !writable && !said_to_be_writable;
     buffer->guard.shares_edges = !writable || !is_mapped_block(&buffer->region);
 }
@@ -114,6 +115,7 @@ lk_buffer *lk_guard_pageable(uint64_t address, uint64_t size)
                                  .name = "pageable memory",
                                  .host_visible = true};
     buffer->guard.shares_edges = true;
+    lk_driver.guard.adopted++;
     lk_guard_review(buffer);
     return buffer;
 }
@@ -130,7 +132,6 @@ static void set_borrows(lk_buffer *buffer, bool borrows)
     if (buffer->guard.borrows == borrows)
         return;
     buffer->guard.borrows = borrows;
-    lk_driver.guard.guarded += borrows ? 1 : SIZE_MAX;
     if (borrows)
         LK_PUSH(lk_driver.guard.borrowers, buffer);
     for (size_t i = lk_driver.guard.borrowers.count; !borrows && i-- > 0;)
@@ -244,7 +245,6 @@ static void open_pages(lk_buffer *buffer)
         return;
     protect(buffer, 0, UINT64_MAX, OPEN);
     buffer->guard.closed = false;
-    lk_driver.guard.guarded--;
 }
 
 void lk_guard_lift(lk_buffer *buffer)
@@ -256,10 +256,6 @@ void lk_guard_lift(lk_buffer *buffer)
 
 void lk_guard_hold(lk_buffer *buffer, bool held)
 {
-    if (held)
-        lk_driver.guard.guarded++; /* so that a second call on it is judged too */
-    else
-        lk_driver.guard.guarded--;
     buffer->guard.holds += held ? 1 : UINT_MAX;
     open_pages(buffer);
     mark_dirty(buffer);
@@ -292,7 +288,6 @@ static void close_pages(lk_buffer *buffer, const lk_byte_set *pages, int access)
 {
     for (uint64_t first = lk_byte_set_next(pages, 0, true); first < LK_BYTE_SET_LIMIT;) {
         const uint64_t end = lk_byte_set_next(pages, first, false);
-        lk_driver.guard.guarded += !buffer->guard.closed;
         buffer->guard.closed = true;
         protect(buffer, first, end, access);
         first = lk_byte_set_next(pages, end, true);
@@ -324,6 +319,7 @@ static void settle(lk_buffer *buffer)
     if (lk_byte_set_is_empty(&guard->read) && lk_byte_set_is_empty(&guard->changed)) {
         set_borrows(buffer, false);
         if (buffer->kind == LK_BUFFER_PAGEABLE) {
+            lk_driver.guard.adopted--;
             lk_accesses_clear(&buffer->history);
             lk_object_free(&buffer->object);
             return;

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <lockstep/clock.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -18,14 +19,15 @@ typedef struct {
 } start;
 
 static atomic_uint own_threads;
+static _Atomic double last_end;
 
 static void *run_counted(void *given)
 {
     const start thread = *(start *)given;
     free(given);
-    own_threads++;
     void *result = thread.run(thread.argument);
     own_threads--;
+    last_end = lk_clock_seconds();
     return result;
 }
 
@@ -40,6 +42,8 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     const int error = __real_pthread_create(thread, attributes, run_counted, given);
     if (error)
         free(given);
+    else
+        own_threads++;
     return error;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -85,7 +89,19 @@ bool lk_another_thread_runs(void)
     return runs;
 }
 
-bool lk_own_thread_runs(void)
+/* One of the mock's may be on its way to sleep, or have ended and still be listed. */
+bool lk_thread_is_alone(void)
 {
-    return own_threads > 0 && lk_another_thread_runs();
+    enum { LOOKS = 500, PAUSE_MICROSECONDS = 100 };
+    const double lingers_seconds = 0.05;
+    for (int look = 0; look < LOOKS; look++) {
+        if (lk_program_has_other_threads()) {
+            if (lk_clock_seconds() - last_end > lingers_seconds)
+                return false;
+        } else if (own_threads == 0 || !lk_another_thread_runs()) {
+            return true;
+        }
+        usleep(PAUSE_MICROSECONDS);
+    }
+    return false;
 }

@@ -12,8 +12,8 @@ bool lk_thread_sleeps(int id);
 /* Whether one beside the caller could run now. */
 bool lk_another_thread_runs(void);
 
-/* Likewise, in a program with one thread. */
-bool lk_own_thread_runs(void);
+/* Whether the program has no other, once the mock's own have gone to sleep. */
+bool lk_thread_is_alone(void);
 
 /* In a forked child. */
 void lk_threads_forget(void);

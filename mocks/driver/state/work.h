@@ -24,6 +24,12 @@ typedef struct {
     CUstream stream;
 } lk_host_call;
 
+/* Whose pageable memory is: a function's, or perhaps a block from malloc. */
+typedef struct {
+    lk_frame frame;
+    uint64_t watch; /* its number among the interposer's watched addresses, from 1; or 0 */
+} lk_kept_address;
+
 typedef struct {
     CUgraphNodeType type;
     const char *call;   /* that described it */
@@ -36,7 +42,7 @@ typedef struct {
         lk_launch launch;
         struct {
             CUDA_MEMCPY3D copy;
-            lk_frame frames[2]; /* in a graph: whose locals its source and its target are */
+            lk_kept_address kept[2]; /* in a graph: of its source and its target */
         };
         CUDA_MEMSET_NODE_PARAMS fill;
         lk_host_call host;

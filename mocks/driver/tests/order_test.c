@@ -144,7 +144,8 @@ static void a_kernel_reaches_another_devices_pool_only_with_access_to_it(void **
     CUstream apart = NULL;
     CUmemoryPool pool = NULL;
     CUcontext peer = start_with_peer(&there, &(CUstream){NULL}, &apart);
-    CUmemAccessDesc access = {{CU_MEM_LOCATION_TYPE_DEVICE, 0}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CUmemAccessDesc access = {{.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 0},
+                              CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     OK(cuCtxEnablePeerAccess(peer, 0));
     OK(cuMemAllocAsync(&there, BYTES, apart));
     OK(cuStreamSynchronize(apart));

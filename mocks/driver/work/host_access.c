@@ -207,7 +207,7 @@ static void *begin_transfer(const char *call, const void *bytes, size_t size, bo
 {
     const touch access = {(uintptr_t)bytes, size, writes, NULL, call};
     if (size == 0 || lk_call.depth > 0 ||
-        (!lk_driver.guard.guarded && !lk_arena_holds(access.address)))
+        (!lk_driver.guard.adopted && !lk_arena_holds(access.address)))
         return NULL;
     const int saved = errno;
     lk_lock();
@@ -316,7 +316,11 @@ __attribute__((constructor)) static void watch_the_host(void)
     lk_faults_judge_with(judge, close_again);
     lk_interposer *interposer = dlsym(RTLD_DEFAULT, LK_INTERPOSER_SYMBOL);
     if (interposer) {
-        *interposer = (lk_interposer){NULL, end_transfer, forgive_all, __ehdr_start, __etext};
+        interposer->end = end_transfer;
+        interposer->aborting = forgive_all;
+        interposer->driver_begin = __ehdr_start;
+        interposer->driver_end = __etext;
+        lk_driver.guard.interposer = interposer;
         __atomic_store_n(&interposer->begin, begin_transfer, __ATOMIC_RELEASE);
     }
     lk_must(pthread_key_create(&lk_driver.guard.thread_end, check_at_thread_end) == 0);

@@ -57,12 +57,12 @@ void lk_copy_stage(lk_work *work);
 /* Whether the pageable memory still holds what was staged. */
 bool lk_copy_source_is_intact(const lk_work *work);
 
-/* For a copy in a graph: remembers whose locals its pageable sides are, if they are on the stack.
+/* For a copy in a graph: remembers whose its pageable sides are.
  */
-void lk_copy_note_frames(lk_work *work);
+void lk_copy_keep_addresses(lk_work *work);
 
-/* At the graph's launch: makes a finding of those whose function has returned. */
-bool lk_copy_frames_are_alive(const lk_work *work);
+/* At the graph's launch: makes a finding of one that is gone. */
+bool lk_copy_addresses_are_alive(const lk_work *work);
 
 /* Operations that have reserved theirs. The first also counts the allocation or the free. */
 void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const lk_buffer *buffer);

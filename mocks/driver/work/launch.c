@@ -4,7 +4,7 @@
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/state/pool.h"
-#include "driver/work/access.h"
+#include "driver/work/launch_access.h"
 #include "ptx/shadow/heap.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The work of a library's stand-in, which says what it touches as it goes. */
 #include "driver/state/guard.h"
-#include "driver/work/access.h"
+#include "driver/work/launch_access.h"
 
 #include "ptx/shadow/poison.h"
 

@@ -51,7 +51,7 @@ static void add(const lk_stream *stream, lk_timeline *timeline, const lk_work *w
         job.operation = lk_record_reserve();
         timeline->last_launch = is_kernel ? job.operation : 0;
     }
-    if (in_graph && work->type == CU_GRAPH_NODE_TYPE_MEMCPY && !lk_copy_frames_are_alive(work))
+    if (in_graph && work->type == CU_GRAPH_NODE_TYPE_MEMCPY && !lk_copy_addresses_are_alive(work))
         lk_record_lost(&job);
     else
         lk_queue_perform(&job);

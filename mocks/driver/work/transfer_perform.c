@@ -4,10 +4,8 @@
 #include "driver/work/transfer.h"
 #include "driver/work/unwritten.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -33,44 +31,6 @@ void lk_copy_stage(lk_work *work)
     for (uint64_t row = 0; row < box.height * box.depth; row++)
         memcpy(staged + row * box.width, bytes_at(&from, lk_row_address(&from, box, row)),
                box.width);
-}
-
-/* By a system call, since the program may have unmapped it. */
-bool lk_copy_source_is_intact(const lk_work *work)
-{
-    const lk_side from = lk_source_of(&work->copy);
-    unsigned char now[4096];
-    for (uint64_t done = 0; done < work->copy.WidthInBytes; done += sizeof now) {
-        const uint64_t rest = work->copy.WidthInBytes - done;
-        const struct iovec here = {now, rest < sizeof now ? rest : sizeof now};
-        const struct iovec there = {(void *)(uintptr_t)(from.address + done), here.iov_len};
-        const int saved = errno;
-        const ssize_t got = process_vm_readv(getpid(), &here, 1, &there, 1, 0);
-        errno = saved;
-        if (got != (ssize_t)here.iov_len ||
-            memcmp(now, (char *)work->payload + done, here.iov_len) != 0)
-            return false;
-    }
-    return true;
-}
-
-void lk_copy_note_frames(lk_work *work)
-{
-    work->frames[0] = lk_frame_holding(lk_copy_source(&work->copy));
-    work->frames[1] = lk_frame_holding(lk_copy_target(&work->copy));
-}
-
-bool lk_copy_frames_are_alive(const lk_work *work)
-{
-    const bool reads = lk_frame_has_returned(&work->frames[0], lk_copy_source(&work->copy));
-    if (!reads && !lk_frame_has_returned(&work->frames[1], lk_copy_target(&work->copy)))
-        return true;
-    lk_finding(
-        LK_FINDING_USE_AFTER_FREE, work->call,
-        "a graph's %s %s a local variable of a function that has returned; a graph keeps the "
-        "address of pageable memory, not its bytes",
-        work->call, reads ? "reads" : "writes");
-    return false;
 }
 
 static lk_byte_set bytes_of(const lk_side *end, lk_box box)

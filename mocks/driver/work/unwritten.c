@@ -1,6 +1,6 @@
 #include "driver/work/unwritten.h"
 
-#include "driver/work/access.h"
+#include "driver/work/race_report.h"
 
 #include <stdio.h>
 
