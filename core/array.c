@@ -91,6 +91,25 @@ size_t lk_box_index(const lk_box *box, const size_t *shape, int rank, size_t pos
     return index;
 }
 
+void lk_box_clip(lk_box *box, const size_t *tile, const size_t *shape, int rank)
+{
+    for (int axis = 0; axis < rank; axis++) {
+        const size_t left = shape[axis] - box->start[axis];
+        box->extent[axis] = left < tile[axis] ? left : tile[axis];
+    }
+}
+
+bool lk_box_advance(lk_box *box, const size_t *tile, const size_t *shape, int rank)
+{
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        box->start[axis] += tile[axis];
+        if (box->start[axis] < shape[axis])
+            return true;
+        box->start[axis] = 0;
+    }
+    return false;
+}
+
 lk_status lk_arrays_add(lk_arrays *set, const char *name, lk_dtype dtype, int rank,
                         const size_t *shape, lk_array **out, lk_error *err)
 {

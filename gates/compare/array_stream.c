@@ -7,6 +7,7 @@ enum {
     CACHED_PIECE_BYTES = 128 << 10, /* both stay in the cache between being read and compared */
     THREAD_PIECE_BYTES = 4 << 20,   /* worth starting a thread for */
     LEAST_TILE_BYTES = 8 << 10,
+    MIXED_TILE_BYTES = 8 << 20,
     MOST_TILE_BYTES = 256 << 20,
     PAGE_BYTES = 4096
 };
@@ -101,11 +102,18 @@ static size_t choose_tile(const lk_stored_array *got, const lk_stored_array *wan
         tile[axis] = larger < layout->shape[axis] ? larger : layout->shape[axis];
         bytes *= tile[axis];
     }
-    /* Small chunks are read many at a time. */
-    const bool small = bytes < LEAST_TILE_BYTES;
-    for (int axis = layout->rank - 1; small && axis >= 0; axis--)
-        for (; bytes < CACHED_PIECE_BYTES && tile[axis] < layout->shape[axis]; bytes *= 2)
-            tile[axis] *= 2;
+    /* A side with no chunks is read the faster, the longer the runs that lie together in it. */
+    const bool mixed = !got->tile[0] || !want->tile[0];
+    const size_t wanted = mixed                      ? MIXED_TILE_BYTES
+                          : bytes < LEAST_TILE_BYTES ? CACHED_PIECE_BYTES
+                                                     : 0;
+    for (int axis = layout->rank - 1; axis >= (mixed && bytes >= LEAST_TILE_BYTES); axis--)
+        while (bytes < wanted && tile[axis] < layout->shape[axis]) {
+            const size_t wider =
+                2 * tile[axis] < layout->shape[axis] ? 2 * tile[axis] : layout->shape[axis];
+            bytes = bytes / tile[axis] * wider;
+            tile[axis] = wider;
+        }
     return bytes <= MOST_TILE_BYTES ? bytes : 0;
 }
 
@@ -116,21 +124,12 @@ static lk_status stream_tiles(side *got, side *want, const size_t *tile, size_t 
     LK_TRY(allocate(want, bytes, err));
     const lk_array *layout = &got->array->stored.layout;
     lk_box box = {0};
-    for (int axis = 0; axis >= 0;) {
-        for (int i = 0; i < layout->rank; i++) {
-            const size_t left = layout->shape[i] - box.start[i];
-            box.extent[i] = left < tile[i] ? left : tile[i];
-        }
+    do {
+        lk_box_clip(&box, tile, layout->shape, layout->rank);
         LK_TRY(lk_array_file_read_box(got->array->file, &box, got->buffer, err));
         LK_TRY(lk_array_file_read_box(want->array->file, &box, want->buffer, err));
         lk_comparison_feed_box(comparison, &box, got->buffer, want->buffer);
-        for (axis = layout->rank - 1; axis >= 0; axis--) {
-            box.start[axis] += tile[axis];
-            if (box.start[axis] < layout->shape[axis])
-                break;
-            box.start[axis] = 0;
-        }
-    }
+    } while (lk_box_advance(&box, tile, layout->shape, layout->rank));
     return LK_OK;
 }
 

@@ -3,6 +3,7 @@
 #define LOCKSTEP_ARRAY_H
 
 #include <lockstep/status.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 LK_BEGIN_API
@@ -60,6 +61,12 @@ size_t lk_box_count(const lk_box *box, int rank);
 
 /* Where the box's value at flat `position` is in the whole array, whose shape is given. */
 size_t lk_box_index(const lk_box *box, const size_t *shape, int rank, size_t position);
+
+/* For a walk over `shape` in tiles, from a box of zeros: sets the box's extent to as much of a tile
+ * as fits at its start, and moves its start to the next tile. The latter is false after the last.
+ */
+void lk_box_clip(lk_box *box, const size_t *tile, const size_t *shape, int rank);
+bool lk_box_advance(lk_box *box, const size_t *tile, const size_t *shape, int rank);
 
 /* Start from {0}. */
 typedef struct {

@@ -96,42 +96,72 @@ static bool holds_the_same(const h5_chunks *twin, const h5_chunks *c, size_t pac
            memcmp(twin->packed, c->packed, packed_bytes) == 0;
 }
 
+/* The values of the chunk at `start`; NULL if it cannot be had this way. One that is stored plain
+ * is read to `place`, if that is given. */
+static const unsigned char *read_chunk(h5_chunks *c, const h5_chunks *twin, h5_id dataset,
+                                       const size_t *start, unsigned char *place)
+{
+    size_t bytes = 0;
+    c->packed_bytes = 0;
+    if (lk_h5.Dget_chunk_storage_size(dataset, start, &bytes) < 0 || bytes == 0 ||
+        bytes > 2 * c->bytes + 1024 || (!c->deflated && bytes != c->bytes) ||
+        !LK_RESERVE(c->packed, c->packed_capacity, bytes))
+        return NULL;
+    unsigned char *stored = place && !c->deflated ? place : c->packed;
+    uint32_t skipped_filters = 0;
+    if (lk_h5.Dread_chunk(dataset, 0, start, &skipped_filters, stored) < 0 || skipped_filters)
+        return NULL;
+    if (!c->deflated)
+        return stored;
+    return holds_the_same(twin, c, bytes) ? twin->values : unpack(c, bytes) ? c->values : NULL;
+}
+
+/* Copies the part of a chunk that is within the box. */
+static void scatter(unsigned char *to, const unsigned char *from, const size_t *box_strides,
+                    const size_t *chunk_strides, const size_t *extent, int rank)
+{
+    if (rank == 1)
+        memcpy(to, from, *extent * *box_strides);
+    for (size_t i = 0; rank > 1 && i < *extent; i++)
+        scatter(to + i * *box_strides, from + i * *chunk_strides, box_strides + 1,
+                chunk_strides + 1, extent + 1, rank - 1);
+}
+
 bool lk_hdf5_chunks_read(h5_chunks *c, const h5_chunks *twin, h5_id dataset,
                          const lk_stored_array *stored, const lk_box *box, void *values)
 {
     const int rank = stored->layout.rank;
-    lk_box inside = {0};
-    for (int axis = 0; axis < rank && c->usable; axis++) {
-        const size_t tile = stored->tile[axis];
-        const size_t left = stored->layout.shape[axis] - box->start[axis];
-        inside.extent[axis] = box->extent[axis];
-        if (box->start[axis] % tile || box->extent[axis] != (left < tile ? left : tile))
+    if (!c->usable || rank < 1 || rank > LK_MAX_RANK)
+        return false;
+    const size_t *tile = stored->tile;
+    size_t box_strides[LK_MAX_RANK], chunk_strides[LK_MAX_RANK];
+    bool is_one_chunk = true;
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        const size_t end = box->start[axis] + box->extent[axis];
+        if (box->start[axis] % tile[axis] || (end % tile[axis] && end < stored->layout.shape[axis]))
             return false;
+        is_one_chunk &= box->extent[axis] == tile[axis];
+        const bool last = axis == rank - 1;
+        box_strides[axis] = last ? c->value_bytes : box_strides[axis + 1] * box->extent[axis + 1];
+        chunk_strides[axis] = last ? c->value_bytes : chunk_strides[axis + 1] * tile[axis + 1];
     }
-    size_t bytes = 0;
-    c->packed_bytes = 0;
-    if (!c->usable || lk_h5.Dget_chunk_storage_size(dataset, box->start, &bytes) < 0 ||
-        bytes == 0 || bytes > 2 * c->bytes + 1024 || (!c->deflated && bytes != c->bytes))
-        return false;
-    const bool whole = lk_box_count(box, rank) * c->value_bytes == c->bytes;
-    const bool in_place = whole && !c->deflated;
-    uint32_t skipped_filters = 0;
-    if ((!in_place && !LK_RESERVE(c->packed, c->packed_capacity, bytes)) ||
-        lk_h5.Dread_chunk(dataset, 0, box->start, &skipped_filters, in_place ? values : c->packed) <
-            0 ||
-        skipped_filters)
-        return false;
-    if (in_place)
-        return true;
-    const unsigned char *chunk = !c->deflated                     ? c->packed
-                                 : holds_the_same(twin, c, bytes) ? twin->values
-                                 : unpack(c, bytes)               ? c->values
-                                                                  : NULL;
-    if (chunk && whole)
-        memcpy(values, chunk, c->bytes);
-    else if (chunk)
-        lk_box_copy(values, &inside, chunk, stored->tile, rank, c->value_bytes);
-    return chunk != NULL;
+    lk_box part = {0};
+    do {
+        size_t start[LK_MAX_RANK];
+        unsigned char *place = values;
+        lk_box_clip(&part, tile, box->extent, rank);
+        for (int axis = 0; axis < rank; axis++) {
+            start[axis] = box->start[axis] + part.start[axis];
+            place += part.start[axis] * box_strides[axis];
+        }
+        const unsigned char *chunk =
+            read_chunk(c, twin, dataset, start, is_one_chunk ? place : NULL);
+        if (!chunk)
+            return false;
+        if (chunk != place)
+            scatter(place, chunk, box_strides, chunk_strides, part.extent, rank);
+    } while (lk_box_advance(&part, tile, box->extent, rank));
+    return true;
 }
 
 void lk_hdf5_chunks_free(h5_chunks *chunks)

@@ -19,8 +19,8 @@ typedef struct {
 lk_status lk_hdf5_chunks_begin(h5_chunks *chunks, h5_id dataset, bool as_stored,
                                lk_stored_array *stored, lk_error *err);
 
-/* False if `box` is no chunk, or anything is unusual: libhdf5 then reads it, or says what is wrong.
- * `twin`, if given, may just have unpacked the same bytes. */
+/* False if `box` is not made of whole chunks, or anything is unusual: libhdf5 then reads it, or
+ * says what is wrong. `twin`, if given, may just have unpacked the same bytes. */
 bool lk_hdf5_chunks_read(h5_chunks *chunks, const h5_chunks *twin, h5_id dataset,
                          const lk_stored_array *stored, const lk_box *box, void *values);
 

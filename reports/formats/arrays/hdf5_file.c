@@ -13,7 +13,7 @@ typedef struct {
     h5_element element;
     h5_chunks chunks;
     bool has_cache;
-    void *whole; /* of an attribute or a link */
+    void *whole; /* of an attribute */
 } hdf5_file;
 
 static void deselect(hdf5_file *h)
@@ -108,6 +108,12 @@ static lk_status select_array(lk_array_file *file, lk_error *err)
         file->stored.is_text = file->stored.describes = true;
         return LK_OK;
     }
+    if (entry->small) {
+        const h5_small *small = entry->small;
+        file->stored.layout = lk_array_view("", small->dtype, small->rank, small->words, NULL);
+        file->stored.swapped = small->swapped;
+        return LK_OK;
+    }
     h->object = lk_h5.Oopen(h->root, entry->object, 0);
     if (h->object < 0)
         return lk_hdf5_fail(err);
@@ -166,9 +172,12 @@ static lk_status read_box(lk_array_file *file, const lk_box *box, void *values, 
     const hdf5_file *twin = file->twin ? file->twin->state : NULL;
     const lk_array *layout = &file->stored.layout;
     const size_t size = lk_dtype_size(layout->dtype);
-    const uint64_t *link = &h->index.entries[file->selected].link;
-    if (*link || h->whole) {
-        lk_box_copy(values, box, h->whole ?: (const void *)link, layout->shape, layout->rank, size);
+    const h5_entry *entry = &h->index.entries[file->selected];
+    const void *whole = entry->link    ? (const void *)&entry->link
+                        : entry->small ? entry->small->words + layout->rank
+                                       : h->whole;
+    if (whole) {
+        lk_box_copy(values, box, whole, layout->shape, layout->rank, size);
         return LK_OK;
     }
     if (lk_hdf5_chunks_read(&h->chunks, twin ? &twin->chunks : NULL, h->object, &file->stored, box,

@@ -3,7 +3,7 @@
 #include <internal/convert.h>
 #include <lockstep/text.h>
 
-enum { MOST_EXTERNAL_DEPTH = 8 };
+enum { MOST_EXTERNAL_DEPTH = 8, SMALL_BYTES = 32 << 10, ALL_SMALL_BYTES = 32 << 20 };
 
 typedef struct {
     lk_array_file *file;
@@ -78,6 +78,35 @@ static lk_status outcome(const walk *w, int code)
     return code >= 0 || w->fault->status != LK_OK ? w->fault->status : lk_hdf5_fail(w->fault);
 }
 
+/* NULL unless the dataset is small, of plain numbers, and can be read. */
+static h5_small *read_small(h5_index *index, h5_id dataset, h5_id type)
+{
+    const uint64_t stored_bytes = lk_h5.Dget_storage_size(dataset);
+    if (stored_bytes == 0 || stored_bytes > SMALL_BYTES || index->small_bytes > ALL_SMALL_BYTES)
+        return NULL;
+    bool swapped = false;
+    const lk_dtype dtype = lk_hdf5_dtype(type, &swapped);
+    size_t shape[LK_MAX_RANK];
+    h5_id space = lk_h5.Dget_space(dataset);
+    const int rank = lk_h5.Sget_simple_extent_dims(space, shape, NULL);
+    lk_hdf5_release(&space);
+    if (dtype == LK_DTYPE_COUNT || rank < 0 || rank > LK_MAX_RANK)
+        return NULL;
+    size_t bytes = lk_dtype_size(dtype);
+    for (int axis = 0; axis < rank; axis++)
+        if (__builtin_mul_overflow(bytes, shape[axis], &bytes) || bytes > SMALL_BYTES)
+            return NULL;
+    h5_small *small = calloc(1, sizeof *small + (size_t)rank * sizeof *shape + bytes);
+    if (!small || lk_h5.Dread(dataset, type, 0, 0, 0, small->words + rank) < 0) {
+        free(small);
+        return NULL;
+    }
+    *small = (h5_small){dtype, swapped, rank};
+    memcpy(small->words, shape, (size_t)rank * sizeof *shape);
+    index->small_bytes += bytes;
+    return small;
+}
+
 static h5_visitor visit_link;
 
 static lk_status add_object(walk *w, h5_id object, bool with_children)
@@ -85,6 +114,8 @@ static lk_status add_object(walk *w, h5_id object, bool with_children)
     if (lk_h5.Iget_type(object) == H5_DATASET) {
         h5_id type = lk_h5.Dget_type(object);
         const lk_status status = add_members(w, w->path, type, (h5_entry){0});
+        if (status == LK_OK && !lk_hdf5_is_record(type))
+            w->index->entries[w->index->count - 1].small = read_small(w->index, object, type);
         lk_hdf5_release(&type);
         LK_TRY(status);
     }
@@ -135,6 +166,7 @@ void lk_hdf5_index_free(h5_index *index)
     for (size_t i = 0; i < index->count; i++) {
         free(index->entries[i].object);
         free(index->entries[i].attribute);
+        free(index->entries[i].small);
     }
     free(index->entries);
 }

@@ -3,8 +3,17 @@
 
 #include "hdf5_types.h"
 
+/* Opening a small dataset costs far more than reading it, so it is read while it is listed. */
+typedef struct {
+    lk_dtype dtype;
+    bool swapped;
+    int rank;
+    size_t words[]; /* the shape, and then the values */
+} h5_small;
+
 typedef struct {
     char *object;
+    h5_small *small; /* or NULL */
     char *attribute; /* NULL for the dataset itself */
     uint64_t link;   /* or else, the text of a soft link that leads to no dataset */
     h5_route route;
@@ -13,7 +22,7 @@ typedef struct {
 /* One entry for each name of the file. */
 typedef struct {
     h5_entry *entries;
-    size_t count;
+    size_t count, small_bytes;
 } h5_index;
 
 /* Release with lk_hdf5_index_free, after a failure too. */

@@ -23,13 +23,12 @@ bool lk_hdf5_is_record(h5_id type)
              member_is(type, 1, "i?(m|mag)"));
 }
 
-/* LK_DTYPE_COUNT if there is none with the same bits. */
-static lk_dtype dtype_of(h5_id type, bool *swapped)
+lk_dtype lk_hdf5_dtype(h5_id type, bool *swapped)
 {
     const int kind = lk_h5.Tget_class(type);
     if (kind == H5_ENUM || (kind == H5_COMPOUND && !lk_hdf5_is_record(type))) {
         h5_id inner = kind == H5_ENUM ? lk_h5.Tget_super(type) : lk_h5.Tget_member_type(type, 0);
-        const lk_dtype dtype = dtype_of(inner, swapped);
+        const lk_dtype dtype = lk_hdf5_dtype(inner, swapped);
         lk_hdf5_release(&inner);
         if (kind == H5_ENUM || dtype == LK_DTYPE_COUNT)
             return dtype;
@@ -59,7 +58,7 @@ static h5_form form_of(h5_id type, size_t *item_bytes)
     if (kind != H5_SEQUENCE)
         return kind == H5_OPAQUE ? H5_BYTES : H5_NUMBERS;
     h5_id item = lk_h5.Tget_super(type);
-    const bool plain = dtype_of(item, &(bool){false}) != LK_DTYPE_COUNT;
+    const bool plain = lk_hdf5_dtype(item, &(bool){false}) != LK_DTYPE_COUNT;
     *item_bytes = lk_h5.Tget_size(item);
     lk_hdf5_release(&item);
     return plain ? H5_COUNTED : H5_NUMBERS;
@@ -70,20 +69,20 @@ static lk_status describe(h5_element *element, lk_stored_array *stored, lk_error
     lk_array *layout = &stored->layout;
     element->form = form_of(element->type, &element->item_bytes);
     stored->is_text = element->form != H5_NUMBERS;
-    layout->dtype = stored->is_text ? LK_UINT64 : dtype_of(element->type, &stored->swapped);
+    layout->dtype = stored->is_text ? LK_UINT64 : lk_hdf5_dtype(element->type, &stored->swapped);
     element->as_stored = !stored->is_text && layout->dtype != LK_DTYPE_COUNT;
     const int kind = lk_h5.Tget_class(element->type);
     if (kind == H5_ARRAY && layout->rank + lk_h5.Tget_array_ndims(element->type) <= LK_MAX_RANK) {
         layout->rank += lk_h5.Tget_array_dims2(element->type, layout->shape + layout->rank);
         h5_id item = lk_h5.Tget_super(element->type);
-        layout->dtype = dtype_of(item, &stored->swapped);
+        layout->dtype = lk_hdf5_dtype(item, &stored->swapped);
         lk_hdf5_release(&item);
     } else if (layout->dtype == LK_DTYPE_COUNT && kind <= H5_FLOAT) {
         /* Such as a 12-bit integer, which a wider one holds exactly. */
         const h5_id native = lk_h5.Tget_native_type(element->type, 1);
         lk_hdf5_release(&element->type);
         element->type = native;
-        layout->dtype = dtype_of(native, &stored->swapped);
+        layout->dtype = lk_hdf5_dtype(native, &stored->swapped);
     }
     element->bytes = lk_h5.Tget_size(element->type);
     if (layout->dtype != LK_DTYPE_COUNT)

@@ -25,6 +25,9 @@ typedef struct {
 /* Whether `type` has members that are arrays of their own. A complex number has not. */
 bool lk_hdf5_is_record(h5_id type);
 
+/* LK_DTYPE_COUNT if there is none with the same bits. */
+lk_dtype lk_hdf5_dtype(h5_id type, bool *swapped);
+
 /* Sets the type, the byte order and whether it is text, and appends any axes of the element itself.
  * LK_ERR_UNAVAILABLE for what cannot be compared. The caller releases `element->type`. */
 lk_status lk_hdf5_element(h5_id type, const h5_route *route, h5_element *element,
