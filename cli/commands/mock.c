@@ -1,5 +1,7 @@
 #include "mock_options.h"
 
+#include "control/short_name.h"
+
 #include <string.h>
 
 static const char *trace, *expect;
@@ -27,9 +29,13 @@ static void print_labels(lk_result *result)
     size_t inexact = 0;
     const char *label;
     for (size_t row = 0; (label = lk_result_get_cell(result, "Kernels", row, 2)); row++)
-        if (*label && strcmp(label, "exact") != 0 && inexact++ < MOST_SHOWN)
+        if (*label && strcmp(label, "exact") != 0 && inexact++ < MOST_SHOWN) {
+            lk_text name = {0};
+            lk_short_name(&name, lk_result_get_cell(result, "Kernels", row, 0));
             fprintf(stderr, "note  kernel %s is %s: a GPU may give other bits\n",
-                    lk_result_get_cell(result, "Kernels", row, 0), label);
+                    lk_text_string(&name), label);
+            lk_text_free(&name);
+        }
     if (inexact > MOST_SHOWN)
         fprintf(stderr, "note  so may %zu more kernels; --json lists them\n", inexact - MOST_SHOWN);
 }
@@ -41,6 +47,17 @@ static void print_errors(lk_result *result)
     if (*first)
         fprintf(stderr, "note  %.0f of the calls failed; first, %s\n",
                 lk_result_get_metric(result, "errors"), first);
+}
+
+/* The verdict has only the gravest finding in full. */
+static void print_other_findings(lk_result *result)
+{
+    enum { MOST_SHOWN = 10 };
+    LK_EACH_FINDING (finding, result)
+        if (finding.index > 0 && finding.index <= MOST_SHOWN && *finding.host_code)
+            fprintf(stderr, "also  %s: %s\n%s\n", finding.kind, finding.message, finding.host_code);
+    if (lk_result_get_finding(result, MOST_SHOWN + 1).kind)
+        fprintf(stderr, "also  further findings; --json lists them\n");
 }
 
 static lk_status run(lk_invocation *call, lk_error *err)
@@ -59,6 +76,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
         print_labels(call->result);
         print_errors(call->result);
         lk_result_print(call->result, stderr);
+        print_other_findings(call->result);
     }
     return status;
 }

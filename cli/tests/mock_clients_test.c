@@ -87,6 +87,14 @@ static void the_image_that_a_gpu_would_choose_runs(void **state)
     LOCKSTEP(0, "mock", "--compute-capability", "8.9", installed("tests/client_without_ptx"));
 }
 
+/* The PTX that ran is the copy in the cubin, which has no lines of its own. */
+static void a_kernel_of_a_cubin_has_its_source_line(void **state)
+{
+    (void)state;
+    LOCKSTEP(1, "mock", STATIC, "race");
+    assert_holds(last_run.err, "/cases.cu:17 writes");
+}
+
 static void a_cuda_12_program_gets_its_own_calls_and_structures(void **state)
 {
     (void)state;
@@ -142,6 +150,7 @@ int main(void)
         cmocka_unit_test(files_that_were_compiled_apart_are_linked),
         cmocka_unit_test(the_linker_takes_objects_and_what_they_need_of_libraries),
         cmocka_unit_test(the_image_that_a_gpu_would_choose_runs),
+        cmocka_unit_test(a_kernel_of_a_cubin_has_its_source_line),
         cmocka_unit_test(a_cuda_12_program_gets_its_own_calls_and_structures),
         cmocka_unit_test(an_unknown_function_matters_only_if_it_is_called),
         cmocka_unit_test(a_missing_library_gets_a_remedy_that_fits),

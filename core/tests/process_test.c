@@ -2,6 +2,7 @@
 #include <lockstep/random.h>
 #include <lockstep/text.h>
 
+#include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -37,6 +39,30 @@ static void output_is_captured_apart_or_merged(void **state)
     assert_string_equal(merged.out, "one\ntwo\na?b");
     assert_string_equal(merged.err, "");
     lk_process_outcome_free(&merged);
+}
+
+static void output_that_is_passed_on_is_also_kept(void **state)
+{
+    (void)state;
+    int ends[2];
+    char passed[16] = "";
+    assert_int_equal(fflush(stdout), 0);
+    const int own = dup(STDOUT_FILENO);
+    assert_true(own >= 0 && pipe2(ends, O_CLOEXEC) == 0 && dup2(ends[1], STDOUT_FILENO) >= 0);
+    lk_process_outcome heard = run_script("printf 'a\\0b'", (lk_process){.output = LK_OUTPUT_TEE});
+    const ssize_t size = read(ends[0], passed, sizeof passed);
+    close(ends[0]);
+    lk_process_outcome unheard =
+        run_script("exec yes 2>&-", (lk_process){.output = LK_OUTPUT_TEE, .timeout_seconds = 60});
+    dup2(own, STDOUT_FILENO);
+    close(own);
+    close(ends[1]);
+    assert_int_equal(size, 3);
+    assert_memory_equal(passed, "a\0b", 3);
+    assert_string_equal(heard.out, "a?b");
+    assert_int_not_equal(unheard.end, LK_PROCESS_TIMED_OUT);
+    lk_process_outcome_free(&heard);
+    lk_process_outcome_free(&unheard);
 }
 
 static void a_crash_is_never_an_exit_code(void **state)
@@ -167,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_is_captured_apart_or_merged),
+        cmocka_unit_test(output_that_is_passed_on_is_also_kept),
         cmocka_unit_test(a_crash_is_never_an_exit_code),
         cmocka_unit_test(a_timeout_kills_the_program_and_its_children),
         cmocka_unit_test(a_child_that_holds_the_pipe_does_not_delay_the_end),

@@ -97,14 +97,16 @@ static void keep_last_output(const job *s)
         lk_result_context(s->result, "last_output", "%.*s", (int)(end - start), start);
 }
 
-static void judge_program(const job *s)
+static void judge_program(const job *s, const lk_finished_run *finished)
 {
     const lk_process_outcome *ended = &s->ended;
     const lk_mock_record *record = &s->report.record;
     if (ended->end == LK_PROCESS_EXITED)
         lk_result_metric(s->result, "exit_code", ended->exit_code);
     if (record->injected)
-        lk_result_check(s->result, "program", ended->end == LK_PROCESS_EXITED ? LK_PASS : LK_FAIL,
+        lk_result_check(s->result, "program",
+                        ended->end == LK_PROCESS_EXITED || lk_is_allowed_abort(finished) ? LK_PASS
+                                                                                         : LK_FAIL,
                         "%s after %s was made to fail", ended->ending, record->first_injected);
     else
         lk_result_check(s->result, "program", ended->exit_code == 0 ? LK_PASS : LK_FAIL, "%s%s",
@@ -190,7 +192,7 @@ static lk_status judge(job *s, lk_error *err)
         lk_result_check(s->result, "unsupported", LK_SKIP, "%s", record->unsupported[i]);
     LK_TRY(lk_launcher_check_judged(&s->launcher, &s->ended, &s->report, err));
 
-    judge_program(s);
+    judge_program(s, &finished);
     judge_findings(s, &finished);
     if (s->options.fail && !record->injected)
         return lk_fail(err, LK_ERR_UNAVAILABLE,

@@ -175,6 +175,6 @@ void lk_short_name(lk_text *name, const char *symbol)
     if (plain && strlen(plain) > LONGEST)
         abridge(name, plain);
     else
-        lk_text_printf(name, "%s", plain ? plain : symbol);
+        lk_text_printf(name, "%s", plain && *plain ? plain : symbol);
     free(plain);
 }

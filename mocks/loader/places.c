@@ -171,8 +171,3 @@ void lk_places_explain(lk_places *places, lk_text *lines, const char *stack)
     lk_text_free(&w.kernel);
     free(copy);
 }
-
-void lk_explain_places(lk_text *lines, const char *message, const char *const *argv)
-{
-    (void)lines, (void)message, (void)argv;
-}

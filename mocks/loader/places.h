@@ -14,5 +14,3 @@ void lk_places_close(lk_places *places);
 /* Appends a line "    in FUNCTION at SOURCE:LINE", after a newline, for each of the first frames of
  * a finding's stack that are the user's own. `stack` may be NULL. */
 void lk_places_explain(lk_places *places, lk_text *lines, const char *stack);
-
-void lk_explain_places(lk_text *lines, const char *message, const char *const *argv);

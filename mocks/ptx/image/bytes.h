@@ -36,7 +36,7 @@ static inline lk_status lk_image_out_of_memory(lk_error *err)
 /* Adds one more text to `ptx`, on lines of its own. */
 static inline lk_status lk_ptx_append(lk_text *ptx, lk_bytes text, lk_error *err)
 {
-    if (text.size > LK_IMAGE_MAX_TEXT - ptx->length)
+    if (ptx->length + text.size > LK_IMAGE_MAX_TEXT)
         return lk_image_damaged(err, "it declares more than 1 GiB of PTX");
     const size_t mark = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     lk_text_append(ptx, "\n", ptx->length ? 1 : 0);

@@ -1,5 +1,7 @@
 #include "ptx/image/cubin.h"
 
+#include "ptx/image/source_lines.h"
+
 #include <internal/convert.h>
 
 Elf *lk_elf_open(lk_bytes file)
@@ -50,18 +52,23 @@ lk_status lk_cubin_target_of(Elf *cubin, lk_cubin_target *target, lk_error *err)
 
 lk_status lk_cubin_read_ptx(Elf *cubin, lk_text *ptx, lk_error *err)
 {
-    lk_bytes lines;
+    lk_bytes text, ptx_table, source_table;
+    lk_source_lines lines;
+    lk_elf_next_section(cubin, NULL, ".nv_debug_line_sass", &ptx_table);
+    lk_elf_next_section(cubin, NULL, ".debug_line", &source_table);
+    lk_source_lines_read(&lines, ptx_table, source_table);
+    bool sound = true;
     for (Elf_Scn *section = NULL;
-         (section = lk_elf_next_section(cubin, section, ".nv_debug_ptx_txt", &lines));) {
-        if (!lines.data)
-            return lk_image_damaged(err, "a cubin's PTX section lies outside it");
-        size_t at = ptx->length;
-        LK_TRY(lk_ptx_append(ptx, lines, err));
-        for (; at < ptx->length; at++)
-            if (ptx->data[at] == '\0')
-                ptx->data[at] = '\n';
+         sound && (section = lk_elf_next_section(cubin, section, ".nv_debug_ptx_txt", &text));) {
+        sound = text.data;
+        lk_text_append(ptx, "\n", ptx->length ? 1 : 0);
+        if (sound)
+            lk_source_lines_restore(&lines, section_name(cubin, section), text, ptx);
     }
-    return LK_OK;
+    lk_source_lines_free(&lines);
+    if (!sound)
+        return lk_image_damaged(err, "a cubin's PTX section lies outside it");
+    return ptx->failed ? lk_image_out_of_memory(err) : LK_OK;
 }
 
 lk_status lk_cubin_read_registers(Elf *cubin, lk_table *registers, lk_error *err)
