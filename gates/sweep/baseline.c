@@ -88,7 +88,8 @@ static uint64_t content_of(const char *path)
     FILE *file = fopen(path, "rbe");
     if (!file)
         return 0;
-    for (size_t got; (got = fread(block, 1, sizeof block, file)) > 0;) {
+    for (size_t got = sizeof block; got == sizeof block;) {
+        got = fread(block, 1, sizeof block, file);
         hashes[1] = lk_hash(block, got);
         hashes[0] = lk_hash(hashes, sizeof hashes);
     }

@@ -277,13 +277,14 @@ void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment momen
         lk_byte_set_clear(bytes);
     now.bytes = *bytes;
     *bytes = (lk_byte_set){0};
-    past_access *last =
-        track->accesses.count ? &track->accesses.items[track->accesses.count - 1] : NULL;
-    if (last && is_whole && now.extent.begin <= last->extent.begin &&
-        now.extent.end >= last->extent.end && last->actor.is_flag == actor.is_flag) {
-        lk_byte_set_clear(&last->bytes);
-        *last = now;
-        return;
+    if (track->accesses.count > 0 && is_whole) {
+        past_access *last = &track->accesses.items[track->accesses.count - 1];
+        if (now.extent.begin <= last->extent.begin && now.extent.end >= last->extent.end &&
+            last->actor.is_flag == actor.is_flag) {
+            lk_byte_set_clear(&last->bytes);
+            *last = now;
+            return;
+        }
     }
     LK_PUSH(track->accesses, now);
     if (track->accesses.count >= track->compact_at)

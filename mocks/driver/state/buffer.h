@@ -44,7 +44,7 @@ typedef struct {
 /* See work/host_flags.h. */
 typedef struct {
     lk_vclock released;    /* what is over for whoever has polled a flag in it */
-    unsigned char *before; /* the bytes of a small buffer, before the latest kernel wrote it */
+    unsigned char *before; /* its bytes before the latest kernel wrote it, or NULL */
     lk_byte_set peeked, polled;
     const void *poller;
     char *peek; /* the finding that a single look would be */
@@ -160,5 +160,5 @@ CUresult lk_buffer_to_free(uint64_t address, unsigned kinds, lk_buffer **out);
 /* Forgets the freed buffers, whose numbers are about to be used again. */
 void lk_buffers_reset(void);
 
-void lk_device_charge(CUdevice device, uint64_t bytes, bool taken);
+void lk_device_charge(CUdevice device, uint64_t size, bool taken);
 uint64_t lk_device_bytes_used(CUdevice device);

@@ -125,6 +125,7 @@ typedef struct {
         LK_LIST(struct lk_buffer *) borrowers; /* see state/borrowed.h */
         LK_LIST(void *) peeked;                /* handles; see work/host_flags.h */
         _Atomic size_t adopted;                /* buffers in the program's own memory */
+        lk_table signallers;                   /* by kernel, whether it sets flags */
         uint64_t page_bytes, steps;
         struct lk_interposer *interposer; /* NULL unless it is preloaded */
         LK_LIST(void *) waived;           /* handles */

@@ -41,7 +41,7 @@ void lk_access_prepare(const lk_job *job, lk_buffer *buffer, bool writes)
     if (!writes || buffer->region.freed)
         return;
     if (buffer->region.host_visible && job->work->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        lk_flags_prepare(buffer);
+        lk_flags_prepare(buffer, job->work->launch.title);
     if (!lk_vclock_covers_all(job->clock))
         update_mirror(job, buffer);
 }
@@ -111,8 +111,8 @@ static void check_blocks(const lk_job *job, const lk_buffer *buffer, lk_access_m
         lk_text_printf(&message, "not mapped, or lacks cuMemSetAccess");
     else
         lk_blocks_describe_miss(&buffer->blocks, offset, &message);
-    lk_finding(LK_FINDING_OUT_OF_BOUNDS, lk_race_key_of(&actor, buffer, &(lk_conflict){0}).text,
-               "%s", lk_text_string(&message));
+    lk_finding(LK_FINDING_OUT_OF_BOUNDS, lk_race_key_of(&actor, buffer, NULL).text, "%s",
+               lk_text_string(&message));
     lk_text_free(&message);
 }
 

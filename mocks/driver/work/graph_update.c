@@ -28,7 +28,10 @@ static void align(lk_graph_object *update, const lk_graph_object *old)
     }
     size_t paired = 0;
     memset(followed, 0, count); /* now: the nodes of `update` that are taken */
-    for (size_t was = count; was-- > 0 && partners[was] && !followed[partners[was] - 1]; paired++) {
+    for (; paired < count; paired++) {
+        const size_t was = count - 1 - paired;
+        if (!partners[was] || followed[partners[was] - 1])
+            break;
         lk_node *now = sorted[was] = update->nodes.items[partners[was] - 1];
         followed[now->index] = true;
         for (size_t edge = 0; edge < now->before.count; edge++)

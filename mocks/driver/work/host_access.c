@@ -62,7 +62,7 @@ static void describe(const touch *access, lk_text *text)
     lk_text_printf(text, "host code");
     if (access->call)
         lk_text_printf(text, ", in %s,", access->call);
-    else if (dladdr(access->fault->code, &code) && code.dli_fname)
+    else if (access->fault && dladdr(access->fault->code, &code) && code.dli_fname)
         lk_text_printf(text, " at %s+0x%tx", basename(code.dli_fname),
                        (const char *)access->fault->code - (const char *)code.dli_fbase);
     lk_text_printf(text, " %s ", access->writes ? "writes" : "reads");

@@ -3,8 +3,10 @@
 #include "driver/state/guard.h"
 #include "driver/state/report.h"
 
-/* Flags in a larger buffer are taken to be polled. */
-enum { SMALL_BYTES = 4096 };
+/* Old values are kept of a small buffer, and of a larger one at a kernel's first launch and if that
+ * has set flags. Without them, a flag is taken to be polled. */
+enum { SMALL_BYTES = 4096, MOST_BYTES = 64 << 20 };
+enum { UNKNOWN_KERNEL, SILENT_KERNEL, SIGNALLING_KERNEL };
 
 /* The new value of a flag, while this thread is shown the old. */
 static _Thread_local struct {
@@ -19,14 +21,35 @@ void lk_host_learns(const lk_vclock *clock)
         lk_shares_review();
 }
 
-void lk_flags_prepare(lk_buffer *buffer)
+static void forget_old_values(lk_flags *flags)
+{
+    free(flags->before);
+    flags->before = NULL;
+}
+
+void lk_flags_note(lk_buffer *buffer, const char *kernel, bool signalled)
+{
+    if (buffer->region.size <= SMALL_BYTES)
+        return;
+    lk_table_entry *habit = lk_table_at(&lk_driver.guard.signallers, kernel);
+    if (habit->value != SIGNALLING_KERNEL)
+        habit->value = signalled ? SIGNALLING_KERNEL : SILENT_KERNEL;
+    if (!signalled)
+        forget_old_values(&buffer->flags_for_host);
+}
+
+void lk_flags_prepare(lk_buffer *buffer, const char *kernel)
 {
     lk_flags *flags = &buffer->flags_for_host;
     lk_byte_set_clear(&flags->peeked);
     lk_byte_set_clear(&flags->polled);
     flags->poller = NULL;
-    if (buffer->region.size > SMALL_BYTES)
+    if (buffer->region.size > MOST_BYTES ||
+        (buffer->region.size > SMALL_BYTES &&
+         lk_table_at(&lk_driver.guard.signallers, kernel)->value == SILENT_KERNEL)) {
+        forget_old_values(flags);
         return;
+    }
     if (!flags->before)
         flags->before = lk_zeroed(buffer->region.size);
     memcpy(flags->before, buffer->region.data, buffer->region.size);

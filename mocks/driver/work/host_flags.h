@@ -10,7 +10,10 @@
 void lk_host_learns(const lk_vclock *clock);
 
 /* A kernel is about to write the buffer. */
-void lk_flags_prepare(lk_buffer *buffer);
+void lk_flags_prepare(lk_buffer *buffer, const char *kernel);
+
+/* It has done so, and has set flags in it or not. */
+void lk_flags_note(lk_buffer *buffer, const char *kernel, bool signalled);
 
 /* The host reads what `conflict` wrote as a flag. False if that is no polling; `race` would then be
  * the finding. The page is open, and the instruction will be stepped. */

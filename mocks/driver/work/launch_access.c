@@ -1,5 +1,7 @@
 #include "driver/work/launch_access.h"
 
+#include "driver/work/host_flags.h"
+
 static const lk_access_mode launch_modes[] = {LK_READS, LK_UPDATES_ATOMICALLY, LK_WRITES};
 
 static lk_byte_set *bytes_used(lk_region_use *use, lk_access_mode mode)
@@ -64,6 +66,9 @@ void lk_access_note_launch(const lk_job *job, lk_footprint *footprint)
     ordered.clock = later.latest.count ? &later : job->clock;
     for (size_t u = 0; u < footprint->count; u++) {
         lk_region_use *use = &footprint->uses[u];
+        if (use->region->host_visible)
+            lk_flags_note(lk_buffer_of(use->region), job->work->launch.title,
+                          !lk_byte_set_is_empty(&use->signalled));
         for (size_t i = 0; i < LK_COUNT(launch_modes) && !use->region->freed; i++) {
             lk_byte_set *bytes = bytes_used(use, launch_modes[i]);
             if (lk_byte_set_is_empty(bytes))
@@ -116,7 +121,7 @@ static size_t watch_races(const void *context, const lk_footprint *footprint,
             lk_conflict conflict;
             if (lk_access_find_race(&now, bytes_used(use, now.mode), &conflict) &&
                 lk_table_at(&lk_driver.races.traced,
-                            lk_race_key_of(&now.actor, now.buffer, &conflict).text)
+                            lk_race_key_of(&now.actor, now.buffer, conflict.actor.name).text)
                         ->value++ == 0)
                 watchpoints[lk_driver.races.watchpoint_count++] =
                     lk_race_watchpoint(now.buffer, now.mode, &conflict);

@@ -42,13 +42,12 @@ void lk_actor_describe(const lk_actor *actor, lk_text *text)
         lk_text_printf(text, " [stream %d is \"%s\"]", actor->stream, name);
 }
 
-lk_race_key lk_race_key_of(const lk_actor *actor, const lk_buffer *buffer,
-                           const lk_conflict *conflict)
+lk_race_key lk_race_key_of(const lk_actor *actor, const lk_buffer *buffer, const char *other)
 {
     lk_race_key key;
     (void)snprintf(key.text, sizeof key.text, "%p %p %" PRIx64 " %" PRIu64,
-                   (const void *)actor->name, (const void *)conflict->actor.name,
-                   buffer->object.stack.hash, lk_driver.report.generation);
+                   (const void *)actor->name, (const void *)other, buffer->object.stack.hash,
+                   lk_driver.report.generation);
     return key;
 }
 
@@ -93,7 +92,7 @@ void lk_race_report(const lk_job *job, const lk_buffer *buffer, lk_access_mode m
         if (each->address == wanted.address && each->reads == wanted.reads &&
             each->writes == wanted.writes && each->thread[0])
             lk_text_printf(&message, "; the access is that of %s", each->thread);
-    lk_finding(LK_FINDING_STREAM_RACE, lk_race_key_of(&actor, buffer, conflict).text, "%s",
-               lk_text_string(&message));
+    lk_finding(LK_FINDING_STREAM_RACE, lk_race_key_of(&actor, buffer, conflict->actor.name).text,
+               "%s", lk_text_string(&message));
     lk_text_free(&message);
 }

@@ -23,9 +23,9 @@ typedef struct {
     char text[96];
 } lk_race_key;
 
-/* Buffers that one call stack allocated count as one, so that a loop gives one finding. */
-lk_race_key lk_race_key_of(const lk_actor *actor, const lk_buffer *buffer,
-                           const lk_conflict *conflict);
+/* Buffers that one call stack allocated count as one, so that a loop gives one finding. `other`
+ * is the name of the other actor, or NULL. */
+lk_race_key lk_race_key_of(const lk_actor *actor, const lk_buffer *buffer, const char *other);
 
 lk_ptx_watchpoint lk_race_watchpoint(const lk_buffer *buffer, lk_access_mode mode,
                                      const lk_conflict *conflict);

@@ -25,7 +25,7 @@ void lk_access_publish_unfinished(const lk_buffer *buffer)
 {
     enum { MOST_OPERATIONS = 8 };
     for (unsigned mode = LK_READS; mode <= LK_UPDATES_ATOMICALLY; mode *= 2) {
-        lk_conflict past = {.actor.operation = UINT64_MAX};
+        lk_conflict past = {.actor.operation = UINT64_MAX, .mode = LK_READS};
         for (int i = 0; i < MOST_OPERATIONS; i++) {
             const uint64_t later = past.actor.operation;
             if (!lk_accesses_find(&buffer->history,
@@ -50,7 +50,7 @@ void lk_access_check_other_processes(const lk_job_access *now, const lk_byte_set
         lk_text who = {0};
         lk_actor_describe(&now->actor, &who);
         lk_finding(
-            LK_FINDING_STREAM_RACE, lk_race_key_of(&now->actor, buffer, &(lk_conflict){0}).text,
+            LK_FINDING_STREAM_RACE, lk_race_key_of(&now->actor, buffer, NULL).text,
             "%s %s %s at offset %" PRIu64 ", which another process (%.31s%.199s) %s and has not "
             "waited for",
             lk_text_string(&who), lk_access_verb(&now->actor, now->mode), buffer->region.name,
