@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define ANSWERS "libraries/answers.txt"
-enum { MOST_WORDS = 32 };
 
 const char *library_program(const char *name)
 {
@@ -74,31 +73,18 @@ static char *align(char *expected, char *found, lk_text *aligned)
     return aligned->data;
 }
 
-/* Appends the names of the probe's groups that have stored answers. */
-static void add_groups(const char **argv, size_t count, char *answers)
-{
-    static char names[MOST_WORDS][32];
-    for (char *line = answers; *line && count < MOST_WORDS - 1; line = after_line(line)) {
-        char colon = 0;
-        if (sscanf(line, "%31[a-z0-9_]%c", names[count], &colon) == 2 && colon == ':' &&
-            strcmp(names[count], argv[count - 1]) != 0) {
-            argv[count] = names[count];
-            count++;
-        }
-    }
-}
-
 /* `failing` is a call for the mock to fail, or NULL. */
 static size_t compare(const char *failing, lk_text *differences)
 {
     static lk_text expected, aligned; /* a failure jumps out */
     static lk_process_outcome ended;
-    const char *argv[MOST_WORDS] = {lk_gate_installed("bin/lockstep"), "mock", "--fail", failing};
-    size_t count = failing ? 4 : lk_gate_on_gpu() ? 0 : 2;
-    memset((void *)(argv + count), 0, (MOST_WORDS - count) * sizeof *argv);
-    argv[count++] = library_program("library_probe");
+    const char *lockstep = lk_gate_installed("bin/lockstep"),
+               *probe = library_program("library_probe");
+    const char *plain[] = {lockstep, "mock", probe, NULL};
+    const char *failed[] = {lockstep, "mock", "--fail", failing, probe, NULL};
+    const char **argv = failing ? failed : lk_gate_on_gpu() ? plain + 2 : plain;
     lk_assert_ok(lk_input_read(lk_gate_fixture(ANSWERS), 1 << 24, &expected, LK_ERR));
-    add_groups(argv, count, expected.data);
+
     lk_assert_ok(lk_process_run(&(lk_process){.argv = argv}, &ended, LK_ERR));
     if (lk_gate_on_gpu() && strstr(ended.err, "error while loading shared libraries"))
         lk_gate_skip("%s", ended.err);

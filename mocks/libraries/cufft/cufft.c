@@ -5,6 +5,8 @@
 #include "libraries/cufft/plan.h"
 #include "libraries/cufft/transform.h"
 
+#include <stdio.h>
+
 static const lk_handle_kind plan_kind = {"cuFFT plan", sizeof(lk_fft_plan), true};
 
 static const lk_status_name statuses[] = {{INVALID_PLAN, "CUFFT_INVALID_PLAN", ""},
@@ -138,7 +140,7 @@ static int get_size(lk_request *r)
 static int destroy(lk_request *r)
 {
     LK_PASS_ON(find_plan(r));
-    return ((lk_fft_plan *)r->object)->brings_work_area ? lk_destroy(r) : lk_wait_and_destroy(r);
+    return lk_wait_and_destroy(r);
 }
 
 static int set_stream(lk_request *r)
@@ -171,10 +173,15 @@ static int execute(lk_request *r)
     r->stream = r->plan.settings.stream;
     if (!r->plan.made)
         return INVALID_PLAN;
-    if (r->entry->variant && r->entry->variant != r->plan.type)
-        return lk_explain_refusal("the plan is for another type"), INVALID_TYPE;
+    if (r->entry->variant && r->entry->variant != r->plan.type) { /* which a GPU does not notice */
+        char message[128];
+        (void)snprintf(message, sizeof message, "%s was given a plan for another type of transform",
+                       r->entry->name);
+        lockstep_mock_finding(LK_FINDING_CONTRACT, message, message);
+        return 0;
+    }
     const uintptr_t alignment = r->plan.type & DOUBLE ? 16 : 8;
-    LK_DEMAND(r->input && r->output, "an array is NULL");
+
     LK_DEMAND(((uintptr_t)r->input | (uintptr_t)r->output) % alignment == 0,
               "an array is not aligned as a complex number");
     LK_DEMAND((r->plan.type & ~DOUBLE) != C2C || r->direction == 1 || r->direction == -1,

@@ -21,6 +21,11 @@ static int give_work_size(lk_request *r)
     return 0;
 }
 
+static int check_triangle(lk_request *r)
+{
+    return (unsigned)r->uplo <= UPPER ? 0 : LK_FAILED;
+}
+
 static int check_tall(lk_request *r)
 {
     LK_DEMAND(r->m >= r->n && r->n >= r->k, "it needs m >= n >= k");
@@ -54,6 +59,36 @@ static void decompose(lk_task *task, lk_request *r)
               LK_ARGUMENTS(job_u, job_v, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, spare));
 }
 
+/* In a batch, a GPU mirrors a lower factor into the upper triangle. */
+static void solve_and_mirror(lk_task *task, lk_request *r)
+{
+    lk_lapack(task, r, "?potrs", LK_ARGUMENTS(uplo, n, k, a.at, a.ld, b.at, b.ld));
+    for (int64_t j = 0; j < r->n && r->uplo == LOWER; j++)
+        for (int64_t i = 0; i < j; i++)
+            lk_store(r->a.at, r->type, i + j * r->a.ld,
+                     conj(lk_load(r->a.at, r->type, j + i * r->a.ld)));
+}
+
+/* Jacobi's form takes any shape, and gives V where the other gives its adjoint. */
+static int choose_jobs(lk_request *r)
+{
+    const bool economic = r->setting;
+    r->job_u = r->job_v = !r->job ? 'N' : economic ? 'S' : 'A';
+    return 0;
+}
+
+static void decompose_to_v(lk_task *task, lk_request *r)
+{
+    const lk_operand v = r->c;
+    const int64_t count = !r->job ? 0 : r->job_v == 'S' && r->m < r->n ? r->m : r->n;
+    r->c.ld = count + 1;
+    r->c.at = lk_task_memory(task, r->c.ld * r->n, lk_type_bytes(r->type));
+    decompose(task, r);
+    for (int64_t j = 0; j < count; j++)
+        for (int64_t i = 0; i < r->n; i++)
+            lk_store(v.at, r->type, i + j * v.ld, conj(lk_load(r->c.at, r->type, j + i * r->c.ld)));
+}
+
 #define WORK work.at, work_size
 #define INFO USE(info, OUT | CODE | IF_GIVEN, ARRAY)
 #define EIGENVECTORS USE(x, OUT | REAL, ARRAY, N), USE(a, OUT | IF_VECTORS, GENERAL, N, N), INFO
@@ -64,10 +99,14 @@ ROUTINE(getrf, NULL, NULL, LAPACK, (handle, m, n, a.at, a.ld, work.at, pivots.at
 ROUTINE(getrs, NULL, NULL, LAPACK, (handle, trans, n, k, a.at, a.ld, pivots.at, b.at, b.ld, info.at),
         {USE(a, IN, GENERAL, N, N), USE(pivots, IN | INDEX | IF_GIVEN, ARRAY, N), USE(b, IN_OUT, GENERAL, N, K), INFO},
         lk_lu_solve)
-ROUTINE(potrf, "?potrf", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO})
+ROUTINE(potrf, "?potrf", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO},
+        NULL, check_triangle)
 ROUTINE(potri, "?potri", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO})
 ROUTINE(potrs, "?potrs", NULL, LAPACK, (handle, uplo, n, k, a.at, a.ld, b.at, b.ld, status.at),
         {USE(a, IN, TRIANGLE, N, N), USE(b, IN_OUT, GENERAL, N, K), USE(status, OUT | CODE | IF_GIVEN, SINGLE)})
+ROUTINE(potrsBatched, NULL, NULL, LAPACK, (handle, uplo, n, k, a.list, a.ld, b.list, b.ld, status.at, batch),
+        {USE(a, IN, TRIANGLE, N, N), USE(a, OUT | IF_LOWER, GENERAL, N, N), USE(b, IN_OUT, GENERAL, N, K),
+         USE(status, OUT | CODE | IF_GIVEN, SINGLE)}, solve_and_mirror)
 ROUTINE(geqrf, "?geqrf", NULL, LAPACK, (handle, m, n, a.at, a.ld, x.at, WORK, info.at),
         {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT, ARRAY, LESSER), INFO})
 ROUTINE(orgqr, "?orgqr", "?ungqr", LAPACK, (handle, m, n, k, a.at, a.ld, x.at, WORK, info.at),
@@ -76,14 +115,18 @@ ROUTINE(ormqr, "?ormqr", "?unmqr", LAPACK | HERMITIAN,
         (handle, side, trans, m, n, k, a.at, a.ld, x.at, c.at, c.ld, WORK, info.at),
         {USE(a, IN, REFLECTORS, BY_SIDE, K), USE(x, IN, ARRAY, K), USE(c, IN_OUT, GENERAL, M, N), INFO},
         NULL, check_reflectors)
-ROUTINE(syevd, "?syevd", "?heevd", LAPACK, (handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at),
+ROUTINE(syevd, "?syevd", "?heevd", LAPACK | WAITS, (handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at),
         {USE(a, IN_OUT, TRIANGLE, N, N), EIGENVECTORS})
-ROUTINE(sygvd, "?sygvd", "?hegvd", LAPACK, (handle, problem, job, uplo, n, a.at, a.ld, b.at, b.ld, x.at, WORK, info.at),
+ROUTINE(sygvd, "?sygvd", "?hegvd", LAPACK | WAITS, (handle, problem, job, uplo, n, a.at, a.ld, b.at, b.ld, x.at, WORK, info.at),
         {USE(a, IN_OUT, TRIANGLE, N, N), USE(b, IN_OUT, TRIANGLE, N, N), EIGENVECTORS}, NULL, check_problem)
-ROUTINE(gesvd, NULL, NULL, LAPACK,
+ROUTINE(gesvd, NULL, NULL, LAPACK | WAITS,
         (handle, job_u, job_v, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, WORK, _, info.at),
         {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT | REAL, ARRAY, LESSER), USE(b, OUT, GENERAL, M, U_COLUMNS),
          USE(c, OUT, GENERAL, V_ROWS, N), INFO}, decompose, check_jobs)
+ROUTINE(gesvdj, NULL, NULL, LAPACK | WAITS,
+        (handle, job, setting, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, WORK, info.at),
+        {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT | REAL, ARRAY, LESSER), USE(b, OUT, GENERAL, M, U_COLUMNS),
+         USE(c, OUT, GENERAL, N, V_ROWS), INFO}, decompose_to_v, choose_jobs)
 /* clang-format on */
 
 /* `name` is that for real numbers, and `other` that for complex ones. */
@@ -125,11 +168,17 @@ PLAIN(sygvd, hegvd)  SIZE(sygvd, hegvd, handle, _, _, _, n, _, _, _, _, _)
 PLAIN(gesvd, gesvd)  SIZE(gesvd, gesvd, handle, m, n)
 
 FORM(potrfBatched, potrfBatched, potrf, handle, uplo, n, a.list, a.ld, info.at, batch)
-FORM(potrsBatched, potrsBatched, potrs, handle, uplo, n, k, a.list, a.ld, b.list, b.ld, status.at, batch)
+PLAIN(potrsBatched, potrsBatched)
 FOR_ALL(syevj, heevj, syevd, syevd_arguments)
 SIZE(syevj, heevj, handle, _, _, n, _, _, _)
 FORM(syevjBatched, heevjBatched, syevd, handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at, _, batch)
 SIZE(syevjBatched, heevjBatched, handle, _, _, n, _, _, _)
+
+PLAIN(gesvdj, gesvdj)
+SIZE(gesvdj, gesvdj, handle, _, _, m, n, _, _, _, _, _, _, _)
+FORM(gesvdjBatched, gesvdjBatched, gesvdj, handle, job, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, WORK,
+     info.at, _, batch)
+SIZE(gesvdjBatched, gesvdjBatched, handle, _, m, n, _, _, _, _, _, _, _)
 
 GENERIC(getrf, getrf, m, n, TYPED_A, pivots.at, BOTH_WORKSPACES)
 GENERIC(getrs, getrs, trans, n, k, TYPED_A, pivots.at, b.type, b.at, b.ld, info.at)

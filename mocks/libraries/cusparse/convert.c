@@ -1,5 +1,6 @@
 /* From one format to another, and into order. */
 #include "libraries/common/handle.h"
+#include "libraries/common/settings.h"
 #include "libraries/cusparse/rows.h"
 
 #include <stdlib.h>
@@ -191,7 +192,7 @@ static int compare_items(const void *first, const void *second)
     return a->place - b->place;
 }
 
-static void sort(lk_task *task, lk_request *r, const int64_t *starts)
+static const sort_item *sort(lk_task *task, lk_request *r, const int64_t *starts)
 {
     const int count = (int)r->a.count;
     int *major =
@@ -214,6 +215,7 @@ static void sort(lk_task *task, lk_request *r, const int64_t *starts)
         if (carried)
             carried[k] = items[k].carried;
     }
+    return items;
 }
 
 static void sort_coordinates(lk_task *task, lk_request *r)
@@ -226,6 +228,16 @@ static void sort_compressed(lk_task *task, lk_request *r)
     sort(task, r, lk_read_offsets(task, &r->a, r->a.rows));
 }
 
+static void sort_with_values(lk_task *task, lk_request *r)
+{
+    const size_t bytes = lk_type_bytes(r->a.type), count = (size_t)r->a.count;
+    char *values = lk_touch(task, "values", LK_UPDATE, r->a.values, r->a.count, bytes);
+    const char *before = memcpy(lk_task_memory(task, r->a.count, bytes), values, count * bytes);
+    const sort_item *items = sort(task, r, lk_read_offsets(task, &r->a, r->a.rows));
+    for (size_t k = 0; k < count; k++)
+        memcpy(values + k * bytes, before + (size_t)items[k].place * bytes, bytes);
+}
+
 static void count_up(lk_task *task, lk_request *r)
 {
     int *p = lk_touch(task, "p", LK_WRITE, r->permutation, r->a.count, sizeof *p);
@@ -235,6 +247,8 @@ static void count_up(lk_task *task, lk_request *r)
 
 static const lk_method coordinates = {NULL, sort_coordinates, LK_EXACT, true};
 static const lk_method compressed = {NULL, sort_compressed, LK_EXACT, true};
+static const lk_method with_values = {NULL, sort_with_values, LK_EXACT};
+static const lk_handle_kind sort_kind = {"cuSPARSE sort info", 1};
 static const lk_method identity = {NULL, count_up, LK_EXACT};
 
 OLDER(CreateIdentityPermutation, identity, 0, a.count, permutation)
@@ -246,6 +260,10 @@ OLDER(Xcsrsort, compressed, 0, a.rows, a.columns, a.count, a.style, a.major, a.m
       workspace)
 OLDER(Xcscsort, compressed, 0, a.columns, a.rows, a.count, a.style, a.major, a.minor, permutation,
       workspace)
+FOR_ALL(csru2csr, with_values, a.rows, a.columns, a.count, a.style, a.values, a.major, a.minor, _,
+        workspace)
+STATE(CreateCsru2csrInfo, DestroyCsru2csrInfo, sort_kind)
+SIZE_FOR_ALL(csru2csr_bufferSizeExt, _, _, _, _, _, _, _, size)
 SIZE(Xcoosort_bufferSizeExt, _, _, _, _, _, size)
 SIZE(Xcsrsort_bufferSizeExt, _, _, _, _, _, size)
 SIZE(Xcscsort_bufferSizeExt, _, _, _, _, _, size)

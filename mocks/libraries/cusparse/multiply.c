@@ -196,6 +196,13 @@ static const lk_handle_kind product_kind = {"cuSPARSE SpGEMM descriptor", sizeof
 
 static int64_t count_product(lk_task *task, const lk_rows *a, const lk_rows *b)
 {
+    double products = 0;
+    for (int64_t k = a->starts[0]; k < a->starts[a->rows]; k++)
+        products +=
+            (double)(b->starts[lk_index(&a->column, k) + 1] - b->starts[lk_index(&a->column, k)]);
+    if (products > 0x1p32)
+        lk_task_give_up(task,
+                        "takes more than 2^32 products, the mock's limit; test a smaller case");
     int64_t count = 0, *latest_row = lk_task_memory(task, b->columns, sizeof *latest_row);
     for (int64_t i = 0; i < a->rows; i++)
         for (int64_t k = a->starts[i]; k < a->starts[i + 1]; k++)

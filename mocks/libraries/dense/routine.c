@@ -46,7 +46,8 @@ static void run_member(lk_task *task, lk_request *request, int64_t member)
         {
             *view = lk_view_of(request, use);
             if ((use->how & IF_GIVEN && !view->operand->at) ||
-                (use->how & IF_VECTORS && !request->job))
+                (use->how & IF_VECTORS && !request->job) ||
+                (use->how & IF_LOWER && request->uplo != LOWER))
                 continue;
             if ((use->how & IF_ALPHA && is_zero(&on_host.alpha)) ||
                 (use->how & IF_BETA && is_zero(&on_host.beta)))
@@ -148,7 +149,7 @@ static int check_operands(lk_request *request, const lk_routine *routine)
             if (ld > INT_MAX || ld < -INT_MAX)
                 return LK_LACKS(request, "with a step of 2^31 or more");
             const bool unwanted =
-                (use->columns == U_COLUMNS && !view.columns) || (use->rows == V_ROWS && !view.rows);
+                (use->columns >= U_COLUMNS && !view.columns) || (use->rows == V_ROWS && !view.rows);
             LK_DEMAND(!least || ld >= least || (unwanted && ld >= 0),
                       "the leading dimension of %s is %d, and must be at least %lld", use->name,
                       (int)ld, (long long)least);
@@ -216,5 +217,7 @@ int lk_dense_call(lk_request *request)
         (LK_TAKES(request, m) && !request->m) || (LK_TAKES(request, n) && !request->n);
     if (!request->batch || (is_empty && !request->result.at && !(routine->flags & LAPACK)))
         return 0;
+    if (routine->flags & WAITS && !LK_TAKES(request, batch))
+        LK_PASS_ON(lk_wait_unless_captured(request, false));
     return submit(request, routine);
 }

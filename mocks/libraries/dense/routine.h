@@ -53,6 +53,7 @@ enum {
     REAL = 1 << 10,  /* also in a complex routine */
     INDEX = 1 << 11, /* an integer, of 64 bits in a wide function */
     CODE = 1 << 12,  /* an int */
+    IF_LOWER = 1 << 13,
     IN = LK_READ,
     OUT = LK_WRITE,
     IN_OUT = LK_UPDATE,
@@ -73,6 +74,7 @@ typedef struct {
 enum {
     LEVEL_1 = 1,       /* takes any length */
     FORWARD = 2,       /* does nothing unless the step is positive */
+    WAITS = 64,        /* for earlier work on its stream, unless it takes a batch */
     ANY_STEP = 32,     /* takes 0 too, as all of level 1 do */
     LAPACK = 4,        /* else BLAS */
     HERMITIAN = 8,     /* for complex numbers, takes no plain transpose */
