@@ -160,7 +160,13 @@ static bool describe(char *text, size_t size)
     return false;
 }
 
-#define FIND(name) ((*(void **)&python.name = dlsym(RTLD_DEFAULT, #name)) != NULL)
+static bool find(void **slot, const char *name)
+{
+    *slot = dlsym(RTLD_DEFAULT, name);
+    return *slot != NULL;
+}
+
+#define FIND(name) find((void **)&python.name, #name)
 
 /* Called from python/, with Python's lock let go. An older Python gets native frames only. */
 __attribute__((visibility("default"))) void lockstep_watch_python(void);

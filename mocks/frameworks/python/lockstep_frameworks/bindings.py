@@ -31,7 +31,15 @@ RENAMED_IN_12 = {
     "cudaWaitExternalSemaphoresAsync",
 }
 # With these the PTX is kept already, or is made only later, when linking.
-KEEPING_OPTIONS = {b"-dlto", b"--dlink-time-opt", b"-lineinfo", b"--generate-line-info", b"-G", b"--device-debug", b"-g"}
+KEEPING_OPTIONS = {
+    b"-dlto",
+    b"--dlink-time-opt",
+    b"-lineinfo",
+    b"--generate-line-info",
+    b"-G",
+    b"--device-debug",
+    b"-g",
+}
 
 Compile = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, POINTER(c_char_p))
 callbacks: list[Any] = []  # C code has their addresses

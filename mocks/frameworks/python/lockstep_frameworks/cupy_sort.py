@@ -45,7 +45,7 @@ merged[i - (run & 1) * width + low - other] = order[i];
 """
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def merge_kernel() -> Any:
     inputs = "raw T keys, raw int64 order, int64 length, int64 width, bool descending"
     return sys.modules["cupy"].ElementwiseKernel(
@@ -57,7 +57,9 @@ def rows_at(address: int, dtype: Any, shape: Sequence[int]) -> Any:
     cupy = sys.modules["cupy"]
     size = math.prod(shape) * cupy.dtype(dtype).itemsize
     memory = cupy.cuda.UnownedMemory(address, size, None, cupy.cuda.get_device_id())
-    return cupy.ndarray((math.prod(shape[:-1]), shape[-1]), dtype, cupy.cuda.MemoryPointer(memory, 0))
+    return cupy.ndarray(
+        (math.prod(shape[:-1]), shape[-1]), dtype, cupy.cuda.MemoryPointer(memory, 0)
+    )
 
 
 def order_by(keys: Any, descending: bool, order: Any = None) -> Any:
