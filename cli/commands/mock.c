@@ -92,7 +92,8 @@ const lk_command lk_command_mock = {
         "and -g add the lines of kernels and of host code to findings. Its output passes\n"
         "through, and the verdict goes to standard error.\n\n"
         "KIND is leak, handle-leak, double-free, use-after-free, out-of-bounds, uninitialized,\n"
-        "stream-race, host-race, shared-race, global-race, ignored-error or contract.\n"
+        "stream-race, host-race, shared-race, global-race, ignored-error, contract or\n"
+        "divergence.\n"
         "CALL is a function such as cudaMalloc, or alloc, copy, launch, create, sync, release or\n"
         "any. CALL:N@P holds for the Pth process alone. With --fail the run passes if the\n"
         "program copes, whatever code it exits with.",
