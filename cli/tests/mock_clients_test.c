@@ -92,7 +92,7 @@ static void a_kernel_of_a_cubin_has_its_source_line(void **state)
 {
     (void)state;
     LOCKSTEP(1, "mock", STATIC, "race");
-    assert_holds(last_run.err, "/cases.cu:17 writes");
+    assert_holds(last_run.err, "/cases.cu:18 writes");
 }
 
 static void a_cuda_12_program_gets_its_own_calls_and_structures(void **state)

@@ -6,8 +6,8 @@
 #define PLUGIN installed("tests/libclient_plugin.so")
 
 #define VISIBLE(exit_code, list)                                                                   \
-    RUN(exit_code, "env", "CUDA_VISIBLE_DEVICES=" list, "lockstep", "mock", "--devices", "3",      \
-        STATIC, "devices")
+    RUN(exit_code, "sh", "-c", "CUDA_VISIBLE_DEVICES=$1 lockstep mock --devices 3 \"$0\" devices", \
+        STATIC, list)
 
 static void limits_follow_the_capability(void **state)
 {

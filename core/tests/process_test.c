@@ -44,7 +44,7 @@ static void output_is_captured_apart_or_merged(void **state)
 static void output_that_is_passed_on_is_also_kept(void **state)
 {
     (void)state;
-    int ends[2];
+    int ends[2] = {-1, -1};
     char passed[16] = "";
     assert_int_equal(fflush(stdout), 0);
     const int own = dup(STDOUT_FILENO);

@@ -26,7 +26,7 @@ static lk_status name_folder(lk_loader_environment *changes, lk_path *folder, lk
     const lk_path given = *folder;
     if (!realpath(given.text, folder->text))
         return lk_fail(err, LK_ERR_UNAVAILABLE, "cannot find %s: %s", given.text, strerror(errno));
-    if (!strpbrk(folder->text, ":;$") && strlen(folder->text) <= LONGEST)
+    if (!strpbrk(folder->text, ":;$ ") && strlen(folder->text) <= LONGEST)
         return LK_OK;
     const int opened = open(folder->text, O_PATH | O_CLOEXEC);
     changes->folder = fcntl(opened, F_DUPFD, STDERR_FILENO + 1);
@@ -63,13 +63,16 @@ lk_status lk_loader_environment_create(lk_loader_environment *changes, bool prel
                        folder.text, auditor);
     prepend(changes, LK_VARIABLE_AUDIT, folder.text, auditor);
     prepend(changes, LK_VARIABLE_LIBRARY_PATH, folder.text, "/mock");
-    /* By name alone, which the auditor resolves: blanks split this list too. */
-    char preloaded[128];
-    (void)snprintf(preloaded, sizeof preloaded, "liblockstep_preload.so%s%s",
-                   preload ? " libcudart.so.13" : "",
-                   is_installed(&folder, "/mock/liblockstep_host.so") ? " liblockstep_host.so"
-                                                                      : "");
-    prepend(changes, LK_VARIABLE_PRELOAD, preloaded, "");
+    /* Blanks split this list too, so these count as one item, which is Lockstep's. */
+    lk_text more = {0};
+    lk_text_printf(&more, "/mock/liblockstep_preload.so");
+    if (preload)
+        lk_text_printf(&more, " %s/mock/libcudart.so.13", folder.text);
+    if (is_installed(&folder, "/mock/liblockstep_host.so"))
+        lk_text_printf(&more, " %s/mock/liblockstep_host.so", folder.text);
+    prepend(changes, LK_VARIABLE_PRELOAD, folder.text, lk_text_string(&more));
+    changes->entries[LK_VARIABLE_PRELOAD].failed |= more.failed;
+    lk_text_free(&more);
     /* A program built with AddressSanitizer would refuse to start behind another library. */
     prepend(changes, LK_VARIABLE_ASAN, "verify_asan_link_order=0", "");
     /* PyCUDA builds cubins, which hold their PTX only along with line information. It drops

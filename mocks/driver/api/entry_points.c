@@ -5,15 +5,21 @@
 #include <dlfcn.h>
 #include <internal/convert.h>
 
-enum { OWN_VERSION = CUDA_VERSION < 13000 ? 13000 : CUDA_VERSION, NEXT_MAJOR = 14000 };
+#if CUDA_VERSION < 13000
+enum { OWN_VERSION = 13000 };
+#else
+enum { OWN_VERSION = CUDA_VERSION };
+#endif
+enum { NEXT_MAJOR = 14000 };
 
 /* Functions of a later toolkit that a program has asked for. The last stands for all further. */
+/* clang-format off */
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define SIXTY_FOUR(X, n)                                                                           \
-    EIGHT(X, n##0)                                                                                 \
-    EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6)      \
-        EIGHT(X, n##7)
+#define SIXTY_FOUR(X, n) \
+    EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) \
+    EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
 #define EACH_LATER(X) SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) /* numbered in octal */
+/* clang-format on */
 
 static const char *later_names[0200] = {[0177] = "a function of a later toolkit"};
 

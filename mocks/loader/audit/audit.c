@@ -30,9 +30,9 @@ char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): as <link.h> declares it */
-unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
-    (void)namespace;
+    (void)lmid;
     (void)cookie;
     char unused[PATH_MAX];
     lk_object_file file;

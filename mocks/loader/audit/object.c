@@ -61,14 +61,14 @@ const char *lk_section_string(const lk_section *section, size_t offset)
                : "";
 }
 
-bool lk_section_defines(const lk_section *symbols, const char *name)
+size_t lk_section_defines(const lk_section *symbols, const char *name)
 {
     const ElfW(Sym) *symbol = symbols->entries;
     for (size_t i = 0; i < symbols->count; i++)
         if (symbol[i].st_shndx != SHN_UNDEF &&
             strcmp(lk_section_string(symbols, symbol[i].st_name), name) == 0)
-            return true;
-    return false;
+            return i;
+    return 0;
 }
 
 void lk_object_file_patch(const lk_object_file *file, ElfW(Addr) address, const void *bytes,
@@ -86,9 +86,10 @@ void lk_object_file_patch(const lk_object_file *file, ElfW(Addr) address, const 
         const int rights = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
                            (segment->p_flags & PF_X ? PROT_EXEC : 0);
         if (!original || memcmp(original, loaded, count) != 0 ||
-            mprotect(loaded - lead, lead + count, rights | PROT_WRITE) != 0)
+            mprotect(loaded - lead, lead + count, PROT_READ | PROT_WRITE) != 0)
             return;
         memcpy(loaded, bytes, count);
+        /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): the rights that it had */
         (void)mprotect(loaded - lead, lead + count, rights);
     }
 }

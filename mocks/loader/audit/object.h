@@ -29,7 +29,8 @@ lk_section lk_object_file_section(const lk_object_file *file, unsigned type);
 /* "" if the offset is out of range. */
 const char *lk_section_string(const lk_section *section, size_t offset);
 
-bool lk_section_defines(const lk_section *symbols, const char *name);
+/* The index of the symbol that defines `name`, or 0. */
+size_t lk_section_defines(const lk_section *symbols, const char *name);
 
 /* Overwrites loaded bytes, unless they are no longer those of the file or cannot be written. */
 void lk_object_file_patch(const lk_object_file *file, ElfW(Addr) address, const void *bytes,

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -47,6 +48,32 @@ static const char *runtime_within(const lk_section *symbols)
     return lk_section_defines(symbols, "cudaBindTexture") ? NULL : "libcudart.so.13";
 }
 
+/* The runtime is one piece of code, and what lies outside it, such as cudaCheck, is the user's. Its
+ * ends are taken from the known names that occur once: nvcc gives some to wrappers of its own. */
+static void find_ends(const lk_section *symbols, const lk_section *known, ElfW(Addr) * first,
+                      ElfW(Addr) * last)
+{
+    struct {
+        size_t times;
+        ElfW(Addr) address;
+    } *seen = calloc(known->count + 1, sizeof *seen);
+    const ElfW(Sym) *all = symbols->entries;
+    for (size_t i = 0; seen && i < symbols->count; i++) {
+        const char *name = runtime_name(symbols, &all[i]);
+        const size_t index = name ? lk_section_defines(known, name) : 0;
+        seen[index].times++;
+        seen[index].address = all[i].st_value;
+    }
+    *first = UINTPTR_MAX;
+    *last = 0;
+    for (size_t i = 1; seen && i < known->count; i++)
+        if (seen[i].times == 1) {
+            *first = seen[i].address < *first ? seen[i].address : *first;
+            *last = seen[i].address > *last ? seen[i].address : *last;
+        }
+    free(seen);
+}
+
 void lk_redirect_static_runtime(const lk_object_file *file)
 {
     enum { FUNCTION_ALIGNMENT = 16 }; /* so the shortest have padding enough for a jump */
@@ -56,16 +83,9 @@ void lk_redirect_static_runtime(const lk_object_file *file)
     if (!library || !open_stand_in(&runtime, library))
         return;
 
-    /* The runtime is one piece of code. What lies outside it, such as cudaCheck, is the user's. */
     const ElfW(Sym) *all = symbols.entries;
-    ElfW(Addr) first = UINTPTR_MAX, last = 0;
-    for (const ElfW(Sym) *symbol = all; symbol < all + symbols.count; symbol++) {
-        const char *name = runtime_name(&symbols, symbol);
-        if (name && lk_section_defines(&runtime.exports, name)) {
-            first = symbol->st_value < first ? symbol->st_value : first;
-            last = symbol->st_value > last ? symbol->st_value : last;
-        }
-    }
+    ElfW(Addr) first, last;
+    find_ends(&symbols, &runtime.exports, &first, &last);
     for (const ElfW(Sym) *symbol = all; symbol < all + symbols.count; symbol++) {
         const char *name = runtime_name(&symbols, symbol);
         unsigned char code[LK_JUMP_BYTES];

@@ -25,11 +25,12 @@ static bool is_named(const char *entry, const char *name)
 
 static const char *keep(const char *entry, char separator)
 {
+    if (kept_count == MOST_KEPT)
+        return NULL;
     const char *copy = strndup(entry, (size_t)(strchrnul(entry, separator) - entry));
-    if (copy && kept_count < MOST_KEPT) {
-        kept[kept_count].entry = copy;
-        kept[kept_count++].separator = separator;
-    }
+    kept[kept_count].entry = copy;
+    kept[kept_count].separator = separator;
+    kept_count += copy != NULL;
     return copy;
 }
 

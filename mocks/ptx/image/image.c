@@ -217,7 +217,8 @@ lk_status lk_image_read_archive(const void *archive, size_t size, unsigned capab
     Elf_Cmd next = ELF_C_READ_MMAP;
     for (Elf *member; sound && (member = elf_begin(-1, next, all)); elf_end(member)) {
         lk_device_code code = {0};
-        if (read_elf(member, capability, &code, NULL) == LK_OK && !is_device_runtime(code.ptx.data))
+        if (read_elf(member, capability, &code, NULL) == LK_OK &&
+            !is_device_runtime(lk_text_string(&code.ptx)))
             take(context, code);
         else
             lk_device_code_free(&code);

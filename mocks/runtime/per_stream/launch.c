@@ -46,15 +46,15 @@ static int launch_configured(const cudaLaunchConfig_t *config, const void *entry
         function, args, NULL);
 }
 
-cudaError_t cudaLaunchKernel(const void *entry, dim3 grid, dim3 block, void **args, size_t shared,
-                             cudaStream_t stream)
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream)
 {
     const bool result_is_dropped = lk_runtime_launch_is_of_stub();
     int result = lk_runtime_enter("cudaLaunchKernel", LK_CALL_LAUNCH, true);
     if (result == cudaSuccess)
-        result = launch(entry, grid, block, args, shared, stream);
+        result = launch(func, gridDim, blockDim, args, sharedMem, stream);
     if (result != cudaSuccess && result_is_dropped)
-        lk_runtime_launch_failed(lk_runtime_kernel_name(entry), result);
+        lk_runtime_launch_failed(lk_runtime_kernel_name(func), result);
     return lk_runtime_leave(result);
 }
 

@@ -12,6 +12,13 @@ static int allocate_in_order(void **pointer, size_t bytes, const cudaMemPool_t *
                       : cuMemAllocAsync(d_pointer, bytes, stream));
 }
 
+static unsigned own_version(void)
+{
+    int version = 0;
+    cuDriverGetVersion(&version);
+    return (unsigned)version;
+}
+
 static int find_entry_point(const char *name, void **function, unsigned version,
                             unsigned long long flags, enum cudaDriverEntryPointQueryResult *status)
 {
@@ -92,8 +99,7 @@ ENTRY(QUERY, cudaMemPrefetchAsync,
 DEVICE_ENTRY(cudaGetDriverEntryPoint,
              (const char *name, void **function, unsigned long long flags,
               enum cudaDriverEntryPointQueryResult *status),
-             find_entry_point(name, function, CUDART_VERSION < 13000 ? 13000 : CUDART_VERSION,
-                              flags, status))
+             find_entry_point(name, function, own_version(), flags, status))
 DEVICE_ENTRY(cudaGetDriverEntryPointByVersion,
              (const char *name, void **function, unsigned version, unsigned long long flags,
               enum cudaDriverEntryPointQueryResult *status),
