@@ -102,8 +102,8 @@ static bool is_part_of_launch(walk *w, const char *name, const char *source)
 static bool is_library_code(const char *name, const char *source)
 {
     static const char *const names[] = {
-        "thrust::", "cub::",  "cuda::", "std::",       "__gnu_cxx::",       "Kokkos::",
-        "amrex::",  "RAJA::", "__cuda", "cudaMalloc<", "cudaLaunchKernel<", NULL};
+        "thrust::", "cub::",  "cuda::", "std::",       "__gnu_cxx::",      "Kokkos::",
+        "amrex::",  "RAJA::", "__cuda", "cudaMalloc<", "cudaLaunchKernel", NULL};
     static const char *const sources[] = {"/include/c++/",    "/cccl/",          "/include/thrust/",
                                           "/include/cub/",    "/cuda_runtime.h", "/include/crt/",
                                           "/core/src/Kokkos", "/AMReX_",         NULL};
@@ -119,6 +119,7 @@ static void add_frame(walk *w, const lk_frame *frame, const char *path, uint64_t
     const char *name = lk_text_string(&short_name);
     const bool own = *name && !is_library_code(name, frame->source);
     const bool shown = !is_part_of_launch(w, name, frame->source) && !w->past_main &&
+                       strcmp(name, "_start") != 0 && !strstr(path, "/ld-linux") &&
                        !(w->interpreted && holds_any(path, interpreter));
     lk_text *lines = own ? &w->own : &w->others;
     if (shown && (own ? w->own_count++ : w->other_count++) < MOST_PLACES) {
