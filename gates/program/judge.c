@@ -166,7 +166,7 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
     if (run->ended->end == LK_PROCESS_TIMED_OUT) {
         add(&t, "hang", message, 1, false);
     } else if (crashed(run)) {
-        add(&t, "crash", message, 1, lk_is_allowed_abort(run));
+        add_at(&t, record->crash_stack, "crash", message, 1, lk_is_allowed_abort(run));
     } else if (run->report->abandoned) {
         snprintf(message, sizeof message,
                  "a process ended without exit handlers, as by _exit, while it owned %" PRIu64

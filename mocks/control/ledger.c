@@ -108,6 +108,7 @@ lk_mock_record lk_ledger_view(lk_ledger *ledger, const lk_counters *counters)
                              .first_injected = counters->first_injected,
                              .went_on = counters->went_on,
                              .errors_read = counters->errors_read,
+                             .crash_stack = counters->crash_stack,
                              .unread_stack = counters->unread_stack,
                              .launches = counters->launches,
                              .allocations = counters->allocations,

@@ -13,6 +13,8 @@
 #define LK_REPORT_BEGIN "lockstep-report 2"
 #define LK_REPORT_END "end"
 
+enum { LK_KEPT_STACK_BYTES = 4096 };
+
 /* The file N.counts, which the mock keeps mapped. */
 typedef struct {
     uint64_t process_id;
@@ -21,7 +23,8 @@ typedef struct {
     uint64_t owed; /* buffers and handles that the program has yet to release */
     char first_injected[96];
     lk_mock_errors errors;
-    char unread_stack[2048]; /* of errors.unread */
+    char crash_stack[LK_KEPT_STACK_BYTES];
+    char unread_stack[LK_KEPT_STACK_BYTES]; /* of errors.unread */
 } lk_counters;
 
 typedef enum {

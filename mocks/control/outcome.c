@@ -81,6 +81,8 @@ static void add_counters(const char *path, bool finished, lk_mock_outcome *outco
     if (!whole)
         return;
     if (!finished) {
+        if (part.crash_stack[0])
+            memcpy(sum->crash_stack, part.crash_stack, sizeof part.crash_stack - 1);
         outcome->abandoned += part.owed;
         outcome->running += end_if_running(path, part.process_id);
     }

@@ -143,7 +143,9 @@ void only_an_allowed_abort_passes(void **state)
     lk_assert_ok(lk_faults_run(&faults, fresh_result(), LK_ERR));
     assert_int_equal(lk_result_exit_code(latest), 0);
     sweep(bug, "bug");
-    note(bug, assert_found(bug));
+    const lk_finding_entry crash = assert_found(bug);
+    assert_true(crash.host_code && strstr(crash.host_code, "errors.cu:"));
+    note(bug, crash);
 }
 
 void program_recovers(void **state)

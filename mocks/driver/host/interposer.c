@@ -55,7 +55,7 @@ EXPORTED void *malloc(size_t size)
 static void note_release(void *memory)
 {
     const uint64_t count = lockstep_host_interposer.watched_count;
-    const size_t size = memory && count ? malloc_usable_size(memory) : 0;
+    const size_t size = memory ? malloc_usable_size(memory) : 0;
     for (size_t i = 0; size > 0 && i < count && i < LK_WATCHED_ADDRESSES; i++)
         if (lockstep_host_interposer.watched[i] - (uintptr_t)memory < size)
             lockstep_host_interposer.watched[i] = 0;
@@ -64,13 +64,18 @@ static void note_release(void *memory)
 /* Looking up the next one may itself free something, which then is left. */
 EXPORTED void free(void *memory)
 {
+    static void (*_Atomic next)(void *);
     static _Thread_local __attribute__((tls_model("initial-exec"))) bool looking;
-    if (looking)
-        return;
-    looking = true;
-    FIND_NEXT(free)
-    looking = false;
-    note_release(memory);
+    if (!next) {
+        if (looking)
+            return;
+        void (*found)(void *);
+        looking = true;
+        *(void **)&found = dlsym(RTLD_NEXT, "free");
+        next = found;
+    }
+    if (lockstep_host_interposer.watched_count > 0)
+        note_release(memory);
     next(memory);
 }
 

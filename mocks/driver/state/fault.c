@@ -1,5 +1,6 @@
 #include "driver/state/fault.h"
 
+#include "driver/state/report.h"
 #include "driver/state/threads.h"
 
 #include <errno.h>
@@ -63,6 +64,8 @@ static void leave_handler(void)
 static void pass_on(int signal, const siginfo_t *info)
 {
     lk_borrowed_give_back();
+    if (signal == SIGSEGV && displaced[signal].sa_handler == SIG_DFL)
+        lk_report_crash();
     sigaction(signal, &displaced[signal], NULL);
     displaced[signal] = (struct sigaction){.sa_handler = SIG_DFL};
     if (signal != SIGSEGV || info->si_code <= 0)

@@ -4,6 +4,7 @@
 #include "frameworks/accepted.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -193,6 +194,16 @@ static void format_origin(const lk_call_stack *stack, lk_text *frames)
     lk_call_stack_format(&where, frames);
 }
 
+/* As many whole ones as fit. */
+static void keep_frames(char kept[LK_KEPT_STACK_BYTES], const char *frames)
+{
+    size_t length = strnlen(frames, LK_KEPT_STACK_BYTES - 1);
+    while (length > 0 && frames[length] && frames[length] != *LK_FRAME_SEPARATOR)
+        length--;
+    memcpy(kept, frames, length);
+    kept[length] = '\0';
+}
+
 void lk_report_unread(const char *error)
 {
     lk_mock_errors *errors = &lk_driver.counts->errors;
@@ -204,10 +215,20 @@ void lk_report_unread(const char *error)
                    lk_driver.report.rank, error);
     lk_text frames = {0};
     format_origin(NULL, &frames);
-    (void)snprintf(lk_driver.counts->unread_stack, sizeof lk_driver.counts->unread_stack, "%s",
-                   lk_text_string(&frames));
+    keep_frames(lk_driver.counts->unread_stack, lk_text_string(&frames));
     lk_text_free(&frames);
     errors->unread_allowed = is_allowed(LK_FINDING_IGNORED_ERROR, errors->unread);
+}
+
+void lk_report_crash(void)
+{
+    static char room[64 * (PATH_MAX + 32)];
+    if (!lk_driver.report.reporting || lk_driver.counts->crash_stack[0])
+        return;
+    lk_text frames = {.data = room, .capacity = sizeof room};
+    const lk_call_stack where = lk_call_stack_here();
+    lk_call_stack_format(&where, &frames);
+    keep_frames(lk_driver.counts->crash_stack, room);
 }
 
 static void add_finding(const lk_call_stack *stack, lk_finding_kind kind, const char *key,

@@ -29,6 +29,9 @@ void lk_cannot_judge(const char *format, ...) LK_PRINTF(1, 2);
  * lockstep_mock_error_read comes first. */
 void lk_report_unread(const char *error);
 
+/* Notes where the process is as it dies. It needs neither the lock nor the heap. */
+void lk_report_crash(void);
+
 /* Adds an entry and returns its index, by which repeats can be counted without a lookup. */
 size_t lk_report_entry(const char *key, lk_entry entry);
 void lk_report_repeat(size_t index);

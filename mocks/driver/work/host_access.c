@@ -98,14 +98,14 @@ static bool judge_order(lk_buffer *buffer, const touch *access)
         access->fault->atomic)
         lk_text_printf(
             &message, "; only atomics for the whole system, as atomicAdd_system, take in the host");
-    if (is_flag && !access->call) {
+    if (is_flag && access->fault && !access->call) {
         const bool reset = access->writes && buffer->flags_for_host.poller;
         if (reset || !access->writes || access->fault->atomic)
             races = !lk_flags_read(buffer, &conflict, access->fault, lk_text_string(&message));
     }
     char key[64];
     (void)snprintf(key, sizeof key, "%p %p", (const void *)conflict.actor.name,
-                   access->call ? (const void *)access->call : access->fault->code);
+                   access->fault ? access->fault->code : (const void *)access->call);
     if (races) {
         lk_finding(LK_FINDING_HOST_RACE, key, "%s", lk_text_string(&message));
         lk_guard_give_up(buffer);
@@ -305,8 +305,9 @@ static void close_again(uint64_t address)
 }
 
 /* An abort is for the parent to judge, which may expect it, as a death test does. */
-static void forgive_all(void)
+static void note_abort(void)
 {
+    lk_report_crash();
     lk_driver.counts->owed = 0;
 }
 
@@ -317,7 +318,7 @@ __attribute__((constructor)) static void watch_the_host(void)
     lk_interposer *interposer = dlsym(RTLD_DEFAULT, LK_INTERPOSER_SYMBOL);
     if (interposer) {
         interposer->end = end_transfer;
-        interposer->aborting = forgive_all;
+        interposer->aborting = note_abort;
         interposer->driver_begin = __ehdr_start;
         interposer->driver_end = __etext;
         lk_driver.guard.interposer = interposer;

@@ -217,6 +217,7 @@ typedef struct {
     uint64_t went_on;         /* copies and launches that went through after an injected failure */
     uint64_t errors_read;     /* how often the program fetched an error, or asked for its text */
     const char *unread_stack; /* as a finding's, of the latest error that nobody has asked about */
+    const char *crash_stack; /* likewise, of an abort or a bad access that ended a process; or "" */
 } lk_mock_record;
 
 /* ---- The control table ---- */
