@@ -3,6 +3,7 @@
 usage: check_layers.py SOURCE BUILD    (BUILD is a finished build, with compile_commands.json)
 """
 
+import ctypes
 import graphlib
 import itertools
 import json
@@ -28,6 +29,7 @@ LAYERS = [
 ORACLE_MAY_USE = re.compile(r"solver/(\w+/model|run)/")
 # A folder that knows one solver.
 OF_A_SOLVER = re.compile(r"(?:solver|oracle|gates/suites)/(\w+)/")
+LIBC = ctypes.CDLL("libc.so.6")
 
 Uses = dict[str, dict[str, str]]  # from a file to those that it uses, and the name by which it does
 
@@ -46,6 +48,8 @@ def read_uses(source: Path, build: Path) -> tuple[Uses, Uses]:
         target = output.partition(".dir/")[0]
         listing = subprocess.check_output(["nm", "-gP", output], cwd=entry["directory"], text=True)
         for symbol, kind, *_ in map(str.split, listing.splitlines()):
+            if hasattr(LIBC, symbol):  # which a preloaded library may stand in front of
+                continue
             if kind == "U":
                 wanted.append((name, target, symbol))
             else:
