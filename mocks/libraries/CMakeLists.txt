@@ -63,6 +63,7 @@ endfunction()
 stand_in(curand curand curand VERSIONS 10 HEADERS curand.h)
 stand_in(nvml nvidia-ml nvml VERSIONS 1 HEADERS nvml.h UNVERSIONED)
 stand_in(cublas cublas cublas VERSIONS 13 12 HEADERS cublas_api.h cublas.h cublasXt.h)
+stand_in(cublaslt cublasLt cublasLt VERSIONS 13 12 HEADERS cublasLt.h)
 stand_in(cusolver cusolver cusolver VERSIONS 12 11
          HEADERS cusolver_common.h cusolverDn.h cusolverSp.h cusolverRf.h cusolverSp_LOWLEVEL_PREVIEW.h)
 stand_in(cusparse cusparse cusparse VERSIONS 12 HEADERS cusparse.h)

@@ -12,6 +12,7 @@ typedef struct {
     int type;
     int64_t row_length;
     lk_fft_layout layout;
+    char *host; /* if it has no gaps, and has been touched as a whole */
 } array;
 
 static array array_of(const lk_request *request, bool is_input)
@@ -33,14 +34,31 @@ static array array_of(const lk_request *request, bool is_input)
     return a;
 }
 
+static int64_t first_of_row(const lk_fft_plan *plan, const array *a, int64_t row)
+{
+    const int64_t plane = row / plan->length[1];
+    const int64_t in_member =
+        (plane % plan->length[0] * a->layout.embed[1] + row % plan->length[1]) * a->layout.embed[2];
+    return plane / plan->length[0] * a->layout.distance + in_member * a->layout.stride;
+}
+
+static void touch_if_whole(lk_task *task, const lk_fft_plan *plan, array *a, int64_t rows,
+                           unsigned use)
+{
+    const int64_t extent =
+        first_of_row(plan, a, rows - 1) + (a->row_length - 1) * a->layout.stride + 1;
+    const bool whole = extent == rows * a->row_length;
+    char *host = lk_touch(task, a->name, whole ? use : LK_LOCATE, a->address, extent,
+                          lk_type_bytes(a->type));
+    a->host = whole ? host : NULL;
+}
+
 static void *touch_row(lk_task *task, const lk_fft_plan *plan, const array *a, int64_t row,
                        unsigned use)
 {
-    const int64_t bytes = (int64_t)lk_type_bytes(a->type), plane = row / plan->length[1];
-    const int64_t in_member =
-        (plane % plan->length[0] * a->layout.embed[1] + row % plan->length[1]) * a->layout.embed[2];
-    const int64_t first =
-        plane / plan->length[0] * a->layout.distance + in_member * a->layout.stride;
+    const int64_t bytes = (int64_t)lk_type_bytes(a->type), first = first_of_row(plan, a, row);
+    if (a->host)
+        return a->host + first * bytes;
     return lk_touch_runs(task, a->name, use, a->address + first * bytes, bytes, a->row_length,
                          a->layout.stride * bytes);
 }
@@ -69,10 +87,10 @@ void lk_fft_execute(lk_task *task, lk_request *request)
     const lk_fft_plan *plan = &request->plan;
     const int kind = plan->type & ~DOUBLE;
     const bool inverse = kind == C2R || (kind == C2C && request->direction > 0);
-    const array in = array_of(request, true), out = array_of(request, false);
+    array in = array_of(request, true), out = array_of(request, false);
     const int64_t *n = plan->length, rows = plan->batch * n[0] * n[1];
     const int64_t kept = kind == C2R ? in.row_length : out.row_length;
-    (void)touch_row(task, plan, &in, rows - 1, LK_LOCATE); /* before memory is asked for */
+    touch_if_whole(task, plan, &in, rows, LK_READ);
     lk_touch_workspace(task, plan->work_area, WORK_BYTES);
     lk_number *data = lk_task_memory(task, rows * kept, sizeof *data);
     lk_number *line = lk_task_memory(task, n[2], sizeof *line);
@@ -87,9 +105,13 @@ void lk_fft_execute(lk_task *task, lk_request *request)
     transform(task, data, plan->batch, n[0], n[1] * kept, inverse);
 
     /* With several axes, a GPU leaves its work in the input of a transform to real numbers. */
-    if (kind == C2R && (n[0] > 1) + (n[1] > 1) + (n[2] > 1) > 1 && in.address != out.address)
+    if (kind == C2R && (n[0] > 1) + (n[1] > 1) + (n[2] > 1) > 1 && in.address != out.address) {
+        touch_if_whole(task, plan, &in, rows, LK_SPAN_SCRATCH);
         for (int64_t row = 0; row < rows; row++)
             write_row(&in, touch_row(task, plan, &in, row, LK_SPAN_SCRATCH), data + row * kept);
+    }
+
+    touch_if_whole(task, plan, &out, rows, LK_WRITE);
 
     for (int64_t row = 0; row < rows; row++) {
         const lk_number *values = data + row * kept;

@@ -28,24 +28,23 @@ static int check_dense_product(lk_request *r)
     return check_shapes(r);
 }
 
-/* Inlined for each real `type` that both have. */
-static inline __attribute__((always_inline)) double
-real_product(const lk_rows *a, int64_t i, const lk_dense *b, int64_t j, int type)
+/* The commonest product, of reals in CSR with 32-bit indices and a vector. Inlined for each type.
+ */
+static inline __attribute__((always_inline)) void
+multiply_reals(const lk_rows a, const void *x, void *y, double alpha, double beta, int type)
 {
-    double sum = 0;
-    for (int64_t k = a->starts[i]; k < a->starts[i + 1]; k++)
-        sum += creal(lk_load(a->values, type, a->places ? a->places[k] : k)) *
-               creal(lk_load(b->values, type,
-                             lk_index(&a->column, k) * b->row_step + j * b->column_step));
-    return sum;
+    const int *columns = a.column.items;
+    for (int64_t i = 0; i < a.rows; i++) {
+        double sum = 0;
+        for (int64_t k = a.starts[i]; k < a.starts[i + 1]; k++)
+            sum += creal(lk_load(a.values, type, k)) *
+                   creal(lk_load(x, type, columns[k] - a.column.base));
+        lk_store(y, type, i, alpha * sum + (beta != 0 ? beta * creal(lk_load(y, type, i)) : 0));
+    }
 }
 
 static lk_number row_times_column(const lk_rows *a, int64_t i, const lk_dense *b, int64_t j)
 {
-    if (a->type == b->type && a->type == CUDA_R_64F)
-        return real_product(a, i, b, j, CUDA_R_64F);
-    if (a->type == b->type && a->type == CUDA_R_32F)
-        return real_product(a, i, b, j, CUDA_R_32F);
     lk_number sum = 0;
     for (int64_t k = a->starts[i]; k < a->starts[i + 1]; k++)
         sum += lk_times(lk_entry_value(a, k), lk_dense_value(b, lk_index(&a->column, k), j));
@@ -65,11 +64,18 @@ static void multiply_by_dense(lk_task *task, lk_request *r)
     const lk_dense c =
         lk_touch_dense(task, "c or y", &r->c, OP_N, beta != 0 ? LK_UPDATE : LK_WRITE, NULL);
     lk_touch_workspace(task, r->workspace, WORK_BYTES);
-    for (int64_t i = 0; i < c.rows; i++)
-        for (int64_t j = 0; j < c.columns; j++)
-            lk_dense_set(&c, i, j,
-                         lk_times(alpha, row_times_column(&a, i, &b, j)) +
-                             (beta != 0 ? lk_times(beta, lk_dense_value(&c, i, j)) : 0));
+    const bool common = !a.places && !a.column.wide && c.columns == 1 && b.row_step == 1 &&
+                        c.row_step == 1 && a.type == b.type && a.type == c.type;
+    if (common && a.type == CUDA_R_64F)
+        multiply_reals(a, b.values, c.values, creal(alpha), creal(beta), CUDA_R_64F);
+    else if (common && a.type == CUDA_R_32F)
+        multiply_reals(a, b.values, c.values, creal(alpha), creal(beta), CUDA_R_32F);
+    else
+        for (int64_t i = 0; i < c.rows; i++)
+            for (int64_t j = 0; j < c.columns; j++)
+                lk_dense_set(&c, i, j,
+                             lk_times(alpha, row_times_column(&a, i, &b, j)) +
+                                 (beta != 0 ? lk_times(beta, lk_dense_value(&c, i, j)) : 0));
 }
 
 static const lk_method dense_product = {check_dense_product, multiply_by_dense, LK_APPROXIMATE};

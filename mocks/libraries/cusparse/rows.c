@@ -1,6 +1,7 @@
 #include "libraries/cusparse/rows.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +18,13 @@ lk_indices lk_touch_indices(lk_task *task, const lk_matrix *matrix, bool major, 
 void lk_check_indices(lk_task *task, const lk_indices *indices, int64_t first, int64_t end,
                       int64_t limit)
 {
-    for (int64_t k = first; k < end; k++)
+    unsigned suspect =
+        indices->wide || limit > INT_MAX; /* a quick look first, which is vectorised */
+    if (!suspect)
+        for (int64_t k = first; k < end; k++)
+            suspect |=
+                ((const unsigned *)indices->items)[k] - (unsigned)indices->base >= (unsigned)limit;
+    for (int64_t k = first; suspect && k < end; k++)
         if ((uint64_t)lk_index(indices, k) >= (uint64_t)limit)
             lk_task_fail(task, LK_FINDING_OUT_OF_BOUNDS,
                          "finds the index %" PRId64 " at entry %" PRId64

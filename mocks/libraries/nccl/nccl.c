@@ -47,6 +47,7 @@ const lk_library lk_this_library = {"NCCL",         22809,
 
 static _Thread_local struct {
     unsigned depth;
+    int status; /* of the first call that failed, which fails all */
     lk_request *requests;
     size_t count;
 } group;
@@ -62,6 +63,7 @@ static int join_group(const lk_request *request)
 /* Follows a call that returned `status`, with the driver's lock free for the other ranks. */
 static int settle(int status)
 {
+    status = group.status = group.status ? group.status : status;
     if (group.depth)
         return status;
     for (size_t i = 0; i < group.count && !status; i++)
@@ -71,6 +73,7 @@ static int settle(int status)
     free(group.requests);
     group.requests = NULL;
     group.count = 0;
+    group.status = 0;
     return status;
 }
 
