@@ -30,7 +30,7 @@ add_library(package_pool SHARED tests/programs/pool.c)
 lockstep_configure(package_pool)
 target_link_libraries(package_pool PRIVATE CUDA::cudart)
 lockstep_place(package_pool tests)
-configure_file(tests/programs/like_packages.py ${LOCKSTEP_PREFIX}/tests COPYONLY)
+configure_file(tests/programs/like_packages.py ${LOCKSTEP_PREFIX}/tests/like_packages.py COPYONLY)
 
 lockstep_unit_tests(frameworks lockstep_command PkgConfig::jansson)
 foreach(test frameworks_kokkos_test frameworks_python_test)
