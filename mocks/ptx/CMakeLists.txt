@@ -1,5 +1,5 @@
 # The kernel side of the mock: the PTX reader, the executor and the checks on each access.
-lockstep_library(executor SOURCES *.c image/*.c read/*.c semantics/*.c execute/*.c shadow/*.c
+lockstep_library(executor SOURCES *.c image/*.c read/*.c semantics/*.c execute/*.c fast/*.c shadow/*.c
                  PUBLIC lockstep_core
                  PRIVATE PkgConfig::libzstd PkgConfig::liblz4 PkgConfig::libelf Threads::Threads)
 target_include_directories(lockstep_executor PUBLIC ${PROJECT_SOURCE_DIR}/mocks)

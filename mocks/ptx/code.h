@@ -147,7 +147,15 @@ typedef enum {
     LINEAR_SUBTRACT,
     LINEAR_MULTIPLY, /* and perhaps adds */
     LINEAR_SHIFT,
-    LINEAR_COMPARE
+    LINEAR_COMPARE,
+    LINEAR_DIVIDE, /* from here on, they stay linear only over some ranges */
+    LINEAR_SHIFT_RIGHT,
+    LINEAR_REMAINDER,
+    LINEAR_MINIMUM,
+    LINEAR_MAXIMUM,
+    LINEAR_AND,
+    LINEAR_OR,
+    LINEAR_SELECT
 } lk_linearity;
 
 /* Special registers. Those with .x, .y and .z take three numbers. */
@@ -175,7 +183,7 @@ typedef enum {
 
 /* A register holds one value for each lane: 32 bits each, or 64 if it is wide. Narrower values
  * leave the upper bits undefined, and a predicate is all ones or all zeros. */
-enum { NARROW_BYTES = 4 * WARP_SIZE, WIDE_BYTES = 8 * WARP_SIZE };
+enum { NARROW_SHIFT = 7, NARROW_BYTES = 4 * WARP_SIZE, WIDE_BYTES = 8 * WARP_SIZE };
 
 typedef struct {
     int32_t at; /* bytes into the frame's registers; if negative, back from the constants' end */
@@ -191,8 +199,17 @@ typedef struct lk_op lk_op;
 /* One lane. Sources come extended to 64 bits; out[0] is the result, and any others follow. */
 typedef void lk_scalar_function(const lk_op *op, const uint64_t *in, uint64_t *out);
 
-/* All 32 lanes. The result may be one of the sources. */
-typedef void lk_vector_function(void *result, const void *a, const void *b, const void *c);
+/* How many warps to compute, and the bytes from one warp's lanes to the next's in each source. */
+typedef struct {
+    size_t warps;
+    ptrdiff_t step[3];
+} lk_sweep;
+
+static const lk_sweep lk_one_warp = {1, {0, 0, 0}};
+
+/* All 32 lanes of some warps. The result may be one of the sources. */
+typedef void lk_vector_function(void *result, const void *a, const void *b, const void *c,
+                                const lk_sweep *sweep);
 
 struct lk_op {
     lk_vector_function *vector;
@@ -243,10 +260,34 @@ typedef struct {
 enum {
     TRAIT_ORDERS_FINELY = 1, /* by other means than barriers of the whole block */
     TRAIT_AWAITS_KERNEL = 2,
+    TRAIT_CALLEE_READS = 16, /* global memory, perhaps */
+    TRAIT_CALLEE_WRITES = 32,
+    TRAIT_GLOBAL_ATOMICS = 64,
     TRAIT_LOOKS_BACK = 8, /* one of their scans, whose tiles wait for the status of earlier ones */
     TRAIT_WORKS_IN_PLACE =
         4 /* Thrust's and CUB's own read with __ldg what they go on to overwrite */
 };
+
+#define LK_NO_RUN UINT32_MAX
+
+/* Which registers hold a value that is still to be read, at the start of each straight run of code.
+ */
+typedef struct {
+    uint32_t *run_at; /* by instruction: the run that starts there, or LK_NO_RUN */
+    uint64_t *sets;   /* `words` for each run; NULL if the function is too large to tell */
+    size_t words;
+} lk_liveness;
+
+/* Where an address may come from: a bit for each eight bytes of the kernel's parameters, counted
+ * modulo POINTER_WORDS, and these. */
+enum { POINTER_WORDS = 61, POINTER_IN_WINDOW = 61, POINTER_TO_VARIABLE, POINTER_UNKNOWN };
+
+/* Of the addresses in global memory that a function reads, and that it changes: each distinct set.
+ */
+typedef struct {
+    uint64_t *sets[2];
+    size_t counts[2];
+} lk_pointer_sources;
 
 typedef struct {
     lk_op *ops;
@@ -264,6 +305,8 @@ typedef struct {
     size_t argument_count;
     uint32_t *shared_slots; /* those it names, with repeats */
     size_t shared_slot_count;
+    lk_liveness liveness; /* of the places of its registers */
+    lk_pointer_sources pointers;
     lk_operand *unset_registers; /* some path reads them before it writes them */
     size_t unset_register_count;
     unsigned inexact;
@@ -281,6 +324,8 @@ typedef struct {
     } regions[REMEMBERED_REGIONS];
     unsigned regions_learned; /* the oldest is forgotten first */
     uint64_t instructions_per_warp;
+    unsigned fast_failures,
+        fast_pause; /* launches in a row that the fast path gave up, and to leave out */
 } lk_launch_hints;
 
 struct lk_ptx_function {
@@ -308,6 +353,15 @@ static inline lk_scope scope_of(const lk_op *op)
     return op->flags & FLAG_BLOCK_SCOPE    ? LK_SCOPE_BLOCK
            : op->flags & FLAG_SYSTEM_SCOPE ? LK_SCOPE_SYSTEM
                                            : LK_SCOPE_DEVICE;
+}
+
+/* What an access makes of the value of its address register. */
+static inline uint64_t generic_address(const lk_op *op, uint64_t base, bool wide)
+{
+    const uint64_t address = base + (uint64_t)op->offset;
+    return op->space >= SPACE_SHARED ? WINDOW_OF(op->space) | (uint32_t)address
+           : wide                    ? address
+                                     : (uint32_t)address;
 }
 
 /* Whether a barrier names how many threads it is for. */

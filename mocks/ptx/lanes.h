@@ -10,6 +10,9 @@
 #define LK_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+/* Callers pass sizes and the like as constants, and each gets code of its own. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 /* Every lane, where none depends on another. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `lane` is being declared */
 #define ALL_LANES(lane) LK_INDEPENDENT for (unsigned lane = 0; (lane) < WARP_SIZE; (lane)++)
@@ -27,3 +30,28 @@ static inline unsigned first_lane(uint32_t mask)
 /* 1 << lane, as a table so that loops over it vectorise. */
 extern const uint32_t lk_lane_bits[WARP_SIZE];
 extern const uint64_t lk_wide_lane_bits[WARP_SIZE];
+
+static inline uint32_t true_lanes(const uint32_t *predicate)
+{
+    uint32_t mask = 0;
+    ALL_LANES (lane)
+        mask |= predicate[lane] & lk_lane_bits[lane];
+    return mask;
+}
+
+static inline void blend(void *result, const void *computed, bool wide, uint32_t mask)
+{
+    if (wide) {
+        ALL_LANES (lane) {
+            const uint64_t taken = mask & lk_lane_bits[lane] ? UINT64_MAX : 0;
+            ((uint64_t *)result)[lane] ^=
+                (((uint64_t *)result)[lane] ^ ((const uint64_t *)computed)[lane]) & taken;
+        }
+    } else {
+        ALL_LANES (lane) {
+            const uint32_t taken = mask & lk_lane_bits[lane] ? UINT32_MAX : 0;
+            ((uint32_t *)result)[lane] ^=
+                (((uint32_t *)result)[lane] ^ ((const uint32_t *)computed)[lane]) & taken;
+        }
+    }
+}

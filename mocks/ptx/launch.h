@@ -77,6 +77,7 @@ typedef struct {
     size_t output_size;
     char *assert_output;   /* failed assertions as CUDA words them, for standard error, or NULL */
     uint64_t instructions; /* warp instructions */
+    bool took_fast_path;
 } lk_ptx_outcome;
 
 /* LK_OK means that the launch was judged, faults and findings included. Reaching an instruction or

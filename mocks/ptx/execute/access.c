@@ -101,9 +101,7 @@ static void record(const lk_request *request, const piece *part, lk_target at)
         const unsigned next = (done | (size - 1)) < end ? (done | (size - 1)) + 1 : end;
         access.stamp.thread = lk_thread_number(access.who.block, step->warp->index, lane);
         access.address = part->page->address + begin;
-        access.same_value =
-            request->values && memcmp(part->page->data + begin,
-                                      request->values + part->lane * size + done, next - done) == 0;
+        access.values = request->values ? request->values + part->lane * size + done : NULL;
         lk_stamp rival;
         const lk_race_verdict verdict =
             lk_page_record(part->page, &access, begin, next - done, &worker->stamps, &rival);

@@ -3,9 +3,6 @@
 
 #include "ptx/execute/target.h"
 
-/* Callers pass the kind and the common sizes as constants, and each gets code of its own. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
 /* What an instruction does at each lane's address. */
 typedef struct {
     const lk_step *step;

@@ -4,35 +4,6 @@
 #include "ptx/execute/divergence.h"
 #include "ptx/semantics/formats.h"
 
-static uint64_t updated(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c)
-{
-    if (op->mode == MODE_EXCH)
-        return b;
-    if (op->mode == MODE_CAS)
-        return old == b ? c : old;
-    if (type_is_float(op->type))
-        return lk_float_atomic(op, global, old, b);
-    const bool less = type_is_signed(op->type) ? (int64_t)old < (int64_t)b : old < b;
-    switch (op->mode) {
-    case MODE_AND:
-        return old & b;
-    case MODE_OR:
-        return old | b;
-    case MODE_XOR:
-        return old ^ b;
-    case MODE_INC:
-        return less ? old + 1 : 0;
-    case MODE_DEC:
-        return old == 0 || old > b ? b : old - 1;
-    case MODE_MIN:
-        return less ? old : b;
-    case MODE_MAX:
-        return less ? b : old;
-    default:
-        return old + b;
-    }
-}
-
 void lk_atomic(const lk_step *step)
 {
     const lk_op *op = step->op;
@@ -51,8 +22,8 @@ void lk_atomic(const lk_step *step)
             memcpy(&olds[i], data + i * bytes, bytes);
             const uint64_t b = extend(read_lane(step->frame, sources[i], lane), op->type);
             const uint64_t c = op->mode == MODE_CAS ? read_lane(step->frame, sources[1], lane) : 0;
-            const uint64_t value =
-                updated(op, is_global_address(addresses[lane]), extend(olds[i], op->type), b, c);
+            const uint64_t value = lk_atomic_result(op, is_global_address(addresses[lane]),
+                                                    extend(olds[i], op->type), b, c);
             changed |= memcmp(&value, &olds[i], bytes) != 0;
             memcpy(data + i * bytes, &value, bytes);
             after = value & low_bits(8 * bytes);

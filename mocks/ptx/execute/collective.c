@@ -3,6 +3,7 @@
  */
 #include "ptx/execute/divergence.h"
 #include "ptx/execute/unwritten.h"
+#include "ptx/semantics/shuffle.h"
 
 /* What the lanes of one member mask bring. A lane outside it reads as zero. */
 typedef struct {
@@ -45,18 +46,6 @@ static void bring(gathering *group, const lk_step *step)
     }
 }
 
-/* The lane that `lane` takes its value from; negative if that is out of range. */
-static inline int source_lane(unsigned mode, int lane, uint32_t amount, uint32_t control)
-{
-    const int distance = (int)(amount & 31), segment = (int)(control >> 8 & 31);
-    const int bound = (lane & segment) | ((int)(control & 31) & ~segment);
-    const int source = mode == MODE_UP     ? lane - distance
-                       : mode == MODE_DOWN ? lane + distance
-                       : mode == MODE_BFLY ? lane ^ distance
-                                           : (lane & segment) | (distance & ~segment);
-    return (mode == MODE_UP ? source >= bound : source <= bound) ? source : -1;
-}
-
 static uint64_t shuffle(const gathering *group, const lk_step *step, unsigned lane, bool *in_range,
                         lk_mark *mark)
 {
@@ -89,14 +78,6 @@ static lk_mark common_mark(const gathering *group, const lk_op *op)
     mark.bits = op->mode == MODE_BALLOT ? group->marked : UINT32_MAX;
     mark.computed = true;
     return mark;
-}
-
-static uint64_t vote(const gathering *group, unsigned mode)
-{
-    if (mode == MODE_BALLOT)
-        return group->voting;
-    const bool all = group->voting == group->lanes, any = group->voting != 0;
-    return (mode == MODE_ALL ? all : mode == MODE_ANY ? any : all || !any) ? UINT32_MAX : 0;
 }
 
 static uint64_t match(const gathering *group, unsigned mode, unsigned lane, bool *all_equal)
@@ -139,7 +120,7 @@ static uint64_t reduce(const gathering *group, const lk_op *op)
 static void deliver(const gathering *group, const lk_step *step)
 {
     const lk_op *op = step->op;
-    const uint64_t common = op->kind == OP_VOTE     ? vote(group, op->mode)
+    const uint64_t common = op->kind == OP_VOTE ? vote_result(op->mode, group->lanes, group->voting)
                             : op->kind == OP_REDUCE ? reduce(group, op)
                                                     : first_lane(group->lanes);
     lk_mark mark = common_mark(group, op);
@@ -175,29 +156,17 @@ LK_WIDEST_VECTORS static bool shuffle_whole_warp(const lk_frame *frame, const lk
     for (unsigned i = 0; i < op->results + op->sources; i++)
         if (op->operand[i].wide)
             return false;
-    const uint32_t *values = operand_lanes(frame, sources[0].at),
-                   *amounts = operand_lanes(frame, sources[1].at);
-    const uint32_t *controls = operand_lanes(frame, sources[2].at);
     const uint32_t *masks = operand_lanes(frame, sources[3].at);
-    const unsigned mode = op->mode;
     uint32_t common = UINT32_MAX;
     ALL_LANES (lane)
         common &= masks[lane];
     if (common != UINT32_MAX)
         return false;
-    int32_t from[WARP_SIZE];
-    uint32_t moved[WARP_SIZE], in_range[WARP_SIZE];
-    ALL_LANES (lane) {
-        const int source = source_lane(mode, (int)lane, amounts[lane], controls[lane]);
-        from[lane] = source < 0 ? (int)lane : source;
-        in_range[lane] = source < 0 ? 0 : UINT32_MAX;
-    }
-    ALL_LANES (lane)
-        moved[lane] = values[from[lane]];
-    lk_copy_short(operand_lanes(frame, op->operand[0].at), (unsigned char *)moved, sizeof moved);
-    if (op->results > 1)
-        lk_copy_short(operand_lanes(frame, op->operand[1].at), (unsigned char *)in_range,
-                      sizeof in_range);
+    const uint32_t *const lanes[] = {operand_lanes(frame, sources[0].at),
+                                     operand_lanes(frame, sources[1].at),
+                                     operand_lanes(frame, sources[2].at)};
+    shuffle_lanes(op->mode, lanes, operand_lanes(frame, op->operand[0].at),
+                  op->results > 1 ? operand_lanes(frame, op->operand[1].at) : NULL);
     return true;
 }
 

@@ -2,14 +2,6 @@
  * checked and copied as one run, so a coalesced access costs about as much as a single lane's. */
 #include "ptx/execute/access.h"
 
-SPECIALISED uint64_t generic_address(const lk_op *op, uint64_t base, bool wide)
-{
-    const uint64_t address = base + (uint64_t)op->offset;
-    return op->space >= SPACE_SHARED ? WINDOW_OF(op->space) | (uint32_t)address
-           : wide                    ? address
-                                     : (uint32_t)address;
-}
-
 SPECIALISED void compute_addresses(const lk_step *step, uint64_t *addresses)
 {
     const lk_op op = {.offset = step->op->offset, .space = step->op->space};

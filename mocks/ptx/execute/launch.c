@@ -1,40 +1,28 @@
-/* A launch, as a series of attempts. The first assumes the best: that blocks do not meet, so that
- * host threads can share them out, and that no byte needs a history. When an assumption fails,
- * memory is put back and the next attempt does without it. So every launch has the outcome of one
+/* A launch, as a series of attempts. The fast path comes first, which can only show that there is
+ * nothing to report. The next runs warp by warp, and assumes the best: that blocks do not meet, so
+ * that host threads can share them out, and that no byte needs a history. When an assumption fails,
+ * memory is put back and the next attempt does without it. So every launch has the findings of one
  * host thread that watches every byte. */
 #include "ptx/execute/step.h"
+#include "ptx/execute/threads.h"
+#include "ptx/fast/fast.h"
 #include "ptx/shadow/heap.h"
 
 #include <fenv.h>
-#include <lockstep/process.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 enum {
     WORK_PER_THREAD = 20000, /* warp instructions that repay starting a host thread */
     BATCHES_PER_THREAD = 4,
     ATTEMPTS_BEFORE_FINAL = 16,
-    SCRATCH_KEPT = 256 << 20,
     WORKSPACE_BYTES = 64
 };
 
 static unsigned worker_count_for(const lk_attempt *attempt)
 {
-    const lk_ptx_kernel *kernel = attempt->kernel;
-    const uint64_t each = kernel->hints.instructions_per_warp ? kernel->hints.instructions_per_warp
-                                                              : kernel->code.op_count;
-    const double work = (double)attempt->block_count * attempt->warps * (double)each;
-    if (attempt->final || attempt->watchpoint_count || kernel->hints.needs_one_thread ||
-        work < 2 * WORK_PER_THREAD)
-        return 1;
-    uint64_t count = attempt->launch->host_threads ? attempt->launch->host_threads
-                                                   : (uint64_t)lk_processor_count();
-    if ((double)count * WORK_PER_THREAD > work)
-        count = (uint64_t)(work / WORK_PER_THREAD);
-    if (count > attempt->block_count)
-        count = attempt->block_count;
-    return count < LK_MAX_HOST_THREADS ? (unsigned)count : LK_MAX_HOST_THREADS;
+    return attempt->final || attempt->watchpoint_count || attempt->kernel->hints.needs_one_thread
+               ? 1
+               : lk_threads_worth_starting(attempt, WORK_PER_THREAD);
 }
 
 static void lay_out_block(lk_attempt *attempt)
@@ -64,35 +52,6 @@ static void *work(void *self)
     lk_run_blocks(worker);
     worker->has_footprint = lk_tracker_footprint(&worker->tracker, &worker->outcome.footprint);
     return NULL;
-}
-
-/* Threads last for one launch, so that none is left when the program forks. If one cannot start,
- * the others take its share. They block the program's signals, which are not meant for them. */
-static void run_workers(lk_worker *const *workers, unsigned count)
-{
-    pthread_t threads[LK_MAX_HOST_THREADS];
-    unsigned started = 1;
-    /* The program may have changed its rounding, or turned on flush-to-zero with -ffast-math. New
-     * threads inherit this one's setting. */
-    fenv_t program_setting;
-    fegetenv(&program_setting);
-    fesetenv(FE_DFL_ENV);
-    lk_run_hoisted(workers[0]);
-    if (count > 1) {
-        sigset_t blocked, before;
-        sigfillset(&blocked);
-        sigdelset(&blocked, SIGSEGV);
-        sigdelset(&blocked, SIGBUS);
-        pthread_sigmask(SIG_BLOCK, &blocked, &before);
-        while (started < count &&
-               pthread_create(&threads[started], NULL, work, workers[started]) == 0)
-            started++;
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-    }
-    work(workers[0]);
-    while (--started > 0)
-        pthread_join(threads[started], NULL);
-    fesetenv(&program_setting);
 }
 
 static void learn_to_watch(lk_launch_hints *hints, uint64_t address, lk_watch needed)
@@ -134,6 +93,14 @@ static bool learn(lk_attempt *attempt, lk_worker *const *workers, const lk_track
     return true;
 }
 
+static bool commit(const lk_attempt *attempt, lk_ptx_outcome *outcome)
+{
+    const bool all_early =
+        attempt->starts_early && !(attempt->kernel->traits & TRAIT_AWAITS_KERNEL);
+    return lk_footprint_commit(&outcome->footprint) &&
+           (!all_early || lk_footprint_copy(&outcome->early, &outcome->footprint));
+}
+
 /* With more than one worker there is nothing to report, or the attempt would not have stood. */
 static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outcome *outcome,
                           lk_error *err)
@@ -150,11 +117,7 @@ static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outc
         complete = workers[i]->has_footprint &&
                    lk_footprint_absorb(&outcome->early, &workers[i]->outcome.early) &&
                    lk_footprint_absorb(&outcome->footprint, &workers[i]->outcome.footprint);
-    const lk_attempt *attempt = first->attempt;
-    const bool all_early =
-        attempt->starts_early && !(attempt->kernel->traits & TRAIT_AWAITS_KERNEL);
-    if (!complete || !lk_footprint_commit(&outcome->footprint) ||
-        (all_early && !lk_footprint_copy(&outcome->early, &outcome->footprint)))
+    if (!complete || !commit(first->attempt, outcome))
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
     for (unsigned i = 0; i < count; i++) {
         outcome->instructions += workers[i]->outcome.instructions;
@@ -210,7 +173,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     atomic_store(&attempt->next_block, 0);
     atomic_store(&attempt->abandoned, false);
 
-    run_workers(workers, count);
+    lk_run_on_threads(work, (void *const *)workers, count);
     lk_status status = LK_OK;
     *again = learn(attempt, workers, trackers, count);
     if (!*again && attempt->watchpoint_count == 0) {
@@ -220,7 +183,67 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     if (*again)
         lk_trackers_undo(trackers, count);
     for (unsigned i = 0; i < count; i++)
-        release_worker(workers[i], SCRATCH_KEPT / count);
+        release_worker(workers[i], LK_SCRATCH_KEPT / count);
+    return status;
+}
+
+/* Reading the whole environment takes as long as a small launch. */
+static bool has_default_arithmetic(void)
+{
+#ifdef __x86_64__
+    enum { EXCEPTION_FLAGS = 0x3f, DEFAULT_CONTROL = 0x1f80 };
+    return (__builtin_ia32_stmxcsr() & ~(unsigned)EXCEPTION_FLAGS) == DEFAULT_CONTROL &&
+           fegetround() == FE_TONEAREST;
+#else
+    return false;
+#endif
+}
+
+/* A kernel that the fast path gives up is likely to be given up again, so it waits ever longer for
+ * its next try. */
+static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome *outcome,
+                               lk_error *err)
+{
+    lk_launch_hints *hints = &attempt->launch->kernel->hints;
+    if (attempt->final || attempt->block_count * attempt->warps < 2)
+        return LK_OK;
+    if (hints->fast_pause > 0) {
+        hints->fast_pause--;
+        return LK_OK;
+    }
+    lk_fast_run run;
+    lk_status status = lk_fast_try(attempt, &run, outcome, err);
+    hints->fast_failures = run.proved ? 0 : hints->fast_failures + (hints->fast_failures < 8);
+    hints->fast_pause = run.proved ? 0 : 1U << 2 * hints->fast_failures;
+    *again = !run.proved || has_watchpoints(attempt, outcome);
+    if (*again)
+        lk_fast_undo(&run);
+    lk_fast_end(&run);
+    if (run.proved && !commit(attempt, outcome))
+        status = lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
+    outcome->took_fast_path = run.proved;
+    return status;
+}
+
+static lk_status run_attempts(lk_attempt *attempt, lk_ptx_outcome *outcome, lk_error *err)
+{
+    /* The program may have changed its rounding, or turned on flush-to-zero with -ffast-math. New
+     * threads inherit this one's setting. */
+    fenv_t program_setting;
+    const bool unusual = !has_default_arithmetic();
+    if (unusual) {
+        fegetenv(&program_setting);
+        fesetenv(FE_DFL_ENV);
+    }
+    lk_run_hoisted(attempt);
+    bool again = true;
+    lk_status status = try_fast_path(attempt, &again, outcome, err);
+    for (unsigned tried = 0; again && status == LK_OK; tried++) {
+        attempt->final |= tried == ATTEMPTS_BEFORE_FINAL;
+        status = try_launch(attempt, &again, outcome, err);
+    }
+    if (unusual)
+        fesetenv(&program_setting);
     return status;
 }
 
@@ -241,7 +264,9 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
         return lk_fail(err, LK_ERR_ARGUMENT, "no GPU can launch this shape");
 
     unsigned char workspace[WORKSPACE_BYTES] = {0};
+    uint32_t coordinates[3][LK_BLOCK_THREADS];
     lk_attempt attempt = {
+        .thread_coordinates = coordinates,
         .launch = launch,
         .kernel = launch->kernel,
         .memory = memory,
@@ -256,12 +281,7 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
     lay_out_block(&attempt);
     lk_heap_prune(memory->heap);
     memory->launches++;
-    lk_status status = LK_OK;
-    bool again = true;
-    for (unsigned tried = 0; again && status == LK_OK; tried++) {
-        attempt.final |= tried == ATTEMPTS_BEFORE_FINAL;
-        status = try_launch(&attempt, &again, outcome, err);
-    }
+    const lk_status status = run_attempts(&attempt, outcome, err);
     lk_byte_set_clear(&attempt.workspace.written);
     launch->kernel->hints.instructions_per_warp = outcome->instructions / blocks / attempt.warps;
     return status;

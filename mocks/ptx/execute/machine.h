@@ -12,6 +12,7 @@
 
 enum {
     BARRIERS = 16,
+    LK_SCRATCH_KEPT = 256 << 20,
     RESERVED_SHARED_BYTES = 1024,
     RECENT_PAGE_BITS = 10,
     POLL_SLOTS = 13,
@@ -134,7 +135,7 @@ typedef struct {
     lk_memory *memory;
     uint64_t block_count, budget;
     uint32_t threads, warps, multiprocessors;
-    uint32_t thread_coordinates[3][LK_BLOCK_THREADS];
+    uint32_t (*thread_coordinates)[LK_BLOCK_THREADS];
     lk_shared_place dynamic_shared, reserved_shared;
     uint32_t shared_bytes, shared_page_count;
     unsigned worker_count;

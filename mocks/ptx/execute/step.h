@@ -91,7 +91,7 @@ void lk_run_blocks(lk_worker *worker);
 void lk_run_warp(lk_worker *worker, lk_warp *warp);
 
 /* Computes the kernel's hoisted constants, before any warp runs. */
-void lk_run_hoisted(lk_worker *worker);
+void lk_run_hoisted(lk_attempt *attempt);
 
 /* calls.c. Entering gives NULL if the worker had to stop. Exiting removes the path. */
 lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function *function,

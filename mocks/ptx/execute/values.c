@@ -1,4 +1,5 @@
 /* Instructions that go lane by lane: the rarer arithmetic, and special registers. */
+#include "ptx/execute/special.h"
 #include "ptx/execute/step.h"
 #include "ptx/semantics/formats.h"
 
@@ -26,56 +27,19 @@ void lk_run_scalar(const lk_step *step)
         fesetround(FE_TONEAREST);
 }
 
-/* The value of a special register that is the same in all lanes. */
 static uint64_t uniform_value(const lk_step *step, unsigned special)
 {
-    const lk_attempt *attempt = step->worker->attempt;
-    const lk_ptx_launch *launch = attempt->launch;
     lk_block *block = step->warp->block;
-    if (special < SPECIAL_CTAID)
-        return launch->block[special - SPECIAL_NTID];
-    if (special < SPECIAL_NCTAID)
-        return block->coordinates[special - SPECIAL_CTAID];
-    if (special < SPECIAL_LANE)
-        return launch->grid[special - SPECIAL_NCTAID];
     switch (special) {
     case SPECIAL_WARP:
         return step->warp->index;
-    case SPECIAL_SM:
-        return block->index % attempt->multiprocessors;
-    case SPECIAL_SM_COUNT:
-        return attempt->multiprocessors;
     case SPECIAL_CLOCK:
         return block->clock += CYCLES_PER_CLOCK_READ;
     case SPECIAL_CLOCK_HIGH:
         return block->clock >> 32;
-    case SPECIAL_DYNAMIC_SHARED:
-        return launch->dynamic_shared_bytes;
-    case SPECIAL_TOTAL_SHARED:
-        return attempt->kernel->properties.shared_bytes + launch->dynamic_shared_bytes;
-    case SPECIAL_WORKSPACE_HIGH:
-        return launch->cooperative ? GRID_WORKSPACE >> 32 : 0;
-    default:
-        return launch->cooperative ? GRID_WORKSPACE & UINT32_MAX : 0;
-    }
-}
-
-static uint32_t lane_value(unsigned special, unsigned lane)
-{
-    const uint32_t own = lk_lane_bits[lane], below = own - 1;
-    switch (special) {
-    case SPECIAL_LANE:
-        return lane;
-    case SPECIAL_LANES_EQ:
-        return own;
-    case SPECIAL_LANES_LT:
-        return below;
-    case SPECIAL_LANES_LE:
-        return below | own;
-    case SPECIAL_LANES_GT:
-        return ~(below | own);
-    default:
-        return ~below;
+    default: /* what is hoisted runs in no block */
+        return lk_block_special(step->worker->attempt, block ? block->index : 0,
+                                block ? block->coordinates : NULL, special);
     }
 }
 
@@ -97,7 +61,7 @@ void lk_read_special(const lk_step *step)
     }
     if (op->kind == OP_SPECIAL && special >= SPECIAL_LANE && special <= SPECIAL_LANES_GE) {
         EACH_LANE (lane, step->mask)
-            write_lane(step->frame, result, lane, lane_value(special, lane));
+            write_lane(step->frame, result, lane, lk_lane_special(special, lane));
         return;
     }
     if (op->kind == OP_LOCAL_ADDRESS) {

@@ -39,35 +39,11 @@ static lk_lane_group *next_path(lk_warp *warp, uint32_t *meeting_pc)
     return &warp->paths[kept];
 }
 
-static inline uint32_t true_lanes(const uint32_t *predicate)
-{
-    uint32_t mask = 0;
-    ALL_LANES (lane)
-        mask |= predicate[lane] & lk_lane_bits[lane];
-    return mask;
-}
-
-static inline void blend(void *result, const void *computed, bool wide, uint32_t mask)
-{
-    if (wide) {
-        ALL_LANES (lane) {
-            const uint64_t taken = mask & lk_lane_bits[lane] ? UINT64_MAX : 0;
-            ((uint64_t *)result)[lane] ^=
-                (((uint64_t *)result)[lane] ^ ((const uint64_t *)computed)[lane]) & taken;
-        }
-    } else {
-        ALL_LANES (lane) {
-            const uint32_t taken = mask & lk_lane_bits[lane] ? UINT32_MAX : 0;
-            ((uint32_t *)result)[lane] ^=
-                (((uint32_t *)result)[lane] ^ ((const uint32_t *)computed)[lane]) & taken;
-        }
-    }
-}
-
 static inline void run_vector(const lk_op *op, const lk_frame *frame, void *result)
 {
     op->vector(result, operand_lanes(frame, op->operand[1].at),
-               operand_lanes(frame, op->operand[2].at), operand_lanes(frame, op->operand[3].at));
+               operand_lanes(frame, op->operand[2].at), operand_lanes(frame, op->operand[3].at),
+               &lk_one_warp);
 }
 
 static inline void run_in_line(const lk_step *step)
@@ -242,18 +218,20 @@ static bool charge(const lk_step *step, const lk_lane_group *path, uint64_t coun
     return worker->stop == STOP_NONE;
 }
 
-void lk_run_hoisted(lk_worker *worker)
+void lk_run_hoisted(lk_attempt *attempt)
 {
-    const lk_code *code = &worker->attempt->kernel->code;
+    const lk_code *code = &attempt->kernel->code;
+    lk_worker worker; /* these instructions need no more of it */
+    worker.attempt = attempt;
     unsigned char *constants_end = code->constants + code->constant_bytes;
     lk_frame frame = {constants_end, constants_end, .lanes = UINT32_MAX};
-    lk_warp warp = {0};
+    static lk_warp no_warp;
     for (size_t i = 0; i < code->hoisted_count; i++) {
         const lk_op *op = &code->hoisted[i];
         if (op->kind == OP_VECTOR)
             run_vector(op, &frame, operand_lanes(&frame, op->operand[0].at));
         else
-            run_in_line(&(lk_step){worker, &warp, &frame, op, UINT32_MAX});
+            run_in_line(&(lk_step){&worker, &no_warp, &frame, op, UINT32_MAX});
     }
 }
 

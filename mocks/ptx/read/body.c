@@ -1,5 +1,6 @@
 /* A function's body: its scopes, declarations, labels and source lines. */
 #include "ptx/read/decoder.h"
+#include "ptx/read/liveness.h"
 
 #include <internal/list.h>
 
@@ -206,6 +207,19 @@ static bool spread_constants(const lk_decoder *decoder)
     return code->constants != NULL;
 }
 
+/* False without memory. */
+static bool analyse(const lk_decoder *decoder)
+{
+    lk_code *code = decoder->code;
+    const size_t count = decoder->register_count;
+    return lk_classify_reads(code, count) && lk_trace_pointers(decoder) &&
+           (!decoder->function->is_kernel || lk_hoist(code, count)) &&
+           lk_find_unset_registers(code, decoder->registers, count) && spread_constants(decoder) &&
+           lk_allocate_registers(code, decoder->registers, count) &&
+           lk_liveness_find(code, NARROW_SHIFT, code->register_bytes / NARROW_BYTES,
+                            &code->liveness);
+}
+
 static void read_function(lk_decoder *decoder)
 {
     lk_lexer *lexer = &decoder->lexer;
@@ -226,12 +240,7 @@ static void read_function(lk_decoder *decoder)
         *lexer = lk_lexer_start(decoder->branches->label.text, decoder->branches->line, lexer->err);
         lk_lexer_fail(lexer, "a branch to an unknown label");
     }
-    if (lexer->status == LK_OK &&
-        !(lk_classify_reads(decoder->code, decoder->register_count) &&
-          (!function->is_kernel || lk_hoist(decoder->code, decoder->register_count)) &&
-          lk_find_unset_registers(decoder->code, decoder->registers, decoder->register_count) &&
-          spread_constants(decoder) &&
-          lk_allocate_registers(decoder->code, decoder->registers, decoder->register_count)))
+    if (lexer->status == LK_OK && !analyse(decoder))
         lk_lexer_need(lexer, NULL);
 }
 

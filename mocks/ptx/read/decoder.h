@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     uint64_t value;
     lk_operand operand;
+    bool is_variable; /* the address of one in global memory */
 } lk_constant;
 
 typedef struct {
@@ -67,6 +68,9 @@ lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, 
 /* Tells flags and guesses from data, among the reads. This and the rest return false without
  * memory. */
 bool lk_classify_reads(lk_code *code, size_t register_count);
+
+/* Fills in the code's pointers. */
+bool lk_trace_pointers(const lk_decoder *decoder);
 
 /* Fills in the code's unset_registers. */
 bool lk_find_unset_registers(lk_code *code, const lk_register_facts *registers, size_t count);

@@ -227,6 +227,8 @@ static void note_traits(lk_code *code, const lk_op *op)
     if (op->kind == OP_FENCE || op->kind == OP_WARP_SYNC || (op->flags & FLAG_RELEASE) ||
         (op->kind == OP_BARRIER && barrier_is_counted(op)))
         code->traits |= TRAIT_ORDERS_FINELY;
+    if (op->kind == OP_ATOMIC && op->space != SPACE_SHARED)
+        code->traits |= TRAIT_GLOBAL_ATOMICS;
     if (op->kind == OP_AWAIT_KERNEL)
         code->traits |= TRAIT_AWAITS_KERNEL;
 }
@@ -250,6 +252,16 @@ static bool operands_fit(lk_decoder *decoder, const lk_form *form, const lk_op *
             return lk_lexer_fail(&decoder->lexer,
                                  "a register does not have its instruction's type");
     }
+    return true;
+}
+
+/* Whether each operand fills its register, with one number of 32 or 64 bits. */
+static bool has_whole_words(const lk_op *op)
+{
+    for (unsigned i = 0; i < op->results + op->sources; i++)
+        if (type_bytes(op->operand[i].type) != (op->operand[i].wide ? 8 : 4) ||
+            op->operand[i].type == TYPE_U16X2 || op->operand[i].type == TYPE_S16X2)
+            return false;
     return true;
 }
 
@@ -315,6 +327,8 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
     } else if (operands_fit(decoder, mnemonic.form, &op) && lk_lexer_expect(lexer, ";")) {
         note_traits(decoder->code, &op);
         note_exactness(decoder, mnemonic.form->name, &op);
+        if (!has_whole_words(&op))
+            op.linearity = LINEAR_NOT;
         if (can_run_as_vector(mnemonic.form, &op))
             op.kind = OP_VECTOR;
     }

@@ -65,6 +65,9 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
         const lk_code *code = &reached->functions[i]->code;
         properties->inexact |= code->inexact;
         kernel->traits |= code->traits;
+        if (i > 0)
+            kernel->traits |= (code->pointers.counts[0] ? TRAIT_CALLEE_READS : 0) |
+                              (code->pointers.counts[1] ? TRAIT_CALLEE_WRITES : 0);
         for (size_t use = 0; use < code->shared_slot_count; use++) {
             const uint32_t slot = code->shared_slots[use];
             if (slot < SHARED_SLOT_FIRST_STATIC || kernel->shared[slot].size)

@@ -14,7 +14,9 @@ static bool ends_run(const lk_op *op)
 static uint32_t number_runs(const lk_code *code, uint32_t *run_at)
 {
     for (size_t at = 0; at < code->op_count; at++)
-        run_at[at] = at == 0 || ends_run(&code->ops[at - 1]) ? 0 : LK_NO_RUN;
+        run_at[at] = at == 0 || code->ops[at].kind == OP_BARRIER || ends_run(&code->ops[at - 1])
+                         ? 0
+                         : LK_NO_RUN;
     for (const lk_op *op = code->ops; op < code->ops + code->op_count; op++)
         if (op->kind == OP_BRANCH)
             run_at[op->offset] = 0;
@@ -84,13 +86,6 @@ bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count, lk_live
     free(out->sets);
     out->sets = NULL;
     return true;
-}
-
-void lk_liveness_clear(lk_liveness *liveness)
-{
-    free(liveness->run_at);
-    free(liveness->sets);
-    *liveness = (lk_liveness){0};
 }
 
 bool lk_find_unset_registers(lk_code *code, const lk_register_facts *registers, size_t count)

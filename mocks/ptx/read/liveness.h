@@ -4,14 +4,14 @@
 
 #include "ptx/code.h"
 
-#define LK_NO_RUN UINT32_MAX
-
-typedef struct {
-    uint32_t *run_at; /* by instruction: the run that starts there, or LK_NO_RUN */
-    uint64_t *sets;   /* `words` for each run; NULL if the function is too large to tell */
-    size_t words;
-} lk_liveness;
+#include <stdlib.h>
 
 /* The register at `at` is number `at >> shift`, and there are `count`. False without memory. */
 bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count, lk_liveness *out);
-void lk_liveness_clear(lk_liveness *liveness);
+
+static inline void lk_liveness_clear(lk_liveness *liveness)
+{
+    free(liveness->run_at);
+    free(liveness->sets);
+    *liveness = (lk_liveness){0};
+}

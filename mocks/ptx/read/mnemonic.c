@@ -246,23 +246,29 @@ static void describe_flow(const lk_form *form, lk_op *op)
         uint8_t flow, controls, linearity;
         bool of_floats;
     } flows[] = {{"mov", .flow = FLOW_MOVED, 0, LINEAR_MOVE, true},
-                 {"selp", .flow = FLOW_MOVED, 4, LINEAR_NOT, true},
+                 {"selp", .flow = FLOW_MOVED, 4, LINEAR_SELECT, true},
                  {"cvt", .flow = FLOW_MOVED, 0, LINEAR_MOVE},
                  {"cvta", .flow = FLOW_CARRIED, 0, LINEAR_MOVE},
                  {"prmt shf", .flow = FLOW_MOVED, 4},
                  {"bfe", .flow = FLOW_MOVED, 2 | 4},
                  {"bfi", .flow = FLOW_MOVED, 4 | 8},
                  {"shl", .flow = FLOW_SHIFTED, 2, LINEAR_SHIFT},
-                 {"shr szext", .flow = FLOW_SHIFTED, 2},
-                 {"and", .flow = FLOW_AND},
-                 {"or", .flow = FLOW_OR},
+                 {"shr", .flow = FLOW_SHIFTED, 2, LINEAR_SHIFT_RIGHT},
+                 {"szext", .flow = FLOW_SHIFTED, 2},
+                 {"div", .linearity = LINEAR_DIVIDE},
+                 {"rem", .linearity = LINEAR_REMAINDER},
+                 {"min", .linearity = LINEAR_MINIMUM},
+                 {"max", .linearity = LINEAR_MAXIMUM},
+                 {"and", .flow = FLOW_AND, 0, LINEAR_AND},
+                 {"or", .flow = FLOW_OR, 0, LINEAR_OR},
                  {"xor not", .flow = FLOW_XOR},
                  {"add", .flow = FLOW_CARRIED, 0, LINEAR_ADD},
                  {"sub", .flow = FLOW_CARRIED, 0, LINEAR_SUBTRACT},
                  {"mul mad", .flow = FLOW_CARRIED, 0, LINEAR_MULTIPLY},
                  {"setp", .flow = FLOW_EQUALITY, 4, LINEAR_COMPARE}};
     const bool floats = type_is_float(op->type) || type_is_float(op->source_type);
-    if ((op->flags & (FLAG_SAT | FLAG_CARRY_OUT)) || (op->mode == MODE_HI && form->name[0] == 'm'))
+    if ((op->flags & (FLAG_SAT | FLAG_CARRY_OUT | FLAG_RELU)) ||
+        (op->mode == MODE_HI && form->name[0] == 'm'))
         return;
     for (size_t i = 0; i < LK_COUNT(flows); i++) {
         if (lk_name_in((lk_name){form->name, strlen(form->name)}, flows[i].names) &&

@@ -1,4 +1,5 @@
 /* The top level of a PTX module. */
+#include "ptx/read/liveness.h"
 #include "ptx/read/reader.h"
 
 #include <internal/list.h>
@@ -305,5 +306,8 @@ void lk_code_clear(lk_code *code)
     free(code->arguments);
     free(code->shared_slots);
     free(code->unset_registers);
+    free(code->pointers.sets[0]);
+    free(code->pointers.sets[1]);
+    lk_liveness_clear(&code->liveness);
     *code = (lk_code){0};
 }

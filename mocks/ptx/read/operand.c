@@ -42,7 +42,7 @@ lk_operand lk_constant_operand(lk_decoder *decoder, uint64_t value, lk_ptx_type 
     lk_constant *added =
         lk_lexer_need(&decoder->lexer, LK_APPEND(decoder->constants, decoder->constant_count));
     if (added)
-        *added = (lk_constant){value, operand};
+        *added = (lk_constant){value, operand, false};
     return operand;
 }
 
@@ -216,7 +216,14 @@ static lk_operand address_of(lk_decoder *decoder, const lk_symbol *symbol, uint6
     default:
         decoder->unsupported = true;
     }
-    return lk_constant_operand(decoder, address + offset, type);
+    const lk_operand operand = lk_constant_operand(decoder, address + offset, type);
+    for (size_t i = decoder->constant_count; symbol->kind == SYMBOL_GLOBAL && i-- > 0;) {
+        if (decoder->constants[i].operand.at == operand.at) {
+            decoder->constants[i].is_variable = true;
+            break;
+        }
+    }
+    return operand;
 }
 
 static void invert(const lk_op *op, const uint64_t *in, uint64_t *out)

@@ -44,3 +44,6 @@ uint64_t lk_float_nan_like(double nan, unsigned type);
 
 /* a + b as an atomic operation does it, on single values or pairs. */
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b);
+
+/* What any atomic operation makes of `old`. The operands come extended to 64 bits. */
+uint64_t lk_atomic_result(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c);

@@ -220,17 +220,26 @@ static inline int32_t f32_to_s32(float a)
 
 #define VERSIONS(X) INTEGER_VERSIONS(X) BIT_VERSIONS(X) COMPARISON_VERSIONS(X) FLOAT_VERSIONS(X)
 
+#define EACH_WARP(result_type)                                                                     \
+    const lk_sweep all = *sweep;                                                                   \
+    for (size_t warp = 0; warp < all.warps; warp++, result = (result_type *)result + WARP_SIZE,    \
+                as = (const char *)as + all.step[0], bs = (const char *)bs + all.step[1],          \
+                cs = (const char *)cs + all.step[2])
+
 /* A source that the instruction lacks points to registers all the same, and is never used. */
 #define DEFINE(name, mnemonics, result_type, a_type, b_type, c_type, value)                        \
     LK_WIDEST_VECTORS static void vector_##name(void *result, const void *as, const void *bs,      \
-                                                const void *cs)                                    \
+                                                const void *cs, const lk_sweep *sweep)             \
     {                                                                                              \
-        ALL_LANES (lane) {                                                                         \
-            const a_type a = ((const a_type *)as)[lane];                                           \
-            const b_type b = ((const b_type *)bs)[lane];                                           \
-            const c_type c = ((const c_type *)cs)[lane];                                           \
-            (void)b, (void)c;                                                                      \
-            ((result_type *)result)[lane] = (value);                                               \
+        EACH_WARP(result_type)                                                                     \
+        {                                                                                          \
+            ALL_LANES (lane) {                                                                     \
+                const a_type a = ((const a_type *)as)[lane];                                       \
+                const b_type b = ((const b_type *)bs)[lane];                                       \
+                const c_type c = ((const c_type *)cs)[lane];                                       \
+                (void)b, (void)c;                                                                  \
+                ((result_type *)result)[lane] = (value);                                           \
+            }                                                                                      \
         }                                                                                          \
     }
 VERSIONS(DEFINE)
@@ -239,22 +248,27 @@ VERSIONS(DEFINE)
 #define DEFINE_DOUBLE(name, mnemonics, value, first, second)                                       \
     SAME(DEFINE, name##_with_nans, "", f64, with_nan(value, first, second))                        \
     LK_WIDEST_VECTORS static void vector_##name(void *result, const void *as, const void *bs,      \
-                                                const void *cs)                                    \
+                                                const void *cs, const lk_sweep *sweep)             \
     {                                                                                              \
-        const bool keeps_sources = result != as && result != bs && result != cs;                   \
-        u64 nans = 0;                                                                              \
-        if (keeps_sources) {                                                                       \
+        EACH_WARP(f64)                                                                             \
+        {                                                                                          \
+            f64 plain[WARP_SIZE];                                                                  \
+            u64 nans = 0;                                                                          \
             ALL_LANES (lane) {                                                                     \
                 const f64 a = ((const f64 *)as)[lane], b = ((const f64 *)bs)[lane],                \
                           c = ((const f64 *)cs)[lane];                                             \
-                const f64 plain = (value);                                                         \
                 (void)b, (void)c;                                                                  \
-                ((f64 *)result)[lane] = plain;                                                     \
-                nans |= plain != plain ? UINT64_MAX : 0;                                           \
+                plain[lane] = (value);                                                             \
             }                                                                                      \
+            for (unsigned lane = 0; lane < WARP_SIZE / 2; lane++)                                  \
+                nans |= isunordered(plain[lane], plain[lane + WARP_SIZE / 2]) ? UINT64_MAX : 0;    \
+            if (nans) {                                                                            \
+                vector_##name##_with_nans(result, as, bs, cs, &lk_one_warp);                       \
+                continue;                                                                          \
+            }                                                                                      \
+            ALL_LANES (lane)                                                                       \
+                ((f64 *)result)[lane] = plain[lane];                                               \
         }                                                                                          \
-        if (nans || !keeps_sources)                                                                \
-            vector_##name##_with_nans(result, as, bs, cs);                                         \
     }
 DOUBLE_VERSIONS(DEFINE_DOUBLE)
 

@@ -1,5 +1,3 @@
-/* A radix tree of 64 branches a level, with a page's bitmap at each leaf. A branch with no members
- * is NULL, and one with nothing else is FULL. */
 #include "ptx/shadow/byte_set.h"
 
 #include "ptx/shadow/vectors.h"
@@ -7,16 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FAN = 64, TOP = 5 };
+enum { FAN = 64 };
 
-typedef union lk_byte_node {
-    union lk_byte_node *child[FAN];
-    uint64_t bits[FAN];
-} node;
+typedef lk_byte_node node;
 
-static node full_marker;
+node lk_byte_node_full;
 static const node empty_leaf;
-#define FULL (&full_marker)
+#define FULL (&lk_byte_node_full)
 
 /* The bytes under one branch, or one word, of a node at `level`. */
 static uint64_t branch_bytes(unsigned level)
@@ -62,6 +57,40 @@ static void close_node(node **at, unsigned level, bool gained)
             return;
     free(*at);
     *at = uniform;
+}
+
+static uint64_t reach(const lk_byte_set *set)
+{
+    return FAN * branch_bytes(set->height);
+}
+
+/* Makes the tree tall enough for offsets below `end`. */
+static bool grow(lk_byte_set *set, uint64_t end)
+{
+    for (; reach(set) < end; set->height++) {
+        node *taller = NULL;
+        if (!set->root)
+            continue;
+        if (!open_node(&taller, 1))
+            return false;
+        taller->child[0] = set->root;
+        set->root = taller;
+    }
+    return true;
+}
+
+static const node *child_of(const node *at, uint64_t i)
+{
+    return at && at != FULL ? at->child[i] : at;
+}
+
+/* The part of a set that a tree of at most its height could hold. */
+static const node *lowest_part(const lk_byte_set *set, unsigned height)
+{
+    const node *at = set->root;
+    for (unsigned level = set->height; level > height; level--)
+        at = child_of(at, 0);
+    return at;
 }
 
 static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool member)
@@ -126,6 +155,18 @@ static bool assign_members(node **at, const node *other, unsigned level, bool me
     return done;
 }
 
+/* The same, where `other` is a tree of a lower `height`. */
+static bool assign_lower(node **at, unsigned level, const node *other, unsigned height, bool member)
+{
+    if (level == height || !other || *at == (member ? FULL : NULL))
+        return assign_members(at, other, level, member);
+    if (!open_node(at, level))
+        return false;
+    const bool done = assign_lower(&(*at)->child[0], level - 1, other, height, member);
+    close_node(at, level, member);
+    return done;
+}
+
 /* Branches that *at lacks are moved over, not copied. */
 static void absorb(node **at, node *other, unsigned level)
 {
@@ -158,8 +199,8 @@ static bool add_leaf(node **at, unsigned level, uint64_t page, const node *leaf)
 
 void lk_byte_set_clear(lk_byte_set *set)
 {
-    release(set->root, TOP);
-    set->root = NULL;
+    release(set->root, set->height);
+    *set = (lk_byte_set){0};
 }
 
 bool lk_byte_set_is_empty(const lk_byte_set *set)
@@ -172,7 +213,10 @@ static bool assign_range(lk_byte_set *set, uint64_t offset, uint64_t size, bool 
     if (size == 0 || offset >= LK_BYTE_SET_LIMIT)
         return true;
     const uint64_t end = size < LK_BYTE_SET_LIMIT - offset ? offset + size : LK_BYTE_SET_LIMIT;
-    return assign(&set->root, TOP, offset, end, member);
+    if (!member)
+        return offset >= reach(set) ||
+               assign(&set->root, set->height, offset, end < reach(set) ? end : reach(set), false);
+    return grow(set, end) && assign(&set->root, set->height, offset, end, true);
 }
 
 bool lk_byte_set_add(lk_byte_set *set, uint64_t offset, uint64_t size)
@@ -187,20 +231,26 @@ bool lk_byte_set_remove(lk_byte_set *set, uint64_t offset, uint64_t size)
 
 bool lk_byte_set_unite(lk_byte_set *set, const lk_byte_set *other)
 {
-    return set == other || assign_members(&set->root, other->root, TOP, true);
+    return set == other || !other->root ||
+           (grow(set, reach(other)) &&
+            assign_lower(&set->root, set->height, other->root, other->height, true));
 }
 
-void lk_byte_set_absorb(lk_byte_set *set, lk_byte_set *other)
+bool lk_byte_set_absorb(lk_byte_set *set, lk_byte_set *other)
 {
-    absorb(&set->root, other->root, TOP);
-    other->root = NULL;
+    if (!grow(set, reach(other)) || !grow(other, reach(set)))
+        return false;
+    absorb(&set->root, other->root, set->height);
+    *other = (lk_byte_set){0};
+    return true;
 }
 
 bool lk_byte_set_subtract(lk_byte_set *set, const lk_byte_set *other)
 {
     if (set == other)
         lk_byte_set_clear(set);
-    return assign_members(&set->root, other->root, TOP, false);
+    const unsigned height = set->height < other->height ? set->height : other->height;
+    return assign_lower(&set->root, set->height, lowest_part(other, height), height, false);
 }
 
 LK_WIDEST_VECTORS static const node *as_leaf(const uint64_t bits[LK_PAGE_WORDS])
@@ -216,7 +266,8 @@ LK_WIDEST_VECTORS static const node *as_leaf(const uint64_t bits[LK_PAGE_WORDS])
 bool lk_byte_set_add_page(lk_byte_set *set, uint64_t page, const uint64_t bits[LK_PAGE_WORDS])
 {
     const node *leaf = as_leaf(bits);
-    return !leaf || add_leaf(&set->root, TOP, page, leaf);
+    return !leaf ||
+           (grow(set, (page + 1) * LK_PAGE_BYTES) && add_leaf(&set->root, set->height, page, leaf));
 }
 
 bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *from,
@@ -240,11 +291,6 @@ bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *fr
 static uint64_t word_of(const node *leaf, uint64_t i)
 {
     return leaf == FULL ? UINT64_MAX : leaf ? leaf->bits[i] : 0;
-}
-
-static const node *child_of(const node *at, uint64_t i)
-{
-    return at && at != FULL ? at->child[i] : at;
 }
 
 /* The first offset from `from` on that is in `within` and whose membership of `at` is `member`. */
@@ -273,14 +319,25 @@ static uint64_t search(const node *at, const node *within, unsigned level, uint6
 
 uint64_t lk_byte_set_next(const lk_byte_set *set, uint64_t from, bool member)
 {
-    return from < LK_BYTE_SET_LIMIT ? search(set->root, FULL, TOP, from, member)
-                                    : LK_BYTE_SET_LIMIT;
+    if (from >= reach(set))
+        return member || from >= LK_BYTE_SET_LIMIT ? LK_BYTE_SET_LIMIT : from;
+    const uint64_t found = search(set->root, FULL, set->height, from, member);
+    return found == LK_BYTE_SET_LIMIT && !member ? reach(set) : found;
 }
 
 bool lk_byte_set_first_common(const lk_byte_set *a, const lk_byte_set *b, uint64_t *offset)
 {
-    *offset = search(a->root, b->root, TOP, 0, true);
+    const unsigned height = a->height < b->height ? a->height : b->height;
+    *offset = search(lowest_part(a, height), lowest_part(b, height), height, 0, true);
     return *offset != LK_BYTE_SET_LIMIT;
+}
+
+bool lk_byte_set_holds(const lk_byte_set *set, const lk_byte_set *part)
+{
+    const unsigned height = set->height < part->height ? set->height : part->height;
+    return search(lowest_part(set, height), lowest_part(part, height), height, 0, false) ==
+               LK_BYTE_SET_LIMIT &&
+           lk_byte_set_next(part, reach(set), true) == LK_BYTE_SET_LIMIT;
 }
 
 static uint64_t count(const node *at, unsigned level)
@@ -296,13 +353,42 @@ static uint64_t count(const node *at, unsigned level)
 
 uint64_t lk_byte_set_count(const lk_byte_set *set)
 {
-    return count(set->root, TOP);
+    return count(set->root, set->height);
 }
 
 const uint64_t *lk_byte_set_page(const lk_byte_set *set, uint64_t page)
 {
-    const node *at = set->root;
-    for (unsigned level = TOP; level > 0; level--)
+    const node *at = page >> (6 * set->height) ? NULL : set->root;
+    for (unsigned level = set->height; level > 0; level--)
         at = child_of(at, page >> (6 * (level - 1)) & 63);
     return at == FULL ? NULL : at ? at->bits : empty_leaf.bits;
+}
+
+uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page)
+{
+    if (!grow(set, (page + 1) * LK_PAGE_BYTES))
+        return NULL;
+    node **at = &set->root;
+    for (unsigned level = set->height; *at != FULL; level--) {
+        if (!open_node(at, level))
+            return NULL;
+        if (level == 0)
+            break;
+        at = &(*at)->child[page >> (6 * (level - 1)) & 63];
+    }
+    return (*at)->bits;
+}
+
+static void tidy(node **at, unsigned level)
+{
+    if (!*at || *at == FULL)
+        return;
+    for (unsigned i = 0; level > 0 && i < FAN; i++)
+        tidy(&(*at)->child[i], level - 1);
+    close_node(at, level, true);
+}
+
+void lk_byte_set_tidy(lk_byte_set *set)
+{
+    tidy(&set->root, set->height);
 }

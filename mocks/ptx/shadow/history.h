@@ -33,9 +33,10 @@ typedef struct {
     lk_actors who;
     lk_stamp stamp;
     uint64_t address;
-    bool shared;     /* what other blocks did was to their own memory */
-    bool same_value; /* a write that changes nothing */
-    bool in_place;   /* a write may follow a non-coherent read */
+    const unsigned char *values; /* that a store is about to write */
+    bool shared;                 /* what other blocks did was to their own memory */
+    bool same_value;             /* a write that does not change this history's bytes */
+    bool in_place;               /* a write may follow a non-coherent read */
     bool
         looks_back; /* and an earlier block's read, since that block has published a result of it */
     bool keeps_many; /* threads may be ordered otherwise than by warps and blocks */

@@ -55,8 +55,8 @@ static bool refine(lk_page *page, unsigned shift, lk_stamp_pool *pool)
     return true;
 }
 
-lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned begin,
-                               unsigned size, lk_stamp_pool *pool, lk_stamp *rival)
+lk_race_verdict lk_page_record(lk_page *page, lk_access *access, unsigned begin, unsigned size,
+                               lk_stamp_pool *pool, lk_stamp *rival)
 {
     const unsigned shift = (unsigned)__builtin_ctz(begin | size);
     if ((!page->histories || shift < page->granule_shift) && !refine(page, shift, pool))
@@ -64,7 +64,10 @@ lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned 
     lk_race_verdict worst = LK_RACE_NONE;
     lk_stamp ignored;
     lk_stamp **history = page->histories + (begin >> page->granule_shift);
-    for (unsigned left = size >> page->granule_shift; left > 0; left--, history++) {
+    for (unsigned done = 0, each = 1U << page->granule_shift; done < size;
+         done += each, history++) {
+        access->same_value =
+            access->values && memcmp(page->data + begin + done, access->values + done, each) == 0;
         const lk_race_verdict verdict =
             lk_history_add(history, access, pool, worst ? &ignored : rival);
         worst = verdict > worst ? verdict : worst;

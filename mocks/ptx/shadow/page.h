@@ -169,8 +169,8 @@ static inline bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, u
 }
 
 /* Adds one thread's access to the histories of a page. If it races, *rival is with what. */
-lk_race_verdict lk_page_record(lk_page *page, const lk_access *access, unsigned begin,
-                               unsigned size, lk_stamp_pool *pool, lk_stamp *rival);
+lk_race_verdict lk_page_record(lk_page *page, lk_access *access, unsigned begin, unsigned size,
+                               lk_stamp_pool *pool, lk_stamp *rival);
 
 /* Ends an asynchronous write, which then counts as made at *time unless that is NULL. */
 void lk_page_land(lk_page *page, unsigned begin, unsigned size, const uint32_t *time);

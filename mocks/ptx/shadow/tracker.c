@@ -105,18 +105,15 @@ bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count)
     return false;
 }
 
-/* Only the changed bytes go back: the host may be using the rest of a pinned page. */
-static void restore(const lk_page *page, const unsigned char *original)
+void lk_restore_bytes(unsigned char *data, const unsigned char *original,
+                      const uint64_t changed[LK_PAGE_WORDS])
 {
-    unsigned char *data = page->data;
-    for (unsigned word = 0; word < LK_PAGE_WORDS; word++) {
-        uint64_t bits = changed_bits(page, word);
-        if (bits == UINT64_MAX) {
+    for (size_t word = 0; word < LK_PAGE_WORDS; word++) {
+        if (changed[word] == UINT64_MAX)
             memcpy(data + 64 * word, original + 64 * word, 64);
-            continue;
-        }
-        for (; bits; bits &= bits - 1) {
-            const unsigned at = 64 * word + (unsigned)__builtin_ctzll(bits);
+        for (uint64_t bits = changed[word] == UINT64_MAX ? 0 : changed[word]; bits;
+             bits &= bits - 1) {
+            const size_t at = 64 * word + (unsigned)__builtin_ctzll(bits);
             data[at] = original[at];
         }
     }
@@ -134,7 +131,9 @@ void lk_trackers_undo(const lk_tracker *const *trackers, size_t count)
                 if (other && other->saved && other->saved_at < earliest->saved_at)
                     earliest = other;
             }
-            restore(page, earliest->saved);
+            for (unsigned kind = LK_WRITE; kind <= LK_ATOMIC; kind++)
+                if (lk_page_has(page, kind))
+                    lk_restore_bytes(page->data, earliest->saved, page->bits[kind]);
         }
     }
 }
@@ -186,12 +185,13 @@ bool lk_footprint_absorb(lk_footprint *footprint, lk_footprint *part)
     footprint->acquires |= part->acquires;
     for (size_t i = 0; i < part->count; i++) {
         lk_region_use *from = &part->uses[i], *to = lk_footprint_use(footprint, from->region);
-        if (!to)
+        if (!to || !lk_byte_set_absorb(&to->read, &from->read) ||
+            !lk_byte_set_absorb(&to->written, &from->written) ||
+            !lk_byte_set_absorb(&to->atomic, &from->atomic) ||
+            !lk_byte_set_absorb(&to->unwritten, &from->unwritten) ||
+            !lk_byte_set_absorb(&to->signalled, &from->signalled) ||
+            !lk_byte_set_absorb(&to->polled, &from->polled))
             return false;
-        lk_byte_set_absorb(&to->read, &from->read);
-        lk_byte_set_absorb(&to->written, &from->written);
-        lk_byte_set_absorb(&to->atomic, &from->atomic);
-        lk_byte_set_absorb(&to->unwritten, &from->unwritten);
         to->atomic_scope =
             from->atomic_scope < to->atomic_scope ? from->atomic_scope : to->atomic_scope;
     }

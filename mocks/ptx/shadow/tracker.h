@@ -23,6 +23,10 @@ bool lk_tracker_save(lk_tracker *tracker, lk_page *page);
 /* Whether one thread wrote a byte that another touched. */
 bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count);
 
+/* Of a page, only the changed bytes go back: the host may be using the rest of a pinned one. */
+void lk_restore_bytes(unsigned char *data, const unsigned char *original,
+                      const uint64_t changed[LK_PAGE_WORDS]);
+
 /* Puts back every byte that was changed. */
 void lk_trackers_undo(const lk_tracker *const *trackers, size_t count);
 

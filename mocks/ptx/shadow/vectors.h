@@ -15,6 +15,19 @@
 
 typedef unsigned char lk_chunk __attribute__((vector_size(32), aligned(1), may_alias));
 
+/* memcpy for 1, 2, 4 or 8 bytes. */
+static inline void lk_copy_word(void *to, const void *from, size_t size)
+{
+    if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else
+        memcpy(to, from, 1);
+}
+
 /* memcpy for a few hundred bytes at most, without the cost of a call. */
 static inline void lk_copy_short(unsigned char *to, const unsigned char *from, size_t size)
 {

@@ -45,7 +45,7 @@ static void compare_once(const lk_op *op, const char *mnemonic, lk_random *rando
             in[lane][i - 1] = extend(value, source.type);
         }
     }
-    op->vector(lanes[0], lanes[1], lanes[2], lanes[3]);
+    op->vector(lanes[0], lanes[1], lanes[2], lanes[3], &lk_one_warp);
     const lk_operand result = op->operand[0];
     for (size_t lane = 0; lane < WARP_SIZE; lane++) {
         uint64_t want[4] = {0}, got = 0;

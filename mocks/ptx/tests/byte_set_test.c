@@ -4,9 +4,8 @@
 #include <lockstep/random.h>
 #include <string.h>
 
-/* The window straddles the boundary between two branches of the tree's third level. */
 enum { SIZE = 5 * LK_PAGE_BYTES };
-#define BASE ((UINT64_C(1) << 24) - UINT64_C(2) * LK_PAGE_BYTES)
+static uint64_t base;
 
 typedef struct {
     lk_byte_set set;
@@ -20,8 +19,8 @@ static void expect_equal(const twin *both)
         uint64_t end = at;
         while (end < SIZE && both->flags[end] == both->flags[at])
             end++;
-        const uint64_t found = lk_byte_set_next(&both->set, BASE + at, !both->flags[at]);
-        assert_int_equal(found, end == SIZE && !both->flags[at] ? LK_BYTE_SET_LIMIT : BASE + end);
+        const uint64_t found = lk_byte_set_next(&both->set, base + at, !both->flags[at]);
+        assert_int_equal(found, end == SIZE && !both->flags[at] ? LK_BYTE_SET_LIMIT : base + end);
         count += both->flags[at] ? end - at : 0;
         at = end;
     }
@@ -36,7 +35,7 @@ static void change(twin *a, const twin *b, lk_random *random)
                    from = lk_random_below(random, SIZE - size);
     const uint64_t choice = lk_random_below(random, 9);
     if (choice < 4) {
-        assert_true((choice % 2 ? lk_byte_set_add : lk_byte_set_remove)(&a->set, BASE + at, size));
+        assert_true((choice % 2 ? lk_byte_set_add : lk_byte_set_remove)(&a->set, base + at, size));
         memset(a->flags + at, (int)(choice % 2), size);
     } else if (choice < 6) {
         assert_true((choice % 2 ? lk_byte_set_unite : lk_byte_set_subtract)(&a->set, &b->set));
@@ -45,23 +44,26 @@ static void change(twin *a, const twin *b, lk_random *random)
     } else if (choice == 6) {
         lk_byte_set part = {0};
         assert_true(lk_byte_set_unite(&part, &b->set));
-        lk_byte_set_absorb(&a->set, &part);
+        assert_true(lk_byte_set_absorb(&a->set, &part));
         assert_true(lk_byte_set_is_empty(&part));
         for (size_t i = 0; i < SIZE; i++)
             a->flags[i] = a->flags[i] || b->flags[i];
     } else {
         const twin *source = choice % 2 ? a : b;
-        assert_true(lk_byte_set_copy(&a->set, BASE + at, &source->set, BASE + from, size));
+        assert_true(lk_byte_set_copy(&a->set, base + at, &source->set, base + from, size));
         memmove(a->flags + at, source->flags + from, size);
     }
 }
 
-static void sets_behave_like_arrays_of_flags(void **state)
+static void compare_with_flags(void)
 {
-    (void)state;
     static twin twins[2];
     lk_random random = {11};
-    for (unsigned round = 0; round < 1500; round++) {
+    for (unsigned round = 0; round < 1000; round++) {
+        for (unsigned i = 0; round % 10 == 0 && i < 2; i++) {
+            lk_byte_set_clear(&twins[i].set);
+            twins[i] = (twin){0};
+        }
         change(&twins[round % 2], &twins[1 - round % 2], &random);
         expect_equal(&twins[round % 2]);
         uint64_t first = 0, found = 0;
@@ -69,10 +71,21 @@ static void sets_behave_like_arrays_of_flags(void **state)
             first++;
         assert_int_equal(lk_byte_set_first_common(&twins[0].set, &twins[1].set, &found),
                          first < SIZE);
-        assert_true(first == SIZE || found == BASE + first);
+        assert_true(first == SIZE || found == base + first);
     }
     lk_byte_set_clear(&twins[0].set);
     lk_byte_set_clear(&twins[1].set);
+}
+
+/* The first window makes trees of unlike heights. The second straddles two branches of the third
+ * level. */
+static void sets_behave_like_arrays_of_flags(void **state)
+{
+    (void)state;
+    base = 0;
+    compare_with_flags();
+    base = (UINT64_C(1) << 24) - UINT64_C(2) * LK_PAGE_BYTES;
+    compare_with_flags();
 }
 
 static void a_terabyte_with_a_hole_is_exact(void **state)

@@ -115,7 +115,8 @@ lk_status rig_try_run(rig *r, const char *kernel, unsigned blocks, unsigned thre
     }
     launch.params = params;
     memcpy(launch.grid, (uint32_t[]){blocks, 1, 1}, sizeof launch.grid);
-    memcpy(launch.block, (uint32_t[]){threads, 1, 1}, sizeof launch.block);
+    if (threads)
+        memcpy(launch.block, (uint32_t[]){threads, 1, 1}, sizeof launch.block);
     lk_ptx_outcome_clear(&r->outcome);
     return lk_ptx_run(&launch, &r->memory, &r->outcome, &r->error);
 }

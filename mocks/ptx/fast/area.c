@@ -1,0 +1,116 @@
+#include "ptx/fast/area.h"
+
+#include "ptx/execute/announce.h"
+#include "ptx/execute/target.h"
+
+void lk_find_pointers(lk_team *team)
+{
+    const lk_attempt *attempt = team->attempt;
+    team->word_count = attempt->kernel->signature.param_bytes / 8;
+    team->pointer_words = 0;
+    for (size_t word = 0; word < team->word_count; word++) {
+        uint64_t value = 0;
+        memcpy(&value, (const unsigned char *)attempt->launch->params + 8 * word, sizeof value);
+        const lk_region *region =
+            value >> 32 && value < WINDOW_BASE ? lk_memory_nearest(attempt->memory, value) : NULL;
+        const uint64_t near = UINT64_C(1) << 30;
+        team->pointed[word] =
+            region && value + near - region->address < region->size + 2 * near ? region : NULL;
+        team->pointer_words |= (uint64_t)(team->pointed[word] != NULL) << word % POINTER_WORDS;
+    }
+}
+
+static uint64_t sources_of(const lk_team *team, const lk_region *region)
+{
+    lk_ptx_module *module = team->attempt->kernel->module;
+    uint64_t sources = UINT64_C(1) << POINTER_UNKNOWN;
+    for (size_t word = 0; word < team->word_count; word++)
+        sources |= (uint64_t)(team->pointed[word] == region) << word % POINTER_WORDS;
+    for (size_t i = 0, count = lk_module_variable_count(module); i < count; i++)
+        sources |= (uint64_t)(lk_module_variable(module, i)->address == region->address)
+                   << POINTER_TO_VARIABLE;
+    return sources;
+}
+
+/* An address that comes from no pointer at all could be any. */
+static bool may_reach(const lk_team *team, uint64_t sources, bool writes)
+{
+    const lk_ptx_kernel *kernel = team->attempt->kernel;
+    const uint64_t pointers =
+        team->pointer_words | UINT64_C(1) << POINTER_TO_VARIABLE | UINT64_C(1) << POINTER_IN_WINDOW;
+    bool may = kernel->traits & (writes ? TRAIT_CALLEE_WRITES : TRAIT_CALLEE_READS);
+    for (size_t i = 0; i < kernel->code.pointers.counts[writes]; i++)
+        may |= kernel->code.pointers.sets[writes][i] & sources ||
+               !(kernel->code.pointers.sets[writes][i] & pointers);
+    return may;
+}
+
+static lk_area *add_buffer(lk_runner *runner, uint64_t address)
+{
+    lk_region *region =
+        address < WINDOW_BASE ? lk_memory_find(runner->attempt->memory, address) : NULL;
+    lk_area *area = region && !region->freed && region->address % 16 == 0
+                        ? lk_runner_take(runner, sizeof *area, true)
+                        : NULL;
+    if (!area)
+        return NULL;
+    const uint64_t sources = sources_of(runner->team, region);
+    area->next = runner->areas;
+    area->address = region->address;
+    area->size = region->size;
+    area->data = region->data;
+    area->region = region;
+    area->may_read = region->read_only || may_reach(runner->team, sources, false);
+    area->may_write = !region->read_only && may_reach(runner->team, sources, true);
+    area->atomic_scope = LK_SCOPE_SYSTEM;
+    runner->areas = area;
+    return area;
+}
+
+lk_area *lk_look_up_area(lk_runner *runner, uint64_t address, bool writes)
+{
+    const bool global = is_global_address(address);
+    lk_area *area = global ? runner->areas : runner->variables;
+    while (area && address - area->address >= area->size)
+        area = area->next;
+    if (!area && global)
+        area = add_buffer(runner, address);
+    if (!area || !(writes ? area->may_write : area->may_read)) {
+        runner->misjudged = area && !writes ? area->region : NULL;
+        lk_give_up(runner);
+        return NULL;
+    }
+    if (area->region && !area->announced[writes])
+        lk_announce_use(runner->attempt->launch, runner->attempt->memory, area->region, writes);
+    area->announced[writes] = true;
+    return area;
+}
+
+void lk_add_variables(lk_runner *runner)
+{
+    const lk_attempt *attempt = runner->attempt;
+    for (uint32_t slot = SHARED_SLOT_DYNAMIC; slot < attempt->kernel->shared_slot_count; slot++) {
+        const lk_shared_place place = shared_place(attempt, slot);
+        const size_t words = (place.size + 63) / 64;
+        lk_area *area = place.size ? lk_runner_take(runner, sizeof *area, true) : NULL;
+        uint64_t *bitmaps = area ? lk_runner_take(runner, 4 * words * sizeof *bitmaps, true) : NULL;
+        unsigned char *data = bitmaps ? lk_runner_take(runner, place.size, true) : NULL;
+        if (!data)
+            continue;
+        *area = (lk_area){runner->variables,  WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT),
+                          place.size,         data,
+                          .may_read = true,   .may_write = true,
+                          .bitmaps = bitmaps, .defined = bitmaps + 3 * words,
+                          .words = words};
+        runner->variables = area;
+    }
+}
+
+void lk_reset_variables(lk_runner *runner)
+{
+    for (lk_area *area = runner->variables; area; area = area->next) {
+        memset(area->defined, 0, area->words * sizeof *area->defined);
+        area->defined[area->words - 1] = ~low_bits((unsigned)(area->size - 1) % 64 + 1);
+        area->all_defined = false;
+    }
+}
