@@ -203,13 +203,13 @@ typedef void lk_scalar_function(const lk_op *op, const uint64_t *in, uint64_t *o
 typedef struct {
     size_t warps;
     ptrdiff_t step[3];
-} lk_sweep;
+} lk_strides;
 
-static const lk_sweep lk_one_warp = {1, {0, 0, 0}};
+static const lk_strides lk_one_warp = {1, {0, 0, 0}};
 
 /* All 32 lanes of some warps. The result may be one of the sources. */
 typedef void lk_vector_function(void *result, const void *a, const void *b, const void *c,
-                                const lk_sweep *sweep);
+                                const lk_strides *sweep);
 
 struct lk_op {
     lk_vector_function *vector;
@@ -264,8 +264,7 @@ enum {
     TRAIT_CALLEE_WRITES = 32,
     TRAIT_GLOBAL_ATOMICS = 64,
     TRAIT_LOOKS_BACK = 8, /* one of their scans, whose tiles wait for the status of earlier ones */
-    TRAIT_WORKS_IN_PLACE =
-        4 /* Thrust's and CUB's own read with __ldg what they go on to overwrite */
+    TRAIT_OF_TOOLKIT = 4  /* Thrust's or CUB's: they read with __ldg what they go on to overwrite */
 };
 
 #define LK_NO_RUN UINT32_MAX

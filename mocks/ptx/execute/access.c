@@ -91,7 +91,7 @@ static void record(const lk_request *request, const piece *part, lk_target at)
                         {NULL, 0, worker->order.now, step->op->site, stamp_flags(request)},
                         .shared = !at.region,
                         .looks_back = worker->attempt->kernel->traits & TRAIT_LOOKS_BACK,
-                        .in_place = worker->attempt->kernel->traits & TRAIT_WORKS_IN_PLACE,
+                        .in_place = worker->attempt->kernel->traits & TRAIT_OF_TOOLKIT,
                         .keeps_many = worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY};
     const bool observes = access.stamp.flags & LK_STAMP_STRONG &&
                           step->op->kind != OP_PHASED_BARRIER &&

@@ -77,7 +77,10 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
         memset(frame_memory(warp, frame, lane), LK_MARK_FRESH, code->frame_bytes);
         memset(frame_marks(warp, frame, lane), LK_MARK_FRESH, code->frame_bytes);
     }
-    for (size_t i = 0; i < code->unset_register_count; i++)
+    /* CUB leaves the items past the end of a tile unset, and computes on them to no effect. */
+    for (size_t i = 0;
+         !(worker->attempt->kernel->traits & TRAIT_OF_TOOLKIT) && i < code->unset_register_count;
+         i++)
         EACH_LANE (lane, lanes)
             lk_set_mark(worker, frame, code->unset_registers[i], lane,
                         (lk_mark){UINT64_MAX, .site = code->ops->site, .origin = ORIGIN_REGISTER});

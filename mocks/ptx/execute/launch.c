@@ -272,7 +272,7 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
         .memory = memory,
         .block_count = blocks,
         /* CUB's merge reads before its wait, after a kernel that never lets it start early. */
-        .starts_early = launch->starts_early && !(launch->kernel->traits & TRAIT_WORKS_IN_PLACE),
+        .starts_early = launch->starts_early && !(launch->kernel->traits & TRAIT_OF_TOOLKIT),
         .final = launch->checks_every_byte,
         .budget = launch->budget ? launch->budget : LK_PTX_DEFAULT_BUDGET,
         .multiprocessors = launch->multiprocessors ? launch->multiprocessors : 132,

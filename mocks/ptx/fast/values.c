@@ -102,7 +102,7 @@ static void compute_vectors(lk_runner *runner, const lk_op *op)
     const bool keeps = must_keep(runner, result);
     lk_value spare, *value = keeps ? &spare : value_at(runner, result.at);
     unsigned char *room = keeps ? runner->scratch : value->room;
-    lk_sweep sweep = {1, {a->step, b->step, c->step}};
+    lk_strides sweep = {1, {a->step, b->step, c->step}};
     if (!(a->step | b->step | c->step)) {
         const bool uniform = (a->shape | b->shape | c->shape) == SHAPE_UNIFORM;
         op->vector(room, a->lanes, b->lanes, c->lanes, &sweep);

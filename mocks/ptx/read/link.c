@@ -58,7 +58,7 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
                                       .param_is_read = kernel->param_is_read};
     if (strncmp(kernel->signature.name, "_ZN6thrust", 10) == 0 ||
         strncmp(kernel->signature.name, "_ZN3cub", 7) == 0)
-        kernel->traits |= TRAIT_WORKS_IN_PLACE |
+        kernel->traits |= TRAIT_OF_TOOLKIT |
                           (strstr(kernel->signature.name, "ScanTileState") ? TRAIT_LOOKS_BACK : 0);
     lk_shared_place next = {0};
     for (size_t i = 0; i < reached->count; i++) {

@@ -221,7 +221,7 @@ static inline int32_t f32_to_s32(float a)
 #define VERSIONS(X) INTEGER_VERSIONS(X) BIT_VERSIONS(X) COMPARISON_VERSIONS(X) FLOAT_VERSIONS(X)
 
 #define EACH_WARP(result_type)                                                                     \
-    const lk_sweep all = *sweep;                                                                   \
+    const lk_strides all = *sweep;                                                                 \
     for (size_t warp = 0; warp < all.warps; warp++, result = (result_type *)result + WARP_SIZE,    \
                 as = (const char *)as + all.step[0], bs = (const char *)bs + all.step[1],          \
                 cs = (const char *)cs + all.step[2])
@@ -229,7 +229,7 @@ static inline int32_t f32_to_s32(float a)
 /* A source that the instruction lacks points to registers all the same, and is never used. */
 #define DEFINE(name, mnemonics, result_type, a_type, b_type, c_type, value)                        \
     LK_WIDEST_VECTORS static void vector_##name(void *result, const void *as, const void *bs,      \
-                                                const void *cs, const lk_sweep *sweep)             \
+                                                const void *cs, const lk_strides *sweep)           \
     {                                                                                              \
         EACH_WARP(result_type)                                                                     \
         {                                                                                          \
@@ -248,7 +248,7 @@ VERSIONS(DEFINE)
 #define DEFINE_DOUBLE(name, mnemonics, value, first, second)                                       \
     SAME(DEFINE, name##_with_nans, "", f64, with_nan(value, first, second))                        \
     LK_WIDEST_VECTORS static void vector_##name(void *result, const void *as, const void *bs,      \
-                                                const void *cs, const lk_sweep *sweep)             \
+                                                const void *cs, const lk_strides *sweep)           \
     {                                                                                              \
         EACH_WARP(f64)                                                                             \
         {                                                                                          \
