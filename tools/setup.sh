@@ -63,13 +63,13 @@ require_build_packages() {
         module:libzip:libzip-dev module:libpng:libpng-dev module:libzstd:libzstd-dev \
         module:liblz4:liblz4-dev module:libelf:libelf-dev module:libdw:libdw-dev \
         module:expat:libexpat1-dev module:liblzma:liblzma-dev module:libdeflate:libdeflate-dev \
-        header:csv.h:libcsv-dev header:kissfft/kiss_fft.h:libkissfft-dev
+        header:csv.h:libcsv-dev header:kissfft/kiss_fft.h:libkissfft-dev \
+        module:openblas:libopenblas-dev module:lapacke:liblapacke-dev
 }
 
 require_test_packages() {
     require "$1/packages.log" command:git:git command:xmllint:libxml2-utils command:mandoc:mandoc \
-        command:python3:python3 module:hdf5:libhdf5-dev module:openblas:libopenblas-dev \
-        module:lapacke:liblapacke-dev
+        command:python3:python3 module:hdf5:libhdf5-dev
 }
 
 # CUDA 12.9 or 13 serves if it can compile here: before 13.2, none can against glibc 2.42 or later.

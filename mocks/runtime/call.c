@@ -1,8 +1,8 @@
 #include "call.h"
 
 #include "context.h"
+#include "shutdown.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,28 +21,7 @@ static _Thread_local unsigned long thread_number; /* 0 until one of its launches
 /* Guarded by the driver's lock. */
 static unread_error *unread_errors;
 static unsigned long threads_numbered;
-static bool started, shut_down;
-
-static void shut_runtime_down(void)
-{
-    __atomic_store_n(&shut_down, true, __ATOMIC_RELAXED);
-}
-
-static void register_shutdown(void)
-{
-    (void)atexit(shut_runtime_down);
-}
-
-void lk_runtime_wake(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_shutdown);
-}
-
-static bool has_shut_down(void)
-{
-    return __atomic_load_n(&shut_down, __ATOMIC_RELAXED);
-}
+static bool started;
 
 static void drop_unread_errors(void)
 {
@@ -140,7 +119,7 @@ int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context)
     lk_runtime_wake();
     const int injected = lockstep_mock_enter(call, type);
     /* A late release fails too, but only once it is done: the program has not lost the memory. */
-    if (has_shut_down() && type != LK_CALL_RELEASE)
+    if (lk_runtime_has_shut_down() && type != LK_CALL_RELEASE)
         return cudaErrorCudartUnloading;
     if (!started) {
         lockstep_mock_name_errors(lk_runtime_error_name);
@@ -155,7 +134,7 @@ int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context)
 
 cudaError_t lk_runtime_leave(int result)
 {
-    if (has_shut_down()) {
+    if (lk_runtime_has_shut_down()) {
         last_error = cudaErrorCudartUnloading;
         return (cudaError_t)lockstep_mock_leave_status(
             cudaErrorCudartUnloading, NULL,

@@ -49,10 +49,6 @@
 int lk_runtime_enter(const char *call, lk_call_class type, bool needs_context);
 cudaError_t lk_runtime_leave(int result);
 
-/* The program's first call, of whatever kind, makes the runtime's end an exit handler. So those
- * that were registered earlier, and destructors likewise, find it gone. */
-void lk_runtime_wake(void);
-
 const char *lk_runtime_error_name(int error);
 
 /* Notes the failure of a <<<>>> launch, which only the last-error slot can tell the program of. */

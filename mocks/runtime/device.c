@@ -1,5 +1,6 @@
 /* The choice and the settings of devices. */
 #include "context.h"
+#include "shutdown.h"
 
 static int answer(int *out, int value)
 {

@@ -1,5 +1,6 @@
 /* The names and texts of error codes. */
 #include "call.h"
+#include "shutdown.h"
 
 static const char unrecognized[] = "unrecognized error code";
 
