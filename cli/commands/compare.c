@@ -59,7 +59,8 @@ static lk_status parse_rules(lk_error *err)
                 continue;
             }
             lk_array_rule *rule = &rules[chosen.rule_count++];
-            *rule = (lk_array_rule){.pattern = strndup(text, (size_t)(sign - text)), .kind = kind};
+            *rule = (lk_array_rule){.pattern = strndup(text, (size_t)(sign - text)),
+                                    .kind = (lk_rule_kind)kind};
             if (!rule->pattern)
                 return lk_fail(err, LK_ERR_MEMORY, "no memory for a tolerance");
             if (*sign)

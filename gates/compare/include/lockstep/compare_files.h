@@ -9,11 +9,13 @@
 
 LK_BEGIN_API
 
+typedef enum { LK_RULE_ULP, LK_RULE_RTOL, LK_RULE_ATOL, LK_RULE_IGNORE } lk_rule_kind;
+
 /* For the arrays whose name has `pattern`, which may hold * and ?, as one or more whole parts
  * between slashes: one member of the tolerance, or that they are left out. The last rule counts. */
 typedef struct {
     const char *pattern;
-    enum { LK_RULE_ULP, LK_RULE_RTOL, LK_RULE_ATOL, LK_RULE_IGNORE } kind;
+    lk_rule_kind kind;
     lk_tolerance tolerance;
 } lk_array_rule;
 
