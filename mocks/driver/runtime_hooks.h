@@ -28,6 +28,11 @@ int lockstep_mock_leave_status(int result, const char *name, const char *why);
 /* Findings with equal kind and `key` are folded. */
 void lockstep_mock_finding(lk_finding_kind kind, const char *key, const char *message);
 
+/* Where the program is now, for a finding that is made later. The caller frees it. */
+void *lockstep_mock_origin(void);
+void lockstep_mock_finding_at(const void *origin, lk_finding_kind kind, const char *key,
+                              const char *message);
+
 /* The run cannot be judged. `message` names the call and the remedy; repeats are dropped. */
 void lockstep_mock_unsupported(const char *message);
 

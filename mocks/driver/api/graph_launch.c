@@ -157,7 +157,8 @@ static void run_branches(const lk_graph_object *graph, const lk_stream *stream,
     lk_timeline *after = lk_zeroed(graph->nodes.count * sizeof *after);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const lk_node *node = graph->nodes.items[i];
-        after[i].clock.base = lk_timeline_share(timeline);
+        if (node->before.count == 0)
+            lk_vclock_join(&after[i].clock, lk_timeline_share(timeline));
         for (size_t edge = 0; edge < node->before.count; edge++) {
             lk_timeline *earlier = &after[node->before.items[edge]->index];
             lk_vclock_join(&after[i].clock, lk_timeline_share(earlier));

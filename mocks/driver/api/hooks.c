@@ -85,3 +85,17 @@ bool lockstep_mock_disown(const void *token)
         lk_object_free(object);
     return object != NULL;
 }
+
+void *lockstep_mock_origin(void)
+{
+    LK_LOCKED;
+    const lk_call_stack here = lk_call_stack_here();
+    return lk_duplicate(&here, sizeof here);
+}
+
+void lockstep_mock_finding_at(const void *origin, lk_finding_kind kind, const char *key,
+                              const char *message)
+{
+    LK_LOCKED;
+    lk_finding_at(origin, kind, key, "%s", message);
+}

@@ -7,17 +7,10 @@ enum { MERGE_WINDOW = 64, FIRST_COMPACTION = 4 };
 /* More tracks than this are indexed. */
 enum { FEW_TRACKS = 16 };
 
-/* It holds all the offsets that were touched; none if `end` is 0. */
-struct lk_extent {
-    uint64_t begin, end;
-};
-
-enum { MODES = 3 };
-
 typedef struct {
     lk_actor actor;
     uint64_t tick;
-    struct lk_extent extent;
+    lk_extent extent;
     lk_byte_set bytes; /* empty if they are all of the extent */
 } past_access;
 
@@ -32,7 +25,7 @@ struct lk_track {
 static size_t first_uncovered(const struct lk_track *track, const lk_vclock *clock)
 {
     size_t low = 0;
-    size_t high = track->accesses.count;
+    size_t high = clock ? track->accesses.count : 0;
     while (low < high) {
         const size_t middle = (low + high) / 2;
         if (lk_vclock_covers(clock, (lk_moment){track->lane, track->accesses.items[middle].tick}))
@@ -43,7 +36,7 @@ static size_t first_uncovered(const struct lk_track *track, const lk_vclock *clo
     return low;
 }
 
-static struct lk_extent extent_of(const lk_byte_set *bytes, bool *is_exact)
+static lk_extent extent_of(const lk_byte_set *bytes, bool *is_exact)
 {
     const uint64_t begin = lk_byte_set_next(bytes, 0, true);
     uint64_t end = lk_byte_set_next(bytes, begin, false);
@@ -53,7 +46,7 @@ static struct lk_extent extent_of(const lk_byte_set *bytes, bool *is_exact)
         end = next + (next - begin);
         *is_exact = false;
     }
-    return (struct lk_extent){begin, end};
+    return (lk_extent){begin, end};
 }
 
 static void add_bytes_of(const past_access *past, lk_byte_set *set)
@@ -71,20 +64,15 @@ static bool shares_a_byte(const past_access *past, const lk_byte_set *bytes, uin
     return *offset < past->extent.end;
 }
 
-static bool overlap(struct lk_extent a, struct lk_extent b)
+static bool overlap(lk_extent a, lk_extent b)
 {
     return a.begin < b.end && b.begin < a.end;
 }
 
-static void widen(struct lk_extent *extent, struct lk_extent by)
+static void widen(lk_extent *extent, lk_extent by)
 {
     extent->begin = extent->end && extent->begin < by.begin ? extent->begin : by.begin;
     extent->end = extent->end > by.end ? extent->end : by.end;
-}
-
-static struct lk_extent *extent_at(const lk_access_history *history, size_t node, unsigned mode)
-{
-    return &history->extents[node * MODES + mode / 2];
 }
 
 static bool counts(const lk_search *search, const struct lk_track *track, const past_access *past)
@@ -93,17 +81,18 @@ static bool counts(const lk_search *search, const struct lk_track *track, const 
 }
 
 typedef struct {
+    const lk_access_history *history;
     lk_search search;
     const lk_byte_set *bytes;
-    struct lk_extent extent; /* of the bytes, once it is needed */
+    lk_extent extent; /* of the bytes, once it is needed */
     lk_conflict *out;
 } query;
 
-static struct lk_extent extent_wanted(query *wanted)
+static lk_extent extent_wanted(query *wanted)
 {
     if (!wanted->extent.end)
         wanted->extent = wanted->bytes ? extent_of(wanted->bytes, &(bool){0})
-                                       : (struct lk_extent){0, UINT64_MAX};
+                                       : (lk_extent){0, LK_BYTE_SET_LIMIT};
     return wanted->extent;
 }
 
@@ -125,29 +114,43 @@ static bool find_in(const struct lk_track *track, query *wanted)
     return false;
 }
 
-static bool find_below(const lk_access_history *history, size_t node, query *wanted)
+static bool visit(size_t track, void *context)
 {
-    bool near = false;
-    for (unsigned mode = LK_READS; mode <= LK_UPDATES_ATOMICALLY; mode *= 2)
-        near |= mode & wanted->search.modes &&
-                overlap(*extent_at(history, node, mode), extent_wanted(wanted));
-    if (!near)
-        return false;
-    if (node >= history->leaves)
-        return find_in(&history->tracks.items[node - history->leaves], wanted);
-    return find_below(history, 2 * node, wanted) || find_below(history, 2 * node + 1, wanted);
+    query *wanted = context;
+    return find_in(&wanted->history->tracks.items[track], wanted);
 }
 
 bool lk_accesses_find(const lk_access_history *history, lk_search search, const lk_byte_set *bytes,
                       lk_conflict *out)
 {
-    query wanted = {.search = search, .bytes = bytes, .out = out};
-    if (history->leaves)
-        return find_below(history, 1, &wanted);
-    for (size_t t = 0; t < history->tracks.count; t++)
-        if (find_in(&history->tracks.items[t], &wanted))
+    query wanted = {.history = history, .search = search, .bytes = bytes, .out = out};
+    uint64_t cost = 0;
+    for (unsigned mode = 0; history->index && mode < LK_TRACK_MODES; mode++)
+        cost += search.modes >> mode & 1
+                    ? lk_track_index_cost(history->index, mode, extent_wanted(&wanted))
+                    : 0;
+    if (!history->index || cost > history->tracks.count) {
+        for (size_t t = 0; t < history->tracks.count; t++)
+            if (visit(t, &wanted))
+                return true;
+        return false;
+    }
+    for (unsigned mode = 0; mode < LK_TRACK_MODES; mode++)
+        if (search.modes >> mode & 1 &&
+            lk_track_index_search(history->index, mode, wanted.extent, visit, &wanted))
             return true;
     return false;
+}
+
+lk_extent lk_accesses_extent(lk_access_history *history, size_t lane)
+{
+    lk_extent all = {0};
+    for (unsigned mode = 0; history->index && mode < LK_TRACK_MODES; mode++) {
+        const uint64_t place = *lk_track_index_lane(history->index, lane, mode);
+        for (size_t i = 0; place && i < history->tracks.items[place - 1].accesses.count; i++)
+            widen(&all, history->tracks.items[place - 1].accesses.items[i].extent);
+    }
+    return all;
 }
 
 void lk_accesses_collect(const lk_access_history *history, lk_search search, lk_byte_set *out)
@@ -191,55 +194,41 @@ static void compact(struct lk_track *track)
     track->compact_at = 2 * kept + FIRST_COMPACTION;
 }
 
-static void index_extent(lk_access_history *history, size_t track, struct lk_extent by)
-{
-    for (size_t node = history->leaves + track; node > 0; node /= 2)
-        widen(extent_at(history, node, history->tracks.items[track].mode), by);
-}
-
-static lk_table_entry *index_entry(lk_access_history *history, size_t lane, lk_access_mode mode)
-{
-    const uint64_t key = (uint64_t)lane * (LK_ANY_ACCESS + 1) + mode;
-    lk_table_entry *entry = lk_table_add(&history->index, &key, sizeof key);
-    lk_must(entry != NULL);
-    return entry;
-}
-
 static void reindex(lk_access_history *history)
 {
-    lk_table_clear(&history->index);
-    free(history->extents);
-    history->extents = NULL;
-    history->leaves = 0;
+    if (history->index)
+        lk_track_index_clear(history->index);
+    free(history->index);
+    history->index = NULL;
     if (history->tracks.count <= FEW_TRACKS)
         return;
-    for (history->leaves = 1; history->leaves <= history->tracks.count;)
-        history->leaves *= 2;
-    history->extents = lk_zeroed(2 * history->leaves * MODES * sizeof *history->extents);
+    lk_track_index *index = history->index = lk_zeroed(sizeof *index);
     for (size_t t = 0; t < history->tracks.count; t++) {
         const struct lk_track *track = &history->tracks.items[t];
-        index_entry(history, track->lane, track->mode)->value = t + 1;
+        *lk_track_index_lane(index, track->lane, track->mode / 2) = t + 1;
         for (size_t i = 0; i < track->accesses.count; i++)
-            index_extent(history, t, track->accesses.items[i].extent);
+            lk_track_index_add(index, t, track->mode / 2, track->accesses.items[i].extent);
+        index->rebuild_at += 4 * track->accesses.count;
     }
 }
 
 static size_t track_of(lk_access_history *history, size_t lane, lk_access_mode mode)
 {
     const size_t count = history->tracks.count;
-    if (history->leaves) {
-        lk_table_entry *entry = index_entry(history, lane, mode);
-        if (entry->value)
-            return entry->value - 1;
-        entry->value = count + 1;
+    if (history->index ? history->index->filed.count > history->index->rebuild_at
+                       : count > FEW_TRACKS)
+        reindex(history);
+    if (history->index) {
+        uint64_t *place = lk_track_index_lane(history->index, lane, mode / 2);
+        if (*place)
+            return *place - 1;
+        *place = count + 1;
     }
-    for (size_t t = 0; !history->leaves && t < count; t++)
+    for (size_t t = 0; !history->index && t < count; t++)
         if (history->tracks.items[t].lane == lane && history->tracks.items[t].mode == mode)
             return t;
     LK_PUSH(history->tracks,
             (struct lk_track){.lane = lane, .mode = mode, .compact_at = FIRST_COMPACTION});
-    if (count >= FEW_TRACKS && count >= history->leaves)
-        reindex(history);
     return count;
 }
 
@@ -257,8 +246,8 @@ void lk_accesses_add(lk_access_history *history, lk_actor actor, lk_moment momen
     bool is_whole = false;
     past_access now = {.actor = actor, .tick = moment.tick, .extent = extent_of(bytes, &is_whole)};
     history->added++;
-    if (history->leaves)
-        index_extent(history, place, now.extent);
+    if (history->index)
+        lk_track_index_add(history->index, place, mode / 2, now.extent);
     for (size_t back = 1; track->accesses.count > MERGE_WINDOW && back <= MERGE_WINDOW; back++) {
         past_access *past = &track->accesses.items[track->accesses.count - back];
         if (past->tick != moment.tick)
@@ -316,13 +305,13 @@ static void drop_all_before(lk_access_history *history, const lk_vclock *clock)
     const bool moved = kept < history->tracks.count;
     history->tracks.count = kept;
     history->added = 0;
-    if (moved && history->leaves)
+    if (moved && history->index)
         reindex(history);
 }
 
 void lk_accesses_retire(lk_access_history *history)
 {
-    if (!history->leaves || history->added >= history->tracks.count)
+    if (!history->index || history->added >= history->tracks.count)
         drop_all_before(history, &lk_host_clock);
 }
 

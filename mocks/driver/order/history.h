@@ -4,6 +4,7 @@
 
 #include "control/containers.h"
 #include "driver/order/timeline.h"
+#include "driver/order/track_index.h"
 #include "ptx/shadow/memory.h"
 
 /* Bits, so that a search can name several. */
@@ -28,11 +29,8 @@ typedef struct {
 /* Zero-initialised means empty. */
 typedef struct {
     LK_LIST(struct lk_track) tracks;
-    size_t added; /* accesses, since it was last rid of the old ones */
-    /* With many tracks: each by its lane and mode, and a binary tree of the offsets below it. */
-    lk_table index;
-    struct lk_extent *extents;
-    size_t leaves;
+    size_t added;                 /* accesses, since it was last rid of the old ones */
+    struct lk_track_index *index; /* NULL while they are few */
 } lk_access_history;
 
 typedef struct {
@@ -42,7 +40,8 @@ typedef struct {
     uint64_t offset;
 } lk_conflict;
 
-/* The accesses in one of `modes` that `clock` does not cover and, if it is given, that `counts`. */
+/* The accesses in one of `modes` that `clock`, unless NULL, does not cover and, if it is given,
+ * that `counts`. */
 typedef struct {
     const lk_vclock *clock;
     unsigned modes;
@@ -53,6 +52,15 @@ typedef struct {
 /* Looks for one that touched some of `bytes`, or with NULL for any. */
 bool lk_accesses_find(const lk_access_history *history, lk_search search, const lk_byte_set *bytes,
                       lk_conflict *out);
+
+/* Whether it has so many tracks that a search of them all is slow. */
+static inline bool lk_accesses_are_many(const lk_access_history *history)
+{
+    return history->index != NULL;
+}
+
+/* Holds all the offsets that the work of one lane has touched, if they are many. */
+lk_extent lk_accesses_extent(lk_access_history *history, size_t lane);
 
 /* Adds the bytes of them all to `out`. */
 void lk_accesses_collect(const lk_access_history *history, lk_search search, lk_byte_set *out);

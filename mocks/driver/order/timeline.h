@@ -14,11 +14,13 @@ typedef struct {
 } lk_moment;
 
 /* What is known to be over. Zero-initialised means just what the host has waited for. */
-typedef struct lk_vclock {
-    LK_LIST(lk_moment) latest;    /* by lane */
-    const struct lk_vclock *base; /* a clock that it includes and that outlives it, or NULL */
-    uint64_t waits;               /* the host's, when it was last rid of what they cover */
-    bool frozen;                  /* the host's later waits do not count */
+typedef struct {
+    LK_LIST(lk_moment) latest; /* by lane */
+    struct lk_snapshot *base;  /* more of them, which it shares with other clocks; or NULL */
+    uint64_t last_merged;      /* the number of a snapshot that is among its own */
+    size_t copied;             /* how many of its own have been copied since it had a new base */
+    uint64_t waits;            /* the host's, when it was last rid of what they cover */
+    bool frozen;               /* the host's later waits do not count */
 } lk_vclock;
 
 extern const lk_vclock lk_host_clock;

@@ -70,6 +70,12 @@ static inline void lk_unlock_at_end(const bool *locked)
 bool lk_lock_wait(double seconds);
 void lk_lock_notify(void);
 
+/* That of the queued work that is being performed, or else of this call. */
+static inline lk_call_stack lk_call_origin(void)
+{
+    return lk_call.origin ? *lk_call.origin : lk_call_stack_here();
+}
+
 /* Raises an ignored-error if a call of that class has failed: `symptom` is put down to it. */
 void lk_blame_failed_call(lk_call_class type, const char *symptom);
 

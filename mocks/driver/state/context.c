@@ -59,8 +59,10 @@ void lk_context_fault(lk_context *context, CUresult fault, const char *unread)
 {
     context->fault = fault;
     context->errors_seen_then = lk_driver.calls.errors_seen;
-    if (unread)
+    if (unread) {
         lk_report_unread(unread);
+        context->fault_origin = lk_call_origin();
+    }
     free(context->unread);
     context->unread = unread ? lk_duplicate(unread, strlen(unread) + 1) : NULL;
 }

@@ -21,6 +21,8 @@ struct lk_context {
     uint64_t heap_bytes;     /* that its kernels have from malloc */
     const char *heap_kernel; /* the last to add to them */
 
+    lk_call_stack heap_origin, fault_origin; /* of that launch, and of the one that faulted */
+
     CUresult fault;  /* what ended a kernel; nothing runs after it */
     CUresult sticky; /* the same, once a synchronisation has returned it */
     char *unread;    /* its description, while it would be an ignored error */

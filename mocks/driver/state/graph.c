@@ -192,35 +192,63 @@ unsigned lk_graph_depth(const lk_graph_object *graph)
     return below + 1;
 }
 
-static bool follows_only(const lk_node *node, size_t placed)
+/* Sweeps over the nodes in order of creation would each place those whose dependencies are placed.
+ * This gives each node the number of its sweep, from 1. False if there is a cycle. */
+static bool number_sweeps(const lk_graph_object *graph)
 {
-    for (size_t edge = 0; edge < node->before.count; edge++)
-        if (node->before.items[edge]->index >= placed)
-            return false;
-    return true;
+    typedef struct {
+        lk_node *node;
+        size_t edge, sweep;
+    } visit;
+    const size_t open = SIZE_MAX;
+    LK_LIST(visit) path = {0};
+    bool acyclic = true;
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        graph->nodes.items[i]->sweep = 0;
+    for (size_t i = 0; i < graph->nodes.count && acyclic; i++) {
+        if (!graph->nodes.items[i]->sweep)
+            LK_PUSH(path, (visit){graph->nodes.items[i], 0, 1});
+        while (path.count > 0 && acyclic) {
+            visit *top = &path.items[path.count - 1];
+            const bool done = top->edge == top->node->before.count;
+            top->node->sweep = done ? top->sweep : open;
+            if (done) {
+                path.count--;
+                continue;
+            }
+            lk_node *earlier = top->node->before.items[top->edge];
+            acyclic = earlier->sweep != open;
+            if (!earlier->sweep) {
+                LK_PUSH(path, (visit){earlier, 0, 1});
+                continue;
+            }
+            const size_t least = earlier->sweep + (earlier->index > top->node->index);
+            top->sweep = top->sweep > least ? top->sweep : least;
+            top->edge++;
+        }
+    }
+    LK_LIST_FREE(path);
+    return acyclic;
 }
 
-/* Each pass moves the nodes whose dependencies are placed to the front. One pass does for a graph
- * whose nodes were made after their dependencies. */
+static int by_sweep(const void *left, const void *right)
+{
+    const lk_node *a = *(const lk_node *const *)left;
+    const lk_node *b = *(const lk_node *const *)right;
+    if (a->sweep != b->sweep)
+        return a->sweep > b->sweep ? 1 : -1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
 bool lk_graph_sort(lk_graph_object *graph)
 {
     lk_node **nodes = graph->nodes.items;
-    for (size_t placed = 0; placed < graph->nodes.count;) {
-        const size_t start = placed;
-        for (size_t i = placed; i < graph->nodes.count; i++) {
-            lk_node *node = nodes[i];
-            if (!follows_only(node, placed))
-                continue;
-            for (size_t at = i; at > placed; at--) {
-                nodes[at] = nodes[at - 1];
-                nodes[at]->index = at;
-            }
-            node->index = placed;
-            nodes[placed++] = node;
-        }
-        if (placed == start)
-            return false;
-    }
+    if (!number_sweeps(graph))
+        return false;
+    if (graph->nodes.count > 1)
+        qsort((void *)nodes, graph->nodes.count, sizeof *nodes, by_sweep);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        nodes[i]->index = i;
     graph->is_chain = true;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         graph->is_chain &=

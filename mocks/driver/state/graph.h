@@ -23,6 +23,7 @@ typedef struct lk_node {
     LK_LIST(struct lk_node *) before;
     CUgraphNode original; /* that it was copied from */
     bool disabled;
+    size_t sweep;        /* while sorting */
     uint64_t last_check; /* of a list that it was in */
 
     lk_work work;

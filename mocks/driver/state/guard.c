@@ -173,6 +173,34 @@ void lk_guard_review(lk_buffer *buffer)
     mark_dirty(buffer);
 }
 
+/* Where many lanes share a buffer, only the pages of this one need another look. */
+static void review_pages_of(lk_buffer *buffer, size_t lane)
+{
+    const lk_extent extent = lk_accesses_extent(&buffer->history, lane);
+    const uint64_t base = buffer->region.address;
+    const uint64_t first = page_of(buffer, base + extent.begin);
+    const uint64_t pages = page_of(buffer, base + extent.end) + 1 - first;
+    if (!extent.end || pages > buffer->history.tracks.count || buffer->guard.dirty) {
+        lk_guard_review(buffer);
+        return;
+    }
+    mark_dirty(buffer);
+    for (uint64_t page = first; page < first + pages; page++) {
+        const uint64_t begin = page ? address_of(buffer, page) - base : 0;
+        lk_byte_set bytes = {0};
+        lk_must(lk_byte_set_add(&bytes, begin, address_of(buffer, page + 1) - base - begin));
+        for (int changes = 0; changes < 2; changes++) {
+            lk_search search = lk_guard_obstacles(buffer, true);
+            lk_conflict found;
+            search.modes = changes ? LK_CHANGES : LK_READS;
+            if (!lk_accesses_find(&buffer->history, search, &bytes, &found))
+                lk_must(lk_byte_set_remove(changes ? &buffer->guard.changed : &buffer->guard.read,
+                                           page, 1));
+        }
+        lk_byte_set_clear(&bytes);
+    }
+}
+
 void lk_guard_review_lane(size_t lane)
 {
     if (lane >= lk_driver.guard.watchers.count)
@@ -183,7 +211,7 @@ void lk_guard_review_lane(size_t lane)
          list->first++) {
         lk_buffer *buffer = lk_object_peek(list->all.items[list->first].buffer, LK_BUFFER);
         if (buffer)
-            lk_guard_review(buffer);
+            review_pages_of(buffer, lane);
     }
     if (list->first > list->all.count / 2) {
         list->all.count -= list->first;

@@ -188,9 +188,7 @@ static bool is_allowed(lk_finding_kind kind, const char *message)
 /* With NULL, that of the work or the call at hand. */
 static void format_origin(const lk_call_stack *stack, lk_text *frames)
 {
-    const lk_call_stack where = stack            ? *stack
-                                : lk_call.origin ? *lk_call.origin
-                                                 : lk_call_stack_here();
+    const lk_call_stack where = stack ? *stack : lk_call_origin();
     lk_call_stack_format(&where, frames);
 }
 

@@ -13,17 +13,15 @@ static void update_mirror(const lk_job *job, lk_buffer *buffer)
     const lk_region *region = &buffer->region;
     lk_conflict conflict;
     if (buffer->kind == LK_BUFFER_PAGEABLE ||
-        !lk_accesses_find(&buffer->history, (lk_search){.clock = job->clock, .modes = LK_WRITES},
-                          NULL, &conflict) ||
-        conflict.actor.verb)
+        (!lk_accesses_are_many(&buffer->history) &&
+         !lk_accesses_find(&buffer->history, (lk_search){.clock = job->clock, .modes = LK_WRITES},
+                           NULL, &conflict)))
         return;
     if (!buffer->mirror) {
         buffer->mirror = mmap(NULL, region->size, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         lk_must(buffer->mirror != MAP_FAILED);
-        lk_accesses_collect(&buffer->history,
-                            (lk_search){.clock = &(lk_vclock){.frozen = true}, .modes = LK_WRITES},
-                            &buffer->unmirrored);
+        lk_accesses_collect(&buffer->history, (lk_search){.modes = LK_WRITES}, &buffer->unmirrored);
     }
     for (uint64_t at = lk_byte_set_next(&buffer->unmirrored, 0, true); at < region->size;) {
         uint64_t end = lk_byte_set_next(&buffer->unmirrored, at, false);

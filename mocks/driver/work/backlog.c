@@ -276,7 +276,7 @@ void lk_queue_perform(const lk_job *job)
     entry->work.labels = lk_call.labels;
     entry->job.timeline = NULL;
     entry->job.work = &entry->work;
-    entry->job.clock = &entry->clock;
+    entry->job.clock = entry->job.own_clock = &entry->clock;
     if (job->work->type == CU_GRAPH_NODE_TYPE_MEMCPY && !job->in_graph)
         lk_copy_stage(&entry->work);
     if (job->before)

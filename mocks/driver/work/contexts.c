@@ -27,8 +27,8 @@ static bool check_fault(lk_context *context)
 {
     const bool ignored = context->unread && !context->sticky;
     if (ignored)
-        lk_finding(LK_FINDING_IGNORED_ERROR, context->unread,
-                   "%s, and the program never synchronised to read that error", context->unread);
+        lk_finding_at(&context->fault_origin, LK_FINDING_IGNORED_ERROR, context->unread,
+                      "%s, and the program never synchronised to read that error", context->unread);
     lk_context_fault(context, context->fault, NULL);
     return ignored;
 }
@@ -37,10 +37,10 @@ static bool check_heap(lk_context *context, const char *fate)
 {
     const bool leaked = context->heap_bytes && !context->fault;
     if (leaked)
-        lk_finding(LK_FINDING_LEAK, context->heap_kernel,
-                   "%" PRIu64
-                   " bytes from malloc or new in kernels %s; %s was the last to add to them",
-                   context->heap_bytes, fate, context->heap_kernel);
+        lk_finding_at(&context->heap_origin, LK_FINDING_LEAK, context->heap_kernel,
+                      "%" PRIu64
+                      " bytes from malloc or new in kernels %s; %s was the last to add to them",
+                      context->heap_bytes, fate, context->heap_kernel);
     context->heap_bytes = 0;
     return leaked;
 }

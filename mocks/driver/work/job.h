@@ -11,6 +11,7 @@ typedef struct {
     lk_context *context;
     const lk_vclock *clock;  /* what is over before it starts */
     const lk_vclock *before; /* for a host function: `clock` without its own moment */
+    lk_vclock *own_clock;    /* the same, for a kernel to add what it acquires */
     lk_timeline *timeline;   /* whose clock that is; NULL if the job has had to wait */
     lk_moment moment;
     bool in_graph;

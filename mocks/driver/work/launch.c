@@ -268,8 +268,10 @@ static uint64_t heap_handed_out(void)
 static void charge_heap(lk_context *context, const lk_function *function, uint64_t others)
 {
     const uint64_t held = heap_in_use() > others ? heap_in_use() - others : 0;
-    if (held > context->heap_bytes)
+    if (held > context->heap_bytes) {
         context->heap_kernel = function->title;
+        context->heap_origin = lk_call_origin();
+    }
     context->heap_bytes = held;
 }
 

@@ -43,7 +43,7 @@ static bool releases_to(const lk_actor *actor, lk_access_mode mode, const void *
 }
 
 /* A kernel that acquires a flag which an earlier one released comes after that one. */
-static void acquire(const lk_job *job, const lk_footprint *footprint, lk_vclock *clock)
+static void acquire(const lk_job *job, const lk_footprint *footprint)
 {
     for (size_t u = 0; footprint->acquires && u < footprint->count; u++) {
         const lk_region_use *use = &footprint->uses[u];
@@ -54,16 +54,13 @@ static void acquire(const lk_job *job, const lk_footprint *footprint, lk_vclock 
                 &buffer->history,
                 (lk_search){job->clock, LK_CHANGES, releases_to, &job->context->device},
                 &use->polled, &release))
-            lk_vclock_join(clock, &buffer->flags_for_host.released);
+            lk_vclock_join(job->own_clock, &buffer->flags_for_host.released);
     }
 }
 
 void lk_access_note_launch(const lk_job *job, lk_footprint *footprint)
 {
-    lk_job ordered = *job;
-    lk_vclock later = {.base = job->clock, .frozen = job->clock->frozen};
-    acquire(job, footprint, job->timeline ? &job->timeline->clock : &later);
-    ordered.clock = later.latest.count ? &later : job->clock;
+    acquire(job, footprint);
     for (size_t u = 0; u < footprint->count; u++) {
         lk_region_use *use = &footprint->uses[u];
         if (use->region->host_visible)
@@ -73,15 +70,14 @@ void lk_access_note_launch(const lk_job *job, lk_footprint *footprint)
             lk_byte_set *bytes = bytes_used(use, launch_modes[i]);
             if (lk_byte_set_is_empty(bytes))
                 continue;
-            const lk_job_access now = access_of(&ordered, use, launch_modes[i]);
+            const lk_job_access now = access_of(job, use, launch_modes[i]);
             note_flags(now, use, bytes);
             lk_access_judge(&now, bytes);
         }
         if (use->released || use->released_to_device)
             lk_vclock_join(&lk_buffer_of(use->region)->flags_for_host.released,
-                           job->timeline ? lk_timeline_share(job->timeline) : ordered.clock);
+                           job->timeline ? lk_timeline_share(job->timeline) : job->clock);
     }
-    lk_vclock_free(&later);
     lk_driver.races.watchpoint_count = 0;
 }
 

@@ -31,6 +31,7 @@ static void add(const lk_stream *stream, lk_timeline *timeline, const lk_work *w
     lk_job job = {.work = work,
                   .context = stream->object.context,
                   .clock = &timeline->clock,
+                  .own_clock = &timeline->clock,
                   .timeline = timeline,
                   .in_graph = in_graph,
                   .overlaps = is_kernel && work->launch.starts_early ? timeline->last_launch : 0,
