@@ -88,6 +88,40 @@ static bool touch_row(lk_library_work *work, const lk_span *span, lk_region_use 
     return blank >= offset + width;
 }
 
+/* Short rows that lie close, such as a vector with a step, go into the sets a page at a time. */
+static void touch_close_rows(const lk_span *span, lk_region_use *use, uint64_t offset)
+{
+    lk_byte_set rows = {0};
+    uint64_t bits[LK_PAGE_WORDS] = {0}, page = offset >> LK_PAGE_SHIFT;
+    for (size_t row = 0; row < span->count; row++, offset += span->pitch)
+        for (uint64_t at = offset, end = offset + span->width, size; at < end; at += size) {
+            if (at >> LK_PAGE_SHIFT != page) {
+                lk_must(lk_byte_set_add_page(&rows, page, bits));
+                memset(bits, 0, sizeof bits);
+                page = at >> LK_PAGE_SHIFT;
+            }
+            size = end - at < 64 - at % 64 ? end - at : 64 - at % 64;
+            bits[at / 64 % LK_PAGE_WORDS] |= UINT64_MAX >> (64 - size) << at % 64;
+        }
+    lk_must(lk_byte_set_add_page(&rows, page, bits));
+    if (span->use & (LK_SPAN_READ | LK_SPAN_COPIED))
+        lk_must(lk_byte_set_unite(&use->read, &rows));
+    if (span->use & LK_SPAN_WRITTEN)
+        lk_must(lk_byte_set_unite(&use->written, &rows) &&
+                lk_byte_set_unite(&use->region->written, &rows));
+    lk_byte_set_clear(&rows);
+}
+
+/* Whether a span reads nothing unwritten, judged with its gaps. */
+static bool reads_only_values(const lk_span *span, const lk_region *region, uint64_t offset)
+{
+    const uint64_t end = offset + (span->count - 1) * span->pitch + span->width;
+    return !(span->use & LK_SPAN_READ) ||
+           (lk_region_goes_by_poison(region)
+                ? lk_poison_find(region->data, offset, end)
+                : lk_byte_set_next(&region->written, offset, false)) >= end;
+}
+
 void *lockstep_mock_touch(lk_library_work *work, const lk_span *span)
 {
     if (span->width == 0 || span->count == 0)
@@ -99,6 +133,11 @@ void *lockstep_mock_touch(lk_library_work *work, const lk_span *span)
     const uint64_t offset = span->address - buffer->region.address;
     const size_t rows = span->pitch <= span->width ? 1 : span->count;
     const uint64_t width = rows == 1 ? (span->count - 1) * span->pitch + span->width : span->width;
+    if (rows > 16 && span->pitch <= 512 && span->use && !(span->use & LK_SPAN_SCRATCH) &&
+        reads_only_values(span, &buffer->region, offset)) {
+        touch_close_rows(span, use, offset);
+        return buffer->region.data + offset;
+    }
     bool check = true;
     for (size_t row = 0; row < rows && span->use; row++)
         check &= touch_row(work, span, use, offset + row * span->pitch, width, check);
