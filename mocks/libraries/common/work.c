@@ -148,7 +148,9 @@ void lk_touch_workspace(lk_task *task, const void *address, int64_t bytes)
 void *lk_task_memory(lk_task *task, int64_t count, size_t item_bytes)
 {
     void **block = LK_APPEND(task->blocks, task->block_count);
-    if (block && (*block = calloc(count > 0 ? (size_t)count : 1, item_bytes)))
-        return *block;
-    lk_task_give_up(task, LK_TOO_LARGE);
+    if (block)
+        *block = calloc(count > 0 ? (size_t)count : 1, item_bytes);
+    if (!block || !*block)
+        lk_task_give_up(task, LK_TOO_LARGE);
+    return *block;
 }

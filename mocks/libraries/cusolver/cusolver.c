@@ -30,11 +30,9 @@ static int create(lk_request *request)
     LK_ENTRY_WITH(cusolverDnCreate##name, CREATE, lk_create, LK_ARGUMENTS(out), &options_kind)     \
     LK_ENTRY_WITH(cusolverDnDestroy##name, RELEASE, lk_destroy, LK_ARGUMENTS(out), &options_kind)
 
-#define JACOBI_OPTIONS(name, method)                                                               \
-    OPTIONS(name)                                                                                  \
-    LK_ENTRY(cusolverDnX##method##SetTolerance, QUERY, lk_accept, end)                             \
-        LK_ENTRY(cusolverDnX##method##SetMaxSweeps, QUERY, lk_accept, end)                         \
-            LK_ENTRY(cusolverDnX##method##SetSortEig, QUERY, lk_accept, end)
+#define SETTING(name)                                                                              \
+    LK_ENTRY(cusolverDnXsyevjSet##name, QUERY, lk_accept, end)                                     \
+    LK_ENTRY(cusolverDnXgesvdjSet##name, QUERY, lk_accept, end)
 
 LK_ENTRY(cusolverDnCreate, CREATE, create, out)
 LK_ENTRY(cusolverDnDestroy, RELEASE, lk_wait_and_destroy, handle)
@@ -45,8 +43,11 @@ LK_ENTRY(cusolverDnGetStream, QUERY, lk_get_stream, handle, out)
 LK_OPTION(cusolverDnSetDeterministicMode, cusolverDnGetDeterministicMode, DETERMINISTIC_MODE)
 LK_OPTION(cusolverDnSetMathMode, cusolverDnGetMathMode, MATH_MODE)
 OPTIONS(Params)
-JACOBI_OPTIONS(SyevjInfo, syevj)
-JACOBI_OPTIONS(GesvdjInfo, gesvdj)
+OPTIONS(SyevjInfo)
+OPTIONS(GesvdjInfo)
+SETTING(Tolerance)
+SETTING(MaxSweeps)
+SETTING(SortEig)
 LK_ENTRY(cusolverDnSetAdvOptions, QUERY, lk_accept, end)
 
 /* Sparse solvers are not here, but programs make their handle beside the other. */

@@ -39,9 +39,6 @@ static int fetch_scalar(const lk_request *request, lk_scalar *scalar)
     return 0;
 }
 
-#define FETCH(request, m)                                                                          \
-    fetch_matrix(request, &(request)->m, LK_TAKES(request, m.handle), LK_TAKES(request, m.style))
-
 int lk_sparse_call(lk_request *request)
 {
     const lk_method *method = request->entry->data;
@@ -51,9 +48,12 @@ int lk_sparse_call(lk_request *request)
         return LK_LACKS(request, "with data of type %d", request->compute);
     LK_DEMAND((unsigned)request->op_a <= OP_C && (unsigned)request->op_b <= OP_C,
               "no such operation");
-    LK_PASS_ON(FETCH(request, a));
-    LK_PASS_ON(FETCH(request, b));
-    LK_PASS_ON(FETCH(request, c));
+    LK_PASS_ON(fetch_matrix(request, &request->a, LK_TAKES(request, a.handle),
+                            LK_TAKES(request, a.style)));
+    LK_PASS_ON(fetch_matrix(request, &request->b, LK_TAKES(request, b.handle),
+                            LK_TAKES(request, b.style)));
+    LK_PASS_ON(fetch_matrix(request, &request->c, LK_TAKES(request, c.handle),
+                            LK_TAKES(request, c.style)));
     if (LK_TAKES(request, alpha.at))
         LK_PASS_ON(fetch_scalar(request, &request->alpha));
     if (LK_TAKES(request, beta.at))

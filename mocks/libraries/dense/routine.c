@@ -6,9 +6,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define EACH_USE(use, routine)                                                                     \
-    (const lk_use *use = (routine)->uses; use < (routine)->uses + LK_MOST_USES && use->name; use++)
-
 #define OPERAND_TAKES(request, offset, field)                                                      \
     lk_entry_takes((request)->entry,                                                               \
                    (lk_argument)(LK_ARGUMENT(a.field) + 8 * ((offset) - offsetof(lk_request, a))))
@@ -41,26 +38,24 @@ static void run_member(lk_task *task, lk_request *request, int64_t member)
     const lk_routine *routine = request->entry->data;
     lk_request on_host = *request;
     lk_view views[LK_MOST_USES], *view = views;
-    for
-        EACH_USE(use, routine)
-        {
-            *view = lk_view_of(request, use);
-            if ((use->how & IF_GIVEN && !view->operand->at) ||
-                (use->how & IF_VECTORS && !request->job) ||
-                (use->how & IF_LOWER && request->uplo != LOWER))
-                continue;
-            if ((use->how & IF_ALPHA && is_zero(&on_host.alpha)) ||
-                (use->how & IF_BETA && is_zero(&on_host.beta)))
-                view->access &= ~(unsigned)LK_READ;
-            lk_view_open(task, view,
-                         view->access ? address_in_batch(task, request, view, member) : NULL);
-            lk_operand *staged = (lk_operand *)((char *)&on_host + use->offset);
-            staged->at = view->staged;
-            staged->type = view->computed;
-            if (use->shape >= GENERAL)
-                staged->ld = MAX(staged->ld, 1);
-            view++;
-        }
+    for (const lk_use *use = routine->uses; use->name; use++) {
+        *view = lk_view_of(request, use);
+        if ((use->how & IF_GIVEN && !view->operand->at) ||
+            (use->how & IF_VECTORS && !request->job) ||
+            (use->how & IF_LOWER && request->uplo != LOWER))
+            continue;
+        if ((use->how & IF_ALPHA && is_zero(&on_host.alpha)) ||
+            (use->how & IF_BETA && is_zero(&on_host.beta)))
+            view->access &= ~(unsigned)LK_READ;
+        lk_view_open(task, view,
+                     view->access ? address_in_batch(task, request, view, member) : NULL);
+        lk_operand *staged = (lk_operand *)((char *)&on_host + use->offset);
+        staged->at = view->staged;
+        staged->type = view->computed;
+        if (use->shape >= GENERAL)
+            staged->ld = MAX(staged->ld, 1);
+        view++;
+    }
     const char *name = lk_is_complex(request->type) && routine->complex_name ? routine->complex_name
                                                                              : routine->name;
     if (routine->compute)
@@ -96,15 +91,13 @@ static int scalar_type_of(int compute)
 static int choose_types(lk_request *request, const lk_routine *routine)
 {
     const int variant = request->entry->variant;
-    for
-        EACH_USE(use, routine)
-        {
-            lk_operand *operand = (lk_operand *)((char *)request + use->offset);
-            if (!OPERAND_TAKES(request, use->offset, type))
-                operand->type = variant == TYPE_H ? TYPE_H : TYPE_GIVEN;
-            else if (!lk_type_bytes(operand->type))
-                return LK_LACKS(request, "with data of type %d", operand->type);
-        }
+    for (const lk_use *use = routine->uses; use->name; use++) {
+        lk_operand *operand = (lk_operand *)((char *)request + use->offset);
+        if (!OPERAND_TAKES(request, use->offset, type))
+            operand->type = variant == TYPE_H ? TYPE_H : TYPE_GIVEN;
+        else if (!lk_type_bytes(operand->type))
+            return LK_LACKS(request, "with data of type %d", operand->type);
+    }
     request->type = variant == TYPE_H ? TYPE_S : variant;
     if (variant != TYPE_GIVEN)
         return 0;
@@ -141,21 +134,19 @@ static int check_options(const lk_request *r, const lk_routine *routine)
 
 static int check_operands(lk_request *request, const lk_routine *routine)
 {
-    for
-        EACH_USE(use, routine)
-        {
-            const lk_view view = lk_view_of(request, use);
-            const int64_t ld = view.operand->ld, least = lk_view_least_ld(&view);
-            if (ld > INT_MAX || ld < -INT_MAX)
-                return LK_LACKS(request, "with a step of 2^31 or more");
-            const bool unwanted =
-                (use->columns >= U_COLUMNS && !view.columns) || (use->rows == V_ROWS && !view.rows);
-            LK_DEMAND(!least || ld >= least || (unwanted && ld >= 0),
-                      "the leading dimension of %s is %d, and must be at least %lld", use->name,
-                      (int)ld, (long long)least);
-            LK_DEMAND(use->shape != VECTOR || ld || routine->flags & (LEVEL_1 | ANY_STEP),
-                      "the step of %s is 0", use->name);
-        }
+    for (const lk_use *use = routine->uses; use->name; use++) {
+        const lk_view view = lk_view_of(request, use);
+        const int64_t ld = view.operand->ld, least = lk_view_least_ld(&view);
+        if (ld > INT_MAX || ld < -INT_MAX)
+            return LK_LACKS(request, "with a step of 2^31 or more");
+        const bool unwanted =
+            (use->columns >= U_COLUMNS && !view.columns) || (use->rows == V_ROWS && !view.rows);
+        LK_DEMAND(!least || ld >= least || (unwanted && ld >= 0),
+                  "the leading dimension of %s is %d, and must be at least %lld", use->name,
+                  (int)ld, (long long)least);
+        LK_DEMAND(use->shape != VECTOR || ld || routine->flags & (LEVEL_1 | ANY_STEP),
+                  "the step of %s is 0", use->name);
+    }
     return 0;
 }
 
@@ -169,30 +160,26 @@ static int submit(lk_request *request, const lk_routine *routine)
 {
     const bool on_host = ((const lk_settings *)request->object)->options[LK_POINTER_MODE] == 0;
     bool answers = false, uses_device = false;
-    for
-        EACH_USE(use, routine)
-        {
-            const lk_view view = lk_view_of(request, use);
-            view.operand->in_request = on_host && use->shape == SCALAR;
-            uses_device |= !view.operand->in_request && view.columns;
-            if (!view.operand->in_request)
-                continue;
-            LK_DEMAND(view.operand->at, "%s is NULL", use->name);
-            answers |= (use->how & LK_WRITE) != 0;
-            if (use->how & LK_READ)
-                memcpy(view.operand->value, view.operand->at, scalar_bytes(&view));
-        }
+    for (const lk_use *use = routine->uses; use->name; use++) {
+        const lk_view view = lk_view_of(request, use);
+        view.operand->in_request = on_host && use->shape == SCALAR;
+        uses_device |= !view.operand->in_request && view.columns;
+        if (!view.operand->in_request)
+            continue;
+        LK_DEMAND(view.operand->at, "%s is NULL", use->name);
+        answers |= (use->how & LK_WRITE) != 0;
+        if (use->how & LK_READ)
+            memcpy(view.operand->value, view.operand->at, scalar_bytes(&view));
+    }
     if (!answers)
         return lk_task_submit(request, run, LK_APPROXIMATE);
     LK_PASS_ON(uses_device ? lk_task_submit_and_wait(request, run, LK_APPROXIMATE)
                            : lk_task_run_on_host(request, run));
-    for
-        EACH_USE(use, routine)
-        {
-            const lk_view view = lk_view_of(request, use);
-            if (view.operand->in_request && use->how & LK_WRITE)
-                memcpy(view.operand->at, view.operand->value, scalar_bytes(&view));
-        }
+    for (const lk_use *use = routine->uses; use->name; use++) {
+        const lk_view view = lk_view_of(request, use);
+        if (view.operand->in_request && use->how & LK_WRITE)
+            memcpy(view.operand->at, view.operand->value, scalar_bytes(&view));
+    }
     return 0;
 }
 
@@ -204,8 +191,8 @@ int lk_dense_call(lk_request *request)
     if (routine->flags & LEVEL_1 && !LK_TAKES(request, m) &&
         (request->n < 0 || (routine->flags & FORWARD && request->x.ld <= 0)))
         request->n = 0;
-    request->job_u = (signed char)request->job_u;
-    request->job_v = (signed char)request->job_v;
+    request->job_u &= UCHAR_MAX; /* passed as letters */
+    request->job_v &= UCHAR_MAX;
     LK_PASS_ON(choose_types(request, routine));
     if (routine->check)
         LK_PASS_ON(routine->check(request));

@@ -88,8 +88,8 @@ typedef struct {
      * for the letter of the type, and # for that of its real type. */
     const char *name, *complex_name;
     unsigned flags;
-    const lk_argument *arguments; /* of NVIDIA's plain function, which has the order of BLAS */
-    lk_use uses[LK_MOST_USES];    /* those that are read come first */
+    const lk_argument *arguments;  /* of NVIDIA's plain function, which has the order of BLAS */
+    lk_use uses[LK_MOST_USES + 1]; /* those that are read come first */
     /* Optional. It replaces the plain call, and its operands are on the host. */
     void (*compute)(lk_task *task, lk_request *request);
     int (*check)(lk_request *request); /* optional; before the common checks */
