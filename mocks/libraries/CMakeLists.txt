@@ -74,4 +74,7 @@ set_target_properties(lockstep_transform PROPERTIES LINKER_LANGUAGE C)
 lockstep_cuda_objects(lockstep_transform SOURCES cufft/transform.cpp
                       FLAGS -std=c++17 -O2 -Xcompiler=-fcx-limited-range,-ffp-contract=off)
 target_link_libraries(lockstep_cufft_objects PUBLIC lockstep_transform stdc++)
+# KISS FFT is compiled in, so its licence travels with the tarball.
+install(FILES /usr/share/doc/libkissfft-dev/copyright RENAME kissfft.copyright
+        DESTINATION lib/lockstep/bundled COMPONENT bundled EXCLUDE_FROM_ALL OPTIONAL)
 stand_in(nccl nccl nccl VERSIONS 2 HEADERS nccl.h UNVERSIONED)

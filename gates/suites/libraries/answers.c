@@ -2,6 +2,7 @@
 
 #include <internal/convert.h>
 #include <lockstep/assert.h>
+#include <lockstep/device_choice.h>
 #include <lockstep/gate.h>
 #include <lockstep/input.h>
 #include <lockstep/process.h>
@@ -97,6 +98,12 @@ static size_t compare(const char *failing, lk_text *differences)
 void libraries_answer_as_on_a_gpu(void **state)
 {
     (void)state;
+    lk_device_choice device;
+    if (lk_gate_on_gpu()) {
+        lk_assert_ok(lk_choose_device(LK_TARGET_GPU, &device, LK_ERR));
+        if (!strstr(device.name, "H100") && !strstr(device.name, "H200"))
+            lk_gate_skip("the stored answers are an H100's, and this is %s", device.name);
+    }
     static lk_text differences;
     const size_t agreed = compare(NULL, &differences);
     lk_assert(!differences.length && !differences.failed,

@@ -131,6 +131,7 @@ static const lk_gate gates[] = {
     FOUND(halo_is_read_during_its_exchange, "stream-race", "cusparseSpMV", "offset 16"),
     FOUND(workspace_is_shared_by_two_streams, "stream-race", "cusparseSpMV on stream 2",
           "cusparseSpMV on stream 1"),
+    FOUND(generator_is_shared_by_two_streams, "stream-race", "the state of a cuRAND generator"),
     FOUND(captured_call_runs_at_each_launch, "stream-race", "cublasDscal on stream 2"),
     FOUND(managed_product_is_read_too_early, "host-race", "cublasDdot"),
 

@@ -19,8 +19,9 @@ typedef struct {
     const lk_engine *engine;
     bool on_host, legacy_order, stale;
     uint64_t seed, position;
-    uint64_t offset; /* as it was set, plus the turns since: where a new seed starts */
-    lk_lane *lanes;  /* room for the engine's count */
+    uint64_t offset;     /* as it was set, plus the turns since: where a new seed starts */
+    lk_lane *lanes;      /* room for the engine's count */
+    CUdeviceptr d_state; /* stands for them on the device, so that two streams race for it */
 } generator;
 
 struct lk_request {
@@ -34,7 +35,10 @@ struct lk_request {
 
 static void release(void *object)
 {
-    free(((generator *)object)->lanes);
+    const generator *g = object;
+    free(g->lanes);
+    if (g->d_state && cuMemGetAddressRange(NULL, &(size_t){0}, g->d_state) == CUDA_SUCCESS)
+        (void)cuMemFree(g->d_state); /* unless its context has taken it along */
 }
 
 static const lk_handle_kind generator_kind = {"cuRAND generator", sizeof(generator), true, release};
@@ -80,7 +84,14 @@ static int create(lk_request *request)
         return LK_NO_MEMORY;
     }
     *made = (generator){.engine = engine, .on_host = on_host, .stale = true, .lanes = lanes};
-    return 0;
+    const int outcome = on_host ? 0 : lk_driver_outcome(cuMemAlloc(&made->d_state, 1));
+    if (outcome) {
+        lk_handle_remove(request->entry, &generator_kind, *(void **)request->out);
+    } else if (!on_host) {
+        lockstep_mock_keep(made->d_state); /* the generator is the leak */
+        lockstep_mock_name_buffer(made->d_state, "the state of a cuRAND generator");
+    }
+    return outcome;
 }
 
 static int destroy(lk_request *request)
@@ -192,6 +203,7 @@ static void fill(lk_task *task, lk_request *request)
     void *out = g->on_host ? request->out
                            : lk_touch(task, "outputPtr", LK_WRITE, request->out,
                                       (int64_t)request->number, lk_type_bytes(request->type));
+    lk_touch_workspace(task, (const void *)(uintptr_t)g->d_state, 1);
     const size_t lane_count = lanes_in_use(g);
     const uint64_t turns = g->position / g->engine->words;
     if (g->stale) {

@@ -72,13 +72,14 @@ typedef struct {
 #define USE(operand, ...) {#operand, offsetof(lk_request, operand), __VA_ARGS__}
 
 enum {
-    LEVEL_1 = 1,       /* takes any length */
-    FORWARD = 2,       /* does nothing unless the step is positive */
-    WAITS = 64,        /* for earlier work on its stream, unless it takes a batch */
-    ANY_STEP = 32,     /* takes 0 too, as all of level 1 do */
+    LEVEL_1 = 1, /* takes any length */
+    FORWARD = 2, /* does nothing unless the step is positive */
+
     LAPACK = 4,        /* else BLAS */
     HERMITIAN = 8,     /* for complex numbers, takes no plain transpose */
     UNCONJUGATED = 16, /* for complex numbers, takes no conjugate transpose */
+    ANY_STEP = 32,     /* takes 0 too, as all of level 1 do */
+    WAITS = 64,        /* for earlier work on its stream, unless it takes a batch */
 };
 
 enum { LK_MOST_USES = 8 };
