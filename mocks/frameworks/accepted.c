@@ -64,34 +64,65 @@ static const lk_object *buffer_of(const char *message)
     return number ? buffer : NULL;
 }
 
-/* Blocks leave their sums for the last one in Kokkos's own scratch space, and take a ticket. A scan
- * takes it with no barrier after the lanes' stores, and the last block reads with no fence; but
- * the stores are of one warp and fenced, and the reads are the first of those bytes. That space is
- * known by who allocated it, since Kokkos does so before it loads a tool. A team's is another. */
-static bool is_kokkos_block_sum(const char *message)
+typedef enum { NOT_LOOKED_UP, PROGRAM, BLOCK_SUMS, TEAM_LOCKS, TEAM_SCRATCH } buffer_use;
+
+static buffer_use use_by_caller(const void *address)
 {
-    enum { UNKNOWN, OTHER, SCRATCH_SPACE };
+    static const char *const functions[] = {
+        [BLOCK_SUMS] = "6Kokkos4Impl12CudaInternal13scratch_space",
+        [TEAM_LOCKS] = "6Kokkos4Impl12CudaInternal10initialize",
+        [TEAM_SCRATCH] = "6Kokkos4Impl12CudaInternal25resize_team_scratch_space"};
+    for (buffer_use use = BLOCK_SUMS; use <= TEAM_SCRATCH; use++)
+        if (lk_caller_is_named(address, functions[use]))
+            return use;
+    return PROGRAM;
+}
+
+/* Kokkos allocates its own buffers before it loads a tool, so they are known by who did. */
+static buffer_use use_of(const lk_object *buffer)
+{
     static lk_table callers;
-    if (!runs_kokkos(message, "ParallelReduce") && !runs_kokkos(message, "ParallelScan"))
-        return false;
-    const lk_object *buffer = buffer_of(message);
     for (size_t i = 0; buffer && i < LK_COUNT(buffer->stack.frames); i++) {
         void *const *frame = &buffer->stack.frames[i];
         lk_table_entry *caller =
             *frame ? lk_table_add(&callers, (const void *)frame, sizeof *frame) : NULL;
-        if (caller && caller->value == UNKNOWN)
-            caller->value = lk_caller_is_named(*frame, "6Kokkos4Impl12CudaInternal13scratch_space")
-                                ? SCRATCH_SPACE
-                                : OTHER;
-        if (caller && caller->value == SCRATCH_SPACE)
-            return true;
+        if (caller && caller->value == NOT_LOOKED_UP)
+            caller->value = use_by_caller(*frame);
+        if (caller && caller->value != PROGRAM)
+            return (buffer_use)caller->value;
     }
-    return false;
+    return PROGRAM;
+}
+
+static bool is_between_blocks(const char *message)
+{
+    static const char before[] = " of block (";
+    const char *first = strstr(message, before);
+    const char *second = first ? strstr(first + 1, before) : NULL;
+    return second && strncmp(first, second, strcspn(first, ")") + 1) != 0;
+}
+
+static bool is_kokkos_global_race(const char *message)
+{
+    switch (runs_kokkos(message, "Parallel") ? use_of(buffer_of(message)) : PROGRAM) {
+    /* Blocks leave their sums for the last one, and take a ticket. A scan takes it with no barrier
+     * after the lanes' stores, and the last block reads with no fence; but the stores are of one
+     * warp and fenced, and the reads are the first of those bytes. */
+    case BLOCK_SUMS:
+    /* A team gives up the lock on its slot of scratch memory with a plain store. */
+    case TEAM_LOCKS:
+        return true;
+    /* So nothing orders it with the next team in that slot, which reads nothing that it left. */
+    case TEAM_SCRATCH:
+        return is_between_blocks(message);
+    default:
+        return false;
+    }
 }
 
 bool lk_framework_accepts(lk_finding_kind kind, const char *message)
 {
     if (kind == LK_FINDING_SHARED_RACE)
         return is_kokkos_reduction(message) || is_kokkos_scan(message);
-    return kind == LK_FINDING_GLOBAL_RACE && is_kokkos_block_sum(message);
+    return kind == LK_FINDING_GLOBAL_RACE && is_kokkos_global_race(message);
 }

@@ -38,7 +38,7 @@ static void the_races_of_reduction_and_scan_are_accepted_and_counted(void **stat
 {
     (void)state;
     KOKKOS(0, "own_races");
-    assert_check("findings", "pass", "none but 3");
+    assert_check("findings", "pass", "none but 4");
     RUN(0, "env", "KOKKOS_TOOLS_LIBS=another_tool.so", "lockstep", "mock",
         installed("tests/like_kokkos"), "own_races");
 }
@@ -51,6 +51,8 @@ static void no_race_of_the_user_is_accepted(void **state)
     KOKKOS(1, "race_in_for");
     assert_check("findings", "fail", "shared-race");
     KOKKOS(1, "team_race");
+    assert_check("findings", "fail", "global-race");
+    KOKKOS(1, "race_of_teams");
     assert_check("findings", "fail", "global-race");
     KOKKOS(1, "view_race");
     assert_check("findings", "fail", "global-race");

@@ -29,6 +29,15 @@ struct ViewRace {
     }
 };
 
+/* Each block writes a value of its own to one word. */
+struct BlockRace {
+    int *word;
+    __device__ void operator()() const
+    {
+        *word = static_cast<int>(blockIdx.x) + 1;
+    }
+};
+
 struct Shift {
     const int *from;
     int *to;
@@ -121,11 +130,12 @@ class View
     char *allocation = nullptr;
 };
 
-template <class Driver> void run(const char *label, Driver driver, cudaStream_t stream = nullptr)
+template <class Driver>
+void run(const char *label, Driver driver, cudaStream_t stream = nullptr, unsigned blocks = 1)
 {
     uint64_t kernel = 0;
     tell_tool("kokkosp_begin_parallel_for", label, uint32_t{0}, &kernel);
-    cuda_parallel_launch_local_memory<<<1, cells, 256, stream>>>(driver);
+    cuda_parallel_launch_local_memory<<<blocks, cells, 256, stream>>>(driver);
     check(cudaGetLastError());
     if (fences_kernels)
         check(cudaDeviceSynchronize());
@@ -163,6 +173,7 @@ int main(int argc, char **argv)
         run("sum", ParallelReduce<SharedRace>{{0, next.data()}});
         run("prefix", ParallelScanWithTotal<SharedRace>{{8, next.data()}});
         run("sum", ParallelReduce<ViewRace>{{internal.sums}});
+        run("tile", ParallelFor<BlockRace>{{internal.teams}}, nullptr, 2);
     }
     if (is("scratch_race"))
         run("tile", ParallelReduce<SharedRace>{{6, next.data()}});
@@ -170,6 +181,8 @@ int main(int argc, char **argv)
         run("tile", ParallelFor<ParallelScanWithTotal<SharedRace>>{{{0, next.data()}}});
     if (is("team_race"))
         run("tile", ParallelReduce<ViewRace>{{internal.teams}});
+    if (is("race_of_teams"))
+        run("tile", ParallelFor<BlockRace>{{next.data()}}, nullptr, 2);
     if (is("view_race"))
         run("sum", ParallelReduce<ViewRace>{{next.data()}});
     check(cudaFree(internal.sums));
