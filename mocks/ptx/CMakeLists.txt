@@ -13,6 +13,10 @@ set_source_files_properties(semantics/floating.c semantics/formats.c semantics/c
                             PROPERTIES COMPILE_OPTIONS -frounding-math)
 set_source_files_properties(semantics/vector.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
+# Pairing a few fields that have just been stored one by one stalls the processor.
+file(GLOB bookkeeping fast/*.c)
+set_source_files_properties(${bookkeeping} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 if(LOCKSTEP_TESTS)
   add_library(executor_test_kernels OBJECT)
   target_include_directories(executor_test_kernels PRIVATE tests)

@@ -263,6 +263,7 @@ enum {
     TRAIT_CALLEE_READS = 16, /* global memory, perhaps */
     TRAIT_CALLEE_WRITES = 32,
     TRAIT_GLOBAL_ATOMICS = 64,
+    TRAIT_HAS_BARRIER = 128,
     TRAIT_LOOKS_BACK = 8, /* one of their scans, whose tiles wait for the status of earlier ones */
     TRAIT_OF_TOOLKIT = 4  /* Thrust's or CUB's: they read with __ldg what they go on to overwrite */
 };

@@ -47,37 +47,64 @@ static void save(lk_runner *runner, lk_area *area, const lk_pattern *pattern, ui
     }
 }
 
+/* The next block is likely to go on from here, in rows too many for the processor to foresee. The
+ * neighbours in a stencil share their rows. */
+static void prefetch_rows(const lk_runner *runner, lk_area *area, const lk_pattern *pattern)
+{
+    const int64_t row = pattern->slope[0] * runner->shape[0],
+                  ahead = row * (runner->team->axis ? 1 : runner->team->layers);
+    const int64_t near = llabs(pattern->slope[1]) * 2 + llabs(pattern->slope[2]) * 2;
+    if (row <= 0 || row > 512 ||
+        (area->prefetched_for == runner->block + 1 &&
+         llabs((int64_t)(pattern->offset - area->prefetched)) <= near))
+        return;
+    area->prefetched = pattern->offset;
+    area->prefetched_for = runner->block + 1;
+    EACH_ROW(runner, &runner->active, thread, y, z)
+    for (int64_t at = 0; at < row; at += 64)
+        __builtin_prefetch((const void *)((uintptr_t)area->data + pattern->offset +
+                                          (uint64_t)(pattern->slope[1] * y + pattern->slope[2] * z +
+                                                     ahead + at + 32)),
+                           0, 2);
+}
+
 /* The pattern lies within the area, from `low` to `high`. */
 static void perform(lk_runner *runner, const lk_op *op, lk_area *area, const lk_pattern *pattern,
                     uint64_t low, uint64_t high)
 {
-    lk_pattern listed = *pattern;
+    lk_pattern as_list;
+    const lk_pattern *listed = pattern;
     if (!pattern->list && (!runner->active.fills_box || op->kind == OP_ATOMIC ||
-                           (op->kind == OP_STORE && llabs(pattern->slope[0]) > 256)))
-        lk_list_pattern(runner, &listed, &runner->active.threads, runner->list);
+                           (op->kind == OP_STORE && llabs(pattern->slope[0]) > 256))) {
+        as_list = *pattern;
+        lk_list_pattern(runner, &as_list, &runner->active.threads, runner->list);
+        listed = &as_list;
+    }
     if (op->kind != OP_LOAD && area->region && area->may_read)
-        save(runner, area, &listed, low, high);
-    if (!may_touch(runner, op, area) || (listed.list && high - listed.offset > UINT32_MAX) ||
-        (listed.list && low < listed.offset))
+        save(runner, area, listed, low, high);
+    if (!may_touch(runner, op, area) || (listed->list && high - listed->offset > UINT32_MAX) ||
+        (listed->list && low < listed->offset))
         lk_give_up(runner);
     if (runner->gave_up)
         return;
     runner->stored |= op->kind != OP_LOAD;
     if (op->kind == OP_ATOMIC) {
-        area->changed = true;
+        area->changed = area->has_atomics = true;
         area->polled |= !(op->flags & FLAG_RESULT_UNUSED);
         area->atomic_scope = scope_of(op) < area->atomic_scope ? scope_of(op) : area->atomic_scope;
-        lk_mark_pattern(runner, area, USE_ATOMIC, runner->active.fills_box ? pattern : &listed,
+        lk_mark_pattern(runner, area, USE_ATOMIC, runner->active.fills_box ? pattern : listed,
                         &runner->active);
-        lk_update_pattern(runner, op, area, &listed);
+        lk_update_pattern(runner, op, area, listed);
         return;
     }
+    if (area->region && !pattern->list && pattern->slope[1])
+        prefetch_rows(runner, area, pattern);
     const bool apart = op->flags & FLAG_NON_COHERENT;
     if (area->may_write)
         lk_visit_area(runner, area, pattern, op->kind == OP_STORE, apart);
     else
-        lk_mark_pattern(runner, area, USE_READ, &listed, &runner->active);
-    (op->kind == OP_LOAD ? lk_load_pattern : lk_store_pattern)(runner, op, area, &listed);
+        lk_mark_pattern(runner, area, USE_READ, listed, &runner->active);
+    (op->kind == OP_LOAD ? lk_load_pattern : lk_store_pattern)(runner, op, area, listed);
 }
 
 static bool is_local(uint64_t address)

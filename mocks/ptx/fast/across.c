@@ -14,7 +14,7 @@ static void give_lanes(lk_runner *runner, const lk_op *op)
         EACH_LANE (lane, lanes)
             result[warp * WARP_SIZE + lane] = op->kind == OP_ACTIVE_MASK ? lanes
                                               : special == SPECIAL_WARP
-                                                  ? warp
+                                                  ? warp % runner->attempt->warps
                                                   : lk_lane_special(special, lane);
     }
 }
@@ -37,13 +37,51 @@ void lk_fast_special(lk_runner *runner, const lk_op *op)
         else
             give_lanes(runner, op);
     } else if (special < SPECIAL_NTID) {
-        slope[special] = 1;
+        slope[special] = special < 2 || runner->team->layers == 1;
         lk_assign(runner, result, 0, slope);
+    } else if (special == SPECIAL_CTAID + runner->team->axis) {
+        slope[2] = runner->team->layers > 1;
+        lk_assign(runner, result,
+                  (uint64_t)runner->coordinates[runner->team->axis] * runner->team->layers, slope);
     } else {
-        runner->gave_up |= special == SPECIAL_CLOCK || special == SPECIAL_CLOCK_HIGH;
+        runner->gave_up |= special == SPECIAL_CLOCK || special == SPECIAL_CLOCK_HIGH ||
+                           (special == SPECIAL_SM && runner->team->layers > 1);
         lk_assign(runner, result,
                   lk_block_special(runner->attempt, runner->block, runner->coordinates, special),
                   NULL);
+    }
+}
+
+/* Every warp shuffles the same way, and most eights of lanes stay together. */
+SPECIALISED void shuffle_alike(const lk_runner *runner, const lk_op *op, const lk_value *in,
+                               uint32_t *const *results)
+{
+    enum { EIGHT = sizeof(lk_chunk) / sizeof(uint32_t) };
+    uint32_t from[WARP_SIZE], in_range[WARP_SIZE], apart = 0;
+    ALL_LANES (lane) {
+        const int source = source_lane(op->mode, (int)lane, ((const uint32_t *)in[1].lanes)[lane],
+                                       ((const uint32_t *)in[2].lanes)[lane]);
+        from[lane] = source < 0 ? lane : (uint32_t)source;
+        in_range[lane] = source < 0 ? 0 : UINT32_MAX;
+    }
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        apart |= (uint32_t)(from[lane] != from[lane / EIGHT * EIGHT] + lane % EIGHT)
+                 << lane / EIGHT;
+    EACH_LANE (warp, runner->active.threads.occupied) {
+        uint32_t before[WARP_SIZE], *result = results[0] + warp * WARP_SIZE;
+        const uint32_t *values = warp_lanes(&in[0], warp);
+        values = values == result ? memcpy(before, values, sizeof before) : values;
+        for (unsigned first = 0; first < WARP_SIZE; first += EIGHT) {
+            if (apart >> first / EIGHT & 1) {
+                for (unsigned lane = first; lane < first + EIGHT; lane++)
+                    result[lane] = values[from[lane]];
+            } else {
+                *(lk_chunk *)(result + first) = *(const lk_chunk *)(values + from[first]);
+            }
+        }
+        if (results[1])
+            lk_copy_short((unsigned char *)(results[1] + warp * WARP_SIZE),
+                          (const unsigned char *)in_range, sizeof in_range);
     }
 }
 
@@ -55,6 +93,10 @@ LK_WIDEST_VECTORS static void exchange(const lk_runner *runner, const lk_op *op)
         in[i] = *lanes_of(runner, op->operand[op->results + i]);
     for (unsigned i = 0; i < op->results; i++)
         results[i] = (uint32_t *)lk_open_result(runner, op->operand[i]);
+    if (op->kind == OP_SHUFFLE && !in[1].step && !in[2].step) {
+        shuffle_alike(runner, op, in, results);
+        return;
+    }
     EACH_LANE (warp, runner->active.threads.occupied) {
         uint32_t *result = results[0] + warp * WARP_SIZE;
         if (op->kind == OP_SHUFFLE) {

@@ -79,7 +79,7 @@ static bool has_row(const lk_threads *threads, unsigned first, unsigned count)
     return true;
 }
 
-static void activate(lk_runner *runner, const lk_threads *threads)
+LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *threads)
 {
     lk_active *active = &runner->active;
     unsigned count = 0;
@@ -89,22 +89,25 @@ static void activate(lk_runner *runner, const lk_threads *threads)
         *active = runner->team->all;
         return;
     }
-    active->threads = *threads;
+    copy_threads(&active->threads, threads);
     active->whole = false;
+    active->warps = (uint32_t)__builtin_popcount(threads->occupied);
     const unsigned top = 31 - (unsigned)__builtin_clz(threads->occupied),
                    first = first_thread(threads),
                    last = top * WARP_SIZE + 31 - (unsigned)__builtin_clz(threads->lanes[top]);
     uint64_t volume = 1;
     for (unsigned axis = 0; axis < AXES; axis++) {
-        const uint32_t *coordinate = runner->attempt->thread_coordinates[axis];
+        const uint32_t *coordinate = runner->team->coordinates[axis];
         active->first[axis] = coordinate[first];
         active->count[axis] =
             coordinate[last] < coordinate[first] ? 0 : coordinate[last] + 1 - coordinate[first];
         volume *= active->count[axis];
     }
     active->fills_box = volume == count;
-    EACH_ROW(runner, active, thread, y, z)
-    active->fills_box = active->fills_box && has_row(threads, thread, active->count[0]);
+    if (active->fills_box && last + 1 - first != count) {
+        EACH_ROW(runner, active, thread, y, z)
+        active->fills_box = active->fills_box && has_row(threads, thread, active->count[0]);
+    }
     for (unsigned axis = 0; !active->fills_box && axis < AXES; axis++) {
         active->first[axis] = 0;
         active->count[axis] = runner->shape[axis];
@@ -148,7 +151,10 @@ static void wait_at(lk_runner *runner, uint32_t pc, const lk_threads *threads, b
         return;
     }
     hold_registers(frame, pc, frame->waiting_count == 0);
-    frame->waiting[frame->waiting_count++] = (lk_waiting){pc, at_barrier, *threads};
+    lk_waiting *added = &frame->waiting[frame->waiting_count++];
+    added->pc = pc;
+    added->at_barrier = at_barrier;
+    copy_threads(&added->threads, threads);
 }
 
 /* Makes the first waiting group active, and returns its place; or NULL if there is none. */
@@ -164,7 +170,8 @@ static const lk_op *resume(lk_runner *runner)
         return NULL;
     const uint32_t pc = best->pc;
     activate(runner, &best->threads);
-    *best = frame->waiting[--frame->waiting_count];
+    if (best != &frame->waiting[--frame->waiting_count])
+        *best = frame->waiting[frame->waiting_count];
     for (unsigned i = 0; i < frame->waiting_count; i++)
         hold_registers(frame, frame->waiting[i].pc, i == 0);
     return frame->function->code.ops + pc;
@@ -276,21 +283,25 @@ static const lk_op *part_ways(lk_runner *runner, const lk_op *op, const lk_threa
         runner->active = all;
         return op + 1;
     }
-    lk_threads rest = runner->active.threads;
+    lk_threads rest;
+    copy_threads(&rest, &runner->active.threads);
     remove_threads(&rest, chosen);
     send(runner, op, chosen);
-    wait_at(runner, (uint32_t)(op + 1 - runner->frame->function->code.ops), &rest, false);
-    return NULL;
+    if (op->kind == OP_BRANCH && op->offset <= op - runner->frame->function->code.ops) {
+        wait_at(runner, (uint32_t)(op + 1 - runner->frame->function->code.ops), &rest, false);
+        return NULL;
+    }
+    activate(runner, &rest);
+    return op + 1;
 }
 
 /* Runs the active threads until they part, end, or come to where others wait. */
 static void run_group(lk_runner *runner, const lk_op *op)
 {
-    const lk_op *const ops = runner->frame->function->code.ops, *const meeting =
-                                                                    next_meeting(runner->frame);
-    const uint64_t warps = (uint64_t)__builtin_popcount(runner->active.threads.occupied);
+    const lk_op *const ops = runner->frame->function->code.ops,
+                       *meeting = next_meeting(runner->frame);
     while (op && op < meeting && !runner->gave_up) {
-        runner->spent += warps;
+        runner->spent += runner->active.warps;
         if (op->guard) {
             const lk_value *guard = value_at(runner, op->guard_at);
             lk_threads chosen;
@@ -300,6 +311,7 @@ static void run_group(lk_runner *runner, const lk_op *op)
             if (!chosen.occupied || (guard->shape != SHAPE_UNIFORM &&
                                      !holds_threads(&chosen, &runner->active.threads))) {
                 op = chosen.occupied ? part_ways(runner, op, &chosen) : op + 1;
+                meeting = chosen.occupied ? next_meeting(runner->frame) : meeting;
                 continue;
             }
         }
@@ -335,12 +347,19 @@ static void run_function(lk_runner *runner, lk_fast_frame *frame)
 void lk_fast_block(lk_runner *runner, uint64_t index)
 {
     const lk_attempt *attempt = runner->attempt;
-    if (index == runner->block + 1 && runner->coordinates[0] + 1 < attempt->launch->grid[0])
+    if (index == runner->block + 1 && runner->coordinates[0] + 1 < runner->team->grid[0])
         runner->coordinates[0]++;
     else
-        unravel(index, attempt->launch->grid, runner->coordinates);
+        unravel(index, runner->team->grid, runner->coordinates);
     runner->block = index;
     runner->active = runner->team->all;
+    const uint32_t layers = attempt->launch->grid[runner->team->axis] -
+                            runner->coordinates[runner->team->axis] * runner->team->layers;
+    if (layers < runner->team->layers) {
+        runner->active.threads.occupied = (uint32_t)low_bits(layers * attempt->warps);
+        runner->active.whole = false;
+        runner->active.count[2] = layers;
+    }
     runner->live = runner->active.threads;
     runner->had_barrier = runner->stored = runner->left_after_work = false;
     runner->awaited_kernel =

@@ -11,6 +11,9 @@
 enum {
     WORK_PER_THREAD = 40000, /* warp instructions that repay starting a host thread */
     BATCHES_PER_THREAD = 8,
+    SHORT_KERNEL = 80, /* instructions */
+    LONG_KERNEL = 200,
+    LEAST_LAYERED_BLOCKS = 8,
     ATOMIC_BATCH_THREADS = 1 << 15
 };
 
@@ -42,10 +45,10 @@ static void *work(void *self)
         const uint64_t first = runner->batch_start =
             atomic_fetch_add(&attempt->next_block, runner->team->batch);
         const uint64_t end = first + runner->team->batch;
-        if (first >= attempt->block_count)
+        if (first >= runner->team->block_count)
             break;
         for (uint64_t block = first;
-             block < end && block < attempt->block_count && !runner->gave_up; block++) {
+             block < end && block < runner->team->block_count && !runner->gave_up; block++) {
             lk_fast_block(runner, block);
             runner->gave_up |= atomic_load_explicit(&attempt->abandoned, memory_order_relaxed);
         }
@@ -64,13 +67,13 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
     lk_runner *runner = lk_arena_take_zeroed(arena, sizeof *runner);
     if (!runner)
         return NULL;
-    const size_t threads = (size_t)team->attempt->warps * WARP_SIZE;
+    const size_t threads = (size_t)team->attempt->warps * team->layers * WARP_SIZE;
     runner->team = team;
     runner->attempt = team->attempt;
     runner->arena = arena;
-    runner->warps = team->attempt->warps;
-    runner->threads = team->attempt->threads;
-    memcpy(runner->shape, team->attempt->launch->block, sizeof runner->shape);
+    runner->warps = team->attempt->warps * team->layers;
+    runner->threads = team->attempt->threads * team->layers;
+    memcpy(runner->shape, team->all.count, sizeof runner->shape);
     runner->block = UINT64_MAX - 1;
     runner->scratch = lk_runner_take(runner, threads * sizeof(uint64_t) + WIDE_BYTES, false);
     runner->list = lk_runner_take(runner, threads * sizeof *runner->list, false);
@@ -79,27 +82,65 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
     return runner;
 }
 
-static void start_team(lk_team *team, lk_attempt *attempt, unsigned count)
+/* The more registers a kernel has, the fewer threads fit the cache. */
+static uint32_t layers_for(const lk_attempt *attempt, unsigned axis)
 {
-    const uint32_t *shape = attempt->launch->block;
+    const lk_ptx_kernel *kernel = attempt->kernel;
+    const uint32_t *block = attempt->launch->block;
+    const uint32_t wanted = kernel->code.op_count <= SHORT_KERNEL  ? LK_BLOCK_THREADS
+                            : kernel->code.op_count <= LONG_KERNEL ? LK_BLOCK_THREADS / 2
+                                                                   : LK_BLOCK_THREADS / 4;
+    if (block[2] > 1 || attempt->threads % WARP_SIZE || attempt->threads >= wanted ||
+        attempt->block_count < LEAST_LAYERED_BLOCKS || kernel->traits & TRAIT_HAS_BARRIER ||
+        kernel->properties.shared_bytes || attempt->launch->dynamic_shared_bytes)
+        return 1;
+    return wanted / attempt->threads < attempt->launch->grid[axis] ? wanted / attempt->threads
+                                                                   : attempt->launch->grid[axis];
+}
+
+static bool start_team(lk_team *team, lk_attempt *attempt, unsigned count)
+{
+    const uint32_t *shape = attempt->launch->block, *grid = attempt->launch->grid;
+    /* Rows side by side would meet a domain's edge in a shape that is no box. Atomics keep their
+     * order. */
+    const uint32_t axis = shape[1] == 1 || takes_turns(attempt) ? 0
+                          : grid[2] > 1                         ? 2
+                                                                : 1,
+                   layers = layers_for(attempt, axis);
+    const uint32_t threads = attempt->threads * layers, warps = attempt->warps * layers;
     team->attempt = attempt;
-    team->all = (lk_active){{(uint32_t)low_bits(attempt->warps), {0}},
-                            true,
-                            true,
-                            {0, 0, 0},
-                            {shape[0], shape[1], shape[2]}};
-    for (unsigned warp = 0; warp < attempt->warps; warp++)
-        team->all.threads.lanes[warp] = (uint32_t)low_bits(attempt->threads - warp * WARP_SIZE);
+    team->layers = layers;
+    team->axis = axis;
+    memcpy(team->grid, grid, sizeof team->grid);
+    team->grid[axis] = (grid[axis] + layers - 1) / layers;
+    team->block_count = (uint64_t)team->grid[0] * team->grid[1] * team->grid[2];
+    team->coordinates =
+        layers == 1 ? attempt->thread_coordinates
+                    : lk_arena_take(&attempt->memory->scratch[0], AXES * sizeof *team->coordinates);
+    if (!team->coordinates)
+        return false;
+    for (uint32_t layer = 0, first = 0; layers > 1 && layer < layers;
+         layer++, first += attempt->threads) {
+        for (unsigned flat = 0; flat < 2; flat++)
+            memcpy(team->coordinates[flat] + first, attempt->thread_coordinates[flat],
+                   attempt->threads * sizeof(uint32_t));
+        for (uint32_t thread = 0; thread < attempt->threads; thread++)
+            team->coordinates[2][first + thread] = layer;
+    }
+    team->all = (lk_active){{(uint32_t)low_bits(warps), {0}},        true, true, {0, 0, 0},
+                            {shape[0], shape[1], shape[2] * layers}, warps};
+    for (unsigned warp = 0; warp < warps; warp++)
+        team->all.threads.lanes[warp] = (uint32_t)low_bits(threads - warp * WARP_SIZE);
     team->rows_repeat = WARP_SIZE % shape[0] == 0;
-    team->batch =
-        attempt->block_count / (count == 1 ? 1 : (uint64_t)BATCHES_PER_THREAD * count) + 1;
-    if (takes_turns(attempt) && count > 1 && team->batch > ATOMIC_BATCH_THREADS / attempt->threads)
-        team->batch = ATOMIC_BATCH_THREADS / attempt->threads;
+    team->batch = team->block_count / (count == 1 ? 1 : (uint64_t)BATCHES_PER_THREAD * count) + 1;
+    if (takes_turns(attempt) && count > 1 && team->batch > ATOMIC_BATCH_THREADS / threads)
+        team->batch = ATOMIC_BATCH_THREADS / threads;
     atomic_init(&team->turn, 0);
     atomic_init(&team->copies, 0);
     atomic_store(&attempt->next_block, 0);
     atomic_store(&attempt->abandoned, false);
     lk_find_pointers(team);
+    return true;
 }
 
 static bool meet(const lk_byte_set *a, const lk_byte_set *b)
@@ -160,9 +201,8 @@ lk_status lk_fast_try(lk_attempt *attempt, lk_fast_run *run, lk_ptx_outcome *out
     lk_team *team = lk_arena_take(&attempt->memory->scratch[0], sizeof *team);
     run->proved = false;
     run->count = 0;
-    if (!team)
+    if (!team || !start_team(team, attempt, wanted))
         return LK_OK;
-    start_team(team, attempt, wanted);
     while (run->count < wanted &&
            (run->runners[run->count] = make_runner(team, &attempt->memory->scratch[run->count])))
         run->count++;

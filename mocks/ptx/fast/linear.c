@@ -4,7 +4,6 @@
 #include "ptx/fast/values.h"
 
 /* Ranges are kept far from where 64 bits overflow. */
-#define STEEPEST (INT64_C(1) << 44)
 #define LARGEST (INT64_C(1) << 61)
 
 typedef struct {
@@ -17,21 +16,6 @@ typedef struct {
     line value;
     int64_t low, high;
 } bounded;
-
-bool lk_linear_range(const lk_active *active, const int64_t slope[AXES], int64_t *low,
-                     int64_t *high)
-{
-    *low = *high = 0;
-    for (unsigned axis = 0; axis < AXES; axis++) {
-        if ((uint64_t)slope[axis] + STEEPEST > 2 * STEEPEST)
-            return false;
-        const int64_t first = slope[axis] * active->first[axis],
-                      last = first + slope[axis] * (active->count[axis] - 1);
-        *low += first < last ? first : last;
-        *high += first < last ? last : first;
-    }
-    return true;
-}
 
 static inline line line_of(const lk_value *value)
 {
@@ -122,8 +106,8 @@ static inline unsigned relations(const lk_runner *runner, const lk_op *op,
 }
 
 /* Where all threads have one quotient, or differ by whole multiples of the divisor. */
-static bool divide(const lk_runner *runner, const lk_op *op, const lk_value *value, int64_t divisor,
-                   bool remainder, line *out)
+static inline bool divide(const lk_runner *runner, const lk_op *op, const lk_value *value,
+                          int64_t divisor, bool remainder, line *out)
 {
     bounded a;
     if (divisor <= 0 || !bound(runner, value, op->operand[1], &a) || a.low < 0)
@@ -147,7 +131,8 @@ static bool divide(const lk_runner *runner, const lk_op *op, const lk_value *val
     return true;
 }
 
-static bool mask(const lk_runner *runner, const lk_op *op, const lk_value *const *in, line *out)
+static inline bool mask(const lk_runner *runner, const lk_op *op, const lk_value *const *in,
+                        line *out)
 {
     const uint64_t all = low_bits(op->operand[0].wide ? 64 : 32), bits = in[1]->base & all;
     const uint64_t varying = (uint64_t)(in[0]->slope[0] | in[0]->slope[1] | in[0]->slope[2]);
@@ -233,7 +218,7 @@ static bool pass_on(lk_value *result, const lk_value *from, bool wide)
     return from->shape != SHAPE_VARYING || from->borrowed;
 }
 
-bool lk_compute_linear(const lk_runner *runner, const lk_op *op)
+__attribute__((flatten)) bool lk_compute_linear(const lk_runner *runner, const lk_op *op)
 {
     lk_value *result = value_at(runner, op->operand[0].at);
     const lk_value *a = value_at(runner, op->operand[1].at);

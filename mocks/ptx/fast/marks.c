@@ -82,7 +82,8 @@ SPECIALISED void mark_variable(lk_runner *runner, lk_area *area, lk_use use, uin
     const bool writes = use != USE_READ && use != USE_ATOMIC;
     const uint64_t met_read = set_bits(read, offset, bytes, use == USE_READ),
                    met_written = set_bits(written, offset, bytes, writes),
-                   met_atomic = set_bits(atomic, offset, bytes, use == USE_ATOMIC);
+                   met_atomic =
+                       area->has_atomics && set_bits(atomic, offset, bytes, use == USE_ATOMIC);
     if (met_written || (use != USE_READ && met_read) || (use != USE_ATOMIC && met_atomic) ||
         (use != USE_WRITE && use != USE_REREAD && !area->all_defined &&
          !is_defined(area, offset, bytes)))
@@ -99,64 +100,72 @@ SPECIALISED void mark(lk_runner *runner, lk_area *area, lk_use use, uint64_t off
 }
 
 /* Rows that touch become one. So do rows that overlap, unless that would hide a conflict. */
-static void join_rows(lk_box *box, lk_use use)
+SPECIALISED void join_rows(lk_box *box, lk_use use)
 {
     const bool may_overlap = use == USE_READ || use == USE_ATOMIC;
     while (box->count[0] > 1 &&
            (box->stride[0] == box->bytes || (may_overlap && box->stride[0] < box->bytes))) {
         box->bytes += box->stride[0] * (box->count[0] - 1);
-        *box = (lk_box){box->offset,
-                        box->bytes,
-                        {box->stride[1], box->stride[2], 0},
-                        {box->count[1], box->count[2], 1}};
+        for (unsigned axis = 0; axis < AXES; axis++) {
+            box->stride[axis] = axis + 1 < AXES ? box->stride[axis + 1] : 0;
+            box->count[axis] = axis + 1 < AXES ? box->count[axis + 1] : 1;
+        }
     }
 }
 
-static void mark_box(lk_runner *runner, lk_area *area, lk_use use, lk_box box)
+static void mark_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *box)
 {
-    join_rows(&box, use);
-    for (uint32_t z = 0; z < box.count[2]; z++)
-        for (uint32_t y = 0; y < box.count[1]; y++)
-            for (uint32_t x = 0; x < box.count[0]; x++)
+    for (uint64_t z = 0; z < box->count[2]; z++)
+        for (uint64_t y = 0; y < box->count[1]; y++)
+            for (uint64_t x = 0; x < box->count[0]; x++)
                 mark(runner, area, use,
-                     box.offset + z * box.stride[2] + y * box.stride[1] + x * box.stride[0],
-                     box.bytes);
+                     box->offset + z * box->stride[2] + y * box->stride[1] + x * box->stride[0],
+                     box->bytes);
 }
 
-static lk_box box_of(const lk_pattern *pattern, const lk_active *active, lk_use use)
+SPECIALISED void sort_axes(lk_box *box, unsigned a, unsigned b)
 {
-    lk_box box = {pattern->offset, pattern->size, {0, 0, 0}, {1, 1, 1}};
-    for (unsigned axis = 0, used = 0; axis < AXES; axis++) {
+    const uint64_t stride = box->stride[a], count = box->count[a];
+    if (box->count[b] == 1 || (count > 1 && stride <= box->stride[b]))
+        return;
+    box->stride[a] = box->stride[b];
+    box->count[a] = box->count[b];
+    box->stride[b] = stride;
+    box->count[b] = count;
+}
+
+SPECIALISED void find_box(const lk_pattern *pattern, const lk_active *active, lk_use use,
+                          lk_box *box)
+{
+    box->offset = pattern->offset;
+    box->bytes = pattern->size;
+    for (unsigned axis = 0; axis < AXES; axis++) {
         const int64_t slope = pattern->slope[axis];
         const uint32_t count = active->count[axis];
-        box.offset += (uint64_t)(slope * (active->first[axis] + (slope < 0 ? count - 1 : 0)));
-        if (count == 1)
-            continue;
-        unsigned at = used++;
-        for (; at > 0 && box.stride[at - 1] > (uint64_t)llabs(slope); at--) {
-            box.stride[at] = box.stride[at - 1];
-            box.count[at] = box.count[at - 1];
-        }
-        box.stride[at] = (uint64_t)llabs(slope);
-        box.count[at] = count;
+        box->offset += (uint64_t)(slope * (active->first[axis] + (slope < 0 ? count - 1 : 0)));
+        box->stride[axis] = count > 1 ? (uint64_t)llabs(slope) : 0;
+        box->count[axis] = count;
     }
-    join_rows(&box, use);
-    return box;
+    sort_axes(box, 0, 1);
+    sort_axes(box, 1, 2);
+    sort_axes(box, 0, 1);
+    join_rows(box, use);
 }
 
 /* The next block, the next field of a structure or the next round of a loop tends to go on where an
  * open box ends. */
-static void add_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *box)
+SPECIALISED void add_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *box)
 {
     for (unsigned i = 0; i < area->box_count; i++) {
         lk_box *open = &area->boxes[i];
         const uint64_t end = open->offset + open->bytes, new_end = box->offset + box->bytes;
-        const bool joins = use == USE_READ || use == USE_ATOMIC
-                               ? box->offset <= end && open->offset <= new_end
-                               : box->offset == end || new_end == open->offset;
-        if (!joins || area->box_uses[i] != use ||
-            memcmp(open->stride, box->stride, sizeof box->stride) != 0 ||
-            memcmp(open->count, box->count, sizeof box->count) != 0)
+        bool joins = use == USE_READ || use == USE_ATOMIC
+                         ? box->offset <= end && open->offset <= new_end
+                         : box->offset == end || new_end == open->offset;
+        for (unsigned axis = 0; axis < AXES; axis++)
+            joins = joins && open->stride[axis] == box->stride[axis] &&
+                    open->count[axis] == box->count[axis];
+        if (!joins || area->box_uses[i] != use)
             continue;
         open->offset = box->offset < open->offset ? box->offset : open->offset;
         open->bytes = (new_end > end ? new_end : end) - open->offset;
@@ -166,7 +175,7 @@ static void add_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *
     unsigned at = area->box_count;
     if (at == OPEN_BOXES) {
         at = area->next_box++ % OPEN_BOXES;
-        mark_box(runner, area, area->box_uses[at], area->boxes[at]);
+        mark_box(runner, area, area->box_uses[at], &area->boxes[at]);
     } else {
         area->box_count++;
     }
@@ -177,7 +186,7 @@ static void add_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *
 void lk_close_boxes(lk_runner *runner, lk_area *area)
 {
     for (unsigned i = 0; i < area->box_count; i++)
-        mark_box(runner, area, area->box_uses[i], area->boxes[i]);
+        mark_box(runner, area, area->box_uses[i], &area->boxes[i]);
     area->box_count = 0;
 }
 
@@ -252,9 +261,10 @@ void lk_mark_pattern(lk_runner *runner, lk_area *area, lk_use use, const lk_patt
         mark_list(runner, area, use, pattern, &active->threads);
         return;
     }
-    const lk_box box = box_of(pattern, active, use);
+    lk_box box;
+    find_box(pattern, active, use, &box);
     if (area->region)
         add_box(runner, area, use, &box);
     else
-        mark_box(runner, area, use, box);
+        mark_box(runner, area, use, &box);
 }

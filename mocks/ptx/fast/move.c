@@ -49,6 +49,15 @@ SPECIALISED void move_row(bool loads, unsigned bytes, unsigned width, uint64_t s
             move_one(loads, bytes, width, sign, lanes + i * width, memory + (int64_t)i * slope);
 }
 
+SPECIALISED void move_rows(bool loads, unsigned bytes, unsigned width, uint64_t sign,
+                           unsigned char *lanes, unsigned char *memory, int64_t slope, size_t count,
+                           size_t rows, size_t row_step, int64_t pitch)
+{
+    for (size_t row = 0; row < rows; row++)
+        move_row(loads, bytes, width, sign, lanes + row * row_step, memory + (int64_t)row * pitch,
+                 slope, count);
+}
+
 SPECIALISED void move_list(const lk_threads *active, const uint32_t *list, bool loads,
                            unsigned bytes, unsigned width, route way)
 {
@@ -83,11 +92,23 @@ SPECIALISED void move_element(const lk_runner *runner, const lk_active *active,
     const int64_t a = pattern->slope[0], b = pattern->slope[1], c = pattern->slope[2];
     const size_t count = active->count[0];
     unsigned char *const memory = way.memory + a * active->first[0];
-    const lk_active box = {.first = {active->first[0], active->first[1], active->first[2]},
-                           .count = {0, active->count[1], active->count[2]}};
-    EACH_ROW(runner, &box, thread, y, z)
-    move_row(loads, bytes, width, way.sign, way.lanes + (size_t)thread * width,
-             memory + b * y + c * z, a, count);
+    const size_t rows = active->count[1], row_step = (size_t)runner->shape[0] * width;
+    const bool joined = count == runner->shape[0] && b == a * (int64_t)count;
+    for (size_t z = active->first[2], end = z + active->count[2]; z < end; z++) {
+        unsigned char *lanes = way.lanes + (z * runner->shape[1] + active->first[1]) * row_step +
+                               (size_t)active->first[0] * width;
+        unsigned char *at = memory + b * active->first[1] + c * (int64_t)z;
+        /* The usual lengths get loops of their own. */
+        if (joined || rows == 1)
+            move_row(loads, bytes, width, way.sign, lanes, at, a, count * rows);
+        else if (count == WARP_SIZE && bytes == width)
+            move_rows(loads, bytes, width, way.sign, lanes, at, a, WARP_SIZE, rows, row_step, b);
+        else if (count == WARP_SIZE / 2 && bytes == width)
+            move_rows(loads, bytes, width, way.sign, lanes, at, a, WARP_SIZE / 2, rows, row_step,
+                      b);
+        else
+            move_rows(loads, bytes, width, way.sign, lanes, at, a, count, rows, row_step, b);
+    }
 }
 
 SPECIALISED void move_any(const lk_runner *runner, const lk_active *active,
@@ -110,15 +131,17 @@ SPECIALISED void move_any(const lk_runner *runner, const lk_active *active,
 
 LK_WIDEST_VECTORS static void load_element(const lk_runner *runner, const lk_active *active,
                                            const lk_pattern *pattern, unsigned bytes, bool wide,
-                                           route way)
+                                           const route *way)
 {
-    move_any(runner, active, pattern, true, bytes, wide, way);
+    move_any(runner, active, pattern, true, bytes, wide,
+             (route){way->memory, way->lanes, way->step, way->sign});
 }
 
 LK_WIDEST_VECTORS static void store_element(const lk_runner *runner, const lk_pattern *pattern,
-                                            unsigned bytes, bool wide, route way)
+                                            unsigned bytes, bool wide, const route *way)
 {
-    move_any(runner, &runner->active, pattern, false, bytes, wide, way);
+    move_any(runner, &runner->active, pattern, false, bytes, wide,
+             (route){way->memory, way->lanes, way->step, way->sign});
 }
 
 /* The step from warp to warp, if each warp's elements stand side by side and could all be read. */
@@ -138,27 +161,11 @@ static ptrdiff_t borrowing_step(const lk_runner *runner, const lk_area *area,
                : 0;
 }
 
-/* The next block is likely to go on from here, in rows too many for the processor to foresee. */
-static void prefetch_rows(const lk_runner *runner, const lk_area *area, const lk_pattern *pattern)
-{
-    const lk_active *active = &runner->active;
-    const int64_t row = pattern->slope[0] * runner->shape[0];
-    if (!area->region || pattern->list || active->count[1] * active->count[2] == 1 || row <= 0 ||
-        row > 512)
-        return;
-    EACH_ROW(runner, active, thread, y, z)
-    for (int64_t at = 0; at < row; at += 64)
-        __builtin_prefetch((const void *)((uintptr_t)area->data + pattern->offset +
-                                          (uint64_t)(pattern->slope[1] * y + pattern->slope[2] * z +
-                                                     row + at + 32)));
-}
-
 void lk_load_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
                      const lk_pattern *pattern)
 {
     const unsigned bytes = type_bytes(op->type);
     const bool by_rows = !pattern->list && !pattern->slope[1] && !pattern->slope[2];
-    prefetch_rows(runner, area, pattern);
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand result = op->operand[i];
         lk_value *value = value_at(runner, result.at);
@@ -179,16 +186,17 @@ void lk_load_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
             set_varying(value, way.memory, step, true);
         } else if (replaces && by_rows && runner->team->rows_repeat) {
             lk_active rows;
-            memcpy(rows.first, (uint32_t[]){runner->active.first[0], 0, 0}, sizeof rows.first);
-            memcpy(rows.count,
-                   (uint32_t[]){runner->active.count[0], WARP_SIZE / runner->shape[0], 1},
-                   sizeof rows.count);
+            rows.first[0] = runner->active.first[0];
+            rows.count[0] = runner->active.count[0];
+            rows.first[1] = rows.first[2] = 0;
+            rows.count[1] = WARP_SIZE >> first_lane(runner->shape[0]);
+            rows.count[2] = 1;
             way.lanes = value->room;
-            load_element(runner, &rows, pattern, bytes, result.wide, way);
+            load_element(runner, &rows, pattern, bytes, result.wide, &way);
             set_varying(value, way.lanes, 0, false);
         } else {
             way.lanes = lk_open_result(runner, result);
-            load_element(runner, &runner->active, pattern, bytes, result.wide, way);
+            load_element(runner, &runner->active, pattern, bytes, result.wide, &way);
         }
     }
 }
@@ -197,7 +205,6 @@ void lk_store_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
                       const lk_pattern *pattern)
 {
     const unsigned bytes = type_bytes(op->type);
-    prefetch_rows(runner, area, pattern);
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand source = op->operand[1 + i];
         const lk_value *value = lanes_of(runner, source);
@@ -212,6 +219,6 @@ void lk_store_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
             EACH_LANE (warp, runner->active.threads.occupied)
                 memcpy(way.lanes + warp * way.step, warp_lanes(value, warp), (size_t)way.step);
         }
-        store_element(runner, pattern, bytes, source.wide, way);
+        store_element(runner, pattern, bytes, source.wide, &way);
     }
 }

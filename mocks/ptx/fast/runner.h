@@ -6,7 +6,7 @@
 enum {
     AXES = 3,
     MAX_POINTER_PARAMS = 4096,
-    OPEN_BOXES = 6,
+    OPEN_BOXES = 8,
     MOST_WAITING = 32,
     MOST_VISITS = 1024,
     VISIT_BUCKETS = 256,
@@ -24,6 +24,7 @@ typedef struct {
     lk_threads threads;
     bool whole, fills_box;
     uint32_t first[AXES], count[AXES];
+    uint32_t warps; /* how many are occupied */
 } lk_active;
 
 typedef enum {
@@ -66,8 +67,7 @@ typedef struct lk_fast_frame {
 /* Bytes at `offset`, repeated along up to three strides, which ascend. Unused counts are 1. */
 typedef struct {
     uint64_t offset, bytes;
-    uint64_t stride[AXES];
-    uint32_t count[AXES];
+    uint64_t stride[AXES], count[AXES];
 } lk_box;
 
 /* How bytes were used. Each way has a set, and is in conflict with some. */
@@ -96,11 +96,13 @@ typedef struct lk_area {
     lk_byte_set saved;           /* pages, by number */
     uint64_t *bitmaps, *defined; /* read, written and atomic, one after the other */
     size_t words;
-    bool changed, marked, all_defined;
+    bool changed, marked, has_atomics, all_defined;
 
     unsigned char *map[2]; /* a byte for each element read, or updated atomically, in no order */
     unsigned map_shift[2];
     uint64_t scattered[2]; /* such accesses so far */
+
+    uint64_t prefetched, prefetched_for; /* an offset, and the block plus one */
 
     unsigned box_count, next_box;
     lk_box boxes[OPEN_BOXES]; /* not yet in the sets, since they may grow */
@@ -145,6 +147,11 @@ typedef struct {
 /* What the runners of a launch share. */
 typedef struct {
     lk_attempt *attempt;
+    /* Flat blocks whose threads share nothing run several at a time, as the layers of a deeper one.
+     * They are neighbours along `axis` of the grid. */
+    uint32_t layers, axis, grid[AXES];
+    uint64_t block_count;
+    uint32_t (*coordinates)[LK_BLOCK_THREADS];
     lk_active all;
     bool rows_repeat; /* each warp has the same x coordinates */
     uint64_t batch;
@@ -240,6 +247,14 @@ static inline bool holds_threads(const lk_threads *all, const lk_threads *some)
     EACH_LANE (warp, others ? 0 : some->occupied)
         others |= some->lanes[warp] & ~all->lanes[warp];
     return !others;
+}
+
+/* Field by field, and no more than is in use: these are copied at every branch. */
+static inline void copy_threads(lk_threads *to, const lk_threads *from)
+{
+    to->occupied = from->occupied;
+    EACH_LANE (warp, from->occupied)
+        to->lanes[warp] = from->lanes[warp];
 }
 
 static inline bool same_threads(const lk_threads *a, const lk_threads *b)

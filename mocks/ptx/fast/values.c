@@ -7,9 +7,8 @@
 SPECIALISED void spread(const lk_runner *runner, const lk_value *value, bool wide,
                         unsigned char *lanes, unsigned warps)
 {
-    const uint32_t *x = runner->attempt->thread_coordinates[0],
-                   *y = runner->attempt->thread_coordinates[1],
-                   *z = runner->attempt->thread_coordinates[2];
+    const uint32_t *x = runner->team->coordinates[0], *y = runner->team->coordinates[1],
+                   *z = runner->team->coordinates[2];
     const uint64_t base = value->base, a = (uint64_t)value->slope[0], b = (uint64_t)value->slope[1],
                    c = (uint64_t)value->slope[2];
     const size_t count = (size_t)warps * WARP_SIZE;
@@ -94,7 +93,7 @@ void lk_assign(lk_runner *runner, lk_operand result, uint64_t base, const int64_
     }
 }
 
-static void compute_vectors(lk_runner *runner, const lk_op *op)
+static inline void compute_vectors(lk_runner *runner, const lk_op *op)
 {
     const lk_operand result = op->operand[0];
     const lk_value *a = lanes_of(runner, op->operand[1]), *b = lanes_of(runner, op->operand[2]),

@@ -73,10 +73,27 @@ void lk_compute(lk_runner *runner, const lk_op *op);
 /* The active threads for which a predicate is true, or is not. */
 void lk_select_threads(const lk_runner *runner, int32_t predicate, bool wanted, lk_threads *out);
 
-/* linear.c: the least and greatest of base + slope . coordinates over the active box. False if the
- * slopes are too steep to tell. */
-bool lk_linear_range(const lk_active *active, const int64_t slope[AXES], int64_t *low,
-                     int64_t *high);
+/* The least and greatest of slope . coordinates over the active box. False if the slopes are so
+ * steep that 64 bits might overflow. */
+static inline bool lk_linear_range(const lk_active *active, const int64_t slope[AXES], int64_t *low,
+                                   int64_t *high)
+{
+    const uint64_t steepest = UINT64_C(1) << 44;
+    int64_t least = 0, width = 0;
+    for (unsigned axis = 0; axis < AXES; axis++) {
+        if (!slope[axis])
+            continue;
+        if ((uint64_t)slope[axis] + steepest > 2 * steepest)
+            return false;
+        const int64_t across = slope[axis] * (active->count[axis] - 1);
+        least += slope[axis] * active->first[axis] + (across < 0 ? across : 0);
+        width += across < 0 ? -across : across;
+    }
+    *low = least;
+    *high = least + width;
+    return true;
+}
 
-/* Computes the instruction on its sources' few numbers, if its result has that form too. */
+/* linear.c: computes the instruction on its sources' few numbers, if its result has that form too.
+ */
 bool lk_compute_linear(const lk_runner *runner, const lk_op *op);

@@ -8,8 +8,7 @@ static uint64_t offset_of(const lk_runner *runner, const lk_pattern *pattern, un
 {
     uint64_t offset = pattern->offset;
     for (unsigned axis = 0; !pattern->list && axis < AXES; axis++)
-        offset +=
-            (uint64_t)pattern->slope[axis] * runner->attempt->thread_coordinates[axis][thread];
+        offset += (uint64_t)pattern->slope[axis] * runner->team->coordinates[axis][thread];
     return pattern->list ? offset + pattern->list[thread] : offset;
 }
 
@@ -22,9 +21,9 @@ LK_WIDEST_VECTORS static void fill_list(const lk_runner *runner, const lk_patter
                    c = (uint32_t)pattern->slope[2];
     EACH_LANE (warp, threads->occupied) {
         const unsigned first = warp * WARP_SIZE, lanes = threads->lanes[warp];
-        const uint32_t *x = runner->attempt->thread_coordinates[0] + first,
-                       *y = runner->attempt->thread_coordinates[1] + first,
-                       *z = runner->attempt->thread_coordinates[2] + first;
+        const uint32_t *x = runner->team->coordinates[0] + first,
+                       *y = runner->team->coordinates[1] + first,
+                       *z = runner->team->coordinates[2] + first;
         uint32_t *own = list + first;
         ALL_LANES (lane) {
             const uint32_t offset = base + a * x[lane] + b * y[lane] + c * z[lane];
@@ -49,8 +48,8 @@ static bool matches(const lk_runner *runner, const lk_visit *visit, const lk_are
     if (visit->area != area || known->size != pattern->size || !known->list != !pattern->list)
         return false;
     if (!pattern->list)
-        return known->offset == pattern->offset &&
-               memcmp(known->slope, pattern->slope, sizeof known->slope) == 0;
+        return known->offset == pattern->offset && known->slope[0] == pattern->slope[0] &&
+               known->slope[1] == pattern->slope[1] && known->slope[2] == pattern->slope[2];
     const lk_threads *active = &runner->active.threads;
     const unsigned first = first_thread(active);
     if (!(lanes_in(&visit->threads.threads, first / WARP_SIZE) >> first % WARP_SIZE & 1) ||
@@ -116,7 +115,12 @@ void lk_visit_area(lk_runner *runner, lk_area *area, const lk_pattern *pattern, 
         lk_settle_visits(runner, false);
     lk_visit *visit = &runner->visits[runner->visit_count++];
     visit->area = area;
-    visit->pattern = *pattern;
+    visit->pattern.offset =
+        pattern->offset; /* the whole would have to wait for its fields' stores */
+    visit->pattern.size = pattern->size;
+    visit->pattern.list = NULL;
+    for (unsigned axis = 0; axis < AXES; axis++)
+        visit->pattern.slope[axis] = pattern->slope[axis];
     visit->older = runner->buckets[visit->bucket = bucket];
     runner->buckets[bucket] = runner->visit_count;
     visit->apart = apart;

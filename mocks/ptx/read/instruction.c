@@ -229,6 +229,8 @@ static void note_traits(lk_code *code, const lk_op *op)
         code->traits |= TRAIT_ORDERS_FINELY;
     if (op->kind == OP_ATOMIC && op->space != SPACE_SHARED)
         code->traits |= TRAIT_GLOBAL_ATOMICS;
+    if (op->kind == OP_BARRIER)
+        code->traits |= TRAIT_HAS_BARRIER;
     if (op->kind == OP_AWAIT_KERNEL)
         code->traits |= TRAIT_AWAITS_KERNEL;
 }

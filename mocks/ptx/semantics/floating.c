@@ -94,17 +94,11 @@ OPERATION(divide)
     return result(x, x->a / x->b, "ab");
 }
 
-/* The .approx.ftz.f64 forms work on the upper word alone. */
 static uint64_t coarse(const operands *x, double (*function)(double))
 {
-    const uint64_t upper = ~low_bits(32);
     if (x->type != TYPE_F64 || !(x->flags & FLAG_FTZ) || !(x->flags & FLAG_APPROX))
         return result(x, function(x->a), "a");
-    const double a = f64_from_bits(x->bits[0] & upper);
-    const double value = function(isnormal(a) || !isfinite(a) ? a : copysign(0, a));
-    if (isnan(value))
-        return (uint64_t)F32_NAN << 32;
-    return f64_bits(value) & (fpclassify(value) == FP_SUBNORMAL ? sign_bit(TYPE_F64) : upper);
+    return f64_bits(coarse_result(function(coarse_source(x->a))));
 }
 
 static double inverse(double a)
@@ -142,7 +136,7 @@ OPERATION(logarithm)
 }
 OPERATION(exponential)
 {
-    return result(x, exp2(x->a), "");
+    return result(x, power_of_two(x->a), "");
 }
 OPERATION(hyperbolic_tangent)
 {

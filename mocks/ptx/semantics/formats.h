@@ -27,6 +27,31 @@ static inline uint64_t sign_bit(unsigned type)
     return UINT64_C(1) << (type_bits(type) - 1);
 }
 
+/* The .approx.ftz.f64 forms work on the upper word alone, and flush. */
+static inline double coarse_source(double a)
+{
+    const uint64_t bits = f64_bits(a);
+    return f64_from_bits(bits & (bits << 1 >> 53 ? ~low_bits(32) : ~low_bits(63)));
+}
+
+static inline double coarse_result(double value)
+{
+    return value == value ? coarse_source(value) : f64_from_bits((uint64_t)F32_NAN << 32);
+}
+
+/* 2^x to within a double's last bits, for all that a narrower type can hold, in steps that
+ * vectorise. */
+static inline double power_of_two(double x)
+{
+    const double within = x < -200 ? -200 : x > 200 ? 200 : x, shifted = within + 0x1.8p52;
+    const double t = (within - (shifted - 0x1.8p52)) * 0.6931471805599453, t2 = t * t, t4 = t2 * t2;
+    const double low = (1.0 / 2 + t * (1.0 / 6)) + t2 * (1.0 / 24 + t * (1.0 / 120));
+    const double middle = (1.0 / 720 + t * (1.0 / 5040)) + t2 * (1.0 / 40320 + t * (1.0 / 362880));
+    const double high = (1.0 / 3628800 + t * (1.0 / 39916800)) + t2 * (1.0 / 479001600);
+    return (1 + (t + t2 * (low + t4 * (middle + t4 * high)))) *
+           f64_from_bits((f64_bits(shifted) + 1023) << 52);
+}
+
 /* The mode to give to fesetround. */
 int lk_host_rounding(unsigned rounding);
 

@@ -4,6 +4,8 @@
 #include "ptx/read/lexer.h"
 #include "ptx/semantics/formats.h"
 
+#include <fenv.h>
+#include <float.h>
 #include <math.h>
 
 typedef uint32_t u32;
@@ -63,6 +65,36 @@ static inline int32_t f32_to_s32(float a)
 {
     const int32_t inside = (int32_t)(fabsf(a) < 0x1p31F ? a : 0);
     return a >= 0x1p31F ? INT32_MAX : a <= -0x1p31F ? INT32_MIN : inside;
+}
+
+static inline float flushed(float a)
+{
+    return fabsf(a) < FLT_MIN ? copysignf(0, a) : a;
+}
+
+/* A result under .ftz, given also its double, in which a subnormal still has all its digits. */
+static inline float unless_tiny(float value, float twice)
+{
+    return canonical(fabsf(twice) < 2 * FLT_MIN ? copysignf(0, value) : value);
+}
+
+static inline float rounded_and_flushed(double value)
+{
+    return unless_tiny((float)value, (float)(2 * value));
+}
+
+static inline float fused_and_flushed(float a, float b, float c)
+{
+    const bool a_is_less = fabsf(a) < fabsf(b);
+    const float value = fmaf(a, b, c),
+                twice = fmaf(a_is_less ? 2 * a : a, a_is_less ? b : 2 * b, 2 * c);
+    return unless_tiny(value, fabsf(value) == FLT_MIN ? twice : 2 * value);
+}
+
+static inline int32_t f64_to_s32(double a)
+{
+    const int32_t inside = (int32_t)(fabs(a) < 0x1p31 ? a : 0);
+    return a >= 0x1p31 ? INT32_MAX : a > -0x1p31 ? inside : INT32_MIN;
 }
 
 /* X(name, mnemonics, result type, types of a, b and c, value) */
@@ -183,8 +215,8 @@ static inline int32_t f32_to_s32(float a)
     SAME(X, mul_f32, "mul.f32 mul.rn.f32", f32, canonical(a *b))                                   \
     SAME(X, fma_f32, "fma.rn.f32", f32, canonical(fmaf(a, b, c)))                                  \
     SAME(X, div_f32, "div.rn.f32 div.full.f32", f32, canonical(a / b))                             \
-    SAME(X, rcp_f32, "rcp.rn.f32", f32, canonical(1 / a))                                          \
-    SAME(X, sqrt_f32, "sqrt.rn.f32", f32, canonical(sqrtf(a)))                                     \
+    SAME(X, rcp_f32, "rcp.rn.f32 rcp.approx.f32", f32, canonical(1 / a))                           \
+    SAME(X, sqrt_f32, "sqrt.rn.f32 sqrt.approx.f32", f32, canonical(sqrtf(a)))                     \
     SAME(X, neg_f32, "neg.f32", f32, canonical(-a))                                                \
     SAME(X, abs_f32, "abs.f32", f32, canonical(fabsf(a)))                                          \
     SAME(X, min_f32, "min.f32", f32, f32_extreme(a, b, true))                                      \
@@ -208,6 +240,54 @@ static inline int32_t f32_to_s32(float a)
     ONE(X, f32_of_f64, "cvt.rn.f32.f64", f32, f64, (float)a)                                       \
     ONE(X, s32_of_f32, "cvt.rzi.s32.f32", s32, f32, f32_to_s32(a))
 
+#define A flushed(a)
+#define B flushed(b)
+#define FAST_MATH_VERSIONS(X)                                                                      \
+    SAME(X, add_ftz, "add.ftz.f32 add.rn.ftz.f32", f32, canonical(flushed(A + B)))                 \
+    SAME(X, sub_ftz, "sub.ftz.f32 sub.rn.ftz.f32", f32, canonical(flushed(A - B)))                 \
+    SAME(X, mul_ftz, "mul.ftz.f32 mul.rn.ftz.f32", f32, fused_and_flushed(A, B, -0.0F))            \
+    SAME(X, fma_ftz, "fma.rn.ftz.f32", f32, fused_and_flushed(A, B, flushed(c)))                   \
+    SAME(X, neg_ftz, "neg.ftz.f32", f32, canonical(-A))                                            \
+    SAME(X, abs_ftz, "abs.ftz.f32", f32, canonical(fabsf(A)))                                      \
+    SAME(X, min_ftz, "min.ftz.f32", f32, f32_extreme(A, B, true))                                  \
+    SAME(X, max_ftz, "max.ftz.f32", f32, f32_extreme(A, B, false))                                 \
+    SAME(X, div_ftz, "div.rn.ftz.f32 div.full.ftz.f32", f32, rounded_and_flushed((f64)A / (f64)B)) \
+    SAME(X, div_approx_ftz, "div.approx.ftz.f32", f32,                                             \
+         rounded_and_flushed((f64)A / (f64)(fabsf(b) > 0x1p126F ? b * INFINITY : B)))              \
+    SAME(X, rcp_ftz, "rcp.approx.ftz.f32 rcp.rn.ftz.f32", f32, canonical(flushed(1 / A)))          \
+    SAME(X, sqrt_ftz, "sqrt.approx.ftz.f32 sqrt.rn.ftz.f32", f32, canonical(sqrtf(A)))             \
+    SAME(X, rsqrt_ftz, "rsqrt.approx.ftz.f32", f32, canonical((f32)(1 / sqrt((f64)A))))            \
+    SAME(X, rsqrt_f32, "rsqrt.approx.f32", f32, canonical((f32)(1 / sqrt((f64)a))))                \
+    SAME(X, ex2_ftz, "ex2.approx.ftz.f32", f32, rounded_and_flushed(power_of_two((f64)A)))         \
+    SAME(X, ex2_f32, "ex2.approx.f32", f32, canonical((f32)power_of_two((f64)a)))                  \
+    SAME(X, lg2_ftz, "lg2.approx.ftz.f32", f32, canonical((f32)log2((f64)A)))                      \
+    SAME(X, sin_ftz, "sin.approx.ftz.f32", f32, canonical((f32)sin((f64)A)))                       \
+    SAME(X, cos_ftz, "cos.approx.ftz.f32", f32, canonical((f32)cos((f64)A)))                       \
+    SAME(X, saturate, "cvt.sat.f32.f32", f32, a > 1 ? 1 : a > 0 ? a : 0)                           \
+    SAME(X, saturate_ftz, "cvt.ftz.sat.f32.f32", f32, a > 1 ? 1 : a >= FLT_MIN ? a : 0)            \
+    ONE(X, lt_ftz, "setp.lt.ftz.f32", u32, f32, truth(A < B))                                      \
+    ONE(X, le_ftz, "setp.le.ftz.f32", u32, f32, truth(A <= B))                                     \
+    ONE(X, gt_ftz, "setp.gt.ftz.f32", u32, f32, truth(A > B))                                      \
+    ONE(X, ge_ftz, "setp.ge.ftz.f32", u32, f32, truth(A >= B))                                     \
+    ONE(X, eq_ftz, "setp.eq.ftz.f32", u32, f32, truth(A == B))                                     \
+    ONE(X, neu_ftz, "setp.neu.ftz.f32", u32, f32, truth(A != B))                                   \
+    ONE(X, ltu_ftz, "setp.ltu.ftz.f32", u32, f32, ~truth(A >= B))                                  \
+    ONE(X, leu_ftz, "setp.leu.ftz.f32", u32, f32, ~truth(A > B))                                   \
+    ONE(X, gtu_ftz, "setp.gtu.ftz.f32", u32, f32, ~truth(A <= B))                                  \
+    ONE(X, geu_ftz, "setp.geu.ftz.f32", u32, f32, ~truth(A < B))                                   \
+    ONE(X, s32_of_f64, "cvt.rzi.s32.f64", s32, f64, f64_to_s32(a))                                 \
+    ONE(X, nearest_s32_of_f64, "cvt.rni.s32.f64", s32, f64, f64_to_s32(rint(a)))                   \
+    ONE(X, nearest_s32_of_f32, "cvt.rni.s32.f32", s32, f32, f32_to_s32(rintf(a)))                  \
+    SAME(X, floor_f64, "cvt.rmi.f64.f64", f64, with_nan(floor(a), a, 0))                           \
+    SAME(X, trunc_f64, "cvt.rzi.f64.f64", f64, with_nan(trunc(a), a, 0))                           \
+    SAME(X, rcp_coarse, "rcp.approx.ftz.f64", f64, coarse_result(1 / coarse_source(a)))            \
+    SAME(X, rsqrt_coarse, "rsqrt.approx.ftz.f64", f64, coarse_result(1 / sqrt(coarse_source(a))))
+
+/* X(name, mnemonics, the function for rounding to nearest, the rounding) */
+#define DIRECTED_VERSIONS(X)                                                                       \
+    X(fma_down, "fma.rm.f32", fma_f32, FE_DOWNWARD)                                                \
+    X(add_to_zero, "add.rz.f32", add_f32, FE_TOWARDZERO)
+
 /* X(name, mnemonics, value, the operand whose NaN it gives, and the one after that) */
 #define DOUBLE_VERSIONS(X)                                                                         \
     X(add_f64, "add.f64 add.rn.f64", a + b, b, a)                                                  \
@@ -216,9 +296,12 @@ static inline int32_t f32_to_s32(float a)
     X(fma_f64, "fma.rn.f64", fma(a, b, c), b, c == c ? a : c)                                      \
     X(div_f64, "div.rn.f64", a / b, a, b)                                                          \
     X(rcp_f64, "rcp.rn.f64", 1 / a, a, 0)                                                          \
+    X(rsqrt_f64, "rsqrt.approx.f64", 1 / sqrt(a), a, 0)                                            \
     X(sqrt_f64, "sqrt.rn.f64", sqrt(a), a, 0)
 
-#define VERSIONS(X) INTEGER_VERSIONS(X) BIT_VERSIONS(X) COMPARISON_VERSIONS(X) FLOAT_VERSIONS(X)
+#define VERSIONS(X)                                                                                \
+    INTEGER_VERSIONS(X)                                                                            \
+    BIT_VERSIONS(X) COMPARISON_VERSIONS(X) FLOAT_VERSIONS(X) FAST_MATH_VERSIONS(X)
 
 #define EACH_WARP(result_type)                                                                     \
     const lk_strides all = *sweep;                                                                 \
@@ -272,13 +355,27 @@ VERSIONS(DEFINE)
     }
 DOUBLE_VERSIONS(DEFINE_DOUBLE)
 
+/* The call goes through a pointer that the compiler cannot see, or it might compute before the
+ * change. */
+#define DEFINE_DIRECTED(name, mnemonics, nearest, rounding)                                        \
+    static void vector_##name(void *result, const void *as, const void *bs, const void *cs,        \
+                              const lk_strides *sweep)                                             \
+    {                                                                                              \
+        static lk_vector_function *const volatile function = vector_##nearest;                     \
+        fesetround(rounding);                                                                      \
+        function(result, as, bs, cs, sweep);                                                       \
+        fesetround(FE_TONEAREST);                                                                  \
+    }
+DIRECTED_VERSIONS(DEFINE_DIRECTED)
+
 ONE(DEFINE, join, "", u64, u32, a | (u64)b << 32)
 ONE(DEFINE, high_half, "", u32, u64, (u32)(a >> 32))
 lk_vector_function *const lk_vector_join = vector_join, *const lk_vector_halves[2] = {
                                                             vector_narrow, vector_high_half};
 
 #define LIST(name, mnemonics, ...) {mnemonics, vector_##name},
-const lk_vector_entry lk_vector_versions[] = {VERSIONS(LIST) DOUBLE_VERSIONS(LIST){NULL, NULL}};
+const lk_vector_entry lk_vector_versions[] = {VERSIONS(LIST) DOUBLE_VERSIONS(LIST)
+                                                  DIRECTED_VERSIONS(LIST){NULL, NULL}};
 
 lk_vector_function *lk_vector_version(const char *mnemonic, size_t length)
 {

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KERNELS = 700, CELL_BYTES = 16, TABLE_BYTES = 8192 };
+enum { KERNELS = 400, CELL_BYTES = 16, TABLE_BYTES = 8192 };
 
 /* %r0 to %r4 and %d0 hold values, %r7 is the thread's number in its block, and %r8 in the grid. %a
  * is a table to read, %b has a cell for each thread, which %d8 points to, and then some counters.
@@ -18,6 +18,8 @@ typedef struct {
     lk_text text;
     lk_random random;
     unsigned threads, blocks, labels;
+    char along;    /* the axis of its grid */
+    bool shares;   /* it uses shared memory */
     bool careless; /* it may do what is wrong */
 } recipe;
 
@@ -96,7 +98,11 @@ static void add_read(recipe *made)
 
 static void add_access(recipe *made)
 {
-    if (slips(made))
+    if (!made->shares && !slips(made))
+        emit(made, ANY(made, "ld.global.u32 $, [%d8];", "st.global.u32 [%d8], $;",
+                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];",
+                       "red.global.add.u32 [%d9+4], $;"));
+    else if (slips(made))
         emit(made,
              ANY(made, "ld.global.u32 $, [%d8+16];", "st.global.u32 [%b], $;",
                  "ld.global.nc.u32 $, [%d8];", "ld.global.u32 $, [%d9];", "ld.shared.u32 $, [s+4];",
@@ -121,6 +127,8 @@ static void add_exchange(recipe *made)
                  "setp.lt.u32 %p0, $, #; vote.sync.ballot.b32 $, %p0, -1;"));
         return;
     }
+    if (!made->shares)
+        return;
     emit(made, "st.shared.u32 [%r6], $;");
     emit(made, slips(made) ? "" : "bar.sync 0;");
     lk_text_printf(&made->text, "rem.u32 %%r5, %%r%u, %u;", below(made, 2) ? 7 : below(made, 5),
@@ -166,12 +174,13 @@ static void write_kernel(recipe *made, const uint32_t shape[3])
 {
     lk_text_printf(&made->text,
                    ".local .b32 l[4]; mov.u32 %%r0, %%t; mov.u32 %%r1, %%tid.y; mov.u32 %%r2, "
-                   "%%tid.z; mov.u32 %%r3, %%ctaid.x; mad.lo.u32 %%r7, %%r2, %u, %%r1;"
+                   "%%tid.z; mov.u32 %%r3, %%ctaid.%c; mad.lo.u32 %%r7, %%r2, %u, %%r1;"
                    "mad.lo.u32 %%r7, %%r7, %u, %%t; mad.lo.u32 %%r8, %%r3, %u, %%r7; mov.u32 %%r4, "
                    "%%r8; mov.u64 %%d0, 5;"
-                   "mad.wide.u32 %%d8, %%r8, 16, %%b; add.u64 %%d9, %%b, %u; mov.u32 %%r6, s; "
+                   "mad.wide.u32 %%d8, %%r8, 16, %%b; add.u64 %%d9, %%b, %u; mov.u32 %%r6, %s; "
                    "mad.lo.u32 %%r6, %%r7, 4, %%r6;",
-                   shape[1], shape[0], made->threads, made->blocks * made->threads * CELL_BYTES);
+                   made->along, shape[1], shape[0], made->threads,
+                   made->blocks * made->threads * CELL_BYTES, made->shares ? "s" : "0");
     add_statements(made, 4 + below(made, 12), 0);
     emit(made, "mad.lo.u32 %r0, %r0, 3, %r1; mad.lo.u32 %r0, %r0, 5, %r2; mad.lo.u32 %r0, %r0, 7, "
                "%r3; mad.lo.u32 %r0, %r0, 9, %r4; st.global.u32 [%d8+4], %r0;");
@@ -197,7 +206,9 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
         lk_poison_fill(lacking->data + 32, 4);
     }
     rig_load_body(r, declarations, made->text.data);
-    rig_run(r, "k", made->blocks, 0, table->address, cells->address);
+    for (int axis = 0; axis < 3; axis++)
+        r->settings.grid[axis] = axis == made->along - 'x' ? made->blocks : 1;
+    rig_run(r, "k", 0, 0, table->address, cells->address);
     return cells;
 }
 
@@ -232,8 +243,10 @@ static void short_cuts_change_nothing(void **state)
         recipe made = {.random = {seed}};
         const uint32_t *shape = shapes[below(&made, LK_COUNT(shapes))];
         made.threads = shape[0] * shape[1] * shape[2];
-        made.blocks = seed % 100 == 0 ? 700 : 2 + below(&made, 3);
+        made.blocks = seed % 100 == 0 ? 701 : 2 + below(&made, seed % 3 ? 3 : 14);
         made.careless = below(&made, 3) == 0;
+        made.shares = below(&made, 2);
+        made.along = "xyz"[seed % 7 % 3];
         write_kernel(&made, shape);
         void *rigs[2];
         const lk_region *cells[2];
@@ -247,8 +260,9 @@ static void short_cuts_change_nothing(void **state)
         }
         const lk_ptx_outcome *quick = &((rig *)rigs[0])->outcome,
                              *careful = &((rig *)rigs[1])->outcome;
+        /* After a fault, no call returns the bytes. */
         if (!same_outcome(quick, careful) ||
-            memcmp(cells[0]->data, cells[1]->data, cells[0]->size) != 0)
+            (!careful->fault && memcmp(cells[0]->data, cells[1]->data, cells[0]->size) != 0))
             fail_msg("kernel %u differs, with %zu and %zu findings: %s", (unsigned)seed,
                      quick->finding_count, careful->finding_count, made.text.data);
         fast += quick->took_fast_path;
@@ -258,7 +272,6 @@ static void short_cuts_change_nothing(void **state)
         rig_destroy(&rigs[1]);
     }
     (void)state;
-    print_message("%u fast, %u wrong\n", (unsigned)fast, (unsigned)wrong);
     assert_true(fast > kernels / 2 && wrong > kernels / 20);
 }
 

@@ -114,7 +114,8 @@ lk_status rig_try_run(rig *r, const char *kernel, unsigned blocks, unsigned thre
         memcpy(params + param->offset, &arguments[i], param->size < 8 ? param->size : 8);
     }
     launch.params = params;
-    memcpy(launch.grid, (uint32_t[]){blocks, 1, 1}, sizeof launch.grid);
+    if (blocks)
+        memcpy(launch.grid, (uint32_t[]){blocks, 1, 1}, sizeof launch.grid);
     if (threads)
         memcpy(launch.block, (uint32_t[]){threads, 1, 1}, sizeof launch.block);
     lk_ptx_outcome_clear(&r->outcome);

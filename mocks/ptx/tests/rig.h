@@ -35,8 +35,8 @@ void rig_load_body(rig *r, const char *declarations, const char *body);
 lk_region *rig_buffer(rig *r, size_t bytes, const void *values);
 lk_region *rig_zeros(rig *r, size_t bytes);
 
-/* Launches a row of blocks, of the settings' shape if `threads` is 0. Each of `arguments` is cut to
- * the size of its parameter. */
+/* Launches a row of blocks. Where a count is 0, the settings give the shape. Each of `arguments` is
+ * cut to the size of its parameter. */
 lk_status rig_try_run(rig *r, const char *kernel, unsigned blocks, unsigned threads,
                       const uint64_t *arguments);
 
