@@ -216,7 +216,7 @@ def race_formats(lockstep: Path, folder: Path, mebibytes: int) -> None:
             ours: list[object] = [lockstep, "compare", first, second, "--rtol", 10 * noise]
             peer: list[object] = [tool, "file", first, second, "-rtol", 10 * noise]
             if suffix == ".csv":
-                peer += ["--read-as", 'dsv{"delimiter":","}:*.csv']
+                peer += ["--read-as", 'dsv{"delimiter":",","use_names":true}:*.csv']
             if tool == "h5diff":
                 peer = [tool, *(["-p", 10 * noise] if noise else []), first, second]
             kind = f"{'zlib ' if packed else ''}{suffix}, {'near' if noise else 'equal'}"

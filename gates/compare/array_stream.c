@@ -92,7 +92,7 @@ static lk_status stream_in_order(side *got, side *want, lk_comparison *compariso
 static size_t choose_tile(const lk_stored_array *got, const lk_stored_array *want, size_t *tile)
 {
     const lk_array *layout = &got->layout;
-    if (layout->rank > LK_MAX_RANK || !got->has_boxes || !want->has_boxes ||
+    if (layout->rank < 1 || layout->rank > LK_MAX_RANK || !got->has_boxes || !want->has_boxes ||
         !(got->tile[0] || want->tile[0]) || lk_array_count(layout) == 0)
         return 0;
     size_t bytes = lk_dtype_size(layout->dtype);
