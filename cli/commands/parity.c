@@ -10,8 +10,8 @@ static int precision = -1, schedule = -1;
 static const lk_option options[] = {
     {"--device", "auto|gpu|mock", OPTION_TEXT, &device,
      .help = "auto takes a GPU if there is one, else the mock"},
-    {"--steps", "N", OPTION_INTEGER, &steps, "steps to take (default 20; for a scalar case 2)", 1,
-     1e12},
+    {"--steps", "N", OPTION_INTEGER, &steps,
+     "steps to take (default 20, or fewer if they are costly)", 1, 1e12},
     {"--precision", "fp32|fp64", OPTION_CHOICE, &precision, .help = "in place of the case's"},
     {"--schedule", "staged|fused", OPTION_CHOICE, &schedule,
      .help = "in place of the case's, or of staged if it names none"},
@@ -44,7 +44,9 @@ static lk_status compare(const lk_solver *solver, lk_case *wanted, lk_simulation
     LK_TRY(solver->open(wanted, true, &sides[1], err));
     const lk_parity_plan plan = {steps ? (uint64_t)steps : wanted->parity.steps,
                                  stride ? (uint64_t)stride : wanted->parity.stride};
-    LK_TRY(lk_parity_check(&sides[0].stepper, &sides[1].stepper, plan, result, err));
+    const lk_stepper steppers[] = {lk_simulation_stepper(&sides[0]),
+                                   lk_simulation_stepper(&sides[1])};
+    LK_TRY(lk_parity_check(&steppers[0], &steppers[1], plan, result, err));
     lk_result_print(result, stdout);
     return LK_OK;
 }
@@ -54,7 +56,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
     static const char *const precisions[] = {NULL, "fp32", "fp64"};
     static const char *const schedules[] = {NULL, "staged", "fused"};
     lk_case wanted = {call->operands[0], true, precisions[precision + 1],
-                      .schedule = schedules[schedule + 1]};
+                      .schedule = schedules[schedule + 1], .parity = {20, 1}};
     const lk_solver *solver;
     LK_TRY(lk_solver_of_case(wanted.path, &solver, err));
     lk_simulation sides[2] = {0};

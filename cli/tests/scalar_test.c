@@ -73,7 +73,7 @@ static void run_scalar(int exit_code, double time_step, const char *scalar)
         text, sizeof text,
         "{'solver': 'scalar', 'grid': 10, 'time_step': %g, 'solid': {'spheres': [{'center': "
         "[0.5, 0.4, 0.45], 'radius': 0.3}]}, 'flow': {'force': [30, 9, 0], 'initial_steps': 5, "
-        "'frozen': true}, 'scalars': [{'name': 'c', %s}], 'run': {'steps': 20}}",
+        "'frozen': true}, 'scalars': [{'name': 'c', %s}], 'run': {'steps': 5}}",
         time_step, scalar);
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
@@ -82,31 +82,51 @@ static void run_scalar(int exit_code, double time_step, const char *scalar)
              "--json", "result.json");
 }
 
-static void a_scalar_that_diverges_fails_the_run(void **state)
+static void any_time_step_keeps_the_bounds(void **state)
 {
     (void)state;
-    static const char *const scalars[] = {
-        "'initial': 301, 'wall': {'type': 'dirichlet', 'value': 300}", "'initial': {'noise': 1}",
-        "'source': -2, 'wall': {'type': 'robin', 'transfer': 1}",
-        "'wall': {'type': 'neumann', 'value': 3}",
-        "'source': 2, 'wall': {'type': 'neumann', 'value': -3}"};
-    for (size_t k = 0; k < LK_COUNT(scalars); k++) {
+    static const struct {
+        const char *keys;
+        double least, most;
+    } scalars[] = {{"'initial': 301, 'wall': {'type': 'dirichlet', 'value': 300}", 300, 301},
+                   {"'initial': {'noise': 1}", -1, 1},
+                   {"'source': -2, 'wall': {'type': 'robin', 'transfer': 1}", -1, 0},
+                   {"'wall': {'type': 'neumann', 'value': 3}", 0, 1e9},
+                   {"'source': 2, 'wall': {'type': 'neumann', 'value': -3}", -1e9, 1}};
+    for (size_t k = 0; k < 2 * LK_COUNT(scalars); k++) {
         char scalar[256];
-        snprintf(scalar, sizeof scalar, "'diffusivity': 0.001, %s", scalars[k]);
-        run_scalar(1, 0.1, scalar);
-        assert_check("health", "fail", "\"c\" has diverged");
-
-        /* Diffusion holds the same step. */
-        snprintf(scalar, sizeof scalar, "'diffusivity': 1, %s", scalars[k]);
+        snprintf(scalar, sizeof scalar, "'diffusivity': %g, %s", k % 2 ? 1 : 0.001,
+                 scalars[k / 2].keys);
         run_scalar(0, 0.1, scalar);
-        assert_check("bounds", "skip", "may overshoot");
+        assert_check("bounds", "pass", "kept within");
+        assert_true(metric("courant") > 2);
+        assert_true(metric("c.min") >= scalars[k / 2].least - 1e-10);
+        assert_true(metric("c.max") <= scalars[k / 2].most + 1e-10);
     }
-    run_scalar(0, 0.1, "'diffusivity': 1, 'initial': 7");
-    /* Slivers undershoot at such a wall, and that is no divergence. */
-    run_scalar(0, 0.02, "'diffusivity': 0.02, 'initial': 1, 'wall': {'type': 'dirichlet'}");
-    assert_check("bounds", "skip", "may overshoot");
-    run_scalar(0, 0.01, "'diffusivity': 0, 'initial': {'noise': 1}");
-    assert_null(strstr(last_run.out, "bounds"));
+    run_scalar(1, 1e9, "'diffusivity': 1");
+    assert_check("health", "fail", "sub-steps; shorten the time step");
+}
+
+/* An earlier release wrote it, with negative values beside the walls. */
+static void a_checkpoint_of_version_1_is_resumed(void **state)
+{
+    (void)state;
+    RUN(0, "cp", "-r", installed("share/lockstep/fixtures/golden/scalar-checkpoint-1"), "old");
+    LOCKSTEP(0, "run", "old/case.json", "--device", "cpu", "--out", "old", "--resume", "--steps",
+             "2", "--json", "result.json");
+    const double stored = metric("c.min");
+    assert_true(stored < -0.01);
+    LOCKSTEP(0, "run", "old/case.json", "--device", "cpu", "--out", "old", "--resume", "--json",
+             "result.json");
+    assert_holds(last_run.err, "resuming from step 2");
+    assert_true(metric("steps") == 4 && metric("c.min") > stored);
+}
+
+static void the_benchmark_runs_on_the_oracle(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, "bench", "scalar", "--device", "cpu", "--cells", "8", "--json", "result.json");
+    assert_true(metric("ms_per_advance") > 0 && metric("sub_steps") >= 1);
 }
 
 static void a_case_without_its_solver_is_told_so(void **state)
@@ -157,7 +177,9 @@ int main(void)
         cmocka_unit_test(the_mock_runs_a_case_to_the_oracle_s_bytes),
         cmocka_unit_test(a_run_gives_its_metrics),
         cmocka_unit_test(a_solve_that_does_not_converge_fails_the_run),
-        cmocka_unit_test(a_scalar_that_diverges_fails_the_run),
+        cmocka_unit_test(any_time_step_keeps_the_bounds),
+        cmocka_unit_test(a_checkpoint_of_version_1_is_resumed),
+        cmocka_unit_test(the_benchmark_runs_on_the_oracle),
         cmocka_unit_test(a_case_without_its_solver_is_told_so),
         cmocka_unit_test(parity_takes_a_scalar_case),
         cmocka_unit_test(two_kernel_tables_give_the_cost_of_an_advance),

@@ -45,6 +45,8 @@ lk_status lk_parity_run(const lk_stepper *solver, const lk_stepper *oracle, lk_p
     *outcome = (lk_parity_outcome){0};
     if (solver->self == oracle->self && solver->step == oracle->step)
         return lk_fail(err, LK_ERR_ARGUMENT, "the solver and the oracle are the same object");
+    if (plan.steps == 0)
+        return lk_fail(err, LK_ERR_ARGUMENT, "a plan of no steps would check no step");
     LK_TRY(compare_states(solver, oracle, outcome, err));
     const uint64_t stride = plan.stride ? plan.stride : 1;
     while (outcome->steps < plan.steps) {

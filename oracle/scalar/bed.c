@@ -15,7 +15,6 @@ static void destroy(void *engine)
     for (int index = 0; index < LK_SCALAR_MAX_SCALARS; index++)
         free(bed->fields[index]);
     free(bed->cells);
-    free(bed->facets);
     free(bed->storage);
     free(bed);
 }
@@ -33,6 +32,8 @@ static double *slot_values(const lk_bed *bed, size_t slot)
 {
     if (slot >= LK_SCALAR_ARRAY_COUNT)
         return bed->fields[slot - LK_SCALAR_ARRAY_COUNT];
+    if (slot == LK_SCALAR_WALL_AREA)
+        return bed->area;
     return bed->storage + slot * bed->box->count;
 }
 
@@ -58,10 +59,10 @@ static bool allocate(lk_bed *bed, const int cells[3])
         return false;
     bed->box = &bed->system.levels[0].box;
     /* The first eight are in the order of lk_scalar_array. */
-    double **const arrays[] = {&bed->velocity[0], &bed->velocity[1], &bed->velocity[2],
-                               &bed->pressure,    &bed->kappa,       &bed->aperture[0],
-                               &bed->aperture[1], &bed->aperture[2], &bed->distance,
-                               &bed->solution,    &bed->work};
+    double **const arrays[] = {
+        &bed->velocity[0], &bed->velocity[1], &bed->velocity[2], &bed->pressure, &bed->kappa,
+        &bed->aperture[0], &bed->aperture[1], &bed->aperture[2], &bed->distance, &bed->area,
+        &bed->gap,         &bed->solution,    &bed->work};
     const size_t array_count = sizeof arrays / sizeof *arrays;
     bed->cells = calloc(bed->box->count, sizeof *bed->cells);
     bed->storage = calloc(array_count * bed->box->count, sizeof *bed->storage);

@@ -53,12 +53,36 @@ static void multiply(const lk_system *system, const double *x, double *product)
 {
     const lk_level *fine = system->levels;
     LK_BOX_PARALLEL(&fine->box)
-    for (size_t cell = 0; cell < fine->box.count; cell++) {
-        product[cell] = 0.0;
+    for (size_t cell = 0; cell < fine->box.count; cell++)
+        product[cell] = fine->active[cell] ? lk_level_apply(fine, x, cell) : 0.0;
+}
+
+static double largest_residual(const lk_system *system)
+{
+    const lk_level *fine = system->levels;
+    if (!system->weighted)
+        return lk_box_largest(&fine->box, system->r);
+    const double regular =
+        lk_scalar_row_inverse(&(lk_scalar_row){1.0, {1.0, 1.0, 1.0, 1.0, 1.0, 1.0}}, fine->scale);
+    double largest = 0.0;
+    for (size_t cell = 0; cell < fine->box.count; cell++)
         if (fine->active[cell])
-            product[cell] = lk_level_apply(fine, x, cell) +
-                            (system->coupling ? system->coupling(system->context, x, cell) : 0.0);
-    }
+            largest = lk_scalar_larger(
+                largest,
+                fabs(system->r[cell] * lk_scalar_residual_weight(fine->inverse[cell], regular)));
+    return largest;
+}
+
+/* With A x in t. */
+static double largest_term(const lk_system *system, const double *x)
+{
+    const lk_level *fine = system->levels;
+    double largest = lk_box_largest(&fine->box, system->weighted ? x : system->t);
+    for (size_t cell = 0; cell < fine->box.count; cell++)
+        if (fine->active[cell])
+            largest = lk_scalar_larger(
+                largest, fabs(system->rhs[cell] * (system->weighted ? fine->inverse[cell] : 1.0)));
+    return largest;
 }
 
 /* Leaves A x in t and b - A x in r; returns the largest entry of r. */
@@ -68,7 +92,7 @@ static double true_residual(const lk_system *system, const double *x)
     multiply(system, x, system->t);
     for (size_t cell = 0; cell < box->count; cell++)
         system->r[cell] = system->rhs[cell] - system->t[cell];
-    return lk_box_largest(box, system->r);
+    return largest_residual(system);
 }
 
 /* The result lasts until the next call. */
@@ -106,7 +130,7 @@ static void iterate(lk_system *system, int levels, double unit, lk_scalar_dots *
             r[cell] -= omega * system->t[cell];
         }
     dots->shadow_r = lk_box_sum(box, system->shadow, r);
-    dots->largest_r = lk_box_largest(box, r);
+    dots->largest_r = largest_residual(system);
 }
 
 /* Iterates from the true residual in r until the updated one is within `target`. */
@@ -136,7 +160,6 @@ lk_status lk_system_solve(lk_system *system, const char *subject, double toleran
                           double least_scale, double stiffness, const lk_scalar_numerics *numerics,
                           double *x, lk_scalar_krylov *krylov, lk_error *err)
 {
-    const lk_box *box = &system->levels[0].box;
     *krylov = (lk_scalar_krylov){.levels = 1};
     while (system->levels[krylov->levels - 1].box.count > 1 &&
            scalbn(stiffness, 2 - 2 * krylov->levels) > numerics->multigrid_above)
@@ -144,9 +167,8 @@ lk_status lk_system_solve(lk_system *system, const char *subject, double toleran
     lk_levels_prepare(system->levels, krylov->levels);
 
     double largest = true_residual(system, x);
-    const double terms =
-        lk_scalar_larger(lk_box_largest(box, system->rhs), lk_box_largest(box, system->t));
-    const double scale = lk_scalar_larger(terms, lk_scalar_larger(least_scale, 1e-280));
+    const double scale =
+        lk_scalar_larger(largest_term(system, x), lk_scalar_larger(least_scale, 1e-280));
     while (isfinite(largest) && largest > tolerance * scale &&
            krylov->iterations < numerics->max_iterations) {
         descend(system, numerics->max_iterations, largest, tolerance * scale, x, krylov);

@@ -29,3 +29,11 @@ double lk_box_largest(const lk_box *box, const double *values);
 /* The values on a cell's six faces, from three arrays of low faces. */
 void lk_box_faces(const lk_box *box, double *const low[3], size_t cell,
                   double faces[LK_SCALAR_FACES]);
+
+/* The values in the six cells beside one. */
+static inline void lk_box_around(const lk_box *box, const double *values, size_t cell,
+                                 double around[LK_SCALAR_FACES])
+{
+    for (int face = 0; face < LK_SCALAR_FACES; face++)
+        around[face] = values[box->beside[cell][face]];
+}

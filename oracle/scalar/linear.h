@@ -15,14 +15,12 @@ typedef struct {
     double *scratch;
 } lk_level;
 
-/* The caller fills the scale, activity and rows of levels[0], and `rhs`. The matrix solved is that
- * one plus `coupling`, which gives what a row has beyond it, and may be NULL. */
+/* The caller fills the scale, activity and rows of levels[0], and `rhs`. */
 typedef struct {
     lk_level levels[LK_SCALAR_MAX_LEVELS];
     double *rhs;
-    double (*coupling)(const void *context, const double *x, size_t cell);
-    const void *context;
-    double *r; /* after a solve, the true residual */
+    bool weighted; /* residuals are judged with lk_scalar_residual_weight */
+    double *r;     /* after a solve, the true residual */
     double *shadow;
     double *p;
     double *p_hat;
@@ -43,13 +41,13 @@ void lk_levels_prepare(lk_level *levels, int count);
 static inline double lk_level_apply(const lk_level *level, const double *x, size_t cell)
 {
     double around[LK_SCALAR_FACES];
-    for (int face = 0; face < LK_SCALAR_FACES; face++)
-        around[face] = x[level->box.beside[cell][face]];
+    lk_box_around(&level->box, x, cell, around);
     return lk_scalar_row_apply(&level->rows[cell], level->scale, x[cell], around);
 }
 
 /* Improves the guess in `x` until its residual is within `tolerance` of the largest of max|b|,
- * max|A x0| and `least_scale`. `stiffness` is infinite for a matrix with no identity in it. */
+ * max|A x0| and `least_scale`. In a weighted system the first two are max|b / diagonal| and
+ * max|x0|. `stiffness` is infinite for a matrix with no identity in it. */
 lk_status lk_system_solve(lk_system *system, const char *subject, double tolerance,
                           double least_scale, double stiffness, const lk_scalar_numerics *numerics,
                           double *x, lk_scalar_krylov *krylov, lk_error *err);

@@ -7,21 +7,17 @@
 
 LK_BEGIN_API
 
-/* `read` adds to the empty set `state` every array that parity compares. The caller frees the set,
- * after a failure too.
- *
- * `check_finite` is optional, and gives LK_ERR_CHECK, with the place, if a physical value is not
- * finite. The parity rule lets NaN pass as a storage mask, so a stepper with such a mask needs it.
- * `destroy` is optional too. */
-#define LK_STEPPER_MEMBERS                                                                         \
-    void *self;                                                                                    \
-    lk_status (*step)(void *self, uint64_t steps, lk_error *err);                                  \
-    lk_status (*read)(void *self, lk_arrays *state, lk_error *err);                                \
-    lk_status (*check_finite)(void *self, lk_error *err);                                          \
-    void (*destroy)(void *self);
-
 typedef struct {
-    LK_STEPPER_MEMBERS
+    void *self;
+    lk_status (*step)(void *self, uint64_t steps, lk_error *err);
+    /* Adds to the empty set `state` every array that parity compares. The caller frees the set,
+     * after a failure too. */
+    lk_status (*read)(void *self, lk_arrays *state, lk_error *err);
+    /* Optional. LK_ERR_CHECK, with the place, if a physical value is not finite. The parity rule
+     * lets NaN pass as a storage mask, so a stepper with such a mask needs this. */
+    lk_status (*check_finite)(void *self, lk_error *err);
+    /* Optional. */
+    void (*destroy)(void *self);
 } lk_stepper;
 
 LK_END_API

@@ -33,7 +33,12 @@ static lk_status open_case(const lk_case *wanted, bool on_oracle, lk_simulation 
     lk_lbm *lbm = NULL;
     LK_TRY(on_oracle ? lk_lbm_create_with(wanted->setup, lk_lbm_oracle, &lbm, err)
                      : lk_lbm_create(wanted->setup, &lbm, err));
-    out->stepper = lk_lbm_stepper(lbm);
+    const lk_stepper stepper = lk_lbm_stepper(lbm);
+    *out = (lk_simulation){.self = stepper.self,
+                           .destroy = stepper.destroy,
+                           .step = stepper.step,
+                           .read = stepper.read,
+                           .check_finite = stepper.check_finite};
     return lk_lbm_initialize(lbm, NULL, err);
 }
 

@@ -6,7 +6,8 @@ static int64_t cells, advances = 3, repeats = 1;
 
 static const lk_option options[] = {
     {"--cells", "N", OPTION_INTEGER, &cells,
-     .help = "cells along each axis (default 128; on the mock 16)", .least = 4, .most = 1024},
+     .help = "cells along each axis (default 128; on the oracle 48, on the mock 16)", .least = 4,
+     .most = 1024},
     {"--advances", "N", OPTION_INTEGER, &advances,
      .help = "timed advances (default 3); 0 gives the baseline for `profile diff`", .least = 0,
      .most = 1e6},
@@ -17,11 +18,12 @@ static const lk_option options[] = {
 
 static lk_status measure(bench_job *job, lk_error *err)
 {
-    const int usual_cells = job->on_mock ? 16 : 128;
+    const int usual_cells = job->on_mock ? 16 : job->on_cpu ? 48 : 128;
     lk_scalar_bench bench = {.device = job->device,
                              .cells = cells ? (int)cells : usual_cells,
                              .advances = (int)advances,
-                             .repeats = (size_t)repeats};
+                             .repeats = (size_t)repeats,
+                             .on_oracle = job->on_cpu};
     const lk_bench_plan plan = lk_scalar_bench_plan(&bench);
     LK_TRY(bench_execute(job, &plan, err));
     if (job->record.valid)
@@ -33,7 +35,7 @@ static lk_status measure(bench_job *job, lk_error *err)
 
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    bench_job job = {0};
+    bench_job job = {.allow_cpu = true};
     return bench_with_job(&job, call, measure, err);
 }
 

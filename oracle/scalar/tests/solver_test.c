@@ -132,7 +132,7 @@ static void walls_and_sources_give_the_steady_profiles(void **state)
 static double carried_error(lk_scalar_advection scheme, int axis, int cells, double velocity)
 {
     create(axis == 0 ? cells : 2, axis == 1 ? cells : 2, axis == 2 ? cells : 2, 1.0 / cells);
-    const int count = 4 * cells, steps = cells * cells; /* the time error is then of second order */
+    const int count = 4 * cells, steps = cells;
     for (int cell = 0; cell < count; cell++) {
         values[cell] = sin(2 * M_PI * ((cell >> axis) % cells) / cells);
         others[cell] = velocity;
@@ -166,11 +166,11 @@ static void a_wave_is_carried_at_the_order_of_its_scheme(void **state)
 }
 
 /* Noise for a distance makes every kind of cell: slivers, gaps, thin solids and sealed pockets. */
-static void any_geometry_is_solved_and_conserves(void **state)
+static void any_geometry_conserves_and_keeps_bounds(void **state)
 {
     (void)state;
-    size_t rungs[LK_SCALAR_PROBE_RUNGS] = {0};
-    for (uint64_t seed = 0; seed < 40; seed++) {
+    size_t small_cells = 0;
+    for (uint64_t seed = 0; seed < 120; seed++) {
         lk_random random = {seed};
         int cells[3];
         for (int axis = 0; axis < 3; axis++)
@@ -186,7 +186,8 @@ static void any_geometry_is_solved_and_conserves(void **state)
         values[2] = -2.0;
         lk_assert_ok(lk_scalar_set_solid(solver, values, LK_ERR));
         lk_assert_ok(lk_scalar_set_body_force(solver, (double[]){0.3, -0.2, 0.1}, LK_ERR));
-        lk_assert_ok(lk_scalar_add(solver, "c", pow(10.0, lk_random_uniform(&random, -2, 2)),
+        lk_assert_ok(lk_scalar_set_fluid(solver, 1.0, seed % 5 < 2 ? 1.0 : 1e-6, LK_ERR));
+        lk_assert_ok(lk_scalar_add(solver, "c", pow(10.0, lk_random_uniform(&random, -5, 2)),
                                    LK_SCALAR_KOREN, LK_ERR));
         lk_assert_ok(lk_scalar_set_wall(solver, "c", (lk_scalar_wall){seed % 3, 0.5, 2.0}, LK_ERR));
         lk_assert_ok(lk_scalar_fill_field(solver, "c", 1.0, LK_ERR));
@@ -195,12 +196,15 @@ static void any_geometry_is_solved_and_conserves(void **state)
                       LK_ERR->message);
             lk_assert(fabs(budget_of("c").identity_error) <= 1e-13 * budget_of("c").mass,
                       "seed %d: the budget is off by %g", (int)seed, budget_of("c").identity_error);
+            const double least = seed % 3 ? 0.5 : 1.0, greatest = seed % 3 ? 1.0 : (double)INFINITY;
+            lk_assert(budget_of("c").least >= least - 1e-10 &&
+                          budget_of("c").greatest <= greatest + 1e-10,
+                      "seed %d: from %.12g to %.12g", (int)seed, budget_of("c").least,
+                      budget_of("c").greatest);
         }
-        for (int rung = 0; rung < LK_SCALAR_PROBE_RUNGS; rung++)
-            rungs[rung] += census().geometry.probe_rungs[rung];
+        small_cells += census().advection.small_cells;
     }
-    for (int rung = 0; rung < LK_SCALAR_PROBE_RUNGS; rung++)
-        assert_true(rungs[rung] > 0);
+    assert_true(small_cells > 0);
 }
 
 static void a_field_may_decay_to_nothing(void **state)
@@ -315,7 +319,7 @@ int main(void)
                                        TEST(free_fluid_accelerates_by_force_over_density),
                                        TEST(walls_and_sources_give_the_steady_profiles),
                                        TEST(a_wave_is_carried_at_the_order_of_its_scheme),
-                                       TEST(any_geometry_is_solved_and_conserves),
+                                       TEST(any_geometry_conserves_and_keeps_bounds),
                                        TEST(a_field_may_decay_to_nothing),
                                        TEST(a_solve_that_does_not_converge_is_an_error),
                                        TEST(bad_arguments_are_refused_with_their_cause),

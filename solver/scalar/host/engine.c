@@ -12,7 +12,7 @@ typedef struct {
 
 /* The buffers whose size the grid alone decides. */
 typedef struct {
-    buffer items[32 + 8 * LK_SCALAR_MAX_LEVELS];
+    buffer items[32 + 9 * LK_SCALAR_MAX_LEVELS];
     size_t count;
 } buffer_list;
 
@@ -27,8 +27,8 @@ static void list_level(buffer_list *buffers, lk_device_level *level)
     lk_matrix *matrix = &level->matrix;
     const size_t cells = lk_extent_cells(matrix->extent);
     lk_device_ptr *const reals[] = {
-        &matrix->d_diagonal, &matrix->d_weight[0], &matrix->d_weight[1], &matrix->d_weight[2],
-        &level->d_residual,  &level->d_correction, &level->d_scratch};
+        &matrix->d_diagonal,  &matrix->d_inverse, &matrix->d_weight[0], &matrix->d_weight[1],
+        &matrix->d_weight[2], &level->d_residual, &level->d_correction, &level->d_scratch};
     list(buffers, reals, LK_COUNT(reals), cells * sizeof(double));
     list(buffers, (lk_device_ptr *[]){&matrix->d_kinds}, 1, cells);
 }
@@ -38,34 +38,26 @@ static void list_buffers(lk_engine *engine, buffer_list *buffers)
     lk_geometry *geometry = &engine->geometry;
     lk_flow *flow = &engine->flow;
     lk_vectors *vectors = &engine->vectors;
-    lk_device_ptr *const reals[] = {&geometry->d_distance,
-                                    &geometry->d_kappa,
-                                    &geometry->d_aperture[0],
-                                    &geometry->d_aperture[1],
-                                    &geometry->d_aperture[2],
-                                    &flow->d_velocity[0],
-                                    &flow->d_velocity[1],
-                                    &flow->d_velocity[2],
-                                    &flow->d_pressure,
-                                    &engine->d_diagonal,
-                                    &engine->d_rhs,
-                                    &engine->d_solution,
-                                    &vectors->d_r,
-                                    &vectors->d_shadow,
-                                    &vectors->d_p,
-                                    &vectors->d_p_hat,
-                                    &vectors->d_v,
-                                    &vectors->d_s_hat,
-                                    &vectors->d_t};
-    lk_device_ptr *const bytes[] = {&geometry->d_marks, &geometry->d_kinds, &flow->d_implicit_faces,
-                                    &engine->d_kinds};
+    lk_device_ptr *const reals[] = {&geometry->d_distance,    &geometry->d_kappa,
+                                    &geometry->d_area,        &geometry->d_gap,
+                                    &geometry->d_aperture[0], &geometry->d_aperture[1],
+                                    &geometry->d_aperture[2], &flow->d_velocity[0],
+                                    &flow->d_velocity[1],     &flow->d_velocity[2],
+                                    &flow->d_pressure,        &engine->d_diagonal,
+                                    &engine->d_inverse,       &engine->d_rhs,
+                                    &engine->d_solution,      &vectors->d_r,
+                                    &vectors->d_shadow,       &vectors->d_p,
+                                    &vectors->d_p_hat,        &vectors->d_v,
+                                    &vectors->d_s_hat,        &vectors->d_t};
+    lk_device_ptr *const bytes[] = {&geometry->d_marks, &geometry->d_kinds,
+                                    &engine->survey.stage.d_is_small, &engine->d_kinds};
     const size_t totals = LK_MAX_TOTALS * sizeof(double);
 
     buffers->count = 0;
     list(buffers, reals, LK_COUNT(reals), engine->cell_count * sizeof(double));
     list(buffers, bytes, LK_COUNT(bytes), engine->cell_count);
     list(buffers, (lk_device_ptr *[]){&vectors->d_dots}, 1, sizeof(lk_scalar_dots));
-    list(buffers, (lk_device_ptr *[]){&engine->d_totals}, 1, totals);
+    list(buffers, (lk_device_ptr *[]){&engine->d_totals, &engine->d_leak}, 2, totals);
     list(buffers, (lk_device_ptr *[]){&engine->d_partials}, 1,
          totals * lk_extent_tiles(geometry->extent));
     for (lk_device_level *level = engine->levels; lk_extent_cells(level->matrix.extent) > 1;
@@ -98,6 +90,8 @@ static lk_device_ptr slot_buffer(const lk_engine *engine, size_t slot)
 {
     if (slot >= LK_SCALAR_ARRAY_COUNT)
         return engine->d_fields[slot - LK_SCALAR_ARRAY_COUNT];
+    if (slot == LK_SCALAR_WALL_AREA)
+        return engine->geometry.d_area;
     if (slot >= LK_SCALAR_APERTURE_X)
         return engine->geometry.d_aperture[slot - LK_SCALAR_APERTURE_X];
     if (slot == LK_SCALAR_KAPPA)

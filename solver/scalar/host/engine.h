@@ -6,11 +6,11 @@
 
 /* clang-format off */
 #define LK_SCALAR_KERNELS(X)                                                                       \
-    X(volumes) X(apertures) X(marks) X(kinds) X(facets)                                            \
+    X(volumes) X(apertures) X(marks) X(kinds)                                                      \
     X(total) X(residual) X(begin) X(direction) X(product) X(halfway) X(update)                     \
-    X(sweep) X(coarsen) X(restrict) X(prolong)                                                     \
+    X(invert) X(sweep) X(coarsen) X(restrict) X(prolong)                                           \
     X(pose_momentum) X(pose_projection) X(project) X(measure_flow)                                 \
-    X(bulk_courant) X(small_cells) X(advect) X(pose_band) X(couple) X(wall_gain) X(tally_mass)
+    X(survey) X(small_cells) X(mix) X(advect) X(pose_diffusion) X(finish_diffusion)
 /* clang-format on */
 
 #define LK_KERNEL_ID(name) KERNEL_##name,
@@ -28,21 +28,21 @@ typedef struct {
     size_t cell_count;
 
     lk_geometry geometry;
-    lk_band band;
     lk_flow flow;
     lk_device_ptr d_fields[LK_SCALAR_MAX_SCALARS];
 
     /* Every solve works in these. A scalar's solution trades places with its field if it is good.
      */
-    lk_device_ptr d_kinds, d_diagonal, d_rhs, d_solution;
+    lk_device_ptr d_kinds, d_diagonal, d_inverse, d_rhs, d_solution;
     lk_vectors vectors;
     lk_device_level levels[LK_SCALAR_MAX_LEVELS];
-    lk_device_ptr d_partials, d_totals;
+    lk_device_ptr d_partials, d_totals, d_leak;
     /* The last survey, which holds until the flow or one of these two settings changes. */
     struct {
         bool is_current;
         double courant, small_cell_courant;
         lk_scalar_advection_census census;
+        lk_stage stage;
     } survey;
 } lk_engine;
 
@@ -63,6 +63,7 @@ lk_status lk_engine_over_items(lk_engine *engine, lk_kernel_id kernel, size_t co
 /* What a kernel reduces: so many sums, followed by so many largest values. */
 typedef struct {
     int sums, maxima;
+    int added; /* the sums are added to those that are there */
 } lk_totals;
 
 /* Launches a kernel that reduces over the finest grid, and finishes its totals at `d_totals`. */
@@ -80,7 +81,6 @@ lk_matrix lk_engine_matrix(const lk_engine *engine, double regular_diagonal, dou
 
 typedef struct {
     lk_matrix matrix;
-    lk_scalar_transport_terms coupling; /* if the matrix is coupled */
     lk_scalar_goal goal;
     lk_device_ptr d_x;
     /* Results. */
@@ -94,8 +94,7 @@ lk_status lk_engine_solve(lk_engine *engine, lk_solve *solve, lk_error *err);
 
 /* ---- See lk_scalar_engine ---- */
 
-lk_status lk_engine_set_solid(void *self, const double *distance, lk_scalar_layout *layout,
-                              lk_error *err);
+lk_status lk_engine_set_solid(void *self, const double *distance, uint8_t *marks, lk_error *err);
 lk_status lk_engine_step_flow(void *self, const lk_scalar_problem *problem,
                               lk_scalar_flow_census *census, lk_error *err);
 lk_status lk_engine_survey_flow(void *self, const lk_scalar_problem *problem,

@@ -27,7 +27,8 @@ static lk_status project(lk_engine *engine, lk_scalar_flow_terms terms,
     double speed = 0.0;
     void *pose[] = {&engine->geometry, &engine->flow, &solve.matrix,
                     &engine->d_rhs,    &solve.d_x,    &engine->d_partials};
-    LK_TRY(lk_engine_measure(engine, KERNEL_pose_projection, pose, (lk_totals){0, 1}, &speed, err));
+    LK_TRY(lk_engine_measure(engine, KERNEL_pose_projection, pose, (lk_totals){.maxima = 1}, &speed,
+                             err));
     solve.goal = lk_scalar_pressure_goal(extent.cells, speed, numerics);
     LK_TRY(lk_engine_solve(engine, &solve, err));
     *iterations = solve.krylov.iterations;
@@ -62,7 +63,8 @@ lk_status lk_engine_step_flow(void *self, const lk_scalar_problem *problem,
 
     double totals[5];
     void *args[] = {&engine->geometry.extent, &engine->flow, &engine->d_partials};
-    LK_TRY(lk_engine_measure(engine, KERNEL_measure_flow, args, (lk_totals){3, 2}, totals, err));
+    LK_TRY(lk_engine_measure(engine, KERNEL_measure_flow, args, (lk_totals){.sums = 3, .maxima = 2},
+                             totals, err));
     for (int axis = 0; axis < 3; axis++)
         census->mean_velocity[axis] = totals[axis] / (double)engine->cell_count;
     census->max_velocity = totals[3];

@@ -37,11 +37,12 @@ lk_scalar_goal lk_scalar_pressure_goal(const int cells[3], double speed,
                             .levels = level_count(cells, (double)INFINITY, numerics)};
 }
 
-lk_scalar_goal lk_scalar_transport_goal(const int cells[3], const lk_scalar_transport_terms *terms,
+lk_scalar_goal lk_scalar_transport_goal(const int cells[3], const lk_scalar_diffusion_terms *terms,
                                         const lk_scalar_numerics *numerics)
 {
     return (lk_scalar_goal){.subject = "the solve",
                             .tolerance = numerics->tolerance,
+                            .reference = fmax(fabs(terms->source), fabs(terms->flux)),
                             .stiffness = terms->diffusion,
                             .max_iterations = numerics->max_iterations,
                             .levels = level_count(cells, terms->diffusion, numerics)};

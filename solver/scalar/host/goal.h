@@ -6,13 +6,13 @@
 typedef struct {
     const char *subject; /* for messages: "the pressure" */
     double tolerance;
-    double reference; /* a least scale for the residual, besides max|b| and max|A x0| */
+    double reference; /* a least scale for the residual, besides the system's largest term */
     double stiffness; /* D dt / h^2, by which round-off in the solution grows in the residual */
     int max_iterations;
     int levels;
 } lk_scalar_goal;
 
-/* What the tolerance is relative to, given the larger of max|b| and max|A x0|. */
+/* What the tolerance is relative to, given that term. */
 double lk_scalar_goal_scale(const lk_scalar_goal *goal, double largest_term);
 
 /* The power of two that brings a residual's largest entry near 1. Iterating on the scaled residual
@@ -28,5 +28,5 @@ lk_scalar_goal lk_scalar_viscous_goal(const int cells[3], const lk_scalar_flow_t
                                       const lk_scalar_numerics *numerics);
 lk_scalar_goal lk_scalar_pressure_goal(const int cells[3], double speed,
                                        const lk_scalar_numerics *numerics);
-lk_scalar_goal lk_scalar_transport_goal(const int cells[3], const lk_scalar_transport_terms *terms,
+lk_scalar_goal lk_scalar_transport_goal(const int cells[3], const lk_scalar_diffusion_terms *terms,
                                         const lk_scalar_numerics *numerics);

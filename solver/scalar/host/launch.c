@@ -65,9 +65,9 @@ lk_status lk_engine_reduce(lk_engine *engine, lk_kernel_id kernel, void **args, 
     LK_TRY(lk_engine_over_tiles(engine, kernel, engine->geometry.extent, args, err));
     unsigned tiles = (unsigned)lk_extent_tiles(engine->geometry.extent);
     const int blocks = totals.sums + totals.maxima;
-    return lk_engine_over_items(engine, KERNEL_total, (size_t)blocks * LK_SCALAR_TILE_WIDTH,
-                                (void *[]){&engine->d_partials, &tiles, &totals.sums, &d_totals},
-                                err);
+    return lk_engine_over_items(
+        engine, KERNEL_total, (size_t)blocks * LK_SCALAR_TILE_WIDTH,
+        (void *[]){&engine->d_partials, &tiles, &totals.sums, &totals.added, &d_totals}, err);
 }
 
 lk_status lk_engine_measure(lk_engine *engine, lk_kernel_id kernel, void **args, lk_totals totals,

@@ -13,10 +13,11 @@ lk_matrix lk_engine_matrix(const lk_engine *engine, double regular_diagonal, dou
                        .regular_diagonal = regular_diagonal,
                        .regular_inverse = lk_scalar_row_inverse(&regular, scale),
                        .d_kinds = engine->d_kinds,
-                       .d_diagonal = engine->d_diagonal};
+                       .d_diagonal = engine->d_diagonal,
+                       .d_inverse = engine->d_inverse};
 }
 
-static lk_status coarsen(lk_engine *engine, const lk_solve *solve, lk_error *err)
+static lk_status prepare_levels(lk_engine *engine, const lk_solve *solve, lk_error *err)
 {
     engine->levels[0].matrix = solve->matrix;
     for (int depth = 1; depth < solve->goal.levels; depth++) {
@@ -25,6 +26,11 @@ static lk_status coarsen(lk_engine *engine, const lk_solve *solve, lk_error *err
         coarse->scale = 0.5 * fine->scale;
         LK_TRY(lk_engine_over_items(engine, KERNEL_coarsen, lk_extent_cells(coarse->extent),
                                     (void *[]){fine, coarse}, err));
+    }
+    for (int depth = 0; depth < solve->goal.levels; depth++) {
+        lk_matrix *matrix = &engine->levels[depth].matrix;
+        LK_TRY(
+            lk_engine_over_tiles(engine, KERNEL_invert, matrix->extent, (void *[]){matrix}, err));
     }
     return LK_OK;
 }
@@ -69,24 +75,13 @@ static lk_status precondition(lk_engine *engine, int levels, lk_device_ptr d_res
     }
 }
 
-static lk_status couple(lk_engine *engine, lk_solve *solve, lk_device_ptr d_x,
-                        lk_device_ptr d_product, lk_error *err)
-{
-    if (!solve->matrix.coupled)
-        return LK_OK;
-    void *args[] = {&solve->matrix.extent, &engine->flow, &engine->band,
-                    &solve->coupling,      &d_x,          &d_product};
-    return lk_engine_over_items(engine, KERNEL_couple, engine->band.count, args, err);
-}
-
 /* Forms A x, and at `d_dots` its products with `d_partner` and with itself. */
 static lk_status multiply(lk_engine *engine, lk_solve *solve, lk_device_ptr d_x,
                           lk_device_ptr d_product, lk_device_ptr d_partner, lk_device_ptr d_dots,
                           lk_error *err)
 {
-    LK_TRY(couple(engine, solve, d_x, d_product, err));
     void *args[] = {&solve->matrix, &d_x, &d_partner, &d_product, &engine->d_partials};
-    return lk_engine_reduce(engine, KERNEL_product, args, (lk_totals){2, 0}, d_dots, err);
+    return lk_engine_reduce(engine, KERNEL_product, args, (lk_totals){.sums = 2}, d_dots, err);
 }
 
 /* One iteration along the direction p; gives the largest entry of its scaled residual. */
@@ -106,8 +101,8 @@ static lk_status iterate(lk_engine *engine, lk_solve *solve, double unit, double
 
     double back = 1.0 / unit;
     void *args[] = {&solve->matrix, vectors, &back, &solve->d_x, &engine->d_partials};
-    LK_TRY(lk_engine_reduce(engine, KERNEL_update, args, (lk_totals){1, 1}, DOT(engine, shadow_r),
-                            err));
+    LK_TRY(lk_engine_reduce(engine, KERNEL_update, args, (lk_totals){.sums = 1, .maxima = 1},
+                            DOT(engine, shadow_r), err));
     return lk_device_download(engine->device, largest, DOT(engine, largest_r), sizeof *largest,
                               err);
 }
@@ -118,8 +113,8 @@ static lk_status descend(lk_engine *engine, lk_solve *solve, double largest, dou
 {
     double unit = lk_scalar_residual_unit(largest);
     void *args[] = {&solve->matrix, &engine->vectors, &unit, &engine->d_partials};
-    LK_TRY(lk_engine_reduce(engine, KERNEL_begin, args, (lk_totals){1, 0}, DOT(engine, shadow_r),
-                            err));
+    LK_TRY(lk_engine_reduce(engine, KERNEL_begin, args, (lk_totals){.sums = 1},
+                            DOT(engine, shadow_r), err));
     for (;;) {
         LK_TRY(iterate(engine, solve, unit, &largest, err));
         if (++solve->krylov.iterations == solve->goal.max_iterations || !(largest > target * unit))
@@ -134,16 +129,16 @@ enum { RESIDUAL_SUM, LARGEST_RESIDUAL, LARGEST_TERM, RESIDUAL_TOTALS };
 static lk_status true_residual(lk_engine *engine, lk_solve *solve, double totals[RESIDUAL_TOTALS],
                                lk_error *err)
 {
-    LK_TRY(couple(engine, solve, solve->d_x, engine->vectors.d_r, err));
     void *args[] = {&solve->matrix, &engine->d_rhs, &solve->d_x, &engine->vectors.d_r,
                     &engine->d_partials};
-    return lk_engine_measure(engine, KERNEL_residual, args, (lk_totals){1, 2}, totals, err);
+    return lk_engine_measure(engine, KERNEL_residual, args, (lk_totals){.sums = 1, .maxima = 2},
+                             totals, err);
 }
 
 lk_status lk_engine_solve(lk_engine *engine, lk_solve *solve, lk_error *err)
 {
     double totals[RESIDUAL_TOTALS];
-    LK_TRY(coarsen(engine, solve, err));
+    LK_TRY(prepare_levels(engine, solve, err));
     LK_TRY(true_residual(engine, solve, totals, err));
     const double scale = lk_scalar_goal_scale(&solve->goal, totals[LARGEST_TERM]);
     const double target = solve->goal.tolerance * scale;

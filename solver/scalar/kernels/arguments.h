@@ -6,11 +6,10 @@
 #ifdef __CUDACC__
 typedef double *lk_reals_ptr;
 typedef uint8_t *lk_bytes_ptr;
-typedef struct lk_band_cell *lk_band_ptr;
-typedef lk_scalar_facet *lk_facets_ptr;
+typedef uint32_t *lk_cells_ptr;
 #else
 #include <lockstep/device.h>
-typedef lk_device_ptr lk_reals_ptr, lk_bytes_ptr, lk_band_ptr, lk_facets_ptr;
+typedef lk_device_ptr lk_reals_ptr, lk_bytes_ptr, lk_cells_ptr;
 #endif
 
 /* Every kernel over a grid takes a block for each tile; see LK_SCALAR_TILE_WIDTH. */
@@ -30,12 +29,13 @@ enum {
  * that a stencil reads hold 0 there. */
 typedef struct {
     lk_extent extent;
-    int coupled; /* a product's output comes in holding what to add at the irregular rows */
+    int weighted; /* residuals are judged with lk_scalar_residual_weight */
     double scale;
     double regular_diagonal;
     double regular_inverse; /* lk_scalar_row_inverse of a regular row */
     lk_bytes_ptr d_kinds;
     lk_reals_ptr d_diagonal;  /* at the irregular rows */
+    lk_reals_ptr d_inverse;   /* likewise; a solve fills it in */
     lk_reals_ptr d_weight[3]; /* of the low faces; may be null */
 } lk_matrix;
 
@@ -44,28 +44,26 @@ typedef struct {
     lk_reals_ptr d_distance;
     lk_reals_ptr d_kappa;
     lk_reals_ptr d_aperture[3];
+    lk_reals_ptr d_area; /* of the wall */
+    lk_reals_ptr d_gap;  /* lk_scalar_gap */
     lk_bytes_ptr d_marks;
-    lk_bytes_ptr d_kinds; /* of a scalar's rows: irregular in the band */
+    lk_bytes_ptr d_kinds; /* of a scalar's rows: irregular in cut cells and beside them */
 } lk_geometry;
 
 typedef struct {
     lk_reals_ptr d_velocity[3];
     lk_reals_ptr d_pressure;
-    lk_bytes_ptr d_implicit_faces; /* a bit for each face of a cell */
 } lk_flow;
 
-typedef struct lk_band_cell {
-    uint32_t cell;
-    uint32_t first_facet;
-} lk_band_cell;
-
-/* The cut cells and their neighbours: every row that a wall or a small cell can change. A thread
- * serves each. One more entry than `count` ends the last cell's facets. */
+/* All that a stage of advection needs but its fields. */
 typedef struct {
-    lk_band_ptr d_cells;
-    lk_facets_ptr d_facets;
-    size_t count;
-} lk_band;
+    double courant; /* dt / h of a sub-step */
+    lk_scalar_advection advection;
+    unsigned small_count;
+    lk_cells_ptr d_small_cells; /* a count, and then the cells in any order */
+    lk_bytes_ptr d_is_small;    /* at the irregular rows */
+    lk_reals_ptr d_mixed;       /* at the small cells: their new values */
+} lk_stage;
 
 /* BiCGStab's vectors. `d_r` holds s in the second half of an iteration. Until its product is
  * formed, `d_t` is the preconditioner's scratch, and receives its first sweep. */

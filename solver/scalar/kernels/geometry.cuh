@@ -1,6 +1,6 @@
-/* From a signed distance to cut cells, in five passes that each need the last one's neighbours.
+/* From a signed distance to cut cells, in four passes that each need the last one's neighbours.
  * They run once, so the bulky steps are calls, which keeps the module small. */
-#include "band.cuh"
+#include "tile.cuh"
 
 static __device__ __noinline__ void take_samples(lk_extent extent, const double *d_distance,
                                                  site here, lk_scalar_samples *samples)
@@ -59,7 +59,10 @@ LK_SCALAR_KERNEL lk_scalar_apertures(lk_geometry geometry)
 LK_SCALAR_KERNEL lk_scalar_marks(lk_geometry geometry)
 {
     for_each_cell(geometry.extent, [&](const site &here) {
-        double aperture[LK_SCALAR_FACES];
+        double around[LK_SCALAR_FACES], aperture[LK_SCALAR_FACES];
+        load_around(geometry.extent, geometry.d_distance, here, around);
+        geometry.d_gap[here.cell] = lk_scalar_gap(geometry.d_distance[here.cell], around);
+        geometry.d_area[here.cell] = 0.0;
         load_faces(geometry.extent, geometry.d_aperture, here, aperture);
         if (!lk_scalar_is_unknown(aperture)) {
             geometry.d_marks[here.cell] = 0;
@@ -74,9 +77,12 @@ LK_SCALAR_KERNEL lk_scalar_marks(lk_geometry geometry)
             if (distance > 0.0 && has_open_face(geometry, low))
                 mark |= LK_SCALAR_MARK_OPEN << axis;
         }
-        lk_scalar_patch walls[2];
-        if (lk_scalar_is_cut(geometry.d_kappa[here.cell], aperture))
-            mark |= LK_SCALAR_MARK_CUT | LK_SCALAR_MARK_FACET * find_walls(geometry, here, walls);
+        if (lk_scalar_is_cut(geometry.d_kappa[here.cell], aperture)) {
+            lk_scalar_patch walls[2];
+            const int count = find_walls(geometry, here, walls);
+            mark |= lk_scalar_wall_marks(walls, count);
+            geometry.d_area[here.cell] = lk_scalar_wall_area(walls, count);
+        }
         geometry.d_marks[here.cell] = uint8_t(mark);
     });
 }
@@ -91,28 +97,5 @@ LK_SCALAR_KERNEL lk_scalar_kinds(lk_geometry geometry)
             nearby |= geometry.d_marks[beside(geometry.extent, here, face).cell];
         const int kind = LK_ROW_ACTIVE | (nearby & LK_SCALAR_MARK_CUT ? LK_ROW_IRREGULAR : 0);
         geometry.d_kinds[here.cell] = uint8_t(mark & LK_SCALAR_MARK_UNKNOWN ? kind : 0);
-    });
-}
-
-LK_SCALAR_KERNEL lk_scalar_facets(lk_geometry geometry, lk_band band)
-{
-    for_band_cell(geometry.extent, band, [&](const site &here, lk_scalar_facet *facets, int count) {
-        if (count == 0)
-            return;
-        lk_scalar_surroundings around;
-#pragma unroll 1
-        for (int k = 0; k < LK_SCALAR_SURROUNDING_CELLS; k++) {
-            const int cell = moved_by(geometry.extent, here, k % LK_SCALAR_SPAN - LK_SCALAR_REACH,
-                                      k / LK_SCALAR_SPAN % LK_SCALAR_SPAN - LK_SCALAR_REACH,
-                                      k / (LK_SCALAR_SPAN * LK_SCALAR_SPAN) - LK_SCALAR_REACH)
-                                 .cell;
-            around.distance[k] = geometry.d_distance[cell];
-            around.unknown[k] = geometry.d_marks[cell] & LK_SCALAR_MARK_UNKNOWN;
-        }
-        lk_scalar_patch walls[2];
-        find_walls(geometry, here, walls);
-#pragma unroll 1
-        for (int which = 0; which < count; which++)
-            facets[which] = lk_scalar_make_facet(&around, walls, count, which, uint32_t(here.cell));
     });
 }

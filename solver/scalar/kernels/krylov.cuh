@@ -7,21 +7,23 @@ LK_POINTWISE const lk_scalar_dots *dots_of(const lk_vectors &vectors)
     return reinterpret_cast<const lk_scalar_dots *>(vectors.d_dots);
 }
 
-/* r = b - A x. Totals: the sum of r; the largest |r|; the largest of |b| and |A x|. */
+/* r = b - A x. Totals: the sum of r; the largest |r|; the largest of |b| and |A x|,
+ * or in a weighted matrix of |b| over the diagonal and |x|. */
 LK_SCALAR_KERNEL lk_scalar_residual(lk_matrix matrix, const double *d_rhs, const double *d_x,
                                     double *d_r, double *d_partials)
 {
     const column rows(matrix);
     const column_values rhs = rows.load(d_rhs);
-    const column_values coupling = rows.load_coupling(d_r);
     double totals[3] = {0.0, 0.0, 0.0};
-    rows.for_each_product(d_x, [&](int k, const lk_scalar_row &, double, double product) {
-        product += coupling.at[k];
+    rows.for_each_product(d_x, [&](int k, double x, double product) {
         const double r = rhs.at[k] - product;
         d_r[rows.cell(k)] = r;
         totals[0] += r;
-        totals[1] = lk_scalar_larger(totals[1], fabs(r));
-        totals[2] = lk_scalar_larger(totals[2], lk_scalar_larger(fabs(rhs.at[k]), fabs(product)));
+        totals[1] = lk_scalar_larger(totals[1], rows.judged(k, r));
+        const double term = matrix.weighted
+                                ? lk_scalar_larger(fabs(rhs.at[k] * rows.inverse(k)), fabs(x))
+                                : lk_scalar_larger(fabs(rhs.at[k]), fabs(product));
+        totals[2] = lk_scalar_larger(totals[2], term);
     });
     store_partials(totals, 1, d_partials);
 }
@@ -74,10 +76,8 @@ LK_SCALAR_KERNEL lk_scalar_product(lk_matrix matrix, const double *d_x, const do
 {
     const column rows(matrix);
     const column_values partner = rows.load(d_partner);
-    const column_values coupling = rows.load_coupling(d_product);
     double totals[2] = {0.0, 0.0};
-    rows.for_each_product(d_x, [&](int k, const lk_scalar_row &, double, double product) {
-        product += coupling.at[k];
+    rows.for_each_product(d_x, [&](int k, double, double product) {
         d_product[rows.cell(k)] = product;
         totals[0] += product * partner.at[k];
         totals[1] += product * product;
@@ -122,7 +122,7 @@ LK_SCALAR_KERNEL lk_scalar_update(lk_matrix matrix, lk_vectors vectors, double b
         const double r = s.at[k] - omega * t.at[k];
         vectors.d_r[rows.cell(k)] = r;
         totals[0] += shadow.at[k] * r;
-        totals[1] = lk_scalar_larger(totals[1], fabs(r));
+        totals[1] = lk_scalar_larger(totals[1], rows.judged(k, r));
     });
     store_partials(totals, 1, d_partials);
 }

@@ -67,10 +67,15 @@ struct column {
 
     __device__ __forceinline__ double inverse(int k) const
     {
-        if (!(kind[k] & LK_ROW_IRREGULAR))
-            return matrix.regular_inverse;
-        const lk_scalar_row row = row_of(matrix, place(k), kind[k]);
-        return lk_scalar_row_inverse(&row, matrix.scale);
+        return kind[k] & LK_ROW_IRREGULAR ? matrix.d_inverse[cell(k)] : matrix.regular_inverse;
+    }
+
+    /* The size of a residual, as the solve judges it. */
+    __device__ __forceinline__ double judged(int k, double residual) const
+    {
+        if (matrix.weighted && kind[k] & LK_ROW_IRREGULAR)
+            residual *= lk_scalar_residual_weight(inverse(k), matrix.regular_inverse);
+        return fabs(residual);
     }
 
     /* The preconditioner's first sweep needs no neighbour, so whoever makes its input takes it. */
@@ -79,7 +84,7 @@ struct column {
         return lk_scalar_relax(lk_scalar_sweep_weight(0), inverse(k), residual);
     }
 
-    /* Calls body(k, row, x, (A x)) for each row, leaving out any coupling. */
+    /* Calls body(k, x, (A x)) for each row. */
     template <class Body>
     __device__ __forceinline__ void for_each_product(const double *d_x, Body body) const
     {
@@ -96,17 +101,7 @@ struct column {
             around[4] = k > 0 ? x.at[(k + depth - 1) % depth] : below;
             around[5] = k + 1 < height ? x.at[(k + 1) % depth] : above;
             const lk_scalar_row row = row_of(matrix, place(k), kind[k]);
-            body(k, row, x.at[k], lk_scalar_row_apply(&row, matrix.scale, x.at[k], around));
+            body(k, x.at[k], lk_scalar_row_apply(&row, matrix.scale, x.at[k], around));
         });
-    }
-
-    /* What the coupling kernel left in a product's output. */
-    __device__ __forceinline__ column_values load_coupling(const double *d_product) const
-    {
-        column_values values;
-        LK_UNROLL
-        for (int k = 0; k < depth; k++)
-            values.at[k] = matrix.coupled && kind[k] & LK_ROW_IRREGULAR ? d_product[cell(k)] : 0.0;
-        return values;
     }
 };

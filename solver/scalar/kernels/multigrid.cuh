@@ -1,6 +1,18 @@
 /* The preconditioner: Jacobi sweeps, and the way to a coarser grid and back. */
 #include "matrix.cuh"
 
+/* Fills in the inverses of the irregular rows. */
+LK_SCALAR_KERNEL lk_scalar_invert(lk_matrix matrix)
+{
+    const column rows(matrix);
+    rows.for_each_row([&](int k) {
+        if (rows.kind[k] & LK_ROW_IRREGULAR) {
+            const lk_scalar_row row = row_of(matrix, rows.place(k), rows.kind[k]);
+            matrix.d_inverse[rows.cell(k)] = lk_scalar_row_inverse(&row, matrix.scale);
+        }
+    });
+}
+
 /* Sweep `number` towards A z = residual. `d_from` and `d_to` must differ. */
 LK_SCALAR_KERNEL lk_scalar_sweep(lk_matrix matrix, int number, const double *d_residual,
                                  const double *d_from, double *d_to)
@@ -8,11 +20,8 @@ LK_SCALAR_KERNEL lk_scalar_sweep(lk_matrix matrix, int number, const double *d_r
     const column rows(matrix);
     const column_values residual = rows.load(d_residual);
     const double weight = lk_scalar_sweep_weight(number);
-    rows.for_each_product(d_from, [&](int k, const lk_scalar_row &row, double z, double product) {
-        const double inverse = rows.kind[k] & LK_ROW_IRREGULAR
-                                   ? lk_scalar_row_inverse(&row, matrix.scale)
-                                   : matrix.regular_inverse;
-        d_to[rows.cell(k)] = z + lk_scalar_relax(weight, inverse, residual.at[k] - product);
+    rows.for_each_product(d_from, [&](int k, double z, double product) {
+        d_to[rows.cell(k)] = z + lk_scalar_relax(weight, rows.inverse(k), residual.at[k] - product);
     });
 }
 
@@ -72,16 +81,13 @@ LK_SCALAR_KERNEL lk_scalar_restrict(lk_matrix fine, const double *d_residual, co
         double sum = 0.0;
         for_each_child(fine, parent, [&](const site &child, const lk_scalar_row &row) {
             double around[LK_SCALAR_FACES];
-            LK_UNROLL
-            for (int face = 0; face < LK_SCALAR_FACES; face++)
-                around[face] = d_z[beside(fine.extent, child, face).cell];
+            load_around(fine.extent, d_z, child, around);
             sum += d_residual[child.cell] -
                    lk_scalar_row_apply(&row, fine.scale, d_z[child.cell], around);
         });
-        const lk_scalar_row row = row_of(coarse, parent, LK_ROW_IRREGULAR);
-        const double inverse = lk_scalar_row_inverse(&row, coarse.scale);
         d_coarse_residual[parent.cell] = sum;
-        d_swept[parent.cell] = lk_scalar_relax(lk_scalar_sweep_weight(0), inverse, sum);
+        d_swept[parent.cell] =
+            lk_scalar_relax(lk_scalar_sweep_weight(0), coarse.d_inverse[parent.cell], sum);
     });
 }
 

@@ -86,6 +86,20 @@ template <class Body> LK_POINTWISE void for_each_cell(const lk_extent &extent, B
         body(here);
 }
 
+LK_POINTWISE void load_around(const lk_extent &extent, const double *d_values, const site &here,
+                              double (&around)[LK_SCALAR_FACES])
+{
+    LK_UNROLL
+    for (int face = 0; face < LK_SCALAR_FACES; face++)
+        around[face] = d_values[beside(extent, here, face).cell];
+}
+
+/* The total of no values. */
+LK_POINTWISE double empty_total(bool is_sum)
+{
+    return is_sum ? 0.0 : -double(INFINITY);
+}
+
 LK_POINTWISE double combined(bool is_sum, double a, double b)
 {
     return is_sum ? a + b : lk_scalar_larger(a, b);
@@ -106,7 +120,7 @@ template <int Count> LK_POINTWISE double fold(double (&values)[Count], int sums)
             of_group[k][threadIdx.x / LK_SCALAR_FOLD_WIDTH] = values[k];
     }
     __syncthreads();
-    double total = 0.0;
+    double total = empty_total(int(threadIdx.x) < sums);
     if (threadIdx.x < Count)
         for (int group = 0; group < groups; group++)
             total = combined(int(threadIdx.x) < sums, total, of_group[threadIdx.x][group]);
@@ -123,16 +137,17 @@ LK_POINTWISE void store_partials(double (&values)[Count], int sums, double *d_pa
         d_partials[(threadIdx.x * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x] = total;
 }
 
-/* Block k finishes total k from the partial totals of `tiles` tiles. */
-LK_SCALAR_KERNEL lk_scalar_total(const double *d_partials, unsigned tiles, int sums,
+/* Block k finishes total k from the partial totals of `tiles` tiles, and if `added`, adds it to
+ * the one that is there. */
+LK_SCALAR_KERNEL lk_scalar_total(const double *d_partials, unsigned tiles, int sums, int added,
                                  double *d_totals)
 {
     const bool is_sum = int(blockIdx.x) < sums;
-    double running[1] = {0.0};
+    double running[1] = {empty_total(is_sum)};
 #pragma unroll 8
     for (unsigned tile = threadIdx.x; tile < tiles; tile += LK_SCALAR_TILE_WIDTH)
         running[0] = combined(is_sum, running[0], d_partials[blockIdx.x * tiles + tile]);
     const double total = fold(running, is_sum);
     if (threadIdx.x == 0)
-        d_totals[blockIdx.x] = total;
+        d_totals[blockIdx.x] = added ? d_totals[blockIdx.x] + total : total;
 }

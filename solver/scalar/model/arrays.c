@@ -30,59 +30,56 @@ static lk_status refuse_cell(const lk_scalar_grid *grid, const char *what, size_
                    cell % row, cell % plane / row, cell / plane);
 }
 
-static lk_scalar_geometry_census take_census(const lk_scalar_solver *solver,
-                                             const lk_scalar_layout *layout, const double *kappa)
+/* `work` is overwritten. */
+static lk_status take_census(const lk_scalar_solver *solver, const uint8_t *marks, double *work,
+                             lk_scalar_geometry_census *census, lk_error *err)
 {
-    lk_scalar_geometry_census census = {0};
     long double fluid = 0.0L; /* the budget's source term rests on this sum */
+    LK_TRY(solver->calls->read(solver->engine, LK_SCALAR_KAPPA, work, err));
     for (size_t cell = 0; cell < solver->cell_count; cell++) {
-        if (layout->marks[cell] & LK_SCALAR_MARK_UNKNOWN) {
-            census.unknowns++;
-            census.cut_cells += (layout->marks[cell] & LK_SCALAR_MARK_CUT) != 0;
-            fluid += kappa[cell];
-        } else if (kappa[cell] > LK_SCALAR_MIN_KAPPA) {
-            census.sealed++;
-            census.sealed_volume += kappa[cell];
+        if (marks[cell] & LK_SCALAR_MARK_UNKNOWN) {
+            const size_t facets = marks[cell] % LK_SCALAR_MARK_THIN / LK_SCALAR_MARK_FACET;
+            census->unknowns++;
+            census->cut_cells += (marks[cell] & LK_SCALAR_MARK_CUT) != 0;
+            census->facets += facets;
+            census->two_sided += facets == 2;
+            census->thin_solids += (marks[cell] & LK_SCALAR_MARK_THIN) != 0;
+            fluid += work[cell];
+        } else if (work[cell] > LK_SCALAR_MIN_KAPPA) {
+            census->sealed++;
+            census->sealed_volume += work[cell];
         }
     }
-    census.facets = layout->facet_count;
-    for (size_t k = 0; k < layout->facet_count; k++) {
-        const lk_scalar_facet *facet = &layout->facets[k];
-        census.wall_area += facet->area;
-        census.probe_rungs[facet->rung]++;
-        census.two_sided += facet->sides != LK_SCALAR_ONLY_WALL;
-        census.thin_solids += facet->sides == LK_SCALAR_THIN_WALL;
-    }
-    census.two_sided /= 2;
-    census.thin_solids /= 2;
+    LK_TRY(solver->calls->read(solver->engine, LK_SCALAR_WALL_AREA, work, err));
+    for (size_t cell = 0; cell < solver->cell_count; cell++)
+        census->wall_area += work[cell];
 
     const double h = solver->grid.spacing;
-    census.fluid_volume = (double)fluid * (h * h * h);
-    census.sealed_volume *= h * h * h;
-    census.wall_area *= h * h;
-    return census;
+    census->fluid_volume = (double)fluid * (h * h * h);
+    census->sealed_volume *= h * h * h;
+    census->wall_area *= h * h;
+    if (census->unknowns == 0)
+        return lk_fail(
+            err, LK_ERR_ARGUMENT,
+            "the solid leaves no connected fluid; the distance is positive in the fluid");
+    return LK_OK;
 }
 
 /* `work` holds the distance in cells, and is overwritten. */
 static lk_status fix_geometry(lk_scalar_solver *solver, double *work, lk_error *err)
 {
-    lk_scalar_layout layout = {0};
+    uint8_t *marks = malloc(solver->cell_count);
+    if (!marks)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory to mark %zu cells", solver->cell_count);
     lk_scalar_geometry_census census = {0};
-    lk_status status = solver->calls->set_solid(solver->engine, work, &layout, err);
+    lk_status status = solver->calls->set_solid(solver->engine, work, marks, err);
     if (status == LK_OK)
-        status = solver->calls->read(solver->engine, LK_SCALAR_KAPPA, work, err);
-    if (status == LK_OK)
-        census = take_census(solver, &layout, work);
-    if (status == LK_OK && census.unknowns == 0)
-        status =
-            lk_fail(err, LK_ERR_ARGUMENT,
-                    "the solid leaves no connected fluid; the distance is positive in the fluid");
+        status = take_census(solver, marks, work, &census, err);
     if (status != LK_OK) {
-        free(layout.marks);
-        free(layout.facets);
+        free(marks);
         return status;
     }
-    solver->layout = layout;
+    solver->marks = marks;
     solver->census.geometry = census;
     return LK_OK;
 }
@@ -103,7 +100,7 @@ static lk_status set_distance(lk_scalar_solver *solver, const double *distance, 
 
 lk_status lk_scalar_set_solid(lk_scalar_solver *solver, const double *distance, lk_error *err)
 {
-    if (solver->layout.marks)
+    if (solver->marks)
         return lk_fail(err, LK_ERR_STATE,
                        "the geometry is already fixed: set the solid once, before any other use");
     for (size_t cell = 0; cell < solver->cell_count; cell++)
@@ -114,7 +111,7 @@ lk_status lk_scalar_set_solid(lk_scalar_solver *solver, const double *distance, 
 
 lk_status lk_scalar_need_geometry(lk_scalar_solver *solver, lk_error *err)
 {
-    return solver->layout.marks ? LK_OK : set_distance(solver, NULL, err);
+    return solver->marks ? LK_OK : set_distance(solver, NULL, err);
 }
 
 lk_status lk_scalar_need_flow(lk_scalar_solver *solver, lk_error *err)
@@ -132,7 +129,7 @@ static lk_status write_marked(lk_scalar_solver *solver, size_t slot, const char 
     LK_TRY(lk_scalar_host_array(&solver->grid, &masked, err));
     lk_status status = LK_OK;
     for (size_t cell = 0; cell < solver->cell_count && status == LK_OK; cell++) {
-        if (solver->layout.marks[cell] & mark)
+        if (solver->marks[cell] & mark)
             masked[cell] = values[cell * stride];
         if (!isfinite(masked[cell]))
             status = refuse_cell(&solver->grid, name, cell, masked[cell], err);
@@ -201,19 +198,14 @@ lk_status lk_scalar_get_array(lk_scalar_solver *solver, lk_scalar_array array, d
         return lk_fail(err, LK_ERR_ARGUMENT, "unknown array %d", (int)array);
     LK_TRY(array <= LK_SCALAR_PRESSURE ? lk_scalar_need_flow(solver, err)
                                        : lk_scalar_need_geometry(solver, err));
-    if (array < LK_SCALAR_UNKNOWN)
-        return solver->calls->read(solver->engine, array, values, err);
-
-    const lk_scalar_layout *layout = &solver->layout;
     if (array == LK_SCALAR_UNKNOWN) {
         for (size_t cell = 0; cell < solver->cell_count; cell++)
-            values[cell] = layout->marks[cell] & LK_SCALAR_MARK_UNKNOWN ? 1.0 : 0.0;
+            values[cell] = solver->marks[cell] & LK_SCALAR_MARK_UNKNOWN ? 1.0 : 0.0;
         return LK_OK;
     }
-    const double face_area = solver->grid.spacing * solver->grid.spacing;
-    memset(values, 0, solver->cell_count * sizeof *values);
-    for (size_t k = 0; k < layout->facet_count; k++)
-        values[layout->facets[k].cell] += layout->facets[k].area * face_area;
+    LK_TRY(solver->calls->read(solver->engine, array, values, err));
+    for (size_t cell = 0; array == LK_SCALAR_WALL_AREA && cell < solver->cell_count; cell++)
+        values[cell] *= solver->grid.spacing * solver->grid.spacing;
     return LK_OK;
 }
 

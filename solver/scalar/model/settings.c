@@ -86,8 +86,7 @@ void lk_scalar_destroy(lk_scalar_solver *solver)
     if (!solver)
         return;
     solver->calls->destroy(solver->engine);
-    free(solver->layout.marks);
-    free(solver->layout.facets);
+    free(solver->marks);
     free(solver);
 }
 

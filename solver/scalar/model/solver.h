@@ -10,7 +10,7 @@ struct lk_scalar_solver {
     size_t cell_count;
 
     lk_scalar_problem problem;
-    lk_scalar_layout layout; /* no marks until the geometry is fixed */
+    uint8_t *marks; /* NULL until the geometry is fixed */
     lk_scalar_census census;
     bool flow_lost;
 

@@ -19,6 +19,13 @@ lk_status lk_scalar_advance(lk_scalar_solver *solver, lk_error *err)
     LK_TRY(lk_scalar_need_flow(solver, err));
     LK_TRY(solver->calls->survey_flow(solver->engine, &solver->problem, &solver->census.advection,
                                       err));
+    const lk_scalar_advection_census *flow = &solver->census.advection;
+    if (solver->scalar_count > 0 &&
+        (double)flow->stretches * flow->sub_steps > LK_SCALAR_MAX_SUB_STEPS)
+        return lk_fail(
+            err, LK_ERR_CHECK,
+            "at Courant number %.3g a step needs over %d sub-steps; shorten the time step",
+            flow->bulk_courant, LK_SCALAR_MAX_SUB_STEPS);
     for (size_t index = 0; index < solver->scalar_count; index++) {
         lk_scalar_species *scalar = &solver->scalars[index];
         const lk_status status =

@@ -2,6 +2,8 @@
 #include "range.h"
 #include "state.h"
 
+#include <lockstep/scalar_transport.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +19,6 @@ static const char *const flow_names[FLOW_COLUMNS] = {
     "max_velocity", "max_divergence", "courant",         "small_cells",     "pressure_iterations"};
 static const char *const scalar_names[SCALAR_COLUMNS] = {"mean",    "mass",           "d_mass",
                                                          "wall_in", "identity_error", "iterations"};
-
-/* Up to this Courant number advection keeps a scalar within its bounds. */
-static const double bounded_courant = 0.5;
 
 typedef struct {
     lk_scalar_solver *solver;
@@ -87,7 +86,9 @@ static lk_status advance(void *self, uint64_t done, uint64_t steps, lk_history *
 {
     running *run = self;
     for (uint64_t step = done + 1; step <= done + steps; step++) {
-        const lk_status status = lk_scalar_take_step(run->solver, run->schedule, step - 1, err);
+        lk_status status = lk_scalar_take_step(run->solver, run->schedule, step - 1, err);
+        if (status == LK_OK)
+            status = lk_scalar_ranges_check(run->solver, run->ranges, err);
         if (status != LK_OK) {
             lk_error_prefix(err, "in step %llu", (unsigned long long)step);
             return status;
@@ -115,13 +116,8 @@ static lk_status read_state(void *self, lk_arrays *state, lk_error *err)
     return lk_scalar_read_state(((running *)self)->solver, state, err);
 }
 
-static bool may_leave_bounds(const running *run)
-{
-    return lk_scalar_count(run->solver) > 0 && run->flow_row[COURANT] > bounded_courant;
-}
-
-/* Every solve has checked that its values are finite. The totals may still overflow, and unstable
- * advection grows for hundreds of steps before it does. */
+/* Every step has checked that its values are finite and in bounds. The totals may still overflow.
+ */
 static lk_status health(void *self, lk_error *err)
 {
     const running *run = self;
@@ -129,14 +125,7 @@ static lk_status health(void *self, lk_error *err)
         if (!isfinite(run->budget_row[column]))
             return lk_fail(err, LK_ERR_CHECK, "%s is %g", run->budget_names[column],
                            run->budget_row[column]);
-    if (!may_leave_bounds(run))
-        return LK_OK;
-    const lk_status status =
-        lk_scalar_ranges_check(run->solver, run->ranges, run->flow_row[TIME], err);
-    if (status == LK_ERR_CHECK)
-        lk_error_prefix(err, "the Courant number is %.3g, and only up to %g is always stable",
-                        run->flow_row[COURANT], bounded_courant);
-    return status;
+    return LK_OK;
 }
 
 /* Averages each component from the faces to the centres. */
@@ -252,7 +241,7 @@ static lk_status restore(void *self, const lk_arrays *state, lk_error *err)
     memcpy(run->flow_row, values, sizeof run->flow_row);
     LK_TRY(find_saved(state, "budget_row", budget_columns(run), &values, err));
     memcpy(run->budget_row, values, budget_columns(run) * sizeof *values);
-    return LK_OK;
+    return lk_scalar_ranges_take(run->solver, run->ranges, err);
 }
 
 static void report_flow(const running *run, double box_volume, lk_result *result)
@@ -273,6 +262,27 @@ static void report_flow(const running *run, double box_volume, lk_result *result
                          box_volume / (6.0 * M_PI * run->radius * permeability));
 }
 
+static void report_scalar(const running *run, size_t index, lk_result *result)
+{
+    /* Backward Euler divides a single mode by 1 + rate * dt in each stretch, so this has no error
+     * from the time step. */
+    const int stretches = lk_scalar_stretches(run->flow_row[COURANT]);
+    const double lost = -run->budget_row[column_of(run, D_MASS, index)] /
+                        run->budget_row[column_of(run, MASS, index)];
+    const double each = stretches > 1 ? expm1(log1p(lost) / stretches) : lost;
+    const struct {
+        const char *name;
+        double value;
+    } metrics[] = {{"decay_rate", each * stretches / run->time_step},
+                   {"min", run->ranges[index].least},
+                   {"max", run->ranges[index].greatest}};
+    for (size_t k = 0; k < LK_COUNT(metrics); k++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s.%s", lk_scalar_name(run->solver, index), metrics[k].name);
+        lk_result_metric(result, name, metrics[k].value);
+    }
+}
+
 static lk_status conclude(void *self, const lk_history *histories, lk_result *result, lk_error *err)
 {
     const running *run = self;
@@ -284,7 +294,7 @@ static lk_status conclude(void *self, const lk_history *histories, lk_result *re
     lk_result_metric(result, "porosity", (cut->fluid_volume + cut->sealed_volume) / box_volume);
     lk_result_metric(result, "wall_area", cut->wall_area);
     lk_result_metric(result, "sealed_cells", (double)cut->sealed);
-    lk_result_metric(result, "fallback_probes", (double)(cut->facets - cut->probe_rungs[0]));
+    lk_result_metric(result, "unresolved_cells", (double)cut->two_sided);
     report_flow(run, box_volume, result);
     if (!run->schedule.frozen)
         lk_history_exhibit(&histories[FLOW_HISTORY], MEAN_VELOCITY, 3, "Mean velocity", result);
@@ -292,20 +302,11 @@ static lk_status conclude(void *self, const lk_history *histories, lk_result *re
     const size_t count = lk_scalar_count(run->solver);
     for (size_t column = STAMPS; column < budget_columns(run); column++)
         lk_result_metric(result, run->budget_names[column], run->budget_row[column]);
-    for (size_t index = 0; index < count; index++) {
-        char name[64];
-        snprintf(name, sizeof name, "%s.decay_rate", lk_scalar_name(run->solver, index));
-        /* Over the new mass, which for a single mode cancels backward Euler's error. */
-        lk_result_metric(result, name,
-                         -run->budget_row[column_of(run, D_MASS, index)] /
-                             (run->budget_row[column_of(run, MASS, index)] * run->time_step));
-    }
-    if (may_leave_bounds(run))
-        lk_result_check(result, "bounds", LK_SKIP,
-                        "at Courant number %.3g the scalars may overshoot; in this flow a time "
-                        "step under %.3g keeps advection within bounds",
-                        run->flow_row[COURANT],
-                        run->time_step * bounded_courant / run->flow_row[COURANT]);
+    for (size_t index = 0; index < count; index++)
+        report_scalar(run, index, result);
+    if (count > 0)
+        lk_result_check(result, "bounds", LK_PASS,
+                        "in every step, each scalar kept within its values before and the wall's");
     if (count > 0)
         lk_history_exhibit(&histories[BUDGET_HISTORY], column_of(run, MEAN, 0), count,
                            "Mean of each scalar", result);
@@ -339,8 +340,10 @@ lk_status lk_scalar_simulation(const lk_scalar_case *setup, lk_scalar_maker *mak
     if (!run)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
     lk_status status = lk_scalar_case_open(setup, make, &run->solver, &files, err);
+    for (size_t index = 0; index < setup->scalar_count; index++)
+        run->ranges[index] = lk_scalar_range_of(setup, index);
     if (status == LK_OK)
-        status = lk_scalar_ranges_take(run->solver, setup, run->ranges, err);
+        status = lk_scalar_ranges_take(run->solver, run->ranges, err);
     if (status != LK_OK) {
         destroy(run);
         return status;
@@ -393,7 +396,7 @@ lk_status lk_scalar_stepper(const lk_scalar_case *setup, lk_scalar_maker *make, 
 {
     lk_simulation simulation;
     const lk_status status = lk_scalar_simulation(setup, make, &simulation, err);
-    *stepper = simulation.stepper;
+    *stepper = lk_simulation_stepper(&simulation);
     return status;
 }
 

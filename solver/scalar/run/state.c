@@ -41,26 +41,28 @@ lk_status lk_scalar_state_numbers(lk_arrays *state, const char *name, const doub
 static lk_status add_census(const lk_scalar_census *census, lk_arrays *state, lk_error *err)
 {
     const lk_scalar_geometry_census *cut = &census->geometry;
-    const size_t counts[] = {cut->unknowns,       cut->cut_cells,      cut->facets,
-                             cut->two_sided,      cut->thin_solids,    cut->sealed,
-                             cut->probe_rungs[0], cut->probe_rungs[1], cut->probe_rungs[2],
-                             cut->probe_rungs[3]};
+    const size_t counts[] = {cut->unknowns,  cut->cut_cells,   cut->facets,
+                             cut->two_sided, cut->thin_solids, cut->sealed};
     double geometry[3 + LK_COUNT(counts)] = {cut->fluid_volume, cut->sealed_volume, cut->wall_area};
     for (size_t k = 0; k < LK_COUNT(counts); k++)
         geometry[3 + k] = (double)counts[k];
     LK_TRY(lk_scalar_state_numbers(state, "geometry census", geometry, LK_COUNT(geometry), err));
 
-    const double flow[] = {
-        census->flow.mean_velocity[0],         census->flow.mean_velocity[1],
-        census->flow.mean_velocity[2],         census->flow.max_velocity,
-        census->flow.max_divergence,           census->advection.bulk_courant,
-        (double)census->advection.small_cells, (double)census->advection.implicit_faces};
+    const double flow[] = {census->flow.mean_velocity[0],
+                           census->flow.mean_velocity[1],
+                           census->flow.mean_velocity[2],
+                           census->flow.max_velocity,
+                           census->flow.max_divergence,
+                           census->advection.bulk_courant,
+                           (double)census->advection.small_cells,
+                           census->advection.stretches,
+                           census->advection.sub_steps};
     return lk_scalar_state_numbers(state, "flow census", flow, LK_COUNT(flow), err);
 }
 
 static lk_status add_diagnostics(lk_scalar_solver *solver, lk_arrays *state, lk_error *err)
 {
-    enum { FLOW_SOLVES = 4, BUDGET_ITEMS = 7 };
+    enum { FLOW_SOLVES = 4, BUDGET_ITEMS = 9 };
     lk_scalar_census census;
     LK_TRY(lk_scalar_get_census(solver, &census, err));
     const int *viscous = census.flow.viscous_iterations;
@@ -71,9 +73,9 @@ static lk_status add_diagnostics(lk_scalar_solver *solver, lk_arrays *state, lk_
     for (size_t index = 0; index < count; index++) {
         lk_scalar_budget own;
         LK_TRY(lk_scalar_get_budget(solver, lk_scalar_name(solver, index), &own, err));
-        const double items[BUDGET_ITEMS] = {own.mass,           own.d_mass, own.wall_in,
-                                            own.source_in,      own.defect, own.identity_error,
-                                            own.krylov.residual};
+        const double items[BUDGET_ITEMS] = {
+            own.mass,           own.d_mass,          own.wall_in, own.source_in, own.defect,
+            own.identity_error, own.krylov.residual, own.least,   own.greatest};
         memcpy(&budgets[BUDGET_ITEMS * index], items, sizeof items);
         iterations[FLOW_SOLVES + index] = own.krylov.iterations;
     }

@@ -12,7 +12,7 @@ typedef struct {
     const char *precision, *schedule; /* in place of the case's; NULL for those */
     /* From the solver. */
     void *setup;
-    lk_parity_plan parity;            /* unless the user says otherwise */
+    lk_parity_plan parity;            /* optional; unless the user says otherwise */
     double solver_bytes, state_bytes; /* of one solver, and of one reading of its state */
 } lk_case;
 

@@ -2,6 +2,7 @@
 
 #include <lockstep/compare.h>
 #include <lockstep/scalar_case.h>
+#include <lockstep/scalar_oracle.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +14,16 @@ enum { FLOW_STEPS = 3 };
 static double cell_count(const lk_scalar_bench *bench)
 {
     return (double)bench->cells * bench->cells * bench->cells;
+}
+
+static size_t device_bytes(const lk_scalar_bench *bench)
+{
+    return bench->on_oracle ? 0 : lk_device_allocated(bench->device);
+}
+
+static uint64_t launches(const lk_scalar_bench *bench)
+{
+    return bench->on_oracle ? 0 : lk_device_launches(bench->device);
 }
 
 static lk_status construct(void *self, lk_bench_event *event, lk_error *err)
@@ -28,8 +39,9 @@ static lk_status construct(void *self, lk_bench_event *event, lk_error *err)
                                 .viscosity = 1.0,
                                 .force = {30.0, 9.0, 0.0},
                                 .numerics = lk_scalar_default_numerics()};
-    const size_t before = lk_device_allocated(bench->device);
-    LK_TRY(lk_scalar_create(bench->device, &bed.grid, &bench->solver, err));
+    const size_t before = device_bytes(bench);
+    LK_TRY(bench->on_oracle ? lk_scalar_oracle_create(&bed.grid, &bench->solver, err)
+                            : lk_scalar_create(bench->device, &bed.grid, &bench->solver, err));
     lk_scalar_solver *solver = bench->solver;
     LK_TRY(lk_scalar_case_apply(&bed, solver, NULL, err));
     for (int step = 0; step < FLOW_STEPS; step++) {
@@ -40,7 +52,7 @@ static lk_status construct(void *self, lk_bench_event *event, lk_error *err)
     LK_TRY(lk_scalar_set_wall(solver, scalar_name, (lk_scalar_wall){.kind = LK_SCALAR_DIRICHLET},
                               err));
     LK_TRY(lk_scalar_fill_field(solver, scalar_name, 1.0, err));
-    bench->device_bytes = lk_device_allocated(bench->device) - before;
+    bench->device_bytes = device_bytes(bench) - before;
     return lk_scalar_step(solver, err);
 }
 
@@ -59,15 +71,15 @@ static lk_status warm_up(void *self, lk_bench_event *event, lk_error *err)
 static lk_status window(void *self, lk_bench_event *event, lk_error *err)
 {
     lk_scalar_bench *bench = self;
-    const uint64_t before = lk_device_launches(bench->device);
+    const uint64_t before = launches(bench);
     bench->variant.bytes = 0.0;
     for (int done = 0; done < bench->advances; done++) {
         LK_TRY(lk_bench_in_time(event, err));
         LK_TRY(advance(bench, err));
-        bench->variant.bytes += lk_scalar_advance_traffic(bench->census.geometry.unknowns,
-                                                          bench->budget.krylov.iterations);
+        bench->variant.bytes +=
+            lk_scalar_advance_traffic(&bench->census, bench->budget.krylov.iterations);
     }
-    bench->launches = lk_device_launches(bench->device) - before;
+    bench->launches = launches(bench) - before;
     return LK_OK;
 }
 
@@ -81,6 +93,9 @@ static lk_status check_budget(const lk_scalar_bench *bench, lk_error *err)
             err, LK_ERR_CHECK,
             "the mass is %g, outside 0 to its first value of %g; the Courant number is %.3g",
             budget->mass, full, bench->census.advection.bulk_courant);
+    if (!(budget->least >= -1e-9 && budget->greatest <= 1.0 + 1e-9))
+        return lk_fail(err, LK_ERR_CHECK, "the scalar is from %g to %g, outside 0 to 1",
+                       budget->least, budget->greatest);
     if (!(fabs(budget->identity_error) <= 1e-13 * full))
         return lk_fail(err, LK_ERR_CHECK,
                        "the budget is off by %.3g of the first mass; the Courant number is %.3g",
@@ -127,15 +142,20 @@ static void summarise(const lk_bench_plan *plan, lk_bench_record *record)
         lk_bench_add_figure(record, milliseconds, "wall time, budget included", "ms_per_advance");
         lk_bench_add_figure(record, 1e6 * milliseconds / cell_count(bench),
                             "of one advance, solid cells included", "ns_per_cell");
-        lk_bench_add_figure(record, (double)bench->launches / bench->advances, "kernels",
-                            "launches_per_advance");
+        if (!bench->on_oracle)
+            lk_bench_add_figure(record, (double)bench->launches / bench->advances, "kernels",
+                                "launches_per_advance");
     }
     lk_bench_add_figure(record, bench->budget.krylov.iterations, "of the last advance",
                         "krylov_iterations");
-    lk_bench_add_figure(record, (double)bench->device_bytes / cell_count(bench),
-                        "all device memory: geometry, flow, solver and scalar", "bytes_per_cell");
-    lk_bench_add_figure(record, bench->census.advection.bulk_courant,
-                        "above 0.5, the scalar may leave its bounds", "courant");
+    if (!bench->on_oracle)
+        lk_bench_add_figure(record, (double)bench->device_bytes / cell_count(bench),
+                            "all device memory: geometry, flow, solver and scalar",
+                            "bytes_per_cell");
+    lk_bench_add_figure(record, bench->census.advection.bulk_courant, "of a whole step", "courant");
+    lk_bench_add_figure(record,
+                        bench->census.advection.stretches * bench->census.advection.sub_steps,
+                        "of advection, in one advance", "sub_steps");
     lk_bench_add_figure(record, bench->budget.mass, "of the scalar at the end", "mass");
 }
 
@@ -145,6 +165,7 @@ lk_bench_plan lk_scalar_bench_plan(lk_scalar_bench *bench)
         (lk_bench_variant){.name = "advance_scalars",
                            .loop = "advance the scalar in the frozen flow, then read its budget",
                            .work = cell_count(bench) * bench->advances,
+                           .on_host = bench->on_oracle,
                            .self = bench,
                            .construct = construct,
                            .warm_up = warm_up,

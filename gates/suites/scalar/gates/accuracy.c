@@ -86,9 +86,8 @@ static void measure_sphere(bool on_gpu, bool staircase, study *volume, study *ar
         const lk_scalar_geometry_census census = bed_census(&ball).geometry;
         volume->error[k] = fabs(census.fluid_volume / (4.0 / 3.0 * M_PI) - 1.0);
         area->error[k] = fabs(census.wall_area / (4.0 * M_PI) - 1.0);
-        lk_assert(staircase || (census.probe_rungs[0] == census.facets && census.two_sided == 0),
-                  "a smooth sphere needed %zu fallback probes and %zu cells with two facets",
-                  census.facets - census.probe_rungs[0], census.two_sided);
+        lk_assert(staircase || census.two_sided == 0,
+                  "a smooth sphere has %zu cells with two facets", census.two_sided);
         close_bed(&ball);
     }
 }

@@ -2,12 +2,13 @@
  * ends with its negative control, on the same solver and under the same verdict. */
 #include "suite.h"
 
+#include <lockstep/random.h>
 #include <lockstep/scalar_math.h>
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Nearly inviscid flow slips along the walls, which is what makes cut cells small. It is frozen
+/* Nearly inviscid flow slips along the walls, and so hurries through cut cells. It is frozen
  * after one step, and the time step is then chosen for this Courant number. */
 static bed open_flowing_bed(void **state, lk_scalar_numerics numerics, double courant,
                             double *time_step)
@@ -132,7 +133,9 @@ void budget_closes(void **state)
     static const double tolerances[] = {1e-12, 1e-2};
     double time_step = 0.0, worst = 0.0, before = 0.0, after = 0.0;
     lk_scalar_numerics numerics = lk_scalar_default_numerics();
-    bed flowing = open_flowing_bed(state, numerics, 0.5, &time_step);
+    numerics.small_cell_courant = 0.3;
+    numerics.divergence_tolerance = 1e-6;
+    bed flowing = open_flowing_bed(state, numerics, 2.5, &time_step);
     add_scalar(&flowing, "c", 1.0, time_step, LK_SCALAR_KOREN);
     set_stripes(&flowing, "c");
     lk_assert_ok(lk_scalar_set_source(flowing.solver, "c", 0.7, LK_ERR));
@@ -147,7 +150,8 @@ void budget_closes(void **state)
         lk_assert_ok(
             judge_budget(bed_budget(&flowing, "c"), before, after, time_step, &worst, LK_ERR));
     }
-    assert_true(bed_census(&flowing).advection.implicit_faces > 0);
+    assert_true(bed_census(&flowing).advection.small_cells > 0);
+    assert_int_equal(bed_census(&flowing).advection.stretches, 2);
     lk_gate_note("closes to %.2g of the mass, with each kind of wall, solved well and badly",
                  worst);
 
@@ -188,66 +192,106 @@ static excursion watch_range(const bed *flowing, int steps, double low, double h
 
 static lk_status judge_range(excursion worst, lk_error *err)
 {
-    /* Room for a residual of 1e-13 and a divergence of 1e-12 to add up over 50 steps. */
-    if (worst.distance <= 1e-10)
+    if (worst.distance <= lk_scalar_default_numerics().tolerance)
         return LK_OK;
     return lk_fail(err, LK_ERR_CHECK, "step %d: scalar %zu is %.3g outside %g to %g in cell %zu",
                    worst.step, worst.scalar, worst.distance, worst.low, worst.high, worst.cell);
 }
 
-static excursion carry_constant(void **state, lk_scalar_numerics numerics)
+static excursion carry_constant(void **state, lk_scalar_wall wall)
 {
     double time_step = 0.0;
-    numerics.tolerance = 1e-13; /* or the first guess would do, and no solve would run */
-    bed flowing = open_flowing_bed(state, numerics, 0.5, &time_step);
+    bed flowing = open_flowing_bed(state, with_sloppy_projection(), 0.5, &time_step);
     add_scalar(&flowing, "c", 0.1, time_step, LK_SCALAR_KOREN);
+    lk_assert_ok(lk_scalar_set_wall(flowing.solver, "c", wall, LK_ERR));
     lk_assert_ok(lk_scalar_fill_field(flowing.solver, "c", 1.0, LK_ERR));
-    const excursion worst = watch_range(&flowing, 50, 1.0, 1.0);
-    assert_true(bed_census(&flowing).advection.small_cells > 0);
+    const excursion worst = watch_range(&flowing, 5, 1.0, 1.0);
     close_bed(&flowing);
     return worst;
 }
 
 void constant_stays_constant(void **state)
 {
-    const excursion worst = carry_constant(state, lk_scalar_default_numerics());
+    const excursion worst = carry_constant(state, (lk_scalar_wall){0});
     lk_assert_ok(judge_range(worst, LK_ERR));
-    lk_gate_note("1 stays within %.2g of itself for 50 steps", worst.distance);
+    lk_gate_note("1 stays within %.2g of itself, even in a badly projected flow", worst.distance);
 
-    const excursion leaking = carry_constant(state, with_sloppy_projection());
+    const excursion leaking = carry_constant(state, (lk_scalar_wall){.value = 1e-6});
     lk_assert_fails(judge_range(leaking, LK_ERR), LK_ERR_CHECK, "outside 1 to 1");
 }
 
-static excursion carry_stripes(void **state, double courant, double small_cell_courant)
+/* Jumps from 0 to 1, at each kind of wall. */
+static excursion carry_stripes(void **state, double courant, int steps)
 {
+    static const struct {
+        const char *name;
+        double number;
+        lk_scalar_advection advection;
+        lk_scalar_wall wall;
+    } scalars[] = {{"koren", 0.0, LK_SCALAR_KOREN, {0}},
+                   {"upwind", 0.05, LK_SCALAR_UPWIND, {0}},
+                   {"absorbed", 0.02, LK_SCALAR_KOREN, {LK_SCALAR_DIRICHLET, 0.0, 0.0}},
+                   {"heated", 5.0, LK_SCALAR_KOREN, {LK_SCALAR_DIRICHLET, 1.0, 0.0}},
+                   {"reacting", 0.1, LK_SCALAR_KOREN, {LK_SCALAR_ROBIN, 0.0, 1.0}}};
     double time_step = 0.0;
-    lk_scalar_numerics numerics = lk_scalar_default_numerics();
-    numerics.tolerance = 1e-13;
-    numerics.small_cell_courant = small_cell_courant;
-    bed flowing = open_flowing_bed(state, numerics, courant, &time_step);
-    add_scalar(&flowing, "koren", 0.0, time_step, LK_SCALAR_KOREN);
-    add_scalar(&flowing, "diffusing", 0.05, time_step, LK_SCALAR_KOREN);
-    add_scalar(&flowing, "upwind", 0.0, time_step, LK_SCALAR_UPWIND);
-    for (size_t index = 0; index < lk_scalar_count(flowing.solver); index++)
-        set_stripes(&flowing, lk_scalar_name(flowing.solver, index));
-    const excursion worst = watch_range(&flowing, 10, 0.0, 1.0);
+    bed flowing = open_flowing_bed(state, lk_scalar_default_numerics(), courant, &time_step);
+    for (size_t k = 0; k < LK_COUNT(scalars); k++) {
+        add_scalar(&flowing, scalars[k].name, scalars[k].number, time_step, scalars[k].advection);
+        lk_assert_ok(lk_scalar_set_wall(flowing.solver, scalars[k].name, scalars[k].wall, LK_ERR));
+        set_stripes(&flowing, scalars[k].name);
+    }
+    const excursion worst = watch_range(&flowing, steps, 0.0, 1.0);
     assert_true(fabs(bed_census(&flowing).advection.bulk_courant - courant) <= 1e-12);
     close_bed(&flowing);
     return worst;
 }
 
+/* Noise for a distance leaves slivers that the flow passes through many times in a sub-step. */
+static excursion carry_through_slivers(void **state, double small_cell_courant)
+{
+    const scale *size = *state;
+    const lk_scalar_grid grid = {{12, 11, 10}, 1.0};
+    bed rough = {.device = open_device(size->on_gpu), .count = lk_scalar_cell_count(&grid)};
+    lk_scalar_solver *solver = rough.solver = new_solver(rough.device, &grid);
+    lk_scalar_numerics numerics = lk_scalar_default_numerics();
+    numerics.small_cell_courant = small_cell_courant;
+    double *noise = NULL;
+    lk_random random = {3};
+    lk_assert_ok(lk_scalar_host_array(&grid, &noise, LK_ERR));
+    for (size_t cell = 0; cell < rough.count; cell++)
+        noise[cell] = lk_random_below(&random, 4) ? lk_random_uniform(&random, 0.0, 0.1) : -1.0;
+    lk_assert_ok(lk_scalar_set_solid(solver, noise, LK_ERR));
+    free(noise);
+    lk_assert_ok(lk_scalar_set_numerics(solver, &numerics, LK_ERR));
+    lk_assert_ok(lk_scalar_set_fluid(solver, 1.0, 1e-9, LK_ERR));
+    lk_assert_ok(lk_scalar_set_body_force(solver, (double[]){0.6, -0.4, 0.2}, LK_ERR));
+    lk_assert_ok(lk_scalar_step_flow(solver, LK_ERR));
+    lk_assert_ok(lk_scalar_add(solver, "c", 0.0, LK_SCALAR_KOREN, LK_ERR));
+    double *field = bed_field(&rough, "c");
+    for (size_t cell = 0; cell < rough.count; cell++)
+        field[cell] = (double)lk_random_below(&random, 2);
+    lk_assert_ok(lk_scalar_set_field(solver, "c", field, LK_ERR));
+    free(field);
+    const excursion worst = watch_range(&rough, 2, 0.0, 1.0);
+    close_bed(&rough);
+    return worst;
+}
+
 void scalar_keeps_its_bounds(void **state)
 {
-    const double usual = lk_scalar_default_numerics().small_cell_courant;
-    const excursion slow = carry_stripes(state, 0.25, usual),
-                    fast = carry_stripes(state, 0.5, usual);
-    lk_assert_ok(judge_range(slow, LK_ERR));
-    lk_assert_ok(judge_range(fast, LK_ERR));
-    lk_gate_note("jumps from 0 to 1 overshoot by at most %.2g at Courant numbers 0.25 and 0.5",
-                 fmax(slow.distance, fast.distance));
+    const excursion runs[] = {
+        carry_stripes(state, 0.45, 3), carry_stripes(state, 1.39, 2), carry_stripes(state, 4.5, 1),
+        carry_through_slivers(state, lk_scalar_default_numerics().small_cell_courant)};
+    double worst = 0.0;
+    for (size_t k = 0; k < LK_COUNT(runs); k++) {
+        lk_assert_ok(judge_range(runs[k], LK_ERR));
+        worst = fmax(worst, runs[k].distance);
+    }
+    lk_gate_note(
+        "jumps from 0 to 1 overshoot by at most %.2g, at every kind of wall and at Courant "
+        "numbers up to 4.5",
+        worst);
 
-    const excursion all_explicit = carry_stripes(state, 0.5, 1e9);
-    const excursion too_fast = carry_stripes(state, 0.9, usual);
+    const excursion all_explicit = carry_through_slivers(state, 1e9);
     lk_assert_fails(judge_range(all_explicit, LK_ERR), LK_ERR_CHECK, "outside 0 to 1");
-    lk_assert_fails(judge_range(too_fast, LK_ERR), LK_ERR_CHECK, "outside 0 to 1");
 }

@@ -21,21 +21,23 @@ static void append(schedule *launches, const char *const *names)
 #define APPEND(launches, ...) append(launches, (const char *const[]){__VA_ARGS__, NULL})
 
 /* An advance whose solve needs no coarse grid. */
-static void list_advance(schedule *launches, int iterations)
+static void list_advance(schedule *launches, int sub_steps, int iterations)
 {
-    APPEND(launches, "*_advect", "*_pose_band", "*_couple", "*_residual", "*_total");
+    for (int stage = 0; stage < 2 * sub_steps; stage++)
+        APPEND(launches, "*_advect", "*_total");
+    APPEND(launches, "*_pose_diffusion", "*_invert", "*_residual", "*_total");
     for (int iteration = 0; iteration < iterations; iteration++) {
         if (iteration == 0)
             APPEND(launches, "*_begin", "*_total");
         else
             APPEND(launches, "*_direction");
-        APPEND(launches, "*_sweep", "*_sweep", "*_sweep", "*_couple", "*_product", "*_total");
+        APPEND(launches, "*_sweep", "*_sweep", "*_sweep", "*_product", "*_total");
         APPEND(launches, "*_halfway");
-        APPEND(launches, "*_sweep", "*_sweep", "*_sweep", "*_couple", "*_product", "*_total");
+        APPEND(launches, "*_sweep", "*_sweep", "*_sweep", "*_product", "*_total");
         APPEND(launches, "*_update", "*_total");
     }
-    APPEND(launches, "*_couple", "*_residual", "*_total");
-    APPEND(launches, "*_wall_gain", "*_tally_mass", "*_total");
+    APPEND(launches, "*_residual", "*_total");
+    APPEND(launches, "*_finish_diffusion", "*_total");
 }
 
 /* Only totals come back to the host: no field moves, and no memory changes hands. */
@@ -51,7 +53,8 @@ static lk_status judge_traffic(const lk_mock_record *record, lk_error *err)
 static lk_status judge_advance(const bed *opened, lk_error *err)
 {
     schedule expected = {0};
-    list_advance(&expected, bed_budget(opened, "c").krylov.iterations);
+    list_advance(&expected, bed_census(opened).advection.sub_steps,
+                 bed_budget(opened, "c").krylov.iterations);
     const lk_mock_record record = lk_gate_mock()->record();
     LK_TRY(judge_traffic(&record, err));
     LK_TRY(lk_contract_launch_order(&record, expected.names, expected.count, err));
@@ -86,7 +89,7 @@ void advance_keeps_its_contract(void **state)
     lk_scalar_sphere sphere;
     lk_scalar_case setup = small_case(8, &sphere);
     bed opened = open_bed(&setup, true);
-    lk_assert_ok(lk_scalar_advance(opened.solver, LK_ERR));
+    lk_assert_ok(lk_scalar_step(opened.solver, LK_ERR));
 
     record_advance(&opened);
     lk_assert_ok(judge_advance(&opened, LK_ERR));
@@ -95,9 +98,11 @@ void advance_keeps_its_contract(void **state)
     lk_gate_note("%zu launches for %d iterations, on one stream, with no allocation or bulk copy",
                  launches, bed_budget(&opened, "c").krylov.iterations);
     lk_assert_ok(lk_scalar_advance(opened.solver, LK_ERR));
-    /* Its last three pointers are the field, the right-hand side and the new field. */
-    const size_t pointers = lk_record_launch(LK_RECORD(mock), 0)->passed.count;
-    lk_assert_swapped(mock, "lk_scalar_advect", pointers - 3, pointers - 1);
+    /* Its last three pointers are the field, the new field and the partial totals. */
+    const lk_mock_record record = mock->record();
+    const size_t last = lk_record_launch_count(&record) - 2;
+    const size_t pointers = lk_record_launch(&record, last)->passed.count;
+    lk_assert_swapped(mock, "lk_scalar_finish_diffusion", pointers - 3, pointers - 2);
 
     record_advance(&opened);
     free(bed_field(&opened, "c"));

@@ -73,8 +73,6 @@ void parity_with_every_wall(void **state)
     assert_true(census.geometry.thin_solids > 0);
     assert_true(census.geometry.two_sided > census.geometry.thin_solids);
     assert_true(census.geometry.sealed > 0);
-    for (int rung = 0; rung < 3; rung++)
-        assert_true(census.geometry.probe_rungs[rung] > 0);
     lk_scalar_case_free(&setup);
 }
 
@@ -106,7 +104,7 @@ void parity_in_viscous_flow(void **state)
     assert_parity(&setup, 2, "viscous");
 }
 
-/* Stencils and probes wrap round such axes more than once. */
+/* Stencils wrap round such axes more than once. */
 void parity_on_the_least_grids(void **state)
 {
     (void)state;
@@ -199,6 +197,9 @@ static bed stir_rough_bed(lk_device *device, uint64_t seed, double last_time_ste
     lk_assert_ok(lk_scalar_add(solver, "late", 9.0, LK_SCALAR_UPWIND, LK_ERR));
     lk_assert_ok(lk_scalar_set_field(solver, "late", noise, LK_ERR));
     lk_assert_ok(lk_scalar_set_array(solver, LK_SCALAR_VELOCITY_Y, noise, LK_ERR));
+    lk_scalar_numerics numerics = lk_scalar_default_numerics();
+    numerics.small_cell_courant = seed % 2 ? 0.1 : numerics.small_cell_courant;
+    lk_assert_ok(lk_scalar_set_numerics(solver, &numerics, LK_ERR));
     lk_assert_ok(lk_scalar_set_time_step(solver, last_time_step, LK_ERR));
     lk_assert_ok(lk_scalar_advance(solver, LK_ERR));
     free(noise);
@@ -210,13 +211,12 @@ void parity_in_rough_beds(void **state)
     (void)state;
     const uint64_t seeds = lk_gate_on_gpu() ? 60 : 6;
     lk_device *device = open_device(true);
-    size_t rungs[LK_SCALAR_PROBE_RUNGS] = {0};
+    size_t small_cells = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         bed both[2] = {stir_rough_bed(device, seed, 0.5), stir_rough_bed(NULL, seed, 0.5)};
         lk_assert(compare_beds(both, LK_ERR) == LK_OK, "seed %" PRIu64 ": %s", seed,
                   LK_ERR->message);
-        for (int rung = 0; rung < LK_SCALAR_PROBE_RUNGS; rung++)
-            rungs[rung] += bed_census(&both[0]).geometry.probe_rungs[rung];
+        small_cells += bed_census(&both[0]).advection.small_cells;
 
         /* Negative control: the last time step is one bit longer. */
         close_bed(&both[1]);
@@ -226,9 +226,53 @@ void parity_in_rough_beds(void **state)
         close_bed(&both[1]);
     }
     lk_device_close(device);
-    for (int rung = 0; rung < LK_SCALAR_PROBE_RUNGS; rung++)
-        assert_true(rungs[rung] > 0);
-    lk_gate_note("%" PRIu64 " seeded beds, with every kind of probe", seeds);
+    assert_true(small_cells > 0);
+    lk_gate_note("%" PRIu64 " seeded beds, with small cells", seeds);
+}
+
+enum { NO_CHANGE, TIME_STEP, SMALL_CELL_COURANT, VELOCITY, CHANGES };
+
+static void change_and_advance(const bed *opened, int change)
+{
+    lk_scalar_numerics numerics = lk_scalar_default_numerics();
+    numerics.small_cell_courant = 0.01;
+    double *velocity = bed_array(opened, LK_SCALAR_VELOCITY_Y);
+    for (size_t cell = 0; cell < opened->count; cell++)
+        velocity[cell] *= 9.0;
+    if (change == TIME_STEP)
+        lk_assert_ok(lk_scalar_set_time_step(opened->solver, 0.3, LK_ERR));
+    if (change == SMALL_CELL_COURANT)
+        lk_assert_ok(lk_scalar_set_numerics(opened->solver, &numerics, LK_ERR));
+    if (change == VELOCITY)
+        lk_assert_ok(lk_scalar_set_array(opened->solver, LK_SCALAR_VELOCITY_Y, velocity, LK_ERR));
+    free(velocity);
+    lk_assert_ok(lk_scalar_advance(opened->solver, LK_ERR));
+}
+
+/* The device keeps its survey of the flow from one advance to the next; the oracle does not. */
+void parity_as_the_flow_and_settings_change(void **state)
+{
+    (void)state;
+    lk_scalar_sphere sphere;
+    lk_scalar_case setup = viscous_case(6, &sphere);
+    setup.scalars[0].diffusivity = 0.01;
+    bed both[2] = {open_bed(&setup, true), open_bed(&setup, false)};
+    for (int side = 0; side < 2; side++)
+        lk_assert_ok(lk_scalar_step(both[side].solver, LK_ERR));
+    for (int change = NO_CHANGE; change < CHANGES; change++) {
+        const lk_scalar_advection_census before = bed_census(&both[1]).advection;
+        for (int side = 0; side < 2; side++)
+            change_and_advance(&both[side], change);
+        lk_assert_ok(compare_beds(both, LK_ERR));
+        /* Negative control: the old survey would not have done. */
+        const lk_scalar_advection_census after = bed_census(&both[1]).advection;
+        assert_int_equal(change != NO_CHANGE, before.bulk_courant != after.bulk_courant ||
+                                                  before.small_cells != after.small_cells);
+    }
+    assert_true(bed_census(&both[0]).advection.stretches > 1);
+    close_bed(&both[0]);
+    close_bed(&both[1]);
+    lk_gate_note("after a new time step, small_cell_courant and velocity");
 }
 
 static void limit_iterations(const bed *opened, int iterations)

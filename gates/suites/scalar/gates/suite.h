@@ -41,6 +41,7 @@ void parity_on_the_least_grids(void **state);
 void parity_on_a_large_grid(void **state);
 void parity_rejects_a_last_bit_and_an_iteration(void **state);
 void parity_in_rough_beds(void **state);
+void parity_as_the_flow_and_settings_change(void **state);
 void unconverged_solve_is_an_error(void **state);
 
 /* contract.c */
@@ -53,6 +54,9 @@ void flow_is_free_of_divergence(void **state);
 void budget_closes(void **state);
 void constant_stays_constant(void **state);
 void scalar_keeps_its_bounds(void **state);
+
+/* advection.c */
+void advection_is_second_order(void **state);
 
 /* accuracy.c */
 void sphere_is_measured_at_second_order(void **state);

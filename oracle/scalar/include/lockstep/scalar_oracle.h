@@ -7,9 +7,9 @@
 
 LK_BEGIN_API
 
-/* The whole-grid arrays of doubles that the oracle holds at the least: eleven of its own, and the
+/* The whole-grid arrays of doubles that the oracle holds at the least: thirteen of its own, and the
  * vectors of one solve. The device holds more. */
-enum { LK_SCALAR_LEAST_ARRAYS = 18 };
+enum { LK_SCALAR_LEAST_ARRAYS = 20 };
 
 /* Release the solver with lk_scalar_destroy. On failure *out is NULL. Results do not depend on the
  * number of OpenMP threads. */

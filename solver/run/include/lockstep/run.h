@@ -41,12 +41,6 @@ void lk_run_settings_read(lk_json section, double time_step, const char *own_key
 /* A stepper, and what the run loop needs beyond that. Nothing that it gives may depend on how the
  * steps are batched. */
 typedef struct {
-    union {
-        lk_stepper stepper;
-        struct {
-            LK_STEPPER_MEMBERS
-        };
-    };
     lk_run_settings settings;
     double time_step;         /* in the case's units */
     double cell_updates;      /* in one step */
@@ -55,6 +49,7 @@ typedef struct {
     lk_history histories[LK_MAX_HISTORIES];
     size_t history_count;
 
+    void *self;
     /* Optional, in place of `step`: takes `steps` steps after the first `done`, and appends their
      * rows to the histories. */
     lk_status (*advance)(void *self, uint64_t done, uint64_t steps, lk_history *histories,
@@ -70,7 +65,20 @@ typedef struct {
     /* Optional. Adds the metrics and exhibits of a healthy run that has reached its end. */
     lk_status (*conclude)(void *self, const lk_history *histories, lk_result *result,
                           lk_error *err);
+    void (*destroy)(void *self);
+
+    /* As in lk_stepper, for parity. */
+    lk_status (*step)(void *self, uint64_t steps, lk_error *err);
+    lk_status (*read)(void *self, lk_arrays *state, lk_error *err);
+    lk_status (*check_finite)(void *self, lk_error *err);
 } lk_simulation;
+
+static inline lk_stepper lk_simulation_stepper(const lk_simulation *simulation)
+{
+    const lk_stepper stepper = {simulation->self, simulation->step, simulation->read,
+                                simulation->check_finite, simulation->destroy};
+    return stepper;
+}
 
 /* Calls `destroy` and frees the histories. Accepts a zeroed or partly filled simulation. */
 void lk_simulation_free(lk_simulation *simulation);

@@ -21,7 +21,7 @@ uint64_t lk_scalar_kernel_checksum(void);
 
 /* The least that an advance of one scalar must read and write on the device, in bytes, if it takes
  * `iterations` on one level. It counts the unknowns alone, and no geometry. */
-double lk_scalar_advance_traffic(size_t unknowns, int iterations);
+double lk_scalar_advance_traffic(const lk_scalar_census *census, int iterations);
 
 LK_END_API
 

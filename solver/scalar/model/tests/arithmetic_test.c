@@ -144,48 +144,50 @@ static void a_plane_cuts_a_cell_exactly(void **state)
     }
 }
 
-/* The distance itself is a linear field, whose value at the probe is the probe's distance. */
-static void a_probe_reads_a_linear_field_exactly(void **state)
+/* At a flat wall, a value in proportion to the distance from where it would meet the wall's is
+ * steady: what a cell's neighbours give it, the wall takes. */
+static void a_linear_profile_is_exact_at_a_flat_wall(void **state)
 {
     (void)state;
     lk_random random = {4};
     for (int trial = 0; trial < TRIALS; trial++) {
         const plane wall = random_plane(&random);
-        double kappa = 0.0, around[8];
-        const lk_scalar_patch walls[2] = {cut_by(&wall, &kappa)};
-        const double clearance =
-            0.5 * (fabs(wall.normal[0]) + fabs(wall.normal[1]) + fabs(wall.normal[2]));
-        lk_scalar_surroundings cells;
-        sample_plane(&wall, LK_SCALAR_SPAN, cells.distance);
-        for (int k = 0; k < LK_SCALAR_SURROUNDING_CELLS; k++)
-            cells.unknown[k] = cells.distance[k] > -clearance;
-        const lk_scalar_facet facet = lk_scalar_make_facet(&cells, walls, 1, 0, 0);
-        for (int k = 0; k < 8; k++)
-            around[k] =
-                cells.distance[62 + facet.corner[0] + k % 2 + 5 * (facet.corner[1] + k / 2 % 2) +
-                               25 * (facet.corner[2] + k / 4)];
-        assert_int_equal(facet.rung, 0);
-        assert_near(facet.probe_distance, 1.1L * clearance, 1e-13L, trial);
-        assert_near(lk_scalar_probe_value(&facet, around), facet.probe_distance, 1e-13L, trial);
+        const lk_scalar_diffusion_terms terms = {
+            .diffusion = 1.5,
+            .slip = trial % 2 ? lk_random_uniform(&random, 0, 2) : 0,
+            .exchanges = true};
+        double block[27], gaps[LK_SCALAR_FACES], scaled[LK_SCALAR_FACES], aperture[LK_SCALAR_FACES];
+        double kappa = 0.0;
+        lk_scalar_samples samples;
+        sample_plane(&wall, 3, block);
+        lk_scalar_sample(block, &samples);
+        const long double own = wall.offset + terms.slip;
+        long double given = 0;
+        for (int face = 0; face < LK_SCALAR_FACES; face++) {
+            aperture[face] = lk_scalar_mean_share(&samples, 4 * face, 4, 3);
+            gaps[face] = wall.offset + (face % 2 ? 1 : -1) * wall.normal[face / 2];
+            scaled[face] = 7 * gaps[face];
+            given += 1.5L * aperture[face] * (fmaxl(gaps[face] + terms.slip, 0) - own);
+        }
+        assert_near(lk_scalar_gap(7 * wall.offset, scaled), wall.offset, 1e-14L, trial);
+        const double conductance = lk_scalar_wall_conductance(&terms, cut_by(&wall, &kappa).area,
+                                                              wall.offset, aperture, gaps);
+        assert_true(conductance > 0);
+        if (own >= LK_SCALAR_LEAST_GAP)
+            assert_near(conductance * own, given, 1e-12L, trial);
     }
 }
 
-static void walls_give_their_textbook_fluxes(void **state)
+/* The implicit upwind balance: kappa (new - old) = sum of inflow (its value - new). */
+static void a_small_cell_takes_an_implicit_step(void **state)
 {
     (void)state;
-    const long double area = 0.7, gap = 0.6, probe = 0.25, diffusion = 1.5, transfer = 4;
-    lk_scalar_transport_terms terms = {
-        .courant = 0.5, .diffusion = 1.5, .wall_value = 2.0, .wall_transfer = 4.0};
-    const long double flux[] = {[LK_SCALAR_NEUMANN] = 0.5L * 2,
-                                [LK_SCALAR_DIRICHLET] = diffusion * (2 - probe) / gap,
-                                [LK_SCALAR_ROBIN] = (2 - probe) / (gap / diffusion + 1 / transfer)};
-    for (terms.wall = 0; terms.wall <= LK_SCALAR_ROBIN; terms.wall++) {
-        const lk_scalar_exchange exchange = lk_scalar_wall_exchange(&terms, 0.7, 0.6);
-        assert_near(exchange.supply - exchange.conductance * probe, area * flux[terms.wall], 1e-15L,
-                    (int)terms.wall);
-    }
-    terms = (lk_scalar_transport_terms){.wall = LK_SCALAR_ROBIN, .wall_value = 1.0};
-    assert_true(lk_scalar_wall_exchange(&terms, 1.0, 1.0).supply == 0.0);
+    const lk_scalar_faces faces = {{-3, 2, -1, 0, 2, 0}, {0.5, 9, -0.25, 9, 9, 9}};
+    bool settled = true;
+    const double mixed = lk_scalar_mixed(&faces, 0.01, 1.0, 1.0, &settled);
+    assert_near(0.01L * (mixed - 1), 3 * (0.5L - mixed) + (-0.25L - mixed), 1e-15L, 0);
+    assert_false(settled);
+    assert_true(lk_scalar_mixed(&faces, 0.01, 1.0, mixed, &settled) == mixed && settled);
 }
 
 int main(void)
@@ -195,8 +197,8 @@ int main(void)
         cmocka_unit_test(koren_is_third_order),
         cmocka_unit_test(simplex_shares_equal_the_divided_difference),
         cmocka_unit_test(a_plane_cuts_a_cell_exactly),
-        cmocka_unit_test(a_probe_reads_a_linear_field_exactly),
-        cmocka_unit_test(walls_give_their_textbook_fluxes),
+        cmocka_unit_test(a_linear_profile_is_exact_at_a_flat_wall),
+        cmocka_unit_test(a_small_cell_takes_an_implicit_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

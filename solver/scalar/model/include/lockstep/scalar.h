@@ -19,8 +19,8 @@ enum {
     LK_SCALAR_MAX_AXIS = 16384,
     LK_SCALAR_MAX_CELLS = 1 << 30,
     LK_SCALAR_MAX_SCALARS = 32,
-    LK_SCALAR_NAME_SIZE = 41, /* with the terminating NUL */
-    LK_SCALAR_PROBE_RUNGS = 4
+    LK_SCALAR_NAME_SIZE = 41,         /* with the terminating NUL */
+    LK_SCALAR_MAX_SUB_STEPS = 1 << 24 /* in one advance */
 };
 
 /* Cubic cells; cell (i, j, k) is centred at (i + 1/2, j + 1/2, k + 1/2) times the spacing. */
@@ -43,11 +43,11 @@ typedef struct {
 
 /* How the equations are solved. Start from lk_scalar_default_numerics. */
 typedef struct {
-    double tolerance;            /* scalars and viscosity: max|b - Ax| / max(max|b|, max|Ax0|) */
+    double tolerance;            /* of scalar and viscous solves: residual over largest value */
     double divergence_tolerance; /* projection: a cell's net outflow over the largest face flux */
     int max_iterations;          /* of any one solve */
     double multigrid_above;      /* a grid is coarsened while D dt / h^2 on it exceeds this */
-    double small_cell_courant;   /* a cut cell is advected implicitly above this Courant number */
+    double small_cell_courant;   /* above this in a sub-step, a cut cell is advected implicitly */
     double min_wall_distance;    /* of a velocity from a wall, in cells; 1 makes a staircase */
 } lk_scalar_numerics;
 
@@ -67,14 +67,12 @@ typedef enum {
 } lk_scalar_array;
 
 typedef struct {
-    size_t unknowns;    /* cells with fluid and an open face */
-    size_t cut_cells;   /* unknowns that a wall passes through */
-    size_t facets;      /* one for most cut cells */
-    size_t two_sided;   /* cells with two facets: a narrow gap or a thin solid */
-    size_t thin_solids; /* those of them with the solid between the facets */
-    size_t sealed;      /* cells with fluid but no open face, which are left out */
-    /* Facets by probe: standard, further out, mid-gap, the cell itself. */
-    size_t probe_rungs[LK_SCALAR_PROBE_RUNGS];
+    size_t unknowns;     /* cells with fluid and an open face */
+    size_t cut_cells;    /* unknowns that a wall passes through */
+    size_t facets;       /* one for most cut cells */
+    size_t two_sided;    /* cells with two facets: a narrow gap or a thin solid */
+    size_t thin_solids;  /* those of them with the solid between the facets */
+    size_t sealed;       /* cells with fluid but no open face, which are left out */
     double fluid_volume; /* of the unknowns */
     double sealed_volume;
     double wall_area;
@@ -92,8 +90,9 @@ typedef struct {
 /* The flow as the last advance saw it. */
 typedef struct {
     double bulk_courant; /* the largest share of an uncut cell's volume that leaves in one step */
+    int stretches; /* the equal parts of the step, each of which ends with a diffusion solve */
+    int sub_steps; /* of advection, in each stretch; 0 in a fluid at rest */
     size_t small_cells;
-    size_t implicit_faces;
 } lk_scalar_advection_census;
 
 typedef struct {
@@ -114,10 +113,11 @@ typedef struct {
     double d_mass;
     double wall_in;   /* a rate */
     double source_in; /* a rate */
-    double defect;    /* the mass that the solve's residual stands for */
+    double defect;    /* the mass that the solves' residuals and the flow's divergence stand for */
     /* d_mass - dt (wall_in + source_in) + defect: round-off at any tolerance. */
     double identity_error;
-    lk_scalar_krylov krylov;
+    double least, greatest;  /* of the unknowns */
+    lk_scalar_krylov krylov; /* of the last solve, with the iterations of all */
 } lk_scalar_budget;
 
 /* A new solver has no solid, no scalar, no force, a fluid at rest with density and viscosity 1, and

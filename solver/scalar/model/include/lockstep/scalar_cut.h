@@ -281,6 +281,41 @@ LK_POINTWISE int lk_scalar_cut_walls(const lk_scalar_samples *samples,
     return count;
 }
 
+LK_POINTWISE double lk_scalar_wall_area(const lk_scalar_patch wall[2], int count)
+{
+    double area = 0.0;
+    for (int side = 0; side < count; side++)
+        area += sqrt(lk_scalar_dot3(wall[side].vector, wall[side].vector));
+    return area;
+}
+
+/* Whether two facets are the sides of a thin solid, and not those of a gap. */
+LK_POINTWISE bool lk_scalar_back_to_back(const lk_scalar_patch wall[2])
+{
+    double apart[3];
+    for (int axis = 0; axis < 3; axis++)
+        apart[axis] =
+            lk_scalar_patch_centroid(&wall[0], axis) - lk_scalar_patch_centroid(&wall[1], axis);
+    return lk_scalar_dot3(apart, wall[0].vector) > 0.0;
+}
+
+/* How far a cell's centre is from the wall, negative in the solid: its sample over the slope, so
+ * that the scale of the samples does not matter. Central differences cancel at the ridge in a
+ * narrow gap, where the one-sided ones stand in. */
+LK_POINTWISE double lk_scalar_gap(double centre, const double around[LK_SCALAR_FACES])
+{
+    double central = 0.0, one_sided = 0.0;
+    for (int face = 0; face < LK_SCALAR_FACES; face += 2) {
+        const double rise = 0.5 * (around[face + 1] - around[face]);
+        const double steepest =
+            lk_scalar_larger(fabs(around[face + 1] - centre), fabs(centre - around[face]));
+        central += rise * rise;
+        one_sided += steepest * steepest;
+    }
+    const double slope = sqrt(lk_scalar_larger(central, 0.75 * one_sided));
+    return slope > 0.0 ? centre / slope : centre;
+}
+
 LK_END_API
 
 #endif

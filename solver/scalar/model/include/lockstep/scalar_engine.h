@@ -4,7 +4,8 @@
 #ifndef LOCKSTEP_SCALAR_ENGINE_H
 #define LOCKSTEP_SCALAR_ENGINE_H
 
-#include <lockstep/scalar_probe.h>
+#include <lockstep/scalar_cut.h>
+#include <lockstep/scalar_transport.h>
 
 LK_BEGIN_API
 
@@ -13,16 +14,16 @@ enum {
     LK_SCALAR_MARK_OPEN = 1, /* shifted left by the axis: the low face carries a velocity */
     LK_SCALAR_MARK_UNKNOWN = 8,
     LK_SCALAR_MARK_CUT = 16,
-    LK_SCALAR_MARK_FACET = 32 /* times the number of facets */
+    LK_SCALAR_MARK_FACET = 32, /* times the number of facets */
+    LK_SCALAR_MARK_THIN = 128  /* there are two, with the solid between them */
 };
 
-/* The geometry on the host. The engine allocates both arrays with malloc, and its caller frees
- * them, after a failure too. */
-typedef struct {
-    uint8_t *marks;
-    lk_scalar_facet *facets; /* in the order of their cells */
-    size_t facet_count;
-} lk_scalar_layout;
+/* The marks of a cut cell that has these walls. */
+LK_POINTWISE int lk_scalar_wall_marks(const lk_scalar_patch wall[2], int count)
+{
+    const bool thin = count == 2 && lk_scalar_back_to_back(wall);
+    return LK_SCALAR_MARK_CUT + count * LK_SCALAR_MARK_FACET + (thin ? LK_SCALAR_MARK_THIN : 0);
+}
 
 /* What the caller has set, in its own units. */
 typedef struct {
@@ -40,13 +41,13 @@ typedef struct {
     lk_scalar_budget budget;
 } lk_scalar_species;
 
-/* `slot` is an lk_scalar_array up to LK_SCALAR_APERTURE_Z, or LK_SCALAR_ARRAY_COUNT plus the index
- * of a scalar. Written values are already 0 wherever they must be. */
+/* `slot` is an lk_scalar_array other than LK_SCALAR_UNKNOWN, or LK_SCALAR_ARRAY_COUNT plus the
+ * index of a scalar. Written values are already 0 wherever they must be. Wall areas are in faces of
+ * a cell. */
 typedef struct {
-    /* Comes first, and again only if it failed. Leaves the fluid at rest. `distance` is in cells.
-     */
-    lk_status (*set_solid)(void *engine, const double *distance, lk_scalar_layout *layout,
-                           lk_error *err);
+    /* Comes first, and again only if it failed. Leaves the fluid at rest, and fills in the marks of
+     * every cell. `distance` is in cells. */
+    lk_status (*set_solid)(void *engine, const double *distance, uint8_t *marks, lk_error *err);
     lk_status (*add_scalar)(void *engine, size_t index, lk_error *err);
     lk_status (*write)(void *engine, size_t slot, const double *values, lk_error *err);
     lk_status (*read)(void *engine, size_t slot, double *values, lk_error *err);

@@ -61,6 +61,13 @@ LK_POINTWISE double lk_scalar_row_inverse(const lk_scalar_row *row, double scale
     return entry > 0.0 ? 1.0 / entry : 0.0;
 }
 
+/* What a scalar's solve multiplies a row's residual by before it judges it. That makes it a change
+ * of the cell's value, which a sliver's own small terms would hide. */
+LK_POINTWISE double lk_scalar_residual_weight(double inverse, double regular_inverse)
+{
+    return inverse / regular_inverse;
+}
+
 /* The preconditioner is four weighted Jacobi sweeps from zero, with the next coarser grid's
  * correction, if there is one, between the second and the third. The weights are the inverse roots
  * of the fourth Chebyshev polynomial on [1/7, 2], which holds the spectrum at D dt / h^2 = 1.
@@ -171,95 +178,6 @@ LK_POINTWISE double lk_scalar_new_pressure(const lk_scalar_flow_terms *terms, do
                                            double potential, double inflow)
 {
     return pressure + (terms->potential_gain * potential + terms->rotation_gain * inflow);
-}
-
-/* ---- Transport ---- */
-
-typedef struct {
-    double courant;   /* dt / h: a Courant number from a velocity */
-    double diffusion; /* D dt / h^2 */
-    double source;    /* S dt */
-    double wall_value;
-    double wall_transfer; /* k dt / h */
-    lk_scalar_wall_kind wall;
-    lk_scalar_advection advection;
-} lk_scalar_transport_terms;
-
-/* The Courant number of what leaves through a face; negative for what enters. */
-LK_POINTWISE double lk_scalar_outward(double courant, int face, double velocity)
-{
-    return face % 2 ? courant * velocity : -(courant * velocity);
-}
-
-LK_POINTWISE double lk_scalar_outflow(double courant, const double velocity[LK_SCALAR_FACES])
-{
-    double outflow = 0.0;
-    for (int face = 0; face < LK_SCALAR_FACES; face++)
-        outflow += lk_scalar_larger(lk_scalar_outward(courant, face, velocity[face]), 0.0);
-    return outflow;
-}
-
-/* For a cut cell; `limit` is the larger of small_cell_courant and the bulk Courant number. */
-LK_POINTWISE bool lk_scalar_is_small(double outflow, double kappa, double limit)
-{
-    return outflow > limit * kappa;
-}
-
-/* Koren's face value, with the limiter max(0, min(2r, (2 + r)/3, 2)) for r = behind / ahead: third
- * order where the field is smooth. Multiplied out, it needs no threshold for a flat field. */
-LK_POINTWISE double lk_scalar_koren(double far_upwind, double upwind, double downwind)
-{
-    const double behind = upwind - far_upwind;
-    const double ahead = downwind - upwind;
-    if ((behind > 0.0) != (ahead > 0.0))
-        return upwind;
-    const double smooth = (fabs(behind) + 2.0 * fabs(ahead)) * (1.0 / 6.0);
-    const double steepest = fabs(behind) < fabs(ahead) ? fabs(behind) : fabs(ahead);
-    const double rise = smooth < steepest ? smooth : steepest;
-    return ahead > 0.0 ? upwind + rise : upwind - rise;
-}
-
-/* What an explicit face carries out of a cell. `line` holds the four cells around the face in axis
- * order, and the two flags say whether the outer ones are unknowns. */
-LK_POINTWISE double lk_scalar_explicit_loss(const lk_scalar_transport_terms *terms, int face,
-                                            double velocity, const double line[4], bool first_known,
-                                            bool last_known)
-{
-    const bool forward = velocity > 0.0;
-    const double upwind = forward ? line[1] : line[2];
-    double carried = upwind;
-    if (terms->advection == LK_SCALAR_KOREN && (forward ? first_known : last_known))
-        carried = lk_scalar_koren(forward ? line[0] : line[3], upwind, forward ? line[2] : line[1]);
-    return lk_scalar_outward(terms->courant, face, velocity) * carried;
-}
-
-/* The right-hand side before the walls; `loss` is the sum over the explicit faces, in order. */
-LK_POINTWISE double lk_scalar_carried_over(const lk_scalar_transport_terms *terms, double kappa,
-                                           double value, double loss)
-{
-    return kappa * (value + terms->source) - loss;
-}
-
-/* A facet gives the fluid supply - conductance * (the value at its probe). */
-typedef struct {
-    double conductance;
-    double supply;
-} lk_scalar_exchange;
-
-LK_POINTWISE lk_scalar_exchange lk_scalar_wall_exchange(const lk_scalar_transport_terms *terms,
-                                                        double area, double probe_distance)
-{
-    lk_scalar_exchange exchange = {0.0, 0.0};
-    if (terms->wall == LK_SCALAR_NEUMANN) {
-        exchange.supply = area * (terms->courant * terms->wall_value);
-        return exchange;
-    }
-    double conductance = terms->diffusion / probe_distance;
-    if (terms->wall == LK_SCALAR_ROBIN)
-        conductance *= lk_scalar_quotient(terms->wall_transfer, conductance + terms->wall_transfer);
-    exchange.conductance = area * conductance;
-    exchange.supply = exchange.conductance * terms->wall_value;
-    return exchange;
 }
 
 LK_END_API

@@ -7,12 +7,13 @@
 
 LK_BEGIN_API
 
-/* Set the first four members and zero the rest. It must stay in place while its plan is in use. */
+/* Set the first five members and zero the rest. It must stay in place while its plan is in use. */
 typedef struct {
-    lk_device *device; /* NULL for a plan that is only printed */
+    lk_device *device; /* NULL for a plan that is only printed, or is on the oracle */
     int cells;         /* along each axis */
     int advances;      /* in the timed window */
     size_t repeats;
+    bool on_oracle;
 
     /* Of the last repeat. */
     lk_scalar_census census;
