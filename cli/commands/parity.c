@@ -16,7 +16,7 @@ static const lk_option options[] = {
     {"--schedule", "staged|fused", OPTION_CHOICE, &schedule,
      .help = "in place of the case's, or of staged if it names none"},
     {"--stride", "N", OPTION_INTEGER, &stride,
-     "steps between comparisons (default 1; fused 5, a deep pass and a single step)", 1, 1e12},
+     "steps between comparisons (default 1; fused 11, deep passes and single steps)", 1, 1e12},
     {0}};
 
 /* After the case is read, so that a bad one is refused before any driver call. The host holds the

@@ -181,6 +181,32 @@ static void a_diverging_run_stops_and_says_where(void **state)
     assert_int_equal(access("fast/vorticity.png", F_OK), 0);
 }
 
+static void a_sudden_inflow_is_told_of_the_ramp(void **state)
+{
+    (void)state;
+    static const char *const inflows[] = {"", ", \"inflow\": \"ramp\", \"inflow_steps\": 10"};
+    for (size_t i = 0; i < LK_COUNT(inflows); i++) {
+        char text[256];
+        snprintf(text, sizeof text, "{\"grid\": [12, 30], \"tau\": 0.51, \"run\": {\"steps\": 400}, \"boundary\": {\"type\": \"channel\", \"speed\": 0.1%s}}", inflows[i]);
+        write_text("sudden.json", text);
+        RUN_CPU(1, "sudden.json", "--out", "sudden", "--overwrite");
+        assert_int_equal(strstr(last_run.out, "try \"inflow\": \"ramp\"") != NULL, i == 0);
+    }
+}
+
+/* An earlier release began it at a lattice speed of 0.05, which this viscous case no longer gets. */
+static void a_checkpoint_of_version_1_keeps_its_time_step(void **state)
+{
+    (void)state;
+    RUN(0, "cp", "-r", installed("share/lockstep/fixtures/golden/lbm-checkpoint-1"), "old");
+    RUN_CPU(0, "old/case.json", "--out", "old", "--resume", "--steps", "8");
+    assert_holds(last_run.err, "resuming from step 5");
+    RUN_CPU(0, "old/case.json", "--out", "old", "--resume", "--json", "result.json");
+    assert_true(metric("steps") == 12 && fabs(metric("tau") - 1.4) < 1e-12);
+    RUN_CPU(0, "old/case.json", "--out", "new", "--json", "result.json");
+    assert_true(metric("steps") == 22 && fabs(metric("tau") - 1) < 1e-12);
+}
+
 static void an_expectation_is_judged_only_at_the_end(void **state)
 {
     (void)state;
@@ -261,6 +287,8 @@ int main(void)
         cmocka_unit_test(a_shorter_run_leaves_a_longer_one_alone),
         cmocka_unit_test(a_replaced_run_leaves_none_of_its_files),
         cmocka_unit_test(a_diverging_run_stops_and_says_where),
+        cmocka_unit_test(a_sudden_inflow_is_told_of_the_ramp),
+        cmocka_unit_test(a_checkpoint_of_version_1_keeps_its_time_step),
         cmocka_unit_test(an_expectation_is_judged_only_at_the_end),
         cmocka_unit_test(a_case_too_large_is_refused),
         cmocka_unit_test(a_bad_case_is_refused_with_its_place),

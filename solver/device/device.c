@@ -52,6 +52,9 @@ static lk_status find_device(lk_device *device, int ordinal, lk_error *err)
                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle));
     LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &info->compute_mode,
                      CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, handle));
+    int cache_bytes = 0;
+    LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, handle));
+    info->cache_bytes = (size_t)cache_bytes;
     return LK_DRIVER(device, err, cuDeviceGetAttribute, &info->multiprocessors,
                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle);
 }
@@ -79,8 +82,17 @@ static lk_status start(lk_device *device, int ordinal, lk_error *err)
     return LK_OK;
 }
 
+static _Thread_local lk_device *lent;
+
+void lk_device_lend(lk_device *device)
+{
+    lent = device;
+}
+
 lk_status lk_device_open(int ordinal, lk_device **out, lk_error *err)
 {
+    if (lent && lent->info.ordinal == ordinal)
+        return lk_device_share(lent, out, err);
     *out = NULL;
     lk_device *device = calloc(1, sizeof *device);
     if (!device)

@@ -19,7 +19,8 @@
     X(cuModuleGetGlobal) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
     X(cuLaunchKernel) X(cuLaunchCooperativeKernel) X(cuStreamBeginCapture) X(cuStreamEndCapture) \
     X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy) \
-    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime) \
+    X(cuEventSynchronize)
 /* clang-format on */
 
 typedef enum { OWNED_MEMORY, OWNED_PINNED, OWNED_MODULE, OWNED_GRAPH, OWNED_EVENT } owned_kind;

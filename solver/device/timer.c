@@ -16,15 +16,30 @@ struct kernel_timer {
     size_t row_count;
 };
 
-lk_status lk_device_mark(lk_device *device, lk_mark *mark, lk_error *err)
+static lk_status record(lk_device *device, lk_mark *mark, unsigned flags, lk_error *err)
 {
     if (!mark->handle) {
         CUevent event = NULL;
-        LK_TRY(LK_DRIVER(device, err, cuEventCreate, &event, CU_EVENT_DEFAULT));
+        LK_TRY(LK_DRIVER(device, err, cuEventCreate, &event, flags));
         LK_TRY(lk_owned_add(device, (owned){OWNED_EVENT, (uintptr_t)event, 0}, err));
         mark->handle = event;
     }
     return LK_DRIVER(device, err, cuEventRecord, mark->handle, device->stream);
+}
+
+lk_status lk_device_mark(lk_device *device, lk_mark *mark, lk_error *err)
+{
+    return record(device, mark, CU_EVENT_DEFAULT, err);
+}
+
+lk_status lk_device_signal(lk_device *device, lk_mark *mark, lk_error *err)
+{
+    return record(device, mark, CU_EVENT_DISABLE_TIMING, err);
+}
+
+lk_status lk_device_wait(lk_device *device, lk_mark mark, lk_error *err)
+{
+    return LK_DRIVER(device, err, cuEventSynchronize, mark.handle);
 }
 
 lk_status lk_device_elapsed(lk_device *device, lk_mark from, lk_mark to, double *seconds,

@@ -1,6 +1,6 @@
-add_subdirectory(model)
+lockstep_add_folders(model run)
 lockstep_library(euler INTO solvers SOURCES host/*.c host/cpu/*.c
-  PUBLIC lockstep_euler_model lockstep_device PRIVATE OpenMP::OpenMP_C m)
+  PUBLIC lockstep_euler_model lockstep_device PRIVATE OpenMP::OpenMP_C PkgConfig::zlib m)
 # A state that slips into local memory changes no result, so only this warning shows it.
 lockstep_kernels(lockstep_euler lk_euler_image_fp32 kernels/fp32.cu -Xptxas=--warn-on-local-memory-usage)
 lockstep_kernels(lockstep_euler lk_euler_image_fp64 kernels/fp64.cu -Xptxas=--warn-on-local-memory-usage)

@@ -69,6 +69,10 @@ static lk_status read_header(lk_run_state *run, const lk_arrays *members, lk_err
     if (header[INPUT_CHECKSUM] != run->simulation->input_checksum)
         return lk_fail(err, LK_ERR_INPUT, "a file that %s reads has changed since",
                        run->options->case_path);
+    if (run->simulation->adopt) {
+        LK_TRY(run->simulation->adopt(run->simulation, members, err));
+        run->steps = run->steps_given ? run->steps : run->simulation->settings.steps;
+    }
     if (header[STEP] > run->steps)
         return lk_fail(err, LK_ERR_ARGUMENT, "it is at step %" PRIu64 ", past the end at %" PRIu64,
                        header[STEP], run->steps);

@@ -14,7 +14,7 @@ static const double BATCH_SECONDS = 0.25;
 static const double LEAST_SAVE_SECONDS = 1, MOST_SAVE_SECONDS = 300, SAVE_COST_SHARE = 0.05;
 
 typedef struct {
-    double start;
+    double start, first_updates;
     double next_progress, next_save;
     uint64_t batch;
     bool terminal, line_open;
@@ -45,6 +45,11 @@ static uint64_t next_batch(const lk_run_state *run, uint64_t batch)
     return batch;
 }
 
+double lk_simulation_updates(const lk_simulation *simulation, uint64_t steps)
+{
+    return simulation->updates_done ? simulation->updates_done(simulation->self) : (double)steps * simulation->cell_updates;
+}
+
 static void show_progress(const lk_run_state *run, pacing *pace)
 {
     FILE *stream = run->options->progress;
@@ -60,7 +65,7 @@ static void show_progress(const lk_run_state *run, pacing *pace)
             "%.0f:%02.0f:%02.0f left%s",
             pace->terminal ? "\r" : "", run->step, run->steps,
             floor(100 * (double)run->step / (double)run->steps), lk_run_time(run),
-            1e-6 * taken * run->simulation->cell_updates / elapsed, floor(left / 3600),
+            1e-6 * (lk_simulation_updates(run->simulation, run->step) - pace->first_updates) / elapsed, floor(left / 3600),
             floor(fmod(left, 3600) / 60), fmod(left, 60), pace->terminal ? "\033[K" : "\n");
     fflush(stream);
     pace->line_open = pace->terminal;
@@ -181,7 +186,7 @@ static lk_status write_output(lk_run_state *run, const char *status, lk_result *
 static lk_status run_to_end(lk_run_state *run, lk_result *result, lk_error *err)
 {
     FILE *progress = run->options->progress;
-    pacing pace = {.start = lk_clock_seconds(), .batch = 1};
+    pacing pace = {.start = lk_clock_seconds(), .first_updates = lk_simulation_updates(run->simulation, run->step), .batch = 1};
     pace.terminal = progress && isatty(fileno(progress));
     pace.next_progress = pace.start + 1;
     pace.next_save = pace.start + LEAST_SAVE_SECONDS;
@@ -243,7 +248,7 @@ lk_status lk_run(lk_simulation *simulation, const lk_run_options *options, lk_re
     lk_run_options settled = *options;
     if (!settled.steps)
         settled.steps = simulation->settings.steps;
-    lk_run_state run = {.simulation = simulation, .options = &settled, .steps = settled.steps};
+    lk_run_state run = {.simulation = simulation, .options = &settled, .steps = settled.steps, .steps_given = options->steps != 0};
     LK_TRY(check_length(&run, err));
     lk_clock_utc(run.started);
     int lock = -1;

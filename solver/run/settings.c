@@ -1,4 +1,4 @@
-/* The "run" section of a case file. */
+/* What the case files of all solvers have in common. */
 #include <lockstep/run.h>
 
 #include <float.h>
@@ -65,4 +65,27 @@ void lk_run_settings_read(lk_json section, double time_step, const char *own_key
     settings->expectation_count = lk_json_length(expect, 0, LK_MAX_EXPECTATIONS);
     for (size_t i = 0; i < settings->expectation_count; i++)
         read_expectation(lk_json_item(expect, i), &settings->expectations[i]);
+}
+
+char *lk_case_read_path(lk_json at)
+{
+    const char *name = lk_json_string(at, NULL);
+    if (!name)
+        return NULL;
+    const char *slash = strrchr(at.file->name, '/');
+    const int folder = slash && name[0] != '/' ? (int)(slash + 1 - at.file->name) : 0;
+    char *path = NULL;
+    if (asprintf(&path, "%.*s%s", folder, at.file->name, name) >= 0)
+        return path;
+    lk_json_refuse(at, "no memory for the path");
+    return NULL;
+}
+
+double lk_case_read_spacing(lk_json root, int cells)
+{
+    const double smallest = 1e-50, largest = 1e50; /* any system of units fits within these */
+    const lk_json length = lk_json_get(root, "length"), spacing = lk_json_get(root, "spacing");
+    if (length.value && spacing.value)
+        lk_json_refuse(spacing, "give either \"length\" or \"spacing\", not both");
+    return lk_json_number(spacing, smallest, largest, lk_json_number(length, smallest, largest, 1) / cells);
 }

@@ -19,7 +19,8 @@ static lk_status read_case(lk_case *wanted, lk_error *err)
         setup->schedule = fused ? LK_LBM_FUSED : LK_LBM_STAGED;
     if (wanted->precision)
         setup->precision = strcmp(wanted->precision, "fp64") == 0 ? LK_FLOAT64 : LK_FLOAT32;
-    wanted->parity = (lk_parity_plan){20, setup->schedule == LK_LBM_FUSED ? 5 : 1};
+    wanted->parity = (lk_parity_plan){20, setup->schedule == LK_LBM_FUSED ? 11 : 1};
+    wanted->cell_updates = lk_lbm_updates_per_step(setup);
     wanted->state_bytes =
         (double)(lk_lbm_cell_count(setup) * LK_LBM_Q * lk_dtype_size(setup->precision));
     wanted->solver_bytes = 2 * wanted->state_bytes;

@@ -20,6 +20,8 @@ static lk_status read_case(lk_case *wanted, lk_error *err)
     LK_TRY(lk_scalar_case_read(wanted->path, setup, err));
     const double array = (double)lk_scalar_cell_count(&setup->grid) * sizeof(double);
     wanted->parity = (lk_parity_plan){2, 1};
+    wanted->steps = setup->run.steps;
+    wanted->cell_updates = (double)lk_scalar_cell_count(&setup->grid);
     wanted->solver_bytes = LK_SCALAR_LEAST_ARRAYS * array;
     wanted->state_bytes = LK_SCALAR_ARRAY_COUNT * array;
     return LK_OK;

@@ -1,44 +1,38 @@
 /* Which kernels a device variant launches, and in what shape. */
 #include "solver.h"
+#include "tiling.h"
 
 #include <limits.h>
 
-extern const unsigned char lk_euler_image_fp32[], lk_euler_image_fp64[];
-
 typedef struct {
-    int dims, edge, exact;
+    int dims, edge;
     unsigned threads, shared_values;
-} tiling;
+} sized_kernel;
 
-#define TILING(dims, edge, exact, run, blocks)                                                     \
-    {dims, edge, exact, EULER_TILE_THREADS(dims, edge, run), EULER_TILE_VALUES(dims, edge)},
-static const tiling tilings[] = {EULER_TILES(TILING)};
-
-static const tiling *tiling_for(lk_euler_shape shape)
-{
-    const tiling *general = NULL;
-    for (const tiling *t = tilings; t < tilings + LK_COUNT(tilings); t++) {
-        if (t->dims == shape.dims && !t->exact)
-            general = t;
-        else if (t->dims == shape.dims && t->edge == shape.patch_size && shape.aux == 0)
-            return t;
-    }
-    return general;
-}
+#define SIZED(dims, edge, run, blocks) {dims, edge, EULER_TILE_THREADS(dims, edge, run), EULER_TILE_VALUES(dims, edge)},
+static const sized_kernel sized_kernels[] = {EULER_TILES(SIZED)};
 
 static lk_status add_patchwise(lk_euler *solver, lk_module module, lk_error *err)
 {
-    const lk_euler_shape shape = solver->batch->shape;
-    const tiling *t = tiling_for(shape);
+    const lk_euler_batch *batch = solver->batch;
+    const lk_euler_shape shape = batch->shape;
+    const int size = shape.patch_size;
     lk_device *device = solver->device.handle;
     euler_launch *launch = &solver->device.schedule.launches[solver->device.schedule.count++];
-    launch->shape =
-        (lk_launch_shape){.grid = {(unsigned)solver->batch->count},
-                          .block = {t->threads},
-                          .shared_bytes = t->shared_values * (unsigned)lk_dtype_size(shape.dtype)};
-    LK_TRY(lk_device_kernel(device, module, &launch->kernel, err, "lk_euler_%s%d_%dd_kernel",
-                            t->exact ? "patch" : "tiles", t->edge, t->dims));
-    return lk_device_allow_shared(device, &launch->kernel, launch->shape.shared_bytes, err);
+    for (const sized_kernel *own = sized_kernels; own < sized_kernels + LK_COUNT(sized_kernels); own++) {
+        if (own->dims != shape.dims || own->edge != size || shape.aux > 0)
+            continue;
+        launch->shape = (lk_launch_shape){.grid = {(unsigned)batch->count}, .block = {own->threads},
+                          .shared_bytes = own->shared_values * (unsigned)lk_dtype_size(shape.dtype)};
+        LK_TRY(lk_device_kernel(device, module, &launch->kernel, err, "lk_euler_patch%d_%dd_kernel", size, shape.dims));
+        return lk_device_allow_shared(device, &launch->kernel, launch->shape.shared_bytes, err);
+    }
+    solver->device.schedule.zero_eigenvalues = true;
+    LK_TRY(lk_euler_tile(device, shape.dims, (const int[]){size, size, size}, batch->count, size,
+                         &solver->geometry.tiling, &launch->shape, err));
+    const bool packed = shape.dims == 2 && shape.aux == 0 && batch->layout == LK_EULER_AOS;
+    return lk_device_kernel(device, module, &launch->kernel, err, "lk_euler_%s_%dd_kernel",
+                            packed ? "packed" : "march", shape.dims);
 }
 
 /* A stage with `threads` threads a patch, in blocks of whole warps that never span two patches. */
@@ -62,7 +56,7 @@ lk_status lk_euler_schedule(lk_euler *solver, lk_error *err)
     const size_t volumes = lk_euler_volumes(shape, 0);
     lk_module module;
     LK_TRY(lk_device_load(solver->device.handle,
-                          shape.dtype == LK_FLOAT32 ? lk_euler_image_fp32 : lk_euler_image_fp64,
+                          lk_euler_image(shape.dtype),
                           &module, err));
     if (solver->variant.order == LK_EULER_PATCHWISE)
         return add_patchwise(solver, module, err);

@@ -27,11 +27,29 @@ static __device__ __forceinline__ void store_block_max(real value, real *d_slots
 }
 
 /* Positive numbers order as their bit patterns do, so an integer atomic is exact. */
-static __device__ __forceinline__ void raise_to(real *d_result, real value)
+static __device__ __forceinline__ void raise_to(double *d_result, double value)
 {
-#ifdef LK_EULER_SINGLE
-    atomicMax(reinterpret_cast<int *>(d_result), __float_as_int(value));
-#else
     atomicMax(reinterpret_cast<long long *>(d_result), __double_as_longlong(value));
+}
+
+#ifdef LK_EULER_SINGLE
+static __device__ __forceinline__ void raise_to(float *d_result, float value)
+{
+    atomicMax(reinterpret_cast<int *>(d_result), __float_as_int(value));
+}
 #endif
+
+/* The whole warp calls this. Lanes with the same `index` must be side by side, but for any whose
+ * value is 0; each such run raises that result once. */
+static __device__ __forceinline__ void raise_each(real *d_results, unsigned index, real value)
+{
+#pragma unroll
+    for (int distance = 1; distance < 32; distance *= 2) {
+        const real other = __shfl_down_sync(0xffffffffU, value, distance);
+        if (__shfl_down_sync(0xffffffffU, index, distance) == index)
+            value = lk_euler_max(value, other);
+    }
+    const bool leads = __shfl_up_sync(0xffffffffU, index, 1) != index || threadIdx.x % 32 == 0;
+    if (leads && value > 0)
+        raise_to(d_results + index, value);
 }

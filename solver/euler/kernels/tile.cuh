@@ -1,4 +1,5 @@
-/* The patch-wise update. A block takes one patch through shared memory, a tile at a time.
+/* The patch-wise update for a size that is known. A block takes one patch, whole, as a tile in
+ * shared memory.
  *
  * A slice is a tile's cross-section: a plane in 3D, a row in 2D. For loads and stores a thread
  * takes the same value of every slice, so it works out an address once and then only adds a stride,
@@ -27,8 +28,6 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
 
     real *d_states;  /* shared: EULER_TILE_SLOTS values a haloed volume */
     real *d_derived; /* shared: EULER_DERIVED_VALUES a haloed volume */
-    int patch_size;
-    int x0, y0, slice0; /* the tile's first volume in the patch; y0 is 0 in 2D */
 
     /* One value of a slice that is `edge` volumes wide. */
     struct place {
@@ -50,8 +49,7 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
         return (slice + 1) * HALOED_SLICE + (DIMS == 3 ? (y + 1) * HALOED_EDGE : 0) + x + 1;
     }
 
-    /* Where a tile overhangs its patch it repeats the last volume, whose result is then dropped.
-     * Every load is issued before the first store, to keep them all in flight. A test between the
+    /* Every load is issued before the first store, to keep them all in flight. A test between the
      * rounds would undo that, so a thread takes part in all rounds or in none. */
     __device__ void load(const real *__restrict__ d_patch, euler_strides strides) const
     {
@@ -60,22 +58,19 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
         constexpr int LOADERS = VALUES / ROUNDS;
         if (threadIdx.x >= LOADERS)
             return;
-        const int edge = patch_size + 2;
         const int volume_stride = (int)strides.volume;
-        const int slice_stride = (DIMS == 3 ? edge * edge : edge) * volume_stride;
+        const int slice_stride = HALOED_SLICE * volume_stride;
         real values[ROUNDS][HALOED_EDGE];
         int slots[ROUNDS];
 #pragma unroll
         for (int round = 0; round < ROUNDS; round++) {
             const place at = place_of<HALOED_EDGE>(round * LOADERS + (int)threadIdx.x, strides);
-            const int volume = min(y0 + at.y, edge - 1) * edge + min(x0 + at.x, edge - 1);
+            const int volume = at.y * HALOED_EDGE + at.x;
             const real *d_value = d_patch + volume * volume_stride + at.unknown * strides.unknown;
-            slots[round] = (at.y * HALOED_EDGE + at.x) * EULER_TILE_SLOTS + at.unknown;
+            slots[round] = volume * EULER_TILE_SLOTS + at.unknown;
 #pragma unroll
-            for (int slice = 0; slice < HALOED_EDGE; slice++) {
-                const int offset = min(slice0 + slice, edge - 1) * slice_stride;
-                values[round][slice] = d_value[offset];
-            }
+            for (int slice = 0; slice < HALOED_EDGE; slice++)
+ values[round][slice] = d_value[slice * slice_stride];
         }
 #pragma unroll
         for (int round = 0; round < ROUNDS; round++) {
@@ -125,14 +120,12 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
         }
         __syncthreads();
         real largest = 0;
-        if (active && x0 + x < patch_size && y0 + y < patch_size) {
+        if (active) {
 #pragma unroll
             for (int i = 0; i < RUN; i++) {
                 store_state(DIMS, d_states, tile.input_strides, slot_of(x, y, first + i),
                             updated[i]);
-                const real eigenvalue = lk_euler_max_eigenvalue(DIMS, updated[i]);
-                if (slice0 + first + i < patch_size)
-                    largest = lk_euler_max(largest, eigenvalue);
+largest = lk_euler_max(largest, lk_euler_max_eigenvalue(DIMS, updated[i]));
             }
         }
         return largest;
@@ -140,30 +133,25 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
 
     __device__ void store(real *__restrict__ d_patch, euler_strides strides) const
     {
-        const int slice_volumes = DIMS == 3 ? patch_size * patch_size : patch_size;
         const int volume_stride = (int)strides.volume;
-        const int slice_stride = slice_volumes * volume_stride;
+        const int slice_stride = SLICE * volume_stride;
 #pragma unroll
         for (int first = 0; first < SLICE * UNKNOWNS; first += THREADS) {
             const int index = first + (int)threadIdx.x;
             const place at = place_of<EDGE>(index, strides);
-            if (index >= SLICE * UNKNOWNS || x0 + at.x >= patch_size || y0 + at.y >= patch_size)
+            if (index >= SLICE * UNKNOWNS)
                 continue;
-            const int volume = (y0 + at.y) * patch_size + x0 + at.x;
+            const int volume = at.y * EDGE + at.x;
             real *d_value = d_patch + volume * volume_stride + at.unknown * strides.unknown;
 #pragma unroll
-            for (int slice = 0; slice < EDGE; slice++) {
-                const real value =
-                    d_states[slot_of(at.x, at.y, slice) * EULER_TILE_SLOTS + at.unknown];
-                if (slice0 + slice < patch_size)
-                    d_value[(slice0 + slice) * slice_stride] = value;
-            }
+            for (int slice = 0; slice < EDGE; slice++)
+ d_value[slice * slice_stride] = d_states[slot_of(at.x, at.y, slice) * EULER_TILE_SLOTS + at.unknown];
         }
     }
 };
 
 /* `d_shared` holds EULER_TILE_VALUES(DIMS, EDGE) values; the other pointers are to one patch. */
-template <int DIMS, int EDGE, int RUN, bool EXACT>
+template <int DIMS, int EDGE, int RUN>
 static __device__ __forceinline__ void
 update_patch(euler_geometry g, lk_euler_patch step, real *d_shared,
              const real *__restrict__ d_input, real *__restrict__ d_output,
@@ -171,51 +159,20 @@ update_patch(euler_geometry g, lk_euler_patch step, real *d_shared,
 {
     using tile_type = euler_tile<DIMS, EDGE, RUN>;
     real *d_derived = d_shared + tile_type::HALOED_VOLUMES * EULER_TILE_SLOTS;
-    if (EXACT) {
-        g.patch_size = EDGE;
-        g.aux = 0;
-    }
-    const int tiles_along = (g.patch_size + EDGE - 1) / EDGE;
-    tile_type tile = {d_shared, d_derived, g.patch_size, 0, 0, 0};
-    real largest = 0;
-#pragma unroll 1
-    for (int left = EULER_POWER(tiles_along, DIMS); left > 0; left--) {
-        if (!EXACT)
-            tile.load(d_input, g.input);
-        else if (g.input.volume == 1)
-            tile.load(d_input, {0, 1, g.input.unknown});
-        else
-            tile.load(d_input, {0, DIMS + 2, 1});
-        __syncthreads();
-        tile.derive();
-        __syncthreads();
-        /* Not sooner: the division would wait for `step` before any other load was issued. */
-        const real scale = lk_euler_scale(step.dt, step.size, g.patch_size);
-        largest = lk_euler_max(largest, tile.update(scale));
-        __syncthreads();
-        if (!EXACT)
-            tile.store(d_output, g.output);
-        else if (g.output.volume == 1)
-            tile.store(d_output, {0, 1, g.output.unknown});
-        else
-            tile.store(d_output, {0, DIMS + 2, 1});
-        if (left == 1)
-            break;
-        __syncthreads();
-        tile.x0 += EDGE;
-        if (tile.x0 >= g.patch_size) {
-            tile.x0 = 0;
-            tile.y0 += EDGE;
-        }
-        if (tile.y0 >= (DIMS == 3 ? g.patch_size : 1)) {
-            tile.y0 = 0;
-            tile.slice0 += EDGE;
-        }
-    }
+    const tile_type tile = {d_shared, d_derived};
+    if (g.input.volume == 1)
+        tile.load(d_input, {0, 1, g.input.unknown});
+    else
+        tile.load(d_input, {0, DIMS + 2, 1});
+    __syncthreads();
+    tile.derive();
+    __syncthreads();
+    /* Not sooner: the division would wait for `step` before any other load was issued. */
+    const real largest = tile.update(lk_euler_scale(step.dt, step.size, EDGE));
+    __syncthreads();
+    if (g.output.volume == 1)
+        tile.store(d_output, {0, 1, g.output.unknown});
+    else
+        tile.store(d_output, {0, DIMS + 2, 1});
     store_block_max(largest, d_derived, d_eigenvalue);
-    if (g.aux > 0) {
-#pragma unroll 1
-        for (int v = (int)threadIdx.x; v < EULER_POWER(g.patch_size, DIMS); v += tile_type::THREADS)
-            copy_aux(DIMS, g, d_input, d_output, v);
-    }
 }

@@ -25,20 +25,6 @@ static void refuse_unless(lk_json at, lk_status status, const lk_error *fault)
         lk_json_refuse(at, "%s", fault->message);
 }
 
-static char *read_path(lk_json at)
-{
-    const char *name = lk_json_string(at, NULL);
-    if (!name)
-        return NULL;
-    const char *slash = strrchr(at.file->name, '/');
-    const int folder = slash && name[0] != '/' ? (int)(slash + 1 - at.file->name) : 0;
-    char *path = NULL;
-    if (asprintf(&path, "%.*s%s", folder, at.file->name, name) >= 0)
-        return path;
-    lk_json_refuse(at, "no memory for the path");
-    return NULL;
-}
-
 static void read_grid(lk_json root, lk_scalar_grid *grid)
 {
     const lk_json cells = lk_json_need(root, "grid");
@@ -50,10 +36,7 @@ static void read_grid(lk_json root, lk_scalar_grid *grid)
             (int)lk_json_integer(cube ? cells : lk_json_item(cells, axis), LK_SCALAR_MIN_AXIS,
                                  LK_SCALAR_MAX_AXIS, LK_SCALAR_MIN_AXIS);
 
-    const lk_json length = lk_json_get(root, "length"), spacing = lk_json_get(root, "spacing");
-    if (length.value && spacing.value)
-        lk_json_refuse(spacing, "give either \"length\" or \"spacing\", not both");
-    grid->spacing = positive(spacing, positive(length, 1.0) / grid->cells[0]);
+    grid->spacing = lk_case_read_spacing(root, grid->cells[0]);
     lk_error fault;
     refuse_unless(cells, lk_scalar_check_grid(grid, &fault), &fault);
 }
@@ -65,7 +48,7 @@ static void read_solid(lk_json at, lk_scalar_solid *solid)
     if (at.value && !spheres.value == !file.value)
         lk_json_refuse(at, "give either \"spheres\" or \"file\"");
     solid->container = lk_json_boolean(lk_json_get(at, "container"), false);
-    solid->file = read_path(file);
+    solid->file = lk_case_read_path(file);
 
     const size_t count = lk_json_length(spheres, 1, LK_SCALAR_MAX_SPHERES);
     if (count == 0)
@@ -124,7 +107,7 @@ static void read_initial(lk_json at, lk_scalar_description *scalar)
     if (value.value && file.value)
         lk_json_refuse(at, "give either \"value\" or \"file\", not both");
     scalar->initial = any_number(value, 0.0);
-    scalar->file = read_path(file);
+    scalar->file = lk_case_read_path(file);
     scalar->noise = lk_json_number(lk_json_get(at, "noise"), 0.0, largest, 0.0);
     scalar->seed = (uint64_t)lk_json_integer(lk_json_get(at, "seed"), 0, INT64_MAX, 0);
 }

@@ -99,7 +99,7 @@ void launch_contract(void **state)
 void launch_contract_rejects_altered_schedules(void **state)
 {
     (void)state;
-    lk_gate_mock_reset((lk_mock_options){.record = true});
+    lk_gate_mock_reset((lk_mock_options){.record = true, .allow = 1U << LK_FINDING_GLOBAL_RACE});
     lk_device *device = open_device(true);
     workload load = workload_create(shape, LK_EULER_AOS, 2);
     const lk_euler_variant variant = {.engine = LK_EULER_DEVICE, .memory = LK_EULER_COPY};

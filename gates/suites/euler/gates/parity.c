@@ -5,11 +5,11 @@
 #include <math.h>
 
 /* Each size that has a kernel of its own; a single volume; sizes that fill no vector or warp; and
- * sizes that overhang a tile along every axis. */
+ * sizes that are marched in several parts, some with tiles that overhang. */
 static const lk_euler_shape shapes[] = {
     {2, 1, 0, LK_FLOAT64},  {2, 5, 2, LK_FLOAT64}, {2, 8, 0, LK_FLOAT64}, {2, 16, 0, LK_FLOAT64},
     {2, 19, 1, LK_FLOAT64}, {3, 1, 0, LK_FLOAT64}, {3, 3, 2, LK_FLOAT64}, {3, 4, 0, LK_FLOAT64},
-    {3, 6, 0, LK_FLOAT64},  {3, 8, 0, LK_FLOAT64}, {3, 9, 1, LK_FLOAT64}};
+    {3, 6, 0, LK_FLOAT64},  {3, 8, 0, LK_FLOAT64}, {3, 9, 1, LK_FLOAT64}, {3, 15, 0, LK_FLOAT64}};
 
 static lk_euler_shape shape_at(size_t index)
 {
@@ -46,7 +46,7 @@ void variants_equal_oracle(void **state)
     for (size_t i = 0; i < 2 * LK_COUNT(shapes); i++) {
         for (int layout = LK_EULER_AOS; layout <= LK_EULER_SOA; layout++) {
             const lk_euler_shape shape = shape_at(i);
-            const size_t count = lk_euler_volumes(shape, 0) > 200 ? 2 : 3;
+            const size_t count = lk_euler_volumes(shape, 0) > 1000 ? 1 : lk_euler_volumes(shape, 0) > 200 ? 2 : 3;
             workload load = workload_create(shape, (lk_euler_layout)layout, count);
             checked += check_variants(&load, device);
             checksum = 31 * checksum + lk_checksum_set(&load.batch->arrays);
@@ -65,7 +65,7 @@ void large_batches_equal_oracle(void **state)
     (void)state;
     lk_device *device = open_device(true);
     for (size_t i = 0; i < 2 * LK_COUNT(shapes); i++) {
-        workload load = workload_create(shape_at(i), (lk_euler_layout)(i / 2 % 2), 1021);
+        workload load = workload_create(shape_at(i), (lk_euler_layout)(i / 2 % 2), lk_euler_volumes(shape_at(i), 0) > 1000 ? 211 : 1021);
         check_variants(&load, device);
         workload_destroy(&load);
     }
@@ -98,9 +98,9 @@ void halo_corners_have_no_effect(void **state)
     lk_device_close(device);
 }
 
-static void drop_last_block(lk_euler *solver)
+static void drop_last_tile(lk_euler *solver)
 {
-    solver->device.schedule.launches[0].shape.grid[0]--;
+    solver->geometry.tiling.count--;
 }
 
 static void drop_last_stage(lk_euler *solver)
@@ -131,7 +131,7 @@ void parity_rejects_altered_schedules(void **state)
         void (*alter)(lk_euler *solver);
         const char *count, *place;
     } defects[] = {
-        {LK_EULER_PATCHWISE, drop_last_block, "126 of 378", "patch 2, volume (0, 0), density"},
+        {LK_EULER_PATCHWISE, drop_last_tile, "126 of 378", "patch 2, volume (0, 0), density"},
         {LK_EULER_BATCHED, drop_last_stage, "3 of 378", ", eigenvalue: got 0,"},
         {LK_EULER_VOLUMEWISE, read_only_the_first_patch, "252 of 378", ", volume ("},
         {LK_EULER_PATCHWISE, forget_aux, "75 of 378", "patch 0, volume (0, 0), auxiliary value 0"},

@@ -49,6 +49,9 @@ void tiled_box_equals_dense_box(void **state);
 void tiled_box_conserves(void **state);
 void conservation_rejects_unequal_steps(void **state);
 
+void boxes_with_sides_equal_oracle(void **state);
+void tubes_converge_at_any_time_step(void **state);
+
 void sod_converges(void **state);
 void sod_on_the_device(void **state);
 void sod_rejects_a_fast_clock(void **state);

@@ -4,6 +4,7 @@
 #define LOCKSTEP_EULER_ORACLE_H
 
 #include <lockstep/euler_batch.h>
+#include <lockstep/euler_box.h>
 #include <lockstep/stepper.h>
 
 LK_BEGIN_API
@@ -14,6 +15,9 @@ void lk_euler_oracle_update(lk_euler_batch *batch);
 /* The counterpart of lk_euler_domain_create: one dense periodic array, with no patches or halos. */
 lk_status lk_euler_oracle_domain_create(const lk_euler_grid *grid, const lk_array *start,
                                         lk_stepper *out, lk_error *err);
+
+/* The counterpart of lk_euler_box_open. */
+lk_euler_box_maker lk_euler_oracle_box_create;
 
 typedef struct {
     double density, velocity, pressure;

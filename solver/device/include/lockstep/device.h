@@ -24,6 +24,7 @@ typedef struct {
     size_t memory_bytes;
     int compute_mode;        /* 0 if several processes may use it at once */
     const char *driver_file; /* as the loader found it */
+    size_t cache_bytes; /* of the second level */
 } lk_device_info;
 
 /* Loads the driver for good and describes a device, without the cost of a context. */
@@ -36,6 +37,10 @@ lk_status lk_device_open(int ordinal, lk_device **out, lk_error *err);
  * must not outlive `device`. Closing the share releases only those. Allocated bytes, launches and
  * kernel times are counted for a device and its shares together. */
 lk_status lk_device_share(lk_device *device, lk_device **out, lk_error *err);
+
+/* Until the next call, this thread's lk_device_open of that ordinal gives a share of `device`, so
+ * that one can time a solver that opens its own. NULL ends the loan. */
+void lk_device_lend(lk_device *device);
 
 /* Waits for the stream and releases everything. Accepts NULL. */
 void lk_device_close(lk_device *device);
@@ -160,6 +165,12 @@ typedef struct {
 } lk_mark;
 
 lk_status lk_device_mark(lk_device *device, lk_mark *mark, lk_error *err);
+
+/* A mark that only lk_device_wait may be given, which costs the stream less. */
+lk_status lk_device_signal(lk_device *device, lk_mark *mark, lk_error *err);
+
+/* Waits until the stream has passed the mark. */
+lk_status lk_device_wait(lk_device *device, lk_mark mark, lk_error *err);
 
 /* The time between two marks that the stream has passed. */
 lk_status lk_device_elapsed(lk_device *device, lk_mark from, lk_mark to, double *seconds,

@@ -4,6 +4,7 @@
 
 #include <lockstep/device.h>
 #include <lockstep/euler_batch.h>
+#include <lockstep/euler_box.h>
 #include <lockstep/stepper.h>
 
 LK_BEGIN_API
@@ -82,6 +83,12 @@ lk_status lk_euler_apply(lk_euler *solver, lk_error *err);
 lk_status lk_euler_domain_create(const lk_euler_grid *grid, const lk_array *start,
                                  lk_euler_variant variant, lk_device *device, lk_stepper *out,
                                  lk_euler_batch **batch, lk_error *err);
+
+/* A box with sides on device 0, which it opens for itself. It stays there between steps. */
+lk_euler_box_maker lk_euler_box_open;
+
+/* The CRC-32 of the embedded kernels of one precision. */
+uint64_t lk_euler_kernel_checksum(lk_dtype dtype);
 
 LK_END_API
 #endif

@@ -38,9 +38,16 @@ typedef struct {
 void lk_run_settings_read(lk_json section, double time_step, const char *own_keys,
                           lk_run_settings *settings);
 
+/* The path in a string of a case file, which is relative to that file; NULL if there is none. The
+ * caller frees it. */
+char *lk_case_read_path(lk_json at);
+
+/* The key "spacing" of `root`, or else its "length" (default 1) over `cells`. */
+double lk_case_read_spacing(lk_json root, int cells);
+
 /* A stepper, and what the run loop needs beyond that. Nothing that it gives may depend on how the
  * steps are batched. */
-typedef struct {
+typedef struct lk_simulation {
     lk_run_settings settings;
     double time_step;         /* in the case's units */
     double cell_updates;      /* in one step */
@@ -71,6 +78,14 @@ typedef struct {
     lk_status (*step)(void *self, uint64_t steps, lk_error *err);
     lk_status (*read)(void *self, lk_arrays *state, lk_error *err);
     lk_status (*check_finite)(void *self, lk_error *err);
+
+    /* Optional, for a benchmark: the least memory traffic of a cell update, and for a solver whose
+     * steps vary, the cell updates so far. */
+    double update_bytes;
+    double (*updates_done)(void *self);
+
+    /* Optional, before `restore`: may remake the simulation as it was when that run began. */
+    lk_status (*adopt)(struct lk_simulation *simulation, const lk_arrays *state, lk_error *err);
 } lk_simulation;
 
 static inline lk_stepper lk_simulation_stepper(const lk_simulation *simulation)
@@ -79,6 +94,9 @@ static inline lk_stepper lk_simulation_stepper(const lk_simulation *simulation)
                                 simulation->check_finite, simulation->destroy};
     return stepper;
 }
+
+/* The cell updates of a simulation that has taken `steps` steps in all. */
+double lk_simulation_updates(const lk_simulation *simulation, uint64_t steps);
 
 /* Calls `destroy` and frees the histories. Accepts a zeroed or partly filled simulation. */
 void lk_simulation_free(lk_simulation *simulation);

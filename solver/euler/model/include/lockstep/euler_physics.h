@@ -99,19 +99,25 @@ LK_POINTWISE lk_euler_state lk_euler_face(int dims, lk_euler_side low, lk_euler_
     return face;
 }
 
-/* Adds what leaves `centre` along one axis to `outflow`. Call it for axis 0, 1, ... in turn; axis 0
- * starts the sum. */
-LK_POINTWISE lk_euler_state lk_euler_add_outflow(int dims, int axis, lk_euler_state outflow,
-                                                 lk_euler_side below, lk_euler_side centre,
-                                                 lk_euler_side above)
+/* Adds what leaves a volume through its two faces on one axis to `outflow`. Call it for axis 0,
+ * 1, ... in turn; axis 0 starts the sum. */
+LK_POINTWISE lk_euler_state lk_euler_add_faces(int dims, int axis, lk_euler_state outflow,
+                                               lk_euler_state low, lk_euler_state high)
 {
-    const lk_euler_state low = lk_euler_face(dims, below, centre);
-    const lk_euler_state high = lk_euler_face(dims, centre, above);
     LK_EULER_EACH_UNKNOWN (k, dims) {
         const lk_euler_real net = high.q[k] - low.q[k];
         outflow.q[k] = axis == 0 ? net : outflow.q[k] + net;
     }
     return outflow;
+}
+
+/* The same from the volume and its two neighbours. */
+LK_POINTWISE lk_euler_state lk_euler_add_outflow(int dims, int axis, lk_euler_state outflow,
+                                                 lk_euler_side below, lk_euler_side centre,
+                                                 lk_euler_side above)
+{
+    return lk_euler_add_faces(dims, axis, outflow, lk_euler_face(dims, below, centre),
+                              lk_euler_face(dims, centre, above));
 }
 
 /* dt / 2h for a patch with an edge of length `size` and `patch_size` volumes along it. */
