@@ -89,11 +89,22 @@ force_history lk_lbm_store_history(const lbm_store *store, uint64_t step)
                            (uint32_t)setup->body_count};
 }
 
+void lk_lbm_store_base_forces(const lbm_store *store, const lk_lbm_force *row, lk_lbm_force *forces)
+{
+    const lk_lbm_level *fine = &store->levels[1].model;
+    const int bodies = store->setup->body_count;
+    for (int id = 0; id < bodies; id++)
+        forces[id] = row[id];
+    for (int body = 0; body < fine->body_count; body++) {
+        const int id = fine->body_ids[body];
+        forces[id] = lk_lbm_force_of_substeps(row[id], row[bodies + id]);
+    }
+}
+
 lk_status lk_lbm_store_forces(lk_lbm_engine *engine, uint64_t first, uint64_t steps,
                               lk_lbm_force *forces, lk_error *err)
 {
     const lbm_store *store = (lbm_store *)engine;
-    const lk_lbm_level *fine = &store->levels[1].model;
     lk_lbm_force rows[FORCES_AT_ONCE];
     while (steps) {
         const force_history history = lk_lbm_store_history(store, first);
@@ -104,15 +115,8 @@ lk_status lk_lbm_store_forces(lk_lbm_engine *engine, uint64_t first, uint64_t st
         LK_TRY(lk_device_download(engine->device, rows,
                                   store->d_history + history.first * width * sizeof *rows,
                                   count * width * sizeof *rows, err));
-        for (const lk_lbm_force *row = rows; row < rows + count * width; row += width) {
-            for (size_t id = 0; id < history.bodies; id++)
-                forces[id] = row[id];
-            for (int body = 0; body < fine->body_count; body++) {
-                const size_t id = (size_t)fine->body_ids[body];
-                forces[id] = lk_lbm_force_of_substeps(row[id], row[history.bodies + id]);
-            }
-            forces += history.bodies;
-        }
+        for (size_t row = 0; row < count; row++, forces += history.bodies)
+            lk_lbm_store_base_forces(store, rows + row * width, forces);
         first += count;
         steps -= count;
     }

@@ -12,6 +12,12 @@ LK_POINTWISE lk_real *cell_of(const level_view &view, int x, int y)
     return view.values + ((unsigned)(y - view.y0) * (unsigned)view.pitch + (unsigned)(x - view.x0));
 }
 
+/* For a coordinate that is at most one cell outside. */
+LK_POINTWISE int within_period(int coordinate, int cells)
+{
+    return coordinate < 0 ? cells - 1 : coordinate == cells ? 0 : coordinate;
+}
+
 /* Pulls as if the level were periodic. */
 LK_POINTWISE void pull(lk_real f[LK_LBM_Q], const level_view &from, const level_rules &rules, int x,
                        int y)
@@ -91,12 +97,56 @@ LK_POINTWISE void finish_first_step(lk_real f[LK_LBM_Q], const level_view &from,
                 [&](int dy, int q) { return cell_of(from, x, y + dy)[q * from.plane]; });
 }
 
+/* This thread's lane of the force on body blockIdx.x. `momentum(n, link)` is what link n gave its
+ * body. It is asked for several links at once, of any body, so that their loads wait together. */
+template <class Momentum>
+LK_POINTWISE lk_lbm_force sum_links(const lk_lbm_link_row *rows, unsigned count, Momentum momentum)
+{
+    constexpr unsigned AT_ONCE = 4;
+    lk_lbm_force lane = {0, 0, 0};
+    for (unsigned first = threadIdx.x; first < count; first += AT_ONCE * SUM_BLOCK) {
+        lk_lbm_link_row links[AT_ONCE];
+        lk_real given[AT_ONCE];
+        LK_UNROLL
+        for (unsigned k = 0; k < AT_ONCE; k++) {
+            const unsigned n = min(first + k * SUM_BLOCK, count - 1);
+            links[k] = rows[n];
+            given[k] = momentum(n, links[k]);
+        }
+        LK_UNROLL
+        for (unsigned k = 0; k < AT_ONCE; k++)
+            if (first + k * SUM_BLOCK < count && links[k].rule.body == (int)blockIdx.x)
+                lk_lbm_force_add(&lane, &links[k].rule, given[k]);
+    }
+    return lane;
+}
+
 /* Block (body, step * substeps + substep) sums what the steps left in `exchange`. */
 extern "C" __global__ void
 lk_lbm_force_kernel(const lk_real *__restrict__ exchange, const lk_lbm_link_row *__restrict__ links,
                     unsigned count, const lk_lbm_level *__restrict__ level, force_history history)
 {
     const unsigned substeps = 1 + level->index;
-    record_force(links, count, level, history, blockIdx.y / substeps, blockIdx.y % substeps,
-                 [=](unsigned n) { return exchange[(size_t)blockIdx.y * count + n]; });
+    const lk_lbm_force lane = sum_links(links, count, [=](unsigned n, const lk_lbm_link_row &) {
+        return exchange[(size_t)blockIdx.y * count + n];
+    });
+    store_force(lane, level, history, blockIdx.y / substeps, blockIdx.y % substeps);
+}
+
+/* Block (body, substep) gives the force of a step from the state before it, `first` or `second`, so
+ * that a host that waits for it need not wait for the step. */
+extern "C" __global__ void __launch_bounds__(SUM_BLOCK)
+    lk_lbm_foresee_kernel(level_view first, level_view second, level_rules rules,
+                          const lk_lbm_level *__restrict__ level, force_history history)
+{
+    const level_view from = blockIdx.y ? second : first;
+    const auto momentum = [&](unsigned, const lk_lbm_link_row &link) {
+        const int q = link.rule.q, back = link.rule.behind ? 1 : 0;
+        const int x = within_period(link.x - back * lk_lbm_ex(q), rules.nx);
+        const int y = within_period(link.y - back * lk_lbm_ey(q), rules.ny);
+        const lk_real own = cell_of(from, link.x, link.y)[q * from.plane];
+        const lk_real other = cell_of(from, x, y)[(back ? q : lk_lbm_opposite(q)) * from.plane];
+        return own + lk_lbm_returning(&link.rule, own, other);
+    };
+    store_force(sum_links(rules.links, rules.link_count, momentum), level, history, 0, blockIdx.y);
 }

@@ -1,16 +1,24 @@
-/* DEPTH steps in one pass over memory. The march does every cell as if the level were periodic and
- * empty; the fixup then redoes those that a boundary or a body can reach in that time. */
+/* Several steps in one pass over memory. The march does every cell as if the level were periodic and
+ * empty; the fixup (fixup.cuh) then redoes those that a boundary or a body can reach in that time. */
 #pragma once
 
 #include "cell.cuh"
-
-/* Warps on a multiprocessor: few enough that a lane's rows all stay in registers. */
-enum { MARCHES_AT_ONCE = sizeof(lk_real) == 4 ? 12 : 8 };
 
 /* Two cells side by side, for one load or store. */
 struct __align__(2 * sizeof(lk_real)) lane_pair {
     lk_real left, right;
 };
+
+template <bool STREAMING> LK_POINTWISE lane_pair load_pair(const lk_real *d_at)
+{
+#ifdef LK_LBM_SINGLE
+    if (STREAMING) {
+        const float2 pair = __ldcs((const float2 *)d_at);
+        return {pair.x, pair.y};
+    }
+#endif
+    return *(const lane_pair *)d_at;
+}
 
 /* A warp's 64 cells of one row. */
 struct warp_row {
@@ -53,21 +61,22 @@ struct delay_line {
     }
 };
 
-/* Each warp marches up `rows` rows of a strip of STRIP columns, with each step one row behind the
- * step before. `width` is the level's, rounded up to even. */
-extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCHES_AT_ONCE)
-    lk_lbm_march_kernel(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next,
-                        lk_lbm_layout layout, lk_lbm_factors factors, int width, int rows)
+/* Each warp marches up `rows` rows of a strip, with each step one row behind the step before.
+ * `width` is the level's, rounded up to even. STREAMING loads leave the cache to what is stored. */
+template <int STEPS, bool STREAMING>
+LK_POINTWISE void march(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next,
+                        const lk_lbm_layout &layout, const lk_lbm_factors &factors, int width, int rows)
 {
+    constexpr int STRIP = WARP_COLUMNS - 2 * STEPS;
     const int warp = (int)blockIdx.x, strips = (width + STRIP - 1) / STRIP;
-    const int y0 = warp / strips * rows, offset = 2 * (int)threadIdx.x - DEPTH;
+    const int y0 = warp / strips * rows, offset = 2 * (int)threadIdx.x - STEPS;
     const int column = warp % strips * STRIP + offset, x = wrapped(column, width);
     const bool stores = offset >= 0 && offset < STRIP && column < width;
-    const int lead = 2 * (DEPTH - 1), turns = min(rows, layout.ny - y0) + lead;
+    const int lead = 2 * (STEPS - 1), turns = min(rows, layout.ny - y0) + lead;
 
     /* The first step pulls along y straight from memory: from these three rows. */
     const unsigned pitch = layout.pitch, end = layout.ny * pitch + x;
-    unsigned sources[3] = {0, 0, 0}, top = wrapped(y0 - DEPTH, layout.ny) * pitch + x;
+    unsigned sources[3] = {0, 0, 0}, top = wrapped(y0 - STEPS, layout.ny) * pitch + x;
     const auto move_up = [&] {
         sources[2] = sources[1];
         sources[1] = sources[0];
@@ -79,23 +88,24 @@ extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCHES_AT_ONCE)
         warp_row row;
         LK_UNROLL
         for (int q = 0; q < LK_LBM_Q; q++)
-            row.f[q] = *(const lane_pair *)(d_now + q * layout.plane + sources[1 + lk_lbm_ey(q)]);
+            row.f[q] = load_pair<STREAMING>(d_now + q * layout.plane + sources[1 + lk_lbm_ey(q)]);
         return row;
     };
     move_up();
     move_up();
 
-    delay_line lines[DEPTH - 1] = {};
+    delay_line lines[STEPS - 1] = {};
     unsigned target = y0 * pitch + x;
     warp_row next = load();
-#pragma unroll 2
+    constexpr int UNROLLED = STEPS < LONG_DEPTH ? 2 : 1; /* a longer loop outgrows the code cache */
+#pragma unroll UNROLLED
     for (int turn = 0; turn < turns; turn++) {
         warp_row row = next;
         if (turn + 1 < turns)
             next = load();
         advance(row, LK_FACTORS(factors));
         LK_UNROLL
-        for (int step = 1; step < DEPTH; step++) {
+        for (int step = 1; step < STEPS; step++) {
             lines[step - 1].pass(row);
             if (turn >= 2 * step) /* before that, nothing depends on the row */
                 advance(row, LK_FACTORS(factors));
@@ -109,40 +119,18 @@ extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, MARCHES_AT_ONCE)
     }
 }
 
-/* Each block takes one of the `boxes` through DEPTH steps in shared memory. It starts with a margin
- * of DEPTH - 1 cells, and loses one with each further step. */
-extern "C" __global__ void __launch_bounds__(FIXUP_BLOCK)
-    lk_lbm_fixup_kernel(level_view from, level_view to, level_rules rules,
-                        const lk_lbm_box *__restrict__ boxes)
-{
-    __shared__ lk_real state[LK_LBM_Q][FIXUP_BLOCK];
-    const lk_lbm_box box = boxes[blockIdx.x], all = lk_lbm_grow(box, DEPTH - 1);
-    const int width = all.x1 - all.x0, own = (int)threadIdx.x;
-    const int i = all.x0 + own % width, j = all.y0 + own / width;
-    const int x = wrapped(i, rules.nx), y = wrapped(j, rules.ny);
-    const bool owner = lk_lbm_in_box(box, i, j);
-    const unsigned entry = links_of(rules, x, y);
+/* `warps` on a multiprocessor are few enough that a lane's rows all stay in registers. */
+#define MARCH_KERNEL(name, steps, streaming, warps) \
+    extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, warps) \
+    lk_lbm_##name##_kernel(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next, lk_lbm_layout layout, lk_lbm_factors factors, int width, int rows) \
+    { \
+        march<steps, streaming>(d_now, d_next, layout, factors, width, rows); \
+    }
 
-    lk_real f[LK_LBM_Q] = {};
-    if (j < all.y1) {
-        pull(f, from, rules, x, y);
-        finish_first_step(f, from, rules, x, y, entry, owner);
-    }
-#pragma unroll 1
-    for (int step = 1; step < DEPTH; step++) {
-        LK_UNROLL
-        for (int q = 0; q < LK_LBM_Q; q++)
-            state[q][own] = f[q];
-        __syncthreads();
-        if (lk_lbm_in_box(lk_lbm_grow(all, -step), i, j)) {
-            LK_UNROLL
-            for (int q = 0; q < LK_LBM_Q; q++)
-                f[q] = state[q][own - lk_lbm_ey(q) * width - lk_lbm_ex(q)];
-            finish_step(f, rules, x, y, entry, step, owner,
-                        [&](int dy, int q) { return state[q][own + dy * width]; });
-        }
-        __syncthreads();
-    }
-    if (owner)
-        put(f, to, x, y);
-}
+#ifdef LK_LBM_SINGLE
+MARCH_KERNEL(march, DEPTH, false, 12)
+MARCH_KERNEL(cached_march, CACHED_DEPTH, true, 8)
+MARCH_KERNEL(long_march, LONG_DEPTH, false, 8)
+#else
+MARCH_KERNEL(march, DEPTH, false, 8)
+#endif

@@ -5,6 +5,7 @@
 #include "geometry.h"
 
 #include "deep.cuh"
+#include "fixup.cuh"
 #include "single.cuh"
 #include "staged.cuh"
 #include "store.cuh"

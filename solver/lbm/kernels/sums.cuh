@@ -15,17 +15,10 @@ template <class Value, class Merge> LK_POINTWISE Value block_sum(Value own, Merg
     return own;
 }
 
-/* Sums the force on the level's body blockIdx.x into the history. `momentum(n)` is what link n
- * gave it, and is asked once for each of that body's links. */
-template <class Momentum>
-LK_POINTWISE void record_force(const lk_lbm_link_row *links, unsigned count,
-                               const lk_lbm_level *level, force_history history, unsigned step,
-                               unsigned substep, Momentum momentum)
+/* Sums the threads' lanes of the force on the level's body blockIdx.x into the history. */
+LK_POINTWISE void store_force(lk_lbm_force lane, const lk_lbm_level *level, force_history history,
+                              unsigned step, unsigned substep)
 {
-    lk_lbm_force lane = {0, 0, 0};
-    for (unsigned n = threadIdx.x; n < count; n += SUM_BLOCK)
-        if (links[n].rule.body == (int)blockIdx.x)
-            lk_lbm_force_add(&lane, &links[n].rule, momentum(n));
     lane = block_sum(lane, [](lk_lbm_force &sum, const lk_lbm_force &more) {
         sum.x += more.x;
         sum.y += more.y;
@@ -35,6 +28,20 @@ LK_POINTWISE void record_force(const lk_lbm_link_row *links, unsigned count,
         (size_t)((history.first + step) % history.steps) * history.substeps + substep;
     if (threadIdx.x == 0)
         history.forces[row * history.bodies + level->body_ids[blockIdx.x]] = lane;
+}
+
+/* The same from the links. `momentum(n)` is what link n gave the body, and is asked once for each of
+ * that body's links. */
+template <class Momentum>
+LK_POINTWISE void record_force(const lk_lbm_link_row *links, unsigned count,
+                               const lk_lbm_level *level, force_history history, unsigned step,
+                               unsigned substep, Momentum momentum)
+{
+    lk_lbm_force lane = {0, 0, 0};
+    for (unsigned n = threadIdx.x; n < count; n += SUM_BLOCK)
+        if (links[n].rule.body == (int)blockIdx.x)
+            lk_lbm_force_add(&lane, &links[n].rule, momentum(n));
+    store_force(lane, level, history, step, substep);
 }
 
 LK_POINTWISE unsigned thread_number()

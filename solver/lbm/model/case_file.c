@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <jansson.h>
+#include <math.h>
 
 static double number(lk_json at, double fallback)
 {
@@ -166,14 +167,26 @@ static void check(lk_json root, const lk_lbm_case *setup, const lk_lbm_units *un
         lk_json_refuse(root, "%s", fault.message);
 }
 
+/* Whether FP32 would round away much of what the force adds to the flow in a step. */
+static bool force_is_faint(const lk_lbm_case *setup, const lk_lbm_units *units)
+{
+    const double force = hypot(setup->force[0], setup->force[1]);
+    double speed = fmax(fabs(setup->speed), hypot(setup->velocity[0], setup->velocity[1]));
+    if (units->physical)
+        speed = fmax(speed, units->reference_speed / lk_lbm_speed_unit(units));
+    if (setup->boundary == LK_LBM_WALLS) /* Poiseuille's */
+        speed = fmax(speed, 0.375 * fabs(setup->force[0]) * setup->ny * setup->ny / (setup->tau - 0.5));
+    return force > 0 && force < 1e-6 * speed;
+}
+
 void lk_lbm_case_in_units(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *setup,
                           lk_lbm_units *units)
 {
     const lk_json solver = lk_json_get(root, "solver");
     lk_json_choice(solver, "lbm", 0);
     if (!solver.value && lk_json_get(root, "time_step").value)
-        lk_json_refuse(root, "\"time_step\" is a key of scalar cases, which need \"solver\": "
-                             "\"scalar\"");
+        lk_json_refuse(root, "\"time_step\" is a key of scalar and Euler cases, which need \"solver\": "
+                             "\"scalar\" or \"euler\"");
     lk_json_keys(root,
                  "version, solver, description, grid, precision, schedule, collision, tau, rates, "
                  "force, boundary, patch, tiles, bodies, initial, physical, run");
@@ -185,8 +198,6 @@ void lk_lbm_case_in_units(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *s
     setup->boundary = (lk_lbm_boundary)lk_json_choice(lk_json_need(boundary, "type"),
                                                       "periodic, walls, cavity, channel, slot", 0);
     read_lattice(root, setup, units);
-    if (lk_json_choice(lk_json_get(root, "precision"), "fp32, fp64", 0) == 1)
-        setup->precision = LK_FLOAT64;
     setup->schedule = (lk_lbm_schedule)lk_json_choice(lk_json_get(root, "schedule"),
                                                       "staged, fused", (int)schedule);
     read_collision(root, setup);
@@ -201,6 +212,9 @@ void lk_lbm_case_in_units(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *s
         lk_lbm_infer_references(setup, units);
     else if (!setup->tile_count) /* they follow from the section, as the grid does */
         lk_lbm_case_whole_tiles(setup);
+    const lk_json precision = lk_json_get(root, "precision");
+    if (lk_json_choice(precision, "fp32, fp64", force_is_faint(setup, units)) == 1)
+        setup->precision = LK_FLOAT64;
     check(root, setup, units);
 }
 

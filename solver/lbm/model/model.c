@@ -35,7 +35,9 @@ static lk_lbm_factors factors_of(const lk_lbm_case *setup, int index)
 {
     const double tau = index ? 2 * setup->tau - 0.5 : setup->tau;
     const double fx = setup->force[0] / (1 + index), fy = setup->force[1] / (1 + index);
-    double energy = 1.1, flux = 1.2;
+    /* A wall slips in proportion to (tau - 1/2) (1 / flux - 1/2), less 3/16. With a fixed rate that
+     * grows with the viscosity, so past tau = 1.5 the product is held at 1/3. */
+    double energy = 1.1, flux = tau <= 1.5 ? 1.2 : 1 / (0.5 + 1 / (3 * (tau - 0.5)));
     if (setup->collision == LK_LBM_BGK) {
         energy = flux = 1 / tau;
     } else if (setup->rates == LK_LBM_RATES_MAGIC) {

@@ -39,6 +39,11 @@ typedef struct {
     lk_lbm_level levels[LK_LBM_MAX_LEVELS];
     lk_lbm *solver;
 
+    /* What it was made from. */
+    char *path;
+    lk_lbm_engine_maker *host_engine;
+    uint64_t defaults; /* their version */
+
     uint64_t record_every, probe_every;
     double measure_from; /* negative if the case does not say */
     lbm_probe probes[MAX_PROBES];

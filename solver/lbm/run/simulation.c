@@ -4,6 +4,7 @@
 #include <lockstep/host.h>
 
 #include <float.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,11 +67,26 @@ static void read_run(lk_json section, lbm_flow *flow, lk_run_settings *settings)
                    lk_lbm_stencil_at(flow, body->x + body->radius, body->y, &flow->back);
 }
 
+/* A checkpoint's state and clock are in the precision and the lattice units that its run began
+ * with. In version 1, a case that named neither had the same ones whatever its flow. */
+enum { FIXED_DEFAULTS = 1, PRESENT_DEFAULTS = 2 };
+
+static void fix_defaults(lk_json root)
+{
+    const lk_json physical = lk_json_get(root, "physical");
+    if (physical.value && !lk_json_get(physical, "lattice_speed").value)
+        json_object_set_new(physical.value, "lattice_speed", json_real(0.05));
+    if (root.value && !lk_json_get(root, "precision").value)
+        json_object_set_new(root.value, "precision", json_string("fp32"));
+}
+
 static lk_status read_case(const char *path, lbm_flow *flow, lk_run_settings *settings,
                            lk_error *err)
 {
     lk_json_file file;
     const lk_json root = lk_json_open(&file, path);
+    if (flow->defaults == FIXED_DEFAULTS)
+        fix_defaults(root);
     lk_lbm_case_in_units(root, LK_LBM_FUSED, &flow->setup, &flow->units);
     flow->setup.history_steps = HISTORY_STEPS;
     if (file.error.status == LK_OK) {
@@ -104,15 +120,11 @@ static lk_status make_solver(lbm_flow *flow, lk_lbm_engine_maker *host_engine,
     return require_host_memory(&flow->setup, false, err);
 }
 
-static lk_status health(void *self, lk_error *err)
+static void add_position(const lbm_flow *flow, lk_error *err)
 {
-    const lbm_flow *flow = self;
-    const lk_status status = lk_lbm_check_health(flow->solver, err);
     lk_lbm_survey survey;
-    if (status != LK_ERR_CHECK || !flow->units.physical ||
-        lk_lbm_take_survey(flow->solver, &survey, NULL) != LK_OK)
-        return status;
-
+    if (!flow->units.physical || lk_lbm_take_survey(flow->solver, &survey, NULL) != LK_OK)
+        return;
     /* The cell that lk_lbm_check_health has named, as a position. */
     const lk_lbm_extreme at = survey.not_finite.found               ? survey.not_finite
                               : survey.least_density.value < 0.5    ? survey.least_density
@@ -123,12 +135,32 @@ static lk_status health(void *self, lk_error *err)
     const double y = at.level ? patch.y0 + (at.y - LK_LBM_GHOSTS - 0.5) / 2 : at.y;
     lk_error_prefix(err, "at x = %.5g, y = %.5g", (x - flow->units.origin[0]) * flow->units.spacing,
                     (y - flow->units.origin[1]) * flow->units.spacing);
-    return status;
+}
+
+static lk_status health(void *self, lk_error *err)
+{
+    const lbm_flow *flow = self;
+    lk_error fault;
+    const lk_status status = lk_lbm_check_health(flow->solver, &fault);
+    if (status == LK_OK)
+        return LK_OK;
+    if (status == LK_ERR_CHECK)
+        add_position(flow, &fault);
+    const bool sudden = status == LK_ERR_CHECK && flow->setup.boundary == LK_LBM_CHANNEL &&
+                        flow->setup.inflow == LK_LBM_STEADY && flow->setup.speed != 0;
+    return lk_fail(err, status, "%s%s", fault.message,
+                   sudden ? "; the inflow starts at full speed, which sends a pressure wave down the "
+                            "channel: try \"inflow\": \"ramp\" with an \"inflow_time\"" : "");
 }
 
 static lk_status save(void *self, lk_arrays *state, lk_error *err)
 {
-    return lk_lbm_snapshot(((lbm_flow *)self)->solver, state, err);
+    const lbm_flow *flow = self;
+    lk_array *defaults = NULL;
+    LK_TRY(lk_lbm_snapshot(flow->solver, state, err));
+    LK_TRY(lk_arrays_add(state, "defaults", LK_UINT64, 1, &(size_t){1}, &defaults, err));
+    *(uint64_t *)defaults->data = flow->defaults;
+    return LK_OK;
 }
 
 static lk_status restore(void *self, const lk_arrays *state, lk_error *err)
@@ -141,10 +173,13 @@ static void destroy(void *self)
     lbm_flow *flow = self;
     lk_lbm_destroy(flow->solver);
     free(flow->forces);
+    free(flow->path);
     free(flow);
 }
 
-lk_status lk_lbm_simulate(const char *path, lk_lbm_engine_maker *host_engine,
+static lk_status adopt(lk_simulation *simulation, const lk_arrays *state, lk_error *err);
+
+static lk_status simulate(const char *path, lk_lbm_engine_maker *host_engine, uint64_t defaults,
                           lk_simulation *simulation, lk_error *err)
 {
     *simulation = (lk_simulation){0};
@@ -158,14 +193,43 @@ lk_status lk_lbm_simulate(const char *path, lk_lbm_engine_maker *host_engine,
                                   .save = save,
                                   .restore = restore,
                                   .conclude = lk_lbm_conclude,
-                                  .destroy = destroy};
+                                  .destroy = destroy,
+ .adopt = adopt};
+    flow->host_engine = host_engine;
+    flow->defaults = defaults;
+    flow->path = strdup(path);
+    if (!flow->path)
+        return lk_fail(err, LK_ERR_MEMORY, "no host memory for a run");
     LK_TRY(read_case(path, flow, &simulation->settings, err));
     simulation->time_step = flow->units.time_step;
     simulation->cell_updates = lk_lbm_updates_per_step(&flow->setup);
+    simulation->update_bytes = 2.0 * LK_LBM_Q * (double)lk_dtype_size(flow->setup.precision);
     lk_lbm_describe_histories(flow, simulation);
     flow->forces = calloc(HISTORY_STEPS * (size_t)flow->setup.body_count + 1, sizeof *flow->forces);
     if (!flow->forces)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for the force history");
     LK_TRY(make_solver(flow, host_engine, &simulation->kernel_checksum, err));
     return lk_lbm_initialize(flow->solver, NULL, err);
+}
+
+static lk_status adopt(lk_simulation *simulation, const lk_arrays *state, lk_error *err)
+{
+    lbm_flow *flow = simulation->self;
+    const lk_array *stored = lk_arrays_find(state, "defaults");
+    const bool is_number = stored && stored->dtype == LK_UINT64 && lk_array_count(stored) == 1;
+    if (is_number && *(const uint64_t *)stored->data == flow->defaults)
+        return LK_OK;
+    lk_lbm_engine_maker *host_engine = flow->host_engine;
+    char *path = flow->path;
+    flow->path = NULL;
+    lk_simulation_free(simulation);
+    const lk_status status = simulate(path, host_engine, FIXED_DEFAULTS, simulation, err);
+    free(path);
+    return status;
+}
+
+lk_status lk_lbm_simulate(const char *path, lk_lbm_engine_maker *host_engine,
+                          lk_simulation *simulation, lk_error *err)
+{
+    return simulate(path, host_engine, PRESENT_DEFAULTS, simulation, err);
 }

@@ -127,6 +127,44 @@ void fused_graphs_keep_every_force(void **state)
     lk_gate_note("%" PRIu64 " steps uniform and 130 refined, with a changing inflow", steps.steps);
 }
 
+/* Takes a step and reads its force again and again, with a longer stride now and then. */
+static lk_status compare_readings(const lk_lbm_case *setup, const lk_lbm_case *for_oracle, lk_error *err)
+{
+    static const uint64_t strides[] = {1, 1, 1, 4, 1, 1};
+    lk_lbm *both[] = {new_solver(setup, NULL), new_oracle(for_oracle)};
+    lk_lbm_force forces[2][LK_COUNT(strides)][LK_LBM_MAX_BODIES] = {0};
+    lk_array views[2];
+    for (int side = 0; side < 2; side++) {
+        for (size_t turn = 0; turn < LK_COUNT(strides); turn++) {
+            lk_assert_ok(lk_lbm_step(both[side], strides[turn], LK_ERR));
+            lk_assert_ok(lk_lbm_read_force(both[side], forces[side][turn], LK_ERR));
+        }
+        views[side] = lk_array_view("force", LK_FLOAT64, 3, (size_t[]){LK_COUNT(strides), LK_LBM_MAX_BODIES, 3}, forces[side]);
+        lk_lbm_destroy(both[side]);
+    }
+    return lk_compare(&views[0], &views[1], NULL, NULL, err);
+}
+
+/* For such a caller, a kernel of its own forms the force ahead of the step. */
+void fused_force_may_be_read_after_every_step(void **state)
+{
+    (void)state;
+    int cases = 0;
+    for (uint64_t seed = 0; seed < (lk_gate_on_gpu() ? 300 : 11); seed++) {
+        const lk_lbm_case setup = seeded_case(seed % 3 ? LK_FLOAT32 : LK_FLOAT64, seed);
+        if (!setup.body_count)
+            continue;
+        lk_assert(compare_readings(&setup, &setup, LK_ERR) == LK_OK, "seed %" PRIu64 ": %s", seed, LK_ERR->message);
+        cases++;
+    }
+    lk_lbm_case setup = fused_case(LK_FLOAT32, 32, 24, LK_LBM_CHANNEL);
+    set_bodies(&setup, SEVERAL_BODIES);
+    lk_lbm_case other = setup;
+    other.bodies[0].spin += 1e-4;
+    lk_assert_fails(compare_readings(&setup, &other, LK_ERR), LK_ERR_CHECK, "force");
+    lk_gate_note("%d seeded cases with bodies", cases);
+}
+
 static void record_fused(const lk_lbm_case *setup, uint64_t steps)
 {
     lk_gate_mock_reset((lk_mock_options){.record = true});
@@ -144,15 +182,20 @@ void fused_runs_its_deep_kernels(void **state)
     const char *const march = "lk_lbm_march_kernel", *const fixup = "lk_lbm_fixup_kernel",
                       *const single = "lk_lbm_single_kernel";
     const char *const enter = "lk_lbm_enter_kernel", *const leave = "lk_lbm_leave_kernel";
+    const char *const cached = "lk_lbm_cached_march_kernel";
     lk_lbm_case setup = fused_case(LK_FLOAT32, 32, 24, LK_LBM_PERIODIC);
+    record_fused(&setup, 11);
+    lk_assert_launch_order(mock, cached, march, single);
+
+    setup.precision = LK_FLOAT64;
     record_fused(&setup, 9);
     lk_assert_launch_order(mock, march, march, single);
     lk_assert_swapped(mock, march, 0, 1);
 
-    const char *batch[16];
+    const char *batch[12];
     for (size_t i = 0; i < LK_COUNT(batch); i++)
         batch[i] = march;
-    record_fused(&setup, 64);
+    record_fused(&setup, 48);
     lk_assert_launch_list(mock, batch, LK_COUNT(batch));
 
     /* Negative control: three steps are too few for a deep pass. */
@@ -170,22 +213,22 @@ void fused_runs_its_deep_kernels(void **state)
     lk_assert_launch_order(mock, march, fixup, enter, leave, enter, leave, enter, leave, enter,
                            leave);
     lk_gate_note(
-        "four steps a launch: periodic, in a graph, in a channel with bodies, and beside a patch");
+        "four or six steps a launch: periodic, in a graph, in a channel with bodies, and beside a patch");
 }
 
 void fused_equals_the_oracle_on_large_grids(void **state)
 {
     (void)state;
-    for (int number = 0; number < 4; number++) {
-        lk_lbm_case setup = fused_case(number % 2 ? LK_FLOAT64 : LK_FLOAT32, 1900 + number / 2,
-                                       1111, number < 2 ? LK_LBM_CHANNEL : LK_LBM_PERIODIC);
-        setup.refined = number % 3 == 0;
+    static const lk_lbm_boundary boundaries[] = {LK_LBM_CHANNEL, LK_LBM_PERIODIC, LK_LBM_CHANNEL, LK_LBM_SLOT};
+    for (int number = 0; number < 7; number++) {
+        lk_lbm_case setup = fused_case(number % 2 ? LK_FLOAT64 : LK_FLOAT32, 1900 + number / 2, 1111, boundaries[number / 2]);
+        setup.refined = number == 0 || number == 3;
         setup.patch = (lk_lbm_box){200, 300, 400, 420};
         setup.bodies[setup.body_count++] = (lk_lbm_body){290.3, 361.1, 30, 0.002, false};
         setup.bodies[setup.body_count++] = (lk_lbm_body){1200.4, 600.7, 210, 0, false};
         lk_assert_ok(compare_histories(setup, &setup, (lk_parity_plan){69, 69}, LK_ERR));
     }
-    lk_gate_note("four cases of two million cells, 69 steps each");
+    lk_gate_note("seven cases of two million cells, 69 steps each");
 }
 
 enum { HUGE_SIDE = 16384, WINDOW = 64, HUGE_STEPS = 5 };

@@ -3,11 +3,21 @@
 #include "kernels/arguments.h"
 #include "kernels/geometry.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* Bands along the edges are cut into pieces DEPTH thick and LONG long; the rest into squares. */
-enum { MARGINS = 2 * (DEPTH - 1), LONG = FIXUP_BLOCK / (DEPTH + MARGINS) - MARGINS, SQUARE = 16 };
-_Static_assert((SQUARE + MARGINS) * (SQUARE + MARGINS) <= FIXUP_BLOCK, "a square must fit a block");
+/* Bands along the edges are cut into pieces `depth` thick, and the rest into squares. With a margin
+ * of depth - 1, or of one cell beyond a boundary, each fills a block. */
+typedef struct {
+    int depth, along_x, along_y, square;
+} piece_sizes;
+
+static piece_sizes sizes_for(int depth, bool sides)
+{
+    const int margins = 2 * (depth - 1), at_boundary = FIXUP_BLOCK / (2 * depth) - margins;
+    return (piece_sizes){depth, at_boundary, sides ? at_boundary : FIXUP_BLOCK / (depth + margins) - margins,
+                         (int)sqrt(FIXUP_BLOCK) - margins};
+}
 
 static int least(int a, int b)
 {
@@ -30,65 +40,66 @@ static void cut(fixup_list *list, lk_lbm_box box, int width, int height, const b
         }
 }
 
-static void cut_all(fixup_list *list, lk_lbm_box fluid, lk_lbm_box inner, const bool *near_links)
+static void cut_all(fixup_list *list, piece_sizes sizes, lk_lbm_box fluid, lk_lbm_box inner, const bool *near_links)
 {
     list->count = 0;
-    cut(list, inner, SQUARE, SQUARE, near_links);
-    cut(list, (lk_lbm_box){fluid.x0, inner.y0, inner.x0, inner.y1}, DEPTH, LONG, NULL);
-    cut(list, (lk_lbm_box){inner.x1, inner.y0, fluid.x1, inner.y1}, DEPTH, LONG, NULL);
-    cut(list, (lk_lbm_box){fluid.x0, fluid.y0, fluid.x1, inner.y0}, LONG, DEPTH, NULL);
-    cut(list, (lk_lbm_box){fluid.x0, inner.y1, fluid.x1, fluid.y1}, LONG, DEPTH, NULL);
+    cut(list, inner, sizes.square, sizes.square, near_links);
+    cut(list, (lk_lbm_box){fluid.x0, inner.y0, inner.x0, inner.y1}, sizes.depth, sizes.along_y, NULL);
+    cut(list, (lk_lbm_box){inner.x1, inner.y0, fluid.x1, inner.y1}, sizes.depth, sizes.along_y, NULL);
+    cut(list, (lk_lbm_box){fluid.x0, fluid.y0, fluid.x1, inner.y0}, sizes.along_x, sizes.depth, NULL);
+    cut(list, (lk_lbm_box){fluid.x0, inner.y1, fluid.x1, fluid.y1}, sizes.along_x, sizes.depth, NULL);
 }
 
 /* Takes a band off both ends of a range, which may use it up. */
-static void take_bands(int32_t *low, int32_t *high)
+static void take_bands(piece_sizes sizes, int32_t *low, int32_t *high)
 {
-    *low = least(*low + DEPTH, *high);
-    *high -= least(DEPTH, *high - *low);
+    *low = least(*low + sizes.depth, *high);
+    *high -= least(sizes.depth, *high - *low);
 }
 
-static size_t squares_over(int cells)
+static size_t squares_over(piece_sizes sizes, int cells)
 {
-    return (size_t)(cells + SQUARE - 1) / SQUARE;
+    return (size_t)((cells + sizes.square - 1) / sizes.square);
 }
 
-static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, lk_lbm_box inner,
-                            bool *marks)
+static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, piece_sizes sizes, lk_lbm_box inner, bool *marks)
 {
     for (const lk_lbm_link_row *link = links->rows; link && link < links->rows + links->count;
          link++)
-        for (int dy = 1 - DEPTH; dy < DEPTH; dy++)
-            for (int dx = 1 - DEPTH; dx < DEPTH; dx++) {
+        for (int dy = 1 - sizes.depth; dy < sizes.depth; dy++)
+            for (int dx = 1 - sizes.depth; dx < sizes.depth; dx++) {
                 const int x = wrapped(link->x + dx, setup->nx),
                           y = wrapped(link->y + dy, setup->ny);
                 if (lk_lbm_in_box(inner, x, y))
-                    marks[(size_t)((y - inner.y0) / SQUARE) * squares_over(inner.x1 - inner.x0) +
-                          (size_t)((x - inner.x0) / SQUARE)] = true;
+                    marks[(size_t)((y - inner.y0) / sizes.square) * squares_over(sizes, inner.x1 - inner.x0) +
+                          (size_t)((x - inner.x0) / sizes.square)] = true;
             }
 }
 
-lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, fixup_list *list,
+lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, int depth, fixup_list *list,
                             lk_error *err)
 {
+    const bool sides = setup->boundary == LK_LBM_CAVITY || setup->boundary == LK_LBM_CHANNEL;
+    const piece_sizes sizes = sizes_for(depth, sides);
     const int walls = setup->boundary != LK_LBM_PERIODIC;
     const lk_lbm_box fluid = {0, walls, setup->nx, setup->ny - walls};
     lk_lbm_box inner = fluid;
     if (walls)
-        take_bands(&inner.y0, &inner.y1);
+        take_bands(sizes, &inner.y0, &inner.y1);
     /* The march moves pairs of cells, so it wraps a row of odd length wrongly. */
-    if (setup->boundary == LK_LBM_CAVITY || setup->boundary == LK_LBM_CHANNEL || setup->nx % 2)
-        take_bands(&inner.x0, &inner.x1);
+    if (sides || setup->nx % 2)
+        take_bands(sizes, &inner.x0, &inner.x1);
 
     *list = (fixup_list){0};
     bool *near_links = calloc(
-        squares_over(inner.x1 - inner.x0) * squares_over(inner.y1 - inner.y0) + 1, sizeof(bool));
+        squares_over(sizes, inner.x1 - inner.x0) * squares_over(sizes, inner.y1 - inner.y0) + 1, sizeof(bool));
     if (near_links) {
-        mark_near_links(setup, links, inner, near_links);
-        cut_all(list, fluid, inner, near_links);
+        mark_near_links(setup, links, sizes, inner, near_links);
+        cut_all(list, sizes, fluid, inner, near_links);
         list->boxes = calloc(list->count + 1, sizeof *list->boxes);
     }
     if (list->boxes)
-        cut_all(list, fluid, inner, near_links);
+        cut_all(list, sizes, fluid, inner, near_links);
     free(near_links);
     return list->boxes ? LK_OK
                        : lk_fail(err, LK_ERR_MEMORY, "no host memory to plan the deep pass");

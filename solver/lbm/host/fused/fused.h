@@ -1,21 +1,41 @@
-/* The fused schedule: dense planes with no halos, DEPTH steps a pass where it can, and graphs. */
+/* The fused schedule: dense planes with no halos, several steps a pass where it can, and graphs. */
 #pragma once
 
 #include "host/store.h"
 
 /* Steps are taken in batches of at most this many. A step's place in its batch says where it finds
  * its inflow and leaves its links' momentum, so one graph serves for every full batch. */
-enum { BATCH = 16 * DEPTH };
+enum { BATCH = 48 };
+_Static_assert(BATCH % (2 * DEPTH) == 0 && BATCH % (2 * CACHED_DEPTH) == 0 && BATCH % (2 * LONG_DEPTH) == 0, "a batch must end in the buffer in which it starts");
 
+/* A pass of several steps over the root level. */
 typedef struct {
-    lbm_store store;
-    lk_kernel single, enter, leave, march, fixup, force;
-    level_rules rules[LK_LBM_MAX_LEVELS]; /* as for the first step of a batch */
-
-    bool deep;      /* false if the patch leaves no room for deep passes */
+    unsigned depth;
+    lk_kernel march;
     int march_rows; /* that one warp completes */
     lk_device_ptr d_fixup_boxes;
     unsigned fixup_count;
+} deep_pass;
+
+/* For a caller that reads the force after every step: that of the next is formed ahead of the step,
+ * in host memory. */
+typedef struct {
+    lk_kernel kernel;
+    lk_device_ptr row; /* pinned: one row of a history */
+    lk_mark written;
+    uint64_t last_read; /* the clock at the last reading */
+    bool wanted;        /* that came one step after the one before, and no step has followed */
+    bool current;       /* `row` is that of the last step */
+} force_foresight;
+
+typedef struct {
+    lbm_store store;
+    lk_kernel single, enter, leave, fixup, force;
+    level_rules rules[LK_LBM_MAX_LEVELS]; /* as for the first step of a batch */
+
+    deep_pass passes[2]; /* shallowest first; none if the patch leaves no room */
+    size_t pass_count;
+    force_foresight foresight;
     level_view windows[2]; /* the root cells round the patch, between the steps of a deep pass */
 
     unsigned taken;        /* steps of the present batch */
@@ -40,7 +60,8 @@ static inline int even_width(const lk_lbm_case *setup)
     return setup->nx + setup->nx % 2;
 }
 
-static inline int strip_count(const lk_lbm_case *setup)
+static inline int strip_count(const lk_lbm_case *setup, const deep_pass *pass)
 {
-    return (even_width(setup) + STRIP - 1) / STRIP;
+    const int strip = WARP_COLUMNS - 2 * (int)pass->depth;
+    return (even_width(setup) + strip - 1) / strip;
 }

@@ -7,8 +7,8 @@
 
 enum {
     PITCH_MULTIPLE = 8, /* so that rows start on a 32-byte sector */
-    LEAST_ROWS = 10,    /* a march also computes 2 (DEPTH - 1) rows that it does not keep */
-    MOST_ROWS = 64,     /* longer ones leave the device idle at the end of a pass */
+    LEAST_ROWS = 2, /* a march also computes 2 (depth - 1) rows that it does not keep */
+    ROWS_PER_STEP = 16, /* at most, for each of its steps: longer ones leave the device idle at the end of a pass */
     WINDOW_SHARE = 20   /* the windows may add a 20th to the populations */
 };
 
@@ -30,46 +30,55 @@ static bool has_room_for_windows(const lk_lbm_case *setup)
 static size_t window_bytes(const fused_engine *fused)
 {
     const lk_lbm_case *setup = fused->store.setup;
-    if (!setup->refined || !fused->deep)
+    if (!setup->refined || !fused->pass_count)
         return 0;
     return dense_layout(window_of(setup, DEPTH - 1)).plane * LK_LBM_Q *
            lk_dtype_size(setup->precision);
 }
 
 /* Gives every warp the same number of rows, in as few full waves over the device as will do. */
-static lk_status choose_march_rows(fused_engine *fused, lk_error *err)
+static lk_status choose_march_rows(fused_engine *fused, deep_pass *pass, lk_error *err)
 {
     const lk_lbm_case *setup = fused->store.setup;
     unsigned blocks = 0;
-    LK_TRY(lk_device_resident_blocks(fused->store.engine.device, &fused->march,
+    LK_TRY(lk_device_resident_blocks(fused->store.engine.device, &pass->march,
                                      (lk_launch_shape){.block = {MARCH_BLOCK}}, &blocks, err));
-    const int64_t warps = blocks ? blocks : 1, strips = strip_count(setup);
-    const int64_t waves = (strips * setup->ny + warps * MOST_ROWS - 1) / (warps * MOST_ROWS);
+    const int64_t warps = blocks ? blocks : 1, strips = strip_count(setup, pass);
+    const int64_t most_rows = (int64_t)ROWS_PER_STEP * pass->depth;
+    const int64_t waves = (strips * setup->ny + warps * most_rows - 1) / (warps * most_rows);
     const int64_t marches = waves * warps > strips ? waves * warps / strips : 1;
     const int rows = (int)((setup->ny + marches - 1) / marches);
-    fused->march_rows = rows > LEAST_ROWS ? rows : LEAST_ROWS;
+    pass->march_rows = rows > LEAST_ROWS ? rows : LEAST_ROWS;
     return LK_OK;
 }
 
-static lk_status prepare_deep_pass(fused_engine *fused, const lbm_links *links, lk_error *err)
+static lk_status plan_pass(fused_engine *fused, deep_pass *pass, const lbm_links *links, lk_error *err)
+{
+    const char *name = pass->depth == DEPTH ? "march" : pass->depth == LONG_DEPTH ? "long_march" : "cached_march";
+    LK_TRY(lk_lbm_store_kernel(&fused->store, name, &pass->march, err));
+    LK_TRY(choose_march_rows(fused, pass, err));
+    fixup_list list;
+    lk_status status = lk_lbm_plan_fixup(fused->store.setup, links, (int)pass->depth, &list, err);
+    if (status == LK_OK)
+        status = lk_device_alloc_from(fused->store.engine.device, list.boxes, list.count * sizeof *list.boxes, &pass->d_fixup_boxes, err);
+    pass->fixup_count = (unsigned)list.count;
+    free(list.boxes);
+    return status;
+}
+
+static lk_status prepare_deep_passes(fused_engine *fused, const lbm_links *links, lk_error *err)
 {
     const lk_lbm_case *setup = fused->store.setup;
     lk_device *device = fused->store.engine.device;
-    LK_TRY(choose_march_rows(fused, err));
+    for (size_t i = 0; i < fused->pass_count; i++)
+        LK_TRY(plan_pass(fused, &fused->passes[i], links, err));
     const lk_lbm_box window = window_of(setup, DEPTH - 1);
     const lk_lbm_layout layout = dense_layout(window);
     for (level_view *view = fused->windows; view < fused->windows + 2; view++) {
         *view = (level_view){0, layout.plane, layout.pitch, window.x0, window.y0};
         LK_TRY(lk_lbm_alloc_nan(device, window_bytes(fused), &view->values, err));
     }
-    fixup_list list;
-    lk_status status = lk_lbm_plan_fixup(setup, links, &list, err);
-    if (status == LK_OK)
-        status = lk_device_alloc_from(device, list.boxes, list.count * sizeof *list.boxes,
-                                      &fused->d_fixup_boxes, err);
-    fused->fixup_count = (unsigned)list.count;
-    free(list.boxes);
-    return status;
+    return LK_OK;
 }
 
 static lk_status upload_rules(fused_engine *fused, int index, const lbm_links *links, lk_error *err)
@@ -104,8 +113,8 @@ static lk_status prepare_level(fused_engine *fused, int index, lk_error *err)
     lk_status status = lk_lbm_find_links(&fused->store.levels[index].model, &links, err);
     if (status == LK_OK)
         status = upload_rules(fused, index, &links, err);
-    if (status == LK_OK && index == 0 && fused->deep)
-        status = prepare_deep_pass(fused, &links, err);
+    if (status == LK_OK && index == 0 && fused->pass_count)
+        status = prepare_deep_passes(fused, &links, err);
     free(links.map);
     free(links.rows);
     return status;
@@ -115,24 +124,30 @@ static lk_status prepare(fused_engine *fused, lk_device *device, lk_error *err)
 {
     lbm_store *store = &fused->store;
     const int levels = lk_lbm_level_count(store->setup);
-    fused->deep = !store->setup->refined || has_room_for_windows(store->setup);
+    if (!store->setup->refined || has_room_for_windows(store->setup))
+        fused->passes[fused->pass_count++].depth = DEPTH;
     size_t extra_bytes = 2 * window_bytes(fused);
     for (int index = 0; index < levels; index++) {
         store->levels[index].layout = dense_layout(lk_lbm_extent(store->setup, index));
         extra_bytes += lk_lbm_area(lk_lbm_link_box(&store->levels[index].model)) * sizeof(uint32_t);
     }
     LK_TRY(lk_lbm_store_open(store, device, extra_bytes, err));
-
+    if (!store->setup->refined && store->setup->precision == LK_FLOAT32) {
+        const size_t copy = store->levels[0].layout.plane * LK_LBM_Q * sizeof(float);
+        const bool cached = copy <= lk_device_describe(store->engine.device)->cache_bytes;
+        fused->passes[fused->pass_count++].depth = cached ? CACHED_DEPTH : LONG_DEPTH;
+    }
     const struct {
         const char *name;
         lk_kernel *kernel;
     } kernels[] = {{"single", &fused->single}, {"enter", &fused->enter}, {"leave", &fused->leave},
-                   {"march", &fused->march},   {"fixup", &fused->fixup}, {"force", &fused->force}};
+                   {"foresee", &fused->foresight.kernel},   {"fixup", &fused->fixup}, {"force", &fused->force}};
     for (size_t i = 0; i < LK_COUNT(kernels); i++)
         LK_TRY(lk_lbm_store_kernel(store, kernels[i].name, kernels[i].kernel, err));
     for (int index = 0; index < levels; index++)
         LK_TRY(prepare_level(fused, index, err));
-    return LK_OK;
+    const size_t row_bytes = (size_t)levels * (size_t)store->setup->body_count * sizeof(lk_lbm_force);
+    return row_bytes ? lk_device_alloc(store->engine.device, LK_MEMORY_PINNED, row_bytes, &fused->foresight.row, err) : LK_OK;
 }
 
 static lk_status load(lk_lbm_engine *engine, int level, const void *values, lk_error *err)

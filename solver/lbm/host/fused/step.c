@@ -32,6 +32,23 @@ static lk_launch_shape over_cells(const box_step *job)
     return lk_launch_over(lk_lbm_area(job->cells), CELL_BLOCK);
 }
 
+/* The forces of the step that is under way, from the states that its launches start from. */
+static lk_status enqueue_foresight(fused_engine *fused, level_view root, level_view fine, level_view half_way, lk_error *err)
+{
+    lbm_store *store = &fused->store;
+    force_foresight *foresight = &fused->foresight;
+    force_history row = lk_lbm_store_history(store, 0);
+    row.forces = foresight->row;
+    for (int index = 0; index < LK_LBM_MAX_LEVELS; index++) {
+        stored_level *level = &store->levels[index];
+        const lk_launch_shape shape = {.grid = {(unsigned)level->model.body_count, 1U << index}, .block = {SUM_BLOCK}};
+        void *args[] = {index ? &fine : &root, &half_way, &fused->rules[index], &level->d_model, &row};
+        if (level->model.body_count)
+            LK_TRY(lk_device_launch(store->engine.device, &foresight->kernel, shape, args, err));
+    }
+    return lk_device_signal(store->engine.device, &foresight->written, err);
+}
+
 /* One base step of the root's `cells`, and of the patch if there is one. */
 static lk_status enqueue_single(fused_engine *fused, unsigned place, level_view from, level_view to,
                                 lk_lbm_box cells, lk_error *err)
@@ -39,6 +56,8 @@ static lk_status enqueue_single(fused_engine *fused, unsigned place, level_view 
     const lk_lbm_case *setup = fused->store.setup;
     lk_device *device = fused->store.engine.device;
     box_step root = {from, to, cells, rules_at(fused, 0, place)};
+    if (!setup->refined && fused->foresight.current)
+        LK_TRY(enqueue_foresight(fused, from, from, from, err));
     if (!setup->refined)
         return lk_device_launch(device, &fused->single, over_cells(&root), (void *[]){&root}, err);
 
@@ -52,6 +71,8 @@ static lk_status enqueue_single(fused_engine *fused, unsigned place, level_view 
     int tangential = setup->explosion == LK_LBM_TANGENTIAL;
     LK_TRY(lk_device_launch(device, &fused->enter, over_cells(&first),
                             (void *[]){&first, &from, &patch, &tangential}, err));
+    if (fused->foresight.current)
+        LK_TRY(enqueue_foresight(fused, from, now, half_way, err));
     lk_launch_shape shape = over_cells(&root);
     unsigned fine_blocks = over_cells(&second).grid[0];
     shape.grid[0] += fine_blocks;
@@ -59,25 +80,25 @@ static lk_status enqueue_single(fused_engine *fused, unsigned place, level_view 
                             (void *[]){&second, &root, &patch, &fine_blocks}, err);
 }
 
-static lk_status enqueue_deep(fused_engine *fused, unsigned place, level_view from, level_view to,
+static lk_status enqueue_deep(fused_engine *fused, deep_pass *pass, unsigned place, level_view from, level_view to,
                               lk_error *err)
 {
     const lk_lbm_case *setup = fused->store.setup;
     lk_device *device = fused->store.engine.device;
     stored_level *root = &fused->store.levels[0];
     int width = even_width(setup);
-    const size_t warps = (size_t)strip_count(setup) *
-                         (size_t)((setup->ny + fused->march_rows - 1) / fused->march_rows);
-    LK_TRY(lk_device_launch(device, &fused->march, lk_launch_over(MARCH_BLOCK * warps, MARCH_BLOCK),
+    const size_t warps = (size_t)strip_count(setup, pass) *
+                         (size_t)((setup->ny + pass->march_rows - 1) / pass->march_rows);
+    LK_TRY(lk_device_launch(device, &pass->march, lk_launch_over(MARCH_BLOCK * warps, MARCH_BLOCK),
                             (void *[]){&from.values, &to.values, &root->layout,
-                                       &root->model.factors, &width, &fused->march_rows},
+                                       &root->model.factors, &width, &pass->march_rows},
                             err));
     level_rules rules = rules_at(fused, 0, place);
-    if (fused->fixup_count)
+    if (pass->fixup_count)
         LK_TRY(lk_device_launch(
             device, &fused->fixup,
-            (lk_launch_shape){.grid = {fused->fixup_count}, .block = {FIXUP_BLOCK}},
-            (void *[]){&from, &to, &rules, &fused->d_fixup_boxes}, err));
+            (lk_launch_shape){.grid = {pass->fixup_count}, .block = {FIXUP_BLOCK}},
+            (void *[]){&from, &to, &rules, &pass->d_fixup_boxes, &pass->depth}, err));
     /* Last, because these overwrite what the other two made of the cells round the patch. */
     for (int step = 0; setup->refined && step < DEPTH; step++) {
         const level_view next = step == DEPTH - 1 ? to : fused->windows[step % 2];
@@ -88,21 +109,36 @@ static lk_status enqueue_deep(fused_engine *fused, unsigned place, level_view fr
     return LK_OK;
 }
 
+/* The first pass of `steps` steps; NULL for a single step. */
+static deep_pass *pass_for(fused_engine *fused, uint64_t steps)
+{
+    if (steps == (uint64_t)DEPTH * 2 && fused->passes[1].depth == CACHED_DEPTH)
+        return fused->passes; /* or two single steps would be left */
+    for (size_t i = fused->pass_count; i-- > 0;)
+        if (fused->passes[i].depth <= steps)
+            return &fused->passes[i];
+    return NULL;
+}
+
+static unsigned depth_of(const deep_pass *pass)
+{
+    return pass ? pass->depth : 1;
+}
+
 /* Enqueues the deepest pass of at most `steps` steps, and moves on. */
 static lk_status enqueue_pass(cursor *at, uint64_t steps, lk_error *err)
 {
     fused_engine *fused = at->fused;
     const level_view from = view_of(fused, 0, at->root), to = view_of(fused, 0, 1 - at->root);
-    const bool deep = fused->deep && steps >= DEPTH;
+    deep_pass *deep = pass_for(fused, steps);
     LK_TRY(
-        deep ? enqueue_deep(fused, at->place, from, to, err)
+        deep ? enqueue_deep(fused, deep, at->place, from, to, err)
              : enqueue_single(fused, at->place, from, to, fused->store.levels[0].model.fluid, err));
     at->root ^= 1;
-    at->place += deep ? DEPTH : 1;
+    at->place += depth_of(deep);
     return LK_OK;
 }
 
-/* It has an even number of passes, and so ends in the buffer in which it starts. */
 static lk_status enqueue_batch(void *start, lk_error *err)
 {
     for (cursor at = *(cursor *)start; at.place < BATCH;)
@@ -151,8 +187,12 @@ static lk_status begin_batch(fused_engine *fused, lk_error *err)
 lk_status lk_lbm_fused_step(lk_lbm_engine *engine, uint64_t steps, lk_error *err)
 {
     fused_engine *fused = (fused_engine *)engine;
+    if (steps) {
+        fused->foresight.current = fused->foresight.wanted && steps == 1;
+        fused->foresight.wanted = false;
+    }
     while (steps) {
-        const uint64_t wanted = steps >= BATCH ? BATCH : steps >= DEPTH ? DEPTH : 1;
+        const uint64_t wanted = steps >= BATCH ? BATCH : depth_of(pass_for(fused, steps));
         if (fused->taken + wanted > BATCH)
             LK_TRY(end_batch(fused, err));
         if (!fused->taken)
@@ -176,6 +216,16 @@ lk_status lk_lbm_fused_step(lk_lbm_engine *engine, uint64_t steps, lk_error *err
 lk_status lk_lbm_fused_forces(lk_lbm_engine *engine, uint64_t first, uint64_t steps,
                               lk_lbm_force *forces, lk_error *err)
 {
-    LK_TRY(end_batch((fused_engine *)engine, err));
+    fused_engine *fused = (fused_engine *)engine;
+    force_foresight *foresight = &fused->foresight;
+    if (engine->clock != foresight->last_read)
+        foresight->wanted = engine->clock == foresight->last_read + 1;
+    foresight->last_read = engine->clock;
+    if (foresight->current && first + 1 == engine->clock) {
+        LK_TRY(lk_device_wait(engine->device, foresight->written, err));
+        lk_lbm_store_base_forces(&fused->store, (const lk_lbm_force *)(uintptr_t)foresight->row, forces);
+        return LK_OK;
+    }
+    LK_TRY(end_batch(fused, err));
     return lk_lbm_store_forces(engine, first, steps, forces, err);
 }

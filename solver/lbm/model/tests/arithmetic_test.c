@@ -100,7 +100,7 @@ static void collision_is_the_matrix_product(void **state)
         setup.flux_rate = 1.9;
         const int level = trial / 4 % 2;
         const wide tau = level ? 2 * setup.tau - 0.5L : setup.tau;
-        const wide pairs[4][2] = {{1.1L, 1.2L},
+        const wide pairs[4][2] = {{1.1L, fmaxl(1.2L, 1 / (0.5L + 1.0L / 3 / (tau - 0.5L)))},
                                   {1.2L, 1 / (0.5L + 3.0L / 16 / (tau - 0.5L))},
                                   {1.64L, 1.9L},
                                   {1 / tau, 1 / tau}};
