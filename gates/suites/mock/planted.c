@@ -98,6 +98,16 @@ void bug_in_shared_page_is_found(void **state)
     bug_is_found(state);
 }
 
+void bug_in_nvtx_pool_is_found(void **state)
+{
+    static lk_process_outcome listed;
+    const planted_bug *bug = *state;
+    lk_assert_ok(lk_process_run(&(lk_process){.argv = PLANTED(NULL, NULL)}, &listed, LK_ERR));
+    if (listed.exit_code == 0 && !strstr(listed.out, bug->program))
+        lk_gate_skip("Lockstep was built with a toolkit that lacks nvtx3/nvToolsExtMem.h");
+    bug_is_found(state);
+}
+
 void bug_is_swept_up(void **state)
 {
     const planted_bug *bug = *state;

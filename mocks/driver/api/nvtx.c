@@ -5,8 +5,8 @@
 #include "driver/state/buffer.h"
 #include "driver/state/record.h"
 
-#if __has_include(<nvtx3/nvToolsExtMem.h>)
-#include <nvtx3/nvToolsExtMem.h>
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
 
 #include <stdio.h>
 
@@ -161,6 +161,9 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     return modules != NULL;
 }
 
+#if __has_include(<nvtx3/nvToolsExtMem.h>) /* from CUDA 13 on */
+#include <nvtx3/nvToolsExtMem.h>
+
 /* The handle of a heap or a region is its address. */
 static nvtxMemHeapHandle_t register_heap(nvtxDomainHandle_t domain, const nvtxMemHeapDesc_t *heap)
 {
@@ -274,4 +277,5 @@ int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module)
     slots[NVTX3EXT_CBID_nvtxMemRegionsName] = (intptr_t)name_regions;
     return 1;
 }
+#endif
 #endif

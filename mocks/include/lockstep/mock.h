@@ -223,7 +223,7 @@ typedef struct {
 /* ---- The control table ---- */
 
 #define LK_MOCK_SYMBOL "lockstep_mock_control" /* a const lk_mock; a real driver lacks it */
-#define LK_MOCK_VERSION 1
+#define LK_MOCK_VERSION 2
 
 typedef struct {
     unsigned version;
