@@ -119,7 +119,7 @@ uint64_t lk_vclock_pending(const lk_vclock *clock)
 static void include(lk_vclock *clock, lk_moment moment)
 {
     const size_t at = place_of(clock, moment.lane);
-    if (at == clock->latest.count || clock->latest.items[at].lane != moment.lane) {
+    if (at >= clock->latest.count || clock->latest.items[at].lane != moment.lane) {
         LK_PUSH(clock->latest, moment);
         memmove(clock->latest.items + at + 1, clock->latest.items + at,
                 (clock->latest.count - 1 - at) * sizeof moment);
@@ -165,6 +165,7 @@ static void merge(lk_vclock *clock, const lk_vclock *other)
         return;
     }
     lk_vclock both = {0};
+    lk_must(LK_RESERVE(both.latest.items, both.latest.capacity, other->latest.count));
     size_t own = 0;
     for (size_t i = 0; i <= other->latest.count; i++) {
         const bool more = i < other->latest.count;
@@ -205,7 +206,8 @@ static bool includes(struct lk_snapshot *shared, const struct lk_snapshot *other
 
 static void join_base(lk_vclock *clock, struct lk_snapshot *shared)
 {
-    if (shared == clock->base || !is_pending(shared) || shared->number == clock->last_merged ||
+    if (!shared || shared == clock->base || !is_pending(shared) ||
+        shared->number == clock->last_merged ||
         (clock->base && clock->base->includes == shared->number))
         return;
     if (!clock->base || (!clock->frozen && includes(shared, clock->base))) {
@@ -280,9 +282,9 @@ void lk_host_clock_join(const lk_vclock *clock, void (*passed)(size_t lane))
 
 static size_t lane_to_continue(const lk_vclock *clock)
 {
-    for (size_t i = clock->latest.count; i-- > 0 && clock->latest.count - i <= FEW_LANES;)
-        if (ends_its_lane(clock->latest.items[i]))
-            return clock->latest.items[i].lane;
+    for (size_t back = 1; back <= clock->latest.count && back <= FEW_LANES; back++)
+        if (ends_its_lane(clock->latest.items[clock->latest.count - back]))
+            return clock->latest.items[clock->latest.count - back].lane;
     for (size_t probe = 0; probe < PROBES && probe < order.lanes.count; probe++) {
         const size_t lane = order.next_probe++ % order.lanes.count;
         if (lk_vclock_covers(clock, (lk_moment){lane, order.lanes.items[lane].last}))
