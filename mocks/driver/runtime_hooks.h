@@ -89,6 +89,10 @@ int lockstep_mock_submit(void *stream, lk_library_routine *run, const void *args
  * span gives a pointer that is not NULL. */
 void *lockstep_mock_touch(lk_library_work *work, const lk_span *span);
 
+/* Likewise for a span of one row that is moved as a message is: out to `bytes` if its use is
+ * LK_SPAN_COPIED, else in from them. What was unwritten at the source arrives unwritten. */
+void *lockstep_mock_move(lk_library_work *work, const lk_span *span, void *bytes);
+
 /* Inside a pair: a library's handle is a leak until it is disowned. `kind` lasts, and is such as
  * "cuBLAS handle". The token is not NULL. */
 void *lockstep_mock_own(const char *kind);

@@ -1,6 +1,7 @@
 /* The work of a library's stand-in, which says what it touches as it goes. */
 #include "driver/state/guard.h"
 #include "driver/work/launch_access.h"
+#include "driver/work/unwritten.h"
 
 #include "ptx/shadow/poison.h"
 
@@ -142,6 +143,24 @@ void *lockstep_mock_touch(lk_library_work *work, const lk_span *span)
     for (size_t row = 0; row < rows && span->use; row++)
         check &= touch_row(work, span, use, offset + row * span->pitch, width, check);
     return buffer->region.data + offset;
+}
+
+void *lockstep_mock_move(lk_library_work *work, const lk_span *span, void *bytes)
+{
+    void *home = lockstep_mock_touch(work, span);
+    if (!home || home == work)
+        return home;
+    const bool outwards = span->use == LK_SPAN_COPIED;
+    memcpy(outwards ? bytes : home, outwards ? home : bytes, span->width);
+    lk_region *region = &lk_buffer_near(span->address)->region;
+    const uint64_t offset = span->address - region->address;
+    if (lk_region_goes_by_poison(region))
+        return home;
+    if (outwards)
+        lk_poison_unwritten(bytes, &region->written, offset, span->width);
+    else
+        lk_mark_upload(&region->written, offset, bytes, span->width);
+    return home;
 }
 
 void lk_library_call_perform(const lk_job *job)
