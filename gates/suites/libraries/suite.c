@@ -136,6 +136,7 @@ static const lk_gate gates[] = {
     FOUND(managed_product_is_read_too_early, "host-race", "cublasDdot"),
 
     FOUND(unwritten_triangle_is_factored, "uninitialized", "cusolverDnDpotrf", "offset 16"),
+    FOUND(unwritten_element_is_sent_and_summed, "uninitialized", "ncclAllReduce", "offset 40"),
     FOUND(unwritten_sum_is_added_to, "uninitialized", "cublasDgemv", "argument y"),
     FOUND(spectrum_is_used_after_its_inverse, "uninitialized", "cufftExecZ2D", "argument idata"),
     FOUND(leading_dimension_is_too_large, "out-of-bounds", "cublasDgemv", "argument a", "40 bytes"),

@@ -138,6 +138,14 @@ void *lk_touch_runs(lk_task *task, const char *name, unsigned use, const void *a
     return host;
 }
 
+void lk_move(lk_task *task, const char *name, unsigned use, const void *address, void *bytes,
+             size_t count)
+{
+    if (!lockstep_mock_move(task->work, &(lk_span){name, (uintptr_t)address, count, 1, count, use},
+                            bytes))
+        longjmp(task->end, 1);
+}
+
 void lk_touch_workspace(lk_task *task, const void *address, int64_t bytes)
 {
     /* Two calls that share it race only if they leave different bytes. */

@@ -45,6 +45,11 @@ static inline void *lk_touch(lk_task *task, const char *name, unsigned use, cons
     return lk_touch_runs(task, name, use, address, (int64_t)item_bytes, count, (int64_t)item_bytes);
 }
 
+/* Copies to `bytes` with LK_COPY, and from them with LK_WRITE. Unwritten bytes stay so on the way.
+ */
+void lk_move(lk_task *task, const char *name, unsigned use, const void *address, void *bytes,
+             size_t count);
+
 /* Uses a workspace, unless it is NULL. */
 void lk_touch_workspace(lk_task *task, const void *address, int64_t bytes);
 

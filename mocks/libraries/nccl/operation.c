@@ -57,18 +57,24 @@ static lk_communicator *find(const lk_request *r, const void *handle)
 
 /* ---- On the stream ---- */
 
+static const char *input_for(const lk_request *r, int peer)
+{
+    return (const char *)r->input + (r->pattern->input_is_sliced ? (size_t)peer * bytes_of(r) : 0);
+}
+
 static void send_data(lk_task *task, lk_request *r)
 {
     lk_communicator *c = find(r, r->handle);
     const size_t bytes = bytes_of(r);
+    void *part = lk_task_memory(task, (int64_t)bytes, 1);
     for (int peer = 0; c && peer < c->size; peer++) {
         if (!flows(r, c->box.rank, peer, true))
             continue;
-        const char *slice =
-            (const char *)r->input + (r->pattern->input_is_sliced ? (size_t)peer * bytes : 0);
-        const void *data = lk_touch(task, "sendbuff", r->pattern->reduces ? LK_READ : LK_COPY,
-                                    slice, (int64_t)r->count, lk_type_bytes(r->type));
-        if (!lk_mailbox_send(&c->box, is_paired(r) ? PAIR_DATA : COLLECTIVE_DATA, peer, data,
+        if (r->pattern->reduces)
+            part = lk_touch(task, "sendbuff", LK_READ, input_for(r, peer), (int64_t)bytes, 1);
+        else
+            lk_move(task, "sendbuff", LK_COPY, input_for(r, peer), part, bytes);
+        if (!lk_mailbox_send(&c->box, is_paired(r) ? PAIR_DATA : COLLECTIVE_DATA, peer, part,
                              bytes))
             lk_task_give_up(task, CANNOT_POST);
     }
@@ -78,24 +84,25 @@ static void receive_data(lk_task *task, lk_request *r)
 {
     lk_communicator *c = find(r, r->handle);
     const size_t bytes = bytes_of(r);
-    void *part = r->pattern->reduces ? lk_task_memory(task, (int64_t)bytes, 1) : NULL;
+    void *part = lk_task_memory(task, (int64_t)bytes, 1);
+    void *sum = r->pattern->reduces
+                    ? lk_touch(task, "recvbuff", LK_WRITE, r->output, (int64_t)bytes, 1)
+                    : NULL;
     for (int peer = 0; c && peer < c->size; peer++) {
         char *slice = (char *)r->output + (r->pattern->output_is_sliced ? (size_t)peer * bytes : 0);
-        const char *own =
-            (const char *)r->input + (r->pattern->input_is_sliced ? (size_t)peer * bytes : 0);
         if (!flows(r, c->box.rank, peer, false))
             continue;
-        const bool stays = peer == c->box.rank && slice == own && !part; /* in place */
-        void *home = lk_touch(task, "recvbuff", stays ? LK_LOCATE : LK_WRITE, slice,
-                              (int64_t)r->count, lk_type_bytes(r->type));
         if (!lk_mailbox_receive(&c->box, is_paired(r) ? PAIR_DATA : COLLECTIVE_DATA, peer,
-                                part && peer ? part : home, bytes))
+                                sum && !peer ? sum : part, bytes))
             lk_task_fail(task, LK_FINDING_CONTRACT, "never got its data from rank %d", peer);
-        if (part && peer)
-            lk_reduce(home, part, r->count, r->type, r->op);
-        if (part && r->op == AVERAGE && peer == c->size - 1)
-            lk_divide(home, r->count, r->type, c->size);
+        const bool in_place = peer == c->box.rank && slice == input_for(r, peer);
+        if (!sum && !in_place)
+            lk_move(task, "recvbuff", LK_WRITE, slice, part, bytes);
+        else if (sum && peer)
+            lk_reduce(sum, part, r->count, r->type, r->op);
     }
+    if (c && sum && r->op == AVERAGE)
+        lk_divide(sum, r->count, r->type, c->size);
 }
 
 /* ---- In the call ---- */
