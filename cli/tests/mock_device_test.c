@@ -78,6 +78,8 @@ static void a_finding_names_the_users_host_code_in_any_object(void **state)
     LOCKSTEP(1, "mock", STARTER, "load", PLUGIN, "race");
     assert_holds(last_run.err, "kernel store_architecture<int>");
     assert_place("show_architecture", "/* the launch */");
+    LOCKSTEP(1, "mock", STATIC, "full_block");
+    assert_place("use_registers", "/* refused */");
     RUN(0, "objcopy", "--remove-section=.debug_aranges", STATIC, "unindexed");
     LOCKSTEP(1, "mock", "./unindexed", "leak");
     assert_place("main", "/* the allocation */");

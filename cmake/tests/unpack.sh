@@ -19,11 +19,12 @@ programs=0
 while IFS= read -r -d '' file; do
     readelf -d "$file" >dynamic 2>/dev/null || continue
     programs=$((programs + 1))
-    ! grep -E 'R(UN)?PATH.*[[:]/' dynamic || fail "$file has an absolute search path"
     # MPI is the node's own, and a test program's CUDA is the mock's or the node's.
     ! grep -q 'NEEDED.*libmpi' dynamic || continue
-    ! env -u LD_LIBRARY_PATH ldd "$file" | grep -F '=>' | grep -vF "=> $prefix/" |
-        grep -vE 'lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cuda|cudart)\.so' ||
+    ! grep -E 'R(UN)?PATH.*[:[]/' dynamic || fail "$file has an absolute search path"
+    ! LD_LIBRARY_PATH=$prefix/lib/lockstep/mock ldd "$file" | grep -F '=>' |
+        grep -vF "=> $prefix/" |
+        grep -vE 'lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so' ||
         fail "$file needs these from the node"
 done < <(find "$prefix"/{bin,lib,libexec} -type f -not -path '*/bundled/*' -print0)
 ((programs >= 4)) || fail "only $programs programs and libraries are in the tarball"

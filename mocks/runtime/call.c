@@ -12,6 +12,7 @@
 typedef struct unread_error {
     struct unread_error *next;
     unsigned long thread;
+    void *origin;
     char kernel[256], message[1024];
 } unread_error;
 
@@ -27,6 +28,7 @@ static void drop_unread_errors(void)
 {
     while (unread_errors) {
         unread_error *next = unread_errors->next;
+        free(unread_errors->origin);
         free(unread_errors);
         unread_errors = next;
     }
@@ -35,7 +37,8 @@ static void drop_unread_errors(void)
 static void report_unread_errors(void)
 {
     for (const unread_error *error = unread_errors; error; error = error->next)
-        lockstep_mock_finding(LK_FINDING_IGNORED_ERROR, error->kernel, error->message);
+        lockstep_mock_finding_at(error->origin, LK_FINDING_IGNORED_ERROR, error->kernel,
+                                 error->message);
     drop_unread_errors();
 }
 
@@ -78,6 +81,7 @@ void lk_runtime_launch_failed(const char *kernel, int result)
     }
     const char *why = lockstep_mock_refusal();
     error->thread = thread_number;
+    error->origin = lockstep_mock_origin();
     snprintf(error->kernel, sizeof error->kernel, "%s", kernel);
     snprintf(error->message, sizeof error->message,
              "the launch of %.256s failed with %s%s%.512s%s, so the kernel never ran, and the "
@@ -95,6 +99,7 @@ static cudaError_t read_last_error(const char *call, bool clear)
     if (*link) {
         unread_error *seen = *link;
         *link = seen->next;
+        free(seen->origin);
         free(seen);
     }
     lockstep_mock_error_read((int)error);
