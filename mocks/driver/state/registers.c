@@ -17,26 +17,61 @@ static pid_t start_ptxas(const char *kernel, int ptx, int cubin)
                    lk_driver.settings.compute_capability);
     const char *const argv[] = {"ptxas", architecture,      "-e",         kernel,
                                 "-o",    "/proc/self/fd/1", "/dev/stdin", NULL};
+    /* A report folder of its own keeps it off the mock, whose checks would slow it down. */
+    char *const environment[] = {LK_MOCK_ENV_REPORT "=/dev/null", NULL};
     pid_t child = 0;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ptx, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, cubin, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    if (posix_spawnp(&child, argv[0], &files, NULL, (char *const *)argv, environ) != 0 &&
+    if (posix_spawnp(&child, argv[0], &files, NULL, (char *const *)argv, environment) != 0 &&
         (lk_path_format(&installed, NULL, "%s/bin/ptxas", toolkit) != LK_OK ||
-         posix_spawn(&child, installed.text, &files, NULL, (char *const *)argv, environ) != 0))
+         posix_spawn(&child, installed.text, &files, NULL, (char *const *)argv, environment) != 0))
         child = 0;
     posix_spawn_file_actions_destroy(&files);
     return child;
+}
+
+/* The end of the kernel whose name is at `at`; NULL if it has no body. */
+static const char *end_of_kernel(const char *at)
+{
+    at += strcspn(at, "{;");
+    if (*at != '{')
+        return NULL;
+    for (int depth = 0; (at = strpbrk(at, "{}")); at++) {
+        depth += *at == '{' ? 1 : -1;
+        if (depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+/* Leaves out the other kernels, which would take ptxas far longer to read than one to compile. */
+static bool write_kernel(int file, const char *ptx, const char *kernel)
+{
+    const size_t length = strlen(kernel);
+    const char *kept = ptx;
+    for (const char *at = ptx; (at = strstr(at, ".entry "));) {
+        const char *name = at + strlen(".entry "), *end = end_of_kernel(name), *line = at;
+        while (line > kept && line[-1] != '\n')
+            line--;
+        const bool wanted = strncmp(name, kernel, length) == 0 && strchr("( \n", name[length]);
+        if (end && !wanted && *line == '.') {
+            if (write(file, kept, (size_t)(line - kept)) != line - kept)
+                return false;
+            kept = end;
+        }
+        at = end && *line == '.' ? end : name;
+    }
+    return write(file, kept, strlen(kept)) >= 0;
 }
 
 /* The program may reap the child itself, so what it wrote is all that counts. */
 static void ask_ptxas(lk_device_code *source, const char *kernel)
 {
     const int ptx = memfd_create("ptx", MFD_CLOEXEC), cubin = memfd_create("cubin", MFD_CLOEXEC);
-    const bool ready = cubin >= 0 && write(ptx, source->ptx.data, source->ptx.length) ==
-                                         (ssize_t)source->ptx.length;
+    const bool ready = cubin >= 0 && write_kernel(ptx, source->ptx.data, kernel);
     const pid_t child = ready ? start_ptxas(kernel, ptx, cubin) : 0;
     while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
     }
