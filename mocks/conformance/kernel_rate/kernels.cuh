@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <vector>
 
 constexpr int CELLS = 1 << 21, THREADS = 256, WIDTH = 1024, SIDE = 128, ORDER = 256, TILE = 16,
               ROW_LENGTH = 16, BODIES = 2048;
@@ -219,27 +220,31 @@ template <class T> struct workload {
     void (*launch)(arrays<T>), (*loop)(arrays<T>);
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the name is a template's */
 #define ON_GRID(name, loop, grid, block)                                                           \
-    {#name, [](arrays<T> v) { name<<<grid, block>>>(v); }, loop}
+    {#name, [](arrays<T> v) { name<<<(grid), (block)>>>(v); }, loop}
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define ON_LINE(name, count)                                                                       \
     ON_GRID(name, name##_loop<T>, ((count) + THREADS - 1) / THREADS, THREADS)
 
-template <class T>
-const workload<T> workloads[] = {
-    ON_LINE(triad, v.n),
-    ON_LINE(in_place, v.n),
-    ON_LINE(structures, v.n / 3),
-    ON_LINE(gather, v.n),
-    ON_LINE(sparse, v.n / ROW_LENGTH),
-    ON_LINE(exp_and_pow, v.n / 4),
-    ON_LINE(branches, v.n),
-    ON_LINE(bodies, v.n / WIDTH),
-    ON_LINE(scatter, v.n),
-    ON_GRID(stencil_2d, stencil_2d_loop<T>, dim3(WIDTH / 32, v.n / WIDTH / 8), dim3(32, 8)),
-    ON_GRID(stencil_3d, stencil_3d_loop<T>, dim3(SIDE / 32, SIDE / 8, v.n / (SIDE * SIDE)),
-            dim3(32, 8)),
-    ON_GRID(transpose, transpose_loop<T>, dim3(WIDTH / TILE, v.n / WIDTH / TILE), dim3(TILE, TILE)),
-    ON_GRID(block_sum, (sum_groups<T, THREADS>), v.n / THREADS, THREADS),
-    ON_GRID(warp_sum, (sum_groups<T, 32>), v.n / THREADS, THREADS),
-    ON_GRID(product, product_loop<T>, dim3(ORDER / TILE, v.n / CELLS * ORDER / TILE),
-            dim3(TILE, TILE))};
+template <class T> std::vector<workload<T>> workloads()
+{
+    return {ON_LINE(triad, v.n),
+            ON_LINE(in_place, v.n),
+            ON_LINE(structures, v.n / 3),
+            ON_LINE(gather, v.n),
+            ON_LINE(sparse, v.n / ROW_LENGTH),
+            ON_LINE(exp_and_pow, v.n / 4),
+            ON_LINE(branches, v.n),
+            ON_LINE(bodies, v.n / WIDTH),
+            ON_LINE(scatter, v.n),
+            ON_GRID(stencil_2d, stencil_2d_loop<T>, dim3(WIDTH / 32, v.n / WIDTH / 8), dim3(32, 8)),
+            ON_GRID(stencil_3d, stencil_3d_loop<T>, dim3(SIDE / 32, SIDE / 8, v.n / (SIDE * SIDE)),
+                    dim3(32, 8)),
+            ON_GRID(transpose, transpose_loop<T>, dim3(WIDTH / TILE, v.n / WIDTH / TILE),
+                    dim3(TILE, TILE)),
+            ON_GRID(block_sum, (sum_groups<T, THREADS>), v.n / THREADS, THREADS),
+            ON_GRID(warp_sum, (sum_groups<T, 32>), v.n / THREADS, THREADS),
+            ON_GRID(product, product_loop<T>, dim3(ORDER / TILE, v.n / CELLS * ORDER / TILE),
+                    dim3(TILE, TILE))};
+}

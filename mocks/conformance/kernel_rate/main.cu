@@ -101,7 +101,7 @@ template <class T> double measure(const workload<T> &each, int scale)
 
 template <class T> void measure_all(const char *name, int scale, std::vector<double> &ratios)
 {
-    for (const workload<T> &each : workloads<T>)
+    for (const workload<T> &each : workloads<T>())
         if (std::strstr(each.name, name))
             ratios.push_back(measure(each, scale));
 }

@@ -122,10 +122,10 @@ static void record(const lk_request *request, const piece *part, lk_target at)
 static void read_unwritten(const lk_request *request, unsigned lane, lk_target at)
 {
     const lk_op *op = request->step->op;
-    if (op->kind == OP_LOAD || op->kind == OP_COPY ||
+    if (op->kind == OP_LOAD || op->kind == OP_COPY || op->mode == MODE_EXCH ||
         (op->kind == OP_COPY_BULK && request->kind == LK_READ))
         request->step->worker->read_unwritten = true;
-    else if (op->mode != MODE_EXCH || !(op->flags & FLAG_RESULT_UNUSED))
+    else
         report(request, lane, "uninitialized", at, ", which nothing has written");
 }
 

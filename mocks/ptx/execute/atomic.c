@@ -2,6 +2,7 @@
  * global, so the host needs no atomics of its own. */
 #include "ptx/execute/access.h"
 #include "ptx/execute/divergence.h"
+#include "ptx/execute/unwritten.h"
 #include "ptx/semantics/formats.h"
 
 void lk_atomic(const lk_step *step)
@@ -14,6 +15,7 @@ void lk_atomic(const lk_step *step)
     bool changed = false;
     lk_lane_addresses(step, addresses);
     EACH_LANE (lane, step->mask) {
+        step->worker->read_unwritten = false;
         unsigned char *data = lk_reach(&request, addresses[lane], lane, 1);
         if (step->worker->stop != STOP_NONE)
             return;
@@ -31,6 +33,9 @@ void lk_atomic(const lk_step *step)
         lk_after_strong_access(step, lane, addresses[lane], olds[0], after);
         for (unsigned i = 0; i < op->results; i++)
             write_lane(step->frame, op->operand[i], lane, olds[i]);
+        if (step->worker->read_unwritten && op->results) /* what an exchange took out */
+            lk_set_mark(step->worker, step->frame, op->operand[0], lane,
+                        (lk_mark){UINT64_MAX, addresses[lane], op->site, ORIGIN_MEMORY, false});
         seen = seen * 31 + olds[0];
     }
     const uint64_t address = addresses[first_lane(step->mask)];

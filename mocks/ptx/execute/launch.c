@@ -213,6 +213,12 @@ static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome 
     }
     lk_fast_run run;
     lk_status status = lk_fast_try(attempt, &run, outcome, err);
+    if (status == LK_OK && !run.proved && run.joined_barriers) {
+        lk_fast_undo(&run);
+        lk_fast_end(&run);
+        hints->blocks_differ = true;
+        status = lk_fast_try(attempt, &run, outcome, err);
+    }
     hints->fast_failures = run.proved ? 0 : hints->fast_failures + (hints->fast_failures < 8);
     hints->fast_pause = run.proved ? 0 : 1U << 2 * hints->fast_failures;
     *again = !run.proved || has_watchpoints(attempt, outcome);

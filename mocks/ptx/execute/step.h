@@ -42,6 +42,7 @@ static inline bool may_write_all_lanes(const lk_op *op, uint32_t mask, const lk_
 
 static inline unsigned char *frame_memory(const lk_warp *warp, const lk_frame *frame, unsigned lane)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a frame with bytes has a stack */
     return warp->stack + (size_t)lane * warp->stack_bytes + frame->local_base;
 }
 

@@ -36,7 +36,7 @@ static void save(lk_runner *runner, lk_area *area, const lk_pattern *pattern, ui
         }
     } else {
         const int64_t along = pattern->slope[0] * (active->count[0] - 1);
-        EACH_ROW(runner, active, thread, y, z)
+        EACH_ROW(active, y, z)
         {
             const uint64_t row =
                 pattern->offset + (uint64_t)(pattern->slope[0] * active->first[0] +
@@ -60,18 +60,34 @@ static void prefetch_rows(const lk_runner *runner, lk_area *area, const lk_patte
         return;
     area->prefetched = pattern->offset;
     area->prefetched_for = runner->block + 1;
-    EACH_ROW(runner, &runner->active, thread, y, z)
-    for (int64_t at = 0; at < row; at += 64)
-        __builtin_prefetch((const void *)((uintptr_t)area->data + pattern->offset +
-                                          (uint64_t)(pattern->slope[1] * y + pattern->slope[2] * z +
-                                                     ahead + at + 32)),
-                           0, 2);
+    EACH_ROW(&runner->active, y, z)
+    {
+        for (int64_t at = 0; at < row; at += 64)
+            __builtin_prefetch((const void *)((uintptr_t)area->data + pattern->offset +
+                                              (uint64_t)(pattern->slope[1] * y +
+                                                         pattern->slope[2] * z + ahead + at + 32)),
+                               0, 2);
+    }
+}
+
+/* Each block has its own shared variables. */
+static void spread_over_layers(const lk_runner *runner, const lk_area *area, lk_pattern *pattern)
+{
+    pattern->slope[2] += area->layer_bytes;
+    EACH_LANE (warp, pattern->list ? runner->active.threads.occupied : 0) {
+        const uint32_t distance =
+            runner->team->coordinates[2][warp * WARP_SIZE] * area->layer_bytes;
+        ALL_LANES (lane)
+            runner->list[warp * WARP_SIZE + lane] += distance;
+    }
 }
 
 /* The pattern lies within the area, from `low` to `high`. */
-static void perform(lk_runner *runner, const lk_op *op, lk_area *area, const lk_pattern *pattern,
+static void perform(lk_runner *runner, const lk_op *op, lk_area *area, lk_pattern *pattern,
                     uint64_t low, uint64_t high)
 {
+    if (runner->team->layers > 1 && !area->region)
+        spread_over_layers(runner, area, pattern);
     lk_pattern as_list;
     const lk_pattern *listed = pattern;
     if (!pattern->list && (!runner->active.fills_box || op->kind == OP_ATOMIC ||

@@ -87,12 +87,13 @@ SPECIALISED void shuffle_alike(const lk_runner *runner, const lk_op *op, const l
 
 LK_WIDEST_VECTORS static void exchange(const lk_runner *runner, const lk_op *op)
 {
-    lk_value in[3];
+    lk_value in[3] = {0};
     uint32_t *results[2] = {NULL, NULL};
-    for (unsigned i = 0; i + 1 < op->sources; i++)
+    for (unsigned i = 0; i < 3 && i + 1 < op->sources; i++)
         in[i] = *lanes_of(runner, op->operand[op->results + i]);
-    for (unsigned i = 0; i < op->results; i++)
-        results[i] = (uint32_t *)lk_open_result(runner, op->operand[i]);
+    results[0] = (uint32_t *)lk_open_result(runner, op->operand[0]);
+    if (op->results > 1)
+        results[1] = (uint32_t *)lk_open_result(runner, op->operand[1]);
     if (op->kind == OP_SHUFFLE && !in[1].step && !in[2].step) {
         shuffle_alike(runner, op, in, results);
         return;
@@ -140,7 +141,7 @@ void lk_fast_barrier(lk_runner *runner, const lk_op *op)
 {
     const lk_operand *sources = op->operand + op->results;
     runner->gave_up |= barrier_is_counted(op) || op->flags & FLAG_ARRIVE || sources[0].at >= 0 ||
-                       runner->left_after_work;
+                       runner->left_after_work || (op->results && runner->team->layers > 1);
     runner->had_barrier = true;
     runner->shared_warps = runner->sole_warp = 0;
     lk_settle_visits(runner, true);

@@ -91,17 +91,17 @@ void lk_add_variables(lk_runner *runner)
     const lk_attempt *attempt = runner->attempt;
     for (uint32_t slot = SHARED_SLOT_DYNAMIC; slot < attempt->kernel->shared_slot_count; slot++) {
         const lk_shared_place place = shared_place(attempt, slot);
-        const size_t words = (place.size + 63) / 64;
+        const size_t words = (size_t)(place.size + 63) / 64 * runner->team->layers;
         lk_area *area = place.size ? lk_runner_take(runner, sizeof *area, true) : NULL;
         uint64_t *bitmaps = area ? lk_runner_take(runner, 4 * words * sizeof *bitmaps, true) : NULL;
-        unsigned char *data = bitmaps ? lk_runner_take(runner, place.size, true) : NULL;
+        unsigned char *data = bitmaps ? lk_runner_take(runner, 64 * words, true) : NULL;
         if (!data)
             continue;
         *area = (lk_area){runner->variables,  WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT),
                           place.size,         data,
                           .may_read = true,   .may_write = true,
                           .bitmaps = bitmaps, .defined = bitmaps + 3 * words,
-                          .words = words};
+                          .words = words,     .layer_bytes = (uint32_t)round_up(place.size, 64)};
         runner->variables = area;
     }
 }
@@ -110,7 +110,8 @@ void lk_reset_variables(lk_runner *runner)
 {
     for (lk_area *area = runner->variables; area; area = area->next) {
         memset(area->defined, 0, area->words * sizeof *area->defined);
-        area->defined[area->words - 1] = ~low_bits((unsigned)(area->size - 1) % 64 + 1);
+        for (size_t end = area->layer_bytes / 64; end <= area->words; end += area->layer_bytes / 64)
+            area->defined[end - 1] = ~low_bits((unsigned)(area->size - 1) % 64 + 1);
         area->all_defined = false;
     }
 }

@@ -105,8 +105,12 @@ LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *thre
     }
     active->fills_box = volume == count;
     if (active->fills_box && last + 1 - first != count) {
-        EACH_ROW(runner, active, thread, y, z)
-        active->fills_box = active->fills_box && has_row(threads, thread, active->count[0]);
+        EACH_ROW(active, y, z)
+        {
+            const unsigned row = (z * runner->shape[1] + y) * runner->shape[0];
+            active->fills_box =
+                active->fills_box && has_row(threads, row + active->first[0], active->count[0]);
+        }
     }
     for (unsigned axis = 0; !active->fills_box && axis < AXES; axis++) {
         active->first[axis] = 0;

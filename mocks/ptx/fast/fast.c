@@ -14,6 +14,7 @@ enum {
     SHORT_KERNEL = 80, /* instructions */
     LONG_KERNEL = 200,
     LEAST_LAYERED_BLOCKS = 8,
+    LAYERED_SHARED_BYTES = 8192,
     ATOMIC_BATCH_THREADS = 1 << 15
 };
 
@@ -82,6 +83,12 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
     return runner;
 }
 
+static bool cooperates(const lk_attempt *attempt)
+{
+    return attempt->kernel->traits & TRAIT_HAS_BARRIER ||
+           attempt->kernel->properties.shared_bytes || attempt->launch->dynamic_shared_bytes;
+}
+
 /* The more registers a kernel has, the fewer threads fit the cache. */
 static uint32_t layers_for(const lk_attempt *attempt, unsigned axis)
 {
@@ -91,8 +98,9 @@ static uint32_t layers_for(const lk_attempt *attempt, unsigned axis)
                             : kernel->code.op_count <= LONG_KERNEL ? LK_BLOCK_THREADS / 2
                                                                    : LK_BLOCK_THREADS / 4;
     if (block[2] > 1 || attempt->threads % WARP_SIZE || attempt->threads >= wanted ||
-        attempt->block_count < LEAST_LAYERED_BLOCKS || kernel->traits & TRAIT_HAS_BARRIER ||
-        kernel->properties.shared_bytes || attempt->launch->dynamic_shared_bytes)
+        attempt->block_count < LEAST_LAYERED_BLOCKS ||
+        (cooperates(attempt) && (block[1] > 1 || kernel->hints.blocks_differ ||
+                                 attempt->shared_bytes > LAYERED_SHARED_BYTES)))
         return 1;
     return wanted / attempt->threads < attempt->launch->grid[axis] ? wanted / attempt->threads
                                                                    : attempt->launch->grid[axis];
@@ -199,7 +207,7 @@ lk_status lk_fast_try(lk_attempt *attempt, lk_fast_run *run, lk_ptx_outcome *out
 {
     const unsigned wanted = lk_threads_worth_starting(attempt, WORK_PER_THREAD);
     lk_team *team = lk_arena_take(&attempt->memory->scratch[0], sizeof *team);
-    run->proved = false;
+    run->proved = run->joined_barriers = false;
     run->count = 0;
     if (!team || !start_team(team, attempt, wanted))
         return LK_OK;
@@ -208,6 +216,7 @@ lk_status lk_fast_try(lk_attempt *attempt, lk_fast_run *run, lk_ptx_outcome *out
         run->count++;
     if (run->count == 0)
         return LK_OK;
+    run->joined_barriers = team->layers > 1 && cooperates(attempt);
     lk_run_on_threads(work, (void *const *)run->runners, run->count);
     run->proved = conclude(attempt, run, outcome);
     if (!run->proved) {

@@ -10,6 +10,7 @@
 
 typedef struct {
     bool proved;
+    bool joined_barriers; /* of several blocks, which may be why it gave up */
     struct lk_runner *runners[LK_MAX_HOST_THREADS];
     unsigned count;
 } lk_fast_run;

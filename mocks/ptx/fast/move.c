@@ -169,7 +169,8 @@ void lk_load_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand result = op->operand[i];
         lk_value *value = value_at(runner, result.at);
-        route way = {area->data + pattern->offset + i * bytes, NULL, warp_bytes(result.wide),
+        route way = {area->data + (int64_t)pattern->offset + i * bytes, NULL,
+                     warp_bytes(result.wide),
                      type_is_signed(op->type) ? UINT64_C(1) << (8 * bytes - 1) : 0};
         if (by_rows && !pattern->slope[0]) {
             uint64_t one = 0;
@@ -208,8 +209,8 @@ void lk_store_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand source = op->operand[1 + i];
         const lk_value *value = lanes_of(runner, source);
-        route way = {area->data + pattern->offset + i * bytes, (unsigned char *)value->lanes,
-                     value->step, 0};
+        route way = {area->data + (int64_t)pattern->offset + i * bytes,
+                     (unsigned char *)value->lanes, value->step, 0};
         if (bytes * WARP_SIZE > warp_bytes(source.wide)) {
             lk_give_up(runner);
             return;

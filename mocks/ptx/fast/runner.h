@@ -96,6 +96,7 @@ typedef struct lk_area {
     lk_byte_set saved;           /* pages, by number */
     uint64_t *bitmaps, *defined; /* read, written and atomic, one after the other */
     size_t words;
+    uint32_t layer_bytes; /* from one block's variable to the next's */
     bool changed, marked, has_atomics, all_defined;
 
     unsigned char *map[2]; /* a byte for each element read, or updated atomically, in no order */
@@ -147,7 +148,7 @@ typedef struct {
 /* What the runners of a launch share. */
 typedef struct {
     lk_attempt *attempt;
-    /* Flat blocks whose threads share nothing run several at a time, as the layers of a deeper one.
+    /* Small flat blocks run several at a time, as the layers of a deeper one.
      * They are neighbours along `axis` of the grid. */
     uint32_t layers, axis, grid[AXES];
     uint64_t block_count;
@@ -262,10 +263,9 @@ static inline bool same_threads(const lk_threads *a, const lk_threads *b)
     return a->occupied == b->occupied && holds_threads(a, b) && holds_threads(b, a);
 }
 
-/* The rows of a box of threads, each by the number of its first thread and by its y and z. */
-#define EACH_ROW(runner, active, thread, y, z)                                                     \
-    for (uint32_t z = (active)->first[2]; (z) < (active)->first[2] + (active)->count[2]; (z)++)    \
-        for (uint32_t y = (active)->first[1],                                                      \
-                      thread = ((z) * (runner)->shape[1] + (y)) * (runner)->shape[0] +             \
-                               (active)->first[0];                                                 \
-             (y) < (active)->first[1] + (active)->count[1]; (y)++, (thread) += (runner)->shape[0])
+/* The rows of a box of threads, each by its y and z. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the names are being declared */
+#define EACH_ROW(active, y, z)                                                                     \
+    for (uint32_t z = (active)->first[2]; z < (active)->first[2] + (active)->count[2]; z++)        \
+        for (uint32_t y = (active)->first[1]; y < (active)->first[1] + (active)->count[1]; y++)
+/* NOLINTEND(bugprone-macro-parentheses) */

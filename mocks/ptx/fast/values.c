@@ -138,8 +138,8 @@ static void compute_uniform(lk_runner *runner, const lk_op *op)
 static void compute_lanes(lk_runner *runner, const lk_op *op)
 {
     const lk_operand *sources = op->operand + op->results;
-    lk_value values[4];
-    unsigned char *results[4];
+    lk_value values[4] = {0};
+    unsigned char *results[4] = {0};
     for (unsigned i = 0; i < op->sources; i++)
         values[i] = *lanes_of(runner, sources[i]);
     for (unsigned i = 0; i < op->results; i++)
@@ -151,7 +151,7 @@ static void compute_lanes(lk_runner *runner, const lk_op *op)
             for (unsigned i = 0; i < op->sources; i++)
                 in[i] = extend(thread_value(&values[i], sources[i].wide, thread), sources[i].type);
             op->scalar(op, in, out);
-            for (unsigned i = 0; i < op->results; i++) {
+            for (unsigned i = 0; i < 4 && results[i]; i++) {
                 if (op->operand[i].wide)
                     ((uint64_t *)results[i])[thread] = extend(out[i], op->operand[i].type);
                 else

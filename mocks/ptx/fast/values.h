@@ -51,6 +51,7 @@ static inline const lk_value *lanes_of(const lk_runner *runner, lk_operand opera
 
 static inline const void *warp_lanes(const lk_value *value, unsigned warp)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): the value has been written out */
     return value->lanes + value->step * warp;
 }
 

@@ -213,8 +213,9 @@ static void classify(const dataflow *flow)
     for (uint32_t at = (uint32_t)flow->code->op_count; at-- > 0;) {
         if (may_swap(flow->code, &ops[at]))
             next_swap = at;
-        if (is_volatile_load(&ops[at]) || (ops[at].kind == OP_ATOMIC && ops[at].results &&
-                                           flow->registers[ops[at].operand[0].at].uses))
+        if (is_volatile_load(&ops[at]) ||
+            (ops[at].kind == OP_ATOMIC && ops[at].results && ops[at].operand[0].at >= 0 &&
+             flow->registers[ops[at].operand[0].at].uses))
             ops[at].flags |= role_of(flow, at);
         if (ops[at].kind == OP_LOAD && ops[at].space < SPACE_LOCAL && next_swap != NONE &&
             next_swap - at < GUESS_REACH && is_guess(flow, at))

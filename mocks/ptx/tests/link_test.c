@@ -4,28 +4,24 @@
 #include <string.h>
 
 #define HEAD ".version 8.0\n.target sm_75\n.address_size 64\n"
-#define GIVES(linkage, name, value)                                                                \
-    linkage " .func (.param .b32 r) " name "() { st.param.b32 [r], " value "; ret; }\n"
-#define STORES(name, at)                                                                           \
-    "{ .param .b32 r; call (r), " name "; ld.param.b32 v, [r]; st.global.b32 [p+" at "], v; }"
 
 static void each_text_keeps_its_own_names_and_shares_the_rest(void **state)
 {
-    static const char text[] = HEAD
-        ".extern .func (.param .b32 r) far(); .extern .global .u32 common;" GIVES("", "own", "1")
-            GIVES(".weak", "chosen",
-                  "2") ".visible .entry k(.param .u64 a) { .reg .b32 v; .reg .b64 p; ld.param.u64 "
-                       "p, [a];" STORES("own", "0") STORES("chosen", "4")
-                           STORES("far",
-                                  "8") "ld.global.u32 v, [common]; st.global.u32 [p+12], v; "
-                                       "}\n.file 1 \"first.cu\"\n" HEAD
-                                       ".visible .global .u32 common = 5;" GIVES("", "own", "3")
-                                           GIVES(".visible", "chosen",
-                                                 "4") ".visible .func (.param .b32 s) far() { .reg "
-                                                      ".b32 v; .param .b32 r; call (r), own;"
-                                                      "ld.param.b32 v, [r]; st.param.b32 [s], v; }"
-                                                      ".entry fails() {\n.loc 1 7 0\ntrap; "
-                                                      "}\n.file 1 \"second.cu\"\n";
+    static const char text[] =
+        ".version 8.0 .extern .func (.param .b32 r) far(); .extern .global .u32 common;"
+        ".func (.param .b32 r) own() { st.param.b32 [r], 1; }"
+        ".weak .func (.param .b32 r) chosen() { st.param.b32 [r], 2; }"
+        ".visible .entry k(.param .u64 a) { .reg .b32 v; .reg .b64 p; ld.param.u64 p, [a];"
+        "{ .param .b32 r; call (r), own; ld.param.b32 v, [r]; st.global.b32 [p], v; }"
+        "{ .param .b32 r; call (r), chosen; ld.param.b32 v, [r]; st.global.b32 [p+4], v; }"
+        "{ .param .b32 r; call (r), far; ld.param.b32 v, [r]; st.global.b32 [p+8], v; }"
+        "ld.global.u32 v, [common]; st.global.u32 [p+12], v; }\n.file 1 \"first.cu\"\n"
+        ".version 8.0 .visible .global .u32 common = 5;"
+        ".func (.param .b32 r) own() { st.param.b32 [r], 3; }"
+        ".visible .func (.param .b32 r) chosen() { st.param.b32 [r], 4; }"
+        ".visible .func (.param .b32 s) far() { .reg .b32 v; .param .b32 r; call (r), own;"
+        "ld.param.b32 v, [r]; st.param.b32 [s], v; }"
+        ".entry fails() {\n.loc 1 7 0\ntrap; }\n.file 1 \"second.cu\"\n";
     rig *r = *state;
     const lk_region *out = rig_zeros(r, 16);
     size_t length = 0;
@@ -41,7 +37,7 @@ static void a_name_needs_exactly_one_definition(void **state)
 {
     rig *r = *state;
     size_t length = 0;
-    rig_load(r, HEAD ".extern .func vprintf(); .extern .func lost();" HEAD GIVES("", "lost", "1"));
+    rig_load(r, HEAD ".extern .func vprintf(); .extern .func lost();" HEAD ".func lost() {}");
     assert_memory_equal(lk_module_unresolved(r->module, &length), "lost", 4);
     assert_int_equal(length, 4);
     rig_load(r, HEAD ".weak .global .u32 v;" HEAD ".weak .global .u32 v;");

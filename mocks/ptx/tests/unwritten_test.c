@@ -21,6 +21,7 @@ static void each_use_is_a_finding_and_no_copy_is(void **state)
         UNWRITTEN(READ "mad.wide.u32 %d0, %r0, 4, %a; ld.global.u32 %r1, [%d0];", "an address"),
         UNWRITTEN(READ "red.global.add.u32 [%a], %r0;", "gives an atomic operation"),
         UNWRITTEN("red.global.add.u32 [%b], 1;", "atomically updates"),
+        UNWRITTEN("atom.global.exch.b32 %r1, [%d9], 1;" BRANCH, "decides a branch"),
         CLEAN("atom.global.exch.b32 %r0, [%d9], 1; ld.global.u32 %r1, [%d9];" BRANCH),
         UNWRITTEN("add.u32 %r1, %r2, 1;" STORE, "a variable that nothing has written"),
         UNWRITTEN(READ "mov.b32 %f0, %r0; max.f32 %f0, %f0, 1.0; mov.b32 %r1, %f0;" STORE,
