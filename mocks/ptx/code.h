@@ -229,7 +229,7 @@ struct lk_op {
 typedef struct {
     const char *text;              /* the PTX, from the instruction's name onwards */
     uint32_t ptx_line, file, line; /* `file` counts the module's from 1 */
-    bool merged;                   /* the compiler made one instruction of those of several lines */
+
 } lk_site;
 
 /* Where a shared variable lies among a block's bytes, and among its pages. */

@@ -16,16 +16,36 @@ void lk_note_exit(const lk_step *step, uint32_t lanes)
         block->left = store;
 }
 
-/* Whether the store lies on a way forwards from the step. The compiler may merge an early return's
- * store with the last one, but then gives it no line. */
+/* The compiler makes one store of an early return's and the last one. It then stands where the two
+ * ways join, and each way brings it a value or an address of its own. */
+static bool may_be_merged(const lk_code *code, uint32_t from, uint32_t to)
+{
+    const lk_op *store = &code->ops[to];
+    uint32_t settled = 0; /* a bit for each operand that is computed after the join */
+    bool joined = true;
+    for (uint32_t pc = to; store->kind == OP_STORE && pc-- > from;) {
+        joined &= code->liveness.run_at[pc + 1] == LK_NO_RUN;
+        for (unsigned result = 0; result < code->ops[pc].results; result++) {
+            for (unsigned i = 0; i < store->sources; i++) {
+                if (code->ops[pc].operand[result].at != store->operand[i].at || settled >> i & 1)
+                    continue;
+                if (!joined)
+                    return true;
+                settled |= 1U << i;
+            }
+        }
+    }
+    return false;
+}
+
+/* Whether the store lies on a way forwards from the step. */
 static bool was_skipped_for(const lk_step *step, const lk_last_store *store)
 {
     lk_worker *worker = step->worker;
     const lk_ptx_kernel *kernel = worker->attempt->kernel;
     const uint32_t from = kernel_pc(step->frame, step->op), to = store->pc;
     const uint64_t pair = (uint64_t)from << 32 | to;
-    if (to <= from || worker->innocent_skip == pair ||
-        lk_module_site(kernel->module, store->site)->merged)
+    if (to <= from || worker->innocent_skip == pair)
         return false;
     bool *reached = calloc(to - from + 1, sizeof *reached);
     if (!reached) {
@@ -41,7 +61,7 @@ static bool was_skipped_for(const lk_step *step, const lk_last_store *store)
         if (op->kind == OP_BRANCH && op->offset > pc && op->offset <= to)
             reached[op->offset - from] |= reached[pc - from];
     }
-    const bool skipped = reached[to - from];
+    const bool skipped = reached[to - from] && !may_be_merged(&kernel->code, from, to);
     free(reached);
     if (!skipped)
         worker->innocent_skip = pair;

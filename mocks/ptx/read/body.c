@@ -85,7 +85,6 @@ static void read_location(lk_decoder *decoder)
         lk_lexer_count(lexer, UINT32_MAX);
         const uint32_t ptx_line = lexer->line;
         const bool inlined = lk_lexer_at(lexer, ",");
-        decoder->site.merged = line == 0;
         if (line != 0 && file != 0 &&
             (file == decoder->site.file || decoder->site.file == 0 ||
              !is_toolkit_header(decoder->module, file))) {

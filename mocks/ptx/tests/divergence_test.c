@@ -13,6 +13,8 @@ static void a_barrier_is_for_all_that_stay(void **state)
         CLEAN(SOME("40") "@%p0 bra other; bar.sync 0;" WORK "ret; other:" WORK),
         DIVERGES(SOME("40") "@%p0 bra on; bar.sync 0; on:" WORK, "has skipped"),
         DIVERGES(SOME("32") "@%p0 bra on; bar.sync 0; on:" WORK, "has skipped"),
+        CLEAN(SOME("40") "mov.u32 %r0, 0; @%p0 bra last; bar.sync 0; mov.u32 %r0, %t; last: "
+                         "st.global.u32 [%d8], %r0;"),
         DIVERGES("bar.sync 0;" SOME("32") "@%p0 ret; bar.sync 0;", "has exited"),
         CLEAN("bar.sync 0;" SOME("32") "@%p0 ret; bar.sync 1, 32;"),
         DIVERGES(SOME("32") "@%p0 bra other; bar.sync 0; ret; other: bar.sync 0;", "at another"),
