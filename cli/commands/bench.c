@@ -12,8 +12,10 @@ enum { USUAL_STEPS = 400, MOCK_STEPS = 2, WARM_UP_SHARE = 2 };
 static int64_t steps = -1, warm_up_steps = -1, repeats = 3;
 
 static const lk_option options[] = {
-    {"--steps", "N", OPTION_INTEGER, &steps, "timed steps (default: 400, or fewer for a short case; on the mock 2)", 1, 1e9},
-    {"--warmup-steps", "N", OPTION_INTEGER, &warm_up_steps, "steps before the clock starts (default: half as many)", 0, 1e9},
+    {"--steps", "N", OPTION_INTEGER, &steps,
+     "timed steps (default: 400, or fewer for a short case; on the mock 2)", 1, 1e9},
+    {"--warmup-steps", "N", OPTION_INTEGER, &warm_up_steps,
+     "steps before the clock starts (default: half as many)", 0, 1e9},
     {"--repeats", "N", OPTION_INTEGER, &repeats, "of the whole case (default 3)", 1, 1000},
     {0}};
 
@@ -32,20 +34,23 @@ static lk_status construct(void *self, lk_bench_event *event, lk_error *err)
     case_bench *bench = self;
     bench->done = 0;
     lk_device_lend(bench->device);
-    const lk_status status = bench->solver->open(&bench->wanted, !bench->device, &bench->simulation, err);
+    const lk_status status =
+        bench->solver->open(&bench->wanted, !bench->device, &bench->simulation, err);
     lk_device_lend(NULL);
     return status;
 }
 
 /* As a run takes them: with their histories, and a health check at the case's interval. */
-static lk_status take_steps(case_bench *bench, uint64_t count, const lk_bench_event *event, lk_error *err)
+static lk_status take_steps(case_bench *bench, uint64_t count, const lk_bench_event *event,
+                            lk_error *err)
 {
     lk_simulation *run = &bench->simulation;
     const uint64_t every = run->settings.check_every, end = bench->done + count;
     while (bench->done < end) {
         const uint64_t to_check = every - bench->done % every;
         const uint64_t batch = to_check < end - bench->done ? to_check : end - bench->done;
-        LK_TRY(run->advance ? run->advance(run->self, bench->done, batch, run->histories, err) : run->step(run->self, batch, err));
+        LK_TRY(run->advance ? run->advance(run->self, bench->done, batch, run->histories, err)
+                            : run->step(run->self, batch, err));
         bench->done += batch;
         if (batch == to_check)
             LK_TRY(run->health(run->self, err));
@@ -91,8 +96,10 @@ static void summarise(const lk_bench_plan *plan, lk_bench_record *record)
 {
     const case_bench *bench = plan->self;
     const double seconds = lk_bench_wall(record, 0).median;
-    lk_bench_add_figure(record, 1e3 * seconds / (double)bench->steps, "wall time, with histories and health checks", "ms_per_step");
-    lk_bench_add_figure(record, 1e-9 * bench->variant.work / seconds, "10^9 cell updates a second", "glups");
+    lk_bench_add_figure(record, 1e3 * seconds / (double)bench->steps,
+                        "wall time, with histories and health checks", "ms_per_step");
+    lk_bench_add_figure(record, 1e-9 * bench->variant.work / seconds, "10^9 cell updates a second",
+                        "glups");
 }
 
 /* For a case that is not there, which may be a benchmark's name, mistyped. */
@@ -101,7 +108,8 @@ static lk_status refuse_name(const char *name, lk_error *err)
     char known[160] = "";
     for (const lk_solver *const *solver = lk_solvers; *solver; solver++)
         for (size_t i = 0; i < LK_COUNT((*solver)->benchmarks) && (*solver)->benchmarks[i]; i++)
-            snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? "," : "", strchr((*solver)->benchmarks[i]->name, ' '));
+            snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", *known ? "," : "",
+                     strchr((*solver)->benchmarks[i]->name, ' '));
     return lk_fail(err, LK_ERR_ARGUMENT, "'%s' is neither a case file nor one of%s", name, known);
 }
 
@@ -111,7 +119,8 @@ static lk_status measure(case_bench *bench, bench_job *job, lk_invocation *call,
     LK_TRY(bench_begin(job, call, err));
     const uint64_t length = bench->wanted.steps;
     bench->device = job->device;
-    bench->steps = bench_count(job, steps, length && length < USUAL_STEPS ? length : USUAL_STEPS, MOCK_STEPS);
+    bench->steps =
+        bench_count(job, steps, length && length < USUAL_STEPS ? length : USUAL_STEPS, MOCK_STEPS);
     const uint64_t usual_warm_up = (bench->steps + WARM_UP_SHARE - 1) / WARM_UP_SHARE;
     bench->warm_up_steps = bench_count(job, warm_up_steps, usual_warm_up, usual_warm_up);
     bench->variant = (lk_bench_variant){.name = bench->solver->name,
@@ -124,7 +133,8 @@ static lk_status measure(case_bench *bench, bench_job *job, lk_invocation *call,
                                         .window = window,
                                         .inspect = inspect,
                                         .release = release};
-    const lk_bench_setting settings[] = {{"steps", (double)bench->steps}, {"warmup_steps", (double)bench->warm_up_steps}};
+    const lk_bench_setting settings[] = {{"steps", (double)bench->steps},
+                                         {"warmup_steps", (double)bench->warm_up_steps}};
     const char *slash = strrchr(bench->wanted.path, '/');
     const lk_bench_plan plan = {.workload = slash ? slash + 1 : bench->wanted.path,
                                 .unit = "cell updates",
@@ -157,9 +167,10 @@ const lk_command lk_command_bench = {
     .least_operands = 1,
     .most_operands = 1,
     .summary = "Time a case of any solver",
-    .details = "Each repeat starts the case afresh and steps it as `run` does, with its histories and\n"
-               "health checks but no files. A time counts only if every repeat is healthy and all end in\n"
-               "the same bits. On a GPU the limit is 600 seconds unless you give another.",
+    .details =
+        "Each repeat starts the case afresh and steps it as `run` does, with its histories and\n"
+        "health checks but no files. A time counts only if every repeat is healthy and all end in\n"
+        "the same bits. On a GPU the limit is 600 seconds unless you give another.",
     .example = "lockstep bench fixtures/cases/euler-blast.json --device gpu",
     .options = options,
     .shared_options = bench_options,

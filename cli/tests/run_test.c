@@ -187,14 +187,18 @@ static void a_sudden_inflow_is_told_of_the_ramp(void **state)
     static const char *const inflows[] = {"", ", \"inflow\": \"ramp\", \"inflow_steps\": 10"};
     for (size_t i = 0; i < LK_COUNT(inflows); i++) {
         char text[256];
-        snprintf(text, sizeof text, "{\"grid\": [12, 30], \"tau\": 0.51, \"run\": {\"steps\": 400}, \"boundary\": {\"type\": \"channel\", \"speed\": 0.1%s}}", inflows[i]);
+        snprintf(text, sizeof text,
+                 "{\"grid\": [12, 30], \"tau\": 0.51, \"run\": {\"steps\": 400}, \"boundary\": "
+                 "{\"type\": \"channel\", \"speed\": 0.1%s}}",
+                 inflows[i]);
         write_text("sudden.json", text);
         RUN_CPU(1, "sudden.json", "--out", "sudden", "--overwrite");
         assert_int_equal(strstr(last_run.out, "try \"inflow\": \"ramp\"") != NULL, i == 0);
     }
 }
 
-/* An earlier release began it at a lattice speed of 0.05, which this viscous case no longer gets. */
+/* An earlier release began it at a lattice speed of 0.05, which this viscous case no longer gets.
+ */
 static void a_checkpoint_of_version_1_keeps_its_time_step(void **state)
 {
     (void)state;

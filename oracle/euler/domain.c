@@ -137,10 +137,13 @@ static lk_status read_box(void *self, lk_array *state, lk_error *err)
     return LK_OK;
 }
 
-lk_status lk_euler_oracle_box_create(const lk_euler_box *box, lk_euler_box_solver *out, lk_error *err)
+lk_status lk_euler_oracle_box_create(const lk_euler_box *box, lk_euler_box_solver *out,
+                                     lk_error *err)
 {
     *out = (lk_euler_box_solver){0};
-    const lk_euler_grid cells = {{box->dims, 1, 0, box->dtype}, {box->cells[0], box->cells[1], box->cells[2]}, {0, box->spacing}};
+    const lk_euler_grid cells = {{box->dims, 1, 0, box->dtype},
+                                 {box->cells[0], box->cells[1], box->cells[2]},
+                                 {0, box->spacing}};
     lk_stepper dense;
     LK_TRY(lk_euler_oracle_domain_create(&cells, NULL, &dense, err));
     ((dense_box *)dense.self)->box = *box;

@@ -169,10 +169,12 @@ lk_status lk_system_solve(lk_system *system, const char *subject, double toleran
     double largest = true_residual(system, x);
     const double scale =
         lk_scalar_larger(largest_term(system, x), lk_scalar_larger(least_scale, 1e-280));
-    while (isfinite(largest) && largest > tolerance * scale &&
+    bool owed = system->weighted && largest > scalbn(scale, -52); /* a slow change is not lost */
+    while (isfinite(largest) && (owed || largest > tolerance * scale) &&
            krylov->iterations < numerics->max_iterations) {
         descend(system, numerics->max_iterations, largest, tolerance * scale, x, krylov);
         largest = true_residual(system, x);
+        owed = false;
     }
     krylov->residual = largest / scale;
     if (isfinite(scale) && largest <= tolerance * scale)

@@ -53,7 +53,8 @@ static lk_status find_device(lk_device *device, int ordinal, lk_error *err)
     LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &info->compute_mode,
                      CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, handle));
     int cache_bytes = 0;
-    LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, handle));
+    LK_TRY(LK_DRIVER(device, err, cuDeviceGetAttribute, &cache_bytes,
+                     CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, handle));
     info->cache_bytes = (size_t)cache_bytes;
     return LK_DRIVER(device, err, cuDeviceGetAttribute, &info->multiprocessors,
                      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, handle);

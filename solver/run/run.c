@@ -47,7 +47,8 @@ static uint64_t next_batch(const lk_run_state *run, uint64_t batch)
 
 double lk_simulation_updates(const lk_simulation *simulation, uint64_t steps)
 {
-    return simulation->updates_done ? simulation->updates_done(simulation->self) : (double)steps * simulation->cell_updates;
+    return simulation->updates_done ? simulation->updates_done(simulation->self)
+                                    : (double)steps * simulation->cell_updates;
 }
 
 static void show_progress(const lk_run_state *run, pacing *pace)
@@ -65,8 +66,10 @@ static void show_progress(const lk_run_state *run, pacing *pace)
             "%.0f:%02.0f:%02.0f left%s",
             pace->terminal ? "\r" : "", run->step, run->steps,
             floor(100 * (double)run->step / (double)run->steps), lk_run_time(run),
-            1e-6 * (lk_simulation_updates(run->simulation, run->step) - pace->first_updates) / elapsed, floor(left / 3600),
-            floor(fmod(left, 3600) / 60), fmod(left, 60), pace->terminal ? "\033[K" : "\n");
+            1e-6 * (lk_simulation_updates(run->simulation, run->step) - pace->first_updates) /
+                elapsed,
+            floor(left / 3600), floor(fmod(left, 3600) / 60), fmod(left, 60),
+            pace->terminal ? "\033[K" : "\n");
     fflush(stream);
     pace->line_open = pace->terminal;
 }
@@ -186,7 +189,9 @@ static lk_status write_output(lk_run_state *run, const char *status, lk_result *
 static lk_status run_to_end(lk_run_state *run, lk_result *result, lk_error *err)
 {
     FILE *progress = run->options->progress;
-    pacing pace = {.start = lk_clock_seconds(), .first_updates = lk_simulation_updates(run->simulation, run->step), .batch = 1};
+    pacing pace = {.start = lk_clock_seconds(),
+                   .first_updates = lk_simulation_updates(run->simulation, run->step),
+                   .batch = 1};
     pace.terminal = progress && isatty(fileno(progress));
     pace.next_progress = pace.start + 1;
     pace.next_save = pace.start + LEAST_SAVE_SECONDS;
@@ -248,7 +253,10 @@ lk_status lk_run(lk_simulation *simulation, const lk_run_options *options, lk_re
     lk_run_options settled = *options;
     if (!settled.steps)
         settled.steps = simulation->settings.steps;
-    lk_run_state run = {.simulation = simulation, .options = &settled, .steps = settled.steps, .steps_given = options->steps != 0};
+    lk_run_state run = {.simulation = simulation,
+                        .options = &settled,
+                        .steps = settled.steps,
+                        .steps_given = options->steps != 0};
     LK_TRY(check_length(&run, err));
     lk_clock_utc(run.started);
     int lock = -1;

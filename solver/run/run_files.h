@@ -13,7 +13,7 @@ typedef struct {
     struct json_t *case_json;
     uint64_t case_checksum;
     uint64_t step, steps; /* taken, and to be reached */
-    bool steps_given; /* by the options, and not by the case */
+    bool steps_given;     /* by the options, and not by the case */
     uint64_t first_step;  /* where this process took over */
     char started[21];
     char picture[68]; /* the file's name, once it is written */

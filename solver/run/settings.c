@@ -87,5 +87,6 @@ double lk_case_read_spacing(lk_json root, int cells)
     const lk_json length = lk_json_get(root, "length"), spacing = lk_json_get(root, "spacing");
     if (length.value && spacing.value)
         lk_json_refuse(spacing, "give either \"length\" or \"spacing\", not both");
-    return lk_json_number(spacing, smallest, largest, lk_json_number(length, smallest, largest, 1) / cells);
+    return lk_json_number(spacing, smallest, largest,
+                          lk_json_number(length, smallest, largest, 1) / cells);
 }

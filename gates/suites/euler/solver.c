@@ -11,7 +11,8 @@ extern const lk_command lk_command_bench_euler;
 static lk_status read_case(lk_case *wanted, lk_error *err)
 {
     if (wanted->schedule)
-        return lk_fail(err, LK_ERR_ARGUMENT, "%s is an Euler case: that solver has one schedule", wanted->path);
+        return lk_fail(err, LK_ERR_ARGUMENT, "%s is an Euler case: that solver has one schedule",
+                       wanted->path);
     lk_euler_case *setup = wanted->setup = malloc(sizeof *setup);
     if (!setup)
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for a case");
@@ -22,7 +23,8 @@ static lk_status read_case(lk_case *wanted, lk_error *err)
     wanted->parity = (lk_parity_plan){2, 1};
     wanted->steps = setup->run.steps;
     wanted->cell_updates = (double)lk_euler_box_cells(box);
-    wanted->state_bytes = (double)(lk_euler_box_cells(box) * lk_dtype_size(box->dtype)) * (box->dims + 2);
+    wanted->state_bytes =
+        (double)(lk_euler_box_cells(box) * lk_dtype_size(box->dtype)) * (box->dims + 2);
     wanted->solver_bytes = 2 * wanted->state_bytes;
     return LK_OK;
 }
@@ -30,7 +32,8 @@ static lk_status read_case(lk_case *wanted, lk_error *err)
 static lk_status open_case(const lk_case *wanted, bool on_oracle, lk_simulation *out, lk_error *err)
 {
     const lk_euler_case *setup = wanted->setup;
-    LK_TRY(lk_euler_simulation(setup, on_oracle ? lk_euler_oracle_box_create : lk_euler_box_open, out, err));
+    LK_TRY(lk_euler_simulation(setup, on_oracle ? lk_euler_oracle_box_create : lk_euler_box_open,
+                               out, err));
     out->kernel_checksum = on_oracle ? 0 : lk_euler_kernel_checksum(setup->box.dtype);
     return LK_OK;
 }
@@ -42,4 +45,5 @@ static void free_setup(void *setup)
     free(setup);
 }
 
-const lk_solver lk_solver_euler = {"euler", false, read_case, open_case, free_setup, {&lk_command_bench_euler}};
+const lk_solver lk_solver_euler = {"euler",   false,      read_case,
+                                   open_case, free_setup, {&lk_command_bench_euler}};

@@ -207,6 +207,18 @@ static void any_geometry_conserves_and_keeps_bounds(void **state)
     assert_true(small_cells > 0);
 }
 
+static void a_change_under_the_tolerance_is_not_lost(void **state)
+{
+    (void)state;
+    create_channel();
+    lk_assert_ok(lk_scalar_add(solver, "c", 1e-3, LK_SCALAR_KOREN, LK_ERR));
+    lk_assert_ok(
+        lk_scalar_set_wall(solver, "c", (lk_scalar_wall){LK_SCALAR_ROBIN, 1.0, 1e-12}, LK_ERR));
+    for (int step = 0; step < 20; step++)
+        lk_assert_ok(lk_scalar_advance(solver, LK_ERR));
+    assert_close(budget_of("c").mass, 20 * 1e-12 * census().geometry.wall_area, 0.01);
+}
+
 static void a_field_may_decay_to_nothing(void **state)
 {
     (void)state;
@@ -320,6 +332,7 @@ int main(void)
                                        TEST(walls_and_sources_give_the_steady_profiles),
                                        TEST(a_wave_is_carried_at_the_order_of_its_scheme),
                                        TEST(any_geometry_conserves_and_keeps_bounds),
+                                       TEST(a_change_under_the_tolerance_is_not_lost),
                                        TEST(a_field_may_decay_to_nothing),
                                        TEST(a_solve_that_does_not_converge_is_an_error),
                                        TEST(bad_arguments_are_refused_with_their_cause),

@@ -9,7 +9,8 @@ typedef struct {
     unsigned threads, shared_values;
 } sized_kernel;
 
-#define SIZED(dims, edge, run, blocks) {dims, edge, EULER_TILE_THREADS(dims, edge, run), EULER_TILE_VALUES(dims, edge)},
+#define SIZED(dims, edge, run, blocks)                                                             \
+    {dims, edge, EULER_TILE_THREADS(dims, edge, run), EULER_TILE_VALUES(dims, edge)},
 static const sized_kernel sized_kernels[] = {EULER_TILES(SIZED)};
 
 static lk_status add_patchwise(lk_euler *solver, lk_module module, lk_error *err)
@@ -19,15 +20,21 @@ static lk_status add_patchwise(lk_euler *solver, lk_module module, lk_error *err
     const int size = shape.patch_size;
     lk_device *device = solver->device.handle;
     euler_launch *launch = &solver->device.schedule.launches[solver->device.schedule.count++];
-    for (const sized_kernel *own = sized_kernels; own < sized_kernels + LK_COUNT(sized_kernels); own++) {
+    for (const sized_kernel *own = sized_kernels; own < sized_kernels + LK_COUNT(sized_kernels);
+         own++) {
         if (own->dims != shape.dims || own->edge != size || shape.aux > 0)
             continue;
-        launch->shape = (lk_launch_shape){.grid = {(unsigned)batch->count}, .block = {own->threads},
-                          .shared_bytes = own->shared_values * (unsigned)lk_dtype_size(shape.dtype)};
-        LK_TRY(lk_device_kernel(device, module, &launch->kernel, err, "lk_euler_patch%d_%dd_kernel", size, shape.dims));
+        launch->shape = (lk_launch_shape){.grid = {(unsigned)batch->count},
+                                          .block = {own->threads},
+                                          .shared_bytes = own->shared_values *
+                                                          (unsigned)lk_dtype_size(shape.dtype)};
+        LK_TRY(lk_device_kernel(device, module, &launch->kernel, err, "lk_euler_patch%d_%dd_kernel",
+                                size, shape.dims));
         return lk_device_allow_shared(device, &launch->kernel, launch->shape.shared_bytes, err);
     }
-    solver->device.schedule.zero_eigenvalues = true;
+    /* The kernel raises eigenvalues as integers, among which the NaN of a load is the least. Only a
+     * variant that copies can be given other input with no load. */
+    solver->device.schedule.zero_eigenvalues = solver->variant.memory == LK_EULER_COPY;
     LK_TRY(lk_euler_tile(device, shape.dims, (const int[]){size, size, size}, batch->count, size,
                          &solver->geometry.tiling, &launch->shape, err));
     const bool packed = shape.dims == 2 && shape.aux == 0 && batch->layout == LK_EULER_AOS;
@@ -55,9 +62,7 @@ lk_status lk_euler_schedule(lk_euler *solver, lk_error *err)
     const lk_euler_shape shape = solver->batch->shape;
     const size_t volumes = lk_euler_volumes(shape, 0);
     lk_module module;
-    LK_TRY(lk_device_load(solver->device.handle,
-                          lk_euler_image(shape.dtype),
-                          &module, err));
+    LK_TRY(lk_device_load(solver->device.handle, lk_euler_image(shape.dtype), &module, err));
     if (solver->variant.order == LK_EULER_PATCHWISE)
         return add_patchwise(solver, module, err);
     solver->device.schedule.zero_eigenvalues = true;

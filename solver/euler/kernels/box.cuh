@@ -1,6 +1,6 @@
-/* One sub-step of a box, which is stored dense, as [unknown, z, y, x]. A tile reads its halo straight
- * from its neighbours, or through a side. The clock stays on the device, so the host need not wait
- * for one sub-step to know the length of the next. */
+/* One sub-step of a box, which is stored dense, as [unknown, z, y, x]. A tile reads its halo
+ * straight from its neighbours, or through a side. The clock stays on the device, so the host need
+ * not wait for one sub-step to know the length of the next. */
 #pragma once
 
 #include "march.cuh"
@@ -54,11 +54,14 @@ template <int DIMS> struct box_column {
         store_state(DIMS, d_next, strides, slice, s);
     }
 
-    __device__ __forceinline__ real scale() const { return step_scale; }
+    __device__ __forceinline__ real scale() const
+    {
+        return step_scale;
+    }
 };
 
-/* Reads clock `turn`, and the buffer that its count of sub-steps points to. A launch whose clock has
- * stopped only passes that on. */
+/* Reads clock `turn`, and the buffer that its count of sub-steps points to. A launch whose clock
+ * has stopped only passes that on. */
 template <int DIMS>
 LK_POINTWISE void box_stage(const lk_euler_box &box, const euler_tiling &tiling, real *d_even,
                             real *d_odd, lk_euler_clock *d_clocks, int turn)
@@ -80,8 +83,8 @@ LK_POINTWISE void box_stage(const lk_euler_box &box, const euler_tiling &tiling,
 
     const march_lane lane = lane_of<DIMS>(tiling);
     const int slice = tiling.cells[0] * tiling.cells[1];
-    const int offset = source_cell(box, 0, lane.x) +
-                       (DIMS == 3 ? source_cell(box, 1, lane.y) * box.cells[0] : 0);
+    const int offset =
+        source_cell(box, 0, lane.x) + (DIMS == 3 ? source_cell(box, 1, lane.y) * box.cells[0] : 0);
     const box_column<DIMS> column = {box,
                                      (odd ? d_odd : d_even) + offset,
                                      (odd ? d_even : d_odd) + offset,

@@ -26,7 +26,7 @@ typedef struct {
 } euler_geometry;
 
 enum {
-    EULER_DERIVED_VALUES = 3, /* the members of lk_euler_derived */
+    EULER_DERIVED_VALUES = 3,  /* the members of lk_euler_derived */
     EULER_MARCH_THREADS = 256, /* the most in a marching block */
     EULER_CLOCKS = 3, /* a launch over a box reads one, writes the next and clears the third */
     EULER_BLOCK_THREADS = 128 /* the most that a kernel with one thread a volume is given */

@@ -1,4 +1,5 @@
-/* The kernels of one precision. Those over a batch take the same arguments, and the buffers must not overlap. */
+/* The kernels of one precision. Those over a batch take the same arguments, and the buffers must
+ * not overlap. */
 #pragma once
 
 #include "box.cuh"
@@ -110,7 +111,7 @@ static __device__ void patch_stage(euler_geometry g, patch_view batch)
     extern __shared__ real d_shared[];
     const patch_view patch = batch.at(g, blockIdx.x);
     update_patch<DIMS, EDGE, RUN>(g, *patch.d_patch, d_shared, patch.d_input, patch.d_output,
-                                         patch.d_eigenvalue);
+                                  patch.d_eigenvalue);
 }
 
 /* The unknowns of a volume in 2D, for as few loads and stores as they can be. */
@@ -139,12 +140,16 @@ template <int DIMS, bool PACKED> struct patch_column {
         prefetch_row(d_input, {0, input.volume, PACKED ? 1 : input.unknown}, slice);
     }
 
-    __device__ __forceinline__ lk_euler_state arrived(lk_euler_state s, int) const { return s; }
+    __device__ __forceinline__ lk_euler_state arrived(lk_euler_state s, int) const
+    {
+        return s;
+    }
 
     __device__ __forceinline__ void store(int slice, lk_euler_state s) const
     {
         if (PACKED)
-            *(packed_volume *)(d_output + slice * output.volume) = {{s.q[0], s.q[1], s.q[2], s.q[3]}};
+            *(packed_volume *)(d_output +
+                               slice * output.volume) = {{s.q[0], s.q[1], s.q[2], s.q[3]}};
         else
             store_state(DIMS, d_output, output, slice, s);
     }
@@ -155,25 +160,28 @@ template <int DIMS, bool PACKED> struct patch_column {
     }
 };
 
-/* Patch-wise, for any size: input to output, and to eigenvalues that started at zero. */
-template <int DIMS, bool PACKED> static __device__ void march_stage(euler_geometry g, patch_view batch)
+/* Patch-wise, for any size: input to output, and to eigenvalues that started no higher. */
+template <int DIMS, bool PACKED>
+static __device__ void march_stage(euler_geometry g, patch_view batch)
 {
     const march_lane lane = lane_of<DIMS>(g.tiling);
     const patch_view patch = batch.at(g, lane.patch);
     const int size = g.patch_size, edge = size + 2, across = lane.y * size + lane.x;
     const int haloed_slice = DIMS == 3 ? edge * edge : edge, slice = DIMS == 3 ? size * size : size;
     const int haloed = haloed_slice + (DIMS == 3 ? (lane.y + 1) * edge : 0) + lane.x + 1;
-    const patch_column<DIMS, PACKED> column = {patch.d_patch,
-                                               patch.d_input + haloed * (int)g.input.volume,
-                                               patch.d_output + across * (int)g.output.volume,
-                                               {0, haloed_slice * (int)g.input.volume, g.input.unknown},
-                                               {0, slice * (int)g.output.volume, g.output.unknown},
-                                               size};
+    const patch_column<DIMS, PACKED> column = {
+        patch.d_patch,
+        patch.d_input + haloed * (int)g.input.volume,
+        patch.d_output + across * (int)g.output.volume,
+        {0, haloed_slice * (int)g.input.volume, g.input.unknown},
+        {0, slice * (int)g.output.volume, g.output.unknown},
+        size};
     raise_each(batch.d_eigenvalue, lane.patch, march<DIMS>(g.tiling, lane, column));
 
     const int first = (int)blockIdx.y * g.tiling.tile[2];
 #pragma unroll 1
-    for (int z = first; !PACKED && g.aux > 0 && lane.interior && z < min(first + g.tiling.tile[2], size); z++)
+    for (int z = first;
+         !PACKED && g.aux > 0 && lane.interior && z < min(first + g.tiling.tile[2], size); z++)
         copy_aux(DIMS, g, patch.d_input, patch.d_output, z * slice + across);
 }
 
@@ -194,7 +202,9 @@ STAGE_KERNELS(update)
 STAGE_KERNELS(eigenvalue)
 STAGE_KERNELS(volume)
 
-#define TILE_KERNEL(dims, edge, run, blocks) KERNEL(patch##edge##_##dims##d, EULER_TILE_THREADS(dims, edge, run), blocks, patch_stage<dims, edge, run>)
+#define TILE_KERNEL(dims, edge, run, blocks)                                                       \
+    KERNEL(patch##edge##_##dims##d, EULER_TILE_THREADS(dims, edge, run), blocks,                   \
+           patch_stage<dims, edge, run>)
 EULER_TILES(TILE_KERNEL)
 
 /* Marching blocks on a multiprocessor: as many as there can be without spilling registers. */
@@ -202,12 +212,13 @@ enum { BLOCKS_2D = sizeof(real) == 4 ? 4 : 2, BLOCKS_3D = sizeof(real) == 4 ? 3 
 
 KERNEL(packed_2d, EULER_MARCH_THREADS, BLOCKS_2D, march_stage<2, true>)
 
-#define MARCH_KERNELS(dims) \
-    KERNEL(march_##dims##d, EULER_MARCH_THREADS, BLOCKS_##dims##D, march_stage<dims, false>) \
-    extern "C" __global__ void __launch_bounds__(EULER_MARCH_THREADS, BLOCKS_##dims##D) \
-        lk_euler_box_##dims##d_kernel(lk_euler_box box, euler_tiling tiling, real *d_even, real *d_odd, lk_euler_clock *d_clocks, int turn) \
-    { \
-        box_stage<dims>(box, tiling, d_even, d_odd, d_clocks, turn); \
+#define MARCH_KERNELS(dims)                                                                        \
+    KERNEL(march_##dims##d, EULER_MARCH_THREADS, BLOCKS_##dims##D, march_stage<dims, false>)       \
+    extern "C" __global__ void __launch_bounds__(EULER_MARCH_THREADS, BLOCKS_##dims##D)            \
+        lk_euler_box_##dims##d_kernel(lk_euler_box box, euler_tiling tiling, real *d_even,         \
+                                      real *d_odd, lk_euler_clock *d_clocks, int turn)             \
+    {                                                                                              \
+        box_stage<dims>(box, tiling, d_even, d_odd, d_clocks, turn);                               \
     }
 MARCH_KERNELS(2)
 MARCH_KERNELS(3)

@@ -2,8 +2,8 @@
  *
  * A thread keeps one column of a tile in registers, so each volume is loaded and derived once and
  * each face along the march is formed once. Only the present slice is in shared memory, for the
- * neighbours across. The first threads of a block take the interiors of its tiles and the last their
- * halos, which leaves few idle lanes in the warps that compute. */
+ * neighbours across. The first threads of a block take the interiors of its tiles and the last
+ * their halos, which leaves few idle lanes in the warps that compute. */
 #pragma once
 
 #include "reduce.cuh"
@@ -16,7 +16,8 @@ LK_POINTWISE void prefetch_row(const real *d_patch, euler_strides strides, ptrdi
 {
     LK_EULER_EACH_UNKNOWN (k, 2)
         if (k == 0 || strides.unknown != 1)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(d_patch + row * strides.volume + k * strides.unknown)));
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(
+                __cvta_generic_to_global(d_patch + row * strides.volume + k * strides.unknown)));
 }
 
 /* A thread's column. */
@@ -96,10 +97,12 @@ template <int DIMS> struct march_volume {
         store_derived(shared[DIMS + 2], {0, 1, EULER_MARCH_THREADS}, threadIdx.x, derived);
     }
 
-    static __device__ __forceinline__ lk_euler_side neighbour(const slice &shared, int axis, int thread)
+    static __device__ __forceinline__ lk_euler_side neighbour(const slice &shared, int axis,
+                                                              int thread)
     {
         const euler_strides strides = {0, 1, EULER_MARCH_THREADS};
-        return load_side(DIMS, axis, {shared[0], strides, true, shared[DIMS + 2], strides, 0}, thread);
+        return load_side(DIMS, axis, {shared[0], strides, true, shared[DIMS + 2], strides, 0},
+                         thread);
     }
 };
 
@@ -150,7 +153,8 @@ LK_POINTWISE real march(const euler_tiling &tiling, const march_lane &lane, cons
             LK_EULER_EACH_AXIS (axis, ALONG)
                 outflow = lk_euler_add_outflow(
                     DIMS, axis, outflow, volume::neighbour(shared, axis, lane.beside[2 * axis % 4]),
-                    centre.side(axis), volume::neighbour(shared, axis, lane.beside[2 * axis % 4 + 1]));
+                    centre.side(axis),
+                    volume::neighbour(shared, axis, lane.beside[2 * axis % 4 + 1]));
         }
         if (slice >= last_read)
             continue;

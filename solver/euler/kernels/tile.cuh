@@ -70,7 +70,7 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
             slots[round] = volume * EULER_TILE_SLOTS + at.unknown;
 #pragma unroll
             for (int slice = 0; slice < HALOED_EDGE; slice++)
- values[round][slice] = d_value[slice * slice_stride];
+                values[round][slice] = d_value[slice * slice_stride];
         }
 #pragma unroll
         for (int round = 0; round < ROUNDS; round++) {
@@ -125,7 +125,7 @@ template <int DIMS, int EDGE, int RUN> struct euler_tile {
             for (int i = 0; i < RUN; i++) {
                 store_state(DIMS, d_states, tile.input_strides, slot_of(x, y, first + i),
                             updated[i]);
-largest = lk_euler_max(largest, lk_euler_max_eigenvalue(DIMS, updated[i]));
+                largest = lk_euler_max(largest, lk_euler_max_eigenvalue(DIMS, updated[i]));
             }
         }
         return largest;
@@ -145,7 +145,8 @@ largest = lk_euler_max(largest, lk_euler_max_eigenvalue(DIMS, updated[i]));
             real *d_value = d_patch + volume * volume_stride + at.unknown * strides.unknown;
 #pragma unroll
             for (int slice = 0; slice < EDGE; slice++)
- d_value[slice * slice_stride] = d_states[slot_of(at.x, at.y, slice) * EULER_TILE_SLOTS + at.unknown];
+                d_value[slice * slice_stride] =
+                    d_states[slot_of(at.x, at.y, slice) * EULER_TILE_SLOTS + at.unknown];
         }
     }
 };

@@ -20,13 +20,17 @@ static void read_grid(lk_json root, lk_euler_case *setup)
     const lk_json grid = lk_json_need(root, "grid");
     const size_t axes = lk_json_length(grid, 1, 3);
     for (size_t axis = 0; axis < 3; axis++)
-        box->cells[axis] = axis < axes ? (int)lk_json_integer(lk_json_item(grid, axis), 1, LK_EULER_MAX_AXIS, 1) : 1;
+        box->cells[axis] =
+            axis < axes ? (int)lk_json_integer(lk_json_item(grid, axis), 1, LK_EULER_MAX_AXIS, 1)
+                        : 1;
     if (lk_euler_box_cells(box) > LK_EULER_MAX_CELLS)
-        lk_json_refuse(grid, "%zu cells are over the limit of %d", lk_euler_box_cells(box), LK_EULER_MAX_CELLS);
+        lk_json_refuse(grid, "%zu cells are over the limit of %d", lk_euler_box_cells(box),
+                       LK_EULER_MAX_CELLS);
     setup->axes = (int)axes;
     box->dims = axes == 3 ? 3 : 2;
     box->spacing = lk_case_read_spacing(root, box->cells[0]);
-    box->patch_size = (int)lk_json_integer(lk_json_get(root, "patch_size"), 1, LK_EULER_MAX_AXIS, 0);
+    box->patch_size =
+        (int)lk_json_integer(lk_json_get(root, "patch_size"), 1, LK_EULER_MAX_AXIS, 0);
 }
 
 /* One word for both ends of an axis, or a pair. */
@@ -34,7 +38,8 @@ static void read_ends(lk_json at, lk_euler_boundary ends[2])
 {
     const bool pair = json_is_array(at.value) && lk_json_length(at, 2, 2);
     for (size_t end = 0; end < 2; end++)
-        ends[end] = (lk_euler_boundary)lk_json_choice(pair ? lk_json_item(at, end) : at, "periodic, outflow, reflecting", 0);
+        ends[end] = (lk_euler_boundary)lk_json_choice(pair ? lk_json_item(at, end) : at,
+                                                      "periodic, outflow, reflecting", 0);
     if ((ends[0] == LK_EULER_PERIODIC) != (ends[1] == LK_EULER_PERIODIC))
         lk_json_refuse(at, "an axis is periodic at both ends or at neither");
 }
@@ -46,7 +51,7 @@ static void read_sides(lk_json at, lk_euler_case *setup)
     static const char *const keys[] = {"", "x", "x, y", "x, y, z"};
     const bool by_axis = json_is_object(at.value);
     if (by_axis)
-        lk_json_keys(at, keys[setup->axes]);
+        lk_json_keys(at, keys[(unsigned)setup->axes % LK_COUNT(keys)]);
     else if (setup->axes > 1)
         lk_json_string(at, ""); /* a list might mean axes as well as ends */
     for (int axis = 0; axis < setup->axes && axis < 3; axis++)
@@ -56,8 +61,11 @@ static void read_sides(lk_json at, lk_euler_case *setup)
 static void read_region(lk_json at, size_t axes, lk_euler_region *region)
 {
     lk_json_keys(at, "density, velocity, pressure, min, max, center, radius");
-    *region = (lk_euler_region){.gas = {.density = positive(lk_json_need(at, "density")), .pressure = positive(lk_json_need(at, "pressure"))},
-                                .low = {-largest, -largest, -largest}, .high = {largest, largest, largest}, .radius = (double)INFINITY};
+    *region = (lk_euler_region){.gas = {.density = positive(lk_json_need(at, "density")),
+                                        .pressure = positive(lk_json_need(at, "pressure"))},
+                                .low = {-largest, -largest, -largest},
+                                .high = {largest, largest, largest},
+                                .radius = (double)INFINITY};
     lk_json_numbers(lk_json_get(at, "velocity"), axes, -largest, largest, region->gas.velocity);
     lk_json_numbers(lk_json_get(at, "min"), axes, -largest, largest, region->low);
     lk_json_numbers(lk_json_get(at, "max"), axes, -largest, largest, region->high);
@@ -81,7 +89,8 @@ static void read_initial(lk_json at, lk_euler_case *setup)
         return;
     }
     for (; setup->region_count < count; setup->region_count++)
-        read_region(lk_json_item(regions, setup->region_count), (size_t)setup->axes, &setup->regions[setup->region_count]);
+        read_region(lk_json_item(regions, setup->region_count), (size_t)setup->axes,
+                    &setup->regions[setup->region_count]);
 }
 
 static void read_probe(lk_json at, lk_euler_case *setup)
@@ -114,11 +123,13 @@ lk_status lk_euler_case_read(const char *path, lk_euler_case *setup, lk_error *e
     const lk_json root = lk_json_open(&file, path);
     lk_json_choice(lk_json_need(root, "solver"), "euler", 0);
     lk_json_version(lk_json_get(root, "version"), 1);
-    lk_json_keys(root, "version, solver, description, grid, length, spacing, patch_size, precision, "
-                       "time_step, cfl, sides, initial, run");
+    lk_json_keys(root,
+                 "version, solver, description, grid, length, spacing, patch_size, precision, "
+                 "time_step, cfl, sides, initial, run");
     lk_json_string(lk_json_get(root, "description"), "");
     read_grid(root, setup);
-    box->dtype = lk_json_choice(lk_json_get(root, "precision"), "fp32, fp64", 1) ? LK_FLOAT64 : LK_FLOAT32;
+    box->dtype =
+        lk_json_choice(lk_json_get(root, "precision"), "fp32, fp64", 1) ? LK_FLOAT64 : LK_FLOAT32;
     box->time_step = positive(lk_json_need(root, "time_step"));
     box->cfl = lk_json_number(lk_json_get(root, "cfl"), 1e-3, 1, 0.9);
     read_sides(lk_json_need(root, "sides"), setup);
@@ -129,7 +140,8 @@ lk_status lk_euler_case_read(const char *path, lk_euler_case *setup, lk_error *e
     /* A step may be as long as one likes, so rounding to it could move the end a long way. */
     const double end = (double)setup->run.steps * box->time_step;
     if (fabs(lk_json_number(time, 0, largest, end) - end) > 1e-3 * end)
-        lk_json_refuse(time, "that is no whole number of steps of %g; the nearest end is at %.9g", box->time_step, end);
+        lk_json_refuse(time, "that is no whole number of steps of %g; the nearest end is at %.9g",
+                       box->time_step, end);
     const lk_json probes = lk_json_get(run, "probes");
     for (size_t i = 0, count = lk_json_length(probes, 0, LK_EULER_MAX_PROBES); i < count; i++)
         read_probe(lk_json_item(probes, i), setup);

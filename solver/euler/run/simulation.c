@@ -30,8 +30,10 @@ static lk_status explain_stop(const running *run, lk_error *err)
 {
     const lk_euler_box *box = &run->setup.box;
     if (isfinite(run->clock.eigenvalue))
-        return lk_fail(err, LK_ERR_CHECK, "waves of speed %.3g need over %d sub-steps in a step; shorten the time step",
-                       run->clock.eigenvalue, LK_EULER_MAX_SUB_STEPS);
+        return lk_fail(
+            err, LK_ERR_CHECK,
+            "waves of speed %.3g need over %d sub-steps in a step; shorten the time step",
+            run->clock.eigenvalue, LK_EULER_MAX_SUB_STEPS);
     lk_arrays set = {0};
     lk_array *state = NULL;
     double eigenvalue = 0;
@@ -39,7 +41,9 @@ static lk_status explain_stop(const running *run, lk_error *err)
     if (status == LK_OK)
         status = lk_euler_box_survey(box, state, &eigenvalue, err);
     lk_arrays_free(&set);
-    return status != LK_OK ? status : lk_fail(err, LK_ERR_CHECK, "the speed of a wave overflows %s", lk_dtype_name(box->dtype));
+    return status != LK_OK ? status
+                           : lk_fail(err, LK_ERR_CHECK, "the speed of a wave overflows %s",
+                                     lk_dtype_name(box->dtype));
 }
 
 static lk_status take_steps(void *self, uint64_t steps, lk_error *err)
@@ -52,7 +56,8 @@ static lk_status take_steps(void *self, uint64_t steps, lk_error *err)
         return LK_OK;
     const lk_status status = explain_stop(run, err);
     const double time_step = run->setup.box.time_step;
-    lk_error_prefix(err, "at time %.6g", (double)(run->step + 1) * time_step - run->clock.remaining);
+    lk_error_prefix(err, "at time %.6g",
+                    (double)(run->step + 1) * time_step - run->clock.remaining);
     return status;
 }
 
@@ -64,7 +69,8 @@ static void take_row(const running *run, double row[COLUMNS])
     row[WAVE_SPEED] = run->clock.eigenvalue;
 }
 
-static lk_status advance(void *self, uint64_t done, uint64_t steps, lk_history *histories, lk_error *err)
+static lk_status advance(void *self, uint64_t done, uint64_t steps, lk_history *histories,
+                         lk_error *err)
 {
     running *run = self;
     const uint64_t every = run->setup.run.record_every;
@@ -108,7 +114,8 @@ static lk_status restore(void *self, const lk_arrays *set, lk_error *err)
     const lk_array *state = lk_arrays_find(set, "state"), *clock = lk_arrays_find(set, "clock");
     const size_t values = lk_euler_box_cells(box) * ((size_t)box->dims + 2);
     if (!state || state->dtype != box->dtype || lk_array_count(state) != values)
-        return lk_fail(err, LK_ERR_INPUT, "it has no state of %zu %s values", values, lk_dtype_name(box->dtype));
+        return lk_fail(err, LK_ERR_INPUT, "it has no state of %zu %s values", values,
+                       lk_dtype_name(box->dtype));
     if (!clock || clock->dtype != LK_FLOAT64 || lk_array_count(clock) != COLUMNS)
         return lk_fail(err, LK_ERR_INPUT, "it has no clock of %d float64 values", COLUMNS);
     const double *row = clock->data;
@@ -177,11 +184,13 @@ static void report_totals(const lk_euler_case *setup, const lk_array *state, lk_
     lk_result_metric(result, "pressure_max", pressure[1]);
 }
 
-static void report_probe(const lk_euler_probe *probe, int axes, const lk_array *state, lk_result *result)
+static void report_probe(const lk_euler_probe *probe, int axes, const lk_array *state,
+                         lk_result *result)
 {
     static const char *const names[] = {"density", "p", "ux", "uy", "uz"};
     const lk_euler_gas gas = lk_euler_gas_at(state, probe->cell);
-    const double values[] = {gas.density, gas.pressure, gas.velocity[0], gas.velocity[1], gas.velocity[2]};
+    const double values[] = {gas.density, gas.pressure, gas.velocity[0], gas.velocity[1],
+                             gas.velocity[2]};
     for (int k = 0; k < 2 + axes && k < 5; k++) {
         char name[64];
         snprintf(name, sizeof name, "%s_%s", probe->name, names[k]);
@@ -220,13 +229,16 @@ static lk_status start(running *run, const lk_euler_case *setup, lk_euler_box_ma
 {
     /* The oracle's two states, a reading and the fields. */
     const double values = (double)lk_euler_box_cells(&setup->box) * (setup->box.dims + 2);
-    LK_TRY(lk_require_host_memory(values * (double)(3 * lk_dtype_size(setup->box.dtype) + sizeof(double)), "a run of this case", err));
+    LK_TRY(lk_require_host_memory(
+        values * (double)(3 * lk_dtype_size(setup->box.dtype) + sizeof(double)),
+        "a run of this case", err));
     lk_array *state = NULL;
     LK_TRY(lk_euler_box_state(&setup->box, set, &state, err));
     LK_TRY(lk_euler_case_start(setup, state, file_checksum, err));
     lk_error fault;
     if (lk_euler_box_survey(&setup->box, state, &run->clock.eigenvalue, &fault) != LK_OK)
-        return lk_fail(err, LK_ERR_INPUT, "%s: in %s, %s", setup->file ? setup->file : "initial", lk_dtype_name(setup->box.dtype), fault.message);
+        return lk_fail(err, LK_ERR_INPUT, "%s: in %s, %s", setup->file ? setup->file : "initial",
+                       lk_dtype_name(setup->box.dtype), fault.message);
     LK_TRY(make(&setup->box, &run->solver, err));
     return run->solver.load(run->solver.self, state, err);
 }
@@ -243,24 +255,27 @@ lk_status lk_euler_simulation(const lk_euler_case *setup, lk_euler_box_maker *ma
     run->setup.file = NULL;
     run->setup.regions = NULL;
     run->clock.remaining = box->time_step;
-    *simulation = (lk_simulation){
-        .settings = setup->run,
-        .time_step = box->time_step,
-        .cell_updates = (double)lk_euler_box_cells(box),
-        .histories = {{.name = "waves", .column_names = column_names, .columns = COLUMNS, .every = setup->run.record_every}},
-        .history_count = 1,
-        .self = run,
-        .advance = advance,
-        .health = health,
-        .view = view,
-        .save = save,
-        .restore = restore,
-        .conclude = conclude,
-        .destroy = destroy,
-        .step = take_steps,
-        .read = save,
-        .update_bytes = 2.0 * (box->dims + 2) * (double)lk_dtype_size(box->dtype),
-        .updates_done = updates_done};
+    *simulation =
+        (lk_simulation){.settings = setup->run,
+                        .time_step = box->time_step,
+                        .cell_updates = (double)lk_euler_box_cells(box),
+                        .histories = {{.name = "waves",
+                                       .column_names = column_names,
+                                       .columns = COLUMNS,
+                                       .every = setup->run.record_every}},
+                        .history_count = 1,
+                        .self = run,
+                        .advance = advance,
+                        .health = health,
+                        .view = view,
+                        .save = save,
+                        .restore = restore,
+                        .conclude = conclude,
+                        .destroy = destroy,
+                        .step = take_steps,
+                        .read = save,
+                        .update_bytes = 2.0 * (box->dims + 2) * (double)lk_dtype_size(box->dtype),
+                        .updates_done = updates_done};
     lk_arrays set = {0};
     const lk_status status = start(run, setup, make, &set, &simulation->input_checksum, err);
     lk_arrays_free(&set);

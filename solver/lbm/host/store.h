@@ -39,7 +39,8 @@ lk_status lk_lbm_store_kernel(lbm_store *store, const char *name, lk_kernel *out
 force_history lk_lbm_store_history(const lbm_store *store, uint64_t step);
 
 /* Each body's force over a base step, from that step's row of a history. */
-void lk_lbm_store_base_forces(const lbm_store *store, const lk_lbm_force *row, lk_lbm_force *forces);
+void lk_lbm_store_base_forces(const lbm_store *store, const lk_lbm_force *row,
+                              lk_lbm_force *forces);
 
 /* The engine's `load` and `forces`, for a schedule that adds to them. */
 lk_status lk_lbm_store_load(lk_lbm_engine *engine, int index, const void *values, lk_error *err);

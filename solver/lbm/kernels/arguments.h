@@ -27,12 +27,12 @@ typedef struct {
 /* ---- The fused schedule ---- */
 
 enum {
-    DEPTH = 4,      /* steps in a deep pass */
-    CACHED_DEPTH = 6, /* and in FP32 with no patch, on a grid that fits the cache */
-    LONG_DEPTH = 8, /* or on a larger one */
+    DEPTH = 4,         /* steps in a deep pass */
+    CACHED_DEPTH = 6,  /* and in FP32 with no patch, on a grid that fits the cache */
+    LONG_DEPTH = 8,    /* or on a larger one */
     WARP_COLUMNS = 64, /* that a marching warp reads; each step spoils one on either side */
-    MARCH_BLOCK = 32,       /* one warp, so that the compiler knows that it does not diverge */
-    FIXUP_BLOCK = 512,      /* a thread for each cell of a box grown by its depth less 1 */
+    MARCH_BLOCK = 32,  /* one warp, so that the compiler knows that it does not diverge */
+    FIXUP_BLOCK = 512, /* a thread for each cell of a box grown by its depth less 1 */
 };
 
 /* Nine planes of rows that start at cell (x0, y0). */

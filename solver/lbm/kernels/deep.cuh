@@ -1,5 +1,6 @@
-/* Several steps in one pass over memory. The march does every cell as if the level were periodic and
- * empty; the fixup (fixup.cuh) then redoes those that a boundary or a body can reach in that time. */
+/* Several steps in one pass over memory. The march does every cell as if the level were periodic
+ * and empty; the fixup (fixup.cuh) then redoes those that a boundary or a body can reach in that
+ * time. */
 #pragma once
 
 #include "cell.cuh"
@@ -65,7 +66,8 @@ struct delay_line {
  * `width` is the level's, rounded up to even. STREAMING loads leave the cache to what is stored. */
 template <int STEPS, bool STREAMING>
 LK_POINTWISE void march(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next,
-                        const lk_lbm_layout &layout, const lk_lbm_factors &factors, int width, int rows)
+                        const lk_lbm_layout &layout, const lk_lbm_factors &factors, int width,
+                        int rows)
 {
     constexpr int STRIP = WARP_COLUMNS - 2 * STEPS;
     const int warp = (int)blockIdx.x, strips = (width + STRIP - 1) / STRIP;
@@ -120,11 +122,12 @@ LK_POINTWISE void march(const lk_real *__restrict__ d_now, lk_real *__restrict__
 }
 
 /* `warps` on a multiprocessor are few enough that a lane's rows all stay in registers. */
-#define MARCH_KERNEL(name, steps, streaming, warps) \
-    extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, warps) \
-    lk_lbm_##name##_kernel(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next, lk_lbm_layout layout, lk_lbm_factors factors, int width, int rows) \
-    { \
-        march<steps, streaming>(d_now, d_next, layout, factors, width, rows); \
+#define MARCH_KERNEL(name, steps, streaming, warps)                                                \
+    extern "C" __global__ void __launch_bounds__(MARCH_BLOCK, warps)                               \
+        lk_lbm_##name##_kernel(const lk_real *__restrict__ d_now, lk_real *__restrict__ d_next,    \
+                               lk_lbm_layout layout, lk_lbm_factors factors, int width, int rows)  \
+    {                                                                                              \
+        march<steps, streaming>(d_now, d_next, layout, factors, width, rows);                      \
     }
 
 #ifdef LK_LBM_SINGLE

@@ -12,8 +12,8 @@ struct fixup_cell {
     unsigned entry;
 };
 
-/* Hands out the region's cells so that those with a boundary or a link share a few warps. Their code
- * is several times as long, and every warp that had one of them would run it. */
+/* Hands out the region's cells so that those with a boundary or a link share a few warps. Their
+ * code is several times as long, and every warp that had one of them would run it. */
 LK_POINTWISE fixup_cell sort_cells(bool wanted, bool special, unsigned entry)
 {
     __shared__ fixup_cell cells[FIXUP_BLOCK];
@@ -33,14 +33,16 @@ LK_POINTWISE fixup_cell sort_cells(bool wanted, bool special, unsigned entry)
 
 /* As apply_links, for a cell at `own` in shared memory, where it is quicker to take only the links
  * that there are. */
-LK_POINTWISE void follow_links(lk_real f[LK_LBM_Q], const lk_real (*state)[FIXUP_BLOCK], int own, int width,
-                               const lk_lbm_link_row *links, unsigned entry, lk_real *exchange)
+LK_POINTWISE void follow_links(lk_real f[LK_LBM_Q], const lk_real (*state)[FIXUP_BLOCK], int own,
+                               int width, const lk_lbm_link_row *links, unsigned entry,
+                               lk_real *exchange)
 {
     for (unsigned left = entry & 0xff, row = entry >> 8; left; left &= left - 1, row++) {
         const int q = __ffs((int)left), back = lk_lbm_opposite(q);
         const int behind = own - lk_lbm_ey(q) * width - lk_lbm_ex(q);
         const lk_lbm_link *rule = &links[row].rule;
-        const lk_real returning = lk_lbm_returning(rule, state[q][own], rule->behind ? state[q][behind] : state[back][own]);
+        const lk_real returning = lk_lbm_returning(
+            rule, state[q][own], rule->behind ? state[q][behind] : state[back][own]);
         LK_UNROLL
         for (int k = 1; k < LK_LBM_Q; k++)
             f[k] = k == back ? returning : f[k];
@@ -85,7 +87,8 @@ extern "C" __global__ void __launch_bounds__(FIXUP_BLOCK, FIXUPS_AT_ONCE)
     LK_UNROLL
     for (int q = 0; q < LK_LBM_Q; q++)
         state[q][threadIdx.x] = 0; /* beyond a boundary, for a pull that is then replaced */
-    const fixup_cell cell = sort_cells(wanted, linked || meets_boundary(rules.boundary, x, y), linked);
+    const fixup_cell cell =
+        sort_cells(wanted, linked || meets_boundary(rules.boundary, x, y), linked);
     const int own = cell.place;
     go_to(max(own, 0));
     const bool owner = own >= 0 && lk_lbm_in_box(box, i, j);

@@ -30,8 +30,8 @@ LK_POINTWISE void store_force(lk_lbm_force lane, const lk_lbm_level *level, forc
         history.forces[row * history.bodies + level->body_ids[blockIdx.x]] = lane;
 }
 
-/* The same from the links. `momentum(n)` is what link n gave the body, and is asked once for each of
- * that body's links. */
+/* The same from the links. `momentum(n)` is what link n gave the body, and is asked once for each
+ * of that body's links. */
 template <class Momentum>
 LK_POINTWISE void record_force(const lk_lbm_link_row *links, unsigned count,
                                const lk_lbm_level *level, force_history history, unsigned step,

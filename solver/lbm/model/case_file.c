@@ -175,7 +175,8 @@ static bool force_is_faint(const lk_lbm_case *setup, const lk_lbm_units *units)
     if (units->physical)
         speed = fmax(speed, units->reference_speed / lk_lbm_speed_unit(units));
     if (setup->boundary == LK_LBM_WALLS) /* Poiseuille's */
-        speed = fmax(speed, 0.375 * fabs(setup->force[0]) * setup->ny * setup->ny / (setup->tau - 0.5));
+        speed =
+            fmax(speed, 0.375 * fabs(setup->force[0]) * setup->ny * setup->ny / (setup->tau - 0.5));
     return force > 0 && force < 1e-6 * speed;
 }
 
@@ -185,8 +186,9 @@ void lk_lbm_case_in_units(lk_json root, lk_lbm_schedule schedule, lk_lbm_case *s
     const lk_json solver = lk_json_get(root, "solver");
     lk_json_choice(solver, "lbm", 0);
     if (!solver.value && lk_json_get(root, "time_step").value)
-        lk_json_refuse(root, "\"time_step\" is a key of scalar and Euler cases, which need \"solver\": "
-                             "\"scalar\" or \"euler\"");
+        lk_json_refuse(root,
+                       "\"time_step\" is a key of scalar and Euler cases, which need \"solver\": "
+                       "\"scalar\" or \"euler\"");
     lk_json_keys(root,
                  "version, solver, description, grid, precision, schedule, collision, tau, rates, "
                  "force, boundary, patch, tiles, bodies, initial, physical, run");

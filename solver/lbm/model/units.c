@@ -63,7 +63,8 @@ void lk_lbm_read_physical(lk_json section, lk_lbm_case *setup, lk_lbm_units *uni
     units->density = scale(lk_json_get(section, "density"), 1);
     units->spacing = units->reference_length /
                      lk_json_number(lk_json_need(section, "cells"), 1, LK_LBM_MAX_SIDE, 1);
-    /* Past tau = 1 the lattice's mean free path outgrows a cell, and the fluid is a rarefied gas. */
+    /* Past tau = 1 the lattice's mean free path outgrows a cell, and the fluid is a rarefied gas.
+     */
     const double viscosity = read_viscosity(section, units);
     const double usual = fmin(0.05, units->reference_speed * units->spacing / (6 * viscosity));
     units->time_step = units->spacing / units->reference_speed *
@@ -71,8 +72,7 @@ void lk_lbm_read_physical(lk_json section, lk_lbm_case *setup, lk_lbm_units *uni
 
     setup->nx = lk_lbm_read_whole_cells(lk_json_need(section, "width"), units);
     setup->ny = lk_lbm_read_whole_cells(lk_json_need(section, "height"), units) + 2 * has_walls;
-    setup->tau = 0.5 + 3 * viscosity * units->time_step /
-                           (units->spacing * units->spacing);
+    setup->tau = 0.5 + 3 * viscosity * units->time_step / (units->spacing * units->spacing);
 }
 
 void lk_lbm_infer_references(const lk_lbm_case *setup, lk_lbm_units *units)

@@ -68,7 +68,8 @@ static void read_run(lk_json section, lbm_flow *flow, lk_run_settings *settings)
 }
 
 /* A checkpoint's state and clock are in the precision and the lattice units that its run began
- * with. In version 1, a case that named neither had the same ones whatever its flow. */
+ * with. In version 1, a case that named neither had the same ones, and the same rates,
+ * whatever its flow. */
 enum { FIXED_DEFAULTS = 1, PRESENT_DEFAULTS = 2 };
 
 static void fix_defaults(lk_json root)
@@ -88,6 +89,11 @@ static lk_status read_case(const char *path, lbm_flow *flow, lk_run_settings *se
     if (flow->defaults == FIXED_DEFAULTS)
         fix_defaults(root);
     lk_lbm_case_in_units(root, LK_LBM_FUSED, &flow->setup, &flow->units);
+    if (flow->defaults == FIXED_DEFAULTS && flow->setup.rates == LK_LBM_RATES_DEFAULT) {
+        flow->setup.rates = LK_LBM_RATES_GIVEN;
+        flow->setup.energy_rate = 1.1;
+        flow->setup.flux_rate = 1.2;
+    }
     flow->setup.history_steps = HISTORY_STEPS;
     if (file.error.status == LK_OK) {
         for (int level = 0; level < lk_lbm_level_count(&flow->setup); level++)
@@ -149,8 +155,10 @@ static lk_status health(void *self, lk_error *err)
     const bool sudden = status == LK_ERR_CHECK && flow->setup.boundary == LK_LBM_CHANNEL &&
                         flow->setup.inflow == LK_LBM_STEADY && flow->setup.speed != 0;
     return lk_fail(err, status, "%s%s", fault.message,
-                   sudden ? "; the inflow starts at full speed, which sends a pressure wave down the "
-                            "channel: try \"inflow\": \"ramp\" with an \"inflow_time\"" : "");
+                   sudden
+                       ? "; the inflow starts at full speed, which sends a pressure wave down the "
+                         "channel: try \"inflow\": \"ramp\" with an \"inflow_time\""
+                       : "");
 }
 
 static lk_status save(void *self, lk_arrays *state, lk_error *err)
@@ -194,7 +202,7 @@ static lk_status simulate(const char *path, lk_lbm_engine_maker *host_engine, ui
                                   .restore = restore,
                                   .conclude = lk_lbm_conclude,
                                   .destroy = destroy,
- .adopt = adopt};
+                                  .adopt = adopt};
     flow->host_engine = host_engine;
     flow->defaults = defaults;
     flow->path = strdup(path);

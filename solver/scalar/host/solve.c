@@ -145,7 +145,11 @@ lk_status lk_engine_solve(lk_engine *engine, lk_solve *solve, lk_error *err)
 
     /* The updated residual drifts from the true one, so only the true one can end a solve. */
     solve->krylov.iterations = 0;
-    while (totals[LARGEST_RESIDUAL] > target && isfinite(totals[LARGEST_RESIDUAL]) &&
+    /* A scalar's change may be under the tolerance in each step and still add up, so any that is
+     * over round-off gets one iteration. */
+    const double at_first = solve->matrix.weighted ? fmin(target, 0x1p-52 * scale) : target;
+    while (totals[LARGEST_RESIDUAL] > (solve->krylov.iterations ? target : at_first) &&
+           isfinite(totals[LARGEST_RESIDUAL]) &&
            solve->krylov.iterations < solve->goal.max_iterations) {
         LK_TRY(descend(engine, solve, totals[LARGEST_RESIDUAL], target, err));
         LK_TRY(true_residual(engine, solve, totals, err));

@@ -13,8 +13,8 @@ typedef struct {
     /* From the solver. */
     void *setup;
     lk_parity_plan parity;            /* optional; unless the user says otherwise */
-    uint64_t steps; /* optional: the length of its run */
-    double cell_updates; /* in a step that is not divided */
+    uint64_t steps;                   /* optional: the length of its run */
+    double cell_updates;              /* in a step that is not divided */
     double solver_bytes, state_bytes; /* of one solver, and of one reading of its state */
 } lk_case;
 

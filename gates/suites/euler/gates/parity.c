@@ -46,7 +46,9 @@ void variants_equal_oracle(void **state)
     for (size_t i = 0; i < 2 * LK_COUNT(shapes); i++) {
         for (int layout = LK_EULER_AOS; layout <= LK_EULER_SOA; layout++) {
             const lk_euler_shape shape = shape_at(i);
-            const size_t count = lk_euler_volumes(shape, 0) > 1000 ? 1 : lk_euler_volumes(shape, 0) > 200 ? 2 : 3;
+            const size_t count = lk_euler_volumes(shape, 0) > 1000  ? 1
+                                 : lk_euler_volumes(shape, 0) > 200 ? 2
+                                                                    : 3;
             workload load = workload_create(shape, (lk_euler_layout)layout, count);
             checked += check_variants(&load, device);
             checksum = 31 * checksum + lk_checksum_set(&load.batch->arrays);
@@ -65,7 +67,8 @@ void large_batches_equal_oracle(void **state)
     (void)state;
     lk_device *device = open_device(true);
     for (size_t i = 0; i < 2 * LK_COUNT(shapes); i++) {
-        workload load = workload_create(shape_at(i), (lk_euler_layout)(i / 2 % 2), lk_euler_volumes(shape_at(i), 0) > 1000 ? 211 : 1021);
+        workload load = workload_create(shape_at(i), (lk_euler_layout)(i / 2 % 2),
+                                        lk_euler_volumes(shape_at(i), 0) > 1000 ? 211 : 1021);
         check_variants(&load, device);
         workload_destroy(&load);
     }

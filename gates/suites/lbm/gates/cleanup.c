@@ -30,7 +30,7 @@ static lk_status use(lk_lbm *solver, lk_arrays *fields, lk_error *err)
     LK_TRY(lk_lbm_initialize(solver, fields, err));
     /* Each call is one pass, or one graph. */
     if (lk_lbm_case_of(solver)->schedule == LK_LBM_FUSED)
-        LK_TRY(step_watched(solver, lk_lbm_case_of(solver)->refined ? 4 : 64, err));
+        LK_TRY(step_watched(solver, lk_lbm_case_of(solver)->refined ? 4 : 48, err));
     LK_TRY(step_watched(solver, 1, err));
     LK_TRY(step_watched(solver, 1, err));
     lk_lbm_survey survey;

@@ -128,7 +128,8 @@ void fused_graphs_keep_every_force(void **state)
 }
 
 /* Takes a step and reads its force again and again, with a longer stride now and then. */
-static lk_status compare_readings(const lk_lbm_case *setup, const lk_lbm_case *for_oracle, lk_error *err)
+static lk_status compare_readings(const lk_lbm_case *setup, const lk_lbm_case *for_oracle,
+                                  lk_error *err)
 {
     static const uint64_t strides[] = {1, 1, 1, 4, 1, 1};
     lk_lbm *both[] = {new_solver(setup, NULL), new_oracle(for_oracle)};
@@ -139,7 +140,9 @@ static lk_status compare_readings(const lk_lbm_case *setup, const lk_lbm_case *f
             lk_assert_ok(lk_lbm_step(both[side], strides[turn], LK_ERR));
             lk_assert_ok(lk_lbm_read_force(both[side], forces[side][turn], LK_ERR));
         }
-        views[side] = lk_array_view("force", LK_FLOAT64, 3, (size_t[]){LK_COUNT(strides), LK_LBM_MAX_BODIES, 3}, forces[side]);
+        views[side] =
+            lk_array_view("force", LK_FLOAT64, 3,
+                          (size_t[]){LK_COUNT(strides), LK_LBM_MAX_BODIES, 3}, forces[side]);
         lk_lbm_destroy(both[side]);
     }
     return lk_compare(&views[0], &views[1], NULL, NULL, err);
@@ -154,7 +157,8 @@ void fused_force_may_be_read_after_every_step(void **state)
         const lk_lbm_case setup = seeded_case(seed % 3 ? LK_FLOAT32 : LK_FLOAT64, seed);
         if (!setup.body_count)
             continue;
-        lk_assert(compare_readings(&setup, &setup, LK_ERR) == LK_OK, "seed %" PRIu64 ": %s", seed, LK_ERR->message);
+        lk_assert(compare_readings(&setup, &setup, LK_ERR) == LK_OK, "seed %" PRIu64 ": %s", seed,
+                  LK_ERR->message);
         cases++;
     }
     lk_lbm_case setup = fused_case(LK_FLOAT32, 32, 24, LK_LBM_CHANNEL);
@@ -212,16 +216,18 @@ void fused_runs_its_deep_kernels(void **state)
     record_fused(&setup, 4);
     lk_assert_launch_order(mock, march, fixup, enter, leave, enter, leave, enter, leave, enter,
                            leave);
-    lk_gate_note(
-        "four or six steps a launch: periodic, in a graph, in a channel with bodies, and beside a patch");
+    lk_gate_note("four or six steps a launch: periodic, in a graph, in a channel with bodies, and "
+                 "beside a patch");
 }
 
 void fused_equals_the_oracle_on_large_grids(void **state)
 {
     (void)state;
-    static const lk_lbm_boundary boundaries[] = {LK_LBM_CHANNEL, LK_LBM_PERIODIC, LK_LBM_CHANNEL, LK_LBM_SLOT};
+    static const lk_lbm_boundary boundaries[] = {LK_LBM_CHANNEL, LK_LBM_PERIODIC, LK_LBM_CHANNEL,
+                                                 LK_LBM_SLOT};
     for (int number = 0; number < 7; number++) {
-        lk_lbm_case setup = fused_case(number % 2 ? LK_FLOAT64 : LK_FLOAT32, 1900 + number / 2, 1111, boundaries[number / 2]);
+        lk_lbm_case setup = fused_case(number % 2 ? LK_FLOAT64 : LK_FLOAT32, 1900 + number / 2,
+                                       1111, boundaries[number / 2]);
         setup.refined = number == 0 || number == 3;
         setup.patch = (lk_lbm_box){200, 300, 400, 420};
         setup.bodies[setup.body_count++] = (lk_lbm_body){290.3, 361.1, 30, 0.002, false};

@@ -24,7 +24,7 @@ typedef struct {
     size_t memory_bytes;
     int compute_mode;        /* 0 if several processes may use it at once */
     const char *driver_file; /* as the loader found it */
-    size_t cache_bytes; /* of the second level */
+    size_t cache_bytes;      /* of the second level */
 } lk_device_info;
 
 /* Loads the driver for good and describes a device, without the cost of a context. */

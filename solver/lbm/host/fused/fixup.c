@@ -15,7 +15,8 @@ typedef struct {
 static piece_sizes sizes_for(int depth, bool sides)
 {
     const int margins = 2 * (depth - 1), at_boundary = FIXUP_BLOCK / (2 * depth) - margins;
-    return (piece_sizes){depth, at_boundary, sides ? at_boundary : FIXUP_BLOCK / (depth + margins) - margins,
+    return (piece_sizes){depth, at_boundary,
+                         sides ? at_boundary : FIXUP_BLOCK / (depth + margins) - margins,
                          (int)sqrt(FIXUP_BLOCK) - margins};
 }
 
@@ -40,14 +41,19 @@ static void cut(fixup_list *list, lk_lbm_box box, int width, int height, const b
         }
 }
 
-static void cut_all(fixup_list *list, piece_sizes sizes, lk_lbm_box fluid, lk_lbm_box inner, const bool *near_links)
+static void cut_all(fixup_list *list, piece_sizes sizes, lk_lbm_box fluid, lk_lbm_box inner,
+                    const bool *near_links)
 {
     list->count = 0;
     cut(list, inner, sizes.square, sizes.square, near_links);
-    cut(list, (lk_lbm_box){fluid.x0, inner.y0, inner.x0, inner.y1}, sizes.depth, sizes.along_y, NULL);
-    cut(list, (lk_lbm_box){inner.x1, inner.y0, fluid.x1, inner.y1}, sizes.depth, sizes.along_y, NULL);
-    cut(list, (lk_lbm_box){fluid.x0, fluid.y0, fluid.x1, inner.y0}, sizes.along_x, sizes.depth, NULL);
-    cut(list, (lk_lbm_box){fluid.x0, inner.y1, fluid.x1, fluid.y1}, sizes.along_x, sizes.depth, NULL);
+    cut(list, (lk_lbm_box){fluid.x0, inner.y0, inner.x0, inner.y1}, sizes.depth, sizes.along_y,
+        NULL);
+    cut(list, (lk_lbm_box){inner.x1, inner.y0, fluid.x1, inner.y1}, sizes.depth, sizes.along_y,
+        NULL);
+    cut(list, (lk_lbm_box){fluid.x0, fluid.y0, fluid.x1, inner.y0}, sizes.along_x, sizes.depth,
+        NULL);
+    cut(list, (lk_lbm_box){fluid.x0, inner.y1, fluid.x1, fluid.y1}, sizes.along_x, sizes.depth,
+        NULL);
 }
 
 /* Takes a band off both ends of a range, which may use it up. */
@@ -62,7 +68,8 @@ static size_t squares_over(piece_sizes sizes, int cells)
     return (size_t)((cells + sizes.square - 1) / sizes.square);
 }
 
-static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, piece_sizes sizes, lk_lbm_box inner, bool *marks)
+static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, piece_sizes sizes,
+                            lk_lbm_box inner, bool *marks)
 {
     for (const lk_lbm_link_row *link = links->rows; link && link < links->rows + links->count;
          link++)
@@ -71,13 +78,14 @@ static void mark_near_links(const lk_lbm_case *setup, const lbm_links *links, pi
                 const int x = wrapped(link->x + dx, setup->nx),
                           y = wrapped(link->y + dy, setup->ny);
                 if (lk_lbm_in_box(inner, x, y))
-                    marks[(size_t)((y - inner.y0) / sizes.square) * squares_over(sizes, inner.x1 - inner.x0) +
+                    marks[(size_t)((y - inner.y0) / sizes.square) *
+                              squares_over(sizes, inner.x1 - inner.x0) +
                           (size_t)((x - inner.x0) / sizes.square)] = true;
             }
 }
 
-lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, int depth, fixup_list *list,
-                            lk_error *err)
+lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, int depth,
+                            fixup_list *list, lk_error *err)
 {
     const bool sides = setup->boundary == LK_LBM_CAVITY || setup->boundary == LK_LBM_CHANNEL;
     const piece_sizes sizes = sizes_for(depth, sides);
@@ -92,7 +100,8 @@ lk_status lk_lbm_plan_fixup(const lk_lbm_case *setup, const lbm_links *links, in
 
     *list = (fixup_list){0};
     bool *near_links = calloc(
-        squares_over(sizes, inner.x1 - inner.x0) * squares_over(sizes, inner.y1 - inner.y0) + 1, sizeof(bool));
+        squares_over(sizes, inner.x1 - inner.x0) * squares_over(sizes, inner.y1 - inner.y0) + 1,
+        sizeof(bool));
     if (near_links) {
         mark_near_links(setup, links, sizes, inner, near_links);
         cut_all(list, sizes, fluid, inner, near_links);

@@ -6,7 +6,9 @@
 /* Steps are taken in batches of at most this many. A step's place in its batch says where it finds
  * its inflow and leaves its links' momentum, so one graph serves for every full batch. */
 enum { BATCH = 48 };
-_Static_assert(BATCH % (2 * DEPTH) == 0 && BATCH % (2 * CACHED_DEPTH) == 0 && BATCH % (2 * LONG_DEPTH) == 0, "a batch must end in the buffer in which it starts");
+_Static_assert(BATCH % (2 * DEPTH) == 0 && BATCH % (2 * CACHED_DEPTH) == 0 &&
+                   BATCH % (2 * LONG_DEPTH) == 0,
+               "a batch must end in the buffer in which it starts");
 
 /* A pass of several steps over the root level. */
 typedef struct {

@@ -7,8 +7,9 @@
 
 enum {
     PITCH_MULTIPLE = 8, /* so that rows start on a 32-byte sector */
-    LEAST_ROWS = 2, /* a march also computes 2 (depth - 1) rows that it does not keep */
-    ROWS_PER_STEP = 16, /* at most, for each of its steps: longer ones leave the device idle at the end of a pass */
+    LEAST_ROWS = 2,     /* a march also computes 2 (depth - 1) rows that it does not keep */
+    ROWS_PER_STEP = 16, /* at most, for each of its steps: longer ones leave the device idle at the
+                           end of a pass */
     WINDOW_SHARE = 20   /* the windows may add a 20th to the populations */
 };
 
@@ -52,15 +53,19 @@ static lk_status choose_march_rows(fused_engine *fused, deep_pass *pass, lk_erro
     return LK_OK;
 }
 
-static lk_status plan_pass(fused_engine *fused, deep_pass *pass, const lbm_links *links, lk_error *err)
+static lk_status plan_pass(fused_engine *fused, deep_pass *pass, const lbm_links *links,
+                           lk_error *err)
 {
-    const char *name = pass->depth == DEPTH ? "march" : pass->depth == LONG_DEPTH ? "long_march" : "cached_march";
+    const char *name = pass->depth == DEPTH        ? "march"
+                       : pass->depth == LONG_DEPTH ? "long_march"
+                                                   : "cached_march";
     LK_TRY(lk_lbm_store_kernel(&fused->store, name, &pass->march, err));
     LK_TRY(choose_march_rows(fused, pass, err));
     fixup_list list;
     lk_status status = lk_lbm_plan_fixup(fused->store.setup, links, (int)pass->depth, &list, err);
     if (status == LK_OK)
-        status = lk_device_alloc_from(fused->store.engine.device, list.boxes, list.count * sizeof *list.boxes, &pass->d_fixup_boxes, err);
+        status = lk_device_alloc_from(fused->store.engine.device, list.boxes,
+                                      list.count * sizeof *list.boxes, &pass->d_fixup_boxes, err);
     pass->fixup_count = (unsigned)list.count;
     free(list.boxes);
     return status;
@@ -140,14 +145,18 @@ static lk_status prepare(fused_engine *fused, lk_device *device, lk_error *err)
     const struct {
         const char *name;
         lk_kernel *kernel;
-    } kernels[] = {{"single", &fused->single}, {"enter", &fused->enter}, {"leave", &fused->leave},
-                   {"foresee", &fused->foresight.kernel},   {"fixup", &fused->fixup}, {"force", &fused->force}};
+    } kernels[] = {{"single", &fused->single}, {"enter", &fused->enter},
+                   {"leave", &fused->leave},   {"foresee", &fused->foresight.kernel},
+                   {"fixup", &fused->fixup},   {"force", &fused->force}};
     for (size_t i = 0; i < LK_COUNT(kernels); i++)
         LK_TRY(lk_lbm_store_kernel(store, kernels[i].name, kernels[i].kernel, err));
     for (int index = 0; index < levels; index++)
         LK_TRY(prepare_level(fused, index, err));
-    const size_t row_bytes = (size_t)levels * (size_t)store->setup->body_count * sizeof(lk_lbm_force);
-    return row_bytes ? lk_device_alloc(store->engine.device, LK_MEMORY_PINNED, row_bytes, &fused->foresight.row, err) : LK_OK;
+    const size_t row_bytes =
+        (size_t)levels * (size_t)store->setup->body_count * sizeof(lk_lbm_force);
+    return row_bytes ? lk_device_alloc(store->engine.device, LK_MEMORY_PINNED, row_bytes,
+                                       &fused->foresight.row, err)
+                     : LK_OK;
 }
 
 static lk_status load(lk_lbm_engine *engine, int level, const void *values, lk_error *err)

@@ -33,7 +33,8 @@ static lk_launch_shape over_cells(const box_step *job)
 }
 
 /* The forces of the step that is under way, from the states that its launches start from. */
-static lk_status enqueue_foresight(fused_engine *fused, level_view root, level_view fine, level_view half_way, lk_error *err)
+static lk_status enqueue_foresight(fused_engine *fused, level_view root, level_view fine,
+                                   level_view half_way, lk_error *err)
 {
     lbm_store *store = &fused->store;
     force_foresight *foresight = &fused->foresight;
@@ -41,8 +42,10 @@ static lk_status enqueue_foresight(fused_engine *fused, level_view root, level_v
     row.forces = foresight->row;
     for (int index = 0; index < LK_LBM_MAX_LEVELS; index++) {
         stored_level *level = &store->levels[index];
-        const lk_launch_shape shape = {.grid = {(unsigned)level->model.body_count, 1U << index}, .block = {SUM_BLOCK}};
-        void *args[] = {index ? &fine : &root, &half_way, &fused->rules[index], &level->d_model, &row};
+        const lk_launch_shape shape = {.grid = {(unsigned)level->model.body_count, 1U << index},
+                                       .block = {SUM_BLOCK}};
+        void *args[] = {index ? &fine : &root, &half_way, &fused->rules[index], &level->d_model,
+                        &row};
         if (level->model.body_count)
             LK_TRY(lk_device_launch(store->engine.device, &foresight->kernel, shape, args, err));
     }
@@ -80,8 +83,8 @@ static lk_status enqueue_single(fused_engine *fused, unsigned place, level_view 
                             (void *[]){&second, &root, &patch, &fine_blocks}, err);
 }
 
-static lk_status enqueue_deep(fused_engine *fused, deep_pass *pass, unsigned place, level_view from, level_view to,
-                              lk_error *err)
+static lk_status enqueue_deep(fused_engine *fused, deep_pass *pass, unsigned place, level_view from,
+                              level_view to, lk_error *err)
 {
     const lk_lbm_case *setup = fused->store.setup;
     lk_device *device = fused->store.engine.device;
@@ -223,7 +226,8 @@ lk_status lk_lbm_fused_forces(lk_lbm_engine *engine, uint64_t first, uint64_t st
     foresight->last_read = engine->clock;
     if (foresight->current && first + 1 == engine->clock) {
         LK_TRY(lk_device_wait(engine->device, foresight->written, err));
-        lk_lbm_store_base_forces(&fused->store, (const lk_lbm_force *)(uintptr_t)foresight->row, forces);
+        lk_lbm_store_base_forces(&fused->store, (const lk_lbm_force *)(uintptr_t)foresight->row,
+                                 forces);
         return LK_OK;
     }
     LK_TRY(end_batch(fused, err));

@@ -52,7 +52,8 @@ typedef lk_status lk_euler_box_maker(const lk_euler_box *box, lk_euler_box_solve
 size_t lk_euler_box_cells(const lk_euler_box *box);
 
 /* Adds the array "state" to `set`, all NaN. */
-lk_status lk_euler_box_state(const lk_euler_box *box, lk_arrays *set, lk_array **out, lk_error *err);
+lk_status lk_euler_box_state(const lk_euler_box *box, lk_arrays *set, lk_array **out,
+                             lk_error *err);
 
 /* The largest eigenvalue of a state. LK_ERR_CHECK, with the place, for an unphysical cell. */
 lk_status lk_euler_box_survey(const lk_euler_box *box, const lk_array *state, double *eigenvalue,

@@ -41,7 +41,8 @@ typedef struct {
 lk_status lk_euler_case_read(const char *path, lk_euler_case *setup, lk_error *err);
 void lk_euler_case_free(lk_euler_case *setup);
 
-/* Fills a state from lk_euler_box_state. `file_checksum` gets that of what was read from the file. */
+/* Fills a state from lk_euler_box_state. `file_checksum` gets that of what was read from the file.
+ */
 lk_status lk_euler_case_start(const lk_euler_case *setup, lk_array *state, uint64_t *file_checksum,
                               lk_error *err);
 
