@@ -8,6 +8,7 @@
 #include <lockstep/text.h>
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -239,8 +240,22 @@ static void occupy_closed_streams(void)
         close(spare);
 }
 
+static void go_on(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* A limit on the size of files must fail the write, not kill the job with its older pass in place.
+ * Unlike an ignored signal, a handler is not passed on to the programs that it starts. */
+static void survive_file_size_limit(void)
+{
+    if (signal(SIGXFSZ, go_on) == SIG_IGN)
+        (void)signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
+    survive_file_size_limit();
     occupy_closed_streams();
     add_benchmarks();
     const lk_command *command = &unknown_command;

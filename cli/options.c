@@ -97,10 +97,24 @@ static void translate(const lk_option *const tables[OPTION_TABLES], getopt_table
         }
 }
 
+static bool is_long_option(const getopt_tables *known, const char *word)
+{
+    const size_t length = strcspn(word, "=");
+    for (size_t i = 0; known->longs[i].name; i++) {
+        const char *name = known->all[FIRST_LONG + i]->name;
+        if (strlen(name) == length && strncmp(word, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* One option at a time, since a negative number is an operand and an abbreviation is unknown. */
 static lk_status take_option(const getopt_tables *known, char ***arg, lk_error *err)
 {
     char *words[] = {"", (*arg)[0], (*arg)[1], NULL};
+    /* After an empty shell variable, --out must not pass for the value that is missing. */
+    if (words[2] && is_long_option(known, words[2]))
+        words[2] = NULL;
     optind = 0;
     const int code = getopt_long(words[2] ? 3 : 2, words, known->letters, known->longs, NULL);
     const lk_option *option = known->all[code == ':' ? optopt : code];

@@ -29,6 +29,10 @@ static void vtk_files_are_the_same_in_every_encoding(void **state)
     assert_holds(last_run.err, "it has 2 values, where 3 tuples");
     LOCKSTEP(2, "compare", "cut.vtu", "cut.vtu");
     LOCKSTEP(2, "compare", "cut-data.vtu", "zlib.vtu");
+    write_text("a.pvti", "<VTKFile><PImageData Origin=\"0 0 0\"/></VTKFile>");
+    write_text("b.pvti", "<VTKFile><PImageData Origin=\"0 0 1\"/></VTKFile>");
+    LOCKSTEP(1, "compare", "a.pvti", "b.pvti", "--out", ".");
+    assert_check("Origin", "fail", "first at [2]");
     write_text("loop.vtm", "<VTKFile><DataSet file=\"loop.vtm\"/></VTKFile>");
     LOCKSTEP(2, "compare", "loop.vtm", "loop.vtm");
     assert_holds(last_run.err, "at most 8 deep");
@@ -39,8 +43,11 @@ static void columns_are_the_same_however_they_are_saved(void **state)
     (void)state;
     static const char *const forms[] = {
         "\xef\xbb\xbfResults of run 7;\r\n\r\nTIME;Drag\r\n0,5;1,25\r\n1;2,5e-3\r\n",
-        "# time drag\n  5.0D-01   1.25\n\n  1 0.0025\n", "drag\ttime\n1.25\t.5\n0.0025\t1\n",
-        "\"time\", \"drag\"\n0.5, \"1.25\"\n1, 0.0025"};
+        "# time drag\n  5.0D-01   1.25\n\n  1 0.0025\n",
+        "drag\ttime\n1.25\t.5\n0.0025\t1\n",
+        "\"time\", \"drag\"\n0.5, \"1.25\"\n1, 0.0025",
+        "# run,7\ntime,drag\n0.5,1.25\n# restarted, at 12:00\n1,0.0025\n",
+        "# time drag\n(0.5 1.25)\n(1 0.25-002)\n"};
     write_text("want.csv", "time,drag\n0.5,1.25\n1,0.0025\n");
     write_text("other.csv", "time,drag\n0.5,9.25\n1,0.0025\n");
     for (size_t i = 0; i < LK_COUNT(forms); i++) {
@@ -65,6 +72,9 @@ static void nothing_in_a_text_file_but_titles_and_comments_is_passed_over(void *
         {"7\n1 2\n3 4\n", "8\n1 2\n3 4\n"},
         {"drag is 1.5\nand lift is 2.5\n", "drag is 1.5\nand lift is 2.6\n"},
         {"id\n9007199254740993\n", "id\n9007199254740992\n"},
+        {"name,y\nmass,2\n% error,3\n", "name,y\nmass,2\n% error,4\n"},
+        {"id;y;z\n#1;3,5;a\n7;2;b\n", "id;y;z\n#1;4,5;a\n7;2;b\n"},
+        {"a,b\n1,(5)\n", "a,b\n1,5\n"},
         {"a,b\n", "a,b\n"}};
     for (size_t i = 0; i < LK_COUNT(pairs); i++) {
         write_text("a.txt", pairs[i][0]);
@@ -130,6 +140,13 @@ static void the_folders_of_two_runs_pair_by_name(void **state)
     LOCKSTEP(1, "compare", "one", "two", "--out", ".");
     assert_check("sub/x.bin", "fail", "the bytes differ");
     LOCKSTEP(0, "compare", "one", "two", "--dtype", "uint8", "--atol", "x.bin=1");
+    write_text("one/run.log", "started at 10:15\nstep 1 took 0.5 s\n");
+    write_text("two/run.log", "started at 11:20\nstep 1 took 0.7 s\n");
+    LOCKSTEP(0, "compare", "one", "two", "--ignore", "sub");
+    write_text("one/forces.log", "t drag\n1 2.5\n");
+    write_text("two/forces.log", "t drag\n1 3.5\n");
+    LOCKSTEP(1, "compare", "one", "two", "--ignore", "sub", "--out", ".");
+    assert_check("forces.log/drag", "fail", "2.5");
     RUN(0, "rm", "one/fields.npz");
     LOCKSTEP(1, "compare", "one", "two", "--ignore", "sub", "--out", ".");
     assert_check("fields.npz", "fail", "it is in two, but missing from one");

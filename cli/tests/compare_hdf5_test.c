@@ -127,11 +127,77 @@ static void records_texts_and_attributes_count(void **state)
     assert_check("@scale_factor", "fail", "0.1");
 }
 
+/* As netCDF stores a packed variable over two dimensions. */
+static void save_variable(const char *path, const char *first_axis, const char *calendar,
+                          short last)
+{
+    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, 0, 0), text = H5Tcopy(H5T_C_S1);
+    const hid_t list = H5Tvlen_create(H5T_STD_REF_OBJ);
+    H5Tset_size(text, H5T_VARIABLE);
+    put(file, "x", H5T_NATIVE_SHORT, 2, (short[]){0, 1});
+    put(file, "y", H5T_NATIVE_SHORT, 2, (short[]){0, 1});
+    put(file, "u", H5T_NATIVE_SHORT, 2, (short[]){1, last});
+    hobj_ref_t axis;
+    H5Rcreate(&axis, file, first_axis, H5R_OBJECT, -1);
+    const hid_t set = H5Dopen2(file, "u", 0);
+    put(set, "@DIMENSION_LIST", list, 1, &(hvl_t){1, &axis});
+    put(set, "@calendar", text, 1, (const void *)&calendar);
+    put(set, "@date_created", text, 1, (const void *)&path);
+    put(set, "@scale_factor", H5T_NATIVE_FLOAT, 1, &(float){100});
+    H5Dclose(set);
+    H5Tclose(list);
+    H5Tclose(text);
+    H5Fclose(file);
+}
+
+static void what_gives_a_variable_its_meaning_counts(void **state)
+{
+    (void)state;
+    save_variable("a.nc", "x", "noleap", 2);
+    save_variable("b.nc", "x", "noleap", 3);
+    LOCKSTEP(1, "compare", "a.nc", "b.nc", "--atol", "99");
+    LOCKSTEP(0, "compare", "a.nc", "b.nc", "--atol", "101");
+    save_variable("b.nc", "y", "360_day", 2);
+    LOCKSTEP(1, "compare", "a.nc", "b.nc", "--out", ".");
+    assert_check("u/@DIMENSION_LIST", "fail", "\"x\" against \"y\"");
+    assert_check("u/@calendar", "fail", "\"noleap\" against \"360_day\"");
+}
+
+static void save_parts(const char *path, bool is_virtual)
+{
+    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, 0, 0), plan = H5Pcreate(H5P_DATASET_CREATE);
+    const hid_t space = H5Screate_simple(1, (hsize_t[]){2}, NULL);
+    assert_true((is_virtual ? H5Pset_virtual(plan, space, "part.nc", "u", space)
+                            : H5Pset_external(plan, "part.bin", 0, 4)) >= 0);
+    H5Dclose(H5Dcreate2(file, "u", H5T_NATIVE_SHORT, space, 0, plan, 0));
+    H5Sclose(space);
+    H5Pclose(plan);
+    H5Fclose(file);
+}
+
+static void values_in_other_files_are_found_or_missed(void **state)
+{
+    (void)state;
+    RUN(0, "mkdir", "sub");
+    save_parts("sub/a.h5", true);
+    LOCKSTEP(2, "compare", "sub/a.h5", "sub/a.h5");
+    assert_holds(last_run.err, "its part u in part.nc is missing");
+    save_variable("sub/part.nc", "x", "noleap", 2);
+    LOCKSTEP(0, "compare", "sub/a.h5", "sub/a.h5");
+    save_parts("a.h5", false);
+    save_parts("sub/a.h5", false);
+    write_text("part.bin", "abcd");
+    write_text("sub/part.bin", "abce");
+    LOCKSTEP(1, "compare", "a.h5", "sub/a.h5");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_difference_is_placed_however_the_values_are_stored),
         cmocka_unit_test(records_texts_and_attributes_count),
+        cmocka_unit_test(what_gives_a_variable_its_meaning_counts),
+        cmocka_unit_test(values_in_other_files_are_found_or_missed),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -27,6 +27,9 @@ static void a_refused_command_line_replaces_the_pass(void **state)
     static const char *const scripts[] = {JOB "--thresold 3" OUTPUTS,
                                           JOB "--threshold x" OUTPUTS,
                                           JOB "extra" OUTPUTS,
+                                          JOB "--threshold" OUTPUTS,
+                                          JOB "--metric" OUTPUTS,
+                                          "lockstep mock --timeout" OUTPUTS " true",
                                           "lockstep timing compar t.csv t.csv" OUTPUTS,
                                           "lockstep mock --timout 5" OUTPUTS " -- true",
                                           "lockstep mock --timout 5" OUTPUTS " true",
@@ -54,7 +57,7 @@ static void a_full_disk_or_lost_output_is_no_pass(void **state)
 {
     (void)state;
     leave_a_pass();
-    SHELL(2, "trap '' XFSZ; ulimit -f 0; " JOB OUTPUTS);
+    SHELL(2, "ulimit -f 0; " JOB OUTPUTS);
     assert_no_pass(2);
     leave_a_pass();
     SHELL(2, JOB OUTPUTS " >/dev/full");

@@ -45,6 +45,22 @@ static void rows_are_grouped_by_their_name(void **state)
     compare_rows(1, "name,runtime_s\na,1\nb,1\nsum,2\n", "name,runtime_s\na,1\nb,1\nsum,9\n", NULL);
     assert_check("sum", "fail", "slower");
     compare_rows(0, "name,runtime_s\na,1\nb,2\nTotal,3\n", "name,runtime_s\na,1\nb,2\n", NULL);
+    compare_rows(1, "name,runtime_s\na,1\nb,2\ntotal,3\n", "name,runtime_s\na,1\nb,2\ntotal,9\n",
+                 NULL);
+    assert_check("total", "fail", "slower");
+    compare_rows(0, "name,runtime_s\na,1\nb,2\ntotal,9\n", "name,runtime_s\na,1\nb,2\ntotal,3\n",
+                 NULL);
+}
+
+static void a_row_that_did_less_is_not_faster(void **state)
+{
+    (void)state;
+    static const char base[] = "name,size,status,runtime_s\na,1024,ok,1\n";
+    compare_rows(0, base, "name,size,status,runtime_s\na,1024,ok,0.1\n", NULL);
+    compare_rows(1, base, "name,size,status,runtime_s\na,1024,FAILED,0.1\n", NULL);
+    assert_check("a", "fail", "its status");
+    compare_rows(2, base, "name,size,status,runtime_s\na,16,ok,0.1\n", NULL);
+    assert_holds(last_run.err, "1024 units of work");
 }
 
 static void an_ambiguous_grouping_is_refused(void **state)
@@ -58,6 +74,9 @@ static void an_ambiguous_grouping_is_refused(void **state)
     assert_check("a/8", "fail", "slower");
     compare_rows(2, "suite,case,runtime_s\nx,a,1\ny,a,9\n", next, NULL);
     assert_holds(last_run.err, "differ in suite");
+    compare_rows(2, "case,cfl,runtime_s\na,0.5,1\na,0.9,1\n", "case,cfl,runtime_s\na,0.5,1\n",
+                 NULL);
+    assert_holds(last_run.err, "differ in cfl");
 }
 
 static void families_of_one_name_stay_apart(void **state)
@@ -76,6 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_shows_a_slowdown),
         cmocka_unit_test(rows_are_grouped_by_their_name),
+        cmocka_unit_test(a_row_that_did_less_is_not_faster),
         cmocka_unit_test(an_ambiguous_grouping_is_refused),
         cmocka_unit_test(families_of_one_name_stay_apart),
     };

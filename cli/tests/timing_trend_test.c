@@ -52,6 +52,8 @@ static void steps_and_drift_fail_and_bad_nights_do_not(void **state)
                  {"aaaaabbbbb", 0, "same: +2."},
                  {"ffffffaaaa", 0, "faster"},
                  {"aaaaaaaaaz", 3, "unconfirmed"},
+                 {"aaafaaaafaaaaaaf", 0, "same"},
+                 {"aaafaaaafaaaaaaz", 3, "unconfirmed"},
                  {"aaf", 3, "unconfirmed"},
                  {"azmdtgxbqj", 3, "too noisy"},
                  {"aaaaaaaaa-", 1, "vanished: it last had a time on 2027-01-09"},
@@ -77,6 +79,11 @@ static void hardware_is_kept_apart(void **state)
     TREND(1, "two");
     assert_check("flux on 8 CPUs", "fail", "step of +10.");
     assert_check("flux on 4 CPUs", "pass", "same");
+    write_text("moved.csv", "night,gpu,name,runtime_s\n1,A,a,1\n1,A,b,1\n2,A,a,1\n2,A,b,1\n"
+                            "3,B,a,2\n4,B,a,2\n");
+    TREND(1, "moved.csv");
+    assert_check("a on A", "pass", "same");
+    assert_check("b on A", "fail", "vanished");
 }
 
 static void an_accepted_change_starts_a_new_level(void **state)
@@ -119,6 +126,9 @@ static void nights_come_from_names_or_from_columns(void **state)
     assert_check("a", "pass", "10 nights");
     assert_check("b", "fail", "step of +100.0% on 2027-02-08 (commit f00d8)");
     TREND(3, "n1.csv");
+    write_text("t1.csv", "name,runtime_s\na,1\nb,2\ntotal,3.01\n");
+    write_text("t2.csv", "name,runtime_s\na,1\nb,2\ntotal,3\n");
+    TREND(0, "t1.csv", "t2.csv");
     write_text("all.csv", "date,runtime_s\n02/01/2027,2\n01/02/2027,1\n");
     TREND(2, "all.csv");
     assert_holds(last_run.err, "write the year first");

@@ -56,6 +56,11 @@ static lk_tolerance tolerance_for(lk_file_comparison *c, const char *name,
         return (lk_tolerance){0};
     if (stored->is_structure)
         tolerance.atol = 0;
+    /* A tolerance is meant for what packed values stand for. */
+    if (fabs(stored->scale) > 0)
+        tolerance.atol /= fabs(stored->scale);
+    if (stored->offset != 0)
+        tolerance.rtol = 0;
     tolerance.allow_inf |= stored->describes;
     return tolerance;
 }

@@ -102,6 +102,21 @@ static bool have_the_same_bytes(const char *one, const char *other, uint64_t *by
     return same;
 }
 
+/* Some solvers call their table of forces or residuals a log. */
+static bool is_table_of_numbers(const char *path)
+{
+    lk_array_file *file = NULL;
+    bool is = lk_array_file_open(path, NULL, &file, &(lk_error){0}) == LK_OK &&
+              lk_array_file_count(file) > 0;
+    lk_stored_array stored;
+    lk_error unused;
+    for (size_t i = 0; is && i < lk_array_file_count(file); i++)
+        is = lk_array_file_select(file, i, &stored, &unused) == LK_OK && !stored.is_text &&
+             lk_array_count(&stored.layout) > 0;
+    lk_array_file_close(file);
+    return is;
+}
+
 /* A file that holds no arrays must have the same bytes, unless it is only for people to look at. */
 static lk_status compare_file(lk_file_comparison *c, const folder *got, const folder *want,
                               const char *name, lk_error *err)
@@ -109,7 +124,9 @@ static lk_status compare_file(lk_file_comparison *c, const folder *got, const fo
     lk_path a, b;
     LK_TRY(lk_path_format(&a, err, "%s/%s", got->root, name));
     LK_TRY(lk_path_format(&b, err, "%s/%s", want->root, name));
-    const bool for_people = matches("*.@(log|md|png|jpg|jpeg|gif|svg|pdf|mp4|html)", name);
+    const bool for_people = matches("*.log", name)
+                                ? !is_table_of_numbers(a.text) && !is_table_of_numbers(b.text)
+                                : matches("*.@(md|png|jpg|jpeg|gif|svg|pdf|mp4|html)", name);
     lk_array_format format;
     lk_error why;
     const bool raw = c->options->raw != NULL;

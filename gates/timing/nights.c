@@ -89,6 +89,18 @@ static lk_benchmark_times *times_of(reader *r, const char *name)
     return r->next ? &h->benchmarks[r->next - 1] : NULL;
 }
 
+static lk_status add_time(reader *r, size_t night, const lk_benchmark *b, lk_error *err)
+{
+    lk_benchmark_times *times = times_of(r, b->name);
+    lk_timed *timed = times ? LK_APPEND(times->times, times->count) : NULL;
+    if (!timed)
+        return no_memory(err);
+    *timed = (lk_timed){(uint32_t)night, (uint32_t)fmin((double)b->samples.count, 1e9),
+                        b->problem || b->samples.mean == 0 ? (double)NAN : b->samples.mean,
+                        (float)b->work};
+    return LK_OK;
+}
+
 static lk_status take_night(void *context, const lk_benchmark_file *file, lk_error *err)
 {
     reader *r = context;
@@ -115,16 +127,13 @@ static lk_status take_night(void *context, const lk_benchmark_file *file, lk_err
     if (!r->warned)
         lk_warn_of_shared_name(r->result, r->path, file->shared_name);
     r->warned |= file->shared_name != NULL;
-    for (const lk_benchmark *b = file->benchmarks; b < file->benchmarks + file->count; b++) {
-        lk_benchmark_times *times = times_of(r, b->name);
-        lk_timed *timed = times ? LK_APPEND(times->times, times->count) : NULL;
-        if (!timed)
-            return no_memory(err);
-        *timed = (lk_timed){
-            (uint32_t)known->value - 1, (uint32_t)fmin((double)b->samples.count, 1e9),
-            b->problem || b->samples.mean == 0 ? (double)NAN : b->samples.mean, (float)b->work};
-    }
-    return LK_OK;
+    for (const lk_benchmark *b = file->benchmarks; b < file->benchmarks + file->count; b++)
+        LK_TRY(add_time(r, known->value - 1, b, err));
+    /* A total that was more than the sum on earlier nights has not vanished. */
+    const lk_benchmark total = {.name = file->total_name, .samples = {1, file->total_seconds, 0}};
+    return *total.name && lk_table_find(&h->names, total.name, strlen(total.name))
+               ? add_time(r, known->value - 1, &total, err)
+               : LK_OK;
 }
 
 /* Undated nights of one file may be numbered. */

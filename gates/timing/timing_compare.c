@@ -176,6 +176,8 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     if (c->base.family != c->next.family)
         return lk_fail(err, LK_ERR_INPUT, "%s is %s, but %s is %s", c->base_path, c->base.format,
                        c->new_path, c->next.format);
+    LK_TRY(lk_benchmark_keep_total(&c->base, &c->next, err));
+    LK_TRY(lk_benchmark_keep_total(&c->next, &c->base, err));
     c->pairs = calloc(c->base.count, sizeof *c->pairs);
     if (!c->pairs)
         return lk_fail(err, LK_ERR_MEMORY, "no memory to compare %zu benchmarks", c->base.count);

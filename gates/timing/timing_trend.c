@@ -20,6 +20,7 @@ typedef struct {
     chart_rank *ranks; /* likewise */
     double *seconds;   /* for each night */
     const lk_night **nights;
+    size_t newest_first, newest_nights; /* of the hardware that had the last night */
     lk_text name;
     size_t verdicts[LK_TREND_UNCONFIRMED + 1];
 } gate;
@@ -50,6 +51,22 @@ static lk_judged_history gather(gate *g, size_t index)
     return h;
 }
 
+/* Whether new hardware has lately taken over, and the benchmark has not been timed since. */
+static bool left_behind(const gate *g, const lk_night_series *s)
+{
+    const lk_nights *h = &g->history;
+    const uint32_t last = s->times[s->count - 1].night;
+    if (last + 1 != g->newest_first || g->newest_nights < 2 || g->newest_nights > MISSED_FOR_NIGHTS)
+        return false;
+    const lk_night_series *other = s;
+    while (other > h->series && other[-1].benchmark == s->benchmark)
+        other--;
+    for (; other < h->series + h->series_count && other->benchmark == s->benchmark; other++)
+        if (other->times[other->count - 1].night > last)
+            return false;
+    return true;
+}
+
 /* Adds the check of a history that does not reach the present; false if it does. */
 static bool report_ended(gate *g, const lk_night_series *s, const lk_judged_history *h)
 {
@@ -62,7 +79,7 @@ static bool report_ended(gate *g, const lk_night_series *s, const lk_judged_hist
     const lk_night *listed = &g->history.nights[s->times[s->count - 1].night];
     const bool retired = g->history.dated && s->machine != newest->machine &&
                          newest->time - listed->time > RETIRED_AFTER_DAYS * 86400.0;
-    if (!retired && last->later == 0)
+    if (!retired && last->later == 0 && !left_behind(g, s))
         return false;
     /* One that is still listed, and fails, is missed for as long as it does. */
     const bool missed = !retired && listed->later <= MISSED_FOR_NIGHTS;
@@ -150,6 +167,11 @@ static lk_status judge_all(gate *g, lk_error *err)
     g->nights = (const lk_night **)calloc(h->night_count, sizeof(const lk_night *));
     if (!g->starts || !g->ranks || !g->seconds || !g->nights)
         return lk_fail(err, LK_ERR_MEMORY, "no memory for %zu histories", h->series_count);
+    for (size_t i = h->night_count; i-- > 0;)
+        if (h->nights[i].machine == h->nights[h->night_count - 1].machine) {
+            g->newest_first = i;
+            g->newest_nights++;
+        }
     if (g->options->accepted)
         LK_TRY(lk_accepted_read(g->options->accepted, h, g->starts, g->result, err));
     for (size_t i = 0; i < h->series_count; i++)

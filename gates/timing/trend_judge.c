@@ -23,6 +23,7 @@ typedef struct {
     double noise, lasting_noise; /* of one night, and as it weighs on a mean of many */
     double freedom, threshold, suite_risk;
     size_t spikes; /* past outliers that were slower by more than the threshold */
+    double worst_spike;
 } history;
 
 /* Reorders the values. */
@@ -102,6 +103,7 @@ static void drop_outliers(history *h)
             h->points[h->count++] = (lk_point){(double)night, h->values[night]};
         else
             h->spikes += away > h->threshold;
+        h->worst_spike = fmax(h->worst_spike, away);
     }
 }
 
@@ -214,9 +216,9 @@ static void give_verdict(const history *h, size_t set_aside, lk_trend *trend)
     /* A step halfway through the nights would be known to within this. */
     const double doubt =
         lk_student_quantile(risk, h->freedom) * h->noise * 2 / sqrt((double)h->count);
-    /* Where bad nights are usual, one more is no news. */
-    const bool usual =
-        h->spikes >= 2 && h->values[h->nights - 2] - earlier.value <= h->threshold + 2 * h->noise;
+    /* Where bad nights are usual, one more like them is no news. */
+    const bool usual = h->spikes >= 2 && last <= 2 * h->worst_spike &&
+                       h->values[h->nights - 2] - earlier.value <= h->threshold + 2 * h->noise;
     if (rise > h->threshold)
         trend->verdict =
             is_clear(h, rise, variance) && least_rise(h, earlier, present, 0.75) > h->threshold

@@ -16,13 +16,23 @@ bool lk_cell_number(const char *text, char mark, double *value)
 {
     if (lk_number_parse(text, mark, value) || (mark == ',' && lk_number_parse(text, '.', value)))
         return true;
+    /* OpenFOAM puts the parts of a vector between brackets. */
+    const size_t opens = strspn(text, "("), length = strcspn(text + opens, ")");
+    const char *start = text + opens, *end = start + length;
     char copy[64];
-    const char *letter = strpbrk(text, "dD");
-    if (!letter || !letter[1] || !strchr("+-", letter[1]) || strlen(text) >= sizeof copy)
+    if (length + 1 >= sizeof copy || (opens && *end) || end[strspn(end, ")")])
         return false;
-    memcpy(copy, text, strlen(text) + 1);
-    copy[letter - text] = 'e';
-    return lk_number_parse(copy, '.', value);
+    memcpy(copy, start, length);
+    copy[length] = '\0';
+    /* Fortran writes 1.5D+00, and leaves out the letter of an exponent with three digits. */
+    char *sign = length ? strpbrk(copy + 1, "+-") : NULL;
+    if (sign && strchr("dD", sign[-1])) {
+        sign[-1] = 'e';
+    } else if (sign && strlen(sign) == 4 && strchr(copy, '.') && !strpbrk(copy, "eE")) {
+        memmove(sign + 1, sign, sizeof "-100");
+        *sign = 'e';
+    }
+    return strcmp(copy, text) != 0 && lk_number_parse(copy, '.', value);
 }
 
 lk_status lk_columns_open(const char *path, char separator, lk_csv **csv, lk_error *err)

@@ -2,6 +2,8 @@
 #include "hdf5_chunks.h"
 #include "hdf5_index.h"
 
+#include <lockstep/file.h>
+
 enum { CACHE_BYTES = 128 << 20, CACHE_SLOTS = 100003, MOST_ATTRIBUTE_BYTES = 1 << 30 };
 
 typedef struct {
@@ -97,12 +99,56 @@ static lk_status load_attribute(lk_array_file *file, h5_id attribute, lk_error *
     return bytes ? fetch(file, attribute, 0, lk_array_count(layout), h->whole, err) : LK_OK;
 }
 
+static bool holds(const char *folder, int length, const char *name, const char *dataset)
+{
+    lk_path path;
+    if (lk_path_format(&path, NULL, "%.*s%s", length, folder, name) != LK_OK)
+        return false;
+    h5_id root = lk_h5.Fopen(path.text, 0, 0),
+          object = root < 0 ? root : lk_h5.Oopen(root, dataset, 0);
+    const bool found = object >= 0;
+    lk_hdf5_release(&object);
+    lk_hdf5_release(&root);
+    return found;
+}
+
+/* libhdf5 gives fill values for a part of a virtual dataset that it does not find. It looks where
+ * this does, and also by patterns and under a prefix. */
+static lk_status check_parts(h5_id dataset, lk_error *err)
+{
+    h5_id plan = lk_h5.Dget_create_plist(dataset);
+    size_t count = 0;
+    lk_path own = {""}, name, part;
+    if (lk_h5.Pget_layout(plan) == H5_VIRTUAL && !getenv("HDF5_VDS_PREFIX") &&
+        lk_h5.Fget_name(dataset, own.text, sizeof own.text) > 0)
+        (void)lk_h5.Pget_virtual_count(plan, &count);
+    const int folder = (int)(basename(own.text) - own.text);
+    lk_status status = LK_OK;
+    for (size_t i = 0; i < count && status == LK_OK; i++) {
+        if (lk_h5.Pget_virtual_filename(plan, i, name.text, sizeof name.text) < 0 ||
+            lk_h5.Pget_virtual_dsetname(plan, i, part.text, sizeof part.text) < 0) {
+            status = lk_hdf5_fail(err);
+            break;
+        }
+        const char *path = strcmp(name.text, ".") == 0 ? own.text : name.text;
+        const char *relative = *path == '/' ? basename(path) : path;
+        if (!strchr(path, '%') && !strchr(part.text, '%') &&
+            !holds(own.text, folder, relative, part.text) && !holds("", 0, path, part.text))
+            status = lk_fail(err, LK_ERR_INPUT, "it is virtual, and its part %s in %s is missing",
+                             part.text, path);
+    }
+    lk_hdf5_release(&plan);
+    return status;
+}
+
 static lk_status select_array(lk_array_file *file, lk_error *err)
 {
     hdf5_file *h = file->state;
     const h5_entry *entry = &h->index.entries[file->selected];
     deselect(h);
     file->stored.has_boxes = true;
+    file->stored.scale = entry->scale;
+    file->stored.offset = entry->offset;
     if (entry->link) {
         file->stored.layout.dtype = LK_UINT64;
         file->stored.is_text = file->stored.describes = true;
@@ -125,6 +171,7 @@ static lk_status select_array(lk_array_file *file, lk_error *err)
         lk_hdf5_release(&attribute);
         return status;
     }
+    LK_TRY(check_parts(h->object, err));
     h->space = lk_h5.Dget_space(h->object);
     LK_TRY(describe(file, lk_h5.Dget_type(h->object), err));
     /* netCDF stores a dimension that is no variable as a scale with no values. */

@@ -1,7 +1,8 @@
 #include "hdf5_index.h"
 
-#include <internal/convert.h>
 #include <lockstep/text.h>
+
+#include <fnmatch.h>
 
 enum { MOST_EXTERNAL_DEPTH = 8, SMALL_BYTES = 32 << 10, ALL_SMALL_BYTES = 32 << 20 };
 
@@ -11,6 +12,8 @@ typedef struct {
     const char *path; /* of the object or group that is being looked at; "" for the root */
     int depth;
     lk_error *fault;
+    size_t dataset; /* 1 + the entry whose attributes are being looked at, or 0 */
+    bool in_other_file;
 } walk;
 
 static lk_status add_entry(const walk *w, const char *name, h5_entry entry)
@@ -46,15 +49,88 @@ static lk_status add_members(const walk *w, const char *name, h5_id type, h5_ent
     return status;
 }
 
-/* Text attributes tell when, where and by what a file was written; of them, only units change what
- * its numbers mean. The rest that are left out are the bookkeeping of dimensions. */
+/* Texts that tell when, where and by what a file was written. */
+static const char provenance[] =
+    "@(time|source|file|?(*[-_ .])@(history|date|datetime|timestamp|created|creation|creator|"
+    "modified|generated|written|host|hostname|user|username|author|version|commit|git|revision|"
+    "uuid|tracking|command|cmdline|path|filename|provenance|software|nco|cdo|cdi)?([-_ .]*))";
+
+/* The others that are left out are the bookkeeping of netCDF and of dimensions. */
 static bool is_compared(const char *name, h5_id type)
 {
     const int kind = lk_h5.Tget_class(type);
-    if (kind == H5_STRING)
-        return strcmp(name, "units") == 0;
-    return kind != H5_REFERENCE && kind != H5_SEQUENCE && strcmp(name, "REFERENCE_LIST") != 0 &&
-           !lk_starts_with(name, "_Netcdf4") && !lk_starts_with(name, "_nc");
+    if (kind == H5_STRING && fnmatch(provenance, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return false;
+    return kind != H5_REFERENCE &&
+           fnmatch("@(CLASS|NAME|@(REFERENCE|DIMENSION)_LIST|_@(Netcdf4|nc|NC)*)", name,
+                   FNM_EXTMATCH) != 0;
+}
+
+/* The first scale of each axis, as u(x, y) is not u(y, x). Returns how many axes there are. */
+static size_t read_axes(h5_id attribute, h5_id type, uint64_t references[LK_MAX_RANK])
+{
+    struct {
+        size_t count;
+        uint64_t *references;
+    } lists[LK_MAX_RANK] = {0};
+    size_t shape[LK_MAX_RANK];
+    h5_id space = lk_h5.Aget_space(attribute), item = lk_h5.Tget_super(type);
+    const bool read = lk_h5.Tget_class(type) == H5_SEQUENCE &&
+                      lk_h5.Tget_class(item) == H5_REFERENCE &&
+                      lk_h5.Tget_size(item) == sizeof *references &&
+                      lk_h5.Sget_simple_extent_dims(space, shape, NULL) == 1 &&
+                      shape[0] <= LK_MAX_RANK && lk_h5.Aread(attribute, type, lists) >= 0;
+    lk_hdf5_release(&item);
+    lk_hdf5_release(&space);
+    for (size_t axis = 0; read && axis < shape[0]; axis++) {
+        references[axis] = lists[axis].count ? *lists[axis].references : 0;
+        (void)lk_h5.free_memory(lists[axis].references);
+    }
+    return read ? shape[0] : 0;
+}
+
+static lk_status add_axes(const walk *w, const char *name, h5_id object, h5_id attribute,
+                          h5_id type)
+{
+    uint64_t references[LK_MAX_RANK];
+    const size_t rank = read_axes(attribute, type, references);
+    if (rank == 0)
+        return LK_OK;
+    lk_table_entry *known = lk_table_add(&w->index->axes, references, rank * sizeof *references);
+    if (!known)
+        return lk_fail(w->fault, LK_ERR_MEMORY, "no memory to list it");
+    uint64_t text = w->in_other_file ? 0 : known->value;
+    if (!text) {
+        lk_text names = {0};
+        for (size_t axis = 0; axis < rank; axis++) {
+            char scale[1024] = "";
+            if (references[axis])
+                (void)lk_h5.Rget_name(object, 0, &references[axis], scale, sizeof scale);
+            lk_text_printf(&names, "%s%s", axis ? ", " : "", scale + (*scale == '/'));
+        }
+        text = lk_array_file_intern(w->file, lk_text_string(&names), names.length);
+        lk_text_free(&names);
+    }
+    known->value = w->in_other_file ? known->value : text;
+    return text ? add_entry(w, name, (h5_entry){.link = text}) : LK_OK;
+}
+
+/* 0 unless the attribute is one floating-point number. */
+static double number_in(h5_id attribute, h5_id type)
+{
+    union {
+        float narrow;
+        double wide;
+    } number = {.wide = 0};
+    size_t shape[LK_MAX_RANK];
+    h5_id space = lk_h5.Aget_space(attribute), native = lk_h5.Tget_native_type(type, 1);
+    const int rank = lk_h5.Sget_simple_extent_dims(space, shape, NULL);
+    const lk_dtype dtype = lk_hdf5_dtype(native, &(bool){false});
+    if ((rank == 0 || (rank == 1 && shape[0] == 1)) && (dtype == LK_FLOAT32 || dtype == LK_FLOAT64))
+        (void)lk_h5.Aread(attribute, native, &number);
+    lk_hdf5_release(&native);
+    lk_hdf5_release(&space);
+    return dtype == LK_FLOAT32 ? (double)number.narrow : number.wide;
 }
 
 static int visit_attribute(h5_id object, const char *name, const int *info, void *context)
@@ -67,6 +143,12 @@ static int visit_attribute(h5_id object, const char *name, const int *info, void
     lk_status status = type < 0 ? lk_hdf5_fail(w->fault) : LK_OK;
     if (status == LK_OK && is_compared(name, type))
         status = add_members(w, lk_text_string(&full), type, (h5_entry){.attribute = (char *)name});
+    if (status == LK_OK && strcmp(name, "DIMENSION_LIST") == 0)
+        status = add_axes(w, lk_text_string(&full), object, attribute, type);
+    if (w->dataset && strcmp(name, "scale_factor") == 0)
+        w->index->entries[w->dataset - 1].scale = number_in(attribute, type);
+    if (w->dataset && strcmp(name, "add_offset") == 0)
+        w->index->entries[w->dataset - 1].offset = number_in(attribute, type);
     lk_text_free(&full);
     lk_hdf5_release(&type);
     lk_hdf5_release(&attribute);
@@ -114,8 +196,10 @@ static lk_status add_object(walk *w, h5_id object, bool with_children)
     if (lk_h5.Iget_type(object) == H5_DATASET) {
         h5_id type = lk_h5.Dget_type(object);
         const lk_status status = add_members(w, w->path, type, (h5_entry){0});
-        if (status == LK_OK && !lk_hdf5_is_record(type))
-            w->index->entries[w->index->count - 1].small = read_small(w->index, object, type);
+        if (status == LK_OK && !lk_hdf5_is_record(type)) {
+            w->dataset = w->index->count;
+            w->index->entries[w->dataset - 1].small = read_small(w->index, object, type);
+        }
         lk_hdf5_release(&type);
         LK_TRY(status);
     }
@@ -135,6 +219,7 @@ static int visit_link(h5_id group, const char *name, const int *info, void *cont
     lk_text path = {0};
     lk_text_printf(&path, "%s%s%s", w.path, *w.path ? "/" : "", name);
     w.path = lk_text_string(&path);
+    w.in_other_file |= *info != H5_HARD_LINK;
     h5_id object = lk_h5.Oopen(group, name, 0);
     lk_status status;
     if (*info == H5_SOFT_LINK && (object < 0 || lk_h5.Iget_type(object) != H5_DATASET)) {
@@ -156,7 +241,8 @@ lk_status lk_hdf5_index(lk_array_file *file, h5_id root, h5_index *index, lk_err
 {
     lk_error fault = {0};
     h5_id group = lk_h5.Oopen(root, "/", 0);
-    const lk_status status = add_object(&(walk){file, index, "", 0, &fault}, group, true);
+    const lk_status status =
+        add_object(&(walk){.file = file, .index = index, .path = "", .fault = &fault}, group, true);
     lk_hdf5_release(&group);
     return status == LK_OK ? LK_OK : lk_fail(err, status, "%s: %s", file->path, fault.message);
 }
@@ -169,4 +255,5 @@ void lk_hdf5_index_free(h5_index *index)
         free(index->entries[i].small);
     }
     free(index->entries);
+    lk_table_clear(&index->axes);
 }

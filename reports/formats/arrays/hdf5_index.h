@@ -3,6 +3,8 @@
 
 #include "hdf5_types.h"
 
+#include <internal/table.h>
+
 /* Opening a small dataset costs far more than reading it, so it is read while it is listed. */
 typedef struct {
     lk_dtype dtype;
@@ -15,7 +17,8 @@ typedef struct {
     char *object;
     h5_small *small; /* or NULL */
     char *attribute; /* NULL for the dataset itself */
-    uint64_t link;   /* or else, the text of a soft link that leads to no dataset */
+    uint64_t link;   /* or else, a text: a soft link to no dataset, or the names of the axes */
+    double scale, offset;
     h5_route route;
 } h5_entry;
 
@@ -23,6 +26,7 @@ typedef struct {
 typedef struct {
     h5_entry *entries;
     size_t count, small_bytes;
+    lk_table axes; /* their text, by their references: each name takes a search of the file */
 } h5_index;
 
 /* Release with lk_hdf5_index_free, after a failure too. */

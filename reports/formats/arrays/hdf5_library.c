@@ -33,6 +33,8 @@ lk_status lk_hdf5_load(const char *path, lk_error *err)
     static bool loaded;
     if (loaded)
         return LK_OK;
+    /* Else two files would both take their raw data from the one in the working folder. */
+    (void)setenv("HDF5_EXTFILE_PREFIX", "${ORIGIN}", 0);
     const char *chosen = getenv("LOCKSTEP_HDF5_LIBRARY");
     void *library = chosen && *chosen ? dlopen(chosen, RTLD_LAZY) : open_library();
     bool whole = library != NULL;

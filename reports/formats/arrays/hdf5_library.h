@@ -6,12 +6,20 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 typedef int64_t h5_id; /* negative after a failure; 0 for a default */
 
 enum { H5_GROUP = 2, H5_DATASET = 5 };
 enum { H5_HARD_LINK, H5_SOFT_LINK };
-enum { H5_CHUNKED = 2, H5_NULL_SPACE = 2, H5_BIG_ENDIAN = 1, H5_DEFLATE = 1, H5_SHUFFLE = 2 };
+enum {
+    H5_CHUNKED = 2,
+    H5_VIRTUAL = 3,
+    H5_NULL_SPACE = 2,
+    H5_BIG_ENDIAN = 1,
+    H5_DEFLATE = 1,
+    H5_SHUFFLE = 2
+};
 enum {
     H5_INTEGER,
     H5_FLOAT,
@@ -44,6 +52,8 @@ typedef int h5_fault_visitor(unsigned depth, const h5_fault *fault, void *contex
     F(int, Idec_ref, "", h5_id)                                                                    \
     F(int, Iget_type, "", h5_id)                                                                   \
     F(h5_id, Fopen, "", const char *, unsigned, h5_id)                                             \
+    F(ssize_t, Fget_name, "", h5_id, char *, size_t)                                               \
+    F(ssize_t, Rget_name, "", h5_id, int, const void *, char *, size_t)                            \
     F(h5_id, Oopen, "", h5_id, const char *, h5_id)                                                \
     F(int, Lvisit, "2", h5_id, int, int, h5_visitor *, void *)                                     \
     F(int, Lget_val, "", h5_id, const char *, void *, size_t, h5_id)                               \
@@ -64,6 +74,9 @@ typedef int h5_fault_visitor(unsigned depth, const h5_fault *fault, void *contex
     F(int, Dread_chunk, "1", h5_id, h5_id, const size_t *, uint32_t *, void *)                     \
     F(int, Pget_layout, "", h5_id)                                                                 \
     F(int, Pget_chunk, "", h5_id, int, size_t *)                                                   \
+    F(int, Pget_virtual_count, "", h5_id, size_t *)                                                \
+    F(ssize_t, Pget_virtual_filename, "", h5_id, size_t, char *, size_t)                           \
+    F(ssize_t, Pget_virtual_dsetname, "", h5_id, size_t, char *, size_t)                           \
     F(int, Pget_nfilters, "", h5_id)                                                               \
     F(int, Pget_filter2, "", h5_id, unsigned, unsigned *, size_t *, unsigned *, size_t, char *,    \
       unsigned *)                                                                                  \

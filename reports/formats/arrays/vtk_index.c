@@ -216,7 +216,7 @@ static lk_status take_element(scan *s, const char *name, const char **attributes
         s->index->sources[s->source].appended_encoding = raw ? VTK_RAW : VTK_BASE64;
         s->ended = true;
     }
-    return strcmp(name, "ImageData") == 0 ? begin_image(s, attributes) : LK_OK;
+    return matches("?(P)ImageData", name) ? begin_image(s, attributes) : LK_OK;
 }
 
 static void on_start(void *context, const char *name, const char **attributes)

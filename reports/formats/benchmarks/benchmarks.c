@@ -176,6 +176,14 @@ const lk_benchmark *lk_benchmark_find(const lk_benchmark_file *file, const char 
     return lk_name_index_find(file->index, name, &position) ? &file->benchmarks[position] : NULL;
 }
 
+lk_status lk_benchmark_keep_total(lk_benchmark_file *file, const lk_benchmark_file *other,
+                                  lk_error *err)
+{
+    if (!*file->total_name || !lk_benchmark_find(other, file->total_name))
+        return LK_OK;
+    return lk_benchmark_add(file, file->total_name, lk_one_sample(file->total_seconds), NULL, err);
+}
+
 void lk_benchmark_file_free(lk_benchmark_file *file)
 {
     for (size_t i = 0; i < file->count; i++)

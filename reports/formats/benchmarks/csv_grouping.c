@@ -15,6 +15,13 @@ static const char parameters[] =
     "]))@(threads|ranks|gpus|procs|nodes|cells)|batch|grid|block|level|"
     "order|resolution|precision|dtype|param*|config|mode|backend|solver|method|algorithm|mesh)";
 
+/* These are often no whole numbers, and so look like measurements. */
+static const char settings[] = "@(d[txyz]|h|cfl|?([ar])tol|tolerance|re|reynolds|ma|mach|tau|omega|"
+                               "nu|viscosity|scale|fraction|sparsity)";
+
+static const char sizes[] =
+    "@(n|m|k|n[xyz]|?(@(problem|grid|mesh)?([_ ]))size|?(n|num)?([_ ])cells)";
+
 /* What counts the samples, is measured along with the time, or says where they come from. */
 static const char bystanders[] =
     "@(|?(*[_ "
@@ -67,7 +74,8 @@ lk_status lk_grouping_begin(lk_grouping *g, const lk_csv *csv, size_t time_colum
     const size_t scenario = lk_csv_column(csv, "scenario");
     size_t key = scenario != LK_CSV_NO_COLUMN ? scenario : lk_csv_column_like(csv, names);
     for (size_t column = 0; column < lk_csv_width(csv); column++) {
-        const bool telling = is_called(csv, column, names) || is_called(csv, column, parameters);
+        const bool telling = is_called(csv, column, names) || is_called(csv, column, parameters) ||
+                             (scenario == LK_CSV_NO_COLUMN && is_called(csv, column, settings));
         /* A file with scenarios is a timeline, whose events differ in many ways. */
         if (column == key || column == time_column ||
             (!telling && (scenario != LK_CSV_NO_COLUMN || is_called(csv, column, bystanders))))
@@ -80,7 +88,8 @@ lk_status lk_grouping_begin(lk_grouping *g, const lk_csv *csv, size_t time_colum
         else if (g->suspect_count < LK_MOST_GROUP_COLUMNS &&
                  (telling || is_text || !strpbrk(text, ".,eE")))
             g->suspects[g->suspect_count++] = (lk_suspect){
-                column, telling || is_text ? SUSPECT_TEXT : SUSPECT_INTEGER, .counts = true};
+                column, telling || is_text ? SUSPECT_TEXT : SUSPECT_INTEGER, .counts = true,
+                .is_size = scenario == LK_CSV_NO_COLUMN && is_called(csv, column, sizes)};
     }
     if (key != LK_CSV_NO_COLUMN)
         g->columns[g->count++] = key;
@@ -120,6 +129,15 @@ lk_status lk_grouping_watch(lk_grouping *g, const lk_csv *csv, size_t position, 
         *last = now;
     }
     return LK_OK;
+}
+
+double lk_grouping_work(const lk_grouping *g, const lk_csv *csv)
+{
+    double work = 0, size;
+    for (const lk_suspect *s = g->suspects; s < g->suspects + g->suspect_count; s++)
+        if (s->is_size && lk_number_parse(lk_csv_field(csv, s->column), '.', &size) && size > 0)
+            work = work > 0 ? work * size : size;
+    return work;
 }
 
 lk_status lk_grouping_check(const lk_grouping *g, const lk_csv *csv, lk_error *err)

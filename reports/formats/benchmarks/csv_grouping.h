@@ -11,6 +11,7 @@ typedef struct {
     size_t column;
     enum { SUSPECT_TEXT, SUSPECT_INTEGER, SUSPECT_CLEARED } kind;
     bool varies, counts; /* within a benchmark: at all, and only by counting up */
+    bool is_size;
 } lk_suspect;
 
 typedef struct {
@@ -38,6 +39,9 @@ const char *lk_grouping_name(lk_grouping *grouping, lk_csv *csv);
 /* Notes that the current row is a sample of the benchmark at `position`, and whether the first. */
 lk_status lk_grouping_watch(lk_grouping *grouping, const lk_csv *csv, size_t position, bool first,
                             lk_error *err);
+
+/* The product of the sizes in the current row; 0 if it has none. */
+double lk_grouping_work(const lk_grouping *grouping, const lk_csv *csv);
 
 /* An error that names the columns, if rows were pooled that differ in one that may name them. */
 lk_status lk_grouping_check(const lk_grouping *grouping, const lk_csv *csv, lk_error *err);

@@ -72,7 +72,7 @@ typedef struct {
     lk_benchmark_choice choice;
     const lk_night_sink *sink;
     lk_benchmark_file *file;
-    size_t time, facts[FACTS];
+    size_t time, status, facts[FACTS];
     const char *trace_unit; /* NULL unless it is a trace */
     lk_grouping grouping;
     lk_samples all;
@@ -137,11 +137,23 @@ static lk_status take_facts(table *t, lk_error *err)
     return LK_OK;
 }
 
-static lk_status add_sample(table *t, const char *name, double seconds, lk_error *err)
+/* A run that broke off early would pass as faster. */
+static const char *problem_of_row(const table *t)
+{
+    const char *status = t->status == LK_CSV_NO_COLUMN ? "" : lk_csv_field(t->csv, t->status);
+    const bool failed =
+        *status && fnmatch("@(fail|error|crash|abort|killed|time?(d)?([-_ ])out|diverge|oom|skip)*",
+                           status, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    return failed ? "its status says that it failed or was skipped" : NULL;
+}
+
+static lk_status add_sample(table *t, const char *name, double seconds, const char *problem,
+                            lk_error *err)
 {
     lk_samples_add(&t->all, seconds);
     return lk_csv_locate(t->csv, t->time,
-                         lk_benchmark_add(t->file, name, lk_one_sample(seconds), NULL, err), err);
+                         lk_benchmark_add(t->file, name, lk_one_sample(seconds), problem, err),
+                         err);
 }
 
 static lk_status read_row(table *t, lk_error *err)
@@ -158,7 +170,7 @@ static lk_status read_row(table *t, lk_error *err)
                : lk_csv_locate(csv, t->time, lk_csv_number(csv, t->time, &seconds, err), err));
     /* Only the last row can be a total. */
     if (t->total.length)
-        LK_TRY(add_sample(t, t->total.data, t->total_seconds, err));
+        LK_TRY(add_sample(t, t->total.data, t->total_seconds, NULL, err));
     t->total.length = 0;
     const char *name = t->grouping.count ? lk_grouping_name(&t->grouping, csv) : t->choice.metric;
     if (sums_up(t, seconds)) {
@@ -171,11 +183,14 @@ static lk_status read_row(table *t, lk_error *err)
         return lk_csv_locate(csv, t->grouping.columns[0],
                              lk_fail(err, LK_ERR_INPUT, "the name is empty"), err);
     LK_TRY(take_facts(t, err));
-    LK_TRY(add_sample(t, name, seconds, err));
+    LK_TRY(add_sample(t, name, seconds, problem_of_row(t), err));
     const lk_benchmark *added = t->grouping.suspect_count ? lk_benchmark_find(t->file, name) : NULL;
-    return added ? lk_grouping_watch(&t->grouping, csv, (size_t)(added - t->file->benchmarks),
-                                     added->samples.count == 1, err)
-                 : LK_OK;
+    if (!added)
+        return LK_OK;
+    const size_t position = (size_t)(added - t->file->benchmarks);
+    if (added->samples.count == 1)
+        t->file->benchmarks[position].work = lk_grouping_work(&t->grouping, csv);
+    return lk_grouping_watch(&t->grouping, csv, position, added->samples.count == 1, err);
 }
 
 static lk_status read_rows(table *t, lk_error *err)
@@ -185,6 +200,8 @@ static lk_status read_rows(table *t, lk_error *err)
         if (found && !(t->trace_unit && lk_nsight_is_log_line(t->csv)))
             LK_TRY(read_row(t, err));
     }
+    LK_BENCHMARK_FACT(t->file->total_name, t->total.length ? t->total.data : "");
+    t->file->total_seconds = t->total_seconds;
     if (lk_grouping_check(&t->grouping, t->csv, err) == LK_OK)
         return read_manifest(t->path, t->all.count, t->file, err);
     lk_error_prefix(err, "%s", t->path);
@@ -206,6 +223,7 @@ lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
         for (size_t i = 0; i < FACTS; i++)
             t.facts[i] = lk_csv_column_like(t.csv, facts[i]);
         t.time = lk_csv_column(t.csv, t.choice.metric);
+        t.status = lk_csv_column_like(t.csv, "@(status|result|outcome)");
         const char *unit;
         const size_t duration = lk_nsight_trace_duration(t.csv, &unit);
         if (duration != LK_CSV_NO_COLUMN && (t.time == LK_CSV_NO_COLUMN || t.time == duration)) {

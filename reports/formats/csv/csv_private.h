@@ -21,7 +21,7 @@ struct lk_csv {
     size_t row_line;
     bool row_ended, row_too_big;
     bool padded; /* spaces around fields are layout, not data */
-    bool has_comments, is_comment;
+    bool has_comments, is_comment, past_comments;
     char separator;
     char mark; /* the decimal mark, or 0 while no number has shown it */
 };

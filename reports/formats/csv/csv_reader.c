@@ -89,18 +89,33 @@ static void split_at_blanks(lk_csv *csv, lk_line line)
     }
 }
 
+/* Whether a field after the first has only the characters of a number. */
+static bool has_later_number(const lk_csv *csv, lk_line line)
+{
+    bool may_be = false, digits = false;
+    for (const char *at = line.text; at < line.text + line.length; at++) {
+        if (*at == csv->separator && may_be && digits)
+            return true;
+        may_be = *at == csv->separator || (may_be && strchr("0123456789+-.,eE \"", *at));
+        digits = *at != csv->separator && (digits || (*at >= '0' && *at <= '9'));
+    }
+    return may_be && digits;
+}
+
 /* False if the line needs libcsv. */
 static bool cut_simply(lk_csv *csv, lk_line line)
 {
     size_t first = 0;
     while (csv->has_comments && first < line.length && line.text[first] == ' ')
         first++;
-    /* A spreadsheet's #N/A and its kin are values. */
+    /* A spreadsheet's #N/A and its kin are values, and so is a row that is called "% error". */
     const char *text = line.text + first;
     csv->is_comment =
         csv->has_comments && first < line.length && (*text == '#' || *text == '%') &&
         !(line.length - first >= 4 &&
-          (!memcmp(text, "#N/A", 4) || !memcmp(text, "#NUM", 4) || !memcmp(text, "#DIV", 4)));
+          (!memcmp(text, "#N/A", 4) || !memcmp(text, "#NUM", 4) || !memcmp(text, "#DIV", 4))) &&
+        !(csv->past_comments && csv->separator != ' ' && has_later_number(csv, line));
+    csv->past_comments |= !csv->is_comment && first < line.length;
     if (csv->is_comment)
         on_field((void *)text, line.length - first, csv);
     else if (csv->separator == ' ')

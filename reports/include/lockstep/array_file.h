@@ -20,6 +20,8 @@ typedef struct {
     bool is_structure;  /* indices or a scale, which an absolute tolerance must not excuse */
     bool has_boxes;     /* lk_array_file_read_box works */
     size_t tile[LK_MAX_RANK]; /* the shape of the chunks that it is stored in, or zeros */
+    double scale,
+        offset; /* netCDF's scale_factor and add_offset, or 0; the values come as stored */
 } lk_stored_array;
 
 typedef enum {

@@ -53,6 +53,8 @@ typedef struct {
     char date[64], commit[64], host[128];
     double megahertz;
     const char *shared_name; /* NULL, or one that several benchmarks have; they are numbered */
+    char total_name[8]; /* "", or that of a last row that was left out as the sum of the others */
+    double total_seconds;
 } lk_benchmark_file;
 
 /* Which time to read; NULL for the defaults, given first.
@@ -84,6 +86,10 @@ typedef struct {
  * hardware comes in pieces: one for each run of rows in which those stay the same. */
 lk_status lk_benchmark_nights_read(const char *path, lk_benchmark_choice choice, lk_night_sink sink,
                                    lk_error *err);
+
+/* Makes the total that `file` left out a benchmark, if it is one in `other`. */
+lk_status lk_benchmark_keep_total(lk_benchmark_file *file, const lk_benchmark_file *other,
+                                  lk_error *err);
 
 /* NULL if there is none of that name. */
 const lk_benchmark *lk_benchmark_find(const lk_benchmark_file *file, const char *name);
