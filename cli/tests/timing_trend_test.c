@@ -134,10 +134,68 @@ static void nights_come_from_names_or_from_columns(void **state)
     assert_holds(last_run.err, "write the year first");
 }
 
+static void a_benchmark_with_files_of_its_own_is_missed_when_due(void **state)
+{
+    (void)state;
+    RUN(0, "sh", "-c",
+        "night() { mkdir -p own/2027-01-$2; printf 'name,runtime_s\\n%s,1\\n' $1 "
+        ">own/2027-01-$2/$1.csv; };"
+        "for n in $(seq 10 23); do night a $n; night b $n; done; night weekly 11; night weekly 18");
+    TREND(0, "own");
+    RUN(0, "rm", "own/2027-01-23/b.csv");
+    TREND(1, "own");
+    assert_check("b", "fail", "vanished");
+    assert_check("weekly", "pass", "same");
+}
+
+static void names_that_give_no_order_are_refused(void **state)
+{
+    (void)state;
+    static const char *const names[][2] = {{"f00d123.csv", "0c0ffee.csv"},
+                                           {"31-01-2027.csv", "01-02-2027.csv"}};
+    for (size_t i = 0; i < LK_COUNT(names); i++) {
+        write_text(names[i][0], "name,runtime_s\na,1\n");
+        write_text(names[i][1], "name,runtime_s\na,2\n");
+        TREND(2, names[i][1], names[i][0]);
+        assert_holds(last_run.err, "oldest first");
+        TREND(3, names[i][0], names[i][1]);
+        assert_holds(last_run.out, "unconfirmed: +100");
+    }
+}
+
+/* Twelve rows, of which the later six have another value in the column and take twice as long. */
+static void write_halves(const char *column, int nights)
+{
+    lk_text table = {0};
+    lk_text_printf(&table, "date,name,machine,%s,runtime_s\n", column);
+    for (int row = 0; row < 12; row++)
+        lk_text_printf(&table, "2027-02-%02d,a,m,x%d,%d\n", 1 + row % nights, row / 6, 1 + row / 6);
+    write_text("halves.csv", table.data);
+    lk_text_free(&table);
+}
+
+static void columns_tell_hardware_and_benchmarks_apart_in_any_order(void **state)
+{
+    (void)state;
+    static const char *const hardware[] = {"gpu", "CPU", "hostname"};
+    for (size_t i = 0; i < LK_COUNT(hardware); i++) {
+        write_halves(hardware[i], 12);
+        TREND(0, "halves.csv");
+    }
+    write_halves("compiler", 12);
+    TREND(1, "halves.csv");
+    write_halves("solver", 6);
+    TREND(2, "halves.csv");
+    assert_holds(last_run.err, "--group 'name,solver'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_and_drift_fail_and_bad_nights_do_not),
+        cmocka_unit_test(names_that_give_no_order_are_refused),
+        cmocka_unit_test(columns_tell_hardware_and_benchmarks_apart_in_any_order),
+        cmocka_unit_test(a_benchmark_with_files_of_its_own_is_missed_when_due),
         cmocka_unit_test(hardware_is_kept_apart),
         cmocka_unit_test(an_accepted_change_starts_a_new_level),
         cmocka_unit_test(nights_come_from_names_or_from_columns),

@@ -117,9 +117,39 @@ lk_status lk_night_files_find(const char *const *paths, size_t count, const char
         LK_TRY(search(paths[i], &excluded, files, err));
         from_pattern = from_pattern && (i == 0 || in_shell_order(paths[i - 1], paths[i]));
     }
+    files->by_name = from_pattern;
     /* A shell puts night10 before night2. */
     if (from_pattern && files->count)
         qsort((void *)files->paths, files->count, sizeof *files->paths, by_path);
+    return LK_OK;
+}
+
+static bool is_commit(const char *word)
+{
+    const size_t length = strspn(word, "0123456789abcdef");
+    return length >= 6 && !isalnum((unsigned char)word[length]) &&
+           strspn(word, "0123456789") < length && strspn(word, "abcdef") < length;
+}
+
+static bool has_year_last(const char *word)
+{
+    return matches("?([0-3])[0-9][-_.]?([0-3])[0-9][-_.]20[0-9][0-9]?([!0-9]*)", word);
+}
+
+lk_status lk_night_files_check_order(const lk_night_files *files, lk_error *err)
+{
+    for (size_t i = 1; files->by_name && i < files->count; i++) {
+        const char *one = files->paths[i - 1], *other = files->paths[i];
+        size_t word = 0; /* the first in which they differ */
+        for (size_t at = 0; one[at] && one[at] == other[at]; at++)
+            word = isalnum((unsigned char)one[at]) ? word : at + 1;
+        if ((is_commit(one + word) && is_commit(other + word)) || has_year_last(one + word))
+            return lk_fail(
+                err, LK_ERR_INPUT,
+                "neither dates nor names tell whether %s came before %s; name the nights with "
+                "the year first, as in 2027-01-31@COMMIT, or list the files oldest first",
+                one, other);
+    }
     return LK_OK;
 }
 

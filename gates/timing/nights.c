@@ -105,11 +105,11 @@ static lk_status take_night(void *context, const lk_benchmark_file *file, lk_err
 {
     reader *r = context;
     lk_nights *h = r->history;
-    char key[sizeof file->date + sizeof file->commit + sizeof file->hardware];
+    char key[sizeof file->date + sizeof file->commit + sizeof file->hardware + sizeof file->host];
     const int day =
         strlen(file->date) > 10 && strchr("T ", file->date[10]) ? 10 : (int)sizeof file->date;
-    const int length =
-        snprintf(key, sizeof key, "%.*s\n%s\n%s", day, file->date, file->commit, file->hardware);
+    const int length = snprintf(key, sizeof key, "%.*s\n%s\n%s\n%s", day, file->date, file->commit,
+                                file->hardware, file->host);
     lk_table_entry *known = lk_table_add(&r->pieces, key, (size_t)length);
     lk_night *added = known && !known->value ? LK_APPEND(h->nights, h->night_count) : NULL;
     if (added) {
@@ -267,6 +267,8 @@ lk_status lk_nights_read(const char *const *paths, size_t count, const lk_trend_
     if (h->night_count == 0)
         return lk_fail(err, LK_ERR_ARGUMENT, "a history needs a file");
     LK_TRY(arrange(h, err));
+    if (!h->dated)
+        LK_TRY(lk_night_files_check_order(&h->files, err));
     if (!h->dated)
         lk_result_finding(result, LK_WARNING,
                           "not every night has a date, so they are taken in order from %s to %s",

@@ -67,6 +67,23 @@ static bool left_behind(const gate *g, const lk_night_series *s)
     return true;
 }
 
+/* For a benchmark with files of its own: how many of its usual pauses have passed since the last of
+ * them, while others were timed on its hardware. */
+static double nights_overdue(const lk_nights *h, const lk_night_series *s)
+{
+    const lk_night *listed = &h->nights[s->times[s->count - 1].night],
+                   *newest = &h->nights[h->night_count - 1];
+    if (!h->dated || s->count < 2 || listed->later > 0)
+        return 0;
+    while (newest->machine != s->machine)
+        newest--;
+    double pause = 86400;
+    for (size_t i = s->count - 1; i > 0 && i + MISSED_FOR_NIGHTS >= s->count; i--)
+        pause =
+            fmax(pause, h->nights[s->times[i].night].time - h->nights[s->times[i - 1].night].time);
+    return floor((newest->time - listed->time) / pause + 0.1);
+}
+
 /* Adds the check of a history that does not reach the present; false if it does. */
 static bool report_ended(gate *g, const lk_night_series *s, const lk_judged_history *h)
 {
@@ -79,10 +96,11 @@ static bool report_ended(gate *g, const lk_night_series *s, const lk_judged_hist
     const lk_night *listed = &g->history.nights[s->times[s->count - 1].night];
     const bool retired = g->history.dated && s->machine != newest->machine &&
                          newest->time - listed->time > RETIRED_AFTER_DAYS * 86400.0;
-    if (!retired && last->later == 0 && !left_behind(g, s))
+    const double overdue = nights_overdue(&g->history, s);
+    if (!retired && overdue == 0 && last->later == 0 && !left_behind(g, s))
         return false;
     /* One that is still listed, and fails, is missed for as long as it does. */
-    const bool missed = !retired && listed->later <= MISSED_FOR_NIGHTS;
+    const bool missed = !retired && fmax((double)listed->later, overdue) <= MISSED_FOR_NIGHTS;
     lk_text when = {0};
     lk_append_night(&when, last);
     lk_result_check(g->result, h->name, missed ? LK_FAIL : LK_SKIP, "%s: it last had a time on %s",

@@ -1,7 +1,6 @@
 #include "csv_grouping.h"
 
 #include <internal/list.h>
-#include <internal/table.h>
 #include <lockstep/number.h>
 
 #include <fnmatch.h>
@@ -78,6 +77,7 @@ lk_status lk_grouping_begin(lk_grouping *g, const lk_csv *csv, size_t time_colum
                              (scenario == LK_CSV_NO_COLUMN && is_called(csv, column, settings));
         /* A file with scenarios is a timeline, whose events differ in many ways. */
         if (column == key || column == time_column ||
+            (g->by_night && is_called(csv, column, LK_HARDWARE_COLUMNS)) ||
             (!telling && (scenario != LK_CSV_NO_COLUMN || is_called(csv, column, bystanders))))
             continue;
         const char *text = lk_csv_field(csv, column);
@@ -109,11 +109,16 @@ const char *lk_grouping_name(lk_grouping *g, lk_csv *csv)
     return lk_text_string(&g->name);
 }
 
-lk_status lk_grouping_watch(lk_grouping *g, const lk_csv *csv, size_t position, bool first,
+lk_status lk_grouping_watch(lk_grouping *g, const lk_csv *csv, const char *name, uint64_t night,
                             lk_error *err)
 {
-    if (!LK_RESERVE(g->last, g->last_capacity, (position + 1) * g->suspect_count))
+    const uint64_t key[] = {night, lk_hash(name, strlen(name))};
+    lk_table_entry *known = lk_table_add(&g->positions, key, sizeof key);
+    if (!known || !LK_RESERVE(g->last, g->last_capacity, g->positions.count * g->suspect_count))
         return lk_fail(err, LK_ERR_MEMORY, "no memory for another benchmark");
+    const bool first = known->value == 0;
+    known->value = first ? g->positions.count : known->value;
+    const size_t position = known->value - 1;
     for (size_t i = 0; i < g->suspect_count; i++) {
         lk_suspect *suspect = &g->suspects[i];
         const char *text = lk_csv_field(csv, suspect->column);
@@ -160,5 +165,6 @@ lk_status lk_grouping_check(const lk_grouping *g, const lk_csv *csv, lk_error *e
 void lk_grouping_free(lk_grouping *g)
 {
     free(g->last);
+    lk_table_clear(&g->positions);
     lk_text_free(&g->name);
 }

@@ -1,6 +1,7 @@
 /* Which rows of a timing CSV are samples of one benchmark. */
 #pragma once
 
+#include <internal/table.h>
 #include <lockstep/csv_reader.h>
 #include <lockstep/text.h>
 
@@ -24,7 +25,9 @@ typedef struct {
     size_t columns[LK_MOST_GROUP_COLUMNS], count; /* that make the name */
     lk_suspect suspects[LK_MOST_GROUP_COLUMNS];
     size_t suspect_count;
-    lk_last_value *last; /* of each suspect, for each benchmark */
+    bool by_night;       /* the hardware tells nights apart, and so is no suspect */
+    lk_table positions;  /* in `last`, by the night and the benchmark */
+    lk_last_value *last; /* of each suspect */
     size_t last_capacity;
     lk_text name;
 } lk_grouping;
@@ -36,9 +39,9 @@ lk_status lk_grouping_begin(lk_grouping *grouping, const lk_csv *csv, size_t tim
 /* The benchmark of the current row; "" if no column names it. */
 const char *lk_grouping_name(lk_grouping *grouping, lk_csv *csv);
 
-/* Notes that the current row is a sample of the benchmark at `position`, and whether the first. */
-lk_status lk_grouping_watch(lk_grouping *grouping, const lk_csv *csv, size_t position, bool first,
-                            lk_error *err);
+/* Notes that the current row is a sample of that benchmark, on the night with that hash. */
+lk_status lk_grouping_watch(lk_grouping *grouping, const lk_csv *csv, const char *name,
+                            uint64_t night, lk_error *err);
 
 /* The product of the sizes in the current row; 0 if it has none. */
 double lk_grouping_work(const lk_grouping *grouping, const lk_csv *csv);
@@ -54,4 +57,4 @@ size_t lk_csv_column_like(const lk_csv *csv, const char *pattern);
 #define LK_DATE_COLUMNS                                                                            \
     "@(date|day|night|datetime|timestamp|*[_ ]@(date|utc)|@(created|started)?([_ ]at))"
 #define LK_COMMIT_COLUMNS "@(?(git[_ ])@(commit|sha|hash|rev|revision)|commit[_ ]*)"
-#define LK_HARDWARE_COLUMNS "@(hardware|machine|@(gpu|device)?([_ ]name))"
+#define LK_HARDWARE_COLUMNS "@(hardware|machine|processor|@(gpu|device|cpu)?([_ ]@(name|model)))"

@@ -10,6 +10,7 @@
 #include <lockstep/program_json.h>
 #include <lockstep/result_file.h>
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <jansson.h>
 #include <math.h>
@@ -64,7 +65,7 @@ static lk_status read_manifest(const char *csv_path, size_t rows, lk_benchmark_f
     return lk_json_close(&json, err);
 }
 
-enum { DATE, COMMIT, HARDWARE, FACTS };
+enum { DATE, COMMIT, HOST, FACTS, MOST_HARDWARE_COLUMNS = 8 };
 
 typedef struct {
     const char *path;
@@ -73,6 +74,9 @@ typedef struct {
     const lk_night_sink *sink;
     lk_benchmark_file *file;
     size_t time, status, facts[FACTS];
+    size_t hardware[MOST_HARDWARE_COLUMNS], hardware_count;
+    lk_text words;          /* for the hardware of the current row */
+    uint64_t night;         /* a hash of what the rows of the current night share */
     const char *trace_unit; /* NULL unless it is a trace */
     lk_grouping grouping;
     lk_samples all;
@@ -109,18 +113,43 @@ static const char *date_of_row(table *t, char text[32])
     return known ? text : "";
 }
 
+/* A number under "cpu" is a time or a core. */
+static void find_hardware(table *t)
+{
+    for (size_t i = 0; i < lk_csv_width(t->csv) && t->hardware_count < MOST_HARDWARE_COLUMNS; i++) {
+        const char *title = lk_csv_title(t->csv, i);
+        if (fnmatch(LK_HARDWARE_COLUMNS, title, FNM_EXTMATCH | FNM_CASEFOLD) == 0 &&
+            (strcasecmp(title, "cpu") != 0 || isalpha((unsigned char)*lk_csv_field(t->csv, i))))
+            t->hardware[t->hardware_count++] = i;
+    }
+}
+
+static const char *hardware_of_row(table *t)
+{
+    t->words.length = 0;
+    for (size_t i = 0; i < t->hardware_count; i++) {
+        const char *part = lk_csv_name(t->csv, t->hardware[i]);
+        lk_text_append(&t->words, ", ", t->words.length && *part ? 2 : 0);
+        lk_text_append(&t->words, part, strlen(part));
+    }
+    return t->words.length ? t->words.data : "";
+}
+
 /* For a history, the rows of one day, commit and hardware are a night. */
 static lk_status take_facts(table *t, lk_error *err)
 {
     lk_benchmark_file *file = t->file;
     char text[32];
     const char *date = date_of_row(t, text), *commit = lk_csv_name(t->csv, t->facts[COMMIT]);
-    const char *hardware = lk_csv_name(t->csv, t->facts[HARDWARE]);
+    /* Without dates, the hosts are those of one run's ranks. */
+    const char *hardware = hardware_of_row(t),
+               *host = *date ? lk_csv_name(t->csv, t->facts[HOST]) : "";
     const size_t day = strlen(date) > 10 && strchr("T ", date[10]) ? 10 : sizeof file->date - 1;
     if (file->count > 0) {
         if (!t->sink || t->trace_unit ||
             (strncmp(date, file->date, day) == 0 &&
              strncmp(commit, file->commit, sizeof file->commit - 1) == 0 &&
+             strncmp(host, file->host, sizeof file->host - 1) == 0 &&
              strncmp(hardware, file->hardware, 200) == 0))
             return LK_OK;
         LK_TRY(t->sink->take(t->sink->context, file, err));
@@ -130,6 +159,10 @@ static lk_status take_facts(table *t, lk_error *err)
     }
     LK_BENCHMARK_FACT(file->date, date);
     LK_BENCHMARK_FACT(file->commit, commit);
+    LK_BENCHMARK_FACT(file->host, host);
+    const uint64_t shared[] = {lk_hash(date, strnlen(date, day)), lk_hash(commit, strlen(commit)),
+                               lk_hash(hardware, strlen(hardware)), lk_hash(host, strlen(host))};
+    t->night = lk_hash(shared, sizeof shared);
     /* A trace has the device's number after its name. */
     const char *number = t->trace_unit ? strstr(hardware, " (") : NULL;
     lk_benchmark_hardware(file, "%.*s",
@@ -160,10 +193,13 @@ static lk_status read_row(table *t, lk_error *err)
 {
     lk_csv *csv = t->csv;
     LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN, lk_csv_check_width(csv, err), err));
-    if (t->all.count == 0)
+    if (t->all.count == 0) {
+        find_hardware(t);
+        t->grouping.by_night = t->sink != NULL;
         LK_TRY(lk_csv_locate(csv, LK_CSV_NO_COLUMN,
                              lk_grouping_begin(&t->grouping, csv, t->time, t->choice.group, err),
                              err));
+    }
     double seconds = 0;
     LK_TRY(t->trace_unit
                ? lk_nsight_seconds(csv, t->time, t->trace_unit, &seconds, err)
@@ -190,7 +226,7 @@ static lk_status read_row(table *t, lk_error *err)
     const size_t position = (size_t)(added - t->file->benchmarks);
     if (added->samples.count == 1)
         t->file->benchmarks[position].work = lk_grouping_work(&t->grouping, csv);
-    return lk_grouping_watch(&t->grouping, csv, position, added->samples.count == 1, err);
+    return lk_grouping_watch(&t->grouping, csv, name, t->night, err);
 }
 
 static lk_status read_rows(table *t, lk_error *err)
@@ -219,7 +255,7 @@ lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
         lk_csv_open_lines(lines, (lk_csv_header){titles, choice.metric ? 1 : 2, 1}, &t.csv, err);
     if (status == LK_OK) {
         static const char *const facts[FACTS] = {LK_DATE_COLUMNS, LK_COMMIT_COLUMNS,
-                                                 LK_HARDWARE_COLUMNS};
+                                                 "host?(?([_ ])name)"};
         for (size_t i = 0; i < FACTS; i++)
             t.facts[i] = lk_csv_column_like(t.csv, facts[i]);
         t.time = lk_csv_column(t.csv, t.choice.metric);
@@ -247,5 +283,6 @@ lk_status lk_read_timing_csv(lk_line_reader *lines, lk_benchmark_choice choice,
     lk_csv_close(t.csv);
     lk_grouping_free(&t.grouping);
     lk_text_free(&t.total);
+    lk_text_free(&t.words);
     return status;
 }
