@@ -22,7 +22,9 @@ static void save(lk_runner *runner, lk_area *area, const lk_pattern *pattern, ui
                  uint64_t high)
 {
     const lk_active *active = &runner->active;
-    if (high - low <= (uint64_t)4 * LK_PAGE_BYTES) {
+    if (area->saved_pages * LK_PAGE_BYTES >= area->size)
+        return;
+    if (high - low <= (uint64_t)runner->warps * LK_PAGE_BYTES / 2 + LK_PAGE_BYTES) {
         lk_save_pages(runner, area, low, high);
     } else if (pattern->list) {
         EACH_LANE (warp, active->threads.occupied) {

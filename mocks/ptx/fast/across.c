@@ -58,9 +58,10 @@ SPECIALISED void shuffle_alike(const lk_runner *runner, const lk_op *op, const l
 {
     enum { EIGHT = sizeof(lk_chunk) / sizeof(uint32_t) };
     uint32_t from[WARP_SIZE], in_range[WARP_SIZE], apart = 0;
+    const uint32_t *amounts = warp_lanes(&in[1], 0), *controls = warp_lanes(&in[2], 0);
     ALL_LANES (lane) {
-        const int source = source_lane(op->mode, (int)lane, ((const uint32_t *)in[1].lanes)[lane],
-                                       ((const uint32_t *)in[2].lanes)[lane]);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a shuffle has both */
+        const int source = source_lane(op->mode, (int)lane, amounts[lane], controls[lane]);
         from[lane] = source < 0 ? lane : (uint32_t)source;
         in_range[lane] = source < 0 ? 0 : UINT32_MAX;
     }

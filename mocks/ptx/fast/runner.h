@@ -93,7 +93,8 @@ typedef struct lk_area {
 
     /* A buffer has sets for the whole launch. A variable has bitmaps, since the last barrier. */
     lk_byte_set read, written, reread, atomic;
-    lk_byte_set saved;           /* pages, by number */
+    lk_byte_set saved; /* pages, by number */
+    uint64_t saved_pages;
     uint64_t *bitmaps, *defined; /* read, written and atomic, one after the other */
     size_t words;
     uint32_t layer_bytes; /* from one block's variable to the next's */

@@ -28,6 +28,7 @@ void lk_save_pages(lk_runner *runner, lk_area *area, uint64_t offset, uint64_t e
         *copy =
             (lk_saved_page){runner->saved, area, start, atomic_fetch_add(&runner->team->copies, 1)};
         runner->saved = copy;
+        area->saved_pages++;
     }
 }
 

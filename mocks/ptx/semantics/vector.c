@@ -342,9 +342,8 @@ VERSIONS(DEFINE)
                           c = ((const f64 *)cs)[lane];                                             \
                 (void)b, (void)c;                                                                  \
                 plain[lane] = (value);                                                             \
+                nans |= plain[lane] != plain[lane] ? UINT64_MAX : 0;                               \
             }                                                                                      \
-            for (unsigned lane = 0; lane < WARP_SIZE / 2; lane++)                                  \
-                nans |= isunordered(plain[lane], plain[lane + WARP_SIZE / 2]) ? UINT64_MAX : 0;    \
             if (nans) {                                                                            \
                 vector_##name##_with_nans(result, as, bs, cs, &lk_one_warp);                       \
                 continue;                                                                          \
