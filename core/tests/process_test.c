@@ -54,7 +54,7 @@ static void output_that_is_passed_on_is_also_kept(void **state)
     close(ends[0]);
     lk_process_outcome unheard =
         run_script("exec yes 2>&-", (lk_process){.output = LK_OUTPUT_TEE, .timeout_seconds = 60});
-    dup2(own, STDOUT_FILENO);
+    dup2(own, STDOUT_FILENO); /* NOLINT(clang-analyzer-unix.StdCLibraryFunctions): asserted */
     close(own);
     close(ends[1]);
     assert_int_equal(size, 3);
