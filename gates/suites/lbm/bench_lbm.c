@@ -10,7 +10,8 @@ static int precision = BOTH, schedule = LK_LBM_FUSED;
 static const lk_option options[] = {
     {"--size", "N", OPTION_INTEGER, &size,
      "cells along a side (default 8192; on the oracle 512, on the mock 128)", 16, 44000},
-    {"--steps", "N", OPTION_INTEGER, &steps, "timed steps (default 256; on the mock 8)", 1, 1e6},
+    {"--steps", "N", OPTION_INTEGER, &steps,
+     "timed steps (default 256; on a GPU below 4096 cells a side 4800; on the mock 8)", 1, 1e6},
     {"--warmup-steps", "N", OPTION_INTEGER, &warm_up_steps,
      "steps before the clock starts (default 64; on the mock 4)", 0, 1e6},
     {"--repeats", "N", OPTION_INTEGER, &repeats, "of each variant (default 3)", 1, 1000},
@@ -21,9 +22,11 @@ static const lk_option options[] = {
 static lk_status measure(bench_job *job, lk_error *err)
 {
     static const lk_dtype precisions[] = {[FP32] = LK_FLOAT32, [FP64] = LK_FLOAT64};
+    /* The harness's own callbacks take 0.2 ms, which is a tenth of 256 steps of a million cells. */
+    const bool small_on_gpu = !job->on_cpu && size >= 0 && size < 4096;
     const lk_lbm_bench_options settings = {
         .size = (int32_t)bench_count(job, size, job->on_cpu ? 512 : 8192, 128),
-        .steps = bench_count(job, steps, 256, 8),
+        .steps = bench_count(job, steps, small_on_gpu ? 4800 : 256, 8),
         .warm_up_steps = bench_count(job, warm_up_steps, 64, 4),
         .repeats = (size_t)repeats,
         .schedule = (lk_lbm_schedule)schedule,
