@@ -6,6 +6,9 @@
 #include "driver/state/object.h"
 #include "frameworks/symbols.h"
 
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <internal/convert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,11 +56,10 @@ static bool is_kokkos_scan(const char *message)
 }
 
 /* The buffer that a finding is about, or NULL. */
-static const lk_object *buffer_of(const char *message)
+static const lk_object *buffer_of(const char *message, const char *before)
 {
-    static const char before[] = " of buffer ";
     const char *at = strstr(message, before);
-    const unsigned long number = at ? strtoul(at + sizeof before - 1, NULL, 10) : 0;
+    const unsigned long number = at ? strtoul(at + strlen(before), NULL, 10) : 0;
     const lk_object *buffer = TAILQ_FIRST(&lk_driver.objects.lists[LK_BUFFER]);
     while (buffer && buffer->number != number)
         buffer = TAILQ_NEXT(buffer, link);
@@ -104,7 +106,8 @@ static bool is_between_blocks(const char *message)
 
 static bool is_kokkos_global_race(const char *message)
 {
-    switch (runs_kokkos(message, "Parallel") ? use_of(buffer_of(message)) : PROGRAM) {
+    switch (runs_kokkos(message, "Parallel") ? use_of(buffer_of(message, " of buffer "))
+                                             : PROGRAM) {
     /* Blocks leave their sums for the last one, and take a ticket. A scan takes it with no barrier
      * after the lanes' stores, and the last block reads with no fence; but the stores are of one
      * warp and fenced, and the reads are the first of those bytes. */
@@ -120,8 +123,41 @@ static bool is_kokkos_global_race(const char *message)
     }
 }
 
+static bool is_called_by_open_mpi(void *const *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        /* By now it may have unloaded the components that made the call. */
+        Dl_info caller;
+        const char *file = dladdr(frames[i], &caller) ? basename(caller.dli_fname) : NULL;
+        if (file && !lk_starts_with(file, "libcuda.") && !lk_starts_with(file, "libcudart."))
+            return lk_starts_with(file, "mca_accelerator_cuda") ||
+                   lk_starts_with(file, "libopen-pal.") || lk_starts_with(file, "libmpi.");
+    }
+    return false;
+}
+
+/* Open MPI pins the memory through which its ranks talk, and leaves it to the end of the process.
+ * It allocates nothing in the user's name. */
+static bool is_left_by_open_mpi(const char *message)
+{
+    const lk_object *buffer = buffer_of(message, "buffer ");
+    return buffer && is_called_by_open_mpi(buffer->stack.frames, LK_COUNT(buffer->stack.frames));
+}
+
+/* When it ends, it unpins a word of its own that it may never have pinned. */
+static bool is_unpinned_by_open_mpi(const char *message)
+{
+    void *frames[32];
+    return strstr(message, "HostUnregister returned") &&
+           is_called_by_open_mpi(frames, (size_t)backtrace(frames, LK_COUNT(frames)));
+}
+
 bool lk_framework_accepts(lk_finding_kind kind, const char *message)
 {
+    if (kind == LK_FINDING_LEAK)
+        return is_left_by_open_mpi(message);
+    if (kind == LK_FINDING_IGNORED_ERROR)
+        return is_unpinned_by_open_mpi(message);
     if (kind == LK_FINDING_SHARED_RACE)
         return is_kokkos_reduction(message) || is_kokkos_scan(message);
     return kind == LK_FINDING_GLOBAL_RACE && is_kokkos_global_race(message);

@@ -41,6 +41,17 @@ static void a_kernel_is_held_to_an_array_in_a_pool(void **state)
     assert_check("findings", "fail", "out-of-bounds");
 }
 
+static void what_open_mpi_keeps_is_accepted_and_not_what_another_library_does(void **state)
+{
+    (void)state;
+    MOCK(0, "--", PYTHON_CASE("open_mpi"));
+    assert_check("findings", "pass", "none but 2");
+    MOCK(1, "--allow", "leak", "--", PYTHON_CASE("own_library"));
+    assert_check("findings", "fail", "ignored-error");
+    MOCK(1, "--", PYTHON_CASE("own_library"));
+    assert_check("findings", "fail", "leak");
+}
+
 static void threads_do_not_wait_for_each_others_locks(void **state)
 {
     (void)state;
@@ -68,6 +79,7 @@ int main(void)
         cmocka_unit_test(what_the_program_allocates_itself_is_a_leak_with_its_frame),
         cmocka_unit_test(a_finding_has_the_frame_of_the_program_and_none_of_a_package),
         cmocka_unit_test(a_kernel_is_held_to_an_array_in_a_pool),
+        cmocka_unit_test(what_open_mpi_keeps_is_accepted_and_not_what_another_library_does),
         cmocka_unit_test(threads_do_not_wait_for_each_others_locks),
         cmocka_unit_test(compilers_are_made_to_keep_ptx_and_lines),
         cmocka_unit_test(the_sitecustomize_of_the_user_still_runs),

@@ -91,10 +91,24 @@ def malloc(through: Any = None) -> ctypes.c_void_p:
 
 def pools() -> None:
     malloc(import_module("numba.cuda.cudadrv.driver").memalloc)
-    shutil.copy(sys.argv[1], ROOT / "cupy/cuda/memory.so")
-    take = ctypes.CDLL(str(ROOT / "cupy/cuda/memory.so")).pool_take
+    leak_in(str(ROOT / "cupy/cuda/memory.so"))
+
+
+def leak_in(library: str) -> None:
+    shutil.copy(sys.argv[1], library)
+    take = ctypes.CDLL(library).pool_take
     take.restype = ctypes.c_void_p
     assert take(ctypes.c_size_t(64))
+
+
+def open_mpi() -> None:
+    leak_in("./mca_accelerator_cuda.so")
+    assert ctypes.CDLL("./mca_accelerator_cuda.so").pool_unpin()
+
+
+def own_library() -> None:
+    leak_in("./libsolver.so")
+    assert ctypes.CDLL("./libsolver.so").pool_unpin()
 
 
 def own_leak() -> None:

@@ -8,3 +8,12 @@ void *pool_take(size_t bytes)
     void *memory = NULL;
     return cudaMalloc(&memory, bytes) == cudaSuccess ? memory : NULL;
 }
+
+__attribute__((visibility("default"))) int pool_unpin(void);
+
+/* Never pinned. */
+int pool_unpin(void)
+{
+    static int word;
+    return cudaHostUnregister(&word) != cudaSuccess;
+}
