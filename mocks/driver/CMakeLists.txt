@@ -22,10 +22,12 @@ set_target_properties(lockstep_mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION
 lockstep_place(lockstep_mock_driver lib/lockstep/mock)
 
 # It is preloaded into programs that have no sanitizer, so it has none, and takes in only its needs.
+# It depends on tail calls, and a program's own sanitizer needs its frame pointers.
 add_library(lockstep_mock_host SHARED host/interposer.c ../ptx/shadow/poison.c)
 lockstep_configure(lockstep_mock_host)
 target_include_directories(lockstep_mock_host PRIVATE ..)
-target_compile_options(lockstep_mock_host PRIVATE -fno-sanitize=all -fno-builtin -ffunction-sections)
+target_compile_options(lockstep_mock_host PRIVATE -O2 -fno-omit-frame-pointer
+    -fno-sanitize=all -fno-builtin -ffunction-sections)
 target_link_options(lockstep_mock_host PRIVATE -fno-sanitize=all LINKER:--gc-sections)
 target_link_libraries(lockstep_mock_host PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(lockstep_mock_host PROPERTIES OUTPUT_NAME lockstep_host)

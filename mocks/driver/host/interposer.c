@@ -9,9 +9,11 @@
 #include <assert.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -32,16 +34,44 @@ EXPORTED lk_interposer lockstep_host_interposer;
         found = next;                                                                              \
     }
 
-static void *poisoned(void *memory, size_t from, size_t size, const char *caller)
+static bool is_in_dynamic_linker(uintptr_t code)
 {
-    if (memory && from < size &&
-        (caller < lockstep_host_interposer.driver_begin ||
-         caller >= lockstep_host_interposer.driver_end))
+    static _Atomic uintptr_t begin, end;
+    if (!end) {
+        const uintptr_t base = getauxval(AT_BASE);
+        const ElfW(Ehdr) *header = (const void *)base; /* NOLINT(performance-no-int-to-ptr) */
+        uintptr_t size = 1;
+        for (int i = 0; header && i < header->e_phnum; i++) {
+            const ElfW(Phdr) *part =
+                (const ElfW(Phdr) *)((const char *)header + header->e_phoff) + i;
+            if (part->p_type == PT_LOAD)
+                size = part->p_vaddr + part->p_memsz;
+        }
+        begin = base;
+        end = base + size;
+    }
+    return code >= begin && code < end;
+}
+
+/* Such a caller's request is passed on by a tail call: LeakSanitizer excuses what the dynamic
+ * linker keeps only if it sees that caller directly. */
+static bool needs_no_poison(const char *caller)
+{
+    return (caller >= lockstep_host_interposer.driver_begin &&
+            caller < lockstep_host_interposer.driver_end) ||
+           is_in_dynamic_linker((uintptr_t)caller);
+}
+
+static void *poisoned(void *memory, size_t from, size_t size)
+{
+    if (memory && from < size)
         lk_poison_fresh((char *)memory + from, size - from);
     return memory;
 }
 
-#define CALLER __builtin_return_address(0)
+#define PASS_ON_PLAINLY(call)                                                                      \
+    if (needs_no_poison(__builtin_return_address(0)))                                              \
+    return call
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
  */
@@ -49,7 +79,8 @@ static void *poisoned(void *memory, size_t from, size_t size, const char *caller
 EXPORTED void *malloc(size_t size)
 {
     FIND_NEXT(malloc)
-    return poisoned(next(size), 0, size, CALLER);
+    PASS_ON_PLAINLY(next(size));
+    return poisoned(next(size), 0, size);
 }
 
 static void note_release(void *memory)
@@ -82,21 +113,24 @@ EXPORTED void free(void *memory)
 EXPORTED void *realloc(void *old, size_t size)
 {
     FIND_NEXT(realloc)
+    PASS_ON_PLAINLY(next(old, size));
     const size_t kept = old ? malloc_usable_size(old) : 0;
-    return poisoned(next(old, size), kept, size, CALLER);
+    return poisoned(next(old, size), kept, size);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
     FIND_NEXT(aligned_alloc)
-    return poisoned(next(alignment, size), 0, size, CALLER);
+    PASS_ON_PLAINLY(next(alignment, size));
+    return poisoned(next(alignment, size), 0, size);
 }
 
 EXPORTED int posix_memalign(void **out, size_t alignment, size_t size)
 {
     FIND_NEXT(posix_memalign)
+    PASS_ON_PLAINLY(next(out, alignment, size));
     const int error = next(out, alignment, size);
-    poisoned(error ? NULL : *out, 0, size, CALLER);
+    poisoned(error ? NULL : *out, 0, size);
     return error;
 }
 
