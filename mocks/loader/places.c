@@ -10,7 +10,7 @@ enum { MOST_PLACES = 3, MOST_INLINED = 64 };
 
 typedef struct lk_host_file {
     char *path;
-    Dwfl *session;
+    Dwfl *dwfl;
     Dwfl_Module *module; /* NULL if the file cannot be read */
     Dwarf_Addr base;
 } host_file;
@@ -26,7 +26,7 @@ typedef struct {
 void lk_places_close(lk_places *places)
 {
     for (size_t i = 0; i < places->files.count; i++) {
-        dwfl_end(places->files.items[i].session);
+        dwfl_end(places->files.items[i].dwfl);
         free(places->files.items[i].path);
     }
     LK_LIST_FREE(places->files);
@@ -45,10 +45,10 @@ static const host_file *open_file(lk_places *places, const char *path)
     if (!file->path)
         return NULL;
     places->files.count++;
-    file->session = dwfl_begin(&callbacks);
-    file->module = file->session ? dwfl_report_elf(file->session, path, path, -1, 0, false) : NULL;
+    file->dwfl = dwfl_begin(&callbacks);
+    file->module = file->dwfl ? dwfl_report_elf(file->dwfl, path, path, -1, 0, false) : NULL;
     if (file->module) {
-        dwfl_report_end(file->session, NULL, NULL);
+        dwfl_report_end(file->dwfl, NULL, NULL);
         dwfl_module_info(file->module, NULL, &file->base, NULL, NULL, NULL, NULL, NULL);
     }
     return file;
