@@ -148,11 +148,15 @@ static bool signals_are_ours(void)
     return true;
 }
 
+/* It takes the place of a smaller one, such as a sanitizer's, whose handlers then run on it. */
 static bool has_handler_stack(void)
 {
     stack_t now;
-    if (sigaltstack(NULL, &now) != 0 || !(now.ss_flags & SS_DISABLE))
-        return handler_stack && now.ss_sp == handler_stack;
+    if (sigaltstack(NULL, &now) != 0)
+        return false;
+    if (!(now.ss_flags & SS_DISABLE) &&
+        (now.ss_sp == handler_stack || now.ss_size > HANDLER_STACK_BYTES))
+        return now.ss_sp == handler_stack;
     void *stack = handler_stack ? handler_stack
                                 : mmap(NULL, HANDLER_STACK_BYTES, PROT_READ | PROT_WRITE,
                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
