@@ -140,8 +140,16 @@ static int use_attribute(lk_request *r)
     LK_ENTRY_WITH(cusparseCreateConst##name, CREATE, create, LK_ARGUMENTS(out, __VA_ARGS__), NULL, \
                   format, true)
 #define SET(name, ...) LK_ENTRY(cusparse##name, QUERY, set, __VA_ARGS__)
+/* A getter takes the descriptor, then a place for each of its n fields. */
+#define ELEVENTH(a, b, c, d, e, f, g, h, i, j, k, ...) k
+#define COUNT(...) ELEVENTH(__VA_ARGS__, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define PLACE(i, n) ((i) < (n) ? LK_ARGUMENT(answers[i]) : LK_ARGUMENT(end))
+#define PLACES(n)                                                                                  \
+    ((const lk_argument[]){LK_ARGUMENT(a.handle), PLACE(0, n), PLACE(1, n), PLACE(2, n),           \
+                           PLACE(3, n), PLACE(4, n), PLACE(5, n), PLACE(6, n), PLACE(7, n),        \
+                           PLACE(8, n), PLACE(9, n), LK_ARGUMENT(end)})
 #define GET(name, ...)                                                                             \
-    LK_ENTRY_WITH(cusparse##name, QUERY, get, with_answers, LK_ARGUMENTS(__VA_ARGS__))
+    LK_ENTRY_WITH(cusparse##name, QUERY, get, PLACES(COUNT(__VA_ARGS__)), LK_ARGUMENTS(__VA_ARGS__))
 #define GET_BOTH(name, ...) GET(name, __VA_ARGS__) GET(Const##name, __VA_ARGS__)
 #define DESCRIPTOR(name, format, ...)                                                              \
     CREATE(name, format, __VA_ARGS__) GET_BOTH(name##Get, __VA_ARGS__)
@@ -163,10 +171,6 @@ static int use_attribute(lk_request *r)
 #define ARRAYS a.major, a.minor, a.values
 #define SIZES a.rows, a.columns, a.count
 
-/* A function that takes fewer leaves the rest unused. */
-static const lk_argument with_answers[] =
-    LK_ARGUMENT_LIST(a.handle, answers[0], answers[1], answers[2], answers[3], answers[4],
-                     answers[5], answers[6], answers[7], answers[8], answers[9]);
 static const lk_argument style_alone[] = LK_ARGUMENT_LIST(a.style);
 
 LK_ENTRY(cusparseCreate, CREATE, lk_create, out)
