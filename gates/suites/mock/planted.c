@@ -98,7 +98,7 @@ void bug_in_shared_page_is_found(void **state)
     bug_is_found(state);
 }
 
-void bug_in_nvtx_pool_is_found(void **state)
+void bug_under_nvtx_is_found(void **state)
 {
     static lk_process_outcome listed;
     const planted_bug *bug = *state;

@@ -16,7 +16,7 @@ void bug_is_found(void **state);
 void bug_in_shared_page_is_found(void **state);
 
 /* Likewise, if the toolkit had the headers for the program. */
-void bug_in_nvtx_pool_is_found(void **state);
+void bug_under_nvtx_is_found(void **state);
 
 /* The bug shows only in a sweep, which finds nothing in the twin. */
 void bug_is_swept_up(void **state);

@@ -46,8 +46,10 @@ static const lk_gate gates[] = {
     FOUND(half_filled_malloc_is_uploaded, "uninitialized", "twice", "offset 1196"),
     FOUND(fresh_managed_memory_is_used, "uninitialized", "twice", "buffer 1"),
     FOUND(holes_survive_a_round_trip, "uninitialized", "twice", "offset 4 of buffer 2"),
-    GATE("finds_", bug_in_nvtx_pool_is_found, kernel_overruns_its_block_of_a_pool, "out-of-bounds",
+    GATE("finds_", bug_under_nvtx_is_found, kernel_overruns_its_block_of_a_pool, "out-of-bounds",
          {"offset 1196", "\"arena\"", "\"compute\"", "within \"step/halo\""}, ""),
+    GATE("finds_", bug_under_nvtx_is_found, kernel_writes_what_it_may_only_read, "out-of-bounds",
+         {"fill", "writes buffer 1", "nvtxMemPermissionsAssign"}, ""),
 
     FOUND(kernel_on_the_wrong_stream, "stream-race", "twice on stream 2", "fill on stream 1",
           "buffer 1"),

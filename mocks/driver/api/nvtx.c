@@ -1,9 +1,10 @@
 /* NVTX loads this library as its tool. Ranges become labels, and the heaps and regions of its
- * memory extension become pools and blocks. */
+ * memory extension become pools and blocks, with their permissions. */
 #include "driver/api/annotations.h"
 #include "driver/api/enter.h"
 #include "driver/state/buffer.h"
 #include "driver/state/record.h"
+#include "driver/state/report.h"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -260,6 +261,51 @@ static void name_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsNameBatc
     }
 }
 
+static nvtxMemPermissionsHandle_t process_wide_permissions(void)
+{
+    return NULL;
+}
+
+static nvtxMemPermissionsHandle_t other_permissions(void)
+{
+    LK_LOCKED;
+    lk_cannot_judge(
+        "the program sets NVTX permissions for a device, stream or thread, and the mock "
+        "checks only those of the process; set NVTX_INJECTION64_PATH to /dev/null to run without "
+        "NVTX");
+    return (nvtxMemPermissionsHandle_t)&lk_driver;
+}
+
+static void assign_permissions(nvtxDomainHandle_t domain,
+                               const nvtxMemPermissionsAssignBatch_t *batch)
+{
+    _Static_assert(NVTX_MEM_PERMISSIONS_REGION_FLAGS_READ == 1 << LK_MAY_READ &&
+                       NVTX_MEM_PERMISSIONS_REGION_FLAGS_WRITE == 1 << LK_MAY_WRITE &&
+                       NVTX_MEM_PERMISSIONS_REGION_FLAGS_ATOMIC == 1 << LK_MAY_USE_ATOMICS,
+                   "the same bits");
+    (void)domain;
+    LK_LOCKED;
+    for (size_t i = 0; !batch->permissions && i < batch->regionCount; i++) {
+        const nvtxMemPermissionsAssignRegionDesc_t *each =
+            element(batch->regionElements, batch->regionElementSize, i);
+        lk_buffer *buffer = lk_buffer_live_at((uintptr_t)each->region.pointer);
+        const lk_range *block = block_at(each->region.pointer);
+        if (buffer)
+            lk_blocks_permit(
+                &buffer->blocks, block ? *block : (lk_range){0, buffer->region.size, NULL},
+                each->flags & NVTX_MEM_PERMISSIONS_REGION_FLAGS_RESET ? ~0U : each->flags);
+    }
+}
+
+static void reset_permissions(nvtxDomainHandle_t domain, nvtxMemPermissionsHandle_t permissions)
+{
+    (void)domain;
+    LK_LOCKED;
+    for (lk_buffer *each = lk_object_first(LK_BUFFER); each && !permissions;
+         each = lk_object_next(each))
+        lk_blocks_permit(&each->blocks, (lk_range){0, each->region.size, NULL}, ~0U);
+}
+
 EXPORTED int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module);
 
 int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module)
@@ -275,6 +321,11 @@ int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module)
     slots[NVTX3EXT_CBID_nvtxMemRegionsResize] = (intptr_t)resize_regions;
     slots[NVTX3EXT_CBID_nvtxMemRegionsUnregister] = (intptr_t)unregister_regions;
     slots[NVTX3EXT_CBID_nvtxMemRegionsName] = (intptr_t)name_regions;
+    slots[NVTX3EXT_CBID_nvtxMemPermissionsAssign] = (intptr_t)assign_permissions;
+    slots[NVTX3EXT_CBID_nvtxMemPermissionsReset] = (intptr_t)reset_permissions;
+    slots[NVTX3EXT_CBID_nvtxMemPermissionsCreate] = (intptr_t)other_permissions;
+    slots[NVTX3EXT_CBID_nvtxMemCudaGetDeviceWidePermissions] = (intptr_t)other_permissions;
+    slots[NVTX3EXT_CBID_nvtxMemCudaGetProcessWidePermissions] = (intptr_t)process_wide_permissions;
     return 1;
 }
 #endif

@@ -30,6 +30,14 @@ static lk_range take_out(void **tree, lk_range *range)
     return taken;
 }
 
+void lk_blocks_permit(lk_blocks *all, lk_range range, unsigned granted)
+{
+    all->has_permissions |= granted != ~0U;
+    for (unsigned i = 0; i < LK_PERMISSIONS; i++)
+        lk_must(granted >> i & 1 ? lk_byte_set_remove(&all->denied[i], range.offset, range.size)
+                                 : lk_byte_set_add(&all->denied[i], range.offset, range.size));
+}
+
 static void close_range(lk_blocks *all, lk_range range)
 {
     lk_must(lk_byte_set_copy(&all->closed, range.offset, &all->pooled, range.offset, range.size) &&
@@ -39,8 +47,11 @@ static void close_range(lk_blocks *all, lk_range range)
 
 static void end_blocks_in(lk_blocks *all, lk_range range)
 {
-    for (lk_range *block; (block = find(&all->blocks, range.offset, range.size)) != NULL;)
-        close_range(all, take_out(&all->blocks, block));
+    for (lk_range *block; (block = find(&all->blocks, range.offset, range.size)) != NULL;) {
+        const lk_range ended = take_out(&all->blocks, block);
+        close_range(all, ended);
+        lk_blocks_permit(all, ended, ~0U);
+    }
 }
 
 static void end_pools_in(lk_blocks *all, lk_range range)
@@ -97,6 +108,8 @@ void lk_blocks_clear(lk_blocks *all)
     lk_byte_set *sets[] = {&all->closed, &all->closed_to_all, &all->binding, &all->pooled};
     for (size_t i = 0; i < LK_COUNT(sets); i++)
         lk_byte_set_clear(sets[i]);
+    for (size_t i = 0; i < LK_PERMISSIONS; i++)
+        lk_byte_set_clear(&all->denied[i]);
 }
 
 lk_range *lk_block_at(const lk_blocks *all, uint64_t offset)

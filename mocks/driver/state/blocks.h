@@ -11,6 +11,8 @@ typedef struct {
     const char *name; /* interned, or NULL */
 } lk_range;
 
+enum { LK_MAY_READ, LK_MAY_WRITE, LK_MAY_USE_ATOMICS, LK_PERMISSIONS };
+
 /* Those of one buffer, by offset. Zero-initialised means none. */
 typedef struct {
     void *pools, *blocks;      /* search trees of lk_range */
@@ -18,6 +20,8 @@ typedef struct {
     lk_byte_set closed_to_all; /* of those, to copies too */
     lk_byte_set binding;       /* the pools that bind copies */
     lk_byte_set pooled;
+    lk_byte_set denied[LK_PERMISSIONS]; /* to kernels, until their block ends */
+    bool has_permissions;
 } lk_blocks;
 
 /* Each replaces those that it overlaps. */
@@ -28,6 +32,9 @@ void lk_blocks_end_pool(lk_blocks *all, uint64_t offset);
 void lk_blocks_empty_pool(lk_blocks *all, uint64_t offset);
 void lk_blocks_end(lk_blocks *all, uint64_t offset);
 void lk_blocks_clear(lk_blocks *all);
+
+/* `granted` has a bit for each permission. */
+void lk_blocks_permit(lk_blocks *all, lk_range range, unsigned granted);
 
 /* The block that holds an offset, or NULL. */
 lk_range *lk_block_at(const lk_blocks *all, uint64_t offset);

@@ -96,16 +96,24 @@ static void check_blocks(const lk_job *job, const lk_buffer *buffer, lk_access_m
 {
     const lk_actor actor = lk_actor_of(job);
     const bool is_kernel = job->work->type == CU_GRAPH_NODE_TYPE_KERNEL;
+    const int needs = mode == LK_READS    ? LK_MAY_READ
+                      : mode == LK_WRITES ? LK_MAY_WRITE
+                                          : LK_MAY_USE_ATOMICS;
     uint64_t offset = 0;
+    const bool denied =
+        is_kernel && lk_byte_set_first_common(&buffer->blocks.denied[needs], bytes, &offset);
     if (actor.verb ||
-        !lk_byte_set_first_common(
-            is_kernel ? &buffer->blocks.closed : &buffer->blocks.closed_to_all, bytes, &offset))
+        !(denied ||
+          lk_byte_set_first_common(
+              is_kernel ? &buffer->blocks.closed : &buffer->blocks.closed_to_all, bytes, &offset)))
         return;
     lk_text message = {0};
     lk_actor_describe(&actor, &message);
     lk_text_printf(&message, " %s %s at offset %" PRIu64 ", which is ",
                    lk_access_verb(&actor, mode), buffer->region.name, offset);
-    if (buffer->kind == LK_BUFFER_RESERVED)
+    if (denied)
+        lk_text_printf(&message, "more than nvtxMemPermissionsAssign has allowed there");
+    else if (buffer->kind == LK_BUFFER_RESERVED)
         lk_text_printf(&message, "not mapped, or lacks cuMemSetAccess");
     else
         lk_blocks_describe_miss(&buffer->blocks, offset, &message);
@@ -120,7 +128,7 @@ void lk_access_judge(const lk_job_access *now, lk_byte_set *bytes)
     lk_buffer *buffer = now->buffer;
     if (lk_byte_set_is_empty(bytes))
         return;
-    if (buffer->blocks.pools)
+    if (buffer->blocks.pools || buffer->blocks.has_permissions)
         check_blocks(job, buffer, now->mode, bytes);
     const bool only_closes = buffer->kind == LK_BUFFER_IMPORTED && now->actor.verb;
     if (buffer->share.header && !now->actor.is_flag && !only_closes)
