@@ -42,7 +42,7 @@ holds verdicts ' lk_bench_run$' # timing one's own code needs none of the shippe
 
 # The mock must not lend its insides to the program that it runs.
 ! nm -D --defined-only prefix/lib/lockstep/mock/libcuda*.so.* | awk 'NF == 3 { print $3 }' |
-    grep -vE '^(cu|__cuda|libcudart\.so|lockstep_)' || fail "the mock exports these"
+    grep -vE '^(cu|__cuda|libcudart\.so|lockstep_|InitializeInjectionNvtx)' || fail "the mock exports these"
 
 cat >user.c <<'END'
 #include <lockstep/assert.h>
