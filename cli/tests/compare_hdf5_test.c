@@ -127,6 +127,30 @@ static void records_texts_and_attributes_count(void **state)
     assert_check("@scale_factor", "fail", "0.1");
 }
 
+static void save_kinds(const char *path, const char *zero, const char *one)
+{
+    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, 0, 0), kind = H5Tenum_create(H5T_NATIVE_INT);
+    H5Tenum_insert(kind, zero, &(int){0});
+    H5Tenum_insert(kind, one, &(int){1});
+    put(file, "cells", kind, 3, (int[]){0, 1, 1});
+    H5Tclose(kind);
+    H5Fclose(file);
+}
+
+static void the_labels_of_an_enumeration_count(void **state)
+{
+    (void)state;
+    save_kinds("a.h5", "fluid", "solid");
+    save_kinds("b.h5", "solid", "fluid");
+    LOCKSTEP(0, "compare", "a.h5", "a.h5");
+    LOCKSTEP(1, "compare", "a.h5", "b.h5", "--out", ".");
+    assert_check("cells/@ENUM_fluid", "fail", "\"0\" against \"1\"");
+    save_kinds("b.h5", "FALSE", "TRUE");
+    const lk_array flags = lk_array_view("cells", LK_INT32, 1, (size_t[]){3}, (int[]){0, 1, 1});
+    lk_assert_ok(lk_npz_write("flags.npz", &flags, 1, LK_ERR));
+    LOCKSTEP(0, "compare", "b.h5", "flags.npz");
+}
+
 /* As netCDF stores a packed variable over two dimensions. */
 static void save_variable(const char *path, const char *first_axis, const char *calendar,
                           short last)
@@ -196,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_difference_is_placed_however_the_values_are_stored),
         cmocka_unit_test(records_texts_and_attributes_count),
+        cmocka_unit_test(the_labels_of_an_enumeration_count),
         cmocka_unit_test(what_gives_a_variable_its_meaning_counts),
         cmocka_unit_test(values_in_other_files_are_found_or_missed),
     };

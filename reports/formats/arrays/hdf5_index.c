@@ -3,6 +3,8 @@
 #include <lockstep/text.h>
 
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 enum { MOST_EXTERNAL_DEPTH = 8, SMALL_BYTES = 32 << 10, ALL_SMALL_BYTES = 32 << 20 };
 
@@ -29,8 +31,40 @@ static lk_status add_entry(const walk *w, const char *name, h5_entry entry)
     return lk_array_file_add(w->file, name, w->fault);
 }
 
+/* What each label of an enumeration stands for. FALSE and TRUE are how Booleans are stored. */
+static lk_status add_labels(const walk *w, const char *name, h5_id type)
+{
+    const size_t bytes = lk_h5.Tget_size(type);
+    const bool big_endian = lk_h5.Tget_order(type) == H5_BIG_ENDIAN;
+    lk_status status = LK_OK;
+    for (int i = 0; bytes <= sizeof(uint64_t) && i < lk_h5.Tget_nmembers(type) && status == LK_OK;
+         i++) {
+        unsigned char stored[sizeof(uint64_t)] = {0};
+        char *label = lk_h5.Tget_member_name(type, (unsigned)i);
+        if (!label || lk_h5.Tget_member_value(type, (unsigned)i, stored) < 0)
+            status = lk_hdf5_fail(w->fault);
+        uint64_t value = 0;
+        for (size_t b = 0; b < bytes; b++)
+            value = value << 8 | stored[big_endian ? b : bytes - 1 - b];
+        if (label && status == LK_OK &&
+            (value > 1 || strcmp(label, value ? "TRUE" : "FALSE") != 0)) {
+            char number[24];
+            const size_t length = (size_t)snprintf(number, sizeof number, "%" PRIu64, value);
+            lk_text full = {0};
+            lk_text_printf(&full, "%s/@ENUM_%s", name, label);
+            status = add_entry(w, lk_text_string(&full),
+                               (h5_entry){.link = lk_array_file_intern(w->file, number, length)});
+            lk_text_free(&full);
+        }
+        (void)lk_h5.free_memory(label);
+    }
+    return status;
+}
+
 static lk_status add_members(const walk *w, const char *name, h5_id type, h5_entry entry)
 {
+    if (lk_h5.Tget_class(type) == H5_ENUM)
+        LK_TRY(add_labels(w, name, type));
     if (!lk_hdf5_is_record(type) || entry.route.depth == H5_MOST_NESTING)
         return add_entry(w, name, entry);
     lk_status status = LK_OK;

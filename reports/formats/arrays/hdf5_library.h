@@ -102,6 +102,7 @@ typedef int h5_fault_visitor(unsigned depth, const h5_fault *fault, void *contex
     F(int, Tis_variable_str, "", h5_id)                                                            \
     F(int, Tget_nmembers, "", h5_id)                                                               \
     F(char *, Tget_member_name, "", h5_id, unsigned)                                               \
+    F(int, Tget_member_value, "", h5_id, unsigned, void *)                                         \
     F(h5_id, Tget_member_type, "", h5_id, unsigned)                                                \
     F(size_t, Tget_member_offset, "", h5_id, unsigned)                                             \
     F(int, Tget_array_ndims, "", h5_id)                                                            \
