@@ -124,7 +124,7 @@ enum {
     FLAG_ALIGNED = 1 << 27, /* a barrier that all its threads must reach at this very place */
     FLAG_POLLS = 1 << 28,   /* a loop repeats this read until its value changes */
     FLAG_TESTS = 1 << 29,   /* the value that it reads is only compared */
-    FLAG_GUESS = 1 << 30    /* or only goes into a compare-and-swap of the same address */
+    FLAG_GUESS = 1 << 30    /* it may be stale, as that for a compare-and-swap of its address */
 };
 
 /* How unwritten bits of the sources reach the result. */

@@ -11,9 +11,12 @@
 #include <errno.h>
 #include <link.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -157,6 +160,22 @@ EXPORTED void __assert_fail(const char *claim, const char *file, unsigned line,
     __builtin_unreachable();
 }
 
+/* A thread that touched a guarded page with the guard's signals blocked would be killed. */
+#define MASKS_SIGNALS(name)                                                                        \
+    EXPORTED int name(int how, const sigset_t *set, sigset_t *old)                                 \
+    {                                                                                              \
+        FIND_NEXT(name)                                                                            \
+        if (!set || how == SIG_UNBLOCK)                                                            \
+            return next(how, set, old);                                                            \
+        sigset_t others = *set;                                                                    \
+        sigdelset(&others, SIGSEGV);                                                               \
+        sigdelset(&others, SIGTRAP);                                                               \
+        return next(how, &others, old);                                                            \
+    }
+
+MASKS_SIGNALS(sigprocmask)
+MASKS_SIGNALS(pthread_sigmask)
+
 static void *begin(const char *call, const void *bytes, size_t size, bool writes)
 {
     return lockstep_host_interposer.begin
@@ -201,6 +220,9 @@ INPUT(read, (int file, void *bytes, size_t size), (file, bytes, size))
 INPUT(pread, (int file, void *bytes, size_t size, off_t at), (file, bytes, size, at))
 INPUT(pread64, (int file, void *bytes, size_t size, off64_t at), (file, bytes, size, at))
 INPUT(recv, (int file, void *bytes, size_t size, int flags), (file, bytes, size, flags))
+INPUT(getrandom, (void *bytes, size_t size, unsigned flags), (bytes, size, flags))
+TRANSFER(int, fputs, (const char *bytes, FILE *file), (bytes, file), strlen(bytes), 0)
+TRANSFER(int, puts, (const char *bytes), (bytes), strlen(bytes), 0)
 INPUT(__read_chk, (int file, void *bytes, size_t size, size_t room), (file, bytes, size, room))
 STREAM(fwrite, const void *, 0)
 STREAM(fwrite_unlocked, const void *, 0)

@@ -58,14 +58,39 @@ static uint64_t next_hole(const lk_region *region, uint64_t from, uint64_t limit
     return at;
 }
 
+/* Padding recurs all through an array. The only holes of a long row, at its ends, are elements that
+ * a loop left out, unless they could be the tail of one large structure. */
+static uint64_t find_forgotten_end(const lk_region *region, uint64_t offset, uint64_t size,
+                                   uint64_t *end)
+{
+    enum { LONG_ROW = 256, USUAL_ALIGNMENT = 8 };
+    const uint64_t limit = offset + size;
+    if (size <= LONG_ROW)
+        return limit;
+    const uint64_t first = next_hole(region, offset, limit, end);
+    uint64_t last_end = *end;
+    const uint64_t last = first == offset ? next_hole(region, *end, limit, &last_end) : first;
+    if (first >= limit || (last < limit && last_end < limit))
+        return limit;
+    if (first == offset && *end - first >= WORD)
+        return first;
+    *end = limit;
+    return last < limit && limit - last >= (size % USUAL_ALIGNMENT ? WORD : USUAL_ALIGNMENT)
+               ? last
+               : limit;
+}
+
 void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size)
 {
     const uint64_t limit = offset + size;
     uint64_t at;
     uint64_t end = offset;
+    size_t holes = 0;
     do
         at = next_hole(&buffer->region, end, limit, &end);
-    while (at < limit && end - at <= WIDEST_PADDING && (end - at < size || size == 1));
+    while (at < limit && ++holes && end - at <= WIDEST_PADDING && (end - at < size || size == 1));
+    if (at >= limit && (holes == 1 || holes == 2))
+        at = find_forgotten_end(&buffer->region, offset, size, &end);
     if (at >= limit)
         return;
     const lk_actor actor = lk_actor_of(job);

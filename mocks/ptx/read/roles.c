@@ -105,11 +105,21 @@ static uint32_t role_in(const dataflow *flow, uint32_t read, uint32_t user, uint
     return as_read && (returned || handed_on) ? FLAG_TESTS : 0;
 }
 
+/* A flag is tested for a state. A word that is ranked against other data is data itself. */
+static bool ranks(const lk_op *op)
+{
+    if (op->results == 0 || op->sources < 2 || op->operand[0].type != TYPE_PRED)
+        return false;
+    const lk_operand *sides = op->operand + op->results;
+    return sides[0].type != TYPE_PRED && !(op->compare & IS_LESS) != !(op->compare & IS_GREATER) &&
+           (type_is_float(sides[0].type) || (sides[0].at >= 0 && sides[1].at >= 0));
+}
+
 static uint32_t role_of(const dataflow *flow, uint32_t read)
 {
     const lk_op *ops = flow->code->ops;
     size_t count = 0;
-    bool is_data = false;
+    bool is_data = false, is_ranked = false;
     for (unsigned i = 0; i < ops[read].results; i++) {
         register_flow *result =
             &flow->registers[flow->pending[count++] = (uint32_t)ops[read].operand[i].at];
@@ -124,6 +134,7 @@ static uint32_t role_of(const dataflow *flow, uint32_t read)
             if (role == FLAG_POLLS)
                 return FLAG_POLLS | FLAG_TESTS;
             is_data |= role == 0;
+            is_ranked |= !flow->registers[number].compared && ranks(op);
             for (unsigned i = 0; op->kind != OP_LOAD && op->kind != OP_ATOMIC && i < op->results;
                  i++) {
                 register_flow *result = &flow->registers[op->operand[i].at];
@@ -137,7 +148,8 @@ static uint32_t role_of(const dataflow *flow, uint32_t read)
             }
         }
     }
-    return is_data ? 0 : FLAG_TESTS;
+    /* Like a guess, it may be read beside atomic operations, as before an atomicMax. */
+    return is_data ? 0 : is_ranked && ops[read].kind == OP_LOAD ? FLAG_GUESS : FLAG_TESTS;
 }
 
 /* The register that an address was copied from. */

@@ -46,15 +46,31 @@ LK_WIDEST_VECTORS static size_t first_poisoned(const uint32_t *words, size_t cou
     return at;
 }
 
+static bool is_near_poison(uint32_t word)
+{
+    enum { NEAR = 1 << 16 };
+    return word != LK_POISON_WORD && word - (LK_POISON_WORD - NEAR) <= 2 * NEAR;
+}
+
+/* A ramp of negative integers passes through the poison's value. */
+static bool is_in_ramp(const unsigned char *bytes, uint64_t at, uint64_t size)
+{
+    const uint32_t *word = (const uint32_t *)(bytes + at);
+    const bool has_before = at >= 4, has_after = at + 8 <= size;
+    return (has_before || has_after) && (!has_before || is_near_poison(word[-1])) &&
+           (!has_after || is_near_poison(word[1]));
+}
+
 uint64_t lk_poison_find(const void *bytes, uint64_t from, uint64_t size)
 {
     from += (0 - ((uintptr_t)bytes + from)) % 4;
-    if (from >= size)
-        return size;
-    const size_t count = (size - from) / 4;
-    const size_t found =
-        first_poisoned((const uint32_t *)((const unsigned char *)bytes + from), count);
-    return found < count ? from + 4 * found : size;
+    for (; from + 4 <= size; from += 4) {
+        from += 4 * first_poisoned((const uint32_t *)((const unsigned char *)bytes + from),
+                                   (size - from) / 4);
+        if (from + 4 <= size && !is_in_ramp(bytes, from, size))
+            return from;
+    }
+    return size;
 }
 
 bool lk_poison_scan(lk_byte_set *written, uint64_t offset, const void *bytes, uint64_t size)

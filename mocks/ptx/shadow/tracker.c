@@ -22,10 +22,11 @@ static bool find_poison(lk_page *page, lk_arena *arena)
     if (!bits)
         return false;
     page->initialized = memset(bits, 0xff, LK_PAGE_BYTES / 8);
-    for (; at + 4 <= page->size; at += 4)
-        for (uint64_t byte = at;
-             *(const uint32_t *)(page->data + at) == LK_POISON_WORD && byte < at + 4; byte++)
-            bits[byte / 64] &= ~(UINT64_C(1) << byte % 64);
+    for (; at < page->size; at = lk_poison_find(page->data, at, page->size))
+        for (; at + 4 <= page->size && *(const uint32_t *)(page->data + at) == LK_POISON_WORD;
+             at += 4)
+            for (uint64_t byte = at; byte < at + 4; byte++)
+                bits[byte / 64] &= ~(UINT64_C(1) << byte % 64);
     return true;
 }
 

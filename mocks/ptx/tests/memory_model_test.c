@@ -76,6 +76,11 @@ static void atomics_excuse_only_each_other_and_guesses(void **state)
         RACE("ld.global.u32 %r0, [%a]; atom.global.cas.b32 %r1, [%a+4], %r0, 1;" RAISE, "offset 0"),
         RACE(POLL "add.u32 %r0, %r0, 1; st.volatile.global.u32 [%a], %r0;", "volatile"),
         RACE(POLL "setp.lt.u32 %p0, %r0, %r8; @%p0 st.volatile.global.u32 [%a], %r8;", "volatile"),
+        RACE(POLL "setp.lt.u32 %p0, %r0, %r8;"
+                  "setp.eq.u32 %p1, %r8, 0; @%p0 ret; @%p1 st.volatile.global.u32 [%a], 9;",
+             "volatile"),
+        CLEAN(POLL "setp.lt.u32 %p0, %r0, %r8; @%p0 red.global.max.u32 [%a], %r8;"),
+        CLEAN(POLL "setp.ne.u32 %p0, %r0, 0; @%p0 ret; st.volatile.global.u32 [%a], 1;"),
         CLEAN("st.global.u32 [%a], 5; ld.global.u32 %r0, [%a]; st.global.u32 [%d9], %r0;"),
         RACE("ld.global.nc.u32 %r0, [%d8]; st.global.u32 [%d8], 1;", "__ldg"),
         RACE("st.global.u32 [%d8], 1; bar.sync 0; ld.global.nc.u32 %r0, [%d8];", "__ldg"),
