@@ -10,13 +10,6 @@ enum { WIDEST_PADDING = 15, WORD = sizeof(uint32_t) };
 /* Among more bytes than this, one word of poison amid others may be chance. */
 enum { FEW_BYTES = 64 << 10 };
 
-static uint64_t end_of_poison(const unsigned char *bytes, uint64_t at, uint64_t size)
-{
-    while (at + WORD <= size && memcmp(bytes + at, &(uint32_t){LK_POISON_WORD}, WORD) == 0)
-        at += WORD;
-    return at;
-}
-
 /* A char before padding may equal the poison's first byte, and then its neighbours show the rest.
  */
 static bool is_among_padded_chars(const unsigned char *bytes, uint64_t at, uint64_t size)
@@ -37,7 +30,7 @@ void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *
 {
     lk_must(lk_byte_set_add(written, offset, size));
     for (uint64_t at = lk_poison_find(bytes, 0, size); at < size;) {
-        const uint64_t end = end_of_poison(bytes, at, size);
+        const uint64_t end = lk_poison_end(bytes, at, size);
         const bool by_chance = end - at == WORD && size > FEW_BYTES && at > 0 && end < size;
         at += is_among_padded_chars(bytes, at, size);
         if (!by_chance)
@@ -52,46 +45,43 @@ static uint64_t next_hole(const lk_region *region, uint64_t from, uint64_t limit
     const uint64_t at = by_poison ? lk_poison_find(region->data, from, limit)
                                   : lk_byte_set_next(&region->written, from, false);
     if (at < limit)
-        *end = by_poison ? end_of_poison(region->data, at, limit)
+        *end = by_poison ? lk_poison_end(region->data, at, limit)
                          : lk_byte_set_next(&region->written, at, true);
     *end = *end < limit ? *end : limit;
     return at;
 }
 
-/* Padding recurs all through an array. The only holes of a long row, at its ends, are elements that
- * a loop left out, unless they could be the tail of one large structure. */
-static uint64_t find_forgotten_end(const lk_region *region, uint64_t offset, uint64_t size,
-                                   uint64_t *end)
+/* The first hole that cannot be padding, or an empty range. Padding recurs all through an array, so
+ * the only holes of a long row, at its ends, are elements that a loop left out, unless they could
+ * be the tail of one large structure. */
+static lk_range find_unwritten(const lk_region *region, uint64_t offset, uint64_t size)
 {
     enum { LONG_ROW = 256, USUAL_ALIGNMENT = 8 };
     const uint64_t limit = offset + size;
-    if (size <= LONG_ROW)
-        return limit;
-    const uint64_t first = next_hole(region, offset, limit, end);
-    uint64_t last_end = *end;
-    const uint64_t last = first == offset ? next_hole(region, *end, limit, &last_end) : first;
-    if (first >= limit || (last < limit && last_end < limit))
-        return limit;
-    if (first == offset && *end - first >= WORD)
-        return first;
-    *end = limit;
-    return last < limit && limit - last >= (size % USUAL_ALIGNMENT ? WORD : USUAL_ALIGNMENT)
-               ? last
-               : limit;
+    lk_range head = {0}, tail = {0};
+    bool has_inner_hole = false;
+    for (uint64_t at, end = offset; (at = next_hole(region, end, limit, &end)) < limit;) {
+        const lk_range hole = {at, end - at, NULL};
+        if (hole.size > WIDEST_PADDING || (hole.size == size && size > 1))
+            return hole;
+        if (at == offset)
+            head = hole;
+        else if (end == limit)
+            tail = hole;
+        else
+            has_inner_hole = true;
+    }
+    if (size <= LONG_ROW || has_inner_hole)
+        return (lk_range){0};
+    if (head.size >= WORD)
+        return head;
+    return tail.size >= (size % USUAL_ALIGNMENT ? WORD : USUAL_ALIGNMENT) ? tail : (lk_range){0};
 }
 
 void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size)
 {
-    const uint64_t limit = offset + size;
-    uint64_t at;
-    uint64_t end = offset;
-    size_t holes = 0;
-    do
-        at = next_hole(&buffer->region, end, limit, &end);
-    while (at < limit && ++holes && end - at <= WIDEST_PADDING && (end - at < size || size == 1));
-    if (at >= limit && (holes == 1 || holes == 2))
-        at = find_forgotten_end(&buffer->region, offset, size, &end);
-    if (at >= limit)
+    const lk_range hole = find_unwritten(&buffer->region, offset, size);
+    if (hole.size == 0)
         return;
     const lk_actor actor = lk_actor_of(job);
     lk_text who = {0};
@@ -101,6 +91,7 @@ void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offs
     lk_finding(LK_FINDING_UNINITIALIZED, key,
                "%s downloads %" PRIu64 " bytes at offset %" PRIu64 " of %s (%" PRIu64
                " bytes) that nothing has written",
-               lk_text_string(&who), end - at, at, buffer->region.name, buffer->region.size);
+               lk_text_string(&who), hole.size, hole.offset, buffer->region.name,
+               buffer->region.size);
     lk_text_free(&who);
 }

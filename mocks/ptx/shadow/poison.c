@@ -73,16 +73,10 @@ uint64_t lk_poison_find(const void *bytes, uint64_t from, uint64_t size)
     return size;
 }
 
-bool lk_poison_scan(lk_byte_set *written, uint64_t offset, const void *bytes, uint64_t size)
+uint64_t lk_poison_end(const void *bytes, uint64_t at, uint64_t size)
 {
-    bool done = lk_byte_set_add(written, offset, size);
-    for (uint64_t at = lk_poison_find(bytes, 0, size); done && at < size;) {
-        uint64_t end = at + 4;
-        while (end + 4 <= size &&
-               *(const uint32_t *)((const unsigned char *)bytes + end) == LK_POISON_WORD)
-            end += 4;
-        done = lk_byte_set_remove(written, offset + at, end - at);
-        at = lk_poison_find(bytes, end, size);
-    }
-    return done;
+    while (at + 4 <= size &&
+           *(const uint32_t *)((const unsigned char *)bytes + at) == LK_POISON_WORD)
+        at += 4;
+    return at;
 }

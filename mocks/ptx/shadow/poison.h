@@ -15,9 +15,8 @@ void lk_poison_fill(void *bytes, size_t size);
  * in `written`. */
 void lk_poison_unwritten(void *bytes, const lk_byte_set *written, uint64_t offset, uint64_t size);
 
-/* The reverse: of the `size` offsets from `offset` on, leaves in `written` exactly those whose
- * `bytes` are not poison. False without memory. */
-bool lk_poison_scan(lk_byte_set *written, uint64_t offset, const void *bytes, uint64_t size);
-
 /* The first byte of the first word of poison at or after `from`, or `size` if there is none. */
 uint64_t lk_poison_find(const void *bytes, uint64_t from, uint64_t size);
+
+/* Where the run of poison ends that lk_poison_find found at `at`. */
+uint64_t lk_poison_end(const void *bytes, uint64_t at, uint64_t size);

@@ -23,10 +23,8 @@ static bool find_poison(lk_page *page, lk_arena *arena)
         return false;
     page->initialized = memset(bits, 0xff, LK_PAGE_BYTES / 8);
     for (; at < page->size; at = lk_poison_find(page->data, at, page->size))
-        for (; at + 4 <= page->size && *(const uint32_t *)(page->data + at) == LK_POISON_WORD;
-             at += 4)
-            for (uint64_t byte = at; byte < at + 4; byte++)
-                bits[byte / 64] &= ~(UINT64_C(1) << byte % 64);
+        for (const uint64_t end = lk_poison_end(page->data, at, page->size); at < end; at++)
+            bits[at / 64] &= ~(UINT64_C(1) << at % 64);
     return true;
 }
 

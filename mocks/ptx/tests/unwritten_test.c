@@ -101,7 +101,12 @@ static void poison_carries_the_state_through_the_host(void **state)
     lk_byte_set before = {0}, after = {0};
     assert_true(lk_byte_set_add(&before, 100, 400) && lk_byte_set_add(&before, 1000, 8));
     lk_poison_unwritten(words, &before, 100, sizeof words);
-    assert_true(lk_poison_scan(&after, 100, words, sizeof words));
+    assert_true(lk_byte_set_add(&after, 100, sizeof words));
+    const uint64_t size = sizeof words;
+    for (uint64_t at, end = 0; (at = lk_poison_find(words, end, size)) < size;) {
+        end = lk_poison_end(words, at, size);
+        assert_true(lk_byte_set_remove(&after, 100 + at, end - at));
+    }
     assert_int_equal(lk_byte_set_count(&after), 408);
     assert_true(lk_byte_set_subtract(&after, &before) && lk_byte_set_is_empty(&after));
     lk_byte_set_clear(&before);
