@@ -37,9 +37,10 @@ typedef struct {
      * it, on any of its host threads but one at a time. */
     void (*first_use)(const void *context, lk_region *region, bool writes);
     const void *context;
-    lk_ptx_watchpoint *watchpoints; /* LK_PTX_MAX_WATCHPOINTS of them */
-    uint64_t heap_bytes;            /* for malloc in kernels; 0 for 8 MiB */
-    uint64_t stack_bytes;           /* of a thread that recurses; 0 for 512 KiB */
+    lk_ptx_watchpoint *watchpoints;      /* LK_PTX_MAX_WATCHPOINTS of them */
+    uint64_t heap_bytes;                 /* for malloc in kernels; 0 for 8 MiB */
+    uint64_t stack_bytes;                /* of a thread that recurses; 0 for 512 KiB */
+    const struct lk_observer *observers; /* a list, or NULL: see execute/observer.h */
 } lk_ptx_launch;
 
 /* What ended a kernel early. A GPU reports the first five at the next synchronisation. */
