@@ -40,6 +40,7 @@ typedef struct {
 struct lk_ptx_module {
     char *text;
     uint32_t target;
+    bool keeps_in_place; /* hoists nothing */
     lk_symbols symbols, mnemonic_names;
     lk_symbols
         *units; /* of each of the texts that were linked: the names that it keeps to itself */
