@@ -22,6 +22,13 @@ const char *lk_module_unresolved(const lk_ptx_module *module, size_t *length);
  * variables must have their addresses. */
 lk_status lk_module_check(lk_ptx_module *module, lk_error *err);
 
+/* From now on, each instruction that is decoded stays where it stands, for observers to see.
+ * Otherwise some run once for a whole launch, whether or not a thread would reach them. */
+void lk_module_keep_in_place(lk_ptx_module *module);
+
+/* Whether a source file, counted from 1 as in lk_site, is a header of CUDA's or of the system. */
+bool lk_module_is_toolkit_file(const lk_ptx_module *module, uint32_t file);
+
 /* Accepts NULL. */
 void lk_module_destroy(lk_ptx_module *module);
 

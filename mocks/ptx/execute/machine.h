@@ -194,6 +194,7 @@ typedef struct {
     lk_ptx_outcome outcome;
     lk_finding_key *finding_keys;
     lk_text output, assert_output;
+    struct lk_observation *observations;
 } lk_worker;
 
 /* Where the page that holds `address` is remembered, unless another has taken its place. */

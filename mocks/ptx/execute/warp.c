@@ -1,5 +1,6 @@
 /* Runs one warp. Of its ready paths the one in the deepest call, and there at the lowest address,
  * goes first, so lanes that parted at a branch meet again where the branches join. */
+#include "ptx/execute/observer.h"
 #include "ptx/execute/report.h"
 #include "ptx/execute/unwritten.h"
 
@@ -88,10 +89,31 @@ static inline void run_in_line(const lk_step *step)
     }
 }
 
+static void observe_before(const lk_step *step, uint32_t reached)
+{
+    const lk_observation *const first = step->worker->observations;
+    if (!lk_observations_count(first, step->frame->function, step->op,
+                               (uint32_t)__builtin_popcount(reached),
+                               (uint32_t)__builtin_popcount(step->mask)))
+        lk_out_of_memory(step->worker);
+    for (const lk_observation *each = first; each && step->mask; each = each->next)
+        if (each->observer->before)
+            each->observer->before(each->state, step);
+}
+
+static void observe_after(const lk_step *step)
+{
+    for (const lk_observation *each = step->worker->observations;
+         each && step->worker->stop == STOP_NONE; each = each->next)
+        if (each->observer->after)
+            each->observer->after(each->state, step);
+}
+
 /* The interpreter's inner loop. It goes on while all the path's lanes stay together, and then
  * leaves in `step` the instruction that it stopped before: with no lanes if they just have to wait
  * there. Returns how many instructions it ran. */
-LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeting, uint64_t slice)
+SPECIALISED uint64_t run_together(lk_step *step, const lk_op *meeting, uint64_t slice,
+                                  bool observed)
 {
     const lk_frame frame = *step->frame;
     const uint32_t *const marked = &step->frame->marked;
@@ -109,9 +131,16 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
             const uint32_t holds = true_lanes((const uint32_t *)(frame.registers + op->guard_at));
             mask &= op->guard == GUARD_IF ? holds : ~holds;
             if (!mask) {
+                if (observed)
+                    observe_before(&(lk_step){step->worker, step->warp, step->frame, op, 0}, lanes);
                 op++;
                 continue;
             }
+        }
+        if (observed) {
+            if (op->kind >= OP_BRANCH && count >= slice) /* it is seen when the path resumes */
+                break;
+            observe_before(&(lk_step){step->worker, step->warp, step->frame, op, mask}, lanes);
         }
         if (__builtin_expect(*marked != 0, 0))
             lk_track(&(lk_step){step->worker, step->warp, step->frame, op, mask});
@@ -121,6 +150,8 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
             run_vector(op, &frame, target);
             if (target != result)
                 blend(result, target, op->operand[0].wide, mask);
+            if (observed)
+                observe_after(&(lk_step){step->worker, step->warp, step->frame, op, mask});
             op++;
             continue;
         }
@@ -132,6 +163,8 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
         step->mask = mask;
         if (op->kind < OP_BRANCH) {
             run_in_line(step);
+            if (observed)
+                observe_after(step);
         } else if (op->kind < OP_WARP_SYNC || op->kind == OP_UNSUPPORTED ||
                    !lk_try_collective(step)) {
             stopped_lanes = mask;
@@ -144,6 +177,17 @@ LK_WIDEST_VECTORS static uint64_t run_together(lk_step *step, const lk_op *meeti
     step->op = op;
     step->mask = stopped_lanes;
     return count;
+}
+
+LK_WIDEST_VECTORS static uint64_t run_unobserved(lk_step *step, const lk_op *meeting,
+                                                 uint64_t slice)
+{
+    return run_together(step, meeting, slice, false);
+}
+
+LK_WIDEST_VECTORS static uint64_t run_observed(lk_step *step, const lk_op *meeting, uint64_t slice)
+{
+    return run_together(step, meeting, slice, true);
 }
 
 static void branch_by_table(const lk_step *step, lk_lane_group *path)
@@ -243,7 +287,8 @@ void lk_run_warp(lk_worker *worker, lk_warp *warp)
     for (lk_lane_group *path; worker->stop == STOP_NONE && (path = next_path(warp, &meeting_pc));) {
         const lk_op *ops = path->frame->function->code.ops;
         lk_step step = {worker, warp, path->frame, ops + path->pc, path->mask};
-        const uint64_t count = run_together(&step, ops + meeting_pc, slice);
+        const uint64_t count =
+            (worker->observations ? run_observed : run_unobserved)(&step, ops + meeting_pc, slice);
         if (!charge(&step, path, count))
             return;
         path->pc = (uint32_t)(step.op - ops);

@@ -58,7 +58,7 @@ static void read_variables(lk_decoder *decoder)
     lk_lexer_skip_statement(lexer);
 }
 
-static bool is_toolkit_header(const lk_ptx_module *module, uint32_t file)
+bool lk_module_is_toolkit_file(const lk_ptx_module *module, uint32_t file)
 {
     static const char *const marks[] = {
         "/include/cccl/",  "/include/crt/", "/include/cooperative_groups",
@@ -87,7 +87,7 @@ static void read_location(lk_decoder *decoder)
         const bool inlined = lk_lexer_at(lexer, ",");
         if (line != 0 && file != 0 &&
             (file == decoder->site.file || decoder->site.file == 0 ||
-             !is_toolkit_header(decoder->module, file))) {
+             !lk_module_is_toolkit_file(decoder->module, file))) {
             decoder->site.file = file;
             decoder->site.line = line;
             if (inlined)
@@ -212,7 +212,8 @@ static bool analyse(const lk_decoder *decoder)
     lk_code *code = decoder->code;
     const size_t count = decoder->register_count;
     return lk_classify_reads(code, count) && lk_trace_pointers(decoder) &&
-           (!decoder->function->is_kernel || lk_hoist(code, count)) &&
+           (!decoder->function->is_kernel || decoder->module->keeps_in_place ||
+            lk_hoist(code, count)) &&
            lk_find_unset_registers(code, decoder->registers, count) && spread_constants(decoder) &&
            lk_allocate_registers(code, decoder->registers, count) &&
            lk_liveness_find(code, NARROW_SHIFT, code->register_bytes / NARROW_BYTES,

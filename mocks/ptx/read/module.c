@@ -271,6 +271,11 @@ lk_status lk_module_load(const void *image, size_t size, unsigned capability, lk
     return LK_OK;
 }
 
+void lk_module_keep_in_place(lk_ptx_module *module)
+{
+    module->keeps_in_place = true;
+}
+
 void lk_module_destroy(lk_ptx_module *module)
 {
     if (!module)
