@@ -1,4 +1,4 @@
-#include "baseline.h"
+#include <internal/baseline.h>
 
 #include "transcript.h"
 

@@ -1,7 +1,7 @@
 #include <lockstep/faults.h>
 
-#include "baseline.h"
 #include "loader/launcher.h"
+#include <internal/baseline.h>
 #include <internal/judge.h>
 #include <internal/repeat.h>
 
