@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool no_exec, strict, preload;
+static bool no_exec, strict, preload, finds_nan;
 static lk_words allowed;
 static const char *suppressions;
 static double timeout_seconds, capability;
@@ -13,6 +13,8 @@ const lk_option lk_mock_shared_options[] = {
     {"--no-exec", NULL, OPTION_FLAG, &no_exec, .help = "check and record calls, but run no kernel"},
     {"--strict", NULL, OPTION_FLAG, &strict,
      .help = "also count as leaked what a context's end releases, and modules or contexts kept"},
+    {"--nan", NULL, OPTION_FLAG, &finds_nan,
+     .help = "fail where a kernel makes a NaN or an infinity from finite operands"},
     {"--allow", "KIND", OPTION_TEXTS, &allowed,
      .help = "accept findings of this kind, or a crash; may be repeated, or a list"},
     {"--suppressions", "FILE", OPTION_TEXT, &suppressions,
@@ -56,6 +58,7 @@ lk_status lk_mock_program_from(const lk_invocation *call, lk_mock_program *progr
     *program = (lk_mock_program){.argv = (const char *const *)call->operands,
                                  .mock = {.no_exec = no_exec,
                                           .strict = strict,
+                                          .nan = finds_nan,
                                           .suppressions = suppressions,
                                           .instruction_budget = (uint64_t)budget,
                                           .device_memory = (uint64_t)memory_mib << 20,

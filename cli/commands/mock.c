@@ -6,7 +6,7 @@
 
 static const char *trace, *expect;
 static lk_words failures;
-static bool update, quiet;
+static bool update, quiet, values;
 static int64_t clean_calls;
 
 static const lk_option options[] = {
@@ -15,6 +15,8 @@ static const lk_option options[] = {
     {"--expect", "FILE", OPTION_TEXT, &expect, .help = "fail if the trace differs from this one"},
     {"--update", NULL, OPTION_FLAG, &update,
      .help = "replace the --expect file, if the run passes otherwise"},
+    {"--values", NULL, OPTION_FLAG, &values,
+     .help = "add to the trace a checksum of what each launch wrote"},
     {"--fail", "CALL:N", OPTION_TEXTS, &failures,
      .help = "fail the Nth such call, or with N+ all from then on"},
     {"--clean-calls", "N", OPTION_INTEGER, &clean_calls,
@@ -68,6 +70,7 @@ static lk_status run(lk_invocation *call, lk_error *err)
                        .timeline = call->keeps_result,
                        .clean_calls = (uint64_t)clean_calls};
     LK_TRY(lk_mock_program_from(call, &job.program, err));
+    job.program.mock.values = values;
     lk_text fail = {0};
     job.program.mock.fail = lk_words_joined(&failures, &fail);
     const lk_status status = lk_mock_run_program(&job, call->result, err);
@@ -92,8 +95,8 @@ const lk_command lk_command_mock = {
         "and -g add the lines of kernels and of host code to findings. Its output passes\n"
         "through, and the verdict goes to standard error.\n\n"
         "KIND is leak, handle-leak, double-free, use-after-free, out-of-bounds, uninitialized,\n"
-        "stream-race, host-race, shared-race, global-race, ignored-error, contract or\n"
-        "divergence.\n"
+        "stream-race, host-race, shared-race, global-race, ignored-error, contract,\n"
+        "divergence or nan.\n"
         "CALL is a function such as cudaMalloc, or alloc, copy, launch, create, sync, release or\n"
         "any. CALL:N@P holds for the Pth process alone. With --fail the run passes if the\n"
         "program copes, whatever code it exits with.",

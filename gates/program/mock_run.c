@@ -208,7 +208,7 @@ lk_status lk_mock_run_program(const lk_mock_run *run, lk_result *result, lk_erro
     lk_result_expect_findings(result);
     LK_TRY(check_files(run, err));
     job s = {.run = run, .options = run->program.mock, .result = result};
-    s.options.record = run->trace || run->expect || run->timeline;
+    s.options.record = run->trace || run->expect || run->timeline || s.options.values;
     lk_status status = lk_launcher_open(&s.launcher, &run->program, err);
     if (status == LK_OK)
         status = execute(&s, err);

@@ -16,6 +16,8 @@ void lk_repeat_command(lk_text *command, const lk_mock_program *program,
         add_value(command, "--fail", options->fail);
     lk_text_printf(command, "%s%s%s", options->no_exec ? " --no-exec" : "",
                    options->strict ? " --strict" : "", program->preload ? " --preload" : "");
+    if (options->nan)
+        lk_text_printf(command, " --nan");
     for (unsigned kind = 0; kind < LK_FINDING_KINDS; kind++)
         if (options->allow >> kind & 1U)
             add_value(command, "--allow", lk_finding_kind_name((lk_finding_kind)kind));

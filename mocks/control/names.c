@@ -4,10 +4,13 @@
 
 const char *lk_finding_kind_name(lk_finding_kind kind)
 {
-    static const char *const names[LK_FINDING_KINDS] = {
-        "leak",          "handle-leak", "double-free", "use-after-free", "out-of-bounds",
-        "uninitialized", "stream-race", "host-race",   "shared-race",    "global-race",
-        "ignored-error", "contract",    "divergence"};
+    static const char *const names[LK_FINDING_KINDS] = {"leak",          "handle-leak",
+                                                        "double-free",   "use-after-free",
+                                                        "out-of-bounds", "uninitialized",
+                                                        "stream-race",   "host-race",
+                                                        "shared-race",   "global-race",
+                                                        "ignored-error", "contract",
+                                                        "divergence",    "nan"};
     return (unsigned)kind < LK_FINDING_KINDS ? names[kind] : "unknown";
 }
 

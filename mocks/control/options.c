@@ -18,7 +18,8 @@ enum { MOST_MULTIPROCESSORS = 1024 };
 /* clang-format off */
 #define NUMERIC_OPTIONS(X) \
     X(record) X(points) X(no_exec) X(strict) X(quiet) X(fold) X(allow) X(instruction_budget) \
-    X(device_memory) X(compute_capability) X(threads) X(devices) X(multiprocessors) X(allow_crash)
+    X(device_memory) X(compute_capability) X(threads) X(devices) X(multiprocessors) X(allow_crash) \
+    X(values) X(nan) X(reorders) X(schedule)
 /* clang-format on */
 
 lk_status lk_mock_options_check(const lk_mock_options *options, lk_error *err)
@@ -143,6 +144,16 @@ static void recover_settings(void)
             (void)fclose(file);
     }
     free(line);
+}
+
+const char *lk_mpi_rank(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "MV2_COMM_WORLD_RANK"};
+    for (size_t i = 0; i < LK_COUNT(variables); i++)
+        if (getenv(variables[i]))
+            return getenv(variables[i]);
+    return NULL;
 }
 
 void lk_mock_tell_launcher(const char *what, const char *why)

@@ -37,9 +37,10 @@ typedef struct {
      * it, on any of its host threads but one at a time. */
     void (*first_use)(const void *context, lk_region *region, bool writes);
     const void *context;
-    lk_ptx_watchpoint *watchpoints;      /* LK_PTX_MAX_WATCHPOINTS of them */
-    uint64_t heap_bytes;                 /* for malloc in kernels; 0 for 8 MiB */
-    uint64_t stack_bytes;                /* of a thread that recurses; 0 for 512 KiB */
+    lk_ptx_watchpoint *watchpoints; /* LK_PTX_MAX_WATCHPOINTS of them */
+    uint64_t heap_bytes;            /* for malloc in kernels; 0 for 8 MiB */
+    uint64_t stack_bytes;           /* of a thread that recurses; 0 for 512 KiB */
+    uint64_t schedule; /* orders blocks and warps as in execute/schedule.h; needs one host thread */
     const struct lk_observer *observers; /* a list, or NULL: see execute/observer.h */
 } lk_ptx_launch;
 
@@ -59,7 +60,7 @@ typedef enum {
  * a buffer narrowly is a finding but no fault, as on a GPU: it reads zeros and writes nothing. */
 typedef struct {
     const char *kind;        /* "out-of-bounds", "use-after-free", "uninitialized", "shared-race",
-                                "global-race", "divergence" or "double-free" */
+                                "global-race", "divergence", "double-free" or "nan" */
     const lk_region *region; /* NULL for shared and local memory and for wild addresses */
     int64_t offset;          /* in the region or variable */
     uint64_t count;

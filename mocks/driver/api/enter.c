@@ -8,6 +8,7 @@
 #include "driver/work/host_access.h"
 #include "driver/work/overtaking.h"
 #include "driver/work/queue.h"
+#include "driver/work/values.h"
 
 #include <stdio.h>
 
@@ -30,6 +31,7 @@ static void after_fork_in_child(void)
     lk_guard_forget_all();
     lk_calls_reset();
     lk_record_reset();
+    lk_values_reset();
     lk_objects_reset();
     lk_unlock();
 }

@@ -5,6 +5,9 @@
 #include "driver/state/device.h"
 #include "driver/state/pool.h"
 #include "driver/work/launch_access.h"
+#include "driver/work/values.h"
+#include "ptx/execute/nan_watch.h"
+#include "ptx/execute/schedule.h"
 #include "ptx/shadow/heap.h"
 
 #include <stdio.h>
@@ -294,6 +297,14 @@ static void run(const lk_job *job, const lk_function *function)
     lk_ptx_outcome outcome = {0};
     lk_error err;
     lk_access_attend(job, &launch);
+    if (lk_driver.settings.values)
+        lk_values_attend(&launch);
+    if (lk_driver.settings.nan)
+        lk_nan_watch_attach(&launch);
+    if (lk_driver.settings.schedule && lk_schedule_can_matter(function->code)) {
+        launch.schedule = lk_driver.settings.schedule;
+        launch.host_threads = 1;
+    }
     const lk_status status = lk_ptx_run(&launch, &lk_driver.memory.space, &outcome, &err);
     job->context->heap_is_fixed |= heap_handed_out() != handed_out;
     charge_heap(job->context, function, others);

@@ -37,6 +37,7 @@ typedef enum {
     LK_FINDING_IGNORED_ERROR,
     LK_FINDING_CONTRACT,
     LK_FINDING_DIVERGENCE,
+    LK_FINDING_NAN,
     LK_FINDING_KINDS
 } lk_finding_kind;
 
@@ -112,6 +113,10 @@ typedef struct {
     unsigned devices;            /* how many to present, at most 16; 0: one */
     unsigned multiprocessors;    /* of each device; 0: 132 */
     bool allow_crash;            /* a program may abort once a call has been made to fail */
+    bool values;                 /* with `record`: a launch's line has checksums of what it wrote */
+    bool nan;                    /* making a NaN or an infinity from finite operands is a finding */
+    bool reorders;               /* blocks, warps and streams run in the order of `schedule` */
+    uint64_t schedule;           /* a seed; 0 is the plain order, and 1 its reverse */
 } lk_mock_options;
 
 /* Checks `fail`, reads the suppression file and so on, as the mock will, and changes nothing. */

@@ -1,6 +1,7 @@
 /* Schedules blocks and their warps. A block normally runs to its end before the next starts. Only
  * when it waits for a value that another block must write do more become resident. */
 #include "ptx/execute/divergence.h"
+#include "ptx/execute/schedule.h"
 
 enum { THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
 
@@ -70,6 +71,36 @@ static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t ind
     }
 }
 
+/* As many as a GPU would hold at once: a kernel that needs more would hang there too. */
+static uint64_t most_resident(const lk_attempt *attempt)
+{
+    const uint64_t each = THREADS_PER_MULTIPROCESSOR / (attempt->warps * WARP_SIZE);
+    if (attempt->launch->cooperative)
+        return attempt->block_count;
+    return attempt->multiprocessors *
+           (each < BLOCKS_PER_MULTIPROCESSOR ? each : BLOCKS_PER_MULTIPROCESSOR);
+}
+
+/* A GPU starts blocks in order, and kernels rely on that. Those that it holds at once may overtake
+ * one another. */
+static uint64_t block_at(const lk_attempt *attempt, uint64_t place)
+{
+    if (!attempt->launch->schedule)
+        return place;
+    const uint64_t wave = most_resident(attempt), first = place - place % wave;
+    const uint64_t left = attempt->block_count - first;
+    return first + lk_schedule_pick(attempt->launch->schedule, attempt->memory->launches + first,
+                                    place - first, left < wave ? left : wave);
+}
+
+static lk_warp *warp_at(const lk_worker *worker, const lk_block *block, unsigned place,
+                        uint64_t salt)
+{
+    const lk_attempt *attempt = worker->attempt;
+    const uint64_t seed = attempt->launch->schedule;
+    return &block->warps[seed ? lk_schedule_pick(seed, salt, place, attempt->warps) : place];
+}
+
 /* The next block of the grid, ready to run; or NULL. */
 static lk_block *admit(lk_worker *worker)
 {
@@ -86,7 +117,7 @@ static lk_block *admit(lk_worker *worker)
     else
         block = new_block(worker);
     if (block)
-        reset_block(attempt, block, worker->next_block++);
+        reset_block(attempt, block, block_at(attempt, worker->next_block++));
     else
         lk_out_of_memory(worker);
     return block;
@@ -122,10 +153,11 @@ static bool run_block(lk_worker *worker, lk_block *block)
     worker->recent_block = block;
     while (block->live_warps > 0) {
         const uint64_t changes = worker->changes;
+        const uint64_t salt = worker->outcome.instructions + worker->attempt->memory->launches;
         bool ran = false;
         worker->waiting = false;
         for (unsigned i = 0; i < worker->attempt->warps && worker->stop == STOP_NONE; i++)
-            ran |= resume_warp(worker, &block->warps[i]);
+            ran |= resume_warp(worker, warp_at(worker, block, i, salt));
         if (!ran && worker->stop == STOP_NONE)
             lk_report_deadlock(worker, block);
         const bool stalled =
@@ -143,16 +175,6 @@ static bool run_block(lk_worker *worker, lk_block *block)
     worker->spare_blocks = block;
     worker->spent = 0;
     return true;
-}
-
-/* As many as a GPU would hold at once: a kernel that needs more would hang there too. */
-static uint64_t most_resident(const lk_attempt *attempt)
-{
-    const uint64_t each = THREADS_PER_MULTIPROCESSOR / (attempt->warps * WARP_SIZE);
-    if (attempt->launch->cooperative)
-        return attempt->block_count;
-    return attempt->multiprocessors *
-           (each < BLOCKS_PER_MULTIPROCESSOR ? each : BLOCKS_PER_MULTIPROCESSOR);
 }
 
 void lk_run_blocks(lk_worker *worker)
