@@ -100,6 +100,59 @@ static void no_changed_letter_passes(void **state)
     }
 }
 
+#define GPU "# recorded on a GPU\n"
+#define LAUNCH "launch k stream=s1 grid=1x1x1 block=1x1x1 args=(b1,b2)"
+
+static lk_trace_difference compare_texts(const char *expected, const char *found)
+{
+    const char *const texts[] = {expected, found};
+    lk_path paths[2];
+    for (int i = 0; i < 2; i++) {
+        char text[512];
+        const int length = snprintf(text, sizeof text, "lockstep-trace 1\n%s\n", texts[i]);
+        lk_assert_ok(lk_path_format(&paths[i], LK_ERR, "%s/%d.trace", folder.text, i));
+        lk_assert_ok(lk_file_write(paths[i].text, text, (size_t)length, LK_ERR));
+    }
+    lk_trace_difference difference = {0};
+    lk_assert_ok(lk_trace_compare(paths[0].text, paths[1].text, &difference, LK_ERR));
+    return difference;
+}
+
+static void only_what_both_places_can_know_is_compared(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *one, *other;
+        bool differs;
+    } pairs[] = {{LAUNCH " reads=b1 writes=b2", GPU LAUNCH, false},
+                 {LAUNCH " reads=b1 writes=b2", LAUNCH, true},
+                 {LAUNCH " reads=b1 writes=b2", GPU LAUNCH "0", true},
+                 {LAUNCH " writes=b2 values=1 changes=2", LAUNCH " writes=b2", false},
+                 {LAUNCH " values=1 changes=2", LAUNCH " values=1 changes=3", false},
+                 {LAUNCH " values=1 changes=2", LAUNCH " values=4 changes=2", true},
+                 {LAUNCH " values=1 changes=2 # \"step\"", GPU LAUNCH " changes=2", false},
+                 {LAUNCH " values=1 changes=2", GPU LAUNCH " changes=3", true},
+                 {"call cublasDdot stream=s1\nsync", GPU "call cublas stream=s1\nsync", false},
+                 {"call cublasDdot stream=s1\nsync", "sync", true},
+                 {"sync e1\nsync", GPU "sync e1 # query\nsync", false},
+                 {"sync", GPU "sync e1 # query\nsync", false},
+                 {"sync e1\nsync", GPU "sync e1 # query\nsync e1\nsync", false},
+                 {"sync", GPU "sync e1\nsync", true}};
+    for (size_t i = 0; i < LK_COUNT(pairs); i++)
+        lk_assert(compare_texts(pairs[i].one, pairs[i].other).differs == pairs[i].differs &&
+                      compare_texts(pairs[i].other, pairs[i].one).differs == pairs[i].differs,
+                  "pair %zu", i);
+}
+
+static void the_launch_that_wrote_other_values_is_named(void **state)
+{
+    (void)state;
+    const lk_trace_difference difference =
+        compare_texts(LAUNCH " changes=1\nsync\n" LAUNCH " changes=2",
+                      LAUNCH " changes=1\nsync\n" LAUNCH " changes=3");
+    assert_non_null(strstr(difference.summary, "line 4: launch 2, of k, wrote other values"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +160,8 @@ int main(void)
         cmocka_unit_test(the_marks_of_an_editor_do_not_count),
         cmocka_unit_test(the_first_difference_is_placed_and_a_missing_end_is_one),
         cmocka_unit_test(other_files_and_versions_are_refused),
+        cmocka_unit_test(only_what_both_places_can_know_is_compared),
+        cmocka_unit_test(the_launch_that_wrote_other_values_is_named),
         cmocka_unit_test(no_changed_letter_passes)};
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }

@@ -1,4 +1,6 @@
 /* Finds the first difference between two traces. */
+#include "trace/matching.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -23,6 +25,8 @@ typedef struct {
     const lk_mock_record *record;
     uint64_t number;  /* of the line last read */
     const char *line; /* NULL at the end */
+    bool from_gpu;
+    char query[64]; /* the line before, if that was optional */
 } source;
 
 static lk_status read_file_line(source *in, lk_error *err)
@@ -61,9 +65,13 @@ static lk_status advance(source *in, lk_error *err)
         in->line = in->number < in->record->op_count ? in->record->ops[in->number++].line : NULL;
         return LK_OK;
     }
-    do
+    in->query[0] = '\0';
+    if (lk_line_is_optional(in->line, false))
+        (void)snprintf(in->query, sizeof in->query, "%s", in->line);
+    do {
         LK_TRY(read_file_line(in, err));
-    while (in->line && (in->line[0] == '\0' || in->line[0] == '#'));
+        in->from_gpu |= in->line && strcmp(in->line, LK_TRACE_FROM_GPU) == 0;
+    } while (in->line && (in->line[0] == '\0' || in->line[0] == '#'));
     return LK_OK;
 }
 
@@ -137,7 +145,8 @@ static lk_status describe(source *expected, source *found, shown_line recent[CON
     lk_text_printf(&text, "%s, line %" PRIu64, expected->path, out->line);
     show(&text, ": expected ", expected->line, from, "");
     show(&text, ", but found ", found->line, from, "");
-    (void)snprintf(out->summary, sizeof out->summary, "%s", lk_text_string(&text));
+    if (!*out->summary)
+        (void)snprintf(out->summary, sizeof out->summary, "%s", lk_text_string(&text));
     lk_text_free(&text);
 
     const uint64_t agreed = out->operations;
@@ -151,17 +160,37 @@ static lk_status describe(source *expected, source *found, shown_line recent[CON
     return status;
 }
 
-/* Labels and names stand in a comment at the end of a line. */
-static size_t operation_length(const char *line)
+/* A query may have been matched with the very wait that follows it. */
+static bool is_optional(const source *in, bool mixed)
 {
-    const char *comment = strstr(line, " # ");
-    return comment ? (size_t)(comment - line) : strlen(line);
+    return lk_line_is_optional(in->line, mixed) ||
+           (*in->query && lk_lines_match(in->query, in->line, mixed) == LK_LINES_AGREE);
 }
 
-static bool is_same_operation(const char *a, const char *b)
+/* Passes over what one side may have and the other lack, and then compares the lines in hand. */
+static lk_status align(source *expected, source *found, lk_line_match *match, lk_error *err)
 {
-    const size_t length = operation_length(a);
-    return length == operation_length(b) && memcmp(a, b, length) == 0;
+    for (;;) {
+        const bool mixed = expected->from_gpu != found->from_gpu;
+        *match = lk_lines_match(expected->line, found->line, mixed);
+        if (*match != LK_LINES_DIFFER)
+            return LK_OK;
+        if (is_optional(found, mixed))
+            LK_TRY(advance(found, err));
+        else if (is_optional(expected, mixed))
+            LK_TRY(advance(expected, err));
+        else
+            return LK_OK;
+    }
+}
+
+static void name_launch(const source *expected, uint64_t launch, lk_trace_difference *out)
+{
+    const char *name = strchr(expected->line, ' '), *end = strstr(expected->line, " stream=");
+    (void)snprintf(out->summary, sizeof out->summary,
+                   "%s, line %" PRIu64 ": launch %" PRIu64
+                   ", of%.*s, wrote other values; `lockstep diff` finds the element",
+                   expected->path, expected->number, launch, end ? (int)(end - name) : 0, name);
 }
 
 static lk_status walk(source *expected, source *found, lk_trace_difference *out, lk_error *err)
@@ -170,12 +199,17 @@ static lk_status walk(source *expected, source *found, lk_trace_difference *out,
     LK_TRY(open_file(expected, err));
     if (!found->record)
         LK_TRY(open_file(found, err));
-    for (;; out->operations++) {
+    for (uint64_t launches = 0;; out->operations++) {
         LK_TRY(advance(expected, err));
         LK_TRY(advance(found, err));
+        lk_line_match match;
+        LK_TRY(align(expected, found, &match, err));
         if (!expected->line && !found->line)
             return LK_OK;
-        if (!expected->line || !found->line || !is_same_operation(expected->line, found->line))
+        launches += expected->line && lk_line_is_launch(expected->line);
+        if (match == LK_LINES_DIFFER_IN_VALUES)
+            name_launch(expected, launches, out);
+        if (match != LK_LINES_AGREE || !expected->line)
             return describe(expected, found, recent, out, err);
         (void)snprintf(recent[out->operations % CONTEXT_LINES], sizeof(shown_line), "%s",
                        expected->line);
@@ -202,4 +236,22 @@ lk_status lk_trace_compare_record(const char *expected_path, const lk_mock_recor
                                   lk_trace_difference *out, lk_error *err)
 {
     return compare(expected_path, (source){.record = record}, out, err);
+}
+
+static lk_status find_values(source *in, bool *has_values, lk_error *err)
+{
+    LK_TRY(open_file(in, err));
+    while (in->line && !lk_line_has_values(in->line))
+        LK_TRY(advance(in, err));
+    *has_values = in->line != NULL;
+    return LK_OK;
+}
+
+lk_status lk_trace_has_values(const char *path, bool *has_values, lk_error *err)
+{
+    source in = {.path = path};
+    *has_values = false;
+    const lk_status status = find_values(&in, has_values, err);
+    close_source(&in);
+    return status;
 }

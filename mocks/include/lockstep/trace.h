@@ -32,6 +32,10 @@ lk_status lk_trace_compare(const char *expected_path, const char *found_path,
 lk_status lk_trace_compare_record(const char *expected_path, const lk_mock_record *record,
                                   lk_trace_difference *out, lk_error *err);
 
+/* Whether its launches have checksums of what they wrote. Those count where both traces have them.
+ */
+lk_status lk_trace_has_values(const char *path, bool *has_values, lk_error *err);
+
 LK_END_API
 
 #endif
