@@ -1,6 +1,7 @@
 /* Each kind of work as an lk_mock_op and as a line. A change here is a new trace version. */
 #include "driver/work/job.h"
 #include "driver/work/trace_text.h"
+#include "driver/work/values.h"
 
 static void format_triple(const char *key, uint64_t x, uint64_t y, uint64_t z)
 {
@@ -81,6 +82,8 @@ void lk_record_kernel(const lk_job *job, const lk_function *function, const lk_f
     lk_format_words(&lk_driver.record.line, ")");
     op.read = format_used(footprint, false);
     op.written = format_used(footprint, true);
+    if (lk_driver.settings.values)
+        lk_values_note_launch(job, function, footprint, &op, &lk_driver.record.line);
     lk_record_end(job->operation, &op);
 }
 
@@ -94,6 +97,8 @@ void lk_record_library_call(const lk_job *job, const lk_footprint *footprint)
     lk_format_stream(job->stream);
     op.read = format_used(footprint, false);
     op.written = format_used(footprint, true);
+    if (lk_driver.settings.values)
+        lk_values_note_launch(job, NULL, footprint, &op, &lk_driver.record.line);
     lk_record_end(job->operation, &op);
 }
 
