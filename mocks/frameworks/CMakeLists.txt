@@ -2,7 +2,7 @@
 set(folder lib/lockstep/frameworks)
 
 # Findings are accepted in the driver itself, so that it works with no tool loaded.
-target_sources(lockstep_mock_driver PRIVATE symbols.c)
+target_sources(lockstep_mock_driver PRIVATE googletest.c symbols.c)
 target_link_libraries(lockstep_mock_driver PRIVATE PkgConfig::libelf)
 
 add_library(lockstep_frameworks SHARED kokkos.c python.c)

@@ -55,6 +55,12 @@ static bool is_package(const char *path)
     return false;
 }
 
+/* What called a test says nothing about it. */
+static bool is_test_runner(const char *path)
+{
+    return strstr(path, "/_pytest/") || strstr(path, "/unittest/case.py");
+}
+
 /* The text lasts as long as `code`, which keeps a reference to it. */
 static const char *text_of(object *code, const char *attribute)
 {
@@ -79,7 +85,10 @@ static void walk_frames(place *out)
             out->in_package = in_package;
             innermost = false;
         }
-        if (!in_package && strncmp(file, "<frozen ", 8) != 0 && used < sizeof out->frames)
+        if (is_test_runner(file))
+            shown = SHOWN_FRAMES;
+        else if (!in_package && strncmp(file, "<frozen ", 8) != 0 && !strstr(file, "/lockstep/_") &&
+                 used < sizeof out->frames)
             used += (size_t)snprintf(out->frames + used, sizeof out->frames - used,
                                      "%sin %.80s at %.80s:%d", shown++ ? LK_FRAME_SEPARATOR : "",
                                      function, basename(file), python.PyFrame_GetLineNumber(frame));

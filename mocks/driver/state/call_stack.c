@@ -1,6 +1,7 @@
 #include "driver/state/call_stack.h"
 
 #include "driver/state/driver.h"
+#include "driver/state/test_name.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -25,6 +26,7 @@ lk_call_stack lk_call_stack_here(void)
             first = i + 1;
     for (size_t i = 0; first + i < count && i < LK_COUNT(stack.frames); i++)
         stack.frames[i] = frames[first + i];
+    stack.test = lk_test_name();
     char words[1024] = "";
     if (lk_driver.calls.describe_frames)
         stack.collected = lk_driver.calls.describe_frames(words, sizeof words);

@@ -8,6 +8,7 @@ typedef struct {
     void *frames[48];        /* from the first outside the mock */
     uint64_t hash;           /* of the whole stack */
     const char *interpreted; /* the frames of an interpreter; interned, or NULL */
+    const char *test;        /* that was running; likewise */
     bool collected;          /* a framework answers for what is made here */
 } lk_call_stack;
 

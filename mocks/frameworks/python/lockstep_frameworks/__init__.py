@@ -26,6 +26,7 @@ ADAPTERS = {
     "numba.cuda.codegen": "numba_kernels.load_ptx",
     "numba.cuda.dispatcher": "numba_kernels.add_lines",
     "pycuda": "native.watch_frames",
+    "unittest.case": "unittest_names.name_tests",
 }
 
 
