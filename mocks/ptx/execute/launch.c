@@ -3,7 +3,7 @@
  * that host threads can share them out, and that no byte needs a history. When an assumption fails,
  * memory is put back and the next attempt does without it. So every launch has the findings of one
  * host thread that watches every byte. */
-#include "ptx/execute/step.h"
+#include "ptx/execute/observer.h"
 #include "ptx/execute/threads.h"
 #include "ptx/fast/fast.h"
 #include "ptx/shadow/heap.h"
@@ -121,6 +121,7 @@ static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outc
         return lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
     for (unsigned i = 0; i < count; i++) {
         outcome->instructions += workers[i]->outcome.instructions;
+        lk_observations_collect(workers[i]->observations);
         if (workers[i]->stop == STOP_ERROR)
             return lk_fail(err, workers[i]->error.status, "%s", workers[i]->error.message);
     }
@@ -157,7 +158,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     for (const unsigned wanted = worker_count_for(attempt); count < wanted; count++) {
         lk_arena *arena = &attempt->memory->scratch[count];
         lk_worker *worker = lk_arena_take_zeroed(arena, sizeof *worker);
-        if (!worker)
+        if (!worker || !lk_observations_start(attempt, arena, &worker->observations))
             break;
         worker->attempt = attempt;
         worker->arena = worker->tracker.arena = worker->order.pool.arena = worker->stamps.arena =
@@ -205,7 +206,7 @@ static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome 
                                lk_error *err)
 {
     lk_launch_hints *hints = &attempt->launch->kernel->hints;
-    if (attempt->final || attempt->block_count * attempt->warps < 2)
+    if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->observers)
         return LK_OK;
     if (hints->fast_pause > 0) {
         hints->fast_pause--;
