@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* One thing to fail: a CUDA call, or where `call` is empty the nth host allocation. */
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     const lk_mock *mock;
     const lk_sweep *sweep;
     lk_sweep_totals totals;
+    uint64_t clean_calls[LK_CALL_CLASSES];
 } sweeper;
 
 typedef struct {
@@ -79,6 +81,7 @@ static lk_status run_clean(sweeper *s, attempt *run, lk_error *err)
     }
     LK_TRY(check_released(s, run, err));
     const lk_mock_record record = s->mock->record();
+    memcpy(s->clean_calls, record.fallible, sizeof s->clean_calls);
     return check_no_empty_buffer(&record, err);
 }
 
@@ -125,7 +128,9 @@ static lk_status judge_point(sweeper *s, const sweep_point *point, bool onward, 
     LK_TRY(check_released(s, &run, err));
     if (run.status != LK_OK && run.error.message[0] == '\0')
         return lk_fail(err, LK_ERR_CHECK, "the scenario failed with no message");
-    if (run.status == LK_OK && !s->sweep->may_recover)
+    const bool retried =
+        !host && !onward && s->mock->record().fallible[point->type] > s->clean_calls[point->type];
+    if (run.status == LK_OK && !s->sweep->may_recover && !(s->sweep->may_retry && retried))
         return lk_fail(err, LK_ERR_CHECK,
                        "the error did not reach the caller: the scenario reported success");
     s->totals.recoveries += run.status == LK_OK;

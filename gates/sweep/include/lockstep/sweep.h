@@ -24,6 +24,7 @@ typedef struct {
     bool skip_host;   /* leave host allocations alone */
     bool no_exec;     /* run no kernels, which is quicker but leaves downloads without meaning */
     bool may_recover; /* success in spite of a failed call is no fault */
+    bool may_retry;   /* nor is it if the scenario made that call again */
 } lk_sweep;
 
 typedef struct {
