@@ -74,6 +74,7 @@ typedef struct lk_buffer {
     /* The latest hints about managed memory, whichever part of it they were for. */
     bool read_mostly;
     CUmemLocation preferred, prefetched;
+    uint64_t accessors; /* a bit for the host, then one for each device */
 
     /* What its unfinished writes wrote, once unordered work has come to write it too. */
     unsigned char *mirror;
