@@ -3,6 +3,7 @@
 #include "driver/state/guard.h"
 #include "driver/work/host_flags.h"
 #include "driver/work/shared_access.h"
+#include "driver/work/values.h"
 
 #include <sys/mman.h>
 
@@ -40,6 +41,8 @@ void lk_access_prepare(const lk_job *job, lk_buffer *buffer, bool writes)
         return;
     if (buffer->region.host_visible && job->work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         lk_flags_prepare(buffer, job->work->launch.title);
+    if (lk_driver.settings.values && job->work->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        lk_values_prepare(buffer);
     if (!lk_vclock_covers_all(job->clock))
         update_mirror(job, buffer);
 }
@@ -128,6 +131,8 @@ void lk_access_judge(const lk_job_access *now, lk_byte_set *bytes)
     lk_buffer *buffer = now->buffer;
     if (lk_byte_set_is_empty(bytes))
         return;
+    if (lk_driver.settings.values)
+        lk_values_note_access(job, buffer, now->mode, bytes);
     if (buffer->blocks.pools || buffer->blocks.has_permissions)
         check_blocks(job, buffer, now->mode, bytes);
     const bool only_closes = buffer->kind == LK_BUFFER_IMPORTED && now->actor.verb;

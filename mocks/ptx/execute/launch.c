@@ -206,7 +206,8 @@ static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome 
                                lk_error *err)
 {
     lk_launch_hints *hints = &attempt->launch->kernel->hints;
-    if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->observers)
+    if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->observers ||
+        attempt->launch->schedule)
         return LK_OK;
     if (hints->fast_pause > 0) {
         hints->fast_pause--;
