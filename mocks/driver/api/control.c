@@ -6,6 +6,7 @@
 #include "driver/work/host_access.h"
 #include "driver/work/host_flags.h"
 #include "driver/work/queue.h"
+#include "driver/work/values.h"
 
 static lk_status reset(const lk_mock_options *options, lk_error *err)
 {
@@ -20,6 +21,7 @@ static lk_status reset(const lk_mock_options *options, lk_error *err)
         lk_buffers_reset();
         lk_objects_reset();
         lk_record_reset();
+        lk_values_reset();
         if (lk_driver.calls.runtime_forget)
             lk_driver.calls.runtime_forget();
     }

@@ -86,14 +86,9 @@ static lk_status configure(const lk_mock_options *options, lk_error *err)
 
 static void learn_rank(void)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "MV2_COMM_WORLD_RANK"};
-    for (size_t i = 0; i < LK_COUNT(variables) && !lk_driver.report.rank[0]; i++) {
-        const char *rank = getenv(variables[i]);
-        if (rank)
-            (void)snprintf(lk_driver.report.rank, sizeof lk_driver.report.rank,
-                           "rank %.12s: ", rank);
-    }
+    if (lk_mpi_rank())
+        (void)snprintf(lk_driver.report.rank, sizeof lk_driver.report.rank,
+                       "rank %.12s: ", lk_mpi_rank());
 }
 
 void lk_report_start(void)
