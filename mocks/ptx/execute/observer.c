@@ -32,7 +32,8 @@ bool lk_observations_count(const lk_observation *first, const lk_ptx_function *f
 void lk_observations_collect(const lk_observation *first)
 {
     for (const lk_observation *each = first; each; each = each->next)
-        each->observer->collect(each->observer->context, each->state);
+        if (each->observer->collect)
+            each->observer->collect(each->observer->context, each->state);
 }
 
 bool lk_observers_need_lanes(const lk_ptx_launch *launch)

@@ -30,8 +30,8 @@ typedef struct lk_observer {
      * OP_BRANCH on, nor after a fault. */
     void (*after)(void *state, const lk_step *step);
 
-    /* On the launching thread, for each state in turn. A host thread runs its blocks in rising
-     * order, but any thread may have any block. */
+    /* Optional. On the launching thread, for each state in turn. A host thread runs its blocks in
+     * rising order, but any thread may have any block. */
     void (*collect)(void *context, void *state);
 } lk_observer;
 
