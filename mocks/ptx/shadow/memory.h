@@ -26,6 +26,9 @@ typedef struct lk_region {
     const lk_byte_set *blocks; /* offsets that a kernel may touch, in a pool; NULL for all */
     lk_byte_set written; /* offsets that hold a value: launches add theirs, the caller adds those
                             of copies and memsets, and clears the set when the region goes */
+    lk_byte_set
+        written_bits;     /* likewise the bits, eight to an offset, of bytes that have only some */
+    uint8_t widest_store; /* by any kernel that has written it, which bounds its padding */
 } lk_region;
 
 enum { LK_MAX_HOST_THREADS = 64 };
