@@ -140,6 +140,8 @@ CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_m
     if (lk_module_load(ptx, source->ptx.length, lk_driver.settings.compute_capability, &code,
                        &err) != LK_OK)
         return lk_refuse_image(strstr(ptx, ".version"), &err);
+    if (lk_driver.settings.nan)
+        lk_module_keep_in_place(code);
     lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);
     module->source = source;
     module->code = code;
