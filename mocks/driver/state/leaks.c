@@ -71,14 +71,19 @@ void lk_objects_end_with(const lk_context *context)
     }
 }
 
+bool lk_object_check_leak(lk_object *object)
+{
+    const bool leaked = is_leaked(object);
+    if (leaked)
+        report_leak(object, object->kind == LK_BUFFER ? "was never freed" : "was never destroyed");
+    return leaked;
+}
+
 size_t lk_objects_check_leaks(void)
 {
     size_t leaked = 0;
     for (lk_object_kind kind = 0; kind < LK_OBJECT_KINDS; kind++)
         for (lk_object *object = lk_object_first(kind); object; object = TAILQ_NEXT(object, link))
-            if (is_leaked(object)) {
-                report_leak(object, kind == LK_BUFFER ? "was never freed" : "was never destroyed");
-                leaked++;
-            }
+            leaked += lk_object_check_leak(object);
     return leaked;
 }

@@ -61,9 +61,11 @@ void lk_object_owe(lk_object *object, bool owed)
 }
 
 /* Correct programs commonly keep their code and their context until they exit. */
-static bool may_be_kept(lk_object_kind kind)
+bool lk_object_may_be_kept(const lk_object *object)
 {
-    return kind == LK_CONTEXT || kind == LK_MODULE || kind == LK_LIBRARY || kind == LK_LINKER;
+    const lk_object_kind kind = object->kind;
+    return kind == LK_CONTEXT || kind == LK_MODULE || kind == LK_LIBRARY || kind == LK_LINKER ||
+           object->stack.collected;
 }
 
 void lk_object_entrust(lk_object *object)
@@ -73,8 +75,7 @@ void lk_object_entrust(lk_object *object)
     object->call = lk_call.name;
     object->nth = lk_call.nth;
     object->stack = lk_call_stack_here();
-    lk_object_owe(object, lk_driver.settings.strict ||
-                              !(may_be_kept(object->kind) || object->stack.collected));
+    lk_object_owe(object, lk_driver.settings.strict || !lk_object_may_be_kept(object));
 }
 
 void lk_object_hand_over(lk_object *object)

@@ -36,6 +36,9 @@ void lk_object_entrust(lk_object *object);
 void lk_object_hand_over(lk_object *object);
 void lk_object_owe(lk_object *object, bool owed);
 
+/* Whether it may outlive the program, unless the run is strict. */
+bool lk_object_may_be_kept(const lk_object *object);
+
 /* Ends its handle; the second also frees it. */
 void lk_object_retire(lk_object *object);
 void lk_object_free(lk_object *object);
@@ -59,6 +62,7 @@ void lk_objects_end_with(const lk_context *context);
 
 /* Reports what the program still owes, once, and returns how many objects that is. */
 size_t lk_objects_check_leaks(void);
+bool lk_object_check_leak(lk_object *object);
 
 /* Forgives every living object and lets numbering go on after them. */
 void lk_objects_reset(void);
