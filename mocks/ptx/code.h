@@ -89,7 +89,8 @@ typedef enum {
     MODE_INIT,
     MODE_WAIT,
     MODE_EXPECT,
-    MODE_COMPLETE
+    MODE_COMPLETE,
+    MODE_CLAIM /* a volatile load or store that stands in for a compare-and-swap */
 } lk_mode;
 
 enum {
@@ -223,6 +224,7 @@ struct lk_op {
     uint8_t type, source_type, space, rounding, compare, mode, elements;
     uint8_t flow, controls; /* an lk_flow, and a bit for each source that steers it */
     uint8_t linearity;
+    uint32_t variable_begin, variable_end; /* of its frame, for a local access; no end if unknown */
 };
 
 /* Where an instruction stands. `file` is zero without -lineinfo. */
@@ -311,6 +313,7 @@ typedef struct {
     size_t unset_register_count;
     unsigned inexact;
     unsigned traits;
+    uint8_t widest_store; /* bytes, of those that may go to global memory */
 } lk_code;
 
 /* What earlier launches taught about a kernel. It changes their speed, never their outcome. */
