@@ -15,6 +15,15 @@ typedef cudaError_t lk_copy_batch(void *const *, const void *const *, const size
 typedef cudaError_t lk_copy_3d_batch(size_t, struct cudaMemcpy3DBatchOp *, unsigned long long,
                                      cudaStream_t);
 
+typedef cudaError_t lk_prefetch_batch(void **, size_t *, size_t, struct cudaMemLocation *, size_t *,
+                                      size_t, unsigned long long, cudaStream_t);
+typedef cudaError_t lk_get_pool(cudaMemPool_t *, struct cudaMemLocation *,
+                                enum cudaMemAllocationType);
+
+lk_get_pool cudaMemGetDefaultMemPool, cudaMemGetMemPool;
+cudaError_t cudaMemSetMemPool(struct cudaMemLocation *, enum cudaMemAllocationType, cudaMemPool_t);
+lk_prefetch_batch cudaMemPrefetchBatchAsync __asm__(ON_STREAM(cudaMemPrefetchBatchAsync));
+
 AS_IN_13(cudaGetDeviceProperties, cudaGetDeviceProperties_v2, "cudaGetDeviceProperties");
 AS_IN_13(cudaGraphAddDependencies, cudaGraphAddDependencies_v2, "cudaGraphAddDependencies");
 AS_IN_13(cudaGraphAddNode, cudaGraphAddNode_v2, "cudaGraphAddNode");
