@@ -3,6 +3,7 @@
 
 #include "ptx/module.h"
 #include "ptx/shadow/memory.h"
+#include "ptx/sweep.h"
 #include "ptx/types.h"
 
 /* What the executor does with an instruction. */
@@ -200,18 +201,6 @@ typedef struct lk_op lk_op;
 /* One lane. Sources come extended to 64 bits; out[0] is the result, and any others follow. */
 typedef void lk_scalar_function(const lk_op *op, const uint64_t *in, uint64_t *out);
 
-/* How many warps to compute, and the bytes from one warp's lanes to the next's in each source. */
-typedef struct {
-    size_t warps;
-    ptrdiff_t step[3];
-} lk_strides;
-
-static const lk_strides lk_one_warp = {1, {0, 0, 0}};
-
-/* All 32 lanes of some warps. The result may be one of the sources. */
-typedef void lk_vector_function(void *result, const void *a, const void *b, const void *c,
-                                const lk_strides *sweep);
-
 struct lk_op {
     lk_vector_function *vector;
     uint8_t kind, guard, results, sources;
@@ -309,6 +298,7 @@ typedef struct {
     size_t shared_slot_count;
     lk_liveness liveness; /* of the places of its registers */
     lk_pointer_sources pointers;
+    struct lk_plan *plan; /* the fast path's, in one allocation; made when it first comes here */
     lk_operand *unset_registers; /* some path reads them before it writes them */
     size_t unset_register_count;
     unsigned inexact;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "ptx/code.h"
+#include "ptx/semantics/vector.h"
 
 /* `operands` has a letter for each: lower case for a result, upper case for a source.
  *   t  of the instruction's type      s  of its second type      w  twice as wide, under .wide
@@ -34,17 +34,3 @@ extern const lk_form lk_integer_forms[], lk_bit_forms[], lk_float_forms[], lk_co
 /* mov between a register and a list of its parts. */
 lk_scalar_function lk_scalar_pack, lk_scalar_unpack;
 extern lk_scalar_function *const lk_scalar_halves[2];
-
-/* The same on a whole warp, for the two halves of 64 bits. */
-extern lk_vector_function *const lk_vector_join, *const lk_vector_halves[2];
-
-typedef struct {
-    const char *mnemonics; /* space-separated; NULL ends the list */
-    lk_vector_function *function;
-} lk_vector_entry;
-
-extern const lk_vector_entry lk_vector_versions[];
-
-/* The whole-warp version of a mnemonic, such as "add.rn.f32", or NULL. It gives the same bits as
- * the form's scalar function, provided that each operand's register has the width of its type. */
-lk_vector_function *lk_vector_version(const char *mnemonic, size_t length);

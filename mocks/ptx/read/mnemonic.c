@@ -302,7 +302,7 @@ static lk_mnemonic decode(lk_name name)
                 mnemonic.exists = true;
                 describe_flow(form, &mnemonic.op);
                 mnemonic.form = form;
-                mnemonic.op.vector = lk_vector_version(name.text, name.length);
+                mnemonic.op.vector = lk_vector_for(&mnemonic.op);
                 return mnemonic;
             }
         }
