@@ -102,6 +102,18 @@ void lk_contexts_reset(void)
     }
 }
 
+void lk_contexts_recover(void)
+{
+    for (lk_context *each = lk_object_first(LK_CONTEXT); each; each = lk_object_next(each)) {
+        check_fault(each);
+        /* It has refused to release anything since. */
+        for (lk_object_kind kind = 0; each->sticky && kind < LK_OBJECT_KINDS; kind++)
+            for (lk_object *one = lk_object_first(kind); one; one = TAILQ_NEXT(one, link))
+                lk_object_owe(one, one->owed && one->context != each);
+        each->fault = each->sticky = each->ended_with = CUDA_SUCCESS;
+    }
+}
+
 CUresult lk_module_close(lk_loaded_module *module)
 {
     const void *handle = module->object.handle;

@@ -19,6 +19,9 @@ size_t lk_contexts_check(void);
 /* Finishes all work and clears every fault. */
 void lk_contexts_reset(void);
 
+/* Between two tests: reports the faults that no call has returned, and clears every fault. */
+void lk_contexts_recover(void);
+
 /* Waits for the work that may use it first. */
 CUresult lk_module_close(lk_loaded_module *module);
 
