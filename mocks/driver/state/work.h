@@ -11,6 +11,7 @@ typedef struct {
     CUfunction function;
     const char *title; /* the function's */
     unsigned grid[3], block[3], shared_bytes;
+    int priority; /* only to be read back */
     bool cooperative;
     bool
         starts_early; /* before the kernel ahead of it has ended: a programmatic dependent launch */
