@@ -313,6 +313,7 @@ void lk_code_clear(lk_code *code)
     free(code->unset_registers);
     free(code->pointers.sets[0]);
     free(code->pointers.sets[1]);
+    free(code->plan);
     lk_liveness_clear(&code->liveness);
     *code = (lk_code){0};
 }
