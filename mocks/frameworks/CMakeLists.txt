@@ -2,8 +2,11 @@
 set(folder lib/lockstep/frameworks)
 
 # Findings are accepted in the driver itself, so that it works with no tool loaded.
-target_sources(lockstep_mock_driver PRIVATE googletest.c symbols.c)
-target_link_libraries(lockstep_mock_driver PRIVATE PkgConfig::libelf)
+target_sources(lockstep_mock_driver PRIVATE googletest.c)
+lockstep_library(kokkos_races SOURCES kokkos_races.c symbols.c
+                 PRIVATE lockstep_mock_control PkgConfig::libelf ${CMAKE_DL_LIBS})
+target_include_directories(lockstep_kokkos_races PRIVATE ..)
+target_link_libraries(lockstep_mock_driver PRIVATE lockstep_kokkos_races)
 
 add_library(lockstep_frameworks SHARED kokkos.c python.c)
 lockstep_configure(lockstep_frameworks)

@@ -5,6 +5,7 @@
 #include "driver/state/fault.h"
 #include "driver/state/guard.h"
 #include "driver/state/report.h"
+#include "trace/lines.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -91,7 +92,7 @@ static const lk_region *obstacle(uint64_t begin, uint64_t end)
 
 static uint64_t gap_beside(uint64_t size)
 {
-    return round_up(size < MAX_GAP ? size : MAX_GAP);
+    return lk_trace_reach(size);
 }
 
 static uint64_t choose_address(uint64_t size, uint64_t alignment)

@@ -39,7 +39,7 @@ typedef enum {
     LK_OBJECT_KINDS
 } lk_object_kind;
 
-enum { LK_QUARANTINE_SIZE = 4096, LK_MAX_PARAM_BYTES = 32764, LK_REAL_TEXTS = 64 };
+enum { LK_QUARANTINE_SIZE = 4096, LK_MAX_PARAM_BYTES = 32764 };
 
 typedef struct {
     const char *name;
@@ -53,10 +53,6 @@ typedef struct {
     LK_LIST(const struct lk_buffer *) buffers;
     LK_LIST(unsigned) ids;
 } lk_buffer_list;
-typedef struct {
-    uint64_t bits;
-    char text[40];
-} lk_real_text;
 
 typedef struct {
     lk_mock_options settings; /* with defaults in place of zeros, and without the two strings */
@@ -100,7 +96,6 @@ typedef struct {
         LK_LIST(lk_mock_arg) args;
         LK_LIST(unsigned) passed;
         lk_buffer_list used[2];
-        lk_real_text reals[2][LK_REAL_TEXTS];
     } record;
     struct {
         LK_LIST(lk_object_slot) slots;

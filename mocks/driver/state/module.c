@@ -3,8 +3,8 @@
 #include "control/short_name.h"
 #include "driver/state/context.h"
 #include "driver/state/report.h"
+#include "trace/lines.h"
 
-#include <internal/convert.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -166,23 +166,14 @@ const char *lockstep_mock_kernel_title(const char *name)
     return kept;
 }
 
-/* Stored traces hold these names, so they never change. */
 static const char *traced_name(const char *name)
 {
-    char *plain = lk_demangle(name);
-    if (plain) {
-        size_t end = strlen(plain);
-        for (int depth = 0; end > 0 && (depth > 0 || !plain[end]);) { /* drops the parameters */
-            end--;
-            depth += (plain[end] == ')') - (plain[end] == '(');
-        }
-        plain[end] = '\0';
-        name = strncmp(plain, "void ", 5) == 0 ? plain + 5 : plain;
-    }
-    char title[314];
-    (void)snprintf(title, sizeof title, " %s", name);
-    free(plain);
-    return lk_intern(title);
+    lk_text plain = {0};
+    lk_traced_name(&plain, name);
+    lk_must(!plain.failed);
+    const char *kept = lk_intern(plain.data);
+    lk_text_free(&plain);
+    return kept;
 }
 
 lk_function *lk_module_function(lk_loaded_module *module, lk_ptx_kernel *code)

@@ -30,7 +30,7 @@ struct lk_function {
     const lk_ptx_signature *signature;
     const char *name;   /* as in the PTX; interned */
     const char *title;  /* "kernel scale<float>"; interned */
-    const char *traced; /* " scale<float>", as a trace has it; interned */
+    const char *traced; /* "scale<float>", as a trace has it; interned */
     bool decoded;
     lk_ptx_properties properties; /* after lk_function_decode */
     lk_function_settings own;

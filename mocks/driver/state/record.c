@@ -1,4 +1,3 @@
-/* A change to the lines here is a new version of the trace format. */
 #include "driver/state/record.h"
 
 #include "driver/state/report.h"
@@ -96,27 +95,9 @@ void lk_record_reset(void)
     lk_driver.record.reserved = lk_driver.record.stored = 0;
 }
 
-void lk_format_digits(lk_text *line, const char *before, uint64_t number, unsigned base)
-{
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = "0123456789abcdef"[base == 16 ? number % 16 : number % 10];
-        number = base == 16 ? number / 16 : number / 10;
-    } while (number > 0);
-    lk_format_words(line, before);
-    lk_text_append(line, digits + first, sizeof digits - first);
-}
-
-void lk_format_number(lk_text *line, const char *before, uint64_t number)
-{
-    lk_format_digits(line, before, number, 10);
-}
-
-lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream)
+lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *call, int stream)
 {
     lk_driver.record.line.length = lk_driver.record.names.length = 0;
-    lk_format_words(&lk_driver.record.line, verb);
     return (lk_mock_op){.kind = kind, .call = call, .name = "", .stream = stream};
 }
 
@@ -152,11 +133,11 @@ const char *lk_record_label(lk_object_kind kind, unsigned number)
 void lk_record_end(uint64_t number, lk_mock_op *op)
 {
     if (lk_call.labels || lk_driver.record.names.length)
-        lk_format_words(&lk_driver.record.line, " #");
+        lk_line_words(&lk_driver.record.line, " #");
     if (lk_call.labels)
         lk_text_printf(&lk_driver.record.line, " \"%s\"", lk_call.labels);
     if (lk_driver.record.names.length)
-        lk_format_words(&lk_driver.record.line, lk_driver.record.names.data);
+        lk_line_words(&lk_driver.record.line, lk_driver.record.names.data);
     lk_must(!lk_driver.record.line.failed);
     op->line = lk_driver.record.line.data;
     put(number, op, lk_driver.record.line.length);
@@ -169,12 +150,8 @@ static void name_number(char letter, lk_object_kind kind, unsigned number)
         lk_record_name(letter, &(lk_object){.number = number, .label = label});
 }
 
-void lk_format_stream(int stream)
+void lk_record_name_stream(int stream)
 {
-    if (stream == LK_MOCK_LEGACY_STREAM)
-        lk_format_words(&lk_driver.record.line, " stream=legacy");
-    else if (stream != LK_MOCK_NO_STREAM)
-        lk_format_number(&lk_driver.record.line, " stream=s", (uint64_t)stream);
     if (stream > 0)
         name_number('s', LK_STREAM, (unsigned)stream);
 }
@@ -184,32 +161,24 @@ void lk_record_object(lk_mock_op_kind kind, const char *name, unsigned number)
     const uint64_t operation = lk_record_reserve();
     if (!lk_driver.settings.record)
         return;
-    lk_mock_op op = lk_record_begin(kind, kind == LK_OP_CREATE ? "create " : "destroy ",
-                                    lk_call.name, LK_MOCK_NO_STREAM);
+    lk_mock_op op = lk_record_begin(kind, lk_call.name, LK_MOCK_NO_STREAM);
     op.name = name;
     op.object = number;
-    lk_text_printf(&lk_driver.record.line, "%s %c%u", name,
-                   strcmp(name, "graph-exec") == 0 ? 'x' : name[0], number);
+    lk_line_object(&lk_driver.record.line, kind, name, number);
     lk_record_end(operation, &op);
 }
 
 void lk_record_order(lk_mock_op_kind kind, int stream, unsigned object)
 {
-    static const char *const verbs[] = {[LK_OP_HOST_FUNCTION] = "host-function",
-                                        [LK_OP_GRAPH_LAUNCH] = "graph-launch",
-                                        [LK_OP_EVENT_RECORD] = "record",
-                                        [LK_OP_EVENT_WAIT] = "wait",
-                                        [LK_OP_SYNC] = "sync"};
     const uint64_t operation = lk_record_reserve();
     if (!lk_driver.settings.record)
         return;
-    lk_mock_op op = lk_record_begin(kind, verbs[kind], lk_call.name, stream);
+    lk_mock_op op = lk_record_begin(kind, lk_call.name, stream);
     op.object = object;
-    if (object)
-        lk_format_number(&lk_driver.record.line, kind == LK_OP_GRAPH_LAUNCH ? " x" : " e", object);
+    lk_line_order(&lk_driver.record.line, kind, stream, object);
     if (object && kind != LK_OP_GRAPH_LAUNCH)
         name_number('e', LK_EVENT, object);
-    lk_format_stream(stream);
+    lk_record_name_stream(stream);
     lk_record_end(operation, &op);
 }
 
@@ -218,9 +187,9 @@ void lk_record_profiler(const char *name)
     const uint64_t operation = lk_record_reserve();
     if (!lk_driver.settings.record)
         return;
-    lk_mock_op op = lk_record_begin(LK_OP_PROFILER, "profiler ", lk_call.name, LK_MOCK_NO_STREAM);
+    lk_mock_op op = lk_record_begin(LK_OP_PROFILER, lk_call.name, LK_MOCK_NO_STREAM);
     op.name = name;
-    lk_format_words(&lk_driver.record.line, name);
+    lk_line_profiler(&lk_driver.record.line, name);
     lk_record_end(operation, &op);
 }
 
@@ -228,9 +197,9 @@ void lk_record_failure_at(uint64_t operation, const char *call, int result)
 {
     if (!lk_driver.settings.record)
         return;
-    lk_mock_op op = lk_record_begin(LK_OP_FAILED, "failed ", call, LK_MOCK_NO_STREAM);
+    lk_mock_op op = lk_record_begin(LK_OP_FAILED, call, LK_MOCK_NO_STREAM);
     op.result = result;
-    lk_text_printf(&lk_driver.record.line, "%s result=%d", call, result);
+    lk_line_failure(&lk_driver.record.line, call, result);
     lk_record_end(operation, &op);
 }
 

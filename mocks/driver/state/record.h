@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/state/object.h"
+#include "trace/lines.h"
 
 /* The number of the next operation, for one that is recorded only once it has been performed. */
 uint64_t lk_record_reserve(void);
@@ -22,7 +23,7 @@ void lk_record_failure_at(uint64_t operation, const char *call, int result);
 
 /* An operation is begun, its words are added to lk_driver.record.line, and it is ended under the
  * number that it reserved. */
-lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *verb, const char *call, int stream);
+lk_mock_op lk_record_begin(lk_mock_op_kind kind, const char *call, int stream);
 void lk_record_end(uint64_t number, lk_mock_op *op);
 
 /* The name of a stream or an event outlives it, as its number does. NULL if it has none. */
@@ -31,14 +32,4 @@ const char *lk_record_label(lk_object_kind kind, unsigned number);
 
 /* Adds the label of an object to the comment at the end of the line. */
 void lk_record_name(char letter, const lk_object *object);
-
-static inline void lk_format_words(lk_text *line, const char *words)
-{
-    lk_text_append(line, words, strlen(words));
-}
-
-/* `before`, then the number in decimal. */
-void lk_format_number(lk_text *line, const char *before, uint64_t number);
-
-void lk_format_digits(lk_text *line, const char *before, uint64_t number, unsigned base);
-void lk_format_stream(int stream);
+void lk_record_name_stream(int stream);
