@@ -2,7 +2,7 @@
 
 #include "control/short_name.h"
 #include "driver/state/context.h"
-#include "driver/state/report.h"
+#include "driver/state/mutant.h"
 #include "trace/lines.h"
 
 #include <stdio.h>
@@ -91,6 +91,7 @@ static void destroy_module(lk_object *object)
         lk_buffer_destroy(module->variables.items[i]);
     LK_LIST_FREE(module->functions);
     LK_LIST_FREE(module->variables);
+    lk_instruction_list_free(module->instructions_run);
     lk_module_destroy(module->code);
     lk_device_code_free(&module->own_source);
     lk_object_free(object);
@@ -140,6 +141,7 @@ CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_m
     if (lk_module_load(ptx, source->ptx.length, lk_driver.settings.compute_capability, &code,
                        &err) != LK_OK)
         return lk_refuse_image(strstr(ptx, ".version"), &err);
+    lk_mutant_take_module(&code);
     if (lk_driver.settings.nan)
         lk_module_keep_in_place(code);
     lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/state/buffer.h"
-#include "ptx/module.h"
+#include "ptx/instruction_list.h"
 
 typedef struct lk_function lk_function;
 
@@ -12,8 +12,9 @@ typedef struct {
     lk_device_code *source; /* that, or its library's */
     lk_ptx_module *code;
     LK_LIST(lk_buffer *) variables;
-    LK_LIST(lk_function *) functions; /* those asked for so far */
-    CUlibrary library;                /* if it is a library's instance */
+    LK_LIST(lk_function *) functions;      /* those asked for so far */
+    CUlibrary library;                     /* if it is a library's instance */
+    lk_instruction_list *instructions_run; /* NULL unless `lockstep mutate` asks for them */
 } lk_loaded_module;
 
 /* Each is -1 until the program sets it. */
