@@ -1,4 +1,5 @@
 #include "process_child.h"
+#include "process_memory.h"
 
 #include <internal/list.h>
 #include <lockstep/clock.h>
@@ -127,6 +128,7 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
                         .follows_orphans = process->follows_orphans,
                         .start = lk_clock_seconds(),
                         .timeout_seconds = process->timeout_seconds,
+                        .memory_limit = process->memory_limit,
                         .streams = {{.fd = -1}, {.fd = -1}}};
     if (!child->own_group)
         (void)fflush(NULL);
@@ -248,9 +250,13 @@ bool lk_child_poll(lk_child *child)
         return !child->follows_orphans || orphans_had_their_time(child);
     if (child->follows_orphans)
         lk_orphans_reap(&child->orphans, child->pid);
-    child->timed_out =
-        child->timeout_seconds > 0 && lk_clock_seconds() - child->start > child->timeout_seconds;
-    return child->timed_out;
+    const double seconds = lk_clock_seconds() - child->start;
+    if (child->memory_limit && seconds - child->weighed_at > 0.05) {
+        child->weighed_at = seconds;
+        child->too_large = lk_largest_process(child->pid) > child->memory_limit;
+    }
+    child->timed_out = child->timeout_seconds > 0 && seconds > child->timeout_seconds;
+    return child->timed_out || child->too_large;
 }
 
 static char *close_stream(lk_child_stream *stream)
@@ -274,7 +280,11 @@ static char *close_stream(lk_child_stream *stream)
 static void describe_end(const lk_child *child, int status, lk_process_outcome *outcome)
 {
     const size_t room = sizeof outcome->ending;
-    if (child->timed_out) {
+    if (child->too_large) {
+        outcome->end = LK_PROCESS_TIMED_OUT;
+        (void)snprintf(outcome->ending, room, "took more than %zu MiB of memory",
+                       child->memory_limit >> 20);
+    } else if (child->timed_out) {
         outcome->end = LK_PROCESS_TIMED_OUT;
         (void)snprintf(outcome->ending, room, "timed out after %g s", child->timeout_seconds);
     } else if (WIFEXITED(status)) {

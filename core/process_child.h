@@ -19,6 +19,9 @@ typedef struct {
     pid_t pid;
     bool own_group, timed_out, follows_orphans;
     double start, timeout_seconds;
+    size_t memory_limit;
+    double weighed_at;
+    bool too_large;
     double end; /* 0 until the program itself is seen to have ended */
     lk_orphans orphans;
     size_t orphans_left;

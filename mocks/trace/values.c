@@ -169,3 +169,21 @@ bool lk_values_end(lk_values *values, const lk_value_event *event, lk_text *line
         lk_value_answers_give(&values->answers, values->source, ++values->events);
     return written;
 }
+
+static uint64_t chain(uint64_t total, uint64_t sum)
+{
+    return sum ? lk_hash((uint64_t[]){total, sum}, 2 * sizeof sum) : total;
+}
+
+lk_value_totals lk_values_total(lk_values *values)
+{
+    lk_value_totals totals = {0};
+    for (size_t i = 0; i < values->outputs.count; i++) {
+        const output *each = &values->outputs.items[i];
+        totals.stored = chain(totals.stored, each->sum.stored);
+        totals.changed = chain(totals.changed, each->sum.changed);
+        totals.host_visible |= each->buffer.host_visible;
+    }
+    values->outputs.count = 0;
+    return totals;
+}

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "trace/value_messages.h"
+#include "trace/value_totals.h"
 
 #include <lockstep/mock.h>
 #include <lockstep/text.h>
@@ -57,6 +58,10 @@ typedef struct {
 } lk_value_stretch;
 
 void lk_values_add(lk_values *values, const lk_value_buffer *buffer, lk_value_stretch stretch);
+
+/* In place of lk_values_end: checksums that leave out the buffers' names, which the threads of a
+ * program may deal out in any order. */
+lk_value_totals lk_values_total(lk_values *values);
 
 typedef struct {
     lk_value_event_kind kind;

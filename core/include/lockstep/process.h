@@ -30,6 +30,9 @@ typedef struct {
     /* Waits up to LK_PROCESS_GRACE_SECONDS for all that the program leaves running, and kills the
      * rest. Meanwhile the caller must start no other child, so this is not for a parallel batch. */
     bool follows_orphans;
+    /* 0, or the resident bytes past which the program, or one of its descendants, ends the run as
+     * its time limit would. */
+    size_t memory_limit;
 } lk_process;
 
 typedef enum { LK_PROCESS_EXITED, LK_PROCESS_SIGNALLED, LK_PROCESS_TIMED_OUT } lk_process_end;

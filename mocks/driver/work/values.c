@@ -273,8 +273,7 @@ static lk_dtype stored_type(const lk_function *function)
     return (lk_dtype)(known->value - 1);
 }
 
-void lk_values_note_launch(const lk_job *job, const lk_function *function,
-                           const lk_footprint *footprint, const lk_mock_op *op, lk_text *line)
+static void add_footprint(const lk_footprint *footprint, bool is_watched)
 {
     for (const lk_region_use *use = footprint->uses; use < footprint->uses + footprint->count;
          use++) {
@@ -286,10 +285,22 @@ void lk_values_note_launch(const lk_job *job, const lk_function *function,
         lk_must(lk_byte_set_unite(&bytes, &use->written) &&
                 lk_byte_set_unite(&bytes, &use->atomic));
         add_bytes(buffer, kept, &bytes);
-        if (!lk_byte_set_is_empty(&bytes) && !(function && state.is_watched))
+        if (!lk_byte_set_is_empty(&bytes) && !is_watched)
             forget_stores(kept);
         lk_must(lk_byte_set_absorb(&kept->stale, &bytes));
     }
+}
+
+lk_value_totals lk_values_total_of(const lk_footprint *footprint)
+{
+    add_footprint(footprint, false);
+    return lk_values_total(sums());
+}
+
+void lk_values_note_launch(const lk_job *job, const lk_function *function,
+                           const lk_footprint *footprint, const lk_mock_op *op, lk_text *line)
+{
+    add_footprint(footprint, function && state.is_watched);
     end_event(&(lk_value_event){LK_EVENT_LAUNCH, job->operation, op->name, op->args, op->arg_count,
                                 stored_type(function)},
               line);
