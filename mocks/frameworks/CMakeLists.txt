@@ -8,7 +8,7 @@ lockstep_library(kokkos_races SOURCES kokkos_races.c symbols.c
 target_include_directories(lockstep_kokkos_races PRIVATE ..)
 target_link_libraries(lockstep_mock_driver PRIVATE lockstep_kokkos_races)
 
-add_library(lockstep_frameworks SHARED kokkos.c python.c)
+add_library(lockstep_frameworks SHARED kokkos.c python.c random_states.c ../libraries/curand/engine.c)
 lockstep_configure(lockstep_frameworks)
 target_include_directories(lockstep_frameworks PRIVATE .. ../include)
 target_link_libraries(lockstep_frameworks PRIVATE lockstep_core lockstep_mock_driver ${CMAKE_DL_LIBS})

@@ -61,3 +61,10 @@ bool lk_framework_accepts(lk_finding_kind kind, const char *message)
     return lk_kokkos_accepts(kind, message, buffer ? buffer->stack.frames : NULL,
                              buffer ? LK_COUNT(buffer->stack.frames) : 0);
 }
+
+bool lk_framework_runs_any_image(const void *image)
+{
+    Dl_info holder;
+    return dladdr(image, &holder) && (strstr(holder.dli_fname, "/cupy/random/_generator_api.") ||
+                                      strstr(holder.dli_fname, "/cupy/cuda/cub."));
+}

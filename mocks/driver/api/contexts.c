@@ -3,6 +3,7 @@
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
+#include "driver/state/pool.h"
 #include "driver/state/record.h"
 
 enum { MAX_STACK_BYTES = 512 << 10 };
@@ -208,6 +209,7 @@ CUresult cuCtxSynchronize_v2(CUcontext handle)
     LK_CHECK(lk_context_check(context));
     LK_CHECK(lk_capture_check_context(context));
     LK_CHECK(lk_context_wait(context));
+    lk_pools_release();
     lk_record_order(LK_OP_SYNC, LK_MOCK_NO_STREAM, 0);
     return CUDA_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* Events. The time between two is that which the mock took. */
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
+#include "driver/state/pool.h"
 #include "driver/state/record.h"
 #include "driver/work/queue.h"
 
@@ -98,6 +99,7 @@ CUresult cuEventSynchronize(CUevent handle)
     LK_CHECK(find_real_event(handle, &event));
     const unsigned number = event->object.number;
     LK_CHECK(lk_host_wait(event->object.context, &event->clock));
+    lk_pools_release();
     lk_record_order(LK_OP_SYNC, LK_MOCK_NO_STREAM, number);
     return CUDA_SUCCESS;
 }

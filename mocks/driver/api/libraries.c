@@ -3,6 +3,7 @@
 #include "driver/state/context.h"
 #include "driver/state/device.h"
 #include "driver/work/contexts.h"
+#include "frameworks/accepted.h"
 
 /* Opens a call on the library `handle`, and declares it as `found`. */
 #define ENTER_LIBRARY(type)                                                                        \
@@ -16,6 +17,15 @@
     lk_library_kernel *found = NULL;                                                               \
     LK_CHECK(lk_kernel_find(handle, &found))
 
+static CUresult read_code(const void *image, size_t size, lk_device_code *code)
+{
+    lk_error err;
+    if (!lk_framework_runs_any_image(image))
+        return lk_image_code(image, size, code);
+    return lk_image_read(image, size, 0, code, &err) == LK_OK ? CUDA_SUCCESS
+                                                              : lk_refuse_image(false, &err);
+}
+
 static CUresult load(void *target, const void *image, size_t size)
 {
     CUlibrary *out = target;
@@ -23,7 +33,7 @@ static CUresult load(void *target, const void *image, size_t size)
     lk_device_code source = {0};
     lk_ptx_module *catalogue = NULL;
     lk_error err;
-    CUresult result = lk_image_code(image, size, &source);
+    CUresult result = read_code(image, size, &source);
     if (result == CUDA_SUCCESS &&
         lk_module_load(lk_text_string(&source.ptx), source.ptx.length,
                        lk_driver.settings.compute_capability, &catalogue, &err) != LK_OK)

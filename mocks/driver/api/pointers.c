@@ -106,6 +106,18 @@ CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation 
     return lk_stream_advance(stream);
 }
 
+static CUdevice device_at(CUmemLocation location)
+{
+    if (location.type == CU_MEM_LOCATION_TYPE_INVALID)
+        return CU_DEVICE_INVALID;
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : CU_DEVICE_CPU;
+}
+
+static uint64_t accessor_bit(CUmemLocation location)
+{
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? UINT64_C(2) << location.id : 1;
+}
+
 CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
                         CUmemLocation location)
 {
@@ -120,14 +132,20 @@ CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise advice,
     else if (advice <= CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION)
         buffer->preferred =
             advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ? location : (CUmemLocation){0};
+    else if (advice == CU_MEM_ADVISE_SET_ACCESSED_BY)
+        buffer->accessors |= accessor_bit(location);
+    else
+        buffer->accessors &= ~accessor_bit(location);
     return CUDA_SUCCESS;
 }
 
-static CUdevice device_at(CUmemLocation location)
+static CUresult list_accessors(const lk_buffer *buffer, CUdevice *devices, size_t size)
 {
-    if (location.type == CU_MEM_LOCATION_TYPE_INVALID)
-        return CU_DEVICE_INVALID;
-    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : CU_DEVICE_CPU;
+    LK_VALID(devices && size > 0 && size % sizeof *devices == 0);
+    uint64_t left = buffer->accessors;
+    for (size_t i = 0; i < size / sizeof *devices; i++, left &= left - 1)
+        devices[i] = left ? __builtin_ctzll(left) + CU_DEVICE_CPU : CU_DEVICE_INVALID;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemRangeGetAttribute(void *data, size_t size, CUmem_range_attribute attribute,
@@ -135,9 +153,9 @@ CUresult cuMemRangeGetAttribute(void *data, size_t size, CUmem_range_attribute a
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
     LK_CHECK(check_managed(address, bytes));
-    if (attribute == CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY)
-        return lk_refuse_unsupported("CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY");
     const lk_buffer *buffer = lk_buffer_at(address);
+    if (attribute == CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY)
+        return list_accessors(buffer, data, size);
     const int answers[] = {
         [CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY] = buffer->read_mostly,
         [CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION] = device_at(buffer->preferred),
@@ -148,6 +166,16 @@ CUresult cuMemRangeGetAttribute(void *data, size_t size, CUmem_range_attribute a
         [CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID] = buffer->prefetched.id};
     LK_VALID(data && size == sizeof *answers && attribute > 0 && attribute < LK_COUNT(answers));
     memcpy(data, &answers[attribute], size);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemRangeGetAttributes(void **data, size_t *sizes, CUmem_range_attribute *attributes,
+                                 size_t count, CUdeviceptr address, size_t bytes)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_CONTEXT);
+    LK_VALID(data && sizes && attributes && count > 0);
+    for (size_t i = 0; i < count; i++)
+        LK_CHECK(cuMemRangeGetAttribute(data[i], sizes[i], attributes[i], address, bytes));
     return CUDA_SUCCESS;
 }
 

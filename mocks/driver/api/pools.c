@@ -1,27 +1,76 @@
-/* Stream-ordered memory. A pool keeps nothing back, so what it has reserved is what is in use. */
+/* Stream-ordered memory and its pools. */
 #include "driver/api/enter.h"
 #include "driver/state/pool.h"
 
+#include "driver/host/interposer.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/work/queue.h"
 
+/* The host is one NUMA node. */
+static CUresult find_place(const CUmemLocation *location, CUmemAllocationType type,
+                           lk_pool_place *out)
+{
+    const bool managed = type == CU_MEM_ALLOCATION_TYPE_MANAGED;
+    LK_VALID(location && (managed || type == CU_MEM_ALLOCATION_TYPE_PINNED));
+    *out =
+        (lk_pool_place){managed ? LK_BUFFER_MANAGED : LK_BUFFER_PINNED, {.type = location->type}};
+    if (location->type == CU_MEM_LOCATION_TYPE_DEVICE) {
+        out->kind = managed ? LK_BUFFER_MANAGED : LK_BUFFER_STREAM_ORDERED;
+        out->location.id = location->id;
+        return lk_device_check(location->id);
+    }
+    LK_VALID(location->type == CU_MEM_LOCATION_TYPE_HOST ||
+             (location->type == CU_MEM_LOCATION_TYPE_HOST_NUMA && location->id == 0) ||
+             (location->type == CU_MEM_LOCATION_TYPE_INVALID && managed));
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_pool(CUmemoryPool *out, const CUmemLocation *location, CUmemAllocationType type,
+                         lk_pool *(*which)(lk_pool_place))
+{
+    lk_pool_place place;
+    LK_CHECK(find_place(location, type, &place));
+    LK_VALID(out);
+    *out = which(place)->object.handle;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetDefaultMemPool(CUmemoryPool *out, CUmemLocation *location,
+                                CUmemAllocationType type)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    return get_pool(out, location, type, lk_pool_default);
+}
+
+CUresult cuMemGetMemPool(CUmemoryPool *out, CUmemLocation *location, CUmemAllocationType type)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    return get_pool(out, location, type, lk_pool_current);
+}
+
+CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool handle)
+{
+    LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
+    lk_pool *found = NULL;
+    lk_pool_place place;
+    LK_CHECK(lk_pool_find(handle, &found));
+    LK_CHECK(find_place(location, type, &place));
+    return lk_pool_choose(found, place);
+}
+
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    LK_CHECK(lk_device_check(device));
-    LK_VALID(out);
-    *out = lk_pool_default(device);
-    return CUDA_SUCCESS;
+    const lk_pool_place place = lk_pool_place_on(device);
+    return get_pool(out, &place.location, CU_MEM_ALLOCATION_TYPE_PINNED, lk_pool_default);
 }
 
 CUresult cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    LK_CHECK(lk_device_check(device));
-    LK_VALID(out);
-    *out = lk_pool_current(device);
-    return CUDA_SUCCESS;
+    const lk_pool_place place = lk_pool_place_on(device);
+    return get_pool(out, &place.location, CU_MEM_ALLOCATION_TYPE_PINNED, lk_pool_current);
 }
 
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
@@ -29,20 +78,16 @@ CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
     lk_pool *found = NULL;
     LK_CHECK(lk_pool_find(handle, &found));
-    LK_VALID(found->device == device);
-    lk_driver.memory.chosen_pools[device] = handle;
-    return CUDA_SUCCESS;
+    return lk_pool_choose(found, lk_pool_place_on(device));
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
 {
     LK_ENTER(LK_CALL_CREATE, LK_NEEDS_INIT);
-    LK_VALID(out && properties && properties->allocType != CU_MEM_ALLOCATION_TYPE_INVALID);
-    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
-        properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
-        return lk_refuse_unsupported("a pool of host or managed memory");
-    LK_CHECK(lk_device_check(properties->location.id));
-    lk_pool *created = lk_pool_create(properties->location.id);
+    lk_pool_place place;
+    LK_VALID(out && properties);
+    LK_CHECK(find_place(&properties->location, properties->allocType, &place));
+    lk_pool *created = lk_pool_create(place);
     created->limit = properties->maxSize;
     lk_object_entrust(&created->object);
     *out = created->object.handle;
@@ -54,7 +99,7 @@ CUresult cuMemPoolDestroy(CUmemoryPool handle)
     LK_ENTER(LK_CALL_RELEASE, LK_NEEDS_INIT);
     lk_pool *found = NULL;
     LK_CHECK(lk_pool_find(handle, &found));
-    LK_VALID(handle != lk_driver.memory.default_pools[found->device]);
+    LK_VALID(!found->is_default);
     lk_object_free(&found->object);
     return CUDA_SUCCESS;
 }
@@ -62,9 +107,10 @@ CUresult cuMemPoolDestroy(CUmemoryPool handle)
 CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t bytes)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    (void)bytes;
     lk_pool *found = NULL;
-    return lk_pool_find(handle, &found);
+    LK_CHECK(lk_pool_find(handle, &found));
+    lk_pool_trim(found, bytes);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, size_t count)
@@ -81,7 +127,8 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, siz
         const uint32_t bit = 1U << map[i].location.id;
         users = map[i].flags == CU_MEM_ACCESS_FLAGS_PROT_NONE ? users & ~bit : users | bit;
     }
-    found->users = users | 1U << found->device;
+    const bool has_owner = found->place.kind == LK_BUFFER_STREAM_ORDERED;
+    found->users = users | (has_owner ? 1U << found->place.location.id : 0);
     return CUDA_SUCCESS;
 }
 
@@ -94,8 +141,9 @@ CUresult cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool handle, CUmem
     const bool is_device = location->type == CU_MEM_LOCATION_TYPE_DEVICE;
     if (is_device)
         LK_CHECK(lk_device_check(location->id));
-    *flags = is_device && found->users & 1U << location->id ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
-                                                            : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    const bool open = is_device ? found->users & 1U << location->id
+                                : found->place.kind != LK_BUFFER_STREAM_ORDERED;
+    *flags = open ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
     return CUDA_SUCCESS;
 }
 
@@ -118,8 +166,6 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     lk_pool *found = NULL;
     LK_CHECK(lk_pool_find(handle, &found));
     LK_VALID(value && attribute_bytes(attribute));
-    if (is_current_usage(attribute))
-        found->attributes[attribute] = found->bytes_in_use;
     memcpy(value, &found->attributes[attribute], attribute_bytes(attribute));
     return CUDA_SUCCESS;
 }
@@ -137,21 +183,22 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
 static CUresult allocate_from(lk_pool *source, lk_stream *stream, size_t bytes, lk_work *out)
 {
     lk_buffer *buffer = NULL;
-    const uint64_t used = source->bytes_in_use + bytes;
+    const lk_buffer_kind kind = source->place.kind;
+    const uint64_t used = source->attributes[CU_MEMPOOL_ATTR_USED_MEM_CURRENT] + bytes;
     LK_CHECK(lk_capture_check_unsafe());
     LK_CHECK(lk_capture_check_outside(stream));
     LK_REQUIRE(!source->limit || used <= source->limit, CUDA_ERROR_OUT_OF_MEMORY);
-    LK_CHECK(lk_buffer_create(stream->object.context, LK_BUFFER_STREAM_ORDERED, bytes, 0, &buffer));
-    lk_device_charge(buffer->device, bytes, false);
-    buffer->device = source->device;
-    lk_device_charge(buffer->device, bytes, true);
+    LK_CHECK(lk_buffer_create(stream->object.context, kind, bytes, 0, &buffer));
+    if (kind == LK_BUFFER_STREAM_ORDERED) {
+        lk_device_charge(buffer->device, bytes, false);
+        buffer->device = source->place.location.id;
+        lk_device_charge(buffer->device, bytes, true);
+    } else if (!lk_driver.settings.no_exec) {
+        lk_poison_fresh(buffer->region.data, bytes);
+    }
     buffer->object.destroy = NULL; /* it is the pool's, and outlives the context */
-    source->bytes_in_use = used;
     lk_buffer_hand_over(buffer);
-    buffer->pool = source->object.handle;
-    if (source->attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] < used)
-        source->attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH] =
-            source->attributes[CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH] = used;
+    lk_pool_hand_out(source, buffer);
     *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
                      .call = lk_call.name,
                      .address = buffer->region.address};
@@ -167,6 +214,8 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t bytes, CUmemoryPool ha
     LK_CHECK(lk_stream_find(stream_handle, &stream));
     LK_CHECK(lk_pool_find(handle, &source));
     LK_VALID(out);
+    if (stream->capture && source->place.kind != LK_BUFFER_STREAM_ORDERED)
+        return lk_refuse_unsupported("a pool of host or managed memory in a capture");
     lk_work work = {0};
     if (bytes > 0) {
         LK_REQUIRE(!stream->capture || !stream->capture->invalid,
@@ -184,8 +233,8 @@ CUresult cuMemAllocAsync(CUdeviceptr *out, size_t bytes, CUstream handle)
     LK_ENTER(LK_CALL_ALLOC, LK_NEEDS_INIT);
     lk_stream *stream = NULL;
     LK_CHECK(lk_stream_find(handle, &stream));
-    return cuMemAllocFromPoolAsync(out, bytes, lk_pool_current(stream->object.context->device),
-                                   handle);
+    const lk_pool *source = lk_pool_current(lk_pool_place_on(stream->object.context->device));
+    return cuMemAllocFromPoolAsync(out, bytes, source->object.handle, handle);
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
@@ -200,10 +249,10 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
         LK_CHECK(lk_graph_free_describe(address, &work));
         return lk_submit(stream, &work);
     }
-    lk_buffer *buffer = NULL;
+    lk_buffer *buffer = lk_buffer_at(address);
+    const unsigned kinds = 1U << LK_BUFFER_STREAM_ORDERED | 1U << LK_BUFFER_DEVICE;
     LK_CHECK(lk_capture_check_outside(stream));
-    LK_CHECK(lk_buffer_to_free(address, 1U << LK_BUFFER_STREAM_ORDERED | 1U << LK_BUFFER_DEVICE,
-                               &buffer));
+    LK_CHECK(lk_buffer_to_free(address, buffer && buffer->pool ? UINT32_MAX : kinds, &buffer));
     lk_pool_take_back(buffer);
     buffer->freed_by = lk_call.name;
     return lk_submit(stream, &work);

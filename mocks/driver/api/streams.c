@@ -2,6 +2,7 @@
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
+#include "driver/state/pool.h"
 #include "driver/state/record.h"
 #include "driver/work/queue.h"
 
@@ -45,6 +46,7 @@ CUresult cuStreamSynchronize(CUstream handle)
     LK_CHECK(lk_capture_check_outside(stream));
     LK_CHECK(lk_capture_check_unsafe());
     LK_CHECK(lk_stream_wait(stream));
+    lk_pools_release();
     lk_record_order(LK_OP_SYNC, number, 0);
     return CUDA_SUCCESS;
 }

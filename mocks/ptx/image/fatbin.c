@@ -203,7 +203,7 @@ lk_status lk_fatbin_read(lk_bytes fatbin, unsigned capability, bool compiles, lk
 {
     fatbin_entry entry;
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_CUBIN, .capability = capability}, &entry, err));
-    if (entry.head.kind && !compiles)
+    if (entry.head.kind && !compiles && capability)
         return read_machine_code(fatbin, &entry, &code->ptx, &code->registers, err);
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_PTX, .capability = capability}, &entry, err));
     if (entry.head.kind)

@@ -181,7 +181,7 @@ lk_status lk_image_read(const void *image, size_t size, unsigned capability, lk_
 {
     const size_t before = code->ptx.length;
     LK_TRY(read_image(image, size, capability, code, err));
-    return check_target(lk_text_string(&code->ptx) + before, capability, err);
+    return capability ? check_target(lk_text_string(&code->ptx) + before, capability, err) : LK_OK;
 }
 
 lk_status lk_image_read_ptx(const void *image, size_t size, unsigned capability, char **text,

@@ -21,7 +21,7 @@ void lk_device_code_free(lk_device_code *code);
 
 /* Adds the code that a device of `capability` (90 for 9.0) would run. If it would refuse the image,
  * or run machine code whose PTX is not there, that is LK_ERR_UNAVAILABLE and the message gives the
- * remedy. A damaged image is LK_ERR_INPUT. */
+ * remedy. A damaged image is LK_ERR_INPUT. A capability of 0 takes the newest PTX of a fatbin. */
 lk_status lk_image_read(const void *image, size_t size, unsigned capability, lk_device_code *code,
                         lk_error *err);
 

@@ -22,6 +22,7 @@ ADAPTERS = {
     "cupy.cuda.compiler": "cupy_kernels.add_lines",
     "cupy.cuda.memory_hook": "cupy_pool.hold_to_bounds",
     "cupy.cuda.thrust": "cupy_sort.replace",
+    "cupy.random._generator_api": "cupy_random.seed_on_host",
     "numba.cuda.cudadrv": "native.watch_frames",
     "numba.cuda.codegen": "numba_kernels.load_ptx",
     "numba.cuda.dispatcher": "numba_kernels.add_lines",

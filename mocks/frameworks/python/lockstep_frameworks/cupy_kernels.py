@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from types import ModuleType
 from typing import Any
 
 from .bindings import KEEPING_OPTIONS
 from .native import watch_frames
+
+# Statements of CuPy's own nonzero, partition and argpartition that take a warp to run as one.
+IN_STEP = re.compile(
+    r"smem\[\(lane_id \+ 1\) % \d+\] = y \+ base;|\bbitonic_sort_step< ?T ?>\(a, [^;{]*;"
+)
 
 
 def choose_ptx(module: ModuleType) -> None:
@@ -28,6 +34,7 @@ def add_lines(module: ModuleType) -> None:
     def compile_with_lines(source: str, options: tuple[str, ...], *args: Any, **more: Any) -> Any:
         if KEEPING_OPTIONS.isdisjoint(option.encode() for option in options):
             options = (*options, "-lineinfo")
+        source = IN_STEP.sub(r"{ __syncwarp(); \g<0> __syncwarp(); }", source)
         return original(source, options, *args, **more)
 
     vars(module)["_compile_with_cache_cuda"] = compile_with_lines

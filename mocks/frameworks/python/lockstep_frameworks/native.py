@@ -10,6 +10,10 @@ FRAMEWORKS = Path(__file__).resolve().parents[2]
 MOCK = FRAMEWORKS.parent / "mock"
 
 
+def support() -> ctypes.CDLL:
+    return ctypes.CDLL(str(FRAMEWORKS / "liblockstep_frameworks.so"))
+
+
 def watch_frames(_: ModuleType) -> None:
     """Gives Python's frames to findings. It may be called any number of times."""
-    ctypes.CDLL(str(FRAMEWORKS / "liblockstep_frameworks.so")).lockstep_watch_python()
+    support().lockstep_watch_python()

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 GRID_SYNC = re.compile(r"\.extern \.func[^;]*\bcudaCG(GetIntrinsicHandle|Synchronize)\b[^;]*;")
+ENTRY = re.compile(r"\.entry [^)]*\)")
 
 
 def with_grid_sync(ptx: str) -> bytes:
@@ -61,8 +62,11 @@ def load_ptx(module: ModuleType) -> None:
         texts = self.get_asm_strs() if hasattr(self, "get_asm_strs") else [self.get_asm_str()]
         if len(texts) != 1:
             return original(self)
+        ptx, registers = texts[0], getattr(self, "_max_registers", None)
+        if registers:  # which the linker would have been told
+            ptx = ENTRY.sub(rf"\g<0>\n.maxnreg {registers}", ptx)
         # For this call alone: others who ask for a cubin, such as the cache, get a real one.
-        self.get_cubin = lambda: object_code.from_ptx(with_grid_sync(texts[0]))
+        self.get_cubin = lambda: object_code.from_ptx(with_grid_sync(ptx))
         try:
             return original(self)
         finally:

@@ -36,8 +36,9 @@ from . import *
 __pyx_capi__ = {"nvJitLinkCreate": new(record, None, None)}
 """,
     "cupy_backends/__init__.py": "",
-    "cupy/cuda/compiler.py": "def _compile_with_cache_cuda(source, options): return options",
+    "cupy/cuda/compiler.py": "def _compile_with_cache_cuda(*given): return given",
     "cupy/cuda/thrust.py": "sort = argsort = lexsort = None",
+    "cupy/random/_generator_api.py": "def init_curand(*given): seen.append(given)\nseen = []",
     "cupy/cuda/memory_hook.py": """
 import threading
 local = threading.local()
@@ -182,8 +183,18 @@ def compilers() -> None:
     import_module("cupy_backends")
     assert os.environ["CUPY_COMPILE_WITH_PTX"] == "1" and os.environ["CUPY_ACCELERATORS"] == ""
     compile_cupy = import_module("cupy.cuda.compiler")._compile_with_cache_cuda
-    assert compile_cupy("", ("-O3",)) == ("-O3", "-lineinfo")
+    assert compile_cupy("", ("-O3",)) == ("", ("-O3", "-lineinfo"))
+    assert compile_cupy("smem[(lane_id + 1) % 32] = y + base;", ())[0].count("__syncwarp") == 2
+    assert compile_cupy("smem[(lane_id + 1) % 32] = y;", ())[0].count("__syncwarp") == 0
     assert callable(import_module("cupy.cuda.thrust").argsort)
+    generators = import_module("cupy.random._generator_api")
+    generators.init_curand(1, 0, 7, 256)  # only the default one is seeded on the host
+    assert generators.seen == [(1, 0, 7, 256)]
+    lanes = (ctypes.c_uint32 * 12)()
+    import_module("lockstep_frameworks.native").support().lockstep_seed_xorwow(
+        lanes, ctypes.c_size_t(2), ctypes.c_uint64(0)
+    )
+    assert (lanes[0], lanes[6]) == (1478573778, 3408372647)  # as curand_init gives them
 
     dispatcher = import_module("numba.cuda.dispatcher").CUDADispatcher
     assert dispatcher(None, {}).targetoptions == {"lineinfo": True}
@@ -192,6 +203,8 @@ def compilers() -> None:
     assert library.get_cufunc() == b"ptx" and library.get_cubin() == b"cubin"
     library.get_asm_strs = lambda: [".extern .func (.param .b32 r) cudaCGSynchronize (...) ; end"]
     assert b".extern" not in library.get_cufunc() and b"%envreg1" in library.get_cufunc()
+    library.get_asm_strs, library._max_registers = lambda: [".entry k(.param .u64 p) {}"], 40
+    assert library.get_cufunc() == b".entry k(.param .u64 p)\n.maxnreg 40 {}"
     library._linking_files = ["helpers.cu"]
     assert library.get_cufunc() == b"cubin"
 
