@@ -1,5 +1,6 @@
 /* Launches of kernels and host functions. */
 #include "driver/api/enter.h"
+#include "driver/api/launch_attributes.h"
 #include "driver/work/queue.h"
 
 static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, lk_launch manner,
@@ -11,6 +12,7 @@ static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *params, lk_launch m
     LK_CHECK(lk_launch_describe(stream->object.context, params, manner.cooperative, stream->capture,
                                 &work));
     work.launch.starts_early = manner.starts_early;
+    work.launch.priority = manner.priority;
     LK_CHECK(lk_submit(stream, &work));
     return lk_driver.launches.block && !stream->capture ? lk_stream_wait(stream) : CUDA_SUCCESS;
 }
@@ -49,31 +51,6 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
     return launch(__func__, &params, true, stream);
 }
 
-/* Hints may be dropped. What changes the order or the shape of the work may not. */
-static CUresult read_attribute(const CUlaunchAttribute *attribute, lk_launch *manner)
-{
-    const CUlaunchAttributeValue *value = &attribute->value;
-    switch (attribute->id) {
-    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        manner->cooperative = value->cooperative;
-        return CUDA_SUCCESS;
-    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        if (value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)
-            return lk_refuse_unsupported("thread block clusters");
-        return CUDA_SUCCESS;
-    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-        manner->starts_early = value->programmaticStreamSerializationAllowed;
-        return CUDA_SUCCESS;
-    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
-    case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
-    case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-        return lk_refuse_unsupported("launch events or nodes that the device updates");
-    default:
-        LK_VALID(attribute->id < CU_LAUNCH_ATTRIBUTE_MAX);
-        return CUDA_SUCCESS;
-    }
-}
-
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **values,
                           void **extra)
 {
@@ -81,7 +58,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     LK_VALID(config && (config->attrs || config->numAttrs == 0));
     lk_launch manner = {0};
     for (unsigned i = 0; i < config->numAttrs; i++)
-        LK_CHECK(read_attribute(&config->attrs[i], &manner));
+        LK_CHECK(lk_launch_take_attribute(&manner, config->attrs[i].id, &config->attrs[i].value));
     const CUDA_KERNEL_NODE_PARAMS params = {function,
                                             config->gridDimX,
                                             config->gridDimY,

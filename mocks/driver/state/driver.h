@@ -112,7 +112,6 @@ typedef struct {
         size_t quarantined;
         uint64_t bytes_used[LK_MAX_DEVICES], last_serial;
         unsigned symbols;
-        CUmemoryPool default_pools[LK_MAX_DEVICES], chosen_pools[LK_MAX_DEVICES];
     } memory;
     struct {
         LK_LIST(void *) dirty;                 /* handles of buffers */
