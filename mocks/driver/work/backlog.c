@@ -2,6 +2,7 @@
 
 #include "driver/state/guard.h"
 #include "driver/state/threads.h"
+#include "driver/work/effects.h"
 #include "driver/work/host_flags.h"
 
 #include <lockstep/clock.h>
@@ -50,9 +51,11 @@ static void perform(const lk_job *job)
         break;
     case CU_GRAPH_NODE_TYPE_MEMCPY:
         lk_copy_perform(job);
+        lk_effects_note_transfer(job);
         break;
     case CU_GRAPH_NODE_TYPE_MEMSET:
         lk_fill_perform(job);
+        lk_effects_note_transfer(job);
         break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
         lk_alloc_perform(job);

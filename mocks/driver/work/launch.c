@@ -4,6 +4,7 @@
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/state/pool.h"
+#include "driver/work/effects.h"
 #include "driver/work/launch_access.h"
 #include "driver/work/values.h"
 #include "ptx/execute/nan_watch.h"
@@ -305,7 +306,9 @@ static void run(const lk_job *job, const lk_function *function)
         launch.schedule = lk_driver.settings.schedule;
         launch.host_threads = 1;
     }
+    lk_effects_attend(function, &launch);
     const lk_status status = lk_ptx_run(&launch, &lk_driver.memory.space, &outcome, &err);
+    lk_effects_note_launch(function, &outcome);
     job->context->heap_is_fixed |= heap_handed_out() != handed_out;
     charge_heap(job->context, function, others);
     lk_record_kernel(job, function, &outcome.footprint);
