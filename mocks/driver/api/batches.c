@@ -8,8 +8,7 @@ static CUresult add_copy(copies *batch, const CUDA_MEMCPY3D *box, CUmemcpySrcAcc
 {
     lk_work work;
     LK_VALID(order >= CU_MEMCPY_SRC_ACCESS_ORDER_STREAM && order <= CU_MEMCPY_SRC_ACCESS_ORDER_ANY);
-    if (!box->WidthInBytes || !box->Height || !box->Depth)
-        return CUDA_SUCCESS;
+    LK_VALID(box->WidthInBytes && box->Height && box->Depth);
     LK_CHECK(lk_copy_describe(box, &work));
     LK_PUSH(*batch, work);
     return CUDA_SUCCESS;
@@ -26,6 +25,7 @@ static CUresult submit(const copies *batch, CUstream handle)
     lk_stream *stream = NULL;
     LK_CHECK(lk_stream_find(handle, &stream));
     LK_VALID(stream != stream->object.context->legacy);
+    LK_REQUIRE(!stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     LK_CHECK(lk_stream_advance(stream));
     lk_vclock end = {0};
     for (size_t i = 0; i < batch->count; i++) {

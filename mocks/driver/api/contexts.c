@@ -5,6 +5,7 @@
 #include "driver/state/device.h"
 #include "driver/state/pool.h"
 #include "driver/state/record.h"
+#include "driver/state/shutdown.h"
 
 enum { MAX_STACK_BYTES = 512 << 10 };
 
@@ -45,7 +46,7 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
     LK_REQUIRE(context->references > 0, CUDA_ERROR_INVALID_CONTEXT);
     if (--context->references == 0)
         lk_context_end(context);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
@@ -55,7 +56,7 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
     LK_CHECK(find_primary(device, &context));
     lk_context_end(context);
     context->flags = 0;
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags)
@@ -108,7 +109,7 @@ CUresult cuCtxDestroy_v2(CUcontext handle)
     lk_context_end(context);
     if (lk_context_current() == context)
         lk_context_pop();
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuCtxAttach(CUcontext *out, unsigned flags)

@@ -3,6 +3,7 @@
 #include "driver/state/capture.h"
 #include "driver/state/pool.h"
 #include "driver/state/record.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/queue.h"
 
 enum { EVENT_FLAGS = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS };
@@ -35,7 +36,7 @@ CUresult cuEventDestroy_v2(CUevent handle)
     lk_event *event = NULL;
     LK_CHECK(lk_event_find(handle, &event));
     lk_object_release(&event->object);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 /* `external` makes it a node of its own in a capture, and is refused outside one. */

@@ -1,6 +1,7 @@
 /* Graphs and their edges. */
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
+#include "driver/state/shutdown.h"
 
 #include <stdio.h>
 
@@ -51,7 +52,7 @@ CUresult cuGraphDestroy(CUgraph handle)
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(graph->object.number && !lk_capture_uses(graph));
     lk_object_release(&graph->object);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuGraphDestroyNode(CUgraphNode handle)

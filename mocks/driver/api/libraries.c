@@ -2,6 +2,7 @@
 #include "driver/api/enter.h"
 #include "driver/state/context.h"
 #include "driver/state/device.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/contexts.h"
 #include "frameworks/accepted.h"
 
@@ -90,7 +91,7 @@ CUresult cuLibraryUnload(CUlibrary handle)
     lk_module_destroy(found->catalogue);
     lk_device_code_free(&found->source);
     lk_object_free(&found->object);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuLibraryGetKernel(CUkernel *out, CUlibrary handle, const char *name)

@@ -2,6 +2,7 @@
 #include "driver/api/enter.h"
 #include "driver/state/context.h"
 #include "driver/state/module.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/contexts.h"
 
 static CUresult load(void *target, const void *image, size_t size)
@@ -68,7 +69,8 @@ CUresult cuModuleUnload(CUmodule handle)
 {
     ENTER_MODULE(LK_CALL_RELEASE, LK_NEEDS_INIT);
     LK_REQUIRE(!module->library, CUDA_ERROR_NOT_PERMITTED);
-    return lk_module_close(module);
+    LK_CHECK(lk_module_close(module));
+    return lk_shutdown_check();
 }
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode)

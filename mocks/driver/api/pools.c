@@ -5,6 +5,7 @@
 #include "driver/host/interposer.h"
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/queue.h"
 
 /* The host is one NUMA node. */
@@ -101,7 +102,7 @@ CUresult cuMemPoolDestroy(CUmemoryPool handle)
     LK_CHECK(lk_pool_find(handle, &found));
     LK_VALID(!found->is_default);
     lk_object_free(&found->object);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t bytes)
@@ -255,7 +256,8 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     LK_CHECK(lk_buffer_to_free(address, buffer && buffer->pool ? UINT32_MAX : kinds, &buffer));
     lk_pool_take_back(buffer);
     buffer->freed_by = lk_call.name;
-    return lk_submit(stream, &work);
+    LK_CHECK(lk_submit(stream, &work));
+    return lk_shutdown_check();
 }
 
 CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void *value)

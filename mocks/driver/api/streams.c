@@ -4,6 +4,7 @@
 #include "driver/state/device.h"
 #include "driver/state/pool.h"
 #include "driver/state/record.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/queue.h"
 
 /* Opens a call on the stream `handle`, and declares `stream`. */
@@ -36,7 +37,7 @@ CUresult cuStreamDestroy_v2(CUstream handle)
     ENTER_STREAM(LK_CALL_RELEASE);
     LK_REQUIRE(stream->object.handle == handle, CUDA_ERROR_INVALID_HANDLE);
     lk_object_release(&stream->object);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuStreamSynchronize(CUstream handle)

@@ -101,8 +101,10 @@ void lk_pool_trim(lk_pool *pool, uint64_t kept)
 
 void lk_pools_release(void)
 {
-    for (lk_pool *each = lk_object_first(LK_POOL); each; each = lk_object_next(each))
-        lk_pool_trim(each, each->attributes[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD]);
+    for (lk_pool *each = lk_object_first(LK_POOL); each; each = lk_object_next(each)) {
+        const uint64_t threshold = each->attributes[CU_MEMPOOL_ATTR_RELEASE_THRESHOLD];
+        lk_pool_trim(each, threshold - threshold % RESERVED_AT_ONCE);
+    }
 }
 
 bool lk_pool_is_closed_to(CUmemoryPool handle, CUdevice device)

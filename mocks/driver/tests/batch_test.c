@@ -69,12 +69,12 @@ static void a_pool_keeps_memory_up_to_its_threshold(void **state)
     (void)state;
     CUmemoryPool pool = new_pool(device, CU_MEM_ALLOCATION_TYPE_PINNED);
     CUdeviceptr d = 0;
-    OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(uint64_t){64 << 20}));
+    OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(uint64_t){40 << 20}));
     OK(cuMemAllocFromPoolAsync(&d, 100 << 20, pool, rig.one));
     OK(cuMemFreeAsync(d, rig.one));
     assert_int_equal(reserved_mib(pool), 128);
     OK(cuStreamSynchronize(rig.one));
-    assert_int_equal(reserved_mib(pool), 64);
+    assert_int_equal(reserved_mib(pool), 32);
     OK(cuMemPoolTrimTo(pool, 0));
     assert_int_equal(reserved_mib(pool), 0);
     OK(cuMemPoolDestroy(pool));
