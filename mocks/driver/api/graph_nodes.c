@@ -122,6 +122,7 @@ static CUresult change(lk_node *node, CUgraphNodeParams *params)
         return update_child(node, child);
     if (params->type == CU_GRAPH_NODE_TYPE_KERNEL) {
         work.launch.cooperative = node->work.launch.cooperative;
+        work.launch.priority = node->work.launch.priority;
         work.launch.starts_early = node->work.launch.starts_early;
     }
     lk_node_set_work(node, &work);
