@@ -4,6 +4,7 @@
 #include "driver/state/device.h"
 #include "driver/state/guard.h"
 #include "driver/state/record.h"
+#include "driver/state/shutdown.h"
 #include "driver/state/threads.h"
 #include "driver/work/host_access.h"
 #include "driver/work/overtaking.h"
@@ -212,6 +213,8 @@ CUresult lk_call_begin(const char *function, lk_call_class type, lk_needs needs)
         return CUDA_SUCCESS;
     if (!lk_driver.initialized || lk_driver.calls.forked) /* NVML needs no cuInit */
         LK_REQUIRE(strncmp(lk_call.name, "nvml", 4) == 0, CUDA_ERROR_NOT_INITIALIZED);
+    if (type != LK_CALL_RELEASE)
+        LK_CHECK(lk_shutdown_check());
     LK_REQUIRE(!lk_call.in_host_function, CUDA_ERROR_NOT_PERMITTED);
     return needs == LK_NEEDS_CONTEXT ? lk_context_check(lk_context_current()) : CUDA_SUCCESS;
 }
@@ -230,6 +233,7 @@ CUresult cuInit(unsigned flags)
     LK_CHECK(lk_devices_select());
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     lk_driver.launches.block = blocking && strcmp(blocking, "1") == 0;
+    lk_shutdown_schedule();
     lk_driver.initialized = true;
     return CUDA_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/record.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/graph_update.h"
 #include "driver/work/queue.h"
 
@@ -60,7 +61,7 @@ CUresult cuGraphExecDestroy(CUgraphExec handle)
 {
     ENTER_EXEC(LK_CALL_RELEASE);
     lk_object_release(&exec->object);
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
 
 CUresult cuGraphExecGetFlags(CUgraphExec handle, cuuint64_t *flags)

@@ -1,6 +1,7 @@
 #include "driver/work/contexts.h"
 #include "driver/state/capture.h"
 #include "driver/state/pool.h"
+#include "driver/state/shutdown.h"
 #include "driver/work/queue.h"
 
 void lk_context_activate(lk_context *context)
@@ -149,5 +150,5 @@ CUresult lk_memory_release(CUdeviceptr address, unsigned kinds)
                               .clock = &lk_host_clock,
                               .stream = LK_MOCK_NO_STREAM,
                               .operation = lk_record_reserve()});
-    return CUDA_SUCCESS;
+    return lk_shutdown_check();
 }
