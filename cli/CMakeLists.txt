@@ -7,7 +7,7 @@ foreach(source ${commands})
 endforeach()
 file(CONFIGURE OUTPUT command_list.h CONTENT "${command_list}")
 
-lockstep_program(lockstep bin SOURCES *.c commands/*.c LINK lockstep_runner lockstep_solver_list)
+lockstep_program(lockstep bin SOURCES *.c commands/*.c LINK lockstep_diff lockstep_runner lockstep_solver_list)
 set_target_properties(lockstep PROPERTIES EXPORT_NAME cli)
 target_include_directories(lockstep PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(lockstep PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,7 @@
 /* Finds the command, reads its arguments, runs it and writes its result. */
 #include "manual.h"
 #include "outputs.h"
+#include "tolerance_options.h"
 
 #include <internal/solver.h>
 #include <lockstep/device_choice.h>
@@ -190,8 +191,9 @@ static int run_claimed(const lk_command *command, lk_invocation *call, lk_error 
 
 static int execute(const lk_command *command, lk_invocation *call, char *const *typed)
 {
-    const lk_option *const tables[OPTION_TABLES] = {command->options, command->shared_options,
-                                                    common_options};
+    const lk_option *const tables[OPTION_TABLES] = {
+        command->options, command->takes_tolerances ? lk_tolerance_options : NULL,
+        command->shared_options, common_options};
     lk_error err = {0};
     const lk_status parsed =
         lk_options_parse(tables, command->takes_program, call->operands, &call->count, &err);

@@ -1,5 +1,7 @@
 #include "manual.h"
 
+#include "tolerance_options.h"
+
 static const char opening[] =
     ".TH LOCKSTEP 1 \"\" \"Lockstep " LOCKSTEP_VERSION "\"\n"
     ".SH NAME\n"
@@ -77,6 +79,7 @@ static void put_command(const lk_command *command)
     if (command->details)
         put_block(command->details, false);
     put_options(command->options);
+    put_options(command->takes_tolerances ? lk_tolerance_options : NULL);
     put_options(command->shared_options);
     puts(".PP\nExample:");
     put_block(command->example, true);

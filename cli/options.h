@@ -3,7 +3,7 @@
 
 #include <internal/command.h>
 
-enum { OPTION_TABLES = 3 };
+enum { OPTION_TABLES = 4 };
 
 /* Stores each option of the NULL-terminated `args` in its target, and moves the operands to the
  * front of `args`, NULL-terminated again. A table may be NULL. It reads on past the first

@@ -1,27 +1,11 @@
 #include "findings.h"
-#include <internal/command.h>
-
-#include <lockstep/compare_files.h>
-
-#include <lockstep/number.h>
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include "tolerance_options.h"
 
 static lk_compare_files_options chosen;
-static lk_words given[LK_RULE_IGNORE + 1];
 static const char *dtype, *shape;
 static int order;
 
 static const lk_option options[] = {
-    {"--ulp", "[NAME=]N", OPTION_TEXTS, &given[LK_RULE_ULP],
-     .help = "accept values up to N representable numbers apart"},
-    {"--rtol", "[NAME=]R", OPTION_TEXTS, &given[LK_RULE_RTOL],
-     .help = "accept |A - B| <= T + R |B|"},
-    {"--atol", "[NAME=]T", OPTION_TEXTS, &given[LK_RULE_ATOL], .help = "see --rtol"},
-    {"--ignore", "NAME", OPTION_TEXTS, &given[LK_RULE_IGNORE],
-     .help = "leave out these arrays or files"},
     {"--allow-inf", NULL, OPTION_FLAG, &chosen.tolerance.allow_inf,
      .help = "accept the same infinity on both sides"},
     {"--dtype", "TYPE", OPTION_TEXT, &dtype, .help = "of raw files: float32, int16, '>f8', ..."},
@@ -30,48 +14,9 @@ static const lk_option options[] = {
     {"--png", "FILE", OPTION_OUTPUT, &chosen.png, .help = "draw where the arrays differ"},
     {0}};
 
-static lk_array_rule rules[LK_COUNT(given) * LK_COUNT(given->items)];
-
-static lk_status parse_amount(size_t kind, const char *text, lk_tolerance *tolerance, lk_error *err)
-{
-    int64_t ulp = 0;
-    double *real = kind == LK_RULE_RTOL ? &tolerance->rtol : &tolerance->atol;
-    const bool valid = kind == LK_RULE_ULP
-                           ? lk_number_parse_integer(text, '.', &ulp) && ulp >= 0
-                           : lk_number_parse(text, '.', real) && *real >= 0 && isfinite(*real);
-    if (!valid || strchr(text, ','))
-        return lk_fail(err, LK_ERR_ARGUMENT, "%s: expected %s of 0 or more, found '%s'",
-                       options[kind].name, kind == LK_RULE_ULP ? "an integer" : "a number", text);
-    if (kind == LK_RULE_ULP)
-        tolerance->ulp = (uint64_t)ulp;
-    return LK_OK;
-}
-
-static lk_status parse_rules(lk_error *err)
-{
-    chosen.rules = rules;
-    for (size_t kind = 0; kind < LK_COUNT(given); kind++)
-        for (size_t i = 0; i < given[kind].count; i++) {
-            const char *text = given[kind].items[i];
-            const char *sign = kind == LK_RULE_IGNORE ? strchr(text, '\0') : strrchr(text, '=') ?: strrchr(text, ':');
-            if (!sign) {
-                LK_TRY(parse_amount(kind, text, &chosen.tolerance, err));
-                continue;
-            }
-            lk_array_rule *rule = &rules[chosen.rule_count++];
-            *rule = (lk_array_rule){.pattern = strndup(text, (size_t)(sign - text)),
-                                    .kind = (lk_rule_kind)kind};
-            if (!rule->pattern)
-                return lk_fail(err, LK_ERR_MEMORY, "no memory for a tolerance");
-            if (*sign)
-                LK_TRY(parse_amount(kind, sign + 1, &rule->tolerance, err));
-        }
-    return LK_OK;
-}
-
 static lk_status run(lk_invocation *call, lk_error *err)
 {
-    LK_TRY(parse_rules(err));
+    LK_TRY(lk_tolerances_from_options(&chosen, err));
     lk_stored_array raw;
     if (!dtype && (shape || order))
         return lk_fail(err, LK_ERR_ARGUMENT,
@@ -101,4 +46,5 @@ const lk_command lk_command_compare = {
         "A tolerance with a NAME, which may hold *, is for those arrays alone.",
     .example = "lockstep compare tonight.h5 golden.h5 --ulp 4 --rtol pressure=1e-6 --png where.png",
     .options = options,
+    .takes_tolerances = true,
     .run = run};

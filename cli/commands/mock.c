@@ -2,11 +2,13 @@
 
 #include "control/short_name.h"
 
+#include <internal/diff.h>
 #include <string.h>
 
 static const char *trace, *expect;
 static lk_words failures;
 static bool update, quiet, values;
+static int64_t schedules, seed;
 static int64_t clean_calls;
 
 static const lk_option options[] = {
@@ -17,6 +19,9 @@ static const lk_option options[] = {
      .help = "replace the --expect file, if the run passes otherwise"},
     {"--values", NULL, OPTION_FLAG, &values,
      .help = "add to the trace a checksum of what each launch wrote"},
+    {"--schedules", "N", OPTION_INTEGER, &schedules,
+     "run again in N orders of blocks, warps and streams, and compare the bits", 1, 1e6},
+    {"--seed", "S", OPTION_INTEGER, &seed, "of the first of those orders (default 1)", 1, 9e18},
     {"--fail", "CALL:N", OPTION_TEXTS, &failures,
      .help = "fail the Nth such call, or with N+ all from then on"},
     {"--clean-calls", "N", OPTION_INTEGER, &clean_calls,
@@ -70,10 +75,20 @@ static lk_status run(lk_invocation *call, lk_error *err)
                        .timeline = call->keeps_result,
                        .clean_calls = (uint64_t)clean_calls};
     LK_TRY(lk_mock_program_from(call, &job.program, err));
+    if (seed && !schedules)
+        return lk_fail(err, LK_ERR_ARGUMENT, "--seed needs --schedules N");
+    if (schedules && failures.count)
+        return lk_fail(err, LK_ERR_ARGUMENT, "--schedules and --fail cannot be used together");
+    if ((values || schedules || job.program.mock.nan) && job.program.mock.no_exec)
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "--values, --schedules and --nan need kernels to run, so drop --no-exec");
     job.program.mock.values = values;
     lk_text fail = {0};
     job.program.mock.fail = lk_words_joined(&failures, &fail);
-    const lk_status status = lk_mock_run_program(&job, call->result, err);
+    lk_status status = lk_mock_run_program(&job, call->result, err);
+    if (status == LK_OK && schedules)
+        status = lk_schedules_run(&job.program, seed ? (uint64_t)seed : 1, (uint64_t)schedules,
+                                  call->result, err);
     lk_text_free(&fail);
     if (status == LK_OK && (!quiet || lk_result_count(call->result, LK_FAIL))) {
         print_labels(call->result);

@@ -50,7 +50,7 @@ static lk_status draw(lk_file_comparison *c, const char *name, const lk_map *map
 static lk_tolerance tolerance_for(lk_file_comparison *c, const char *name,
                                   const lk_stored_array *stored)
 {
-    lk_tolerance tolerance = lk_tolerance_of(c, name);
+    lk_tolerance tolerance = lk_tolerance_of(c->options, name, c->rule_used);
     if (stored->is_text ||
         (stored->is_structure && !lk_value_bits_of(stored->layout.dtype).infinity))
         return (lk_tolerance){0};
@@ -116,7 +116,7 @@ lk_status lk_compare_array_pair(lk_file_comparison *c, lk_array_in_file got, lk_
                                 const char *name, lk_error *err)
 {
     lk_selected_array a = {.file = got.file}, b = {.file = want.file};
-    (void)lk_tolerance_of(c, name);
+    (void)lk_tolerance_of(c->options, name, c->rule_used);
     LK_TRY(lk_array_file_select(got.file, got.index, &a.stored, err));
     LK_TRY(lk_array_file_select(want.file, want.index, &b.stored, err));
     lk_comparison comparison;

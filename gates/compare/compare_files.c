@@ -35,23 +35,10 @@ static bool is_folder(const char *path)
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }
 
-/* A misspelt name would leave its array at the looser tolerance of the rest. */
-static lk_status check_rules_used(const lk_file_comparison *c, lk_error *err)
-{
-    for (size_t i = 0; i < c->options->rule_count; i++)
-        if (!c->rule_used[i] && c->options->rules[i].kind != LK_RULE_IGNORE)
-            return lk_fail(err, LK_ERR_ARGUMENT,
-                           "there is a tolerance for \"%s\", but no array of that name",
-                           c->options->rules[i].pattern);
-    return LK_OK;
-}
-
 static lk_status compare(lk_file_comparison *c, const char *got, const char *want, lk_error *err)
 {
     const size_t failures_before = lk_result_count(c->result, LK_FAIL);
-    LK_TRY(lk_tolerance_check(&c->options->tolerance, err));
-    for (size_t i = 0; i < c->options->rule_count; i++)
-        LK_TRY(lk_tolerance_check(&c->options->rules[i].tolerance, err));
+    LK_TRY(lk_rules_check(c->options, err));
     if (is_folder(got) != is_folder(want))
         return lk_fail(err, LK_ERR_INPUT, "%s is a folder, but %s is not",
                        is_folder(got) ? got : want, is_folder(got) ? want : got);
@@ -62,7 +49,7 @@ static lk_status compare(lk_file_comparison *c, const char *got, const char *wan
     if (c->fault.status != LK_OK)
         return lk_fail(err, c->fault.status, "%s", c->fault.message);
     conclude(c, failures_before);
-    return check_rules_used(c, err);
+    return lk_rules_check_used(c->options, c->rule_used, "array", err);
 }
 
 lk_status lk_compare_files(const char *got_path, const char *want_path,

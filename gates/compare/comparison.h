@@ -3,6 +3,7 @@
 
 #include "value_bits.h"
 
+#include <internal/compare_rules.h>
 #include <lockstep/compare.h>
 #include <lockstep/text.h>
 
@@ -52,6 +53,3 @@ lk_status lk_require_values(uint64_t compared, uint64_t masked, lk_error *err);
 
 /* Appends "float64 [3, 4]". */
 void lk_describe_layout(lk_text *text, const lk_array *layout);
-
-/* Appends "[1, 2]: 0.5 (0x3f000000) against 0.25 (0x3e800000)". */
-void lk_describe_place(lk_text *text, const lk_array *layout, const lk_place *place);

@@ -33,7 +33,7 @@ static void bin_label(size_t bin, char label[48])
     else if (bin <= 20)
         (void)snprintf(label, 48, "%" PRIu64 " to %" PRIu64, least, 2 * least - 1);
     else
-        (void)snprintf(label, 48, "2^%zu to 2^%zu - 1", bin - 1, bin);
+        (void)snprintf(label, 48, "2^%u to 2^%u - 1", (unsigned)bin - 1, (unsigned)bin);
 }
 
 static void report_histogram(const char *name, const lk_difference *found, lk_details *check,

@@ -32,11 +32,6 @@ void lk_compare_file_pair(lk_file_comparison *c, const char *got, const char *wa
 
 void lk_compare_folders(lk_file_comparison *c, const char *got, const char *want);
 
-/* Whether the rules leave out this array or file. */
-bool lk_is_ignored(const lk_file_comparison *c, const char *name);
-
-lk_tolerance lk_tolerance_of(lk_file_comparison *c, const char *name);
-
 /* Keeps what could not be read from passing, and lets the rest be compared. */
 void lk_note_fault(lk_file_comparison *c, const lk_error *fault);
 

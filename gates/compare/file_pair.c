@@ -30,7 +30,7 @@ static void report_unpaired(lk_file_comparison *c, const side *one, const side *
     lk_text text = {0};
     for (size_t i = 0, partner; i < lk_array_file_count(one->file); i++) {
         const char *name = full_name(&text, prefix, lk_array_file_name(one->file, i));
-        if (find_partner(one, i, other, &partner) || lk_is_ignored(c, name))
+        if (find_partner(one, i, other, &partner) || lk_is_ignored(c->options, name))
             continue;
         lk_stored_array stored;
         lk_error fault;
@@ -56,7 +56,7 @@ static void compare_arrays(lk_file_comparison *c, const side *got, const side *w
         const char *name =
             full_name(&text, prefix, alone ? "" : lk_array_file_name(want->file, partner));
         lk_error fault;
-        if (!lk_is_ignored(c, name) &&
+        if (!lk_is_ignored(c->options, name) &&
             lk_compare_array_pair(c, (lk_array_in_file){got->file, i},
                                   (lk_array_in_file){want->file, partner}, name, &fault) != LK_OK)
             lk_note_fault(c, &fault);

@@ -45,7 +45,7 @@ static lk_status take_entry(const lk_file_comparison *c, folder *f, FTS *tree, F
     const char *name = entry->fts_path + root_length;
     name += strspn(name, "/");
     if (entry->fts_level > 0 && entry->fts_info != FTS_DP &&
-        (lk_is_ignored(c, name) || is_record(entry))) {
+        (lk_is_ignored(c->options, name) || is_record(entry))) {
         (void)fts_set(tree, entry, FTS_SKIP);
         return LK_OK;
     }

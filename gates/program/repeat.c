@@ -16,6 +16,8 @@ void lk_repeat_command(lk_text *command, const lk_mock_program *program,
         add_value(command, "--fail", options->fail);
     lk_text_printf(command, "%s%s%s", options->no_exec ? " --no-exec" : "",
                    options->strict ? " --strict" : "", program->preload ? " --preload" : "");
+    if (options->schedule)
+        lk_text_printf(command, " --schedules 1 --seed %" PRIu64, options->schedule);
     if (options->nan)
         lk_text_printf(command, " --nan");
     for (unsigned kind = 0; kind < LK_FINDING_KINDS; kind++)

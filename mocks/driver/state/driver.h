@@ -134,10 +134,11 @@ typedef struct {
         TAILQ_HEAD(, lk_waiting) entries;
         size_t length;
         bool has_thread;
-        lk_vclock wanted;                           /* what the host waits for */
-        bool hurries, stalls;                       /* all is wanted; nothing has come of that */
-        uint64_t finished;                          /* host functions */
-        int waiter;                                 /* the id of a thread that waits for it, or 0 */
+        bool reorders;        /* its work waits for no host function, only for a seeded order */
+        lk_vclock wanted;     /* what the host waits for */
+        bool hurries, stalls; /* all is wanted; nothing has come of that */
+        uint64_t finished;    /* host functions */
+        int waiter;           /* the id of a thread that waits for it, or 0 */
         LK_LIST(CUDA_HOST_NODE_PARAMS) destructors; /* of user objects, that are due */
         lk_table runs;                              /* of each host function */
         lk_table gates;                             /* those that have waited for the host */

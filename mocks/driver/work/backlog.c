@@ -4,6 +4,8 @@
 #include "driver/state/threads.h"
 #include "driver/work/effects.h"
 #include "driver/work/host_flags.h"
+#include "driver/work/joint.h"
+#include "ptx/execute/schedule.h"
 
 #include <lockstep/clock.h>
 #include <unistd.h>
@@ -101,6 +103,19 @@ static void drop(waiting *entry)
     free(entry);
 }
 
+static void perform_waiting(waiting *entry)
+{
+    const char *name = lk_call.name, *labels = lk_call.labels;
+    lk_call.name = entry->work.call;
+    lk_call.labels = entry->work.labels;
+    lk_call.origin = &entry->stack;
+    perform(&entry->job);
+    lk_call.name = name;
+    lk_call.labels = labels;
+    lk_call.origin = NULL;
+    drop(entry);
+}
+
 /* Before the next host function starts, since that one may block. */
 static void perform_what_is_ready(void)
 {
@@ -108,14 +123,40 @@ static void perform_what_is_ready(void)
         next = TAILQ_NEXT(each, link);
         if (each->work.type == CU_GRAPH_NODE_TYPE_HOST || is_held_up(&each->clock, each))
             continue;
-        lk_call.name = each->work.call;
-        lk_call.labels = each->work.labels;
-        lk_call.origin = &each->stack;
-        perform(&each->job);
-        lk_call.labels = NULL;
-        lk_call.origin = NULL;
-        drop(each);
+        perform_waiting(each);
     }
+}
+
+/* With `reorders`, launches are held back until something waits for one, so that those of different
+ * streams can overtake one another. Other processes may wait for a library's call. */
+static bool is_held_back(const lk_work *work)
+{
+    return lk_driver.settings.reorders && work->type == CU_GRAPH_NODE_TYPE_KERNEL &&
+           !work->launch.routine && (lk_driver.queue.reorders || lk_driver.queue.length == 0) &&
+           (lk_object_first(LK_STREAM) || lk_object_first(LK_GRAPH_EXEC));
+}
+
+static bool ends_reordering(const lk_work *work)
+{
+    return work->type == CU_GRAPH_NODE_TYPE_HOST || work->type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
+           (work->type == CU_GRAPH_NODE_TYPE_KERNEL && work->launch.routine);
+}
+
+static void perform_in_seeded_order(void)
+{
+    LK_LIST(waiting *) ready = {0};
+    while (lk_driver.queue.length) {
+        ready.count = 0;
+        EACH_WAITING (each)
+            if (!is_held_up(&each->clock, each))
+                LK_PUSH(ready, each);
+        perform_waiting(ready.items[lk_schedule_pick(lk_driver.settings.schedule,
+                                                     lk_driver.counts->launches, 0, ready.count)]);
+    }
+    LK_LIST_FREE(ready);
+    lk_joint_updates_end();
+    lk_driver.queue.reorders = lk_driver.queue.hurries = false;
+    lk_lock_notify();
 }
 
 static bool is_staged_behind(const waiting *copy, const waiting *function)
@@ -202,13 +243,13 @@ static bool can_start(const waiting *entry)
 
 static waiting *next_to_start(void)
 {
-    EACH_WAITING(each)
-    if (can_start(each) && (lk_driver.queue.hurries || !each->job.moment.tick ||
-                            lk_vclock_covers(&lk_driver.queue.wanted, each->job.moment)))
-        return each;
-    EACH_WAITING(each)
-    if (can_start(each) && is_due(each))
-        return each;
+    EACH_WAITING (each)
+        if (can_start(each) && (lk_driver.queue.hurries || !each->job.moment.tick ||
+                                lk_vclock_covers(&lk_driver.queue.wanted, each->job.moment)))
+            return each;
+    EACH_WAITING (each)
+        if (can_start(each) && is_due(each))
+            return each;
     return NULL;
 }
 
@@ -218,6 +259,8 @@ static void *serve(void *unused)
     lk_call.type = LK_CALL_QUERY;
     lk_lock();
     while (lk_driver.queue.has_thread) {
+        if (lk_driver.queue.reorders && lk_driver.queue.hurries)
+            perform_in_seeded_order();
         waiting *entry = next_to_start();
         if (!entry) {
             lk_lock_wait(lk_driver.queue.length ? look_seconds : long_wait);
@@ -264,7 +307,11 @@ static void reserve_buffers(waiting *entry)
 
 void lk_queue_perform(const lk_job *job)
 {
-    if (job->work->type != CU_GRAPH_NODE_TYPE_HOST && !lk_queue_holds(job->clock)) {
+    if (lk_driver.queue.reorders && ends_reordering(job->work))
+        perform_in_seeded_order();
+    if (is_held_back(job->work)) {
+        lk_driver.queue.reorders = true;
+    } else if (job->work->type != CU_GRAPH_NODE_TYPE_HOST && !lk_queue_holds(job->clock)) {
         perform(job);
         return;
     }
@@ -299,7 +346,10 @@ void lk_queue_perform(const lk_job *job)
 void lk_queue_want(const lk_vclock *clock)
 {
     lk_vclock_join(&lk_driver.queue.wanted, clock);
+    lk_driver.queue.hurries |= lk_driver.queue.reorders;
     lk_lock_notify();
+    while (lk_driver.queue.reorders && lk_driver.queue.hurries)
+        lk_lock_wait(long_wait);
 }
 
 void lk_queue_await(const lk_vclock *clock)
@@ -320,10 +370,10 @@ static bool is_held_by_a_gate(void)
 void lk_queue_catch_up(const lk_buffer *buffer)
 {
     lk_vclock users = {0};
-    EACH_WAITING(each)
-    for (size_t i = 0; i < each->buffers.count; i++)
-        if (each->buffers.items[i] == buffer->object.handle)
-            lk_vclock_join(&users, &each->clock);
+    EACH_WAITING (each)
+        for (size_t i = 0; i < each->buffers.count; i++)
+            if (each->buffers.items[i] == buffer->object.handle)
+                lk_vclock_join(&users, &each->clock);
     lk_queue_want(&users);
     uint64_t finished = lk_driver.queue.finished;
     for (double since = lk_clock_seconds(); lk_queue_holds(&users) && !is_held_by_a_gate();) {
@@ -354,8 +404,8 @@ static void queue_destructors(void)
     static lk_context nowhere;
     lk_vclock after = {0};
     const bool was_empty = lk_driver.queue.length == 0;
-    EACH_WAITING(each)
-    lk_vclock_join(&after, &each->clock);
+    EACH_WAITING (each)
+        lk_vclock_join(&after, &each->clock);
     for (size_t i = 0; i < lk_driver.queue.destructors.count; i++) {
         const lk_work work = {.type = CU_GRAPH_NODE_TYPE_HOST,
                               .call = lk_call.name,
@@ -394,5 +444,5 @@ void lk_queue_forget_process(void)
         drop(each);
     }
     running = NULL;
-    lk_driver.queue.has_thread = false;
+    lk_driver.queue.has_thread = lk_driver.queue.reorders = false;
 }

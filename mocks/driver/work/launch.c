@@ -5,6 +5,7 @@
 #include "driver/state/device.h"
 #include "driver/state/pool.h"
 #include "driver/work/effects.h"
+#include "driver/work/joint.h"
 #include "driver/work/launch_access.h"
 #include "driver/work/values.h"
 #include "ptx/execute/nan_watch.h"
@@ -312,6 +313,8 @@ static void run(const lk_job *job, const lk_function *function)
     job->context->heap_is_fixed |= heap_handed_out() != handed_out;
     charge_heap(job->context, function, others);
     lk_record_kernel(job, function, &outcome.footprint);
+    if (lk_driver.queue.reorders)
+        lk_joint_updates_note(job, &outcome.footprint);
     take_outcome(job, function, &outcome);
     if (status != LK_OK) {
         lk_cannot_judge("%s: %s", function->title, err.message);

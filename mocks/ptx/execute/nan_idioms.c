@@ -4,21 +4,37 @@
 #include <stdio.h>
 
 #define INF "0@([fF]7F800000|[dD]7FF0000000000000)"
+#define TOOLKIT_NAN "0@([fF]7FFFFFFF|[dD]FFF8000000000000)"
+
+static const char logarithm[] = "the logarithm of a number that is not positive";
+static const char exponential[] = "an exponential or hyperbolic function";
+static const char arc[] = "the arc sine or arc cosine of a number beyond 1";
+static const char power_of_zero[] = "a negative power of zero";
 
 /* An instruction, and another within `reach` before it or, if that is negative, after it. */
 static const struct {
     const char *text, *beside;
     int reach;
+    bool shows_argument;
+    const char *words;
 } idioms[] = {
-    {"fma.rn.f*", "mov.f*" INF, 1},                                      /* log of a negative */
-    {"selp.f*, 0@([fF]FF8|[dD]FFF)+(0), %*", "mov.f*" INF, 8},           /* log of zero */
-    {"add.f64*, " INF, "selp.f64*", -1},                                 /* exp */
-    {"mul.rn.f64*", "mov.f*" INF, 1},                                    /* acos, asin */
-    {"selp.f*, " INF ", %*", "setp.le.f*" INF, 1},                       /* cosh */
-    {"selp.f32*, " INF ", %*", "setp.*f32*0[fF]4@(2B40000|3180000)", 3}, /* coshf, sinhf, powf */
-    {"@(selp|mov).f*0@([fF]7FFFFFFF|[dD]FFF8+(0))*", "cvt.r?i.f*", 5},   /* pow of a negative */
-    {"xor.b32*, 2139095040", "add.f32*", 2},                             /* powf of zero */
-    {"or.b32*, 2146435072", "selp.b32*, 0, %*", 2},                      /* pow of zero */
+    {"fma.rn.f*", "mov.f*" INF, 1, false, logarithm},
+    {"selp.f*, 0@([fF]FF8|[dD]FFF)+(0), %*", "mov.f*" INF, 8, false, logarithm},
+    {"add*.f64*, " INF, "selp.f64*", -1, true, exponential},
+    {"selp.f*, " INF ", %*", "setp.@(le*" INF "|g*0?@(408633CE8FB9F87E|42B40000|43000000))", 1,
+     true, exponential},
+    {"selp.f64*, 0d*, " INF ", %*", "setp.gtu.f64*" INF, -2, true, exponential},
+    {"selp.f64*, 0d*, " INF ", %*", "setp.gtu.f64*" INF, 1, true, exponential},
+    {"selp.f32*, 0f00000000, " INF ", %*", "setp.gt.f32*0f43180000", 2, false,
+     "a power that is too large"},
+    {"@(selp|mov).f*" TOOLKIT_NAN "*", "cvt.r?i.f*", 5, false,
+     "a fractional power of a negative number"},
+    {"xor.b32*, 2139095040", "add*.f32*", 2, false, power_of_zero},
+    {"or.b32*, 2146435072", "selp.b32*, 0, %*", 2, false, power_of_zero},
+    {"mul.rn.f64*", "mov.f*" INF, 1, false, arc},
+    {"selp.f64*, " TOOLKIT_NAN ", %*", "setp.lt.s32*, 0", 1, false, arc},
+    {"mov.f64*" TOOLKIT_NAN, "setp.eq.f64*, 0d+(0)", 1, false,
+     "the remainder of a division by zero"},
 };
 
 static bool reads_as(const lk_ptx_function *function, const lk_op *op, const char *pattern)
@@ -42,14 +58,23 @@ static bool has_beside(const lk_ptx_function *function, const lk_op *op, const c
     return false;
 }
 
-/* Arithmetic has the value as its first operand. A constant is chosen by comparing it. */
+/* Arithmetic has the value as its first operand. A constant is chosen by testing it. */
 static lk_operand argument_of(const lk_ptx_function *function, const lk_op *op)
 {
+    static const int places[] = {-1, -2, -3, 1};
     if (reads_as(function, op, "@(fma|add|mul).*"))
         return op->operand[1];
-    for (const lk_op *before = op; before > function->code.ops && op - before < 3;)
-        if (reads_as(function, --before, "setp.*.f@(32|64)*"))
-            return before->operand[before->results];
+    for (size_t i = 0; i < LK_COUNT(places); i++) {
+        if (op - function->code.ops < -places[i])
+            continue;
+        const lk_op *test = op + places[i];
+        lk_operand tested = {0};
+        if (reads_as(function, test, "@(@(setp.*|abs).f@(32|64)|mov.b64*\\{*\\}, )*"))
+            tested = test->operand[test->results];
+        tested.type = tested.wide ? TYPE_F64 : tested.type;
+        if (type_is_float(tested.type))
+            return tested;
+    }
     return (lk_operand){0};
 }
 
@@ -58,7 +83,7 @@ lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op)
     for (size_t i = 0; i < LK_COUNT(idioms); i++)
         if (reads_as(function, op, idioms[i].text) &&
             has_beside(function, op, idioms[i].beside, idioms[i].reach))
-            return (lk_nan_idiom){true, argument_of(function, op),
-                                  type_is_float(op->type) ? op->type : TYPE_F32};
+            return (lk_nan_idiom){idioms[i].words, argument_of(function, op),
+                                  idioms[i].shows_argument};
     return (lk_nan_idiom){0};
 }

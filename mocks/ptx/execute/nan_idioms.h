@@ -5,10 +5,9 @@
 #include "ptx/code.h"
 
 typedef struct {
-    bool makes_one; /* if its result is not finite */
-    lk_operand
-        argument; /* the value that led there, which has to be finite; TYPE_NONE if unknown */
-    uint8_t result_type;
+    const char *words;   /* what a result that is not finite comes from; NULL if it is no idiom */
+    lk_operand argument; /* a value that led there, and has to be finite; TYPE_NONE if unknown */
+    bool shows_argument; /* that is the function's own */
 } lk_nan_idiom;
 
 lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op);

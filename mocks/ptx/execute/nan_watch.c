@@ -13,7 +13,8 @@ enum { MOST_SOURCES = 3, MOST_REPORTS = 64, KNOWN_IDIOMS = 127, GUARD_REACH = 32
 /* Where a value was made. */
 typedef struct {
     const lk_op *op;
-    bool is_nan, in_library;
+    const char *words; /* for a maths function */
+    bool is_nan;
     uint8_t count, types[MOST_SOURCES];
     uint64_t operands[MOST_SOURCES];
 } origin;
@@ -45,7 +46,7 @@ typedef struct {
 typedef struct {
     lk_arena *arena;
     tainted_frame *frames;
-    _Alignas(8) unsigned char sources[MOST_SOURCES][WIDE_BYTES];
+    _Alignas(8) unsigned char sources[MOST_SOURCES][WIDE_BYTES], overwritten[WIDE_BYTES];
     parcel passed[WARP_SIZE], stored;
     struct {
         const lk_op *op;
@@ -162,8 +163,8 @@ static report *report_of(watcher *self, const lk_step *step, unsigned lane, cons
     if (self->report_count == MOST_REPORTS)
         return NULL;
     lk_text how = {0};
-    if (from->in_library)
-        lk_text_printf(&how, "a maths function");
+    if (from->words)
+        lk_text_printf(&how, "%s", from->words);
     else
         lk_text_printf(&how, "%.*s", (int)strcspn(site->text, " \t"), site->text);
     for (unsigned i = 0; i < from->count; i++) {
@@ -297,7 +298,16 @@ static bool computes_reals(const lk_op *op)
 {
     return op->kind == OP_ATOMIC
                ? op->results && type_is_float(op->type) && op->mode == MODE_ADD
-               : op->kind <= OP_SCALAR && op->results && op->sources <= MOST_SOURCES;
+               : op->kind <= OP_SCALAR && op->results && op->sources <= MOST_SOURCES &&
+                     (type_is_float(op->operand[0].type) || op->operand[0].type == TYPE_B32);
+}
+
+static inline void keep(void *copy, const lk_step *step, lk_operand operand)
+{
+    if (operand.wide)
+        memcpy(copy, operand_lanes(step->frame, operand.at), WIDE_BYTES);
+    else
+        memcpy(copy, operand_lanes(step->frame, operand.at), NARROW_BYTES);
 }
 
 static void before(void *state, const lk_step *step)
@@ -307,13 +317,11 @@ static void before(void *state, const lk_step *step)
     tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
     if (frame)
         follow(self, step, frame);
-    for (unsigned i = 0; computes_reals(op) && i < op->sources; i++) {
-        const lk_operand source = op->operand[op->results + i];
-        if (source.at == op->operand[0].at || op->kind == OP_ATOMIC ||
-            type_is_float(op->operand[0].type))
-            memcpy(self->sources[i], operand_lanes(step->frame, source.at),
-                   source.wide ? WIDE_BYTES : NARROW_BYTES);
-    }
+    if (!computes_reals(op))
+        return;
+    keep(self->overwritten, step, op->operand[0]);
+    for (unsigned i = 0; i < op->sources && i < MOST_SOURCES; i++)
+        keep(self->sources[i], step, op->operand[op->results + i]);
 }
 
 static const lk_nan_idiom *idiom_at(watcher *self, const lk_step *step)
@@ -339,14 +347,14 @@ static bool is_made_here(const watcher *self, const lk_step *step, const lk_nan_
 {
     const lk_op *op = step->op;
     const lk_operand argument = idiom->argument;
-    if (idiom->makes_one && argument.type == TYPE_NONE)
-        return true;
-    if (idiom->makes_one)
-        return add_operand(made,
-                           argument.at == op->operand[1].at
-                               ? lane_of(self->sources[0], argument, lane)
-                               : read_lane(step->frame, argument, lane),
-                           argument.type);
+    if (idiom->words) {
+        const uint64_t bits =
+            argument.at == op->operand[0].at && argument.wide == op->operand[0].wide
+                ? lane_of(self->overwritten, argument, lane)
+                : read_lane(step->frame, argument, lane);
+        return idiom->shows_argument ? add_operand(made, bits, argument.type)
+                                     : is_finite(bits, argument.type);
+    }
     for (unsigned i = 0; i < op->sources; i++)
         if (!add_operand(made, lane_of(self->sources[i], op->operand[op->results + i], lane),
                          op->operand[op->results + i].type))
@@ -363,12 +371,9 @@ static void look_at_results(watcher *self, const lk_step *step)
         type_is_float(type) ? non_finite_lanes(step->frame, result, type) & step->mask : 0;
     const lk_nan_idiom *idiom = lanes ? idiom_at(self, step) : NULL;
     EACH_LANE (lane, lanes) {
-        origin made = {op, .in_library = idiom->makes_one};
+        origin made = {op, .words = idiom->words};
         made.is_nan = result.type != TYPE_B32 && is_nan(read_lane(step->frame, result, lane), type);
-        const tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
-        if (!(idiom->makes_one && frame && origin_in(frame, result, lane) && op->sources == 3 &&
-              op->operand[3].type != TYPE_PRED) &&
-            is_made_here(self, step, idiom, lane, &made))
+        if (is_made_here(self, step, idiom, lane, &made))
             set_origin(self, step, result, lane, &made);
     }
 }

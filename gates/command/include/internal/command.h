@@ -52,6 +52,7 @@ typedef struct {
     const lk_option *options;        /* each list ends with {0}; both are optional */
     const lk_option *shared_options; /* those that a family of commands has in common */
     const bool *reads_out;           /* optional: if set after parsing, --out is an input too */
+    bool takes_tolerances;           /* it has the options of cli/tolerance_options.h */
     bool takes_program;              /* the first operand ends the options */
     bool runs_on_ranks;              /* under an MPI launcher, only rank 0 has a result */
     bool joins_results;              /* its outputs may replace only its own */

@@ -1,0 +1,312 @@
+#include "plan.h"
+
+enum { MOST_PAIRINGS = 8, LOOSE_REACH = 64, WIDEST_ELEMENT = 8 };
+
+/* What one side did to a buffer, in a match and in the steps without a partner that follow it. A
+ * kernel may have taken over the work of those. */
+typedef struct {
+    lk_range matched, later; /* with a size of 0 where there was no such output */
+    uint64_t sum;            /* of the matched outputs, in their order */
+    bool is_download, taken;
+} use;
+
+typedef struct {
+    size_t partner; /* from 1 */
+    lk_dtype type;
+    const lk_step_output *last;
+    size_t last_step;
+    bool is_loose; /* that step has no partner */
+} buffer_facts;
+
+typedef struct {
+    const lk_value_history *sides;
+    lk_diff_plan *plan;
+    size_t match;
+    LK_LIST(use) uses[LK_SIDES];
+    buffer_facts *buffers[LK_SIDES];
+    bool renumbered; /* some buffer's partner has another name */
+} planner;
+
+#define EACH_USE(each, p, side)                                                                    \
+    for (use *each = (p)->uses[side].items;                                                        \
+         (each) < (p)->uses[side].items + (p)->uses[side].count; (each)++)
+
+static void widen(lk_range *range, uint64_t begin, uint64_t end)
+{
+    if (range->size) {
+        end = end > range->offset + range->size ? end : range->offset + range->size;
+        begin = begin < range->offset ? begin : range->offset;
+    }
+    range->offset = begin;
+    range->size = end - begin;
+}
+
+static void extend(lk_range *range, const lk_step_output *output, size_t step, bool is_download)
+{
+    const uint64_t unit = is_download ? 1 : WIDEST_ELEMENT;
+    const uint64_t end = (output->end + unit - 1) / unit * unit;
+    if (!range->size || output->event < range->first_event)
+        range->first_event = output->event;
+    if (output->event > range->event) {
+        range->event = output->event;
+        range->step = step;
+    }
+    range->buffer = output->buffer;
+    range->buffer_size = output->buffer_size;
+    widen(range, output->begin / unit * unit,
+          end < output->buffer_size ? end : output->buffer_size);
+}
+
+static use *use_of(planner *p, size_t side, const lk_step_output *output, bool is_download)
+{
+    EACH_USE (each, p, side)
+        if (each->later.buffer == output->buffer && !each->is_download && !is_download)
+            return each;
+    LK_PUSH(p->uses[side], (use){.is_download = is_download});
+    return &p->uses[side].items[p->uses[side].count - 1];
+}
+
+static void gather(planner *p, size_t side, size_t index, bool matched)
+{
+    const lk_history_step *step = &p->sides[side].steps.items[index];
+    LK_EACH_OUTPUT (output, &p->sides[side], step) {
+        if (step->is_download && !matched)
+            continue;
+        use *found = use_of(p, side, output, step->is_download);
+        extend(&found->later, output, index, step->is_download);
+        if (matched) {
+            found->matched = found->later;
+            found->sum = lk_hash((uint64_t[]){found->sum, output->sum}, 2 * sizeof(uint64_t));
+        }
+    }
+}
+
+static void remember(planner *p, size_t side, size_t index, bool matched)
+{
+    const lk_history_step *step = &p->sides[side].steps.items[index];
+    p->plan->unmatched[side] += !matched;
+    LK_EACH_OUTPUT (output, &p->sides[side], step) {
+        buffer_facts *facts = &p->buffers[side][output->buffer];
+        if (!step->is_download)
+            *facts = (buffer_facts){facts->partner,
+                                    output->type == LK_DTYPE_COUNT ? facts->type : output->type,
+                                    output, index, !matched};
+    }
+}
+
+static void open_question(planner *p, size_t side, size_t buffer)
+{
+    LK_PUSH(p->plan->questions,
+            (lk_question){p->match, p->plan->pairings.count, 0, p->buffers[side][buffer].type});
+}
+
+/* In buffers of one size the same places are compared, unless they are downloads. */
+static void add_pairing(planner *p, size_t side, lk_range own, lk_range other, bool in_place)
+{
+    lk_question *question = &p->plan->questions.items[p->plan->questions.count - 1];
+    if (question->pairing_count == MOST_PAIRINGS)
+        return;
+    if (in_place && own.buffer_size == other.buffer_size) {
+        widen(&own, other.offset, other.offset + other.size);
+        widen(&other, own.offset, own.offset + own.size);
+    }
+    lk_pairing pairing = {.question = p->plan->questions.count - 1};
+    pairing.sides[side] = own;
+    pairing.sides[!side] = other;
+    LK_PUSH(p->plan->pairings, pairing);
+    question->pairing_count++;
+    if (question->type == LK_DTYPE_COUNT)
+        question->type = p->buffers[!side][other.buffer].type;
+}
+
+static void add_pairings(planner *p, size_t side, const use *own, const use *other)
+{
+    if (other->matched.size)
+        add_pairing(p, side, own->matched, other->matched, !own->is_download);
+    if (own->later.event != own->matched.event || other->later.event != other->matched.event)
+        add_pairing(p, side, own->later, other->later, true);
+}
+
+typedef enum { BY_PARTNER, BY_VALUE, BY_NAME, BY_SIZE, BY_EXTENT, LIKENESSES } likeness;
+
+static bool are_alike(const planner *p, size_t side, const use *own, const use *other, likeness by)
+{
+    const lk_range *a = &own->later, *b = &other->later;
+    if (other->taken || own->is_download != other->is_download)
+        return false;
+    if (own->is_download)
+        return by == BY_VALUE ? own->sum == other->sum : by == BY_EXTENT && a->size == b->size;
+    switch (by) {
+    case BY_PARTNER:
+        return p->buffers[side][a->buffer].partner == b->buffer + 1;
+    case BY_VALUE:
+        return other->matched.size && own->sum == other->sum;
+    case BY_NAME:
+        return a->buffer == b->buffer && a->buffer_size == b->buffer_size;
+    case BY_SIZE:
+        return other->matched.size && a->buffer_size == b->buffer_size;
+    default:
+        return other->matched.size && a->size == b->size;
+    }
+}
+
+static void take_pair(planner *p, size_t side, use *own, use *other)
+{
+    own->taken = other->taken = true;
+    if (!own->is_download) {
+        p->buffers[side][own->later.buffer].partner = other->later.buffer + 1;
+        p->buffers[!side][other->later.buffer].partner = own->later.buffer + 1;
+        p->renumbered |= own->later.buffer != other->later.buffer;
+    }
+    if (other->matched.size && own->sum == other->sum) {
+        p->plan->equal++;
+        return;
+    }
+    open_question(p, side, own->later.buffer);
+    add_pairings(p, side, own, other);
+}
+
+static void pair_by(planner *p, likeness by)
+{
+    LK_EACH_SIDE (side)
+        EACH_USE (own, p, side)
+            EACH_USE (other, p, !side)
+                if (own->matched.size && !own->taken && are_alike(p, side, own, other, by))
+                    take_pair(p, side, own, other);
+}
+
+static size_t count_open(const planner *p, size_t side, const use *like)
+{
+    size_t count = 0;
+    EACH_USE (each, p, side)
+        count += each->matched.size && !each->taken && !each->is_download &&
+                 (!like || each->later.buffer_size == like->later.buffer_size);
+    return count;
+}
+
+/* Launches that are fused leave out some buffers, and may end in another than before. */
+static void pair_with_any(planner *p, size_t side, const use *like)
+{
+    const lk_range size = like->later;
+    EACH_USE (own, p, side) {
+        if (!own->matched.size || own->taken || own->is_download ||
+            own->later.buffer_size != size.buffer_size)
+            continue;
+        own->taken = true;
+        open_question(p, side, own->later.buffer);
+        for (size_t i = p->uses[!side].count; i-- > 0;)
+            if (are_alike(p, side, own, &p->uses[!side].items[i], BY_SIZE))
+                add_pairings(p, side, own, &p->uses[!side].items[i]);
+    }
+    EACH_USE (other, p, !side)
+        other->taken |= !other->is_download && other->later.buffer_size == size.buffer_size;
+}
+
+/* One launch on each side has an output that the other lacks. */
+static void pair_the_rest(planner *p, const lk_match *match)
+{
+    LK_EACH_SIDE (side)
+        EACH_USE (own, p, side) {
+            if (!own->matched.size || own->taken)
+                continue;
+            EACH_USE (other, p, !side)
+                if (!own->taken && other->matched.size && !other->taken &&
+                    own->is_download == other->is_download)
+                    take_pair(p, side, own, other);
+            const lk_history_step *step = &p->sides[!side].steps.items[match->begin[!side]];
+            const size_t partner = p->buffers[side][own->later.buffer].partner;
+            if (own->taken || own->is_download || (!partner && p->renumbered) ||
+                step->name != p->sides[side].steps.items[match->begin[side]].name)
+                continue;
+            lk_range untouched = own->matched;
+            untouched.buffer = partner ? partner - 1 : untouched.buffer;
+            untouched.event = untouched.first_event = step->event;
+            untouched.step = match->begin[!side];
+            open_question(p, side, own->later.buffer);
+            add_pairing(p, side, own->matched, untouched, true);
+        }
+}
+
+static void plan_match(planner *p, const lk_match *match, const size_t next[LK_SIDES])
+{
+    bool one_to_one = true;
+    LK_EACH_SIDE (side) {
+        p->uses[side].count = 0;
+        one_to_one &= match->end[side] - match->begin[side] == 1;
+        for (size_t i = match->begin[side]; i < next[side] && i < match->end[side] + LOOSE_REACH;
+             i++)
+            gather(p, side, i, i < match->end[side]);
+        for (size_t i = match->begin[side]; i < match->end[side]; i++)
+            remember(p, side, i, true);
+    }
+    if (!one_to_one) {
+        pair_by(p, BY_VALUE);
+        LK_EACH_SIDE (side)
+            EACH_USE (own, p, side)
+                if (count_open(p, side, own) &&
+                    count_open(p, side, own) < count_open(p, !side, own))
+                    pair_with_any(p, side, own);
+    }
+    for (likeness by = 0; by < LIKENESSES; by++)
+        pair_by(p, by);
+    if (one_to_one)
+        pair_the_rest(p, match);
+}
+
+/* What a launch without a partner leaves behind is a result too, if the host needs no download. */
+static void plan_end(planner *p, size_t side, size_t name_count)
+{
+    const bool downloads = p->sides[side].launches < p->sides[side].steps.count;
+    for (size_t buffer = 0; buffer < name_count; buffer++) {
+        const buffer_facts *own = &p->buffers[side][buffer];
+        buffer_facts *other = own->partner ? &p->buffers[!side][own->partner - 1] : NULL;
+        if (!own->is_loose || !other || !other->last || (downloads && !own->last->host_visible))
+            continue;
+        lk_range ranges[LK_SIDES] = {0};
+        extend(&ranges[0], own->last, own->last_step, false);
+        extend(&ranges[1], other->last, other->last_step, false);
+        other->is_loose = false;
+        open_question(p, side, buffer);
+        add_pairing(p, side, ranges[0], ranges[1], true);
+    }
+}
+
+void lk_diff_plan_make(const lk_value_history sides[LK_SIDES], size_t name_count,
+                       lk_diff_plan *plan)
+{
+    *plan = (lk_diff_plan){0};
+    lk_align(sides, name_count, &plan->matches);
+    planner p = {.sides = sides, .plan = plan};
+    size_t done[LK_SIDES] = {0};
+    const size_t ends[LK_SIDES] = {sides[LK_BASE].steps.count, sides[LK_NEW].steps.count};
+    LK_EACH_SIDE (side) {
+        p.buffers[side] = lk_zeroed((name_count + 1) * sizeof(buffer_facts));
+        for (size_t i = 0; i < name_count; i++)
+            p.buffers[side][i].type = LK_DTYPE_COUNT;
+    }
+    const lk_match *matches = plan->matches.items;
+    for (size_t i = 0; i <= plan->matches.count; i++) {
+        const bool is_end = i == plan->matches.count;
+        LK_EACH_SIDE (side)
+            for (; done[side] < (is_end ? ends : matches[i].begin)[side]; done[side]++)
+                remember(&p, side, done[side], false);
+        if (is_end)
+            break;
+        p.match = i;
+        plan_match(&p, &matches[i], i + 1 < plan->matches.count ? matches[i + 1].begin : ends);
+        memcpy(done, matches[i].end, sizeof done);
+    }
+    LK_EACH_SIDE (side)
+        plan_end(&p, side, name_count);
+    LK_EACH_SIDE (side) {
+        LK_LIST_FREE(p.uses[side]);
+        free(p.buffers[side]);
+    }
+}
+
+void lk_diff_plan_free(lk_diff_plan *plan)
+{
+    LK_LIST_FREE(plan->matches);
+    LK_LIST_FREE(plan->questions);
+    LK_LIST_FREE(plan->pairings);
+}
