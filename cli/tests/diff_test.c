@@ -21,12 +21,12 @@ static void one_ulp_is_found_among_ten_thousand_launches(void **state)
     (void)state;
     DIFF(0, "plain 5000", VARIANTS, "plain", "5000");
     assert_check("values", "pass", "10002 outputs have the same bits");
-    DIFF(1, "plain 5000", VARIANTS, "plain", "5000", "4321");
-    assert_check("values", "fail", "launch 8643 (react) differs from the base: buffer b1");
+    DIFF(1, "plain 5000", VARIANTS, "plain", "5000", "4324");
+    assert_check("values", "fail", "launch 8649 (react) differs from the base: buffer b1");
     assert_check("values", "fail", "float64 element [37]: ");
     assert_check("values", "fail", "1 ULP apart; stored by react at ");
     assert_check("values", "fail", "variants.cu:39; 1 of 256 elements differs");
-    assert_holds(last_run.out, "     10001          256 ");
+    assert_holds(last_run.out, "e+16  ####");
     assert_holds(read_text("result.json"), "How the difference grows");
 }
 
