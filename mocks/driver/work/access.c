@@ -1,6 +1,7 @@
 #include "driver/work/access.h"
 
 #include "driver/state/guard.h"
+#include "driver/state/mutant.h"
 #include "driver/work/host_flags.h"
 #include "driver/work/shared_access.h"
 #include "driver/work/values.h"
@@ -41,7 +42,7 @@ void lk_access_prepare(const lk_job *job, lk_buffer *buffer, bool writes)
         return;
     if (buffer->region.host_visible && job->work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         lk_flags_prepare(buffer, job->work->launch.title);
-    if (lk_driver.settings.values && job->work->type == CU_GRAPH_NODE_TYPE_KERNEL)
+    if ((lk_driver.settings.values || lk_mutant()) && job->work->type == CU_GRAPH_NODE_TYPE_KERNEL)
         lk_values_prepare(buffer);
     if (!lk_vclock_covers_all(job->clock))
         update_mirror(job, buffer);
@@ -131,7 +132,7 @@ void lk_access_judge(const lk_job_access *now, lk_byte_set *bytes)
     lk_buffer *buffer = now->buffer;
     if (lk_byte_set_is_empty(bytes))
         return;
-    if (lk_driver.settings.values)
+    if (lk_driver.settings.values || lk_mutant())
         lk_values_note_access(job, buffer, now->mode, bytes);
     if (buffer->blocks.pools || buffer->blocks.has_permissions)
         check_blocks(job, buffer, now->mode, bytes);

@@ -2,6 +2,7 @@
 
 #include "driver/state/capture.h"
 #include "driver/work/host_flags.h"
+#include "driver/work/mutant_calls.h"
 
 /* So many queries fail in a row at most, though new work comes before each. */
 enum { POLL_LIMIT = 64 };
@@ -69,6 +70,10 @@ void lk_queue_add(const lk_stream *stream, lk_timeline *timeline, const lk_work 
 
 CUresult lk_submit(lk_stream *stream, const lk_work *work)
 {
+    lk_work mutant;
+    work = lk_mutant_work(&stream, work, &mutant);
+    if (!work)
+        return CUDA_SUCCESS;
     if (stream->capture)
         return lk_capture_add(stream, work, NULL);
     LK_CHECK(work->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ? lk_stream_advance_alone(stream)
@@ -79,6 +84,8 @@ CUresult lk_submit(lk_stream *stream, const lk_work *work)
 
 CUresult lk_host_wait(lk_context *context, const lk_vclock *clock)
 {
+    if (lk_mutant_drops_wait())
+        return CUDA_SUCCESS;
     lk_vclock own = {0};
     lk_flags_check_peeks();
     if (lk_queue_holds(clock)) {
