@@ -69,6 +69,9 @@ lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, 
  * memory. */
 bool lk_classify_reads(lk_code *code, size_t register_count);
 
+/* Fills in the variables of local accesses, and the code's widest store. */
+bool lk_find_variables(const lk_decoder *decoder);
+
 /* Fills in the code's pointers. */
 bool lk_trace_pointers(const lk_decoder *decoder);
 
