@@ -23,7 +23,8 @@ lockstep_place(lockstep_mock_driver lib/lockstep/mock)
 
 # It is preloaded into programs that have no sanitizer, so it has none, and takes in only its needs.
 # It depends on tail calls, and a program's own sanitizer needs its frame pointers.
-add_library(lockstep_mock_host SHARED host/interposer.c ../ptx/shadow/poison.c)
+file(GLOB wrappers CONFIGURE_DEPENDS host/*.c)
+add_library(lockstep_mock_host SHARED ${wrappers} ../ptx/shadow/poison.c)
 lockstep_configure(lockstep_mock_host)
 target_include_directories(lockstep_mock_host PRIVATE ..)
 target_compile_options(lockstep_mock_host PRIVATE -O2 -fno-omit-frame-pointer
