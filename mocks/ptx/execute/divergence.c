@@ -1,5 +1,7 @@
 #include "ptx/execute/divergence.h"
 
+#include <lockstep/file.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void lk_note_exit(const lk_step *step, uint32_t lanes)
@@ -38,6 +40,34 @@ static bool may_be_merged(const lk_code *code, uint32_t from, uint32_t to)
     return false;
 }
 
+/* PTX does not tell the two apart, but the source does if it is still there. */
+static bool source_may_return(const lk_ptx_kernel *kernel, uint32_t from, uint32_t to)
+{
+    const lk_op *const ops = kernel->code.ops, *branch = ops;
+    while (branch < ops + from && (branch->kind != OP_BRANCH || branch->offset <= from))
+        branch++;
+    const lk_site *first = lk_module_site(kernel->module, branch->site),
+                  *last = lk_module_site(kernel->module, ops[to].site);
+    lk_path path;
+    lk_module_place(kernel->module, branch->site, path.text, sizeof path.text);
+    if (branch == ops + from || !first->file || first->file != last->file ||
+        first->line > last->line)
+        return true;
+    *strrchr(path.text, ':') = '\0';
+    FILE *source = fopen(path.text, "re");
+    if (!source)
+        return true;
+    char *line = NULL;
+    size_t room = 0;
+    bool returns = false;
+    for (uint32_t number = 1; number <= last->line && !returns; number++)
+        returns =
+            getline(&line, &room, source) < 0 || (number >= first->line && strstr(line, "return"));
+    free(line);
+    (void)fclose(source);
+    return returns;
+}
+
 /* Whether the store lies on a way forwards from the step. */
 static bool was_skipped_for(const lk_step *step, const lk_last_store *store)
 {
@@ -61,7 +91,8 @@ static bool was_skipped_for(const lk_step *step, const lk_last_store *store)
         if (op->kind == OP_BRANCH && op->offset > pc && op->offset <= to)
             reached[op->offset - from] |= reached[pc - from];
     }
-    const bool skipped = reached[to - from] && !may_be_merged(&kernel->code, from, to);
+    const bool skipped = reached[to - from] && !(may_be_merged(&kernel->code, from, to) &&
+                                                 source_may_return(kernel, from, to));
     free(reached);
     if (!skipped)
         worker->innocent_skip = pair;
