@@ -111,16 +111,29 @@ static void pass(const lk_warp *warp, uint32_t lanes, const lk_frame *to, lk_ext
     }
 }
 
+/* Each value that is used after the call takes four bytes of the stack at least. */
+static uint32_t saved_bytes(const lk_frame *caller, uint32_t pc)
+{
+    const lk_liveness *liveness = &caller->function->code.liveness;
+    uint32_t values = 0;
+    for (size_t i = 0; liveness->sets && i < liveness->words; i++)
+        values += (uint32_t)__builtin_popcountll(
+            liveness->sets[liveness->run_at[pc + 1] * liveness->words + i]);
+    return 4 * values;
+}
+
 /* The driver makes room for calls whose depth it can tell, so the limit holds only for recursion.
- * Such a call keeps at least its local variables and its return address on the stack. */
-static uint32_t stack_needed(const lk_frame *caller, const lk_ptx_function *callee)
+ * Such a call keeps its local variables, its return address and its caller's values on the stack.
+ */
+static uint32_t stack_needed(const lk_frame *caller, uint32_t pc, const lk_ptx_function *callee)
 {
     const lk_frame *earlier = caller;
     while (earlier && earlier->function != callee)
         earlier = earlier->parent;
-    return caller->stack_used + (earlier ? callee->code.addressable_bytes -
-                                               callee->signature.param_bytes + RETURN_ADDRESS_BYTES
-                                         : 0);
+    if (!earlier)
+        return caller->stack_used;
+    return caller->stack_used + callee->code.addressable_bytes - callee->signature.param_bytes +
+           RETURN_ADDRESS_BYTES + saved_bytes(caller, pc);
 }
 
 static void call_one(const lk_step *step, lk_lane_group *path, const lk_call *call,
@@ -135,7 +148,7 @@ static void call_one(const lk_step *step, lk_lane_group *path, const lk_call *ca
     }
     lk_frame *caller = step->frame;
     const uint64_t limit = step->worker->attempt->launch->stack_bytes;
-    const uint32_t needed = stack_needed(caller, callee);
+    const uint32_t needed = stack_needed(caller, path->pc, callee);
     if (limit && needed > limit) {
         lk_fault(step, first_lane(step->mask), LK_FAULT_STACK_OVERFLOW,
                  "overflows its stack of %" PRIu64

@@ -57,9 +57,9 @@ static uint64_t shuffle(const gathering *group, const lk_step *step, unsigned la
     const unsigned from = *in_range ? (unsigned)source : lane;
     *mark = lk_mark_of(step->frame, sources[1], lane);
     if (mark->bits & (WARP_SIZE - 1))
-        *mark = (lk_mark){UINT32_MAX, mark->address, mark->site, mark->origin, true};
+        *mark = (lk_mark){UINT32_MAX, mark->address, mark->site, mark->origin, .computed = true};
     else if (!(group->lanes >> from & 1))
-        *mark = (lk_mark){UINT32_MAX, from, step->op->site, ORIGIN_SHUFFLE, true};
+        *mark = (lk_mark){UINT32_MAX, from, step->op->site, ORIGIN_SHUFFLE, .computed = true};
     else
         *mark = group->marked >> from & 1 ? group->marks[from] : (lk_mark){0};
     return group->values[from];

@@ -3,6 +3,8 @@
 #include "ptx/execute/divergence.h"
 #include "ptx/execute/unwritten.h"
 
+#include <inttypes.h>
+
 static inline uint64_t element_at(const unsigned char *from, unsigned bytes)
 {
     uint64_t value = 0;
@@ -106,6 +108,25 @@ static void follow_strong_access(const lk_step *step, const uint64_t *addresses,
         lk_after_strong_read(step, addresses[first_lane(step->mask)], seen);
 }
 
+/* An access that leaves the frame altogether is reported when it is made. */
+static void check_variable(const lk_step *step, unsigned size)
+{
+    const lk_op *op = step->op;
+    uint64_t addresses[WARP_SIZE];
+    lk_lane_addresses(step, addresses);
+    EACH_LANE (lane, step->mask) {
+        const uint64_t offset = addresses[lane] - WINDOW_OF(SPACE_LOCAL) -
+                                local_start(step->warp, lane) - step->frame->local_base;
+        if (offset < step->frame->function->code.addressable_bytes &&
+            (offset < op->variable_begin || offset + size > op->variable_end))
+            lk_report(step, lane, "out-of-bounds", 0,
+                      "%s %u byte%s at offset %" PRId64 " of a local variable (at most %u bytes), "
+                      "and so in another",
+                      op->kind == OP_LOAD ? "reads" : "writes", size, size == 1 ? "" : "s",
+                      (int64_t)offset - op->variable_begin, op->variable_end - op->variable_begin);
+    }
+}
+
 LK_WIDEST_VECTORS static void load(const lk_step *step)
 {
     const lk_op *op = step->op;
@@ -115,6 +136,8 @@ LK_WIDEST_VECTORS static void load(const lk_step *step)
         direct ? step->frame->registers + op->operand[0].at : step->worker->scratch;
     const uint64_t *addresses = step->worker->addresses + ADDRESS_MARGIN;
     step->worker->read_unwritten = false;
+    if (op->variable_end)
+        check_variable(step, size);
     if (op->space == SPACE_FRAME) {
         EACH_LANE (lane, step->mask) {
             lk_copy_short(values + lane * size,
@@ -138,7 +161,8 @@ LK_WIDEST_VECTORS static void store(const lk_step *step)
     const lk_op *op = step->op;
     const unsigned size = op->elements * type_bytes(op->type);
     unsigned char *values = step->worker->scratch;
-
+    if (op->variable_end)
+        check_variable(step, size);
     if (op->elements == 1 && is_memory_image(op, op->operand[1]))
         values = operand_lanes(step->frame, op->operand[1].at);
     else

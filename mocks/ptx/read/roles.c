@@ -8,7 +8,7 @@
 #define NONE UINT32_MAX
 
 /* How far a guess is followed, in instructions, and an address, in definitions. */
-enum { GUESS_REACH = 200, ADDRESS_REACH = 12 };
+enum { GUESS_REACH = 200, CLAIM_REACH = 40, ADDRESS_REACH = 12 };
 
 typedef struct {
     uint32_t op, next;
@@ -87,71 +87,6 @@ static bool repeats_until(const dataflow *flow, uint32_t read, uint32_t user)
     return false;
 }
 
-/* What `user` makes of the value of `read`, in register `number`: FLAG_POLLS, FLAG_TESTS if that
- * says nothing, or 0 if it is data. */
-static uint32_t role_in(const dataflow *flow, uint32_t read, uint32_t user, uint32_t number)
-{
-    const lk_op *op = &flow->code->ops[user];
-    if (op->kind >= OP_BRANCH && op->kind <= OP_EXIT)
-        return repeats_until(flow, read, user) ? FLAG_POLLS : FLAG_TESTS;
-    if (op->kind < OP_LOAD || op->kind > OP_ATOMIC || flow->registers[number].compared ||
-        op->mode == MODE_CAS)
-        return FLAG_TESTS;
-    const bool as_read = flow->code->ops[read].operand[0].at == (int32_t)number;
-    /* The caller, or the rest of the block, decides what the value means. */
-    const bool returned = op->space == SPACE_FRAME && op->offset < flow->code->addressable_bytes;
-    const bool handed_on =
-        op->kind == OP_STORE && op->space == SPACE_SHARED && repeats_until(flow, read, user);
-    return as_read && (returned || handed_on) ? FLAG_TESTS : 0;
-}
-
-/* A flag is tested for a state. A word that is ranked against other data is data itself. */
-static bool ranks(const lk_op *op)
-{
-    if (op->results == 0 || op->sources < 2 || op->operand[0].type != TYPE_PRED)
-        return false;
-    const lk_operand *sides = op->operand + op->results;
-    return sides[0].type != TYPE_PRED && !(op->compare & IS_LESS) != !(op->compare & IS_GREATER) &&
-           (type_is_float(sides[0].type) || (sides[0].at >= 0 && sides[1].at >= 0));
-}
-
-static uint32_t role_of(const dataflow *flow, uint32_t read)
-{
-    const lk_op *ops = flow->code->ops;
-    size_t count = 0;
-    bool is_data = false, is_ranked = false;
-    for (unsigned i = 0; i < ops[read].results; i++) {
-        register_flow *result =
-            &flow->registers[flow->pending[count++] = (uint32_t)ops[read].operand[i].at];
-        result->visit = read + 1;
-        result->compared = false;
-    }
-    while (count > 0) {
-        const uint32_t number = flow->pending[--count];
-        for (uint32_t each = flow->registers[number].uses; each; each = flow->mentions[each].next) {
-            const lk_op *op = &ops[flow->mentions[each].op];
-            const uint32_t role = role_in(flow, read, flow->mentions[each].op, number);
-            if (role == FLAG_POLLS)
-                return FLAG_POLLS | FLAG_TESTS;
-            is_data |= role == 0;
-            is_ranked |= !flow->registers[number].compared && ranks(op);
-            for (unsigned i = 0; op->kind != OP_LOAD && op->kind != OP_ATOMIC && i < op->results;
-                 i++) {
-                register_flow *result = &flow->registers[op->operand[i].at];
-                const bool compared =
-                    flow->registers[number].compared || op->operand[i].type == TYPE_PRED;
-                if (result->visit != read + 1 || (result->compared && !compared)) {
-                    flow->pending[count++] = (uint32_t)op->operand[i].at;
-                    result->visit = read + 1;
-                    result->compared = compared;
-                }
-            }
-        }
-    }
-    /* Like a guess, it may be read beside atomic operations, as before an atomicMax. */
-    return is_data ? 0 : is_ranked && ops[read].kind == OP_LOAD ? FLAG_GUESS : FLAG_TESTS;
-}
-
 /* The register that an address was copied from. */
 static int32_t root_of(const dataflow *flow, int32_t number)
 {
@@ -171,9 +106,121 @@ static bool same_address(const dataflow *flow, const lk_op *a, const lk_op *b)
            root_of(flow, a->operand[a->results].at) == root_of(flow, b->operand[b->results].at);
 }
 
+/* Whether a register holds a literal or the address of a variable. */
+static bool is_constant(const dataflow *flow, lk_operand operand)
+{
+    return root_of(flow, operand.at) < 0;
+}
+
+/* The uses of a value, from the least telling on. */
+enum {
+    USE_TESTED = 1,
+    USE_HANDED_ON = 2,  /* to the caller or the rest of the block, which decide what it means */
+    USE_BOUNDED = 4,    /* ordered against an integer constant, as a count of arrivals may be */
+    USE_RANKED = 8,     /* against other data */
+    USE_AS_DATA = 16,   /* stored, or made into an address */
+    USE_ENDS_LOOP = 32, /* which repeats the read */
+};
+
+static unsigned comparison_use(const dataflow *flow, const lk_op *op)
+{
+    const lk_operand *sides = op->operand + op->results;
+    if (op->results == 0 || op->sources < 2 || op->operand[0].type != TYPE_PRED ||
+        sides[0].type == TYPE_PRED || !(op->compare & IS_LESS) == !(op->compare & IS_GREATER))
+        return USE_TESTED;
+    return !type_is_float(sides[0].type) &&
+                   (is_constant(flow, sides[0]) || is_constant(flow, sides[1]))
+               ? USE_BOUNDED
+               : USE_RANKED;
+}
+
+/* What `user` makes of the value of `read`, in register `number`. */
+static unsigned use_by(const dataflow *flow, uint32_t read, uint32_t user, uint32_t number)
+{
+    const lk_op *op = &flow->code->ops[user];
+    if (op->kind >= OP_BRANCH && op->kind <= OP_EXIT)
+        return repeats_until(flow, read, user) ? USE_ENDS_LOOP : USE_TESTED;
+    if (flow->registers[number].compared || op->mode == MODE_CAS)
+        return USE_TESTED;
+    if (op->kind < OP_LOAD || op->kind > OP_ATOMIC)
+        return comparison_use(flow, op);
+    const bool as_read = flow->code->ops[read].operand[0].at == (int32_t)number;
+    const bool returned = op->space == SPACE_FRAME && op->offset < flow->code->addressable_bytes;
+    const bool shared =
+        op->kind == OP_STORE && op->space == SPACE_SHARED && repeats_until(flow, read, user);
+    return as_read && (returned || shared) ? USE_HANDED_ON : USE_AS_DATA;
+}
+
+static unsigned uses_of(const dataflow *flow, uint32_t read)
+{
+    const lk_op *ops = flow->code->ops;
+    size_t count = 0;
+    unsigned uses = 0;
+    for (unsigned i = 0; i < ops[read].results; i++) {
+        register_flow *result =
+            &flow->registers[flow->pending[count++] = (uint32_t)ops[read].operand[i].at];
+        result->visit = read + 1;
+        result->compared = false;
+    }
+    while (count > 0 && !(uses & USE_ENDS_LOOP)) {
+        const uint32_t number = flow->pending[--count];
+        for (uint32_t each = flow->registers[number].uses; each; each = flow->mentions[each].next) {
+            const lk_op *op = &ops[flow->mentions[each].op];
+            uses |= use_by(flow, read, flow->mentions[each].op, number);
+            for (unsigned i = 0; op->kind != OP_LOAD && op->kind != OP_ATOMIC && i < op->results;
+                 i++) {
+                register_flow *result = &flow->registers[op->operand[i].at];
+                const bool compared =
+                    flow->registers[number].compared || op->operand[i].type == TYPE_PRED;
+                if (result->visit != read + 1 || (result->compared && !compared)) {
+                    flow->pending[count++] = (uint32_t)op->operand[i].at;
+                    result->visit = read + 1;
+                    result->compared = compared;
+                }
+            }
+        }
+    }
+    return uses;
+}
+
+/* A flag is polled, or tested for a state. A word that is looked at once and ranked, or that is one
+ * cell of a shared array, is data; like a guess, it may still be read beside atomic operations. */
+static uint32_t role_of(const dataflow *flow, uint32_t read)
+{
+    const lk_op *op = &flow->code->ops[read];
+    const unsigned uses = uses_of(flow, read);
+    if (uses >= USE_AS_DATA)
+        return uses & USE_ENDS_LOOP ? FLAG_POLLS | FLAG_TESTS : 0;
+    if (op->kind == OP_ATOMIC)
+        return FLAG_TESTS;
+    if (uses >= USE_RANKED)
+        return FLAG_GUESS;
+    const bool is_cell = op->space == SPACE_SHARED && !is_constant(flow, op->operand[op->results]);
+    return (uses & USE_BOUNDED || (is_cell && !(uses & USE_HANDED_ON))) &&
+                   !repeats_until(flow, read, read)
+               ? FLAG_GUESS
+               : FLAG_TESTS;
+}
+
 static bool carries(const dataflow *flow, lk_operand operand, uint32_t visit)
 {
     return operand.at >= 0 && flow->registers[operand.at].visit == visit;
+}
+
+/* Whether a value that went into a compare-and-swap is also stored, however that turns out. */
+static bool is_stored_after(const dataflow *flow, const lk_op *swap, uint32_t visit)
+{
+    for (const lk_op *op = swap; op->kind < OP_BRANCH && op < swap + GUESS_REACH; op++) {
+        bool carried = false;
+        for (unsigned i = op->results; i < op->results + op->sources; i++)
+            carried |= carries(flow, op->operand[i], visit);
+        if (carried && op->kind == OP_STORE && op->space < SPACE_LOCAL)
+            return true;
+        for (unsigned i = 0; i < op->results; i++)
+            flow->registers[op->operand[i].at].visit =
+                carried && op != swap && op->operand[i].type != TYPE_PRED ? visit : 0;
+    }
+    return false;
 }
 
 /* Follows the value forwards to a compare-and-swap. Code built with -G makes calls of everything.
@@ -194,7 +241,8 @@ static bool is_guess(const dataflow *flow, uint32_t read)
         if (in_call && callee && strstr(callee->signature.name, "CAS"))
             return true;
         if (op->kind == OP_ATOMIC && op->mode == MODE_CAS && carries(flow, op->operand[2], visit))
-            return op->space != load->space || same_address(flow, load, op);
+            return (op->space != load->space || same_address(flow, load, op)) &&
+                   !is_stored_after(flow, op, visit);
         if (op->space == SPACE_FRAME)
             in_call = op->kind == OP_STORE && (in_call || carried);
         else if (carried && op->kind >= OP_LOAD && op->kind <= OP_ATOMIC &&
@@ -209,6 +257,48 @@ static bool is_guess(const dataflow *flow, uint32_t read)
 static bool is_volatile_load(const lk_op *op)
 {
     return op->kind == OP_LOAD && (op->flags & FLAG_VOLATILE) && op->space < SPACE_LOCAL;
+}
+
+static bool has_effect(const lk_op *op)
+{
+    return op->kind == OP_ATOMIC || op->kind == OP_CALL ||
+           (op->kind == OP_STORE && op->space < SPACE_LOCAL);
+}
+
+/* Whether it matters which thread made the store: it writes a value of its own, or has waited for
+ * its turn, or goes on to do more before `end`, where the threads that did not store join it. */
+static bool is_exclusive(const dataflow *flow, const lk_op *store, const lk_op *end)
+{
+    bool exclusive = !end || !is_constant(flow, store->operand[1]);
+    for (const lk_op *op = store + 1; !exclusive && op < end && op < store + GUESS_REACH; op++)
+        exclusive = has_effect(op);
+    return exclusive;
+}
+
+/* Check-then-set: the first thing that a thread does on seeing a state is to change it. Two threads
+ * could both see it. The pair gets a number, since the two sides of a handshake are no rivals. */
+static void find_claim(const dataflow *flow, lk_op *load)
+{
+    lk_op *const ops = flow->code->ops;
+    const lk_op *joined = NULL;
+    unsigned tests_left = 1;
+    for (lk_op *op = load + 1; op < ops + flow->code->op_count && op < load + CLAIM_REACH; op++) {
+        const bool same = op->flags & FLAG_VOLATILE && same_address(flow, load, op);
+        if (same && op->kind == OP_STORE && tests_left == 0 && is_exclusive(flow, op, joined)) {
+            load->mode = op->mode = MODE_CLAIM;
+            load->compare = op->compare = (uint8_t)(op - ops);
+        }
+        if (has_effect(op) || op->kind == OP_FENCE || op->kind > OP_EXIT)
+            return;
+        tests_left += same;
+        const bool compares = op->linearity == LINEAR_COMPARE && op->results == 1;
+        if (compares && !is_constant(flow, op->operand[1]) && !is_constant(flow, op->operand[2]))
+            return; /* each thread waits for a state of its own */
+        if (op->kind >= OP_BRANCH && op->guard && tests_left-- == 0)
+            return;
+        if (op->kind >= OP_BRANCH && !(load->flags & FLAG_POLLS))
+            joined = ops + (op->kind == OP_BRANCH ? (size_t)op->offset : flow->code->op_count);
+    }
 }
 
 static bool may_swap(const lk_code *code, const lk_op *op)
@@ -238,6 +328,8 @@ static void classify(const dataflow *flow)
              later++)
             if ((ops[later].flags & FLAG_POLLS) && same_address(flow, &ops[at], &ops[later]))
                 ops[at].flags |= FLAG_POLLS | FLAG_TESTS;
+        if (is_volatile_load(&ops[at]) && ops[at].flags & FLAG_TESTS)
+            find_claim(flow, &ops[at]);
     }
 }
 

@@ -7,6 +7,7 @@ enum { GAP_BYTES = 4096, FREED_KEPT = 1 << 16 };
 static void destroy_allocation(lk_region *allocation)
 {
     lk_byte_set_clear(&allocation->written);
+    lk_byte_set_clear(&allocation->written_bits);
     free(allocation->data);
     free(allocation);
 }

@@ -79,6 +79,8 @@ static summary summarise(const lk_stamp *history, const lk_access *access)
 static bool is_excused(const lk_stamp *earlier, const lk_access *access, summary all)
 {
     const unsigned theirs = earlier->flags, mine = access->stamp.flags;
+    if (mine >= LK_STAMP_CLAIM && mine / LK_STAMP_CLAIM == theirs / LK_STAMP_CLAIM)
+        return false;
     const bool in_scope = !((theirs | mine) & LK_STAMP_BLOCK_SCOPE) ||
                           (earlier->thread ^ access->stamp.thread) < LK_BLOCK_THREADS;
     if (in_scope && is_strong(theirs, mine, all.polled) && is_strong(mine, theirs, all.polled))

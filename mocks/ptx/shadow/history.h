@@ -15,7 +15,8 @@ enum {
     LK_STAMP_NON_COHERENT = 128, /* a read that nothing orders with a write of the same launch */
     LK_STAMP_IN_FLIGHT = 256,    /* an asynchronous write, which races even with its own thread */
     LK_STAMP_OWN_VALUE = 512,    /* a read of what its own warp has just written */
-    LK_STAMP_REPEATED = 1024     /* unordered threads wrote this same value */
+    LK_STAMP_REPEATED = 1024,    /* unordered threads wrote this same value */
+    LK_STAMP_CLAIM = 2048        /* times the number of a check-then-set, plus one */
 };
 
 typedef struct lk_stamp {

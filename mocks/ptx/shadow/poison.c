@@ -52,23 +52,54 @@ static bool is_near_poison(uint32_t word)
     return word != LK_POISON_WORD && word - (LK_POISON_WORD - NEAR) <= 2 * NEAR;
 }
 
-/* A ramp of negative integers passes through the poison's value. */
-static bool is_in_ramp(const unsigned char *bytes, uint64_t at, uint64_t size)
+/* Whether the words of its parity look like random bits, as the low halves of doubles do. A second
+ * word of poison among them is no chance. */
+static bool is_amid_noise(const uint32_t *words, size_t at, size_t count)
 {
-    const uint32_t *word = (const uint32_t *)(bytes + at);
-    const bool has_before = at >= 4, has_after = at + 8 <= size;
-    return (has_before || has_after) && (!has_before || is_near_poison(word[-1])) &&
-           (!has_after || is_near_poison(word[1]));
+    enum { LOOKS = 25, VARIED = 15 };
+    const size_t wanted = at / 2 > LOOKS / 2 ? at / 2 - LOOKS / 2 : 0, pairs = count / 2;
+    if (pairs < LOOKS || at == 0 || at + 1 == count)
+        return false;
+    const size_t first = wanted < pairs - LOOKS ? wanted : pairs - LOOKS;
+    bool seen[256] = {false};
+    unsigned kinds = 0;
+    for (size_t i = 2 * first; i < 2 * (first + LOOKS); i++) {
+        if (i != at && words[i] == LK_POISON_WORD)
+            return false;
+        if (i != at && i % 2 == at % 2) {
+            kinds += !seen[words[i] >> 24];
+            seen[words[i] >> 24] = true;
+        }
+    }
+    return kinds >= VARIED;
+}
+
+/* Whether data that a program wrote may have the poison's value here: in a ramp of negative
+ * integers, as a char before padding when others show the rest of the word, or amid noise. */
+static bool is_by_chance(const uint32_t *words, size_t at, size_t count)
+{
+    enum { REACH = 32 };
+    const bool has_before = at > 0, has_after = at + 1 < count;
+    if (has_before && words[at - 1] == LK_POISON_WORD)
+        return false;
+    if ((has_before || has_after) && (!has_before || is_near_poison(words[at - 1])) &&
+        (!has_after || is_near_poison(words[at + 1])))
+        return true;
+    for (size_t i = at > REACH ? at - REACH : 0; i < count && i <= at + REACH; i++)
+        if (i + 1 != at && words[i] != LK_POISON_WORD && words[i] >> 8 == LK_POISON_WORD >> 8)
+            return true;
+    return is_amid_noise(words, at, count);
 }
 
 uint64_t lk_poison_find(const void *bytes, uint64_t from, uint64_t size)
 {
-    from += (0 - ((uintptr_t)bytes + from)) % 4;
-    for (; from + 4 <= size; from += 4) {
-        from += 4 * first_poisoned((const uint32_t *)((const unsigned char *)bytes + from),
-                                   (size - from) / 4);
-        if (from + 4 <= size && !is_in_ramp(bytes, from, size))
-            return from;
+    const uint64_t skew = (0 - (uintptr_t)bytes) % 4;
+    const uint32_t *words = (const uint32_t *)((const unsigned char *)bytes + skew);
+    const size_t count = size > skew ? (size - skew) / 4 : 0;
+    for (size_t at = (from + 3 - skew) / 4; at < count; at++) {
+        at += first_poisoned(words + at, count - at);
+        if (at < count && !is_by_chance(words, at, count))
+            return skew + 4 * at;
     }
     return size;
 }

@@ -1,6 +1,6 @@
 /* Poison marks unwritten bytes in memory that the host can change unseen. It repeats every four
  * bytes of the address, and is a NaN both as a float and as a double. Only a whole aligned word
- * counts as poison, and not between two integers that are close to it. */
+ * counts as poison, and not where its neighbours show that data could have that value. */
 #pragma once
 
 #include "ptx/shadow/byte_set.h"

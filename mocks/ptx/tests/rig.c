@@ -24,6 +24,7 @@ int rig_destroy(void **state)
     lk_ptx_outcome_clear(&r->outcome);
     for (size_t i = 0; i < r->memory.count; i++) {
         lk_byte_set_clear(&r->memory.regions[i]->written);
+        lk_byte_set_clear(&r->memory.regions[i]->written_bits);
         free(r->memory.regions[i]->data);
         free(r->memory.regions[i]);
     }
