@@ -194,6 +194,8 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
     const lk_option *const tables[OPTION_TABLES] = {
         command->options, command->takes_tolerances ? lk_tolerance_options : NULL,
         command->shared_options, common_options};
+    for (char **word = call->operands; *word; word++)
+        call->has_dashes |= strcmp(*word, "--") == 0;
     lk_error err = {0};
     const lk_status parsed =
         lk_options_parse(tables, command->takes_program, call->operands, &call->count, &err);

@@ -35,7 +35,7 @@ const lk_option lk_mock_shared_options[] = {
      .help = "load the mock's runtime into every process as it starts"},
     {0}};
 
-static lk_status allow_kinds(const char *list, lk_mock_options *options, lk_error *err)
+lk_status lk_allow_kinds(const char *list, lk_mock_options *options, lk_error *err)
 {
     do {
         const size_t length = strcspn(list, ",");
@@ -69,7 +69,7 @@ lk_status lk_mock_program_from(const lk_invocation *call, lk_mock_program *progr
                                  .timeout_seconds = timeout_seconds,
                                  .preload = preload};
     for (size_t i = 0; i < allowed.count; i++)
-        LK_TRY(allow_kinds(allowed.items[i], &program->mock, err));
+        LK_TRY(lk_allow_kinds(allowed.items[i], &program->mock, err));
     return LK_OK;
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     char **operands;   /* NULL-terminated: the arguments that are no options, and all after "--" */
     const char *out;   /* the --out folder, or NULL; it holds the claimed result files */
     lk_result *result; /* to be filled */
+    bool has_dashes;   /* "--" was given */
     bool keeps_result; /* it will be stored as JSON, so exhibits are worth making */
     bool guards_out;   /* set by a command that keeps the data in `out` if it refuses to run */
     bool no_verdict;   /* it only lists or prints: exit 0, and write no result */
