@@ -68,7 +68,8 @@ static const struct {
 static void alter_operator(const site *at)
 {
     lk_statement altered = at->is;
-    if (lk_statement_is(&at->is, "selp") && at->is.count == 4) {
+    if (lk_statement_is(&at->is, "selp") && at->is.count == 4 &&
+        strcmp(at->is.operands[1], at->is.operands[2]) != 0) {
         altered.operands[1] = at->is.operands[2];
         altered.operands[2] = at->is.operands[1];
         offer(at, "operator", &altered, "a choice between two values takes the other");
@@ -216,9 +217,11 @@ static void alter_address(const site *at)
     const size_t base = strcspn(address, "+]");
     const long long step =
         (vector ? vector[2] - '0' : 1) * (long long)lk_statement_bits(&at->is) / 8;
+    const long long offset = address[base] == '+' ? strtoll(address + base + 1, NULL, 0) : 0;
+    if (step == 0 || offset > INT32_MAX)
+        return;
     char next[LK_LONGEST_STATEMENT + 32];
-    (void)snprintf(next, sizeof next, "%.*s+%lld]", (int)base, address,
-                   step + (address[base] == '+' ? strtoll(address + base + 1, NULL, 0) : 0));
+    (void)snprintf(next, sizeof next, "%.*s+%lld]", (int)base, address, offset + step);
     lk_statement altered = at->is;
     altered.operands[operand] = next;
     offer(at, "index", &altered, "%s%s is off by one element", loads ? "a load" : "a store",

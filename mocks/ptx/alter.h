@@ -9,6 +9,7 @@ typedef struct {
         *from; /* each occurrence is replaced; or NULL, and then these choose one instruction: */
     uint64_t key, offset;
     const char *to;
+    bool is_checked; /* its result has been found sound before */
 } lk_alteration;
 
 /* A hash of the function's text, which tells it from others of its name. */

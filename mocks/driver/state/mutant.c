@@ -34,7 +34,7 @@ static void read_order(char *rest, lk_mutant_order *order)
                                .lists = strcmp(fields[2], "list") == 0};
     if (strcmp(fields[2], "instruction") == 0)
         order->code =
-            (lk_alteration){fields[3], NULL, number(fields[4]), number(fields[5]), fields[6]};
+            (lk_alteration){fields[3], NULL, number(fields[4]), number(fields[5]), .to = fields[6]};
     else if (strcmp(fields[2], "text") == 0)
         order->code = (lk_alteration){fields[3], fields[4], .to = fields[5]};
     else if (strcmp(fields[2], "call") == 0)
@@ -115,5 +115,6 @@ void lk_mutant_take_module(lk_ptx_module **module)
         return;
     lk_module_destroy(*module);
     *module = altered;
+    mutation.order.code.is_checked = true;
     lk_mutant_tell(LK_LINE_ALTERED, "%s", order->code.function);
 }

@@ -97,8 +97,10 @@ lk_status lk_module_alter(lk_ptx_module *module, const lk_alteration *change, un
         rest = piece.text + piece.length;
     }
     lk_text_append(&text, rest, strlen(rest));
-    lk_status status = text.failed ? lk_fail(err, LK_ERR_MEMORY, "no host memory for a module")
-                                   : check_result(function, &text, capability, err);
+    lk_status status =
+        text.failed ? lk_fail(err, LK_ERR_MEMORY, "no host memory for a module") : LK_OK;
+    if (status == LK_OK && !change->is_checked)
+        status = check_result(function, &text, capability, err);
     if (status == LK_OK)
         status = lk_module_load(text.data, text.length, capability, out, err);
     lk_text_free(&text);

@@ -70,6 +70,18 @@ void lk_gate_mock_reset(lk_mock_options options);
  * holds `words`. Until the next lk_gate_mock_reset, findings of that kind are then accepted. */
 void lk_gate_expect_finding(lk_finding_kind kind, const char *words);
 
+typedef struct {
+    const char *gate;
+    const char *function;  /* its name in the PTX */
+    const char *from, *to; /* each `from` in its text is replaced */
+    const char *words;
+} lk_gate_mutant;
+
+/* For a negative control: runs another gate of this suite on the mock, in a child, with one
+ * function altered. Fails this gate unless that one fails with `words`. It needs no device itself.
+ */
+void lk_gate_rejects_mutant(const lk_gate_mutant *mutant);
+
 /* Ends the gate as failed. */
 void lk_gate_fail(const char *format, ...) LK_PRINTF(1, 2) __attribute__((noreturn));
 

@@ -148,7 +148,7 @@ void late_explosion_is_caught(void **state)
     fine_storage(&setup, &plan, &in_time);
     lk_difference difference;
     lk_assert_fails(lk_compare(&late.items[1], &in_time.items[1], NULL, &difference, LK_ERR),
-                    LK_ERR_CHECK, "");
+                    LK_ERR_CHECK, "level1: values differ in 32 of");
     assert_int_equal(difference.mismatches, 32);
     lk_arrays_free(&late);
     lk_arrays_free(&in_time);
@@ -231,4 +231,26 @@ void altered_values_are_caught(void **state)
     lk_lbm_destroy(solver);
     lk_lbm_destroy(oracle);
     lk_gate_note("a flipped last bit, -0 for +0, and an infinity or a NaN on both sides");
+}
+
+void fused_gates_reject_altered_kernels(void **state)
+{
+    (void)state;
+    const char *const fp32 = "fused_equals_the_oracle_on_seeded_cases.fp32",
+                      *const fp64 = "fused_equals_the_oracle_on_seeded_cases.fp64",
+                      *const graphs = "fused_graphs_keep_every_force",
+                      *const readings = "fused_force_may_be_read_after_every_step";
+    const lk_gate_mutant mutants[] = {
+        {fp32, "lk_lbm_march_kernel", "fma.rn.f32", "fma.rz.f32", ": level0"},
+        {fp32, "lk_lbm_cached_march_kernel", "shfl.sync.up", "shfl.sync.down", ": level0"},
+        {fp32, "lk_lbm_single_kernel", "fma.rn.f32", "fma.rz.f32", ": level0"},
+        {fp64, "lk_lbm_fixup_kernel", "fma.rn.f64", "fma.rz.f64", ": level0"},
+        {fp64, "lk_lbm_enter_kernel", "fma.rn.f64", "fma.rz.f64", ": level"},
+        {fp64, "lk_lbm_leave_kernel", "add.rn.f64", "add.rz.f64", ": level"},
+        {graphs, "lk_lbm_force_kernel", "add.rn.f64", "add.rz.f64", "force"},
+        {readings, "lk_lbm_foresee_kernel", "add.rn.f64", "add.rz.f64", ": force"}};
+    for (size_t i = 0; i < LK_COUNT(mutants); i++)
+        lk_gate_rejects_mutant(&mutants[i]);
+    lk_gate_note("another rounding, or the wrong neighbour, in each of %zu kernels",
+                 LK_COUNT(mutants));
 }

@@ -22,7 +22,7 @@ void bad_tiles_are_refused_before_any_call(void **state)
         {"", "\"tiles\": [[24, 32], [32, 40]]"},
         {"[[12, 8]]", "tiles: 1 given"},
         {"[[12, 8], [16, 20], [1, 1]]", "tiles: 3 given"},
-        {"null", "tiles"},
+        {"null", "tiles: expected an array"},
         {"[null, [16, 20]]", "tiles[0]"},
         {"[[12, 8], [16]]", "tiles[1]"},
         {"[[12, 8, 1], [16, 20]]", "tiles[0]"},
@@ -50,7 +50,8 @@ void bad_tiles_are_refused_before_any_call(void **state)
 
     /* The suggested tiles work, and the record does show the calls that they lead to. */
     lk_assert_ok(create_from("[[24, 32], [32, 40]]", &solver, LK_ERR));
-    lk_assert_fails(lk_contract_no_calls(LK_RECORD(mock), LK_ERR), LK_ERR_CHECK, "");
+    lk_assert_fails(lk_contract_no_calls(LK_RECORD(mock), LK_ERR), LK_ERR_CHECK,
+                    "expected no driver call, found");
     lk_lbm_destroy(solver);
     lk_gate_note("%zu case files and 3 cases in C", LK_COUNT(bad));
 }

@@ -46,6 +46,7 @@ static const lk_gate gates[] = {
     GATE_OF(fused_equals_the_oracle_on_seeded_cases, "fp64", LK_ON_ANY_DEVICE, &fp64),
     LK_GATE(fused_graphs_keep_every_force, LK_ON_ANY_DEVICE),
     LK_GATE(fused_force_may_be_read_after_every_step, LK_ON_ANY_DEVICE),
+    LK_GATE(fused_gates_reject_altered_kernels, LK_ON_HOST),
     LK_GATE(fused_runs_its_deep_kernels, LK_ON_MOCK),
     LK_GATE(fused_equals_the_oracle_on_large_grids, LK_ON_GPU),
     LK_GATE(fused_works_past_2_31_values, LK_ON_GPU),

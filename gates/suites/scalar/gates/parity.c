@@ -313,3 +313,20 @@ void unconverged_solve_is_an_error(void **state)
     lk_gate_note("refused after %d iterations with the oracle's words, and right after %d",
                  needed - 1, needed);
 }
+
+void parity_rejects_altered_kernels(void **state)
+{
+    (void)state;
+    const char *const least = "parity_on_the_least_grids", *const rough = "parity_in_rough_beds";
+    const lk_gate_mutant mutants[] = {
+        {least, "lk_scalar_apertures", "div.rn.f64", "div.rz.f64", "step 0: "},
+        {least, "lk_scalar_project", "mul.rn.f64", "mul.rz.f64", "step 1: "},
+        {least, "lk_scalar_advect", "mul.rn.f64", "mul.rz.f64", "step 1: "},
+        {"parity_in_viscous_flow", "lk_scalar_sweep", "mul.rn.f64", "mul.rz.f64", "step 1: "},
+        {"parity_with_every_wall", "lk_scalar_pose_diffusion", "mul.rn.f64", "mul.rz.f64",
+         "step 1: "},
+        {rough, "lk_scalar_mix", "div.rn.f64", "div.rz.f64", ": early"}};
+    for (size_t i = 0; i < LK_COUNT(mutants); i++)
+        lk_gate_rejects_mutant(&mutants[i]);
+    lk_gate_note("another rounding in each of %zu kernels", LK_COUNT(mutants));
+}

@@ -8,6 +8,7 @@ static const lk_gate gates[] = {
     LK_GATE(parity_on_the_least_grids, LK_ON_ANY_DEVICE),
     LK_GATE(parity_on_a_large_grid, LK_ON_GPU),
     LK_GATE(parity_rejects_a_last_bit_and_an_iteration, LK_ON_ANY_DEVICE),
+    LK_GATE(parity_rejects_altered_kernels, LK_ON_HOST),
     LK_GATE(parity_in_rough_beds, LK_ON_ANY_DEVICE),
     LK_GATE(parity_as_the_flow_and_settings_change, LK_ON_ANY_DEVICE),
     LK_GATE(unconverged_solve_is_an_error, LK_ON_ANY_DEVICE),

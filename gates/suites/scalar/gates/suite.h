@@ -40,6 +40,7 @@ void parity_in_viscous_flow(void **state);
 void parity_on_the_least_grids(void **state);
 void parity_on_a_large_grid(void **state);
 void parity_rejects_a_last_bit_and_an_iteration(void **state);
+void parity_rejects_altered_kernels(void **state);
 void parity_in_rough_beds(void **state);
 void parity_as_the_flow_and_settings_change(void **state);
 void unconverged_solve_is_an_error(void **state);
