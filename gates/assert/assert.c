@@ -1,8 +1,8 @@
-/* The parts of the CMocka assertions that need not be macros. */
-#include <lockstep/assert.h>
+/* The parts of the assertions that need not be macros. */
+#include <lockstep/assert_core.h>
+#include <lockstep/tensor.h>
 #include <lockstep/text.h>
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,7 +19,7 @@ const lk_mock_record *lk_assert_record(const lk_mock *mock)
     return &record;
 }
 
-/* CMocka puts a message into a CDATA section as it is, so it must be fit for one. */
+/* A framework may put a message into a CDATA section as it is, so it must be fit for one. */
 static void make_fit_for_xml(char *message, size_t size)
 {
     lk_text valid = {0};
@@ -70,27 +70,10 @@ lk_status lk_assert_values(size_t count, lk_dtype got_type, const void *got, lk_
     return lk_compare(&found, &expected, &(lk_tolerance){.ulp = ulp}, NULL, LK_ERR);
 }
 
-static double value_at(lk_dtype type, const void *values, size_t index)
-{
-    return type == LK_FLOAT32 ? ((const float *)values)[index] : ((const double *)values)[index];
-}
-
 lk_status lk_assert_masks(size_t count, lk_dtype got_type, const void *got, lk_dtype want_type,
                           const void *want)
 {
-    size_t differing = 0, first = 0, numbers = 0;
-    for (size_t i = 0; i < count; i++) {
-        const bool masked = isnan(value_at(want_type, want, i));
-        numbers += !masked;
-        if (masked != (bool)isnan(value_at(got_type, got, i)) && differing++ == 0)
-            first = i;
-    }
-    if (differing)
-        return lk_fail(LK_ERR, LK_ERR_CHECK,
-                       "the NaN masks differ in %zu of %zu places; first at [%zu]: got %g, want %g",
-                       differing, count, first, value_at(got_type, got, first),
-                       value_at(want_type, want, first));
-    if (!numbers)
-        return lk_fail(LK_ERR, LK_ERR_CHECK, "nothing to compare: no value that is not NaN");
-    return LK_OK;
+    const lk_tensor found = lk_tensor_of(got_type, count, got);
+    const lk_tensor expected = lk_tensor_of(want_type, count, want);
+    return lk_tensor_compare_masks(&found, &expected, LK_ERR);
 }

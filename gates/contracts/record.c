@@ -2,6 +2,8 @@
 #include <lockstep/contract.h>
 #include <lockstep/trace.h>
 
+#include "control/test_names.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -70,7 +72,8 @@ lk_status lk_contract_finding(const lk_mock_record *record, lk_finding_kind kind
     const lk_mock_finding *nearest = NULL;
     for (size_t i = 0; i < record->finding_count; i++) {
         const lk_mock_finding *finding = &record->findings[i];
-        if (finding->kind == kind && strstr(finding->message, words))
+        if (finding->kind == kind &&
+            memmem(finding->message, lk_finding_length(finding->message), words, strlen(words)))
             return LK_OK;
         if (!nearest || finding->kind == kind)
             nearest = finding;

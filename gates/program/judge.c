@@ -1,7 +1,9 @@
 #include <internal/judge.h>
 
+#include "control/test_names.h"
 #include "loader/places.h"
 
+#include <internal/table.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,8 +14,25 @@ typedef struct {
     lk_result *result;
     lk_judgement judgement;
     lk_places files;
+    lk_table failed_tests;
+    char outside[2400]; /* the first finding that no test made */
     char kinds[256], gravest[900], places[1000];
 } tally;
+
+/* A test with findings is a failed check, under which a report shows them. Returns its name. */
+static const char *fail_test(tally *t, const char *kind, const char *message, const char *places)
+{
+    const char *test = lk_finding_test(message);
+    if (t->run->point)
+        return NULL;
+    if (!*test && !*t->outside)
+        snprintf(t->outside, sizeof t->outside, "%s: %.1200s%s", kind, message, places);
+    lk_table_entry *known = *test ? lk_table_add(&t->failed_tests, test, strlen(test)) : NULL;
+    if (known && known->value++ == 0)
+        lk_result_check(t->result, test, LK_FAIL, "%s: %.*s%s", kind,
+                        (int)lk_finding_length(message), message, places);
+    return *test ? test : NULL;
+}
 
 /* Findings come gravest first. */
 static void add_at(tally *t, const char *stack, const char *kind, const char *message,
@@ -27,9 +46,10 @@ static void add_at(tally *t, const char *stack, const char *kind, const char *me
     lk_places_explain(&t->files, &places, stack);
     if (t->judgement.count == 0)
         snprintf(t->places, sizeof t->places, "%s", lk_text_string(&places));
+    const char *test = fail_test(t, kind, message, lk_text_string(&places));
     lk_result_add_finding(
         t->result,
-        (lk_finding_entry){kind, message, .point = t->run->point, .repeat = t->run->repeat,
+        (lk_finding_entry){kind, message, test, .point = t->run->point, .repeat = t->run->repeat,
                            .host_code = places.length ? places.data + 1 : NULL, .count = times});
     lk_text_free(&places);
     if (t->judgement.count++ == 0) {
@@ -183,6 +203,9 @@ lk_judgement lk_judge_run(const lk_finished_run *run, lk_result *result)
                errors->unread, 1, errors->unread_allowed);
     add_mock_findings(&t, true);
     lk_places_close(&t.files);
+    if (t.failed_tests.count && *t.outside)
+        lk_result_check(result, "outside any test", LK_FAIL, "%s", t.outside);
+    lk_table_clear(&t.failed_tests);
 
     lk_judgement judgement = t.judgement;
     if (judgement.count == 1)

@@ -1,9 +1,14 @@
 #include "control/failure_plan.h"
 
+#include "control/kernel_name.h"
+
 #include <ctype.h>
 #include <errno.h>
+#include <internal/convert.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define DEVICE_ALLOC "device-alloc" /* the class "alloc" without pinned host memory */
 
 void lk_call_name_trim(char *name)
 {
@@ -14,10 +19,18 @@ void lk_call_name_trim(char *name)
         }
 }
 
+/* NULL for a rule that names none. */
+static const char *kernel_of(const lk_failure_rule *rule)
+{
+    return lk_starts_with(rule->call, "kernel=") ? strchr(rule->call, '=') + 1 : NULL;
+}
+
 static unsigned classes_named(const char *name)
 {
     if (strcmp(name, "any") == 0)
         return ((1U << LK_CALL_CLASSES) - 1) & ~(1U << LK_CALL_RELEASE);
+    if (strcmp(name, DEVICE_ALLOC) == 0)
+        return 1U << LK_CALL_ALLOC;
     for (lk_call_class type = 0; type < LK_CALL_CLASSES; type++)
         if (strcmp(name, lk_call_class_name(type)) == 0)
             return 1U << type;
@@ -45,12 +58,14 @@ static lk_status parse_rule(const char *text, size_t length, lk_failure_rule *ru
                        "cannot fail '%.*s': write CALL:N, such as cuMemAlloc:2 or alloc:3+", shown,
                        text);
     memcpy(rule->call, text, name_length);
-    lk_call_name_trim(rule->call);
+    if (!kernel_of(rule))
+        lk_call_name_trim(rule->call);
     rule->classes = classes_named(rule->call);
-    if (!rule->classes && strncmp(rule->call + strspn(rule->call, "_"), "cu", 2) != 0)
+    if (!rule->classes && !kernel_of(rule) &&
+        strncmp(rule->call + strspn(rule->call, "_"), "cu", 2) != 0)
         return lk_fail(err, LK_ERR_ARGUMENT,
                        "cannot fail '%.*s': '%s' is neither a CUDA function nor one of alloc, "
-                       "copy, launch, create, sync, release and any",
+                       "copy, launch, create, sync, release, any, device-alloc and kernel=NAME",
                        shown, text, rule->call);
 
     const char *at = text + name_length + 1;
@@ -85,15 +100,25 @@ lk_status lk_failure_plan_parse(const char *text, lk_failure_plan *out, lk_error
     return LK_OK;
 }
 
-bool lk_failure_plan_fails(lk_failure_plan *plan, unsigned process, const char *call,
-                           lk_call_class type)
+static bool matches(const lk_failure_rule *rule, const char *call, lk_call_class type,
+                    const char *kernel)
+{
+    if (kernel)
+        return kernel_of(rule) && lk_kernel_name_matches(kernel, kernel_of(rule));
+    if (strcmp(rule->call, DEVICE_ALLOC) == 0 && strstr(call, "Host"))
+        return false;
+    return rule->classes ? rule->classes & 1U << type : strcmp(rule->call, call) == 0;
+}
+
+bool lk_failure_plan_refuses(lk_failure_plan *plan, unsigned process, const char *call,
+                             lk_call_class type, const char *kernel)
 {
     bool fails = false;
     for (size_t i = 0; i < plan->count; i++) {
         lk_failure_rule *rule = &plan->rules[i];
         if (rule->process && rule->process != process)
             continue;
-        if (rule->classes ? !(rule->classes & 1U << type) : strcmp(rule->call, call) != 0)
+        if (!matches(rule, call, type, kernel))
             continue;
         rule->seen++;
         fails |= rule->onward ? rule->seen >= rule->nth : rule->seen == rule->nth;

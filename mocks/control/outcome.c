@@ -1,4 +1,5 @@
 /* Reads the report folder that a program on the mock has left. */
+#include "control/acceptances.h"
 #include "control/ledger.h"
 #include "trace/journal.h"
 
@@ -119,10 +120,29 @@ static lk_status read_processes(const char *folder, lk_mock_outcome *outcome, lk
     }
 }
 
+static lk_status apply_acceptances(const char *folder, lk_mock_outcome *outcome, lk_error *err)
+{
+    lk_acceptances accepted = {0};
+    const lk_status status = lk_acceptances_read(&accepted, folder, err);
+    lk_ledger *ledger = &outcome->storage->ledger;
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        lk_entry *entry = &ledger->entries.items[i];
+        if (entry->type == LK_ENTRY_FINDING)
+            entry->number |=
+                lk_acceptances_hold(&accepted, (lk_finding_kind)entry->kind, entry->text);
+    }
+    outcome->errors.unread_allowed |=
+        lk_acceptances_hold(&accepted, LK_FINDING_IGNORED_ERROR, outcome->errors.unread);
+    lk_acceptances_free(&accepted);
+    return status;
+}
+
 lk_status lk_mock_outcome_read(const char *report_folder, lk_mock_outcome *out, lk_error *err)
 {
     *out = (lk_mock_outcome){.storage = lk_zeroed(sizeof *out->storage)};
-    const lk_status status = read_processes(report_folder, out, err);
+    lk_status status = read_processes(report_folder, out, err);
+    if (status == LK_OK)
+        status = apply_acceptances(report_folder, out, err);
     if (status == LK_OK)
         out->record = lk_ledger_view(&out->storage->ledger, &out->storage->counters);
     else
@@ -148,5 +168,6 @@ void lk_mock_report_remove(const char *report_folder)
             found = lk_journal_path(&path, report_folder, process, extensions[i], NULL) == LK_OK &&
                     unlink(path.text) == 0;
         }
+    lk_acceptances_remove(report_folder);
     rmdir(report_folder);
 }

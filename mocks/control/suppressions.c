@@ -1,5 +1,7 @@
 #include "control/suppressions.h"
 
+#include "control/test_names.h"
+
 #include <ctype.h>
 #include <lockstep/input.h>
 
@@ -46,9 +48,10 @@ lk_status lk_suppressions_read(const char *path, lk_suppressions *out, lk_error 
 /* The pieces between the stars must appear in order; the earliest match of each is the best. */
 static bool holds(const char *message, const char *pattern)
 {
+    const char *end = message + lk_finding_length(message);
     while (*pattern) {
         const size_t piece = strcspn(pattern, "*");
-        message = memmem(message, strlen(message), pattern, piece);
+        message = memmem(message, (size_t)(end - message), pattern, piece);
         if (!message)
             return false;
         message += piece;

@@ -1,5 +1,6 @@
 /* A suppression file: lines of "KIND PATTERN", with blank lines and "#" comments. A finding of that
- * kind is accepted if its message holds the pattern, in which only "*" is special. */
+ * kind is accepted if its message holds the pattern, in which only "*" is special. The
+ * name of the test, at its end, is not searched. */
 #pragma once
 
 #include "control/containers.h"

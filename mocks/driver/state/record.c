@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+static bool is_kept; /* for a section, whether or not the launcher wants a trace */
+
 uint64_t lk_record_reserve(void)
 {
     return ++lk_driver.record.reserved;
@@ -46,7 +48,7 @@ static void store_early_ones(void)
     for (; ready < lk_driver.record.early.count && lk_driver.record.early.items[ready].line;
          ready++) {
         const lk_mock_op *op = &lk_driver.record.early.items[ready];
-        if (lk_report_trace(op->line, strlen(op->line)))
+        if (lk_report_trace(op->line, strlen(op->line)) && !is_kept)
             free_op(op);
         else
             LK_PUSH(lk_driver.record.kept, *op);
@@ -60,9 +62,11 @@ static void store_early_ones(void)
 
 static void put(uint64_t number, const lk_mock_op *op, size_t line_length)
 {
+    if (number <= lk_driver.record.stored) /* it was asked for before the recording began */
+        return;
     if (number == lk_driver.record.stored + 1 && lk_driver.record.early.count == 0) {
         lk_driver.record.stored++;
-        if (!lk_report_trace(op->line, line_length))
+        if (!lk_report_trace(op->line, line_length) || is_kept)
             LK_PUSH(lk_driver.record.kept, clone_op(op, line_length));
         return;
     }
@@ -85,12 +89,27 @@ void lk_record_forget(void)
     LK_LIST_FREE(lk_driver.record.kept);
 }
 
-void lk_record_reset(void)
+static void drop_early_ones(void)
 {
-    lk_record_forget();
     for (size_t i = 0; i < lk_driver.record.early.count; i++)
         free_op(&lk_driver.record.early.items[i]);
     LK_LIST_FREE(lk_driver.record.early);
+}
+
+void lk_record_keep(bool keep)
+{
+    is_kept = keep;
+    if (!lk_driver.settings.record) {
+        drop_early_ones();
+        lk_driver.record.stored = lk_driver.record.reserved;
+    }
+    lk_driver.settings.record = keep || lk_report_is_traced();
+}
+
+void lk_record_reset(void)
+{
+    lk_record_forget();
+    drop_early_ones();
     lk_table_clear(&lk_driver.record.labels);
     lk_driver.record.reserved = lk_driver.record.stored = 0;
 }

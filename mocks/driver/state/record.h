@@ -11,6 +11,9 @@ uint64_t lk_record_reserve(void);
 void lk_record_view(lk_mock_record *record);
 void lk_record_forget(void);
 
+/* Under a launcher: whether operations are kept in memory too, from now on. */
+void lk_record_keep(bool keep);
+
 /* Also restarts the numbering. */
 void lk_record_reset(void);
 

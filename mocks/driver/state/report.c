@@ -1,6 +1,8 @@
 #include "driver/state/report.h"
 
+#include "control/test_names.h"
 #include "driver/state/call.h"
+#include "driver/state/test_name.h"
 #include "frameworks/accepted.h"
 
 #include <errno.h>
@@ -9,6 +11,10 @@
 #include <unistd.h>
 
 enum { MESSAGE_BYTES = 4096 };
+
+static bool is_traced;
+static LK_LIST(lk_ledger *) listeners;
+static lk_ledger *diverted;
 
 /* Carrying on would let the run pass with part of it unreported. */
 static _Noreturn void give_up(const char *what, const char *why)
@@ -63,6 +69,7 @@ static void join_folder(const char *folder)
     lk_driver.counts->process_id = (uint64_t)getpid();
     lk_driver.report.process = process;
     lk_driver.report.reporting = true;
+    is_traced = lk_driver.settings.record;
     append(&lk_driver.report.entries, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
 }
 
@@ -124,11 +131,16 @@ void lk_report_forget_process(void)
     lk_driver.report.generation++;
 }
 
-lk_status lk_report_restart(const lk_mock_options *options, lk_error *err)
+bool lk_report_is_launched(void)
 {
     const char *folder = getenv(LK_MOCK_ENV_REPORT);
-    if (lk_driver.report.reporting || (!lk_driver.report.started && folder && *folder))
-        lk_cannot_judge("the program controls the mock itself, so it must be run directly");
+    return lk_driver.report.reporting || (!lk_driver.report.started && folder && *folder);
+}
+
+lk_status lk_report_restart(const lk_mock_options *options, lk_error *err)
+{
+    if (lk_report_is_launched())
+        lk_cannot_judge("the program changes the mock's settings, so it must be run directly");
     LK_TRY(configure(options, err));
     lk_report_forget_process();
     lk_driver.report.started = true;
@@ -146,12 +158,19 @@ void lk_report_finish(void)
         append(&lk_driver.report.entries, LK_REPORT_END "\n", sizeof LK_REPORT_END);
 }
 
+/* A test may have accepted its leak, which only the launcher knows. */
+static bool is_left_to_verdict(const lk_entry *entry)
+{
+    return (entry->kind == LK_FINDING_LEAK || entry->kind == LK_FINDING_HANDLE_LEAK) &&
+           lk_driver.report.reporting && *lk_finding_test(entry->text);
+}
+
 /* Not through stderr, whose lock the program may hold where it touched guarded memory. */
 static void announce(const lk_entry *entry)
 {
     if (entry->type == LK_ENTRY_UNSUPPORTED)
         dprintf(STDERR_FILENO, "lockstep: cannot judge: %s\n", entry->text);
-    else if (entry->type == LK_ENTRY_FINDING && !entry->number)
+    else if (entry->type == LK_ENTRY_FINDING && !entry->number && !is_left_to_verdict(entry))
         dprintf(STDERR_FILENO, "lockstep: %s: %s\n",
                 lk_finding_kind_name((lk_finding_kind)entry->kind), entry->text);
 }
@@ -166,6 +185,43 @@ size_t lk_report_entry(const char *key, lk_entry entry)
             announce(&lk_driver.report.ledger.entries.items[index]);
     }
     return index;
+}
+
+void lk_report_listen(lk_ledger *ledger, bool listens)
+{
+    for (size_t i = 0; i < listeners.count; i++)
+        if (listeners.items[i] == ledger)
+            listeners.items[i] = listeners.items[--listeners.count];
+    if (listens)
+        LK_PUSH(listeners, ledger);
+}
+
+void lk_report_divert(lk_ledger *ledger)
+{
+    diverted = ledger;
+}
+
+/* For a finding, or something unsupported. */
+static void tell(const char *key, lk_entry entry)
+{
+    if (diverted) {
+        lk_ledger_add(diverted, key, entry);
+        return;
+    }
+    const uint64_t count = entry.count;
+    entry.count = 1; /* the rest are written as repeats */
+    const size_t index = lk_report_entry(key, entry);
+    lk_driver.report.ledger.entries.items[index].count += count - 1;
+    entry.detail = lk_driver.report.ledger.entries.items[index].detail;
+    entry.count = count;
+    for (size_t i = 0; i < listeners.count; i++)
+        lk_ledger_add(listeners.items[i], key, entry);
+}
+
+static void name_test(lk_text *message, const char *test)
+{
+    if (test)
+        lk_text_printf(message, LK_TEST_MARK "%s", test);
 }
 
 void lk_report_repeat(size_t index)
@@ -202,10 +258,11 @@ void lk_report_unread(const char *error)
     lk_mock_errors *errors = &lk_driver.counts->errors;
     if (errors->unread[0] && !errors->unread_allowed)
         return;
+    const char *test = lk_test_name();
     (void)snprintf(errors->unread, sizeof errors->unread,
                    "%s%.640s, and the program exited with 0 without asking for that error or its "
-                   "text",
-                   lk_driver.report.rank, error);
+                   "text%s%s",
+                   lk_driver.report.rank, error, test ? LK_TEST_MARK : "", test ? test : "");
     lk_text frames = {0};
     format_origin(NULL, &frames);
     keep_frames(lk_driver.counts->unread_stack, lk_text_string(&frames));
@@ -218,6 +275,7 @@ void lk_report_crash(void)
     static char room[64 * (PATH_MAX + 32)];
     if (!lk_driver.report.reporting || lk_driver.counts->crash_stack[0])
         return;
+    lk_test_name_freeze();
     lk_text frames = {.data = room, .capacity = sizeof room};
     const lk_call_stack where = lk_call_stack_here();
     lk_call_stack_format(&where, &frames);
@@ -235,15 +293,16 @@ static void add_finding(const lk_call_stack *stack, lk_finding_kind kind, const 
         lk_text_printf(&message, "; within \"%s\"", lk_call.labels);
     /* Part of the key, so that an accepted finding cannot absorb one that is not. */
     const bool allowed = is_allowed(kind, lk_text_string(&message));
+    const char *test = stack ? stack->test : lk_test_name();
+    name_test(&message, test);
     char whole_key[MESSAGE_BYTES];
-    (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %s", kind, allowed, key);
+    (void)snprintf(whole_key, sizeof whole_key, "finding %d %d %p %s", kind, allowed,
+                   (const void *)test, key);
     lk_text frames = {0};
-    if (!lk_table_find(&lk_driver.report.ledger.keys, whole_key, strlen(whole_key)))
+    if (diverted || !lk_table_find(&lk_driver.report.ledger.keys, whole_key, strlen(whole_key)))
         format_origin(stack, &frames);
-    const size_t index =
-        lk_report_entry(whole_key, (lk_entry){LK_ENTRY_FINDING, kind, allowed, 1,
-                                              lk_text_string(&message), lk_text_string(&frames)});
-    lk_driver.report.ledger.entries.items[index].count += count > 1 ? count - 1 : 0;
+    tell(whole_key, (lk_entry){LK_ENTRY_FINDING, kind, allowed, count ? count : 1,
+                               lk_text_string(&message), lk_text_string(&frames)});
     lk_text_free(&frames);
     lk_text_free(&message);
 }
@@ -278,12 +337,22 @@ void lk_cannot_judge(const char *format, ...)
 {
     FORMAT_MESSAGE();
     lk_report_start();
-    lk_report_entry(message, (lk_entry){LK_ENTRY_UNSUPPORTED, 0, 0, 1, message, ""});
+    lk_text whole = {0};
+    lk_text_printf(&whole, "%s", message);
+    name_test(&whole, lk_test_name());
+    lk_must(!whole.failed);
+    tell(whole.data, (lk_entry){LK_ENTRY_UNSUPPORTED, 0, 0, 1, whole.data, ""});
+    lk_text_free(&whole);
+}
+
+bool lk_report_is_traced(void)
+{
+    return lk_driver.report.reporting && is_traced;
 }
 
 bool lk_report_trace(const char *line, size_t length)
 {
-    if (lk_driver.report.reporting) {
+    if (lk_report_is_traced()) {
         append(&lk_driver.report.trace, line, length);
         append(&lk_driver.report.trace, "\n", 1);
     }

@@ -7,6 +7,9 @@
 /* On the first call in a process, reads the environment and claims a place in the report folder. */
 void lk_report_start(void);
 
+/* Whether a launcher judges this process. */
+bool lk_report_is_launched(void);
+
 /* Starts afresh under the control of this process, leaving any report folder. */
 lk_status lk_report_restart(const lk_mock_options *options, lk_error *err);
 
@@ -16,7 +19,7 @@ void lk_report_forget_process(void);
 /* Writes the counts of repeats and the last line. */
 void lk_report_finish(void);
 
-/* Findings with the same kind and key are folded. */
+/* Findings with the same kind, key and test are folded. */
 void lk_finding(lk_finding_kind kind, const char *key, const char *format, ...) LK_PRINTF(3, 4);
 /* For one that belongs to an earlier call, as a leak does. */
 void lk_finding_at(const lk_call_stack *stack, lk_finding_kind kind, const char *key,
@@ -36,7 +39,15 @@ void lk_report_crash(void);
 size_t lk_report_entry(const char *key, lk_entry entry);
 void lk_report_repeat(size_t index);
 
-/* Appends a line to the trace file. False if there is none, and the record is kept in memory. */
+/* A listener gets each finding, and whatever is unsupported, as well. */
+void lk_report_listen(lk_ledger *ledger, bool listens);
+
+/* Until the next call, they go to this ledger and nowhere else. NULL ends that. */
+void lk_report_divert(lk_ledger *ledger);
+
+bool lk_report_is_traced(void);
+
+/* Appends a line to the launcher's trace, if it wants one. False if there is no launcher. */
 bool lk_report_trace(const char *line, size_t length);
 
 lk_mock_record lk_report_view(void);

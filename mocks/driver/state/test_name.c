@@ -2,6 +2,7 @@
 
 #include "control/test_names.h"
 #include "driver/state/driver.h"
+#include "frameworks/googletest.h"
 
 static char given[LK_TEST_NAME_BYTES];
 static const char *current;
@@ -11,9 +12,11 @@ const char *lk_test_name(void)
 {
     if (frozen)
         return current;
-    char name[LK_TEST_NAME_BYTES];
+    char found[LK_TEST_NAME_BYTES], name[LK_TEST_NAME_BYTES];
     const char *raw = *given ? given : getenv(LK_TEST_VARIABLE);
-    lk_test_name_clean(name, raw ? raw : "");
+    if (!raw || !*raw)
+        raw = lk_googletest_current(found, sizeof found);
+    lk_test_name_clean(name, raw);
     if (strcmp(name, current ? current : "") != 0) {
         current = *name ? lk_table_at(&lk_driver.calls.strings, name)->key : NULL;
         lk_driver.report.generation++; /* a race is traced anew for each test */
