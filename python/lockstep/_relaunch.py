@@ -1,0 +1,67 @@
+"""`pytest --lockstep` starts pytest again under `lockstep mock`, since the mock must be there from
+the start of a process, and only a parent can judge its end."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from ._junit import amend
+from ._native import command
+
+# Names the file to which the pytest on the mock writes its own exit code.
+STATUS_VARIABLE = "LOCKSTEP_PYTEST_STATUS"
+
+
+def pytest_command(config: pytest.Config) -> list[str]:
+    given = config.invocation_params
+    if given.plugins:
+        raise pytest.UsageError(
+            "--lockstep cannot pass the plugins of pytest.main() to a new process; "
+            "start this program with: lockstep mock -- python ..."
+        )
+    if Path(sys.argv[0]).name in ("pytest", "py.test"):  # unlike -m, it leaves sys.path alone
+        return [sys.executable, sys.argv[0], *given.args]
+    return [sys.executable, "-m", "pytest", *given.args]
+
+
+def wait_for(words: list[str], environment: dict[str, str], folder: Path) -> int:
+    child = subprocess.Popen(words, env=environment, cwd=folder)
+    with contextlib.ExitStack() as handlers:
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            with contextlib.suppress(ValueError):  # in another thread than the main one
+                old = signal.signal(ending, lambda number, _: child.send_signal(number))
+                handlers.callback(signal.signal, ending, old)
+        child.wait()
+    return child.returncode if child.returncode >= 0 else int(pytest.ExitCode.INTERRUPTED)
+
+
+def run_on_mock(config: pytest.Config) -> int:
+    options, folder = config.known_args_namespace, config.invocation_params.dir
+    junit = getattr(options, "xmlpath", None)
+    junit = junit and folder / os.path.expanduser(os.path.expandvars(junit))
+    if junit and junit.is_file():
+        junit.unlink()  # an older pass must not outlive a crash
+    with tempfile.TemporaryDirectory(prefix="lockstep-pytest-") as scratch:
+        verdict, status = Path(scratch, "junit.xml"), Path(scratch, "status")
+        words = [command(), "mock", f"--junit={verdict}"]
+        words += [f"--out={options.lockstep_out}"] if options.lockstep_out else []
+        words += config.getini("lockstep_options")
+        words += [word for text in options.lockstep_options for word in shlex.split(text)]
+        environment = {**os.environ, STATUS_VARIABLE: str(status)}
+        if sys.stdout.isatty() and "NO_COLOR" not in environment:
+            environment.setdefault("PY_COLORS", "1")
+        code = wait_for([*words, "--", *pytest_command(config)], environment, folder)
+        if junit and verdict.exists() and (junit.is_file() or not junit.exists()):
+            amend(junit, verdict, options.junitprefix)
+        own = int(status.read_text()) if status.exists() else code
+    only_lists = options.collectonly or options.showfixtures or options.setupplan
+    return own if only_lists or own > pytest.ExitCode.TESTS_FAILED else code
