@@ -56,8 +56,11 @@ static lk_status lay_out(lk_ptx_kernel *kernel, const reach *reached, lk_error *
                                                    : words > 64 ? 64
                                                                 : (uint32_t)words,
                                       .param_is_read = kernel->param_is_read};
-    if (strncmp(kernel->signature.name, "_ZN6thrust", 10) == 0 ||
-        strncmp(kernel->signature.name, "_ZN3cub", 7) == 0)
+    /* These two run nothing but the user's code, which gets no excuse. */
+    if ((strncmp(kernel->signature.name, "_ZN6thrust", 10) == 0 ||
+         strncmp(kernel->signature.name, "_ZN3cub", 7) == 0) &&
+        !strstr(kernel->signature.name, "8for_each13static_kernel") &&
+        !strstr(kernel->signature.name, "16transform_kernel"))
         kernel->traits |= TRAIT_OF_TOOLKIT |
                           (strstr(kernel->signature.name, "ScanTileState") ? TRAIT_LOOKS_BACK : 0);
     lk_shared_place next = {0};
