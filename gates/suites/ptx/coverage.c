@@ -29,15 +29,28 @@ static bool is_measured(const char *list, const char *name, const char *word, in
     return false;
 }
 
-static void check_words(const char *list, const char *name, const char *words)
+static lk_status check_words(const char *list, const char *name, const char *words, lk_error *err)
 {
     while (*words) {
         const int length = (int)strcspn(words, " ");
         /* No GPU before compute capability 10.0 has these pairs. Each half is measured alone. */
         if (strncmp(words, ".f32x2", 6) != 0 && !is_measured(list, name, words, length))
-            lk_gate_fail("no pattern measures %s with %.*s", name, length, words);
+            return lk_fail(err, LK_ERR_CHECK, "no pattern measures %s with %.*s", name, length,
+                           words);
         words += length + (words[length] == ' ');
     }
+    return LK_OK;
+}
+
+static lk_status check_forms(const char *list, const lk_form *forms, lk_error *err)
+{
+    for (const lk_form *form = forms; form->name; form++) {
+        LK_TRY(check_words(list, form->name, form->types, err));
+        /* Only compiled kernels have parameters and constants whose address they could take. */
+        if (!strstr(form->modifiers, ".param"))
+            LK_TRY(check_words(list, form->name, form->modifiers, err));
+    }
+    return LK_OK;
 }
 
 void every_form_is_measured(void **state)
@@ -49,17 +62,21 @@ void every_form_is_measured(void **state)
     size_t count = 0;
     for (const family *measured = exact_families; measured->name; measured++)
         list_measured(measured, &list);
+    /* Negative control: the table of patterns without its last family. */
+    lk_assert_fails(check_forms(lk_text_string(&list), lk_float_forms, LK_ERR), LK_ERR_CHECK,
+                    "with .approx");
     list_measured(&approximate_family, &list);
     for (size_t i = 0; i < LK_COUNT(tables); i++) {
-        for (const lk_form *form = tables[i]; form->name; form++, count++) {
-            check_words(lk_text_string(&list), form->name, form->types);
-            /* Only compiled kernels have parameters and constants whose address they could take. */
-            if (!strstr(form->modifiers, ".param"))
-                check_words(lk_text_string(&list), form->name, form->modifiers);
-        }
+        lk_assert_ok(check_forms(lk_text_string(&list), tables[i], LK_ERR));
+        for (const lk_form *form = tables[i]; form->name; form++)
+            count++;
     }
-    lk_assert(!is_measured(lk_text_string(&list), "div", ".sat", 4),
-              "a form that is not measured passes");
+
+    /* Negative control: the executor's table with a modifier more. */
+    lk_form altered[] = {lk_integer_forms[0], {0}};
+    altered[0].modifiers = ".satfinite";
+    lk_assert_fails(check_forms(lk_text_string(&list), altered, LK_ERR), LK_ERR_CHECK,
+                    "with .satfinite");
     lk_gate_note("each type and modifier of %zu arithmetic instructions", count);
     lk_text_free(&list);
 }

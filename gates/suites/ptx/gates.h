@@ -13,3 +13,4 @@ void every_form_is_measured(void **state);
 void kernels_give_gpu_bits(void **state);
 void altered_inputs_are_noticed(void **state);
 void library_functions_are_close(void **state);
+void inexact_results_are_noticed(void **state);

@@ -158,8 +158,6 @@ void approximate_forms_are_close(void **state)
                           form.text, sources[row], row, *got, *want);
         }
     }
-    lk_assert(!is_close("rcp.approx.f32", 0x3f800000, 0x3f800004, 0x3f800000),
-              "an error of 4 ulp passes");
     lk_gate_note("%zu forms, %u cases each", forms_in_family(measured), measured->cases);
     lk_arrays_free(&set);
     lk_arrays_free(&recorded);

@@ -144,8 +144,19 @@ void library_functions_are_close(void **state)
             i / FUNCTION_CASES % FUNCTIONS, i % FUNCTION_CASES, run.words[i], want[i]);
         same += run.words[i] == want[i];
     }
-    lk_assert(!answers_close(VALUE_F64, want[0] + MOST_ULP + 1, want[0], MOST_ULP),
-              "a larger error passes");
     lk_gate_note("%zu of %d results have the H100's bits", same, BOTH_TYPES);
     lk_arrays_free(&recorded);
+}
+
+void inexact_results_are_noticed(void **state)
+{
+    (void)state;
+    const lk_gate_mutant mutants[] = {
+        {"approximate_forms_are_close", "pattern_0", "rcp.approx.f32 %d, %a;",
+         "rcp.approx.f32 %d, %a; mul.rn.f32 %d, %d, 0f3F800008;", "rcp.approx.f32 of 0x"},
+        {"library_functions_are_close", "approximate_functions", "fma.rn.f64", "fma.rm.f64",
+         ", and an H100 0x"}};
+    for (size_t i = 0; i < LK_COUNT(mutants); i++)
+        lk_gate_rejects_mutant(&mutants[i]);
+    lk_gate_note("a reciprocal that is 8 ulp too large, and functions that round down throughout");
 }

@@ -12,6 +12,7 @@ static const lk_gate gates[] = {
     LK_GATE(kernels_give_gpu_bits, LK_ON_ANY_DEVICE),
     LK_GATE(altered_inputs_are_noticed, LK_ON_MOCK),
     LK_GATE(library_functions_are_close, LK_ON_ANY_DEVICE),
+    LK_GATE(inexact_results_are_noticed, LK_ON_HOST),
 };
 
 LK_SUITE("ptx", gates)
