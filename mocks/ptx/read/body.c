@@ -211,7 +211,8 @@ static bool analyse(const lk_decoder *decoder)
 {
     lk_code *code = decoder->code;
     const size_t count = decoder->register_count;
-    return lk_classify_reads(code, count) && lk_trace_pointers(decoder) &&
+    return lk_classify_reads(code, count) && lk_find_variables(decoder) &&
+           lk_trace_pointers(decoder) &&
            (!decoder->function->is_kernel || decoder->module->keeps_in_place ||
             lk_hoist(code, count)) &&
            lk_find_unset_registers(code, decoder->registers, count) && spread_constants(decoder) &&
