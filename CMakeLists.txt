@@ -27,7 +27,7 @@ enable_testing()
 include(cmake/LockstepTargets.cmake)
 include(cmake/LockstepGates.cmake)
 
-lockstep_add_folders(core reports mocks solver oracle fixtures gates cli)
+lockstep_add_folders(core reports mocks solver oracle fixtures gates cli python)
 
 include(cmake/LockstepInstall.cmake)
 if(LOCKSTEP_TESTS AND PROJECT_IS_TOP_LEVEL AND NOT LOCKSTEP_SANITIZE)

@@ -61,7 +61,8 @@ static void print_other_findings(lk_result *result)
 {
     enum { MOST_SHOWN = 10 };
     LK_EACH_FINDING (finding, result)
-        if (finding.index > 0 && finding.index <= MOST_SHOWN && *finding.host_code)
+        if (finding.index > 0 && finding.index <= MOST_SHOWN && *finding.host_code &&
+            !*finding.source)
             fprintf(stderr, "also  %s: %s\n%s\n", finding.kind, finding.message, finding.host_code);
     if (lk_result_get_finding(result, MOST_SHOWN + 1).kind)
         fprintf(stderr, "also  further findings; --json lists them\n");

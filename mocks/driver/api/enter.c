@@ -1,8 +1,8 @@
 #include "driver/api/enter.h"
 #include "driver/api/entry_points.h"
-#include "driver/state/capture.h"
 #include "driver/state/device.h"
 #include "driver/state/guard.h"
+#include "driver/state/injection.h"
 #include "driver/state/record.h"
 #include "driver/state/shutdown.h"
 #include "driver/state/threads.h"
@@ -91,20 +91,7 @@ static CUresult count_fallible_call(void)
     lk_call.nth = ++lk_table_at(&lk_driver.calls.counts, lk_call.name)->value;
     if (lk_driver.settings.points)
         list_point();
-    if (!lk_failure_plan_fails(&lk_driver.calls.plan, lk_driver.report.process, lk_call.name,
-                               lk_call.type))
-        return CUDA_SUCCESS;
-    if (lk_driver.counts->injected++ == 0)
-        (void)snprintf(lk_driver.counts->first_injected, sizeof lk_driver.counts->first_injected,
-                       "%s:%" PRIu64, lk_call.name, lk_call.nth);
-    if (strstr(lk_call.name, "StreamEndCapture")) /* which ends it even when it fails */
-        lk_capture_abandon();
-    lk_explain("the failure was injected");
-    lk_call.explained = true;
-    if (lk_call.type == LK_CALL_ALLOC || lk_call.type == LK_CALL_CREATE)
-        return lk_refuse(CUDA_ERROR_OUT_OF_MEMORY);
-    return lk_refuse(lk_call.type == LK_CALL_LAUNCH ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
-                                                    : CUDA_ERROR_UNKNOWN);
+    return lk_inject(NULL);
 }
 
 static void cross(bool entering)

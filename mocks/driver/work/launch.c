@@ -3,6 +3,7 @@
 
 #include "driver/state/capture.h"
 #include "driver/state/device.h"
+#include "driver/state/injection.h"
 #include "driver/state/pool.h"
 #include "driver/work/effects.h"
 #include "driver/work/joint.h"
@@ -109,6 +110,8 @@ CUresult lk_launch_describe(lk_context *context, const CUDA_KERNEL_NODE_PARAMS *
                               &function));
     LK_REQUIRE(!context || function->object.context == context, CUDA_ERROR_INVALID_HANDLE);
     LK_CHECK(lk_function_decode(function));
+    if (lk_call.type == LK_CALL_LAUNCH)
+        LK_CHECK(lk_inject(function->name));
     *out = (lk_work){.type = CU_GRAPH_NODE_TYPE_KERNEL,
                      .call = lk_call.name,
                      .payload = lk_driver.launches.packed,
