@@ -121,8 +121,8 @@ static void what_was_not_checked_does_not_pass(void **state)
     LOCKSTEP(3, "mock", "--out", ".", "true");
     assert_holds(last_run.err, "never reached the mock");
     assert_string_equal(lk_json_text(last_result, "verdict"), "error");
-    LOCKSTEP(3, "mock", CLIENT, "texture");
-    assert_holds(last_run.err, "cudaDestroyTextureObject is not supported");
+    LOCKSTEP(3, "mock", CLIENT, "sparse");
+    assert_holds(last_run.err, "cudaArrayGetSparseProperties is not supported");
     LOCKSTEP(3, "mock", "--fail", "cudaMalloc:2", CLIENT);
     assert_holds(last_run.err, "failed nothing");
 }

@@ -23,6 +23,7 @@ typedef enum {
     OP_COPY_GROUP,
     OP_COPY_ARRIVE,
     OP_PHASED_BARRIER,
+    OP_TEXTURE,
     OP_AWAIT_KERNEL, /* for the one before it in its stream */
     OP_NOTHING,
     /* From here on, an instruction may change which lanes run next. */
@@ -160,6 +161,22 @@ typedef enum {
     LINEAR_SELECT
 } lk_linearity;
 
+/* What an OP_TEXTURE does. For the last two it finds the address, for a load or store that follows
+ * and has the same action. */
+typedef enum {
+    TEXTURE_NONE,
+    TEXTURE_FETCH,
+    TEXTURE_AT_LEVEL,
+    TEXTURE_BY_GRADIENTS,
+    TEXTURE_GATHER, /* the option is the channel */
+    TEXTURE_SIZE,   /* the option is the axis */
+    SURFACE_SIZE,
+    SURFACE_LOAD, /* the option is an lk_outside */
+    SURFACE_STORE
+} lk_texture_action;
+
+typedef enum { OUTSIDE_TRAP, OUTSIDE_CLAMP, OUTSIDE_ZERO } lk_outside;
+
 /* Special registers. Those with .x, .y and .z take three numbers. */
 typedef enum {
     SPECIAL_TID = 0,
@@ -213,6 +230,9 @@ struct lk_op {
     uint8_t type, source_type, space, rounding, compare, mode, elements;
     uint8_t flow, controls; /* an lk_flow, and a bit for each source that steers it */
     uint8_t linearity;
+    struct {
+        uint8_t action, shape, option;
+    } texture; /* the sources are then the handle, any layer, the coordinates and any level */
     uint32_t variable_begin, variable_end; /* of its frame, for a local access; no end if unknown */
 };
 

@@ -36,6 +36,8 @@ typedef struct {
     /* Optional. Called before the launch's first read of a region, and before its first change of
      * it, on any of its host threads but one at a time. */
     void (*first_use)(const void *context, lk_region *region, bool writes);
+    /* Optional. The texture or surface object of a handle, or NULL; asked on any host thread. */
+    const struct lk_texture *(*find_texture)(const void *context, uint64_t handle);
     const void *context;
     lk_ptx_watchpoint *watchpoints; /* LK_PTX_MAX_WATCHPOINTS of them */
     uint64_t heap_bytes;            /* for malloc in kernels; 0 for 8 MiB */

@@ -164,10 +164,7 @@ int lk_runtime_unsupported(const char *format, ...)
 
 cudaError_t lk_runtime_missing(const char *call)
 {
-    const bool texture =
-        strstr(call, "Array") || strstr(call, "Texture") || strstr(call, "Surface");
     lk_runtime_enter(call, LK_CALL_QUERY, false);
     return lk_runtime_leave(lk_runtime_unsupported(
-        "%s is not supported by the mock%s; run the test that calls it on a GPU", call,
-        texture ? ", which has no arrays, textures or surfaces" : ""));
+        "%s is not supported by the mock; run the test that calls it on a GPU", call));
 }

@@ -1,8 +1,9 @@
 #include "describe.h"
 
+#include "channels.h"
 #include "registry.h"
 
-static int memory_types(enum cudaMemcpyKind kind, CUmemorytype *from, CUmemorytype *to)
+int lk_runtime_memory_types(enum cudaMemcpyKind kind, CUmemorytype *from, CUmemorytype *to)
 {
     if ((unsigned)kind > cudaMemcpyDefault)
         return cudaErrorInvalidMemcpyDirection;
@@ -17,13 +18,35 @@ static int memory_types(enum cudaMemcpyKind kind, CUmemorytype *from, CUmemoryty
     return cudaSuccess;
 }
 
+/* An array's side counts texels, and so does the extent if there is one. */
+static int count_in_texels(cudaArray_t array, const void *also, enum cudaMemcpyKind kind,
+                           CUmemorytype *type, size_t *x, size_t *texel)
+{
+    const size_t other = *texel;
+    if (!array)
+        return cudaSuccess;
+    TRY(lk_runtime_texel_bytes(array, texel, NULL));
+    if (also || (other && other != *texel) ||
+        (*type == CU_MEMORYTYPE_HOST && kind != cudaMemcpyHostToHost))
+        return cudaErrorInvalidValue;
+    *type = CU_MEMORYTYPE_ARRAY;
+    *x *= *texel;
+    return cudaSuccess;
+}
+
+static bool has_room(cudaArray_t array, struct cudaPitchedPtr rows, struct cudaExtent extent)
+{
+    return array || (extent.height <= 1 && extent.depth <= 1) ||
+           (extent.width <= rows.pitch && (extent.depth <= 1 || extent.height <= rows.ysize));
+}
+
 int lk_runtime_describe_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *out)
 {
-    if (!copy || copy->srcArray || copy->dstArray)
+    if (!copy)
         return cudaErrorInvalidValue;
     const struct cudaExtent extent = copy->extent;
     CUmemorytype from, to;
-    TRY(memory_types(copy->kind, &from, &to));
+    TRY(lk_runtime_memory_types(copy->kind, &from, &to));
     *out = (CUDA_MEMCPY3D){
         .srcMemoryType = from,
         .dstMemoryType = to,
@@ -41,14 +64,23 @@ int lk_runtime_describe_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D
         .dstDevice = address_of(copy->dstPtr.ptr),
         .dstPitch = copy->dstPtr.pitch,
         .dstHeight = copy->dstPtr.ysize,
+        .srcArray = (CUarray)copy->srcArray,
+        .dstArray = (CUarray)copy->dstArray,
         .WidthInBytes = extent.width,
         .Height = extent.height,
         .Depth = extent.depth,
     };
-    const bool several_rows = extent.height > 1 || extent.depth > 1;
-    if (several_rows && (extent.width > out->srcPitch || extent.width > out->dstPitch))
-        return cudaErrorInvalidPitchValue;
-    return cudaSuccess;
+    size_t texel = 0;
+    TRY(count_in_texels(copy->srcArray, copy->srcPtr.ptr, copy->kind, &out->srcMemoryType,
+                        &out->srcXInBytes, &texel));
+    TRY(count_in_texels(copy->dstArray, copy->dstPtr.ptr, copy->kind, &out->dstMemoryType,
+                        &out->dstXInBytes, &texel));
+    if (texel && __builtin_mul_overflow(extent.width, texel, &out->WidthInBytes))
+        return cudaErrorInvalidValue;
+    return has_room(copy->srcArray, copy->srcPtr, extent) &&
+                   has_room(copy->dstArray, copy->dstPtr, extent)
+               ? cudaSuccess
+               : cudaErrorInvalidPitchValue;
 }
 
 int lk_runtime_describe_kernel(const struct cudaKernelNodeParams *kernel,

@@ -3,6 +3,7 @@
 
 #include "call.h"
 
+int lk_runtime_memory_types(enum cudaMemcpyKind kind, CUmemorytype *from, CUmemorytype *to);
 int lk_runtime_describe_copy(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *out);
 int lk_runtime_describe_kernel(const struct cudaKernelNodeParams *kernel,
                                CUDA_KERNEL_NODE_PARAMS *out);

@@ -1,4 +1,5 @@
 /* Adding nodes to a graph and changing their parameters. */
+#include "channels.h"
 #include "describe.h"
 #include "registry.h"
 
@@ -142,6 +143,16 @@ static int get_kernel(cudaGraphNode_t node, struct cudaKernelNodeParams *out)
     return cudaSuccess;
 }
 
+static int show_array(CUarray array, cudaArray_t *shown, struct cudaPitchedPtr *rows, size_t *x,
+                      size_t *texel)
+{
+    *shown = (cudaArray_t)array;
+    *rows = (struct cudaPitchedPtr){0};
+    TRY(lk_runtime_texel_bytes(*shown, texel, NULL));
+    *x /= *texel;
+    return cudaSuccess;
+}
+
 static int get_copy(cudaGraphNode_t node, struct cudaMemcpy3DParms *out)
 {
     static const enum cudaMemcpyKind kinds[2][2] = {
@@ -164,6 +175,12 @@ static int get_copy(cudaGraphNode_t node, struct cudaMemcpy3DParms *out)
                    box.dstHeight},
         .extent = {box.WidthInBytes, box.Height, box.Depth},
         .kind = unified ? cudaMemcpyDefault : kinds[from_host][to_host]};
+    size_t texel = 1;
+    if (box.srcMemoryType == CU_MEMORYTYPE_ARRAY)
+        TRY(show_array(box.srcArray, &out->srcArray, &out->srcPtr, &out->srcPos.x, &texel));
+    if (box.dstMemoryType == CU_MEMORYTYPE_ARRAY)
+        TRY(show_array(box.dstArray, &out->dstArray, &out->dstPtr, &out->dstPos.x, &texel));
+    out->extent.width /= texel;
     return cudaSuccess;
 }
 

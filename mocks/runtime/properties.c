@@ -1,21 +1,23 @@
 /* cudaDeviceProp, gathered from the driver's attributes. CUDA 12 and 13 lay it out differently, and
  * a toolkit's headers know only one of the two, so its fields are listed here in their order. */
 #include "call.h"
+#include "driver/texture_limits.h"
 
 #include <string.h>
 
 /* clang-format off */
-#define INT(name)       {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 1, 0}
-#define SIZE(name)      {CU_DEVICE_ATTRIBUTE_##name, sizeof(size_t), 1, 0}
-#define INT_OF_12(name) {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 1, 12}
-#define INT_OF_13(name) {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 1, 13}
-#define ZEROS(count)    {0, sizeof(int), count, 0}
+#define INT(name)       {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 0}
+#define SIZE(name)      {CU_DEVICE_ATTRIBUTE_##name, sizeof(size_t), 0}
+#define INT_OF_12(name) {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 12}
+#define INT_OF_13(name) {CU_DEVICE_ATTRIBUTE_##name, sizeof(int), 13}
+#define MAXIMUM(name, value)       INT(MAXIMUM_##name),
+#define MAXIMUM_OF_12(name, value) INT_OF_12(MAXIMUM_##name),
 /* clang-format on */
 
 /* From sharedMemPerBlock on. */
 static const struct {
     CUdevice_attribute attribute;
-    size_t size, count;
+    size_t size;
     int only_in;
 } fields[] = {
     SIZE(MAX_SHARED_MEMORY_PER_BLOCK),
@@ -41,8 +43,7 @@ static const struct {
     INT(INTEGRATED),
     INT(CAN_MAP_HOST_MEMORY),
     INT_OF_12(COMPUTE_MODE),
-    INT_OF_12(MAXIMUM_TEXTURE1D_WIDTH),
-    ZEROS(39), /* the limits of textures and surfaces, which the mock lacks */
+    LK_TEXTURE_LIMITS(MAXIMUM, MAXIMUM_OF_12) /* from maxTexture1D on */
     SIZE(SURFACE_ALIGNMENT),
     INT(CONCURRENT_KERNELS),
     INT(ECC_ENABLED),
@@ -117,12 +118,11 @@ static int gather(struct cudaDeviceProp *out, int device, int major)
         if (fields[i].only_in && fields[i].only_in != major)
             continue;
         int narrow = 0;
-        if (fields[i].attribute)
-            TRY(cuDeviceGetAttribute(&narrow, fields[i].attribute, device));
+        TRY(cuDeviceGetAttribute(&narrow, fields[i].attribute, device));
         const size_t wide = (size_t)narrow;
         at = (at + size - 1) / size * size;
         memcpy((char *)out + at, size == sizeof wide ? (const void *)&wide : &narrow, size);
-        at += size * fields[i].count;
+        at += size;
     }
     return cudaSuccess;
 }

@@ -13,6 +13,8 @@ static const probe_group groups[] = {
     {"pointers", probe_pointers},
     {"copies", probe_copies},
     {"pitched-copies", probe_pitched_copies},
+    {"arrays", probe_arrays},
+    {"array-waits", probe_array_waits},
     {"pools", probe_pools},
     {"modules", probe_modules},
     {"libraries", probe_libraries},

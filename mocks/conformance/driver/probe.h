@@ -40,6 +40,9 @@ CUresult probe_add(const probe *p, CUstream stream, CUdeviceptr words, uint32_t 
 /* The word at a device address, once all work has finished. */
 uint32_t probe_word(CUdeviceptr address);
 
+/* A row of 64 floats. */
+CUarray probe_array(void);
+
 /* The groups. */
 void probe_before_init(void);
 void probe_contexts(void);
@@ -51,6 +54,8 @@ void probe_host_memory(void);
 void probe_pointers(void);
 void probe_copies(void);
 void probe_pitched_copies(void);
+void probe_arrays(void);
+void probe_array_waits(void);
 void probe_pools(void);
 void probe_modules(void);
 void probe_libraries(void);

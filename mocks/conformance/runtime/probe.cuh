@@ -27,6 +27,11 @@ int *zeroed_words();
 /* The word at a device address, once all work has finished. */
 int word_at(const int *d_word);
 
+/* arrays.cu */
+extern const cudaChannelFormatDesc one_float;
+cudaChannelFormatDesc channels(int bits, int count, cudaChannelFormatKind kind);
+cudaArray_t float_array(size_t width, size_t height, size_t depth, unsigned flags = 0);
+
 /* The groups. */
 void probe_devices();
 void probe_last_error();
@@ -45,3 +50,10 @@ void probe_graphs();
 void probe_graph_changes();
 void probe_user_objects();
 void probe_limits();
+void probe_arrays();
+void probe_array_copies();
+void probe_textures();
+void probe_fetches();
+void probe_surfaces();
+void probe_outside_surface();
+void probe_misaligned_surface();

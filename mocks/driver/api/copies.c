@@ -46,8 +46,8 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
     if (!copy->WidthInBytes || !copy->Height || !copy->Depth)
         return CUDA_SUCCESS;
     LK_CHECK(lk_copy_describe(copy, &work));
-    const lk_buffer *from = lk_buffer_at(lk_copy_source(copy));
-    const lk_buffer *to = lk_buffer_at(lk_copy_target(copy));
+    const lk_buffer *from = lk_buffer_at(lk_copy_source(&work.copy));
+    const lk_buffer *to = lk_buffer_at(lk_copy_target(&work.copy));
     const bool among_host = !lk_buffer_is_on_device(from) && !lk_buffer_is_on_device(to);
     const bool wait = !to || among_host ||
                       (!async && (makes_host_wait(stream, from) || makes_host_wait(stream, to)));
@@ -94,7 +94,8 @@ static CUresult copy_flat(CUmemorytype to_type, uint64_t to, CUmemorytype from_t
     .srcHost = (c)->srcHost, .srcDevice = (c)->srcDevice, .srcPitch = (c)->srcPitch,               \
     .dstXInBytes = (c)->dstXInBytes, .dstY = (c)->dstY, .dstMemoryType = (c)->dstMemoryType,       \
     .dstHost = (c)->dstHost, .dstDevice = (c)->dstDevice, .dstPitch = (c)->dstPitch,               \
-    .WidthInBytes = (c)->WidthInBytes, .Height = (c)->Height
+    .srcArray = (c)->srcArray, .dstArray = (c)->dstArray, .WidthInBytes = (c)->WidthInBytes,       \
+    .Height = (c)->Height
 
 static CUresult copy_rows(const CUDA_MEMCPY2D *copy, const CUstream *async)
 {
@@ -134,6 +135,11 @@ static CUresult fill(CUdeviceptr to, size_t pitch, unsigned value, unsigned elem
                            !async && makes_host_wait(stream, lk_buffer_at(to)));
 }
 
+/* Part of an array's first row. */
+#define TO_ARRAY .dstMemoryType = CU_MEMORYTYPE_ARRAY, .dstArray = to, .dstXInBytes = to_offset
+#define FROM_ARRAY .srcMemoryType = CU_MEMORYTYPE_ARRAY, .srcArray = from, .srcXInBytes = offset
+#define ROW(...) (&(CUDA_MEMCPY2D){__VA_ARGS__, .WidthInBytes = bytes, .Height = 1})
+
 #define LIST(...) __VA_ARGS__
 
 /* Defines a call and its Async form, as `body` with a last argument that tells them apart. */
@@ -165,6 +171,12 @@ BOTH_FORMS(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *copy), copy_
 BOTH_FORMS(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D *copy), copy_box, (copy))
 BOTH_FORMS(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D_PEER *copy),
            copy_peer_box, (copy))
+BOTH_FORMS(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2,
+           (CUarray to, size_t to_offset, const void *from, size_t bytes),
+           copy_rows, (ROW(TO_ARRAY, .srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = from)))
+BOTH_FORMS(cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2,
+           (void *to, CUarray from, size_t offset, size_t bytes),
+           copy_rows, (ROW(FROM_ARRAY, .dstMemoryType = CU_MEMORYTYPE_HOST, .dstHost = to)))
 
 #define MEMSETS(bits, type) \
     BOTH_FORMS(cuMemsetD##bits##_v2, cuMemsetD##bits##Async, \
@@ -183,4 +195,24 @@ CUresult cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *copy)
 {
     LK_ENTER(LK_CALL_COPY, LK_NEEDS_CONTEXT);
     return copy_rows(copy, BLOCKING);
+}
+
+CUresult cuMemcpyDtoA_v2(CUarray to, size_t to_offset, CUdeviceptr from, size_t bytes)
+{
+    LK_ENTER(LK_CALL_COPY, LK_NEEDS_CONTEXT);
+    return copy_rows(ROW(TO_ARRAY, .srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = from),
+                     BLOCKING);
+}
+
+CUresult cuMemcpyAtoD_v2(CUdeviceptr to, CUarray from, size_t offset, size_t bytes)
+{
+    LK_ENTER(LK_CALL_COPY, LK_NEEDS_CONTEXT);
+    return copy_rows(ROW(FROM_ARRAY, .dstMemoryType = CU_MEMORYTYPE_DEVICE, .dstDevice = to),
+                     BLOCKING);
+}
+
+CUresult cuMemcpyAtoA_v2(CUarray to, size_t to_offset, CUarray from, size_t offset, size_t bytes)
+{
+    LK_ENTER(LK_CALL_COPY, LK_NEEDS_CONTEXT);
+    return copy_rows(ROW(TO_ARRAY, FROM_ARRAY), BLOCKING);
 }

@@ -2,6 +2,7 @@
 
 #include "driver/state/registers.h"
 #include "driver/state/report.h"
+#include "driver/texture_limits.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -41,6 +42,7 @@ static int reserved_shared(void)
 }
 
 #define ATTRIBUTE(name) [CU_DEVICE_ATTRIBUTE_##name]
+#define MAXIMUM(name, value) ATTRIBUTE(MAXIMUM_##name) = (value),
 static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     ATTRIBUTE(MAX_THREADS_PER_BLOCK) = LK_MAX_BLOCK_THREADS,
     ATTRIBUTE(MAX_BLOCK_DIM_X) = LK_MAX_BLOCK_THREADS,
@@ -88,7 +90,7 @@ static const int fixed_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     ATTRIBUTE(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) = 1,
     ATTRIBUTE(HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) = 1,
     ATTRIBUTE(IPC_EVENT_SUPPORTED) = 1,
-};
+    LK_TEXTURE_LIMITS(MAXIMUM, MAXIMUM)};
 #undef ATTRIBUTE
 
 static CUuuid uuid_at(int place)

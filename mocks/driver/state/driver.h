@@ -36,6 +36,10 @@ typedef enum {
     LK_ALLOCATION, /* physical memory, for mapping */
     LK_USER_OBJECT,
     LK_HANDLE, /* of a library such as cuBLAS */
+    LK_ARRAY,
+    LK_MIPMAP,
+    LK_TEXTURE,
+    LK_SURFACE,
     LK_OBJECT_KINDS
 } lk_object_kind;
 
@@ -113,6 +117,9 @@ typedef struct {
         uint64_t bytes_used[LK_MAX_DEVICES], last_serial;
         unsigned symbols;
     } memory;
+    struct {
+        LK_LIST(void *) by_handle, destroyed; /* see state/texture.h */
+    } textures;
     struct {
         LK_LIST(void *) dirty;                 /* handles of buffers */
         LK_LIST(struct lk_watchers) watchers;  /* by lane */

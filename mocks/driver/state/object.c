@@ -9,9 +9,10 @@
 enum { KIND_BITS = 8, SLOT_BITS = 24, GENERATION_BITS = 24, MARK = 0x4c };
 
 const char *const lk_object_kind_names[LK_OBJECT_KINDS] = {
-    "context", "graph-exec", "graph",       "event",         "stream",  "module",
-    "buffer",  "pool",       "graph node",  "function",      "library", "kernel",
-    "linker",  "allocation", "user object", "library handle"};
+    "context", "graph-exec", "graph",       "event",          "stream",  "module",
+    "buffer",  "pool",       "graph node",  "function",       "library", "kernel",
+    "linker",  "allocation", "user object", "library handle", "array",   "mipmapped array",
+    "texture", "surface"};
 
 static uint64_t field(const void *handle, unsigned shift, unsigned bits)
 {

@@ -5,6 +5,7 @@
 #include "driver/state/device.h"
 #include "driver/state/injection.h"
 #include "driver/state/pool.h"
+#include "driver/state/texture.h"
 #include "driver/work/effects.h"
 #include "driver/work/joint.h"
 #include "driver/work/launch_access.h"
@@ -283,6 +284,11 @@ static void charge_heap(lk_context *context, const lk_function *function, uint64
     context->heap_bytes = held;
 }
 
+static const lk_texture *find_texture(const void *job, uint64_t handle)
+{
+    return lk_texture_seen_by(((const lk_job *)job)->operation, handle);
+}
+
 static void run(const lk_job *job, const lk_function *function)
 {
     const uint64_t others = heap_in_use() - job->context->heap_bytes;
@@ -292,6 +298,7 @@ static void run(const lk_job *job, const lk_function *function)
                             .dynamic_shared_bytes = shape->shared_bytes,
                             .params = job->work->payload,
                             .cooperative = shape->cooperative,
+                            .find_texture = find_texture,
                             .budget = lk_driver.settings.instruction_budget,
                             .heap_bytes = others + job->context->limits[CU_LIMIT_MALLOC_HEAP_SIZE],
                             .stack_bytes = job->context->limits[CU_LIMIT_STACK_SIZE],

@@ -1,5 +1,7 @@
 #include "driver/work/transfer.h"
 
+#include "driver/state/array.h"
+
 #include <stdio.h>
 
 enum { NULL_PAGE = 4096 };
@@ -9,7 +11,7 @@ static lk_side make_side(CUmemorytype type, const void *host, CUdeviceptr device
 {
     const uint64_t base = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
     return (lk_side){base + at[0] + (at[1] + at[2] * height) * pitch, pitch, pitch * height,
-                     type == CU_MEMORYTYPE_DEVICE, NULL};
+                     type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_ARRAY, NULL};
 }
 
 lk_side lk_source_of(const CUDA_MEMCPY3D *c)
@@ -86,10 +88,7 @@ static CUresult check_side(lk_side end, lk_box box, const char *verb)
 
 static CUresult check_type(CUmemorytype type)
 {
-    if (type == CU_MEMORYTYPE_ARRAY)
-        return lk_refuse_unsupported("CUDA arrays");
-    LK_VALID(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
-             type == CU_MEMORYTYPE_UNIFIED);
+    LK_VALID(type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED);
     return CUDA_SUCCESS;
 }
 
@@ -104,13 +103,15 @@ static bool fits_pitch(size_t x, lk_box box, size_t pitch)
     return x + box.width <= pitch || (pitch == 0 && is_flat(box));
 }
 
-CUresult lk_copy_describe(const CUDA_MEMCPY3D *copy, lk_work *out)
+CUresult lk_copy_describe(const CUDA_MEMCPY3D *request, lk_work *out)
 {
-    LK_VALID(copy);
+    LK_VALID(request);
+    CUDA_MEMCPY3D resolved = *request, *const copy = &resolved;
     LK_CHECK(check_type(copy->srcMemoryType));
     LK_CHECK(check_type(copy->dstMemoryType));
     const lk_box box = lk_box_of(copy);
     LK_VALID(box.width && box.height && box.depth);
+    LK_CHECK(lk_array_resolve_copy(copy));
     LK_VALID(fits_pitch(copy->srcXInBytes, box, copy->srcPitch) &&
              fits_pitch(copy->dstXInBytes, box, copy->dstPitch));
     if (box.depth > 1)

@@ -30,8 +30,10 @@ static void fault(const lk_request *request, unsigned lane, uint64_t address, co
 
 static const char *hint_for(unsigned either)
 {
-    return either & LK_STAMP_NON_COHERENT ? "; a read through __ldg or a const __restrict__ "
-                                            "pointer may miss what the same launch writes"
+    return either & LK_STAMP_TEXEL
+               ? "; a read of a texture or a surface may miss what the same launch writes"
+           : either & LK_STAMP_NON_COHERENT ? "; a read through __ldg or a const __restrict__ "
+                                              "pointer may miss what the same launch writes"
            : either & LK_STAMP_BLOCK_SCOPE
                ? "; an atomic operation of block scope is atomic only within its block"
            : either & LK_STAMP_VOLATILE ? "; volatile does not order them"
@@ -70,6 +72,7 @@ static unsigned stamp_flags(const lk_request *request)
                 ? LK_STAMP_STRONG
                 : 0) |
            (op->flags & FLAG_POLLS ? LK_STAMP_POLLS : 0) |
+           (op->kind == OP_LOAD && op->texture.action ? LK_STAMP_TEXEL : 0) |
            (op->flags & FLAG_GUESS ? LK_STAMP_GUESS : 0) |
            (op->flags & FLAG_NON_COHERENT ? LK_STAMP_NON_COHERENT : 0);
 }

@@ -2,6 +2,7 @@
  * goes first, so lanes that parted at a branch meet again where the branches join. */
 #include "ptx/execute/observer.h"
 #include "ptx/execute/report.h"
+#include "ptx/execute/texture.h"
 #include "ptx/execute/unwritten.h"
 
 #include <inttypes.h>
@@ -67,6 +68,9 @@ static inline void run_in_line(const lk_step *step)
         break;
     case OP_FENCE:
         lk_fence(step);
+        break;
+    case OP_TEXTURE:
+        lk_run_texture(step);
         break;
     case OP_AWAIT_KERNEL:
         step->warp->early &= ~step->mask;

@@ -48,6 +48,10 @@ lk_ptx_type lk_operand_type(const lk_op *op, char letter);
 /* Reads an instruction whose guard, if any, is in `guarded`, and emits it. */
 void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded);
 
+/* Reads the rest of the instruction that starts at `mnemonic`, and emits it, if it is a supported
+ * one on a texture or a surface. If not, the lexer may have moved. */
+bool lk_read_texture_instruction(lk_decoder *decoder, lk_lexer mnemonic, const lk_op *guarded);
+
 /* Appends an instruction at the current site. */
 void lk_emit(lk_decoder *decoder, const lk_op *op);
 

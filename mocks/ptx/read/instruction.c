@@ -311,6 +311,8 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
         lk_lexer_fail(lexer, "PTX has no such instruction");
     }
     const lk_lexer at_operands = *lexer;
+    if (!mnemonic.form && lk_read_texture_instruction(decoder, at_name, guarded))
+        return;
     lk_op op = mnemonic.op;
     decoder->unsupported = !mnemonic.form;
     if (mnemonic.form && op.kind == OP_CALL)

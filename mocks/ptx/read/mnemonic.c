@@ -280,7 +280,8 @@ static void describe_flow(const lk_form *form, lk_op *op)
     }
 }
 
-/* The first words of the instructions of the PTX ISA that have no form here. */
+/* The first words of the instructions of the PTX ISA that have no form here. Those on textures
+ * and surfaces have a reader of their own. */
 static const char other_instructions[] =
     "alloca applypriority bar barrier clusterlaunchcontrol cp createpolicy discard elect "
     "getctarank griddepcontrol isspacep istypep ldmatrix mapa mma movmatrix multimem pmevent "

@@ -102,7 +102,8 @@ static bool races(const lk_stamp *earlier, const lk_access *access, bool ordered
          earlier->thread / LK_BLOCK_THREADS < access->stamp.thread / LK_BLOCK_THREADS))
         return false;
     if (earlier->flags & LK_STAMP_IN_FLIGHT ||
-        (access->in_place ? access->stamp.flags : either) & LK_STAMP_NON_COHERENT)
+        (access->in_place || earlier->flags & LK_STAMP_TEXEL ? access->stamp.flags : either) &
+            LK_STAMP_NON_COHERENT)
         return true;
     return !ordered && !is_excused(earlier, access, all);
 }

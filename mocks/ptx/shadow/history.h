@@ -16,7 +16,8 @@ enum {
     LK_STAMP_IN_FLIGHT = 256,    /* an asynchronous write, which races even with its own thread */
     LK_STAMP_OWN_VALUE = 512,    /* a read of what its own warp has just written */
     LK_STAMP_REPEATED = 1024,    /* unordered threads wrote this same value */
-    LK_STAMP_CLAIM = 2048        /* times the number of a check-then-set, plus one */
+    LK_STAMP_TEXEL = 2048,       /* non-coherent, but a later write may be ordered after it */
+    LK_STAMP_CLAIM = 4096        /* times the number of a check-then-set, plus one */
 };
 
 typedef struct lk_stamp {

@@ -187,10 +187,10 @@ static void an_unsupported_instruction_counts_only_when_reached(void **state)
 {
     rig *r = *state;
     rig_load_body(
-        r, "", "setp.eq.u32 %p0, %t, 40; @%p0 tex.1d.v4.f32.s32 {%f0, %f1, %f2, %f3}, [%a, {%t}];");
+        r, "", "setp.eq.u32 %p0, %t, 40; @%p0 tex.1d.v4.f16.s32 {%f0, %f1, %f2, %f3}, [%a, {%t}];");
     rig_run(r, "k", 1, 40, 0);
     assert_int_equal(rig_try_run(r, "k", 1, 41, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
-    rig_expect_words(r->error.message, "'tex.1d.v4.f32.s32 {%f0");
+    rig_expect_words(r->error.message, "'tex.1d.v4.f16.s32 {%f0");
     /* The ISA has no such rounding. ptxas accepts it, and an H100 then computes something else. */
     rig_load_body(r, "", "{ .reg .b16 %x; mov.b16 %x, 0; fma.rz.bf16 %x, %x, %x, %x; }");
     assert_int_equal(rig_try_run(r, "k", 1, 1, RIG_ARGUMENTS(0)), LK_ERR_UNAVAILABLE);
