@@ -58,17 +58,27 @@ void lk_exhibit_cells(lk_exhibit *table, const char *types, ...)
     va_end(args);
 }
 
-const char *lk_result_get_cell(const lk_result *result, const char *title, size_t row,
-                               size_t column)
+static json_t *row_of(const lk_result *result, const char *title, size_t row)
 {
     size_t index;
     const json_t *table;
-    json_array_foreach (json_object_get(result->root, "exhibits"), index, table) {
-        const json_t *cells = json_array_get(json_object_get(table, "rows"), row);
+    json_array_foreach (json_object_get(result->root, "exhibits"), index, table)
         if (strcmp(lk_json_text(table, "title"), title) == 0)
-            return cells ? json_string_value(json_array_get(cells, column)) ?: "" : NULL;
-    }
+            return json_array_get(json_object_get(table, "rows"), row);
     return NULL;
+}
+
+const char *lk_result_get_cell(const lk_result *result, const char *title, size_t row,
+                               size_t column)
+{
+    const json_t *cells = row_of(result, title, row);
+    return cells ? json_string_value(json_array_get(cells, column)) ?: "" : NULL;
+}
+
+void lk_result_set_cell(lk_result *result, const char *title, size_t row, size_t column,
+                        const char *text)
+{
+    (void)json_array_set_new(row_of(result, title, row), column, lk_result_string(text));
 }
 
 static json_t *points(const double *values, size_t count, size_t stride)

@@ -117,6 +117,8 @@ void lk_exhibit_source(lk_exhibit *exhibit, const char *check);
 /* A cell's text in the first table with this title; "" for a number, and NULL past the last row. */
 const char *lk_result_get_cell(const lk_result *result, const char *title, size_t row,
                                size_t column);
+void lk_result_set_cell(lk_result *result, const char *title, size_t row, size_t column,
+                        const char *text);
 
 /* Adds a "picture" exhibit from PNG data, or from a PNG file of at most 8 MiB. */
 void lk_result_png(lk_result *result, const char *title, const void *png, size_t size,
