@@ -113,6 +113,8 @@ static void bits_that_depend_on_an_order_are_found(void **state)
         (void)snprintf(seed, sizeof seed, "%.0f", metric("seed"));
         LOCKSTEP(1, "mock", "--schedules", "1", "--seed", seed, ORDERS, forms[i], "real");
     }
+    LOCKSTEP(1, "mock", "--schedules", "1", ORDERS, "tickets", "whole");
+    assert_holds(last_run.err, "kernel draw is order-dependent");
     LOCKSTEP(3, "mock", "--schedules", "2", ORDERS, "clock", "whole");
     assert_holds(last_run.err, "even in the same order");
     LOCKSTEP(2, "mock", "--seed", "2", ORDERS, "blocks", "whole");

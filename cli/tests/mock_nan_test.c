@@ -52,23 +52,26 @@ static void it_tells_whether_the_value_reached_memory(void **state)
 static void maths_functions_make_them_too(void **state)
 {
     (void)state;
-    static const expression cases[] = {{"sqrt", "-1", "0", "from -1"},
-                                       {"log", "0", "0", "an infinity in the logarithm"},
-                                       {"log", "-1", "0", "a NaN in the log"},
-                                       {"log1p", "-1", "0", "an infinity"},
-                                       {"log1p", "-2", "0", "a NaN"},
-                                       {"exp", "1000", "0", "an infinity"},
-                                       {"exp2", "2000", "0", "an infinity"},
-                                       {"expm1", "1000", "0", "an infinity"},
-                                       {"pow", "-2", "0.5", "a fractional"},
-                                       {"pow", "0", "-1", "a negative power of zero"},
-                                       {"pow", "1e30", "20", "an infinity"},
-                                       {"acos", "2", "0", "a NaN"},
-                                       {"asin", "2", "0", "a NaN"},
-                                       {"cosh", "1000", "0", "an infinity"},
-                                       {"sinh", "1000", "0", "an infinity"},
-                                       {"fmod", "1", "0", "makes a"}};
+    static const expression cases[] = {
+        {"sqrt", "-1", "0", "from -1"},
+        {"log", "0", "0", "an infinity in the logarithm"},
+        {"log", "-1", "0", "a NaN in the log"},
+        {"log1p", "-1", "0", "an infinity"},
+        {"log1p", "-2", "0", "a NaN"},
+        {"exp", "1000", "0", "an infinity"},
+        {"exp2", "2000", "0", "an infinity"},
+        {"expm1", "1000", "0", "an infinity"},
+        {"pow", "-2", "0.5", "a fractional"},
+        {"pow", "0", "-1", "a negative power of zero"},
+        {"pow", "1e30", "20", "an infinity"},
+        {"acos", "2", "0", "a NaN"},
+        {"asin", "2", "0", "a NaN"},
+        {"cosh", "1000", "0", "an infinity"},
+        {"sinh", "1000", "0", "an infinity"},
+    };
     judge(cases, LK_COUNT(cases));
+    LOCKSTEP(1, "mock", "--nan", PROGRAM, "double", "fmod", "1", "0");
+    assert_holds(last_run.err, "a division by zero");
 }
 
 static void what_is_carried_along_or_thrown_away_is_clean(void **state)

@@ -85,6 +85,19 @@ said 'drift of .10.4%.*commit c0de5'
 echo '{"accepted": [{"benchmark": "solve", "commit": "c0de5"}]}' >baseline/accepted.json
 exits 0 creep 6
 
+# A program of the project's own is held to its recorded values and costs.
+with_program() {
+    env PROGRAM="$BUILD/tests/values_variants plain 5 $1" BASE="'$BUILD/tests/values_variants' plain 5" \
+        SCHEDULES=1 RESULTS=own_program "$nightly/job.sh" "${@:2}"
+}
+exits 0 with_program 0 accept
+exits 0 with_program 0 mock 1/2
+holds own_program/program/mock/coverage.info 'variants.cu'
+exits 1 with_program 3 mock 1/2
+said 'launch 7 .react. differs from the base'
+exits 3 with_program 0 gpu 1/2
+holds own_program/program/gpu/parity/result.json 'no GPU'
+
 # Of a node's GPUs, the benchmark gets one.
 mkdir spy
 # shellcheck disable=SC2016 # the stand-in expands it

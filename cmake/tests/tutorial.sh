@@ -43,5 +43,5 @@ holds report/summary.md 'heat/needs_gpu . needs a GPU'
 exits 0 cmake -B build -DLOCKSTEP_REQUIRE_GPU=ON
 exits 8 ctest --test-dir build -L gpu --output-on-failure
 said 'no GPU'
-said '2 tests failed out of 2$'
+said '3 tests failed out of 3$'
 exits 3 lockstep report build/lockstep-results --out report

@@ -11,6 +11,8 @@ permissions:
 
 env:
   LOCKSTEP_COMMIT: ${{ github.sha }}
+  # A test of your own: its values, NaNs, schedules, costs and parity. See docs/nightly.md.
+  PROGRAM: ""
 
 defaults:
   run:

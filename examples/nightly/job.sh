@@ -6,6 +6,7 @@
 #   job.sh timing       a benchmark on a GPU, validated, and held to the baseline and the history
 #   job.sh report       one verdict, report.html and summary.md from all three
 #   job.sh baseline     makes the timings just measured the baseline
+#   job.sh accept       records the trace, the values and the costs of PROGRAM as they are now
 set -euo pipefail
 
 results=${RESULTS:-results}
@@ -16,12 +17,43 @@ threshold=${THRESHOLD:-5}
 read -ra gates <<<"${GATES:-}" # options of `lockstep gates`, such as --from build/my_gates
 read -ra bench <<<"${BENCH:-lbm --device gpu --repeats 7}"
 read -ra own_bench <<<"${OWN_BENCH:-}" # in its place, a command that prints your own timings
+read -ra program <<<"${PROGRAM:-}"     # a test of yours, for the first shard of each device
+trace=${TRACE:-baseline/program.trace}
+cost=${COST:-baseline/cost.json}
+
+program_on_mock() {
+    local out=$1 worst=0
+    lockstep mock --values --nan --schedules "${SCHEDULES:-4}" --expect "$trace" \
+        --cost "$out/cost.json" --coverage "$out/coverage.info" --out "$out/mock" \
+        -- "${program[@]}" || worst=$?
+    lockstep timing compare "$cost" "$out/cost.json" --out "$out/cost" || worst=$?
+    if [[ ${BASE:-} ]]; then
+        lockstep diff --base "$BASE" --out "$out/diff" -- "${program[@]}" || worst=$?
+    fi
+    if [[ ${MIN_SCORE:-} ]]; then
+        lockstep mutate --min-score "$MIN_SCORE" --out "$out/mutate" -- "${program[@]}" || worst=$?
+    fi
+    return "$worst"
+}
+
+program_on_gpu() {
+    local out=$1 worst=0
+    lockstep gpu --required --expect "$trace" --out "$out/trace" -- "${program[@]}" || worst=$?
+    lockstep gpu --required --kernel-table "$out/kernels.csv" --out "$out/kernels" \
+        -- "${program[@]}" || worst=$?
+    lockstep parity --required --out "$out/parity" -- "${program[@]}" || worst=$?
+    return "$worst"
+}
 
 run_gates() {
-    local shard=${2:-1/1}
-    local out=$results/$1/${shard%/*}
+    local shard=${2:-1/1} worst=0
+    local out=$results/$1/${shard%/*} own=$results/program/$1
+    if ((${#program[@]} && ${shard%/*} == 1)); then
+        rm -rf "$own" && mkdir -p "$own"
+        "program_on_$1" "$own" || worst=$?
+    fi
     rm -f "$out/result.json" # or a job that cannot start would leave the last night's pass
-    lockstep gates "${gates[@]}" --device "$1" --shard "$shard" --out "$out"
+    lockstep gates "${gates[@]}" --device "$1" --shard "$shard" --out "$out" && return "$worst"
 }
 
 # Timings that can be read join the history, under their date and commit.
@@ -62,6 +94,9 @@ run_timing() {
 run_report() {
     local parts=("$results"/{mock,gpu,timing/{compare,trend}})
     ((${#own_bench[@]})) || parts+=("$results"/timing/{bench,check,kernels})
+    ((!${#program[@]})) || parts+=("$results"/program/{mock/{mock,cost},gpu/{trace,kernels,parity}})
+    [[ ! ${PROGRAM:+${BASE:-}} ]] || parts+=("$results/program/mock/diff")
+    [[ ! ${PROGRAM:+${MIN_SCORE:-}} ]] || parts+=("$results/program/mock/mutate")
     lockstep report "${parts[@]}" --out "$results/report"
 }
 
@@ -69,6 +104,10 @@ case ${1:-} in
 mock | gpu) run_gates "$@" ;;
 timing) run_timing ;;
 report) run_report ;;
+accept)
+    mkdir -p "$(dirname "$trace")" "$(dirname "$cost")"
+    lockstep mock --values --expect "$trace" --update --cost "$cost" -- "${program[@]}"
+    ;;
 baseline) install -vDm 644 "$results/timing/bench/timing.json" "$baseline" ;;
 *)
     sed -n 's/^#   /usage: /p' "$0" >&2

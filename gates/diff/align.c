@@ -68,13 +68,22 @@ static bool by_values(const walk *w, stride *out)
     return false;
 }
 
-/* The same kernels in another order. */
-static bool by_reordering(const walk *w, stride *out)
+static uint64_t key_of(const walk *w, size_t side, size_t distance, bool with_values)
 {
+    const lk_history_step *step = ahead(w, side, distance);
+    uint64_t key[2] = {step->name, 0};
+    LK_EACH_OUTPUT (each, &w->sides[side], step)
+        key[1] += with_values ? each->sum : 0;
+    return lk_hash(key, sizeof key);
+}
+
+/* The same kernels in another order; or, as host threads make them, the very same launches. */
+static bool by_reordering(const walk *w, bool with_values, stride *out)
+{
+    const size_t reach = with_values ? REACH / 4 : REACH;
     uint64_t balance = 0;
-    for (size_t count = 0; count < REACH && ahead(w, LK_BASE, count) && ahead(w, LK_NEW, count);) {
-        balance += lk_hash(&ahead(w, LK_BASE, count)->name, sizeof(size_t)) -
-                   lk_hash(&ahead(w, LK_NEW, count)->name, sizeof(size_t));
+    for (size_t count = 0; count < reach && ahead(w, LK_BASE, count) && ahead(w, LK_NEW, count);) {
+        balance += key_of(w, LK_BASE, count, with_values) - key_of(w, LK_NEW, count, with_values);
         count++;
         *out = (stride){{count, count}};
         if (balance == 0)
@@ -142,7 +151,7 @@ static stride next_stride(const walk *w)
                                                                            : (stride){{1, 1}};
     if (surplus[LK_BASE] != surplus[LK_NEW])
         return (stride){{surplus[LK_BASE], surplus[LK_NEW]}};
-    if (!surplus[LK_BASE] && by_reordering(w, &found))
+    if (!surplus[LK_BASE] && by_reordering(w, false, &found))
         return found;
     if (by_values(w, &found))
         return found;
@@ -165,7 +174,9 @@ void lk_align(const lk_value_history sides[LK_SIDES], size_t name_count, lk_matc
     }
     const bool in_step = is_renaming(&w, name_count);
     while (ahead(&w, LK_BASE, 0) && ahead(&w, LK_NEW, 0)) {
-        const stride taken = in_step ? (stride){{1, 1}} : next_stride(&w);
+        stride taken;
+        if (!by_reordering(&w, true, &taken))
+            taken = in_step ? (stride){{1, 1}} : next_stride(&w);
         lk_match match;
         LK_EACH_SIDE (side) {
             match.begin[side] = w.at[side];

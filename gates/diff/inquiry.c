@@ -115,6 +115,7 @@ static void answer(hearing *h, size_t index)
     if (best.mismatches && !h->sample_step) {
         lk_text_printf(&inquiry->difference, "%s", lk_text_string(&best_words));
         inquiry->launch = step_of(h, nearest)->launch;
+        inquiry->kernel = h->runs.names->texts.items[step_of(h, nearest)->name];
         inquiry->needs_type = best.type_is_guessed && is_loose(&h->rules[index].tolerance);
         h->failed_match = question->match;
         h->sample_step = (h->plan.matches.count - question->match) / GROWTH_POINTS + 1;
@@ -186,8 +187,6 @@ static const lk_question *apply_rules(hearing *h)
 static lk_status check_repeat(hearing *h, lk_run_series *series, const lk_history_run *again,
                               const lk_question *first, lk_error *err)
 {
-    if (h->inquiry->difference.length)
-        return LK_OK;
     bool same_steps = true, same_values = true;
     LK_EACH_SIDE (side) {
         lk_value_history history;
@@ -197,6 +196,9 @@ static lk_status check_repeat(hearing *h, lk_run_series *series, const lk_histor
         same_values &= history.digest == h->sides[side].digest;
         lk_value_history_free(&history);
     }
+    h->inquiry->is_unsteady |= !same_steps || !same_values;
+    if (h->inquiry->difference.length)
+        return LK_OK;
     if (!same_steps || h->cut_short)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "checksums differ from launch %" PRIu64 " on, but the programs made other "

@@ -20,6 +20,8 @@ typedef struct {
     /* The answer. Zeroed before. */
     lk_text difference; /* empty if the runs agree */
     bool needs_type;    /* it may lie within the tolerance, if only the type were known */
+    bool is_unsteady;   /* a program gave other values when it ran again */
+    const char *kernel; /* as in its PTX, or NULL */
     uint64_t launch;    /* of the new run, at which it is */
     uint64_t launches[LK_SIDES], unmatched[LK_SIDES], equal, tolerated;
     LK_LIST(lk_growth_point) growth; /* of the last process that had other bits */

@@ -24,19 +24,35 @@ static lk_status run_against_plain(trial *t, lk_history_run *run, lk_inquiry *in
 }
 
 /* The order is to blame only if nothing else changes from run to run. */
-static lk_status check_plain_repeats(trial *t, lk_error *err)
+static lk_status check_steadiness(trial *t, const lk_inquiry *found, lk_error *err)
 {
     lk_history_run again = {.program = t->plain.program};
-    lk_inquiry inquiry;
-    lk_status status = run_against_plain(t, &again, &inquiry, err);
-    if (status == LK_OK && inquiry.difference.length)
+    lk_inquiry inquiry = {0};
+    lk_status status = found->is_unsteady ? LK_OK : run_against_plain(t, &again, &inquiry, err);
+    if (status == LK_OK && (found->is_unsteady || inquiry.difference.length))
         status = lk_fail(err, LK_ERR_UNAVAILABLE,
-                         "the program gives other bits even in the same order, so fix its inputs "
-                         "and random seeds: %s",
-                         lk_text_string(&inquiry.difference));
+                         "the program gives other bits even in the same order, so fix its inputs, "
+                         "its random seeds and the order of its host threads: %s",
+                         lk_text_string(&found->difference));
     lk_inquiry_free(&inquiry);
     lk_history_run_free(&again);
     return status;
+}
+
+static void relabel(lk_result *result, const char *kernel)
+{
+    enum { NAME, LAUNCHES, LABEL };
+    const char *name;
+    for (size_t row = 0; kernel && (name = lk_result_get_cell(result, "Kernels", row, NAME));
+         row++) {
+        const char *old = lk_result_get_cell(result, "Kernels", row, LABEL);
+        const bool was_exact = strcmp(old, "exact") == 0;
+        char label[64];
+        (void)snprintf(label, sizeof label, "%s%sorder-dependent", was_exact ? "" : old,
+                       was_exact ? "" : ",");
+        if (strcmp(name, kernel) == 0 && !strstr(old, "order-dependent"))
+            lk_result_set_cell(result, "Kernels", row, LABEL, label);
+    }
 }
 
 static lk_status judge(trial *t, const lk_history_run *run, const lk_inquiry *inquiry,
@@ -44,7 +60,7 @@ static lk_status judge(trial *t, const lk_history_run *run, const lk_inquiry *in
 {
     const lk_mock_options *options = &run->program.mock;
     if (inquiry->difference.length)
-        LK_TRY(check_plain_repeats(t, err));
+        LK_TRY(check_steadiness(t, inquiry, err));
     lk_text repeat = {0}, message = {0};
     lk_repeat_command(&repeat, &run->program, options, run->program.timeout_seconds, 0);
     const lk_judgement judgement =
@@ -59,6 +75,7 @@ static lk_status judge(trial *t, const lk_history_run *run, const lk_inquiry *in
         lk_result_add_finding(t->result,
                               (lk_finding_entry){"order-dependent", strchr(message.data, ' ') + 1,
                                                  .repeat = lk_text_string(&repeat)});
+        relabel(t->result, inquiry->kernel);
         lk_inquiry_draw(inquiry, "schedules", NULL, t->result);
     } else if (judgement.count) {
         lk_text_printf(&message, "%s", judgement.message);
