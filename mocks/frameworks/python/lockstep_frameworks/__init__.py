@@ -27,6 +27,7 @@ ADAPTERS = {
     "numba.cuda.codegen": "numba_kernels.load_ptx",
     "numba.cuda.dispatcher": "numba_kernels.add_lines",
     "pycuda": "native.watch_frames",
+    "pycuda.compiler": "source_files.locate_for_pycuda",
     "unittest.case": "unittest_names.name_tests",
 }
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from .bindings import KEEPING_OPTIONS
 from .native import watch_frames
+from .source_files import located
 
 # Statements of CuPy's own nonzero, partition and argpartition that take a warp to run as one.
 IN_STEP = re.compile(
@@ -35,6 +36,6 @@ def add_lines(module: ModuleType) -> None:
         if KEEPING_OPTIONS.isdisjoint(option.encode() for option in options):
             options = (*options, "-lineinfo")
         source = IN_STEP.sub(r"{ __syncwarp(); \g<0> __syncwarp(); }", source)
-        return original(source, options, *args, **more)
+        return original(located(source), options, *args, **more)
 
     vars(module)["_compile_with_cache_cuda"] = compile_with_lines
