@@ -1,41 +1,35 @@
-/* Stands between a program and libc. Memory from malloc is poisoned, so that an upload shows what
- * was never written. Input and output tell the driver their bytes, since the system does not fault
- * on a guarded page as code does, but fails. */
-#undef _FORTIFY_SOURCE
-#undef _FILE_OFFSET_BITS
-#undef NDEBUG
-#include "driver/host/interposer.h"
+/* Stands between a program and libc. New memory is poisoned, so that an upload shows what was never
+ * written, and the guard keeps its signals. */
+#include "driver/host/wrap.h"
 
+#include <alloca.h>
 #include <assert.h>
-#include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
-#include <sys/random.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-#undef fread_unlocked
-#undef fwrite_unlocked
-
-#define EXPORTED __attribute__((visibility("default")))
-
-EXPORTED lk_interposer lockstep_host_interposer;
-
-/* Declares `next`, the function of this name that would have been called. */
-#define FIND_NEXT(name)                                                                            \
-    static __typeof__(name) *_Atomic found;                                                        \
-    __typeof__(name) *next = found;                                                                \
-    if (!next) {                                                                                   \
-        *(void **)&next = dlsym(RTLD_NEXT, #name);                                                 \
-        found = next;                                                                              \
+/* A stack that the program has made itself, as for a coroutine, is left alone. */
+static __attribute__((noinline)) void poison_stack(size_t bytes)
+{
+    enum { SPARED = 32 << 10 };
+    static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+        void *lowest;
+        size_t size;
+    } stack;
+    pthread_attr_t attributes;
+    if (!stack.size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &stack.lowest, &stack.size);
+        pthread_attr_destroy(&attributes);
     }
+    const uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
+    if (room < stack.size && room > bytes + SPARED)
+        lk_poison_fill(alloca(bytes), bytes);
+}
+
+lk_interposer lockstep_host_interposer = {.poison_stack = poison_stack};
 
 static bool is_in_dynamic_linker(uintptr_t code)
 {
@@ -60,9 +54,7 @@ static bool is_in_dynamic_linker(uintptr_t code)
  * linker keeps only if it sees that caller directly. */
 static bool needs_no_poison(const char *caller)
 {
-    return (caller >= lockstep_host_interposer.driver_begin &&
-            caller < lockstep_host_interposer.driver_end) ||
-           is_in_dynamic_linker((uintptr_t)caller);
+    return is_in_driver(caller) || is_in_dynamic_linker((uintptr_t)caller);
 }
 
 static void *poisoned(void *memory, size_t from, size_t size)
@@ -176,88 +168,62 @@ EXPORTED void __assert_fail(const char *claim, const char *file, unsigned line,
 MASKS_SIGNALS(sigprocmask)
 MASKS_SIGNALS(pthread_sigmask)
 
-static void *begin(const char *call, const void *bytes, size_t size, bool writes)
-{
-    return lockstep_host_interposer.begin
-               ? lockstep_host_interposer.begin(call, bytes, size, writes)
-               : NULL;
-}
-
-static void end(void *held, const char *call, const void *bytes, size_t written)
-{
-    const int saved = errno;
-    if (held)
-        lockstep_host_interposer.end(held, call, bytes, written);
-    errno = saved;
-}
-
-#define LIST(...) __VA_ARGS__
-
-/* `unit` is the bytes that the result counts in; 0 for a call that only reads memory. */
-#define TRANSFER(type, name, parameters, arguments, size, unit)                                    \
-    EXPORTED type name parameters;                                                                 \
-    type name parameters                                                                           \
+#define SETS_HANDLER(type, name, parameters, ...)                                                  \
+    EXPORTED type name parameters                                                                  \
     {                                                                                              \
         FIND_NEXT(name)                                                                            \
-        void *held = begin(#name, bytes, size, (unit) != 0);                                       \
-        const type done = next(LIST arguments);                                                    \
-        end(held, #name, bytes, done > 0 ? (size_t)done * (unit) : 0);                             \
-        return done;                                                                               \
+        const type result = next(__VA_ARGS__);                                                     \
+        if (number == SIGSEGV && lockstep_host_interposer.handler_changed &&                       \
+            !is_in_driver(__builtin_return_address(0)))                                            \
+            lockstep_host_interposer.handler_changed();                                            \
+        return result;                                                                             \
     }
 
-#define OUTPUT(name, parameters, arguments) TRANSFER(ssize_t, name, parameters, arguments, size, 0)
-#define INPUT(name, parameters, arguments) TRANSFER(ssize_t, name, parameters, arguments, size, 1)
-#define STREAM(name, bytes_type, unit)                                                             \
-    TRANSFER(size_t, name, (bytes_type bytes, size_t size, size_t count, FILE *file),              \
-             (bytes, size, count, file), size *count, unit)
+SETS_HANDLER(sighandler_t, signal, (int number, sighandler_t action), number, action)
+SETS_HANDLER(int, sigaction, (int number, const struct sigaction *action, struct sigaction *old),
+             number, action, old)
 
-/* clang-format off */
-OUTPUT(write, (int file, const void *bytes, size_t size), (file, bytes, size))
-OUTPUT(pwrite, (int file, const void *bytes, size_t size, off_t at), (file, bytes, size, at))
-OUTPUT(pwrite64, (int file, const void *bytes, size_t size, off64_t at), (file, bytes, size, at))
-OUTPUT(send, (int file, const void *bytes, size_t size, int flags), (file, bytes, size, flags))
-INPUT(read, (int file, void *bytes, size_t size), (file, bytes, size))
-INPUT(pread, (int file, void *bytes, size_t size, off_t at), (file, bytes, size, at))
-INPUT(pread64, (int file, void *bytes, size_t size, off64_t at), (file, bytes, size, at))
-INPUT(recv, (int file, void *bytes, size_t size, int flags), (file, bytes, size, flags))
-INPUT(getrandom, (void *bytes, size_t size, unsigned flags), (bytes, size, flags))
-TRANSFER(int, fputs, (const char *bytes, FILE *file), (bytes, file), strlen(bytes), 0)
-TRANSFER(int, puts, (const char *bytes), (bytes), strlen(bytes), 0)
-INPUT(__read_chk, (int file, void *bytes, size_t size, size_t room), (file, bytes, size, room))
-STREAM(fwrite, const void *, 0)
-STREAM(fwrite_unlocked, const void *, 0)
-STREAM(fread, void *, size)
-STREAM(fread_unlocked, void *, size)
-TRANSFER(size_t, __fread_chk, (void *bytes, size_t room, size_t size, size_t count, FILE *file),
-         (bytes, room, size, count, file), size * count, size)
-/* clang-format on */
+/* AddressSanitizer has a `new` of its own, and tells of each block. It has filled the start of all
+ * but those from calloc. */
+static void poison_sanitized(const volatile void *memory, size_t size)
+{
+    enum { FILLED = 0xbe };
+    if (size > 0 && *(const volatile unsigned char *)memory == FILLED)
+        lk_poison_fresh((void *)(uintptr_t)memory, size);
+}
 
-enum { MOST_PIECES = 1024 };
+static void ignore_block(const volatile void *memory)
+{
+    (void)memory;
+}
 
-#define PIECES(name, parameters, arguments, writes)                                                \
-    EXPORTED ssize_t name parameters                                                               \
-    {                                                                                              \
-        FIND_NEXT(name)                                                                            \
-        const int known = pieces && count > 0 && count <= MOST_PIECES ? count : 0;                 \
-        void *held[MOST_PIECES];                                                                   \
-        for (int i = 0; i < known; i++)                                                            \
-            held[i] = begin(#name, pieces[i].iov_base, pieces[i].iov_len, writes);                 \
-        const ssize_t done = next(LIST arguments);                                                 \
-        size_t left = (writes) && done > 0 ? (size_t)done : 0;                                     \
-        for (int i = 0; i < known; i++) {                                                          \
-            const size_t part = left < pieces[i].iov_len ? left : pieces[i].iov_len;               \
-            end(held[i], #name, pieces[i].iov_base, part);                                         \
-            left -= part;                                                                          \
-        }                                                                                          \
-        return done;                                                                               \
-    }
+extern int __sanitizer_install_malloc_and_free_hooks(__typeof__(poison_sanitized) *,
+                                                     __typeof__(ignore_block) *)
+    __attribute__((weak, visibility("default")));
 
-#define VECTOR int file, const struct iovec *pieces, int count
+typedef int main_function(int count, char **arguments, char **environment);
+static main_function *program_main;
 
-PIECES(writev, (VECTOR), (file, pieces, count), false)
-PIECES(readv, (VECTOR), (file, pieces, count), true)
-PIECES(pwritev, (VECTOR, off_t at), (file, pieces, count, at), false)
-PIECES(preadv, (VECTOR, off_t at), (file, pieces, count, at), true)
+static int start_main(int count, char **arguments, char **environment)
+{
+    enum { STACK_BYTES = 1 << 20 };
+    if (lockstep_host_interposer.begin) /* it is a CUDA program */
+        poison_stack(STACK_BYTES);
+    return program_main(count, arguments, environment);
+}
+
+EXPORTED int __libc_start_main(main_function *own_main, int count, char **arguments, void *first,
+                               void *last, void *linker_last, void *stack_end);
+
+int __libc_start_main(main_function *own_main, int count, char **arguments, void *first, void *last,
+                      void *linker_last, void *stack_end)
+{
+    FIND_NEXT(__libc_start_main)
+    if (__sanitizer_install_malloc_and_free_hooks)
+        __sanitizer_install_malloc_and_free_hooks(poison_sanitized, ignore_block);
+    program_main = own_main;
+    return next(start_main, count, arguments, first, last, linker_last, stack_end);
+}
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
  */

@@ -5,26 +5,30 @@
 
 #include <stdbool.h>
 
+enum { LK_POISONED_HEAD = 64 << 20, LK_POISONED_TAIL = 1 << 20 };
+
 /* Poisons new memory. Of a large block only both ends are, since it may never be used in full. */
 static inline void lk_poison_fresh(void *bytes, size_t size)
 {
-    enum { HEAD_BYTES = 64 << 20, TAIL_BYTES = 1 << 20 };
-    const bool whole = size <= HEAD_BYTES + TAIL_BYTES;
-    lk_poison_fill(bytes, whole ? size : HEAD_BYTES);
+    const bool whole = size <= LK_POISONED_HEAD + LK_POISONED_TAIL;
+    lk_poison_fill(bytes, whole ? size : LK_POISONED_HEAD);
     if (!whole)
-        lk_poison_fill((char *)bytes + size - TAIL_BYTES, TAIL_BYTES);
+        lk_poison_fill((char *)bytes + size - LK_POISONED_TAIL, LK_POISONED_TAIL);
 }
 
 #define LK_INTERPOSER_SYMBOL "lockstep_host_interposer"
 
 enum { LK_WATCHED_ADDRESSES = 64 };
 
-/* The driver fills it in when it is loaded. */
+/* The driver fills in all but the first member when it is loaded. */
 typedef struct lk_interposer {
-    /* The system is about to read or write a range. Returns what to pass to `end`, or NULL. */
+    void (*poison_stack)(size_t bytes); /* below its caller */
+    /* The system is about to read or write a range. Returns what to pass to `end`, or NULL. With no
+     * `call`, the address is only a guess. */
     void *(*begin)(const char *call, const void *bytes, size_t size, bool writes);
     void (*end)(void *held, const char *call, const void *bytes, size_t written);
     void (*aborting)(void);
+    void (*handler_changed)(void); /* that of SIGSEGV */
     /* A ring of the latest addresses that graphs have kept. One becomes 0 when its block is freed.
      */
     _Atomic uintptr_t watched[LK_WATCHED_ADDRESSES];

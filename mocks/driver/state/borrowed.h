@@ -1,7 +1,7 @@
 /* Pages that hold bytes to guard, but other data of the program too: the ends of registered memory,
  * and the pageable memory of a graph.
  *
- * A system call may be given any of that data. So they are closed only while the program has one
+ * A system call may be given any of that data. So they are closed only while the program runs one
  * thread, whose system calls the kernel turns into signals, and never while the mock runs. */
 #pragma once
 

@@ -285,12 +285,24 @@ static void release_bytes(lk_buffer *buffer)
         map_pages(region->address, region->size, PROT_NONE, MAP_FIXED);
 }
 
+void lk_buffer_round_up_bits(lk_buffer *buffer)
+{
+    lk_region *region = &buffer->region;
+    if (lk_byte_set_is_empty(&region->written_bits))
+        return;
+    for (uint64_t at = 0;
+         (at = lk_byte_set_next(&region->written_bits, 8 * at, true) / 8) < region->size; at++)
+        lk_must(lk_byte_set_add(&region->written, at, 1));
+    lk_byte_set_clear(&region->written_bits);
+}
+
 CUresult lk_buffer_share(lk_buffer *buffer)
 {
     lk_region *region = &buffer->region;
     lk_share share;
     LK_CHECK(lk_share_create(region->size, &share));
     lk_poison_fresh(share.bytes, region->size);
+    lk_buffer_round_up_bits(buffer);
     for (uint64_t at = lk_byte_set_next(&region->written, 0, true); at < region->size;) {
         const uint64_t end = lk_byte_set_next(&region->written, at, false);
         memcpy(share.bytes + at, region->data + at, end - at);
@@ -351,6 +363,7 @@ void lk_buffer_unmap(lk_buffer *buffer, const char *call)
     buffer->freed_by = call;
     lk_object_owe(&buffer->object, false);
     lk_byte_set_clear(&region->written);
+    lk_byte_set_clear(&region->written_bits);
     lk_accesses_clear(&buffer->history);
     lk_blocks_clear(&buffer->blocks);
     count_bytes(buffer, false);

@@ -26,6 +26,7 @@ const char *lk_buffer_kind_name(lk_buffer_kind kind);
 typedef struct {
     uint64_t address, size;
     struct lk_allocation *memory;
+    const lk_share *share;                /* that of the memory, if other processes can map it */
     unsigned char access[LK_MAX_DEVICES]; /* CUmemAccess_flags */
 } lk_mapping;
 
@@ -33,9 +34,12 @@ typedef struct {
 typedef struct {
     lk_byte_set read, changed; /* by unfinished work */
     lk_byte_set reserved;      /* for work that waits behind a host function */
-    unsigned reservations, holds;
+    lk_byte_set watched;       /* those of `holes`: see work/host_results.h */
+    lk_byte_set holes;         /* offsets */
+    uint64_t deliveries;
+    unsigned reservations, holds, patience;
     lk_moment last_noted;
-    bool dirty, stale, closed, waived, borrows;
+    bool dirty, stale, closed, waived, borrows, expects_results;
     bool shares_edges; /* other data of the program lie in its first and last page */
     bool unwritable;   /* its pages are not ours to open */
     bool host_uses_atomics;
@@ -139,6 +143,10 @@ CUresult lk_buffer_share(lk_buffer *buffer);
 
 /* Takes over `share`, also if it fails. */
 CUresult lk_buffer_import(lk_context *context, lk_share *share, lk_buffer **out);
+
+/* Bytes of which only some bits are written, as by a bit field, count as written from now on. A
+ * copy out of the buffer needs that. */
+void lk_buffer_round_up_bits(lk_buffer *buffer);
 
 void lk_buffer_drop_mirror(lk_buffer *buffer);
 

@@ -1,5 +1,6 @@
 #include "driver/state/fault.h"
 
+#include "driver/state/instruction.h"
 #include "driver/state/report.h"
 #include "driver/state/threads.h"
 
@@ -29,7 +30,8 @@ static lk_fault_verdict (*judge_fault)(const lk_fault *);
 static void (*after_step)(uint64_t);
 static struct sigaction displaced[NSIG];
 
-static void *handler_stack;
+static bool has_stacks;  /* for the handlers, in the threads that have borrowed */
+static bool has_company; /* while pages are borrowed: other threads, all parked */
 static unsigned touches_left;
 static uint64_t touches_spent;
 
@@ -37,15 +39,28 @@ static _Thread_local struct {
     uint64_t address;
     unsigned repeats;
     bool stepping, handling, borrows;
+    void *stack;
     uint64_t opened[MOST_PAGES]; /* for the instruction that is being stepped */
     size_t opened_count;
 } latest;
 
+static bool is_ours(int signal)
+{
+    return signal == SIGSEGV || signal == SIGTRAP || signal == SIGSYS;
+}
+
+static bool is_fatal(int signal)
+{
+    return signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+}
+
 static void install(int signal, handler *ours)
 {
-    const struct sigaction action = {.sa_sigaction = ours,
-                                     .sa_flags = SA_SIGINFO | SA_NODEFER |
-                                                 (handler_stack ? SA_ONSTACK : 0)};
+    struct sigaction action = {.sa_sigaction = ours,
+                               .sa_flags = SA_SIGINFO | SA_NODEFER | (has_stacks ? SA_ONSTACK : 0)};
+    for (int other = 1; has_stacks && other < NSIG; other++)
+        if (!is_ours(other) && !is_fatal(other))
+            sigaddset(&action.sa_mask, other);
     struct sigaction old;
     if (sigaction(signal, &action, &old) == 0 && old.sa_sigaction != ours)
         displaced[signal] = old;
@@ -110,7 +125,7 @@ static bool is_plain_system_call(int number)
         SYS_clock_nanosleep, SYS_sched_yield, SYS_getrandom, SYS_clock_gettime};
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
         if (plain[i] == number)
-            return true;
+            return number != SYS_futex || !has_company;
     return false;
 }
 
@@ -130,22 +145,31 @@ static void on_system_call(int signal, siginfo_t *info, void *context)
         lk_borrowed_give_back();
 }
 
-/* A handler of the program's might need a closed page for its frame, or block our signals. */
-static bool signals_are_ours(void)
+static bool blocks_ours(const sigset_t *blocked)
 {
+    return sigismember(blocked, SIGSEGV) || sigismember(blocked, SIGTRAP) ||
+           sigismember(blocked, SIGSYS);
+}
+
+/* A handler of the program's might block our signals, need a closed page for its frame, or wake a
+ * parked thread. */
+static bool signals_do_no_harm(const lk_page_run *runs, size_t count)
+{
+    enum { STACK_REACH = 16 << 20 };
     sigset_t blocked;
     sigprocmask(SIG_BLOCK, NULL, &blocked);
+    bool allows_handlers = !has_company;
+    for (size_t i = 0; i < count; i++)
+        allows_handlers &=
+            runs[i].begin - (uintptr_t)__builtin_frame_address(0) + STACK_REACH > 2 * STACK_REACH;
     for (int signal = 1; signal <= SIGSYS; signal++) {
         struct sigaction action;
-        const bool ours = signal == SIGSEGV || signal == SIGTRAP || signal == SIGSYS;
-        const bool fatal =
-            signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
-        if (ours ? sigismember(&blocked, signal)
-                 : !fatal && sigaction(signal, NULL, &action) == 0 &&
-                       action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+        if (!is_ours(signal) && !is_fatal(signal) && sigaction(signal, NULL, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
+            (!allows_handlers || blocks_ours(&action.sa_mask)))
             return false;
     }
-    return true;
+    return !blocks_ours(&blocked);
 }
 
 /* It takes the place of a smaller one, such as a sanitizer's, whose handlers then run on it. */
@@ -155,25 +179,28 @@ static bool has_handler_stack(void)
     if (sigaltstack(NULL, &now) != 0)
         return false;
     if (!(now.ss_flags & SS_DISABLE) &&
-        (now.ss_sp == handler_stack || now.ss_size > HANDLER_STACK_BYTES))
-        return now.ss_sp == handler_stack;
-    void *stack = handler_stack ? handler_stack
-                                : mmap(NULL, HANDLER_STACK_BYTES, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        (now.ss_sp == latest.stack || now.ss_size > HANDLER_STACK_BYTES))
+        return now.ss_sp == latest.stack;
+    void *stack = latest.stack ? latest.stack
+                               : mmap(NULL, HANDLER_STACK_BYTES, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (stack == MAP_FAILED ||
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = HANDLER_STACK_BYTES}, NULL) != 0)
         return false;
-    handler_stack = stack;
+    latest.stack = stack;
+    has_stacks = true;
     return true;
 }
 
 void lk_faults_borrow(const lk_page_run *runs, size_t count)
 {
-    static unsigned chances;
+    static _Atomic unsigned chances;
+    bool company = false;
     if (latest.stepping || (touches_spent > TOO_MANY_TOUCHES && chances++ % PERIOD) ||
-        gettid() != getpid())
+        !lk_thread_runs_alone(&company))
         return;
-    if (!signals_are_ours() || !lk_thread_is_alone() || !has_handler_stack())
+    has_company = company;
+    if (!signals_do_no_harm(runs, count) || !has_handler_stack())
         return;
     lk_faults_catch();
     install(SIGSYS, on_system_call);
@@ -185,20 +212,11 @@ void lk_faults_borrow(const lk_page_run *runs, size_t count)
     (void)syscall(SYS_getpid); /* its handler closes them, from a stack of its own */
 }
 
-/* Whether the instruction has the LOCK prefix, or is an exchange, which implies it. */
-static bool is_atomic(const unsigned char *code)
-{
-    enum { LOCK = 0xf0, OPERAND_SIZE = 0x66, REX = 0x40, EXCHANGE = 0x86 };
-    while (*code == OPERAND_SIZE || (*code & 0xf0) == REX)
-        code++;
-    return *code == LOCK || (*code & 0xfe) == EXCHANGE;
-}
-
 static void read_registers(const ucontext_t *context, lk_fault *fault)
 {
     fault->writes = context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_A_WRITE;
     fault->code = (const void *)context->uc_mcontext.gregs[REG_RIP];
-    fault->atomic = fault->writes && is_atomic(fault->code);
+    fault->atomic = fault->writes && lk_instruction_is_atomic(fault->code);
     fault->can_step = !sigismember(&context->uc_sigmask, SIGTRAP);
 
     enum { REPEAT = 0xf3, MOVE_BYTE = 0xa4, STORE_BYTE = 0xaa, BACKWARDS = 0x400 };

@@ -25,7 +25,12 @@ typedef enum {
     LK_FAULT_IS_DONE       /* the judge has done the work of the string instruction */
 } lk_fault_verdict;
 
-/* Only x86-64 can step. */
+#ifdef __x86_64__
+#define LK_FAULTS_CAN_STEP true
+#else
+#define LK_FAULTS_CAN_STEP false
+#endif
+
 void lk_faults_judge_with(lk_fault_verdict (*judge)(const lk_fault *fault),
                           void (*stepped)(uint64_t address));
 

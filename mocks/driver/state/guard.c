@@ -221,6 +221,13 @@ void lk_guard_review_lane(size_t lane)
     lk_driver.guard.steps = 0;
 }
 
+void lk_guard_watch_holes(lk_buffer *buffer)
+{
+    lk_byte_set_clear(&buffer->guard.watched);
+    add_pages(buffer, &buffer->guard.watched, &buffer->guard.holes);
+    mark_dirty(buffer);
+}
+
 void lk_guard_reserve(lk_buffer *buffer, uint64_t address, uint64_t size)
 {
     const uint64_t first = page_of(buffer, address);
@@ -292,6 +299,7 @@ void lk_guard_hold(lk_buffer *buffer, bool held)
 static int access_to(const lk_buffer *buffer, uint64_t page)
 {
     if (has_page_in(&buffer->guard.changed, page, page) ||
+        has_page_in(&buffer->guard.watched, page, page) ||
         (!buffer->guard.waived && has_page_in(&buffer->guard.reserved, page, page)))
         return PROT_NONE;
     return has_page_in(&buffer->guard.read, page, page) ? PROT_READ : OPEN;
@@ -308,6 +316,8 @@ void lk_guard_give_up(lk_buffer *buffer)
 {
     lk_byte_set_clear(&buffer->guard.read);
     lk_byte_set_clear(&buffer->guard.changed);
+    lk_byte_set_clear(&buffer->guard.watched);
+    lk_byte_set_clear(&buffer->guard.holes);
     open_pages(buffer);
     mark_dirty(buffer);
 }
@@ -355,6 +365,7 @@ static void settle(lk_buffer *buffer)
     }
     close_pages(buffer, &guard->read, PROT_READ);
     close_pages(buffer, &guard->changed, PROT_NONE);
+    close_pages(buffer, &guard->watched, PROT_NONE);
     if (!guard->waived)
         close_pages(buffer, &guard->reserved, PROT_NONE);
 }

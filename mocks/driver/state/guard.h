@@ -23,6 +23,9 @@ void lk_guard_watch(lk_buffer *buffer, lk_moment moment, lk_access_mode mode,
 void lk_guard_review_lane(size_t lane);
 void lk_guard_review(lk_buffer *buffer);
 
+/* Keeps the pages of its `holes` closed, whatever the host has waited for. */
+void lk_guard_watch_holes(lk_buffer *buffer);
+
 /* Work that waits behind a host function will use a range; or has done so. */
 void lk_guard_reserve(lk_buffer *buffer, uint64_t address, uint64_t size);
 void lk_guard_unreserve(lk_buffer *buffer);

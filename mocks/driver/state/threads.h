@@ -12,8 +12,10 @@ bool lk_thread_sleeps(int id);
 /* Whether one beside the caller could run now. */
 bool lk_another_thread_runs(void);
 
-/* Whether the program has no other, once the mock's own have gone to sleep. */
-bool lk_thread_is_alone(void);
+/* Whether no other runs until the caller makes a system call, once the mock's own have gone to
+ * sleep. *company says that the program has others, which all wait at a lock, as those of a pool
+ * do. */
+bool lk_thread_runs_alone(bool *company);
 
 /* In a forked child. */
 void lk_threads_forget(void);

@@ -5,6 +5,7 @@
 #include "driver/work/access.h"
 #include "driver/work/backlog.h"
 #include "driver/work/host_flags.h"
+#include "driver/work/host_results.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -43,11 +44,17 @@ void lk_guard_check_errno(void)
     for (const lk_buffer *each = lk_object_first(LK_BUFFER); each; each = lk_object_next(each))
         if (each->guard.closed)
             lk_text_printf(&names, "%s%s", names.length ? " or " : "", each->region.name);
-    if (names.length > 0)
+    if (names.length > 0 && !lk_driver.guard.interposer)
         lk_finding(
             LK_FINDING_HOST_RACE, "system call",
             "a system call, such as the write behind fwrite, was given a page of %.500s that "
             "unfinished work uses, or else device memory, and failed with EFAULT",
+            lk_text_string(&names));
+    else if (names.length > 0)
+        lk_cannot_judge(
+            "a system call that the mock does not know failed with EFAULT, perhaps on a "
+            "guarded page of %.500s; wait for the device first, or give that call "
+            "ordinary memory",
             lk_text_string(&names));
     else if (lk_driver.counts->allocations > 0)
         lk_finding(LK_FINDING_OUT_OF_BOUNDS, "system call",
@@ -153,6 +160,17 @@ static void report_forbidden(const lk_buffer *buffer, const touch *access)
     lk_text_free(&who);
 }
 
+static void report_unwritten(const lk_buffer *buffer, const touch *access)
+{
+    lk_text who = {0};
+    describe(access, &who);
+    lk_finding(LK_FINDING_UNINITIALIZED, lk_text_string(&who),
+               "%s%s (%" PRIu64 " bytes) at offset %" PRIu64 ", which nothing has written",
+               lk_text_string(&who), buffer->region.name, buffer->region.size,
+               access->address - buffer->region.address);
+    lk_text_free(&who);
+}
+
 static bool is_mapped_for_host(const lk_buffer *buffer, uint64_t address)
 {
     const lk_region *region = &buffer->region;
@@ -202,16 +220,23 @@ static void let_go(void *handle, const touch *judged)
         lk_guard_hold(buffer, false);
 }
 
+static bool is_host_memory(const void *bytes, size_t count)
+{
+    const lk_buffer *buffer = lk_buffer_near((uintptr_t)bytes);
+    return !buffer || (is_mapped_for_host(buffer, (uintptr_t)bytes) &&
+                       is_mapped_for_host(buffer, (uintptr_t)bytes + count - 1));
+}
+
 /* Input is judged afterwards, since it may fill less than it was given. */
 static void *begin_transfer(const char *call, const void *bytes, size_t size, bool writes)
 {
     const touch access = {(uintptr_t)bytes, size, writes, NULL, call};
     if (size == 0 || lk_call.depth > 0 ||
-        (!lk_driver.guard.adopted && !lk_arena_holds(access.address)))
+        ((!call || !lk_driver.guard.adopted) && !lk_arena_holds(access.address)))
         return NULL;
     const int saved = errno;
     lk_lock();
-    void *held = hold(&access, !writes);
+    void *held = call || is_host_memory(bytes, size) ? hold(&access, !writes) : NULL;
     lk_unlock();
     errno = saved;
     return held;
@@ -221,13 +246,6 @@ static void end_transfer(void *held, const char *call, const void *bytes, size_t
 {
     LK_LOCKED;
     let_go(held, &(touch){(uintptr_t)bytes, written, true, NULL, call});
-}
-
-static bool is_host_memory(const void *bytes, size_t count)
-{
-    const lk_buffer *buffer = lk_buffer_near((uintptr_t)bytes);
-    return !buffer || (is_mapped_for_host(buffer, (uintptr_t)bytes) &&
-                       is_mapped_for_host(buffer, (uintptr_t)bytes + count - 1));
 }
 
 /* Does the work of a string instruction at once, if it is a plain one. */
@@ -267,6 +285,8 @@ static lk_fault_verdict judge(const lk_fault *fault)
     }
     if (!borrowed && !buffer->guard.closed) /* another thread was first, or the page is not ours */
         return fault->repeated ? LK_FAULT_IS_FATAL : LK_FAULT_IS_CURED;
+    if (!borrowed && lk_results_lack(buffer, fault))
+        report_unwritten(buffer, &access);
     if (lk_call.depth == 1 && do_string(fault))
         return LK_FAULT_IS_DONE;
     if (borrowed)
@@ -311,6 +331,21 @@ static void note_abort(void)
     lk_driver.counts->owed = 0;
 }
 
+static void keep_catching(void)
+{
+    if (lk_driver.memory.arena.end || lk_driver.guard.adopted)
+        lk_faults_catch();
+}
+
+void lk_poison_dead_stack(void)
+{
+    enum { FIRST_CALLS = 256, BYTES = 64 << 10 };
+    static _Thread_local uint64_t calls;
+    const bool chooses = lk_call.type != LK_CALL_QUERY && lk_call.type != LK_CALL_LAUNCH;
+    if (chooses && lk_driver.guard.interposer && (++calls <= FIRST_CALLS || !(calls & (calls - 1))))
+        lk_driver.guard.interposer->poison_stack(BYTES);
+}
+
 __attribute__((constructor)) static void watch_the_host(void)
 {
     lk_driver.guard.page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -319,6 +354,7 @@ __attribute__((constructor)) static void watch_the_host(void)
     if (interposer) {
         interposer->end = end_transfer;
         interposer->aborting = note_abort;
+        interposer->handler_changed = keep_catching;
         interposer->driver_begin = __ehdr_start;
         interposer->driver_end = __etext;
         lk_driver.guard.interposer = interposer;

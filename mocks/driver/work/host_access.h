@@ -5,3 +5,7 @@
  * This looks for that in the thread's errno, at the start of each call and when the thread or
  * process ends. */
 void lk_guard_check_errno(void);
+
+/* At the end of a call: poisons the stack that the functions which the program calls next will use.
+ */
+void lk_poison_dead_stack(void);

@@ -2,6 +2,8 @@
 
 #include "driver/state/guard.h"
 #include "driver/state/report.h"
+#include "driver/work/host_results.h"
+#include "driver/work/shared_access.h"
 
 /* Old values are kept of a small buffer, and of a larger one at a kernel's first launch and if that
  * has set flags. Without them, a flag is taken to be polled. */
@@ -17,8 +19,9 @@ static _Thread_local struct {
 void lk_host_learns(const lk_vclock *clock)
 {
     lk_host_clock_join(clock, lk_guard_review_lane);
+    lk_results_arrive();
     if (lk_driver.races.published.count > 0)
-        lk_shares_review();
+        lk_access_withdraw_finished();
 }
 
 static void forget_old_values(lk_flags *flags)
@@ -44,6 +47,7 @@ void lk_flags_prepare(lk_buffer *buffer, const char *kernel)
     lk_byte_set_clear(&flags->peeked);
     lk_byte_set_clear(&flags->polled);
     flags->poller = NULL;
+    lk_results_expect(buffer);
     if (buffer->region.size > MOST_BYTES ||
         (buffer->region.size > SMALL_BYTES &&
          lk_table_at(&lk_driver.guard.signallers, kernel)->value == SILENT_KERNEL)) {

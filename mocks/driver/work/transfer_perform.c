@@ -1,6 +1,7 @@
 /* Carries copies and memsets out. */
 #include "driver/state/guard.h"
 #include "driver/work/access.h"
+#include "driver/work/host_results.h"
 #include "driver/work/transfer.h"
 #include "driver/work/unwritten.h"
 
@@ -108,6 +109,8 @@ static void copy_row(const lk_job *job, const lk_side *to, uint64_t target, cons
     unsigned char *bytes = bytes_at(to, target);
     if (checks && lk_buffer_is_on_device(from->buffer) && !lk_buffer_is_on_device(to->buffer))
         lk_check_download(job, from->buffer, offset, width);
+    if (to->buffer)
+        lk_note_stretch(&to->buffer->region, width);
     if (move && blank)
         set_bytes(to, bytes, 0, width);
     else if (move)
@@ -160,11 +163,14 @@ void lk_copy_perform(const lk_job *job)
     if (sound) {
         if (from.buffer) {
             lk_guard_lift(from.buffer);
+            lk_buffer_round_up_bits(from.buffer);
             check_missed_launch(job, from.buffer);
         }
         if (to.buffer) {
             lk_access_prepare(job, to.buffer, true);
             to.buffer->missed_launch = NULL;
+            if (to.buffer->kind == LK_BUFFER_MANAGED && is_device_only(&from))
+                lk_results_expect(to.buffer);
         }
         const bool move = moves_bytes(&to, box);
         for (uint64_t row = 0; row < box.height * box.depth; row++)
@@ -201,6 +207,7 @@ void lk_fill_perform(const lk_job *job)
     lk_region *region = &to.buffer->region;
     to.buffer->missed_launch = NULL;
     lk_access_prepare(job, to.buffer, true);
+    lk_note_stretch(region, box.width);
     for (uint64_t row = 0; row < box.height; row++) {
         const uint64_t address = lk_row_address(&to, box, row);
         if (moves_bytes(&to, box))

@@ -4,26 +4,13 @@
 
 #include <stdio.h>
 
-/* No scalar or vector type is aligned to more than 16 bytes. */
-enum { WIDEST_PADDING = 15, WORD = sizeof(uint32_t) };
-
-/* Among more bytes than this, one word of poison amid others may be chance. */
-enum { FEW_BYTES = 64 << 10 };
-
-/* A char before padding may equal the poison's first byte, and then its neighbours show the rest.
+/* No scalar or vector type is aligned to more than 16 bytes, though a structure may ask for more.
  */
-static bool is_among_padded_chars(const unsigned char *bytes, uint64_t at, uint64_t size)
-{
-    enum { REACH = 128 };
-    for (uint64_t near = at > REACH ? at - REACH : at % WORD;
-         near + WORD <= size && near <= at + REACH; near += WORD) {
-        uint32_t word;
-        memcpy(&word, bytes + near, WORD);
-        if (word != LK_POISON_WORD && word >> 8 == LK_POISON_WORD >> 8)
-            return true;
-    }
-    return false;
-}
+enum { WIDEST_PADDING = 15, WIDEST_ALIGNMENT = 64, WIDEST_PERIOD = 96 };
+
+/* So many bytes may be one small structure; and holes this close may be members of the same array.
+ */
+enum { SHORT_ROW = 64, NEARBY = 256 };
 
 void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *bytes,
                     uint64_t size)
@@ -31,12 +18,16 @@ void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *
     lk_must(lk_byte_set_add(written, offset, size));
     for (uint64_t at = lk_poison_find(bytes, 0, size); at < size;) {
         const uint64_t end = lk_poison_end(bytes, at, size);
-        const bool by_chance = end - at == WORD && size > FEW_BYTES && at > 0 && end < size;
-        at += is_among_padded_chars(bytes, at, size);
-        if (!by_chance)
-            lk_must(lk_byte_set_remove(written, offset + at, end - at));
+        lk_must(lk_byte_set_remove(written, offset + at, end - at));
         at = lk_poison_find(bytes, end, size);
     }
+}
+
+void lk_note_stretch(lk_region *region, uint64_t size)
+{
+    const uint64_t alignment = size % sizeof(double) ? size & -size : sizeof(double);
+    if (alignment > region->widest_store)
+        region->widest_store = (uint8_t)alignment;
 }
 
 static uint64_t next_hole(const lk_region *region, uint64_t from, uint64_t limit, uint64_t *end)
@@ -51,31 +42,70 @@ static uint64_t next_hole(const lk_region *region, uint64_t from, uint64_t limit
     return at;
 }
 
-/* The first hole that cannot be padding, or an empty range. Padding recurs all through an array, so
- * the only holes of a long row, at its ends, are elements that a loop left out, unless they could
- * be the tail of one large structure. */
+/* Padding is shorter than the alignment that it leads up to. `end` counts from the row's start. */
+static bool aligns(uint64_t size, uint64_t end, uint64_t widest)
+{
+    return size < widest && size < (end & -end) && size < end;
+}
+
+/* Holes of one sort. */
+typedef struct {
+    lk_range first;
+    uint64_t count, period;
+    bool irregular;
+} series;
+
+static void add_hole(series *holes, lk_range hole)
+{
+    if (holes->count == 0)
+        holes->first = hole;
+    if (holes->count == 1)
+        holes->period = hole.offset - holes->first.offset;
+    holes->irregular |= hole.size != holes->first.size ||
+                        hole.offset != holes->first.offset + holes->count * holes->period;
+    holes->count++;
+}
+
+/* The first hole that cannot be padding, or an empty range. Padding recurs all through an array. A
+ * hole on its own is an element that a loop left out, unless something wider has been stored. */
 static lk_range find_unwritten(const lk_region *region, uint64_t offset, uint64_t size)
 {
-    enum { LONG_ROW = 256, USUAL_ALIGNMENT = 8 };
     const uint64_t limit = offset + size;
-    lk_range head = {0}, tail = {0};
+    series wide = {0}, narrow = {0};
+    uint64_t count = 0;
     bool has_inner_hole = false;
-    for (uint64_t at, end = offset; (at = next_hole(region, end, limit, &end)) < limit;) {
+    for (uint64_t at, end = offset; (at = next_hole(region, end, limit, &end)) < limit; count++) {
         const lk_range hole = {at, end - at, NULL};
-        if (hole.size > WIDEST_PADDING || (hole.size == size && size > 1))
+        if ((hole.size == size && size > 1) ||
+            (hole.size > WIDEST_PADDING && !aligns(hole.size, end - offset, WIDEST_ALIGNMENT)))
             return hole;
-        if (at == offset)
-            head = hole;
-        else if (end == limit)
-            tail = hole;
-        else
-            has_inner_hole = true;
+        if (hole.size > WIDEST_PADDING)
+            add_hole(&wide, hole);
+        else if (!aligns(hole.size, end - offset, region->widest_store ?: sizeof(double)))
+            add_hole(&narrow, hole);
+        has_inner_hole |= at > offset && end < limit;
     }
-    if (size <= LONG_ROW || has_inner_hole)
-        return (lk_range){0};
-    if (head.size >= WORD)
-        return head;
-    return tail.size >= (size % USUAL_ALIGNMENT ? WORD : USUAL_ALIGNMENT) ? tail : (lk_range){0};
+    if (wide.count > 0 &&
+        (wide.irregular || wide.period > WIDEST_PERIOD || wide.count * wide.period != size))
+        return wide.first;
+    return size <= SHORT_ROW || (has_inner_hole && count * NEARBY >= size) ? (lk_range){0}
+                                                                           : narrow.first;
+}
+
+void lk_find_missing_results(const lk_region *region, uint64_t offset, lk_byte_set *holes)
+{
+    const uint64_t limit = region->size;
+    uint64_t before = 0;
+    if (find_unwritten(region, offset, limit - offset).size == 0)
+        return;
+    for (uint64_t at, end = offset; (at = next_hole(region, end, limit, &end)) < limit;
+         before = end) {
+        if (before && at - before < NEARBY && at > NEARBY) {
+            lk_byte_set_clear(holes);
+            return;
+        }
+        lk_must(lk_byte_set_add(holes, at, end - at));
+    }
 }
 
 void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size)
