@@ -136,9 +136,10 @@ static void a_mutant_that_goes_on_and_on_is_ended(void **state)
     assert_holds(lk_json_text(json_array_get(mutants(), 0), "evidence"), "MiB of memory");
     MUTATE(0, "--only", "memset", "--timeout", "60", PROGRAM, "stubborn");
     assert_true(metric("endless") == 0); /* a call is altered only once */
-    MUTATE(0, "--only", "constant", "--in", "neighbours", "--sample", "1", "--timeout", "1",
+    MUTATE(0, "--only", "constant", "--in", "neighbours", "--sample", "1", "--timeout", "60",
            PROGRAM, "stubborn");
     assert_true(metric("endless") == 1);
+    assert_holds(last_run.out, "was repeated far more often");
 }
 
 static void files_are_left_as_a_clean_run_writes_them(void **state)

@@ -25,7 +25,9 @@ typedef struct {
     lk_result *result;
     lk_mutant_starter starter;
     lk_baseline baseline;
-    lk_run_account clean;
+    /* Of the first two runs. The executor goes another way in the first, in which atomic operations
+     * may come in another order; so the second is the one that later runs must equal. */
+    lk_run_account listed, clean;
     lk_mutant_plan plan;
     size_t runs, parallel, done, survived;
 } campaign;
@@ -38,13 +40,13 @@ static const char *last_words(const lk_process_outcome *ended, size_t most)
 
 static void judge_first_run(const campaign *c, const lk_process_outcome *ended)
 {
-    if (ended->exit_code == 0 && !*c->clean.finding) {
+    if (ended->exit_code == 0 && !*c->listed.finding) {
         lk_result_check(c->result, "clean run", LK_PASS, "%s, with no finding", ended->ending);
         return;
     }
     lk_text message = {0}, command = {0};
-    if (*c->clean.finding)
-        lk_text_printf(&message, "%s", c->clean.finding);
+    if (*c->listed.finding)
+        lk_text_printf(&message, "%s", c->listed.finding);
     else
         lk_text_printf(&message, "%s although nothing was altered\n%s", ended->ending,
                        last_words(ended, 1000));
@@ -59,8 +61,9 @@ static void judge_first_run(const campaign *c, const lk_process_outcome *ended)
 static lk_status check_steady(const campaign *c, const lk_process_outcome *ended,
                               const lk_run_account *again, lk_error *err)
 {
-    const char *remedy = c->parallel > 1 ? "if runs side by side disturb each other, give -j 1"
-                                         : "it must do the same in every run, as from a fixed seed";
+    const char *remedy = c->parallel > 1
+                             ? "seed its random numbers, or if runs disturb each other give -j 1"
+                             : "it must do the same in every run, as from a fixed seed";
     const char *writer = lk_effects_difference(&c->clean.effects, &again->effects);
     if (again->unjudged.status != LK_OK)
         return lk_fail(err, LK_ERR_UNAVAILABLE, "in a later clean run, %s",
@@ -83,11 +86,15 @@ static lk_status judge_clean_run(campaign *c, size_t run, const lk_process_outco
                                  lk_error *err)
 {
     if (run == 0) {
-        LK_TRY(lk_mutant_collect(&c->starter, run, ended, c->result, &c->clean, err));
-        if (c->clean.unjudged.status != LK_OK)
-            return lk_fail(err, c->clean.unjudged.status, "%s", c->clean.unjudged.message);
+        LK_TRY(lk_mutant_collect(&c->starter, run, ended, c->result, &c->listed, err));
+        if (c->listed.unjudged.status != LK_OK)
+            return lk_fail(err, c->listed.unjudged.status, "%s", c->listed.unjudged.message);
         judge_first_run(c, ended);
         return LK_OK;
+    }
+    if (run == 1) {
+        LK_TRY(lk_mutant_collect(&c->starter, run, ended, NULL, &c->clean, err));
+        return check_steady(c, ended, &c->clean, err);
     }
     lk_run_account again;
     lk_status status = lk_mutant_collect(&c->starter, run, ended, NULL, &again, err);
@@ -125,10 +132,8 @@ static void set_limits(campaign *c, double seconds)
         c->parallel--;
     if (c->baseline.files.count > 0) /* runs that write the same files cannot go side by side */
         c->parallel = 1;
-    if (c->parallel > 1 && !c->starter.options.threads)
-        c->starter.options.threads = 1;
 
-    /* The time is generous, since the clean run had every processor to itself. */
+    /* The time is generous, since the clean run had the machine to itself. */
     const lk_mock_program *program = &c->mutate->program;
     const size_t crowd = c->parallel > lk_processor_count() ? c->parallel : lk_processor_count();
     c->starter.limits = (lk_run_limits){
@@ -191,7 +196,8 @@ static lk_fate fate_of(const campaign *c, const lk_planned_mutant *mutant,
     if (*(*evidence = account->finding))
         return LK_CAUGHT_BY_MOCK;
     *evidence = "no written byte changed";
-    if (!differs(mutant, effects->all, clean->all))
+    if (!differs(mutant, effects->all, clean->all) ||
+        !differs(mutant, effects->all, c->listed.effects.all))
         return LK_UNCHANGED;
     *evidence = differs(mutant, effects->to_host, clean->to_host)
                     ? "the host got other values, and the test passed"
@@ -257,10 +263,12 @@ static lk_status run_campaign(campaign *c, lk_error *err)
     LK_TRY(run_alone(c, 0, &seconds, err));
     if (lk_result_count(c->result, LK_FAIL) > failed_before)
         return LK_OK;
-    LK_TRY(lk_mutant_plan_make(c->mutate, &c->clean.effects, &c->plan, err));
+    LK_TRY(lk_mutant_plan_make(c->mutate, &c->listed.effects, &c->plan, err));
     if (c->mutate->shard)
         describe_shard(c);
     show_progress(c);
+    if (c->mutate->parallel != 1 && !c->baseline.files.count && !c->starter.options.threads)
+        c->starter.options.threads = 1;
     LK_TRY(run_alone(c, 1, &seconds, err));
     set_limits(c, seconds);
     c->runs = count_runs(c->plan.mutants.count);
@@ -286,6 +294,7 @@ lk_status lk_mutate_run(const lk_mutate *mutate, lk_result *result, lk_error *er
     c.starter.options.quiet = true;
     const lk_status status = run_campaign(&c, err);
     lk_mutant_plan_free(&c.plan);
+    lk_run_account_free(&c.listed);
     lk_run_account_free(&c.clean);
     lk_baseline_free(&c.baseline);
     lk_mutant_starter_close(&c.starter);

@@ -33,7 +33,7 @@ enum {
 };
 
 /* A process's work is its instructions, and so many for each launch or download. */
-enum { LK_WORK_OF_A_CALL = 2000 };
+enum { LK_WORK_OF_A_CALL = 20000 };
 
 /* The reason for which such a program is not judged by `lockstep mock`. */
 #define LK_CONTROLS_THE_MOCK "the program controls the mock itself"
