@@ -182,6 +182,7 @@ int lockstep_mock_leave_status(int result, const char *name, const char *why)
             lk_driver.counts->went_on +=
                 lk_call.type == LK_CALL_COPY || lk_call.type == LK_CALL_LAUNCH;
         lk_queue_settle();
+        lk_poison_dead_stack();
     }
     lk_unlock();
     cross(false);

@@ -6,6 +6,7 @@
 #include "driver/state/injection.h"
 #include "driver/state/pool.h"
 #include "driver/state/texture.h"
+#include "driver/work/device_access.h"
 #include "driver/work/effects.h"
 #include "driver/work/joint.h"
 #include "driver/work/launch_access.h"
@@ -225,32 +226,11 @@ static void report_fault(lk_context *context, const lk_function *function,
                      is_a_finding || code == CUDA_ERROR_LAUNCH_TIMEOUT ? NULL : story);
 }
 
-static void check_peer_access(const lk_job *job, const lk_footprint *footprint)
-{
-    const lk_context *context = job->context;
-    for (size_t i = 0; i < footprint->count; i++) {
-        const lk_buffer *buffer = lk_buffer_of(footprint->uses[i].region);
-        if (buffer->kind == LK_BUFFER_DEVICE && buffer->device != context->device &&
-            !(context->peers & 1U << buffer->device))
-            lk_finding(LK_FINDING_OUT_OF_BOUNDS, job->work->launch.title,
-                       "%s (operation %" PRIu64 ") runs on device %d and touches %s, which is on "
-                       "device %d, without peer access",
-                       job->work->launch.title, job->operation, context->device,
-                       buffer->region.name, buffer->device);
-        else if (lk_pool_is_closed_to(buffer->pool, context->device))
-            lk_finding(LK_FINDING_OUT_OF_BOUNDS, job->work->launch.title,
-                       "%s (operation %" PRIu64 ") runs on device %d and touches %s, whose pool "
-                       "gives that device no access; peer access does not cover pools",
-                       job->work->launch.title, job->operation, context->device,
-                       buffer->region.name);
-    }
-}
-
 static void take_outcome(const lk_job *job, const lk_function *function, lk_ptx_outcome *outcome)
 {
     for (size_t i = 0; i < outcome->finding_count; i++)
         report_finding(job, function, &outcome->findings[i]);
-    check_peer_access(job, &outcome->footprint);
+    lk_check_device_access(job, &outcome->footprint);
     lk_access_check_early(job, &outcome->early);
     lk_access_note_launch(job, &outcome->footprint);
     if (outcome->output)
