@@ -35,7 +35,7 @@ void lk_atomic(const lk_step *step)
             write_lane(step->frame, op->operand[i], lane, olds[i]);
         if (step->worker->read_unwritten && op->results) /* what an exchange took out */
             lk_set_mark(step->worker, step->frame, op->operand[0], lane,
-                        (lk_mark){UINT64_MAX, addresses[lane], op->site, ORIGIN_MEMORY, false});
+                        (lk_mark){UINT64_MAX, addresses[lane], op->site, .origin = ORIGIN_MEMORY});
         seen = seen * 31 + olds[0];
     }
     const uint64_t address = addresses[first_lane(step->mask)];
