@@ -74,6 +74,7 @@ static unsigned stamp_flags(const lk_request *request)
            (op->flags & FLAG_POLLS ? LK_STAMP_POLLS : 0) |
            (op->kind == OP_LOAD && op->texture.action ? LK_STAMP_TEXEL : 0) |
            (op->flags & FLAG_GUESS ? LK_STAMP_GUESS : 0) |
+           (op->mode == MODE_CLAIM ? (op->compare + 1U) * LK_STAMP_CLAIM : 0) |
            (op->flags & FLAG_NON_COHERENT ? LK_STAMP_NON_COHERENT : 0);
 }
 

@@ -47,7 +47,10 @@ static const lk_fast_frame *locate(const lk_runner *runner, const lk_op *op, uns
     while (frame->caller && in_stack < frame->local_base)
         frame = frame->caller;
     *offset = (uint32_t)(in_stack - frame->local_base);
-    return in_stack < LOCAL_START && in_stack % size == 0 &&
+    const bool strays =
+        op->variable_end && (frame != runner->frame || *offset < op->variable_begin ||
+                             *offset + size > op->variable_end);
+    return in_stack < LOCAL_START && in_stack % size == 0 && !strays &&
                    *offset + size <= frame->function->code.addressable_bytes
                ? frame
                : NULL;
