@@ -137,7 +137,7 @@ void lk_access_judge(const lk_job_access *now, lk_byte_set *bytes)
     if (buffer->blocks.pools || buffer->blocks.has_permissions)
         check_blocks(job, buffer, now->mode, bytes);
     const bool only_closes = buffer->kind == LK_BUFFER_IMPORTED && now->actor.verb;
-    if (buffer->share.header && !now->actor.is_flag && !only_closes)
+    if ((buffer->share.header || buffer->mappings.count) && !now->actor.is_flag && !only_closes)
         lk_access_check_other_processes(now, bytes);
     /* Queued work took its clock before the host's latest waits, and may still race with this. */
     if (lk_driver.queue.length == 0)
