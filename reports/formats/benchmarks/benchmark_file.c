@@ -19,6 +19,7 @@ enum {
     ROWS,
     PLAN,
     VERDICT,
+    KERNELS,
     KEYS
 };
 
@@ -29,7 +30,7 @@ static void refuse(lk_json root, const char *metric, lk_benchmark_file *file)
     (void)metric;
     (void)file;
     lk_json_refuse(root, "this JSON is not from Google Benchmark, NVBench, pytest-benchmark or "
-                         "hyperfine, nor a timing.json or a result.json");
+                         "hyperfine, nor a timing.json, a result.json or a kernel table");
 }
 
 static lk_status read_tree(const char *path, const char *text, tree_reader *read,
@@ -45,7 +46,7 @@ static lk_status read_json(const char *path, const char *text, const char *metri
 {
     static const char *const keys[KEYS] = {"benchmarks",  "devices",  "context", "machine_info",
                                            "commit_info", "datetime", "results", "rows",
-                                           "plan",        "verdict"};
+                                           "plan",        "verdict",  "kernels"};
     const char *top[KEYS];
     if (!lk_scan_document(text, keys, KEYS, top))
         return read_tree(path, text, refuse, metric, file, err); /* which says where the fault is */
@@ -72,6 +73,7 @@ static lk_status read_json(const char *path, const char *text, const char *metri
                          top[ROWS] && top[PLAN]
                              ? (celeris ? lk_read_celeris_timing : lk_read_lockstep_timing)
                          : top[VERDICT] ? lk_read_lockstep_result
+                         : top[KERNELS] ? lk_read_kernel_times
                                         : refuse,
                          metric, file, err);
     }

@@ -61,8 +61,10 @@ lk_status lk_kernel_table_write(const lk_kernel_table *table, const char *path, 
     for (size_t i = 0; i < table->count; i++) {
         const lk_kernel_row *row = &table->rows[i];
         (void)json_array_append_new(
-            kernels, json_pack("{so sf sI}", "name", lk_result_string(row->name), "seconds",
-                               row->seconds, "calls", (json_int_t)row->calls));
+            kernels,
+            json_pack("{so sf sI so*}", "name", lk_result_string(row->name), "seconds",
+                      row->seconds, "calls", (json_int_t)row->calls, "deviation_seconds",
+                      row->deviation_seconds > 0 ? json_real(row->deviation_seconds) : NULL));
     }
     const bool complete = json_array_size(kernels) == table->count;
     json_t *root = json_pack("{ss si so so}", "kind", "lockstep-kernel-table", "schema_version",

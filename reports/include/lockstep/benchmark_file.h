@@ -38,6 +38,7 @@ typedef enum {
     LK_BENCHMARKS_HYPERFINE,
     LK_BENCHMARKS_NSIGHT,
     LK_BENCHMARKS_CELERIS,
+    LK_BENCHMARKS_KERNELS, /* Lockstep's kernel table */
 } lk_benchmark_family;
 
 typedef struct {

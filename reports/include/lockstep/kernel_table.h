@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     double seconds;
     uint64_t calls;
+    double deviation_seconds; /* between its launches, for writing; 0 if it is not known */
 } lk_kernel_row;
 
 /* Each measures in its own way, so times from two of them are not comparable. */
