@@ -1,32 +1,13 @@
 # shellcheck shell=bash
-# Follows docs/tutorial.md: runs its shell blocks in order, and checks that each prints the lines
-# of the text block after it. "..." in such a line stands for anything.
+# Follows docs/tutorial.md.
 # shellcheck source=cmake/tests/common.sh
 source "$(dirname "$0")/common.sh"
-
-# The blocks before the comment "tested from here" install Lockstep, which has been done.
-awk '/tested from here/ { on = 1 }
-     /^```/ && file { file = ""; next }
-     on && /^```sh/ { file = sprintf("block%02d.sh", ++n); next }
-     on && /^```text/ { file = sprintf("block%02d.text", n); next }
-     file { print > file }' "$PREFIX/share/doc/lockstep/docs/tutorial.md"
-blocks=("$scratch"/block*.sh)
-((${#blocks[@]} >= 6)) || fail "the tutorial has only ${#blocks[@]} shell blocks"
 
 # The tutorial shows a machine with no GPU, so a driver that cannot be loaded hides any real one.
 mkdir "$scratch/no-driver"
 : >"$scratch/no-driver/libcuda.so.1"
 export LOCKSTEP=$PREFIX LD_LIBRARY_PATH=$scratch/no-driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-for block in "${blocks[@]}"; do
-    set +e
-    # shellcheck source=/dev/null
-    source "$block" >"$scratch/said" 2>&1
-    set -e
-    [[ -f ${block%.sh}.text ]] || fail "the tutorial does not say what this prints: $(<"$block")"
-    while read -r line; do
-        said "$(sed -E 's/\.\.\./\x01/g; s/[][(){}.*+?^$|\\]/\\&/g; s/ *\x01 */.*/g; s/ +/ +/g' <<<"$line")"
-    done <"${block%.sh}.text"
-done
+follow "$PREFIX/share/doc/lockstep/docs/tutorial.md" 6
 
 # The report holds a suite's gates too, and forgets one that is gone.
 sed -i 's/"heat_core", 0, 1/"heat_core", 0, 0/' gates.c
