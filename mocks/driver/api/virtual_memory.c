@@ -159,7 +159,10 @@ CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset,
     unsigned char *bytes = buffer->region.data + (address - buffer->region.address);
     LK_REQUIRE(mremap(memory->share.bytes, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, bytes) == bytes,
                CUDA_ERROR_OUT_OF_MEMORY);
-    const lk_mapping mapping = {.address = address, .size = size, .memory = memory};
+    const lk_mapping mapping = {.address = address,
+                                .size = size,
+                                .memory = memory,
+                                .share = memory->share.file >= 0 ? &memory->share : NULL};
     LK_PUSH(buffer->mappings, mapping);
     lk_mapping *at = buffer->mappings.items + place;
     memmove(at + 1, at, (buffer->mappings.count - 1 - place) * sizeof *at);
