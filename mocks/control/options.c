@@ -19,7 +19,7 @@ enum { MOST_MULTIPROCESSORS = 1024 };
 #define NUMERIC_OPTIONS(X) \
     X(record) X(points) X(no_exec) X(strict) X(quiet) X(fold) X(allow) X(instruction_budget) \
     X(device_memory) X(compute_capability) X(threads) X(devices) X(multiprocessors) X(allow_crash) \
-    X(values) X(nan) X(reorders) X(schedule)
+    X(cost) X(coverage) X(values) X(nan) X(reorders) X(schedule)
 /* clang-format on */
 
 lk_status lk_mock_options_check(const lk_mock_options *options, lk_error *err)

@@ -52,6 +52,9 @@ const char *lockstep_mock_refusal(void);
 /* A kernel as findings call it, "kernel scale<float>", from its name in the PTX. Inside a pair. */
 const char *lockstep_mock_kernel_title(const char *name);
 
+/* The program holds this image of device code, which it may never load. Outside a pair. */
+void lockstep_mock_register_code(const void *image);
+
 /* `check` is called, under the lock, before leaks are looked for: at exit and in check_leaks.
  * `forget` is called by reset. The caller's library must stay loaded (-z nodelete). */
 void lockstep_mock_watch(void (*check)(void), void (*forget)(void));

@@ -117,6 +117,7 @@ typedef struct {
     bool nan;                    /* making a NaN or an infinity from finite operands is a finding */
     bool reorders;               /* blocks, warps and streams run in the order of `schedule` */
     uint64_t schedule;           /* a seed; 0 is the plain order, and 1 its reverse */
+    bool cost, coverage;         /* in a child: count them, for lk_mock_run */
 } lk_mock_options;
 
 /* Checks `fail`, reads the suppression file and so on, as the mock will, and changes nothing. */
