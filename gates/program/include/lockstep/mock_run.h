@@ -17,6 +17,8 @@ typedef struct {
     /* Optional, with `mock.fail`: how many calls of the failed one's class a clean run makes.
      * Success after fewer have gone through shows that the failure was ignored. */
     uint64_t clean_calls;
+    const char *cost;     /* NULL, or where to store the counts of what makes it slow */
+    const char *coverage; /* NULL, or a file in lcov's format to add the device code's counts to */
 } lk_mock_run;
 
 /* Fills `result` with checks, findings and counts. The run passes if the program exits with 0, the
