@@ -3,4 +3,4 @@ lockstep_library(mock_control INTO lockstep SOURCES control/*.c trace/*.c PUBLIC
                  PRIVATE lockstep_reports PkgConfig::zlib ${CMAKE_DL_LIBS})
 lockstep_unit_tests(mock lockstep_gates)
 
-lockstep_add_folders(loader ptx driver runtime libraries frameworks conformance)
+lockstep_add_folders(loader ptx driver runtime libraries frameworks recorder conformance)

@@ -1,7 +1,10 @@
 #include "case_file.h"
+#include "program_parity.h"
 
 #include <lockstep/device_choice.h>
 #include <lockstep/host.h>
+
+#include <string.h>
 
 static const char *device;
 static int64_t steps, stride;
@@ -51,7 +54,7 @@ static lk_status compare(const lk_solver *solver, lk_case *wanted, lk_simulation
     return LK_OK;
 }
 
-static lk_status run(lk_invocation *call, lk_error *err)
+static lk_status run_case(lk_invocation *call, lk_error *err)
 {
     static const char *const precisions[] = {NULL, "fp32", "fp64"};
     static const char *const schedules[] = {NULL, "staged", "fused"};
@@ -67,14 +70,51 @@ static lk_status run(lk_invocation *call, lk_error *err)
     return status;
 }
 
+static bool is_json(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".json") == 0;
+}
+
+static lk_status run(lk_invocation *call, lk_error *err)
+{
+    if (call->has_dashes && !is_json(call->operands[0])) {
+        if (steps || stride || precision >= 0 || schedule >= 0 ||
+            (device && strcasecmp(device, "gpu") != 0))
+            return lk_fail(err, LK_ERR_ARGUMENT,
+                           "a program runs on a GPU, as it is: --device, --steps, --precision, "
+                           "--schedule and --stride are for a case");
+        return lk_program_parity(call, err);
+    }
+    if (call->count > 1)
+        return lk_fail(err, LK_ERR_ARGUMENT, "unexpected argument '%s'; put -- before a program",
+                       call->operands[1]);
+    if (lk_program_parity_has_options())
+        return lk_fail(err, LK_ERR_ARGUMENT,
+                       "a case takes only --device, --steps, --precision, --schedule and --stride; "
+                       "put -- before a program");
+    return run_case(call, err);
+}
+
 const lk_command lk_command_parity = {
     .name = "parity",
-    .operands = "CASE.json",
+    .operands = "CASE.json | -- PROGRAM [ARGS...]",
     .least_operands = 1,
-    .most_operands = 1,
-    .summary = "Step a case on the solver and on its oracle, and compare every bit",
-    .details = "A failure names the first step, level, cell and direction that differ, with both\n"
-               "values and their bits. A flow that stops being finite fails, even on both sides.",
-    .example = "lockstep parity fixtures/cases/refined-cylinder.json --steps 50 --precision fp64",
+    .most_operands = SIZE_MAX,
+    .summary = "Compare every bit with the CPU's: of a shipped solver, or of any program on a GPU",
+    .details =
+        "A case is stepped on the solver and on its oracle. A failure names the first step, "
+        "level,\n"
+        "cell and direction that differ, with both values and their bits. A flow that stops being\n"
+        "finite fails, even on both sides. The first five options are for a case.\n\n"
+        "A program runs on a GPU, and each launch is repeated on the CPU from the GPU's own "
+        "inputs,\n"
+        "with the mock's checks. A kernel labelled exact must give the same bits. Any other is "
+        "held\n"
+        "to what its label permits, or to the tolerance if one is given. NAME is a part of a\n"
+        "kernel's name, in which * is any text. What cannot be judged, or no GPU, is exit 3.",
+    .example = "lockstep parity --every 100 -- ./solver input.cfg",
     .options = options,
+    .shared_options = lk_program_parity_options,
+    .takes_tolerances = true,
     .run = run};

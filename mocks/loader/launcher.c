@@ -1,6 +1,7 @@
 #include "launcher.h"
 
 #include "control/options.h"
+#include "recorder.h"
 
 #include <internal/convert.h>
 #include <lockstep/scratch.h>
@@ -42,19 +43,39 @@ static lk_status check_trouble(const lk_launcher *launcher, lk_error *err)
     (void)fclose(file);
     if (!*told)
         return LK_OK;
-    return lk_fail(err, LK_ERR_UNAVAILABLE, "the mock had to end the program: %s%s", told,
+    return lk_fail(err, LK_ERR_UNAVAILABLE, "the %s had to end the program: %s%s",
+                   launcher->on_gpu ? "recorder" : "mock", told,
                    strstr(told, launcher->scratch.text) ? ANOTHER_TMPDIR : "");
+}
+
+static lk_status check_program(const lk_mock_program *program, lk_error *err)
+{
+    if (!program->argv || !program->argv[0])
+        return lk_fail(err, LK_ERR_ARGUMENT, "no program to run");
+    return lk_mock_options_check(&program->mock, err);
 }
 
 lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err)
 {
     *launcher = (lk_launcher){.program = program};
-    if (!program->argv || !program->argv[0])
-        return lk_fail(err, LK_ERR_ARGUMENT, "no program to run");
-    LK_TRY(lk_mock_options_check(&program->mock, err));
+    LK_TRY(check_program(program, err));
     LK_TRY(lk_loader_environment_create(&launcher->changes, program->preload, err));
     lk_process_defer_interrupts();
     return prepare_scratch(launcher, err);
+}
+
+lk_status lk_launcher_open_on_gpu(lk_launcher *launcher, const lk_mock_program *program,
+                                  const lk_recording *recording, lk_error *err)
+{
+    static lk_recording plain;
+    recording = recording ? recording : &plain;
+    *launcher = (lk_launcher){.program = program, .on_gpu = true};
+    LK_TRY(check_program(program, err));
+    lk_process_defer_interrupts();
+    LK_TRY(prepare_scratch(launcher, err));
+    return lk_recorder_environment_create(&launcher->changes, recording,
+                                          !recording->times || program->mock.record,
+                                          launcher->scratch.text, err);
 }
 
 void lk_launcher_close(lk_launcher *launcher)
@@ -159,5 +180,10 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
                        "%s %s and left %zu of its children running, so those were killed "
                        "unchecked; have it wait for them",
                        name, ended->ending, left);
+    if (!report->processes && launcher->on_gpu)
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "%s %s and never started NVIDIA's driver with the recorder, so nothing was "
+                       "checked; run a program that calls CUDA, and that keeps its environment",
+                       name, ended->ending);
     return report->processes ? LK_OK : refuse_unreached(name, ended, err);
 }

@@ -1,6 +1,8 @@
-/* Starting a program on the mock, any number of times, each run with a report folder of its own. */
+/* Starting a program on the mock or under the recorder for a GPU, any number of times, each run
+ * with a report folder of its own. */
 #pragma once
 
+#include "control/recording.h"
 #include "environment.h"
 
 #include <lockstep/file.h>
@@ -10,6 +12,7 @@
 
 typedef struct {
     const lk_mock_program *program;
+    bool on_gpu;
     lk_path scratch;
     lk_text trouble; /* LK_MOCK_ENV_TROUBLE, as "NAME=value" */
     lk_loader_environment changes;
@@ -20,6 +23,13 @@ typedef struct {
 /* Refuses bad options. Close it even after a failure.
  * An interrupt takes effect only once it is closed, and its folder gone. */
 lk_status lk_launcher_open(lk_launcher *launcher, const lk_mock_program *program, lk_error *err);
+
+/* Likewise for a real GPU, which the caller has found. Of the mock's options the recorder heeds
+ * `record` and `values`, and for parity `allow`, `suppressions`, the budget and the threads. With a
+ * NULL `recording` it only records. With no CUPTI this is LK_ERR_UNAVAILABLE. */
+lk_status lk_launcher_open_on_gpu(lk_launcher *launcher, const lk_mock_program *program,
+                                  const lk_recording *recording, lk_error *err);
+
 void lk_launcher_close(lk_launcher *launcher);
 
 lk_status lk_launcher_folder(const lk_launcher *launcher, size_t run, lk_path *folder,
