@@ -157,6 +157,7 @@ void *lockstep_mock_move(lk_library_work *work, const lk_span *span, void *bytes
     const uint64_t offset = span->address - region->address;
     if (lk_region_goes_by_poison(region))
         return home;
+    lk_buffer_round_up_bits(lk_buffer_of(region));
     if (outwards)
         lk_poison_unwritten(bytes, &region->written, offset, span->width);
     else
