@@ -2,6 +2,7 @@
  * it the program's memory have the driver open that first, and judge the bytes. */
 #include "driver/host/wrap.h"
 
+#include <aio.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -116,6 +117,20 @@ PIECES(recvmsg, (int file, struct msghdr *message, int flags), (file, message, f
 
 REMOTE(process_vm_writev, false)
 REMOTE(process_vm_readv, true)
+
+/* The transfer outlasts the call, so its buffer stays open. */
+#define ASYNCHRONOUS(name, type, writes)                                                           \
+    EXPORTED int name(struct type *request)                                                        \
+    {                                                                                              \
+        FIND_NEXT(name)                                                                            \
+        begin(#name, (const void *)(uintptr_t)request->aio_buf, request->aio_nbytes, writes);      \
+        return next(request);                                                                      \
+    }
+
+ASYNCHRONOUS(aio_write, aiocb, false)
+ASYNCHRONOUS(aio_write64, aiocb64, false)
+ASYNCHRONOUS(aio_read, aiocb, true)
+ASYNCHRONOUS(aio_read64, aiocb64, true)
 
 /* The rest take names, or fill in small structures. All their arguments are integers or pointers,
  * which go through as they are. Any of the first so many may point to a guarded page. */

@@ -1,5 +1,6 @@
 #include "driver/state/instruction.h"
 
+#include <dlfcn.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -60,4 +61,10 @@ bool lk_instruction_may_copy(const unsigned char *code)
     if (*code == LOAD)
         return continues_copy(code + 1 + operand_length(code + 1), wide);
     return *code == LOAD_BYTE || is_among(*code, "\xa4\xa5"); /* or a string's */
+}
+
+bool lk_instruction_is_in_libc(const void *code)
+{
+    Dl_info found;
+    return dladdr(code, &found) && found.dli_fname && strstr(found.dli_fname, "/libc.so");
 }

@@ -191,6 +191,67 @@ static void another_process_races_with_work_that_it_has_not_followed(void **stat
     lk_assert_no_findings(mock);
 }
 
+enum { UNIT = 2 << 20 };
+
+/* Maps it as the last of so many units. */
+static CUresult map_last(CUmemGenericAllocationHandle memory, size_t units, CUdeviceptr *words)
+{
+    const CUmemAccessDesc access = {{.type = CU_MEM_LOCATION_TYPE_DEVICE},
+                                    CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    const CUresult result = cuMemAddressReserve(words, units * UNIT, 0, 0, 0);
+    *words += (units - 1) * UNIT;
+    return result ?: cuMemMap(*words, UNIT, 0, memory, 0) ?: cuMemSetAccess(*words, UNIT, &access, 1);
+}
+
+static int findings_of_an_importer(int file)
+{
+    int status = 0;
+    const pid_t child = fork();
+    if (child == 0) {
+        CUmemGenericAllocationHandle memory = 0;
+        CUdeviceptr words = 0;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        void *const handle = (void *)(intptr_t)file;
+        if (mock->reset(&(lk_mock_options){.quiet = true}, NULL) != LK_OK ||
+            cuMemImportFromShareableHandle(&memory, handle,
+                                           CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) ||
+            map_last(memory, 1, &words) || cuMemsetD32(words, 2, 1) || cuCtxSynchronize())
+            _exit(100);
+        _exit((int)finding_count());
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+static void processes_race_on_mapped_memory_too(void **state)
+{
+    (void)state;
+    const CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+                                            CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                            .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    CUmemGenericAllocationHandle memory = 0;
+    CUdeviceptr words = 0;
+    int file = -1;
+    OK(cuMemCreate(&memory, UNIT, &properties, 0));
+    OK(map_last(memory, 2, &words));
+    OK(cuMemExportToShareableHandle(&file, memory, properties.requestedHandleTypes, 0));
+    OK(launch("put", rig.one, words, WORDS, 10));
+    assert_int_equal(findings_of_an_importer(file), 1);
+    OK(cuStreamSynchronize(rig.one));
+    assert_int_equal(findings_of_an_importer(file), 0);
+    lk_assert_no_findings(mock);
+    OK(cuMemSetAccess(words, UNIT,
+                      &(CUmemAccessDesc){properties.location, CU_MEM_ACCESS_FLAGS_PROT_READ}, 1));
+    OK(launch("put", rig.one, words, 1, 10));
+    lk_assert_finding(mock, LK_FINDING_OUT_OF_BOUNDS, "cuMemSetAccess");
+    OK(cuStreamSynchronize(rig.one));
+    OK(cuMemUnmap(words, UNIT));
+    OK(cuMemRelease(memory));
+    OK(cuMemAddressFree(words - UNIT, 2 * (size_t)UNIT));
+    close(file);
+}
+
 static void only_what_is_mapped_may_be_touched(void **state)
 {
     (void)state;
@@ -227,6 +288,7 @@ int main(void)
         RIG_TEST(a_block_that_has_ended_is_out_of_bounds),
         RIG_TEST(a_dependent_launch_must_wait_before_it_reads),
         RIG_TEST(another_process_races_with_work_that_it_has_not_followed),
+        RIG_TEST(processes_race_on_mapped_memory_too),
         RIG_TEST(only_what_is_mapped_may_be_touched)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

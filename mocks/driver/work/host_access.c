@@ -2,6 +2,7 @@
 
 #include "driver/host/interposer.h"
 #include "driver/state/guard.h"
+#include "driver/state/instruction.h"
 #include "driver/work/access.h"
 #include "driver/work/backlog.h"
 #include "driver/work/host_flags.h"
@@ -301,6 +302,8 @@ static lk_fault_verdict judge(const lk_fault *fault)
     lk_guard_settle();
     lk_guard_open_page(buffer, fault->address, true);
     judge_order(buffer, &access);
+    if (fault->atomic && !borrowed && lk_instruction_is_in_libc(fault->code))
+        lk_guard_give_up(buffer); /* a futex would fail there */
     if (lk_driver.guard.dirty.count > 0) {
         lk_guard_settle();
         lk_guard_open_page(buffer, fault->address, true);

@@ -54,13 +54,6 @@ void lk_results_arrive(void)
     }
 }
 
-/* The C library copies, or looks past the end of a string. */
-static bool is_in_libc(const void *code)
-{
-    Dl_info found;
-    return dladdr(code, &found) && found.dli_fname && strstr(found.dli_fname, "/libc.so");
-}
-
 bool lk_results_lack(lk_buffer *buffer, const lk_fault *fault)
 {
     lk_guard_state *guard = &buffer->guard;
@@ -71,7 +64,8 @@ bool lk_results_lack(lk_buffer *buffer, const lk_fault *fault)
     const bool in_hole = lk_byte_set_next(&guard->holes, offset, true) == offset &&
                          *(const uint32_t *)(buffer->region.data + offset) == LK_POISON_WORD;
     const bool lacks = in_hole && !fault->writes && lk_call.depth == 1 && !guard->reservations &&
-                       !lk_instruction_may_copy(fault->code) && !is_in_libc(fault->code);
+                       !lk_instruction_may_copy(fault->code) &&
+                       !lk_instruction_is_in_libc(fault->code);
     const unsigned cost = in_hole && fault->writes ? FILLING : 1;
     guard->patience -= cost < guard->patience ? cost : guard->patience;
     if (lacks || guard->patience == 0 || ++touches > TOUCHES_IN_ALL) {

@@ -1,6 +1,8 @@
 /* Barriers and masks that threads miss, and what else a GPU would refuse. */
 #include "rig.h"
 
+#include <stdio.h>
+
 #define DIVERGES(body, words) {body, "divergence", words}
 #define CLEAN(body) {body, NULL, NULL}
 #define SOME(bound) "setp.ge.u32 %p0, %t, " bound ";"
@@ -22,6 +24,26 @@ static void a_barrier_is_for_all_that_stay(void **state)
         CLEAN(SOME("7") "@%p0 bra other; barrier.sync 0; ret; other: barrier.sync 0;"),
         DIVERGES("shr.u32 %r0, %t, 5; bar.sync %r0;", "never reach")};
     rig_judge(*state, ".func f() { bar.sync 0; }", 2, 64, cases, LK_COUNT(cases));
+}
+
+/* The same PTX comes of both sources. */
+static void the_source_tells_a_skip_from_an_early_return(void **state)
+{
+    static const char *const sources[] = {"if (far) {\n out[t] = 0; return; }\nout[t] = t;\n",
+                                          "if (!far) {\n v = t; }\nout[t] = v;\n"};
+    for (unsigned skips = 0; skips < 2; skips++) {
+        char declaration[64];
+        FILE *file = tmpfile();
+        assert_true(file && fputs(sources[skips], file) >= 0 && fflush(file) == 0);
+        snprintf(declaration, sizeof declaration, ".file 1 \"/proc/self/fd/%d\"\n", fileno(file));
+        const rig_case merged = {
+            "\n.loc 1 1 0\n" SOME(
+                "40") "mov.u32 %r0, 0; @%p0 bra last; bar.sync 0; mov.u32 %r0, %t;"
+                      "last:\n.loc 1 3 0\n st.global.u32 [%d8], %r0;",
+            skips ? "divergence" : NULL, "has skipped"};
+        rig_judge(*state, declaration, 2, 64, &merged, 1);
+        fclose(file);
+    }
 }
 
 static void a_mask_names_just_the_lanes_that_come(void **state)
@@ -56,6 +78,21 @@ static void parameters_and_local_memory_have_their_own_bounds(void **state)
                                      CLEAN(PASSED("!%p0")),
                                      {PASSED("%p0"), "out-of-bounds", "another thread's"}};
     rig_judge(*state, ".shared .b64 s;", 2, 2, cases, LK_COUNT(cases));
+}
+
+static void an_index_stays_within_its_own_local_variable(void **state)
+{
+#define TWO_ARRAYS(pointer, offset)                                                                \
+    ".local .align 4 .b8 __local_depot0[32]; .reg .b64 %SPL; mov.u64 %SPL, __local_depot0;"        \
+    "add.u64 %d0, %SPL, 0; add.u64 %d1, %SPL, 16; setp.eq.u32 %p0, %t, 0;"                         \
+    "selp.b64 %d2, %d0, %d1, %p0; mul.wide.u32 %d3, %t, 4; add.s64 %d4, " pointer ", %d3;"         \
+    "st.local.u32 [%d4+" offset "], 1;"
+    static const rig_case cases[] = {
+        CLEAN(TWO_ARRAYS("%d0", "8")),
+        {TWO_ARRAYS("%d0", "12"), "out-of-bounds", "offset 16 of a local variable"},
+        {TWO_ARRAYS("%d1", "-4"), "out-of-bounds", "offset -4 of a local variable"},
+        CLEAN(TWO_ARRAYS("%d2", "8"))};
+    rig_judge(*state, "", 2, 2, cases, LK_COUNT(cases));
 }
 
 static void recursion_is_held_to_the_stack_limit(void **state)
@@ -109,8 +146,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_barrier_is_for_all_that_stay),
+        RIG_TEST(the_source_tells_a_skip_from_an_early_return),
         RIG_TEST(a_mask_names_just_the_lanes_that_come),
         RIG_TEST(parameters_and_local_memory_have_their_own_bounds),
+        RIG_TEST(an_index_stays_within_its_own_local_variable),
         RIG_TEST(recursion_is_held_to_the_stack_limit),
         RIG_TEST(a_kernel_keeps_within_the_blocks_of_a_pool),
         RIG_TEST(invalid_bodies_are_refused_whether_or_not_they_run)};

@@ -88,6 +88,27 @@ static void atomics_excuse_only_each_other_and_guesses(void **state)
     rig_judge(*state, "", 3, 40, cases, LK_COUNT(cases));
 }
 
+static void a_volatile_word_is_a_flag_only_if_used_as_one(void **state)
+{
+#define IF_FREE POLL "setp.ne.u32 %p0, %r0, 0; @%p0 bra end;"
+#define AWAIT(label, state) label ":" POLL "setp.ne.u32 %p0, %r0, " state "; @%p0 bra " label ";"
+#define SET(value) "st.volatile.global.u32 [%a], " value ";"
+    static const rig_case cases[] = {
+        RACE(IF_FREE SET("%r8") "end: ret;", "volatile"),
+        RACE(IF_FREE SET("1") "red.global.add.u32 [%a+4], 1; end: ret;", "volatile"),
+        CLEAN(IF_FREE SET("1") "end: red.global.add.u32 [%a+4], 1;"),
+        RACE(AWAIT("spin", "0") SET("1") "membar.gl;" COUNT "membar.gl;" SET("0"), "offset 0"),
+        CLEAN("setp.ne.u32 %p1, %r9, 0; @%p1 bra other;" AWAIT("one", "0")
+                  SET("1") "ret; other:" AWAIT("two", "1") SET("0")),
+        RACE(POLL "setp.gt.u32 %p0, %r0, 5; selp.b32 %r1, 1, 2, %p0; st.global.u32 [%d9], %r1;"
+                  "setp.eq.u32 %p1, %r9, 0; @%p1 " SET("7"),
+             "volatile"),
+        RACE("ld.global.u32 %r0, [%a]; atom.global.cas.b32 %r1, [%a], %r0, 1; "
+             "st.global.u32 [%d9], %r0;",
+             "offset 0")};
+    rig_judge(*state, "", 2, 1, cases, LK_COUNT(cases));
+}
+
 static void the_last_block_may_gather_what_all_have_fenced(void **state)
 {
 #define LAST_BLOCK(fence)                                                                          \
@@ -141,6 +162,7 @@ int main(void)
         RIG_TEST(release_and_acquire_pair_by_address_and_scope),
         RIG_TEST(only_the_same_lock_with_both_fences_protects),
         RIG_TEST(atomics_excuse_only_each_other_and_guesses),
+        RIG_TEST(a_volatile_word_is_a_flag_only_if_used_as_one),
         RIG_TEST(the_last_block_may_gather_what_all_have_fenced),
         RIG_TEST(only_barriers_order_their_own_threads),
         RIG_TEST(the_footprint_tells_flags_scopes_and_early_accesses)};
