@@ -86,7 +86,7 @@ fetch_cuda() {
     say "No CUDA compiler works here: fetching NVIDIA's into $build/cuda"
     rm -rf "$partial" "$build/cuda"
     logged "$build/cuda.log" python3 -m pip install --no-deps --only-binary=:all: \
-        --target "$partial" nvidia-{cuda-{nvcc,crt,runtime,cccl,profiler-api},nvvm,nvtx}==13.2.86
+        --target "$partial" nvidia-{cuda-{nvcc,crt,runtime,cccl,cupti,profiler-api},nvvm,nvtx}==13.2.86
     # Wheels cannot hold the links that a toolkit has.
     ln -s libcudart.so.13 "$partial/nvidia/cu13/lib/libcudart.so"
     ln -s lib "$partial/nvidia/cu13/lib64"

@@ -1,3 +1,4 @@
+#include "gpu_search.h"
 #include "mock_options.h"
 #include "tolerance_options.h"
 
@@ -29,6 +30,9 @@ static lk_status run(lk_invocation *call, lk_error *err)
         LK_TRY(lk_stored_array_parse(dtype, NULL, false, &raw, err));
         diff.type = raw.layout.dtype;
     }
+    static lk_device_choice gpu;
+    if (diff.on_gpu)
+        LK_TRY(lk_find_gpu(true, call, &gpu, err));
     lk_text listing = {0};
     const lk_status status = lk_diff_run(&diff, &listing, call->result, err);
     if (status == LK_OK) {

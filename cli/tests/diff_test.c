@@ -80,6 +80,9 @@ static void what_cannot_be_compared_is_no_pass(void **state)
 {
     (void)state;
     LOCKSTEP(2, "diff", VARIANTS, "plain", "3");
+    RUN(3, "env", "CUDA_VISIBLE_DEVICES=", "lockstep", "diff", "--device", "gpu", "--base", "true",
+        "true");
+    assert_holds(last_run.err, "no GPU");
     LOCKSTEP(3, "diff", "--base", "true", VARIANTS, "plain", "3");
     assert_holds(last_run.err, "the base: ");
     DIFF(1, "plain 3; exit 4", VARIANTS, "plain", "3");

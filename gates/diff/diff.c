@@ -64,8 +64,11 @@ lk_status lk_diff_run(const lk_diff *diff, lk_text *listing, lk_result *result, 
                           .type = diff->type,
                           .base_words = "the base"};
     lk_result_expect_findings(result);
-    lk_result_context(result, "device", diff->on_gpu ? "GPU" : "mock driver");
-    lk_status status = lk_launcher_open(&series.launcher, &diff->program, err);
+    if (!diff->on_gpu)
+        lk_result_context(result, "device", "mock driver");
+    lk_status status = diff->on_gpu
+                           ? lk_launcher_open_on_gpu(&series.launcher, &diff->program, NULL, err)
+                           : lk_launcher_open(&series.launcher, &diff->program, err);
     for (size_t side = 0; side < LK_SIDES && status == LK_OK; side++) {
         lk_error why;
         if (lk_history_run_alone(&series, &runs[side], &why) != LK_OK)

@@ -9,8 +9,8 @@
 
 typedef struct {
     lk_mock_program program;
-    const char *const *base; /* another argv */
-    bool on_gpu;
+    const char *const *base;        /* another argv */
+    bool on_gpu;                    /* which the caller has found */
     lk_compare_files_options rules; /* they name "KERNEL/BUFFER", as in "step/b2" */
     lk_dtype type;                  /* of every buffer, or LK_DTYPE_COUNT to find that out */
 } lk_diff;
