@@ -55,6 +55,12 @@ static void calls_after_the_runtime_has_shut_down_fail(void **state)
     assert_holds(last_run.err, "ignored-error: cudaMemset returned cudaErrorCudartUnloading");
     LOCKSTEP(0, "mock", STATIC, "late_free_at_exit");
     assert_string_equal(last_run.out, "cudaErrorCudartUnloading\n");
+    LOCKSTEP(0, "mock", installed("tests/client_late"), "clear");
+    assert_string_equal(last_run.out, "freed with 0\n");
+    LOCKSTEP(0, "mock", installed("tests/client_late"), "late");
+    assert_string_equal(last_run.out, "freed with 4\n");
+    LOCKSTEP(1, "mock", installed("tests/client_late"), "late_clear");
+    assert_holds(last_run.err, "ignored-error: cuMemsetD32 returned CUDA_ERROR_DEINITIALIZED");
 }
 
 /* Asserts that the verdict's first frame is in `function`, on the line of cases.cu with `mark`. */

@@ -50,10 +50,20 @@ static bool is_unpinned_by_open_mpi(const char *message)
            is_called_by_open_mpi(frames, (size_t)backtrace(frames, LK_COUNT(frames)));
 }
 
+/* Threads of thrust::set_intersection go on comparing keys past the end of their tile, and drop the
+ * outcome. A key that the user left unwritten is traced to the user's buffer instead. */
+static bool is_past_thrust_tile(const char *message)
+{
+    return strstr(message, "kernel thrust::") && strstr(message, "SetOpAgent<") &&
+           strstr(message, " shared memory (");
+}
+
 bool lk_framework_accepts(lk_finding_kind kind, const char *message)
 {
     if (kind == LK_FINDING_LEAK)
         return is_left_by_open_mpi(message);
+    if (kind == LK_FINDING_UNINITIALIZED)
+        return is_past_thrust_tile(message);
     if (kind == LK_FINDING_IGNORED_ERROR)
         return is_unpinned_by_open_mpi(message);
     const lk_object *buffer =

@@ -3,6 +3,10 @@
 
 ENTRY(CREATE, cudaGraphCreate, (cudaGraph_t * graph, unsigned flags), cuGraphCreate(graph, flags))
 ENTRY(CREATE, cudaGraphClone, (cudaGraph_t * clone, cudaGraph_t graph), cuGraphClone(clone, graph))
+ENTRY(CREATE, cudaGraphConditionalHandleCreate,
+      (cudaGraphConditionalHandle * handle, cudaGraph_t graph, unsigned initial, unsigned flags),
+      cuGraphConditionalHandleCreate((CUgraphConditionalHandle *)handle, graph, NULL, initial,
+                                     flags))
 ENTRY(RELEASE, cudaGraphDestroy, (cudaGraph_t graph), cuGraphDestroy(graph))
 ENTRY(RELEASE, cudaGraphDestroyNode, (cudaGraphNode_t node), cuGraphDestroyNode(node))
 

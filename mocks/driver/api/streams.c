@@ -149,8 +149,8 @@ CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph_handle,
     ENTER_STREAM(LK_CALL_CREATE);
     lk_graph_object *graph = NULL;
     LK_CHECK(lk_graph_find(graph_handle, LK_GRAPH, &graph));
-    if (!graph->object.number)
-        return lk_refuse_unsupported("a child graph, or one that is still being captured");
+    if (!graph->object.number && lk_capture_uses(graph))
+        return lk_refuse_unsupported("a graph that is still being captured");
     LK_CHECK(lk_graph_check_nodes(graph, before, count));
     LK_CHECK(lk_graph_check_edges(edges, count));
     LK_CHECK(lk_capture_begin(stream, mode, graph));

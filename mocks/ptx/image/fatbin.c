@@ -168,7 +168,7 @@ static lk_status read_source(lk_bytes fatbin, const fatbin_entry *entry, Elf *cu
     return lk_fail(err, LK_ERR_UNAVAILABLE,
                    "a GPU would run the machine code for sm_%u%s, and the program holds no PTX "
                    "for that; compile with -gencode arch=compute_%u%s,code=compute_%u%s as well, "
-                   "or with -lineinfo",
+                   "or with -lineinfo, which NVCC_APPEND_FLAGS=-lineinfo adds to any build",
                    machine, suffix, wanted.architecture, suffix, wanted.architecture, suffix);
 }
 

@@ -176,11 +176,25 @@ static lk_status read_image(const void *image, size_t size, unsigned capability,
     return lk_ptx_append(&code->ptx, (lk_bytes){image, strnlen(image, limit)}, err);
 }
 
+/* A driver supplies this function. The mock's handle of a condition is the address of its value. */
+static lk_status define_condition_setter(lk_text *ptx, size_t from, lk_error *err)
+{
+    static const char text[] =
+        ".version 7.0\n.target sm_50\n.address_size 64\n"
+        ".weak .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value) {\n"
+        "  .reg .b64 a; .reg .b32 v; ld.param.b64 a, [handle]; ld.param.b32 v, [value];\n"
+        "  st.global.b32 [a], v; ret;\n}\n";
+    return strstr(lk_text_string(ptx) + from, ".extern .func cudaGraphSetConditional")
+               ? lk_ptx_append(ptx, (lk_bytes){(const unsigned char *)text, sizeof text - 1}, err)
+               : LK_OK;
+}
+
 lk_status lk_image_read(const void *image, size_t size, unsigned capability, lk_device_code *code,
                         lk_error *err)
 {
     const size_t before = code->ptx.length;
     LK_TRY(read_image(image, size, capability, code, err));
+    LK_TRY(define_condition_setter(&code->ptx, before, err));
     return capability ? check_target(lk_text_string(&code->ptx) + before, capability, err) : LK_OK;
 }
 
