@@ -88,7 +88,9 @@ static lk_status judge_clean_run(campaign *c, size_t run, const lk_process_outco
     if (run == 0) {
         LK_TRY(lk_mutant_collect(&c->starter, run, ended, c->result, &c->listed, err));
         if (c->listed.unjudged.status != LK_OK)
-            return lk_fail(err, c->listed.unjudged.status, "%s", c->listed.unjudged.message);
+            return lk_fail(err, c->listed.unjudged.status, "%s%s%s", c->listed.unjudged.message,
+                           ended->exit_code && *ended->out ? "\n" : "",
+                           ended->exit_code ? last_words(ended, 400) : "");
         judge_first_run(c, ended);
         return LK_OK;
     }

@@ -137,12 +137,12 @@ CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_m
 {
     lk_ptx_module *code = NULL;
     lk_error err;
-    const char *ptx = lk_text_string(&source->ptx);
-    if (lk_module_load(ptx, source->ptx.length, lk_driver.settings.compute_capability, &code,
-                       &err) != LK_OK)
+    const lk_text *text = lk_mutant_ptx(&source->ptx);
+    const char *ptx = lk_text_string(text);
+    if (lk_module_load(ptx, text->length, lk_driver.settings.compute_capability, &code, &err) !=
+        LK_OK)
         return lk_refuse_image(strstr(ptx, ".version"), &err);
-    lk_mutant_take_module(&code);
-    if (lk_driver.settings.nan)
+    if (lk_driver.settings.nan || (lk_mutant() && lk_mutant()->lists))
         lk_module_keep_in_place(code);
     lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);
     module->source = source;

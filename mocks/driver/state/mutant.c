@@ -11,6 +11,8 @@ static struct {
     lk_mutant_order order;
     lk_journal effects;
     pid_t writer;
+    lk_table seen;          /* by the hash of a module's text: its place in `texts`, from 1 */
+    LK_LIST(lk_text) texts; /* empty where it has no mutant */
 } mutation;
 
 static _Noreturn void give_up(const char *what, const char *why)
@@ -97,24 +99,27 @@ void lk_mutant_stop(const char *what, const char *why)
     _exit(EXIT_STOPPED);
 }
 
-void lk_mutant_take_module(lk_ptx_module **module)
+const lk_text *lk_mutant_ptx(const lk_text *ptx)
 {
     const lk_mutant_order *order = lk_mutant();
-    if (order && order->lists)
-        lk_module_keep_in_place(*module);
     if (!order || !order->code.function)
-        return;
-    lk_ptx_module *altered = NULL;
-    lk_error err;
-    if (lk_module_alter(*module, &order->code, lk_driver.settings.compute_capability, &altered,
-                        &err) != LK_OK) {
-        lk_mutant_tell(LK_LINE_INVALID, "%s", err.message);
-        _exit(EXIT_STOPPED);
+        return ptx;
+    const uint64_t hash = lk_hash(ptx->data, ptx->length);
+    lk_table_entry *place = lk_table_add(&mutation.seen, &hash, sizeof hash);
+    lk_must(place != NULL);
+    if (!place->value) {
+        lk_text altered = {0};
+        lk_error err;
+        if (lk_ptx_alter(ptx, &order->code, lk_driver.settings.compute_capability, &altered,
+                         &err) != LK_OK) {
+            lk_mutant_tell(LK_LINE_INVALID, "%s", err.message);
+            _exit(EXIT_STOPPED);
+        }
+        if (altered.length)
+            lk_mutant_tell(LK_LINE_ALTERED, "%s", order->code.function);
+        LK_PUSH(mutation.texts, altered);
+        place->value = mutation.texts.count;
     }
-    if (!altered)
-        return;
-    lk_module_destroy(*module);
-    *module = altered;
-    mutation.order.code.is_checked = true;
-    lk_mutant_tell(LK_LINE_ALTERED, "%s", order->code.function);
+    const lk_text *altered = &mutation.texts.items[place->value - 1];
+    return altered->length ? altered : ptx;
 }

@@ -21,5 +21,5 @@ void lk_mutant_tell(char letter, const char *format, ...) LK_PRINTF(2, 3);
 /* Ends the process, whose mutant would go on and on. */
 _Noreturn void lk_mutant_stop(const char *what, const char *why);
 
-/* Puts the mutant in the place of a module that has just been loaded, if it is the one. */
-void lk_mutant_take_module(lk_ptx_module **module);
+/* The text to load in place of a module's own: that, or its mutant, valid until the next call. */
+const lk_text *lk_mutant_ptx(const lk_text *ptx);

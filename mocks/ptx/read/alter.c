@@ -3,7 +3,6 @@
 #include "ptx/read/reader.h"
 
 #include <internal/table.h>
-#include <lockstep/text.h>
 #include <string.h>
 
 /* From its header to its closing brace. */
@@ -61,7 +60,6 @@ static lk_status count_unsupported(lk_ptx_function *function, size_t *count, lk_
     return LK_OK;
 }
 
-/* On a copy, since a function that is decoded keeps the addresses that variables have then. */
 static lk_status check_result(lk_ptx_function *original, const lk_text *text, unsigned capability,
                               lk_error *err)
 {
@@ -78,31 +76,35 @@ static lk_status check_result(lk_ptx_function *original, const lk_text *text, un
     return status;
 }
 
-lk_status lk_module_alter(lk_ptx_module *module, const lk_alteration *change, unsigned capability,
-                          lk_ptx_module **out, lk_error *err)
+static void replace_pieces(const lk_ptx_function *function, const lk_alteration *change,
+                           lk_text *altered)
 {
-    *out = NULL;
-    lk_ptx_function *function = find_function(module, change);
-    if (!function)
-        return LK_OK;
     const lk_name within = text_of(function);
-    lk_name piece = next_piece(within, within.text, change);
-    if (!piece.text)
-        return LK_OK;
-    lk_text text = {0};
-    const char *rest = module->text;
-    for (; piece.text; piece = next_piece(within, rest, change)) {
-        lk_text_append(&text, rest, (size_t)(piece.text - rest));
-        lk_text_printf(&text, "%s", change->to);
+    const char *rest = function->module->text;
+    for (lk_name piece = next_piece(within, within.text, change); piece.text;
+         piece = next_piece(within, rest, change)) {
+        lk_text_append(altered, rest, (size_t)(piece.text - rest));
+        lk_text_printf(altered, "%s", change->to);
         rest = piece.text + piece.length;
     }
-    lk_text_append(&text, rest, strlen(rest));
+    if (altered->length)
+        lk_text_append(altered, rest, strlen(rest));
+}
+
+lk_status lk_ptx_alter(const lk_text *ptx, const lk_alteration *change, unsigned capability,
+                       lk_text *altered, lk_error *err)
+{
+    lk_ptx_module *module = NULL;
+    if (!strstr(lk_text_string(ptx), change->function) ||
+        lk_module_load(ptx->data, ptx->length, capability, &module, NULL) != LK_OK)
+        return LK_OK;
+    lk_ptx_function *function = find_function(module, change);
+    if (function)
+        replace_pieces(function, change, altered);
     lk_status status =
-        text.failed ? lk_fail(err, LK_ERR_MEMORY, "no host memory for a module") : LK_OK;
-    if (status == LK_OK && !change->is_checked)
-        status = check_result(function, &text, capability, err);
-    if (status == LK_OK)
-        status = lk_module_load(text.data, text.length, capability, out, err);
-    lk_text_free(&text);
+        altered->failed ? lk_fail(err, LK_ERR_MEMORY, "no host memory for a module") : LK_OK;
+    if (status == LK_OK && function && altered->length)
+        status = check_result(function, altered, capability, err);
+    lk_module_destroy(module);
     return status;
 }
