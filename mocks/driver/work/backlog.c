@@ -4,6 +4,7 @@
 #include "driver/state/threads.h"
 #include "driver/work/effects.h"
 #include "driver/work/host_flags.h"
+#include "driver/work/host_foresight.h"
 #include "driver/work/joint.h"
 #include "ptx/execute/schedule.h"
 
@@ -289,7 +290,11 @@ static void reserve(waiting *entry, uint64_t address, uint64_t bytes)
     LK_PUSH(entry->buffers, buffer->object.handle);
 }
 
-/* Of a kernel, only the buffers that its parameters point to can be foreseen. */
+static void reserve_whole(void *entry, const lk_buffer *buffer)
+{
+    reserve(entry, buffer->region.address, 0);
+}
+
 static void reserve_buffers(waiting *entry)
 {
     const lk_work *work = &entry->work;
@@ -300,8 +305,7 @@ static void reserve_buffers(waiting *entry)
     } else if (work->type == CU_GRAPH_NODE_TYPE_MEMSET) {
         reserve(entry, work->fill.dst, 0);
     } else if (work->type == CU_GRAPH_NODE_TYPE_KERNEL) {
-        for (size_t at = 0; at + sizeof(uint64_t) <= work->payload_bytes; at += sizeof(uint64_t))
-            reserve(entry, *(const uint64_t *)((const char *)work->payload + at), 0);
+        lk_foresee_buffers(work, reserve_whole, entry);
     }
 }
 
