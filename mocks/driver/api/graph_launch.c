@@ -1,4 +1,5 @@
 /* Executable graphs. Their nodes are ordered by their edges alone, so a missing edge is a race. */
+#include "driver/api/conditions.h"
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
 #include "driver/state/record.h"
@@ -145,7 +146,11 @@ static void run_graph(const lk_graph_object *graph, const lk_stream *stream, lk_
 
 static void run_node(const lk_node *node, const lk_stream *stream, lk_timeline *timeline)
 {
-    if (node->child)
+    const lk_graph_object *body = NULL;
+    if (node->work.type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        for (size_t runs = 0; (body = lk_condition_next_body(node, runs, stream, timeline)); runs++)
+            run_graph(body, stream, timeline);
+    else if (node->child)
         run_graph(node->child, stream, timeline);
     else if (!node->disabled && node->work.type != CU_GRAPH_NODE_TYPE_EMPTY)
         lk_queue_add(stream, timeline, &node->work);
@@ -217,6 +222,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle)
     lk_vclock_join(&stream->timeline.clock, &exec->last_launch);
     LK_CHECK(free_earlier_memory(exec, stream));
     lk_record_order(LK_OP_GRAPH_LAUNCH, lk_stream_number(stream), exec->object.number);
+    lk_conditions_reset(exec, stream);
     stream->timeline.last_launch = 0;
     run_graph(exec, stream, &stream->timeline);
     stream->timeline.last_launch = 0;

@@ -1,5 +1,7 @@
 #include "driver/state/graph.h"
 
+#include "driver/state/capture.h"
+
 void lk_user_object_release(lk_user_object *object, uint64_t count)
 {
     object->references -= count;
@@ -23,6 +25,14 @@ static void free_node(lk_node *node)
 
 void lk_graph_destroy(lk_graph_object *graph)
 {
+    /* A child graph that is being captured to lasts until that capture has failed. */
+    for (size_t i = 0; i < lk_driver.streams.captures.count; i++) {
+        lk_capture *capture = lk_driver.streams.captures.items[i];
+        if (capture->graph == graph) {
+            capture->owns_graph = capture->invalid = true;
+            return;
+        }
+    }
     for (size_t i = 0; i < graph->nodes.count; i++)
         free_node(graph->nodes.items[i]);
     for (size_t i = 0; i < graph->user_objects.count; i++)
