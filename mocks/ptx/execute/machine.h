@@ -30,6 +30,9 @@ typedef struct {
     uint32_t site;
     uint8_t origin;
     bool computed; /* and not just copied */
+    /* The global or shared address from which it came all unwritten; 0 if it did not, or has since
+     * been merged with another value. */
+    uint64_t home;
 } lk_mark;
 
 /* Of one narrow register's place. */
