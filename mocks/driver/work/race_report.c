@@ -58,6 +58,15 @@ lk_ptx_watchpoint lk_race_watchpoint(const lk_buffer *buffer, lk_access_mode mod
                                mode != LK_READS, ""};
 }
 
+void lk_watchpoint_describe(lk_ptx_watchpoint wanted, lk_text *message)
+{
+    for (const lk_ptx_watchpoint *each = lk_driver.races.watchpoints;
+         each < lk_driver.races.watchpoints + lk_driver.races.watchpoint_count; each++)
+        if (each->address == wanted.address && each->reads == wanted.reads &&
+            each->writes == wanted.writes && each->thread[0])
+            lk_text_printf(message, "; the access is that of %s", each->thread);
+}
+
 void lk_race_report(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
                     const lk_conflict *conflict)
 {
@@ -87,11 +96,7 @@ void lk_race_report(const lk_job *job, const lk_buffer *buffer, lk_access_mode m
                        conflict->offset - block->offset, block->name);
     if (conflict->actor.outlasts_call)
         lk_text_printf(&message, "; %s may return before it has finished", conflict->actor.name);
-    for (const lk_ptx_watchpoint *each = lk_driver.races.watchpoints;
-         each < lk_driver.races.watchpoints + lk_driver.races.watchpoint_count; each++)
-        if (each->address == wanted.address && each->reads == wanted.reads &&
-            each->writes == wanted.writes && each->thread[0])
-            lk_text_printf(&message, "; the access is that of %s", each->thread);
+    lk_watchpoint_describe(wanted, &message);
     lk_finding(LK_FINDING_STREAM_RACE, lk_race_key_of(&actor, buffer, conflict->actor.name).text,
                "%s", lk_text_string(&message));
     lk_text_free(&message);

@@ -29,5 +29,9 @@ lk_race_key lk_race_key_of(const lk_actor *actor, const lk_buffer *buffer, const
 
 lk_ptx_watchpoint lk_race_watchpoint(const lk_buffer *buffer, lk_access_mode mode,
                                      const lk_conflict *conflict);
+
+/* Adds the thread and the source line, if the launch at hand was run again with this watchpoint. */
+void lk_watchpoint_describe(lk_ptx_watchpoint wanted, lk_text *message);
+
 void lk_race_report(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
                     const lk_conflict *conflict);
