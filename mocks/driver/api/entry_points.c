@@ -101,7 +101,8 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
     LK_VALID(table && id);
     *table = NULL;
     const char *file = file_holding(__builtin_return_address(0));
-    LK_REQUIRE(!is_one_of(file, compilers), CUDA_ERROR_NOT_SUPPORTED); /* they work without */
+    lk_call.explained = is_one_of(file, compilers); /* they work without, so it is no failure */
+    LK_REQUIRE(!lk_call.explained, CUDA_ERROR_NOT_SUPPORTED);
     if (lk_starts_with(basename(file), "libcudart"))
         lk_cannot_judge("%s is NVIDIA's own runtime, and the mock stands in for those of CUDA 12 "
                         "and 13 only; build the program with one of them",

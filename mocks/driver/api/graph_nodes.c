@@ -1,4 +1,5 @@
 /* What nodes do. Every typed call is put in terms of CUgraphNodeParams. */
+#include "driver/api/conditions.h"
 #include "driver/api/enter.h"
 #include "driver/state/graph.h"
 #include "driver/state/library.h"
@@ -67,7 +68,7 @@ static CUresult describe(CUgraphNodeParams *params, lk_work *out, lk_graph_objec
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return lk_graph_free_describe(params->free.dptr, out);
     default:
-        return lk_refuse_unsupported("conditional, semaphore or batch nodes");
+        return lk_refuse_unsupported("semaphore or batch nodes, or a change to a conditional one");
     }
 }
 
@@ -82,6 +83,8 @@ CUresult cuGraphAddNode_v2(CUgraphNode *out, CUgraph handle, const CUgraphNode *
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_CHECK(lk_graph_check_nodes(graph, before, count));
     LK_CHECK(lk_graph_check_edges(edges, count));
+    if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        return lk_condition_add_node(graph, before, count, &params->conditional, out);
     LK_CHECK(describe(params, &work, &child));
     LK_VALID(child != graph);
     if (work.type == CU_GRAPH_NODE_TYPE_MEM_FREE) {
