@@ -150,6 +150,14 @@ static void find_unwritten_bits(const lk_op *op, const sources *in, uint64_t out
         out[i] = low[i] ^ high[i];
 }
 
+static bool merges(const lk_op *op)
+{
+    unsigned variables = 0;
+    for (unsigned i = op->results; i < op->results + op->sources; i++)
+        variables += op->operand[i].at >= 0;
+    return variables > 1 && op->linearity != LINEAR_SELECT;
+}
+
 static void track_arithmetic(const lk_step *step, uint32_t lanes)
 {
     const lk_op *op = step->op;
@@ -159,6 +167,7 @@ static void track_arithmetic(const lk_step *step, uint32_t lanes)
         find_unwritten_bits(op, &in, bits);
         lk_mark mark = in.blamed;
         mark.computed |= in.steered || is_arithmetic(op, &in);
+        mark.home = merges(op) ? 0 : mark.home;
         for (unsigned i = 0; i < op->results; i++) {
             mark.bits = extend(bits[i], op->operand[i].type);
             lk_set_mark(step->worker, step->frame, op->operand[i], lane, mark);

@@ -3,6 +3,9 @@
 
 #include "ptx/shadow/poison.h"
 
+#include <lockstep/random.h>
+#include <string.h>
+
 #define READ "ld.global.u32 %r0, [%d9];"
 #define STORE "st.global.u32 [%d8], %r1;"
 #define BRANCH "setp.eq.u32 %p0, %r1, 5; @%p0 exit;"
@@ -36,6 +39,29 @@ static void each_use_is_a_finding_and_no_copy_is(void **state)
         CLEAN(READ "and.b32 %r1, %r0, -8; and.b32 %r2, %t, 7; or.b32 %r1, %r1, %r2;" STORE),
         UNWRITTEN(READ "add.u32 %r2, %t, 1; or.b32 %r1, %r0, %r2;" STORE, "computed")};
     rig_judge(*state, "", 2, 40, cases, LK_COUNT(cases));
+}
+
+static void a_mask_is_a_use_unless_it_fills_in_a_bit_field(void **state)
+{
+#define SET_BIT READ "or.b32 %r1, %r0, 4; st.global.u32 [%d9], %r1;"
+#define TEST_BIT(bit) READ "and.b32 %r2, %r0, " bit "; setp.eq.u32 %p0, %r2, 0; @%p0 exit;"
+    static const rig_case cases[] = {UNWRITTEN(READ "and.b32 %r1, %r0, 15;" STORE, "computed"),
+                                     UNWRITTEN(READ "shr.u32 %r1, %r0, 24;" STORE, "computed"),
+                                     UNWRITTEN("ld.global.u8 %r1, [%d9];" STORE, "computed"),
+                                     CLEAN("ld.global.u8 %r1, [%d9]; st.global.u8 [%d8], %r1;"),
+                                     CLEAN(SET_BIT TEST_BIT("4")),
+                                     UNWRITTEN(SET_BIT TEST_BIT("2"), "branch")};
+    rig *r = *state;
+    rig_judge(r, "", 2, 40, cases, LK_COUNT(cases));
+    const uint64_t words = rig_buffer(r, 4, NULL)->address;
+    rig_load_body(r, "", "mov.u64 %d9, %a;" SET_BIT);
+    rig_run(r, "k", 1, 1, words);
+    rig_load_body(r, "", "mov.u64 %d9, %a;" TEST_BIT("4"));
+    rig_run(r, "k", 1, 1, words);
+    rig_expect_clean(r);
+    rig_load_body(r, "", "mov.u64 %d9, %a;" TEST_BIT("2"));
+    rig_run(r, "k", 1, 1, words);
+    rig_expect_finding(r, "uninitialized", "branch");
 }
 
 static void the_state_follows_a_value_everywhere(void **state)
@@ -112,10 +138,35 @@ static void poison_carries_the_state_through_the_host(void **state)
     lk_byte_set_clear(&before);
 }
 
+static void a_word_of_poison_is_data_only_where_chance_explains_it(void **state)
+{
+    (void)state;
+    enum { COUNT = 200, BYTES = 4 * COUNT };
+    lk_random random = {7};
+    uint32_t noise[COUNT], ramp[COUNT], numbers[COUNT];
+    for (unsigned round = 0; round < 100; round++) {
+        const unsigned at = 1 + (unsigned)lk_random_below(&random, COUNT - 4);
+        for (unsigned i = 0; i < COUNT; i++) {
+            noise[i] = (uint32_t)lk_random_below(&random, UINT32_MAX);
+            ramp[i] = LK_POISON_WORD + 300 * (i - at);
+            const float number = (float)noise[i] / 0x1p31F - 1;
+            memcpy(&numbers[i], &number, sizeof number);
+        }
+        noise[at] = numbers[at] = LK_POISON_WORD;
+        assert_int_equal(lk_poison_find(ramp, 0, BYTES), BYTES);
+        assert_int_equal(lk_poison_find(noise, 0, BYTES), BYTES);
+        noise[at + 3] = LK_POISON_WORD;
+        assert_int_equal(lk_poison_find(noise, 0, BYTES), 4 * at);
+        assert_int_equal(lk_poison_find(numbers, 0, BYTES), 4 * at);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(each_use_is_a_finding_and_no_copy_is),
+        RIG_TEST(a_mask_is_a_use_unless_it_fills_in_a_bit_field),
+        cmocka_unit_test(a_word_of_poison_is_data_only_where_chance_explains_it),
         RIG_TEST(the_state_follows_a_value_everywhere),
         RIG_TEST(a_copy_leaves_its_target_unwritten_for_later_launches),
         cmocka_unit_test(poison_carries_the_state_through_the_host)};
