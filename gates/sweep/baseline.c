@@ -143,6 +143,18 @@ static lk_likeness differs(lk_text *why, const char *how, const char *line)
     return LK_RESULT_DIFFERS;
 }
 
+/* Whether a message, and what follows it, says that the work was done elsewhere. */
+static bool announces_fall_back(const char *news)
+{
+    static const char *const phrases[] = {"falling back",  "fall back",  "falls back",
+                                          "fallback",      "on the cpu", "on cpu",
+                                          "using the cpu", "using cpu"};
+    for (size_t i = 0; i < LK_COUNT(phrases); i++)
+        if (strcasestr(news, phrases[i]))
+            return !strcasestr(news, "no fall") && !strcasestr(news, "no cpu");
+    return false;
+}
+
 lk_likeness lk_baseline_compare(lk_baseline *baseline, const lk_process_outcome *ended,
                                 bool launched_less, lk_text *why)
 {
@@ -165,7 +177,9 @@ lk_likeness lk_baseline_compare(lk_baseline *baseline, const lk_process_outcome 
     if (launched_less && !has_files) {
         const char *complaint =
             lk_transcript_compare(baseline->errors, baseline->errors, ended->err).news;
-        if (output.news_came_last || (complaint && !baseline->output[0][0]))
+        const bool fell_back = (output.news && announces_fall_back(output.news)) ||
+                               (complaint && announces_fall_back(complaint));
+        if (!fell_back && (output.news_came_last || (complaint && !baseline->output[0][0])))
             return differs(why, "it launched fewer kernels, and showed no result after",
                            output.news_came_last ? output.news : complaint);
     }

@@ -56,6 +56,16 @@ static const char *next_number(const char *at)
     return at;
 }
 
+/* A fall-back may well say where it ran. */
+static bool names_a_processor(const char *word)
+{
+    static const char *const names[] = {"gpu", "cuda", "device", "cpu", "host", "fallback", NULL};
+    for (const char *const *name = names; *name; name++)
+        if (strncasecmp(word, *name, strlen(*name)) == 0 && step_over(word) == word + strlen(*name))
+            return true;
+    return false;
+}
+
 static void add_lines(transcript *all, const char *text, int which)
 {
     lk_text shape = {0};
@@ -65,7 +75,7 @@ static void add_lines(transcript *all, const char *text, int which)
         while (!ends_line(*at)) {
             const size_t number = number_length(at);
             const char *end = number ? at + number : step_over(at);
-            if (!isspace((unsigned char)*at))
+            if (!isspace((unsigned char)*at) && !strchr("()", *at) && !names_a_processor(at))
                 lk_text_append(&shape, number ? "0" : at, number ? 1 : (size_t)(end - at));
             at = end;
         }

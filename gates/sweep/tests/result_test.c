@@ -26,6 +26,10 @@ static void only_what_two_clean_runs_share_must_come_again(void **state)
             .missing);
     assert_true(
         lk_transcript_compare("start\n", "start\n", "start\nout of memory\n").news_came_last);
+    clean = "GPU: sum 7\nhost sum 7\n";
+    assert_null(lk_transcript_compare(clean, clean, "CPU (fallback): sum 7\nhost sum 7").missing);
+    assert_non_null(lk_transcript_compare(clean, clean, "CPU: sum 6\nhost sum 7").missing);
+    assert_non_null(lk_transcript_compare(clean, clean, "host sum 7").missing);
 }
 
 static void any_text_matches_itself_and_not_its_half(void **state)
@@ -75,11 +79,24 @@ static void a_file_that_clean_runs_write_is_a_result(void **state)
     lk_result_destroy(result);
 }
 
+static void a_last_message_is_no_recovery_unless_it_announces_one(void **state)
+{
+    (void)state;
+    lk_result *result =
+        sweep_script("\"$1\" errors_are_checked_after_a_batch correct || echo too small");
+    assert_int_equal(lk_result_exit_code(result), 1);
+    lk_result_destroy(result);
+    result = sweep_script("\"$1\" errors_are_checked_after_a_batch correct || echo Falling back");
+    assert_int_equal(lk_result_exit_code(result), 0);
+    lk_result_destroy(result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_two_clean_runs_share_must_come_again),
         cmocka_unit_test(any_text_matches_itself_and_not_its_half),
+        cmocka_unit_test(a_last_message_is_no_recovery_unless_it_announces_one),
         cmocka_unit_test(a_file_that_clean_runs_write_is_a_result)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
