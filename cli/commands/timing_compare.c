@@ -40,7 +40,8 @@ const lk_command lk_command_timing_compare = {
                "  nsys cuda_gpu_trace CSV   the duration of each launch\n"
                "  CelerisLab timing.json    seconds\n"
                "  timing.json, or a folder  wall_seconds, gpu_seconds\n"
-               "  result.json               its timings, or one of its metrics",
+               "  result.json               its timings, or one of its metrics\n"
+               "  lockstep mock --cost      every count, or one of its keys",
     .example = "lockstep timing compare baseline/timing.json tonight/timing.json --threshold 3",
     .options = options,
     .run = run};

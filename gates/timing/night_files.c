@@ -37,7 +37,7 @@ static bool is_night(const FTSENT *entry)
     if (strcmp(name, "result.json") != 0 || lk_result_read(entry->fts_path, &result, NULL) != LK_OK)
         return true;
     const bool judged =
-        matches("@(report|compare|timing *|profile *)", lk_result_get_command(result));
+        matches("@(report|compare|mock|mutate|timing *|profile *)", lk_result_get_command(result));
     lk_result_destroy(result);
     return !judged;
 }

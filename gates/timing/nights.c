@@ -2,6 +2,7 @@
 
 #include "timing_words.h"
 
+#include <internal/cost_file.h>
 #include <internal/list.h>
 #include <internal/warning.h>
 #include <lockstep/number.h>
@@ -51,7 +52,10 @@ static void describe_night(const reader *r, const lk_benchmark_file *file, lk_ni
                         .hardware = intern(r->history, file->hardware),
                         .host = intern(r->history, file->host),
                         .megahertz = 100 * round(file->megahertz / 100),
-                        .read_as = r->history->night_count - 1};
+                        .read_as = r->history->night_count - 1,
+                        .costs = file->costs};
+    if (night->costs)
+        night->costs->sharers++;
     night->time = lk_date_in(file->date, night->label);
     if (isnan(night->time) && !*file->date)
         night->time = date_beside(r->path, night->label);
@@ -118,6 +122,11 @@ static lk_status take_night(void *context, const lk_benchmark_file *file, lk_err
     }
     if (!known || !known->value)
         return no_memory(err);
+    if (added && !added->costs != !h->nights->costs)
+        return lk_fail(err, LK_ERR_INPUT,
+                       "%s has counts, but %s has times; keep their histories in two folders",
+                       added->costs ? r->path : h->nights->path,
+                       added->costs ? h->nights->path : r->path);
     if (added && r->pieces.count > 1 && isnan(added->time) && strpbrk(file->date, "0123456789") &&
         strpbrk(file->date, "/-. ") && !lk_number_parse(file->date, '.', &(double){0}))
         return lk_fail(
@@ -280,6 +289,8 @@ void lk_nights_free(lk_nights *h)
 {
     for (size_t i = 0; i < h->benchmark_count; i++)
         free(h->benchmarks[i].times);
+    for (size_t i = 0; i < h->night_count; i++)
+        lk_cost_file_free(h->nights[i].costs);
     free(h->benchmarks);
     free(h->nights);
     free(h->series);

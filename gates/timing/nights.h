@@ -16,6 +16,7 @@ typedef struct {
     const char *machine; /* the hardware, with what else tells this history's machines apart */
     size_t read_as;      /* its position before the nights were sorted */
     size_t later;        /* how often what was timed on this night has been timed since */
+    struct lk_cost_file *costs; /* NULL for a night of times */
 } lk_night;
 
 typedef struct {

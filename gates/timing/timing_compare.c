@@ -1,6 +1,7 @@
 /* Pairs the benchmarks of two files, and reports the verdicts. */
 #include <lockstep/timing_compare.h>
 
+#include "cost_gate.h"
 #include "timing_words.h"
 
 #include <internal/warning.h>
@@ -176,6 +177,9 @@ static lk_status compare(comparison *c, lk_benchmark_choice choice, lk_error *er
     if (c->base.family != c->next.family)
         return lk_fail(err, LK_ERR_INPUT, "%s is %s, but %s is %s", c->base_path, c->base.format,
                        c->new_path, c->next.format);
+    if (c->base.costs)
+        return lk_cost_compare(c->base_path, c->base.costs, c->new_path, c->next.costs,
+                               c->threshold, choice.metric, c->result, err);
     LK_TRY(lk_benchmark_keep_total(&c->base, &c->next, err));
     LK_TRY(lk_benchmark_keep_total(&c->next, &c->base, err));
     c->pairs = calloc(c->base.count, sizeof *c->pairs);

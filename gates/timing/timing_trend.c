@@ -1,5 +1,6 @@
 /* Which nights of each history count, and the verdict on all histories. */
 #include "accepted.h"
+#include "cost_gate.h"
 #include "trend_report.h"
 
 #include <internal/warning.h>
@@ -192,6 +193,8 @@ static lk_status judge_all(gate *g, lk_error *err)
         }
     if (g->options->accepted)
         LK_TRY(lk_accepted_read(g->options->accepted, h, g->starts, g->result, err));
+    if (h->nights->costs)
+        return lk_cost_trend(h, g->starts, g->options, g->result, err);
     for (size_t i = 0; i < h->series_count; i++)
         LK_TRY(judge_series(g, i, false, err));
     if (g->options->charts)

@@ -222,8 +222,8 @@ static void put_checks(lk_text *page, const lk_job *job)
 
 static const struct {
     const char *id, *title;
-    const char *table_head; /* NULL unless the jobs give rows of one table */
-    void (*put)(lk_text *page, const lk_job *job);
+    const char *table_head;                        /* NULL unless the jobs give rows of one table */
+    void (*put)(lk_text *page, const lk_job *job); /* NULL for the sources, which join all jobs */
 } sections[] = {
     {"wrong", "What went wrong", NULL, put_problems},
     {"jobs", "Jobs",
@@ -233,6 +233,7 @@ static const struct {
      put_job_row},
     {"skipped", "Skipped", "<th>Job</th><th>Check</th><th>Reason</th>", put_skips},
     {"measured", "Measurements", NULL, put_measurements},
+    {"source", "Source", NULL, NULL},
     {"checks", "All checks", NULL, put_checks},
 };
 
@@ -240,8 +241,12 @@ static const struct {
 static void put_section(lk_text *links, lk_text *body, size_t which, const lk_jobs *jobs)
 {
     lk_text inside = {0};
-    LK_EACH_JOB (job, jobs)
-        sections[which].put(&inside, job);
+    if (sections[which].put) {
+        LK_EACH_JOB (job, jobs)
+            sections[which].put(&inside, job);
+    } else {
+        lk_html_sources(&inside, jobs);
+    }
     const char *head = sections[which].table_head;
     if (inside.length) {
         lk_html(links, "<a href=\"#%s\">%s</a>", sections[which].id, sections[which].title);

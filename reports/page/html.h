@@ -14,3 +14,6 @@ void lk_html_number(lk_text *page, double value);
 void lk_html_table(lk_text *page, const json_t *table);
 void lk_html_series(lk_text *page, const json_t *series);
 void lk_html_timeline(lk_text *page, const json_t *timeline);
+
+/* The "source" exhibits of all jobs, with the survivors of their mutants. */
+void lk_html_sources(lk_text *page, const lk_jobs *jobs);

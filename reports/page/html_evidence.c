@@ -83,7 +83,8 @@ bool lk_evidence_gather(lk_evidence *e, const lk_job *job, bool of_failures)
     json_array_foreach (json_object_get(job->result->root, "exhibits"), index, item) {
         lk_place_on_page *place = &e->places[place_of(e, job, lk_json_text(item, "source"))];
         const bool is_table = strcmp(lk_json_text(item, "kind"), "table") == 0;
-        if ((place != e->places) == of_failures)
+        if ((place != e->places) == of_failures &&
+            strcmp(lk_json_text(item, "kind"), "source") != 0)
             put_exhibit(is_table ? &place->tables : &place->drawings, item);
     }
     return true;

@@ -1,5 +1,5 @@
-/* Tables. One with the columns Ratio, Low and High also shows them as an interval around 1, and a
- * column of shares in percent gets bars. */
+/* Tables. One with the columns Ratio, Low and High also shows them as an interval around 1, as one
+ * with Count and Ratio shows a point, and a column of shares in percent gets bars. */
 #include "html.h"
 
 #include <math.h>
@@ -37,7 +37,8 @@ static interval_plot plan_plot(const json_t *columns, const json_t *rows)
     static const double reaches[] = {1.05, 1.1, 1.25, 1.5, 2, 4};
     interval_plot plot = {column_named(columns, "ratio"), column_named(columns, "low"),
                           column_named(columns, "high"), column_named(columns, "verdict"), 0};
-    if (plot.ratio == SIZE_MAX || plot.low == SIZE_MAX || plot.high == SIZE_MAX)
+    if (plot.ratio == SIZE_MAX || ((plot.low == SIZE_MAX || plot.high == SIZE_MAX) &&
+                                   column_named(columns, "count") == SIZE_MAX))
         return plot;
     double widest = 1;
     size_t index, step = 0;
@@ -64,8 +65,9 @@ static double plot_x(const interval_plot *plot, double ratio)
 
 static const char *verdict_class(const char *verdict)
 {
-    static const char *const classes[][2] = {
-        {"slower", "fail"}, {"vanished", "fail"}, {"faster", "pass"}, {"noisy", "error"}};
+    static const char *const classes[][2] = {{"slower", "fail"},   {"vanished", "fail"},
+                                             {"faster", "pass"},   {"noisy", "error"},
+                                             {"costlier", "fail"}, {"cheaper", "pass"}};
     for (size_t i = 0; i < LK_COUNT(classes); i++)
         if (strcasestr(verdict, classes[i][0]))
             return classes[i][1];

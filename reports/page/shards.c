@@ -37,7 +37,9 @@ static void add_missing(lk_result *missing, const lk_job *sibling, size_t shard,
     lk_text_printf(&message,
                    "missing: no result for it has the same gates, --device and commit (%s) as %s",
                    *commit ? commit : "unknown", sibling->name);
-    lk_text_printf(&repeat, "%s --%s", lk_result_get_context(sibling->result, "whole"), name);
+    const char *whole = lk_result_get_context(sibling->result, "whole"),
+               *program = strstr(whole, " -- ") ?: strchr(whole, '\0');
+    lk_text_printf(&repeat, "%.*s --%s%s", (int)(program - whole), whole, name, program);
     lk_result_add_check(missing,
                         (lk_check){name, lk_text_string(&message), LK_FAIL, .repeat = repeat.data});
     lk_text_free(&message);

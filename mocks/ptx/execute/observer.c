@@ -19,16 +19,6 @@ bool lk_observations_start(const lk_attempt *attempt, lk_arena *arena, lk_observ
     return true;
 }
 
-bool lk_observations_count(const lk_observation *first, const lk_ptx_function *function,
-                           const lk_op *op, uint32_t reached, uint32_t running)
-{
-    for (const lk_observation *each = first; each; each = each->next)
-        if (each->observer->count &&
-            !each->observer->count(each->state, function, op, reached, running))
-            return false;
-    return true;
-}
-
 void lk_observations_collect(const lk_observation *first)
 {
     for (const lk_observation *each = first; each; each = each->next)

@@ -23,6 +23,9 @@ typedef struct lk_observer {
     bool (*count)(void *state, const lk_ptx_function *function, const lk_op *op, uint32_t reached,
                   uint32_t running);
 
+    /* After `count`, for a selp without a guard: so many of them take its first source. */
+    void (*count_selection)(void *state, const lk_op *op, uint32_t selecting);
+
     /* Some lanes of a warp are about to run an instruction: see read_lane and lk_lane_addresses. */
     void (*before)(void *state, const lk_step *step);
 
@@ -34,6 +37,13 @@ typedef struct lk_observer {
      * rising order, but any thread may have any block. */
     void (*collect)(void *context, void *state);
 } lk_observer;
+
+/* Its predicate is operand 3. */
+static inline bool lk_is_selection(const lk_op *op)
+{
+    return op->flow == FLOW_MOVED && !op->guard && op->sources == 3 &&
+           op->operand[3].type == TYPE_PRED;
+}
 
 /* ---- For the executor ---- */
 
@@ -47,9 +57,22 @@ typedef struct lk_observation {
 /* Sets *out to NULL if this try of the launch is not observed. False without memory. */
 bool lk_observations_start(const lk_attempt *attempt, lk_arena *arena, lk_observation **out);
 
-/* False without memory. */
-bool lk_observations_count(const lk_observation *first, const lk_ptx_function *function,
-                           const lk_op *op, uint32_t reached, uint32_t running);
+/* The instruction's guard, or the predicate of a selection, holds for `holding` of the threads that
+ * have reached it. False without memory. */
+static inline bool lk_observations_count(const lk_observation *first,
+                                         const lk_ptx_function *function, const lk_op *op,
+                                         uint32_t reached, uint32_t holding)
+{
+    for (const lk_observation *each = first; each; each = each->next) {
+        const lk_observer *observer = each->observer;
+        if (observer->count &&
+            !observer->count(each->state, function, op, reached, op->guard ? holding : reached))
+            return false;
+        if (observer->count_selection && lk_is_selection(op))
+            observer->count_selection(each->state, op, holding);
+    }
+    return true;
+}
 
 void lk_observations_collect(const lk_observation *first);
 

@@ -93,19 +93,22 @@ static inline void run_in_line(const lk_step *step)
     }
 }
 
-static void observe_before(const lk_step *step, uint32_t reached)
+SPECIALISED void observe_before(const lk_step *step, uint32_t reached)
 {
     const lk_observation *const first = step->worker->observations;
+    uint32_t holding = step->mask;
+    if (lk_is_selection(step->op))
+        holding &= true_lanes(operand_lanes(step->frame, step->op->operand[3].at));
     if (!lk_observations_count(first, step->frame->function, step->op,
                                (uint32_t)__builtin_popcount(reached),
-                               (uint32_t)__builtin_popcount(step->mask)))
+                               (uint32_t)__builtin_popcount(holding)))
         lk_out_of_memory(step->worker);
     for (const lk_observation *each = first; each && step->mask; each = each->next)
         if (each->observer->before)
             each->observer->before(each->state, step);
 }
 
-static void observe_after(const lk_step *step)
+SPECIALISED void observe_after(const lk_step *step)
 {
     for (const lk_observation *each = step->worker->observations;
          each && step->worker->stop == STOP_NONE; each = each->next)

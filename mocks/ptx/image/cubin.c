@@ -3,6 +3,7 @@
 #include "ptx/image/source_lines.h"
 
 #include <internal/convert.h>
+#include <stdlib.h>
 
 Elf *lk_elf_open(lk_bytes file)
 {
@@ -73,7 +74,7 @@ lk_status lk_cubin_read_ptx(Elf *cubin, lk_text *ptx, lk_error *err)
 
 lk_status lk_cubin_read_registers(Elf *cubin, lk_table *registers, lk_error *err)
 {
-    enum { FORMAT_SIZED = 4, ATTRIBUTE_REGISTERS = 0x2f };
+    enum { FORMAT_SIZED = 4, ATTRIBUTE_STACK = 0x12, ATTRIBUTE_REGISTERS = 0x2f };
     lk_bytes info, unused;
     GElf_Shdr header;
     Elf_Scn *symbols = lk_elf_next_section(cubin, NULL, ".symtab", &unused), *section = NULL;
@@ -94,7 +95,8 @@ lk_status lk_cubin_read_registers(Elf *cubin, lk_table *registers, lk_error *err
             uint32_t count;
         } stated;
         GElf_Sym symbol;
-        if (record.format != FORMAT_SIZED || record.attribute != ATTRIBUTE_REGISTERS ||
+        if (record.format != FORMAT_SIZED ||
+            (record.attribute != ATTRIBUTE_REGISTERS && record.attribute != ATTRIBUTE_STACK) ||
             !lk_bytes_take(info, at + sizeof record, &stated, sizeof stated) ||
             !gelf_getsym(elf_getdata(symbols, NULL), stated.symbol, &symbol))
             continue;
@@ -102,7 +104,24 @@ lk_status lk_cubin_read_registers(Elf *cubin, lk_table *registers, lk_error *err
         lk_table_entry *entry = lk_table_add(registers, name, strlen(name));
         if (!entry)
             return lk_image_out_of_memory(err);
-        entry->value = stated.count;
+        if (record.attribute == ATTRIBUTE_REGISTERS)
+            entry->value = (entry->value & LK_CUBIN_HAS_STACK) | stated.count;
+        else if (stated.count)
+            entry->value |= LK_CUBIN_HAS_STACK;
     }
+    return LK_OK;
+}
+
+lk_status lk_read_register_limit(lk_bytes options, lk_table *registers, lk_error *err)
+{
+    const size_t length = strlen(LK_REGISTER_LIMIT);
+    const unsigned char *at = memmem(options.data, options.size, LK_REGISTER_LIMIT, length);
+    lk_table_entry *limit = at ? lk_table_add(registers, LK_REGISTER_LIMIT, length) : NULL;
+    if (!limit)
+        return at ? lk_image_out_of_memory(err) : LK_OK;
+    char number[8] = "";
+    const size_t rest = options.size - (size_t)(at - options.data) - length;
+    memcpy(number, at + length, rest < sizeof number ? rest : sizeof number - 1);
+    limit->value = strtoul(number + strspn(number, "= "), NULL, 10);
     return LK_OK;
 }

@@ -20,6 +20,7 @@ enum {
     PLAN,
     VERDICT,
     KERNELS,
+    VERSION,
     KEYS
 };
 
@@ -29,8 +30,9 @@ static void refuse(lk_json root, const char *metric, lk_benchmark_file *file)
 {
     (void)metric;
     (void)file;
-    lk_json_refuse(root, "this JSON is not from Google Benchmark, NVBench, pytest-benchmark or "
-                         "hyperfine, nor a timing.json, a result.json or a kernel table");
+    lk_json_refuse(
+        root, "this JSON is not from Google Benchmark, NVBench, pytest-benchmark or "
+              "hyperfine, nor a timing.json, a result.json, a kernel table or a file of costs");
 }
 
 static lk_status read_tree(const char *path, const char *text, tree_reader *read,
@@ -46,7 +48,7 @@ static lk_status read_json(const char *path, const char *text, const char *metri
 {
     static const char *const keys[KEYS] = {"benchmarks",  "devices",  "context", "machine_info",
                                            "commit_info", "datetime", "results", "rows",
-                                           "plan",        "verdict",  "kernels"};
+                                           "plan",        "verdict",  "kernels", "version"};
     const char *top[KEYS];
     if (!lk_scan_document(text, keys, KEYS, top))
         return read_tree(path, text, refuse, metric, file, err); /* which says where the fault is */
@@ -62,6 +64,8 @@ static lk_status read_json(const char *path, const char *text, const char *metri
             lk_read_pytest_benchmark(top[MACHINE], top[COMMIT], top[BENCHMARKS], metric, file, err);
     } else if (top[BENCHMARKS]) {
         status = lk_read_google_benchmark(top[CONTEXT], top[BENCHMARKS], metric, file, err);
+    } else if (top[KERNELS] && top[VERSION]) {
+        return read_tree(path, text, lk_read_costs, metric, file, err);
     } else if (top[RESULTS]) {
         status = lk_read_hyperfine(top[RESULTS], metric, file, err);
     } else {

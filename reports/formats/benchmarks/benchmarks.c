@@ -5,6 +5,7 @@
 #include "name_index.h"
 
 #include <float.h>
+#include <internal/cost_file.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -186,6 +187,7 @@ lk_status lk_benchmark_keep_total(lk_benchmark_file *file, const lk_benchmark_fi
 
 void lk_benchmark_file_free(lk_benchmark_file *file)
 {
+    lk_cost_file_free(file->costs);
     for (size_t i = 0; i < file->count; i++)
         free(file->benchmarks[i].problem);
     free(file->benchmarks);

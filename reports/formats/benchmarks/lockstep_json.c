@@ -1,6 +1,7 @@
 /* The times in Lockstep's own timing.json and result.json, and in CelerisLab's timing.json. */
 #include "readers.h"
 
+#include <internal/cost_file.h>
 #include <lockstep/result_file.h>
 
 #include <jansson.h>
@@ -95,4 +96,22 @@ void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file
         read_timings(timings, passed ? NULL : failed_run, file);
     else
         read_metrics(lk_json_get(root, "metrics"), metric, passed ? NULL : failed_run, file);
+}
+
+/* Each owner is listed as a benchmark, for a history to order and to accept changes of. */
+void lk_read_costs(lk_json root, const char *metric, lk_benchmark_file *file)
+{
+    (void)metric;
+    file->family = LK_BENCHMARKS_COSTS;
+    file->format = "a file of costs";
+    lk_cost_file *costs = file->costs = lk_cost_file_create();
+    if (costs)
+        lk_cost_file_parse(root, costs);
+    if (!costs || costs->lacks_memory) {
+        lk_json_refuse(root, "no memory to read it");
+        return;
+    }
+    for (size_t i = 0; i <= costs->kernel_count; i++)
+        lk_benchmark_add_at(root, file, i ? costs->kernels[i - 1].name : LK_COST_PROGRAM,
+                            lk_one_sample(1), NULL);
 }

@@ -23,6 +23,7 @@ lk_status lk_read_hyperfine(const char *results, const char *metric, lk_benchmar
 /* These record their faults in root's file. */
 void lk_read_celeris_timing(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_kernel_times(lk_json root, const char *metric, lk_benchmark_file *file);
+void lk_read_costs(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_nvbench(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_lockstep_timing(lk_json root, const char *metric, lk_benchmark_file *file);
 void lk_read_lockstep_result(lk_json root, const char *metric, lk_benchmark_file *file);

@@ -39,6 +39,7 @@ typedef enum {
     LK_BENCHMARKS_NSIGHT,
     LK_BENCHMARKS_CELERIS,
     LK_BENCHMARKS_KERNELS, /* Lockstep's kernel table */
+    LK_BENCHMARKS_COSTS,   /* of `lockstep mock --cost`: it names its kernels, and has no times */
 } lk_benchmark_family;
 
 typedef struct {
@@ -56,6 +57,7 @@ typedef struct {
     const char *shared_name; /* NULL, or one that several benchmarks have; they are numbered */
     char total_name[8]; /* "", or that of a last row that was left out as the sum of the others */
     double total_seconds;
+    struct lk_cost_file *costs; /* private */
 } lk_benchmark_file;
 
 /* Which time to read; NULL for the defaults, given first.

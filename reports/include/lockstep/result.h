@@ -89,7 +89,8 @@ void lk_result_context(lk_result *result, const char *name, const char *format, 
  *   "series"    {"x_label": text, "x": [number, ...], "lines": {name: [number, ...], ...}},
  *               and perhaps "fit": [number, ...] and "marks": [{"x": number, "label": text}, ...]
  *   "timeline"  as lk_trace_timeline makes it
- * Each may have a "caption". */
+ *   "source"    {"lines": [[line, text, and perhaps runs, branches, taken], ...]}, by
+ * lk_result_source Each may have a "caption". */
 void lk_result_exhibit(lk_result *result, const char *kind, const char *title, struct json_t *data);
 
 /* Adds an empty "table". `columns` has their names between bars, as in "Kernel|Time (ms)". */

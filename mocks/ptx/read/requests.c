@@ -1,0 +1,255 @@
+/* One walk through the code numbers the values, so that equal addresses are seen to be equal. What
+ * was learnt at an instruction holds at a later one unless a branch leads in between them. */
+#include "ptx/read/requests.h"
+
+#include <internal/list.h>
+
+enum { MOST_AT_HAND = 256, OUTSIDE = 0 };
+
+/* `number` plus `offset`. Number 0 is zero. */
+typedef struct {
+    uint64_t number, offset;
+    uint32_t made; /* one more than the last instruction that it depends on; OUTSIDE for none */
+} value;
+
+typedef struct {
+    value address;
+    uint64_t kind;
+    uint32_t at, bytes;
+    bool read_only;
+} load;
+
+typedef struct {
+    uint32_t first, last; /* of the branches to an instruction, each plus one; 0 for none */
+} sources;
+
+typedef struct {
+    const lk_ptx_function *function;
+    const lk_code *code;
+    lk_requests *requests;
+    sources *sources;
+    value *registers;
+    uint32_t *set_at; /* by register */
+    uint64_t fresh;
+    load at_hand[MOST_AT_HAND];
+    size_t count;
+    uint32_t loop, loop_end; /* of the loop in whose first run the walk is; else loop_end is 0 */
+    bool loop_writes;
+} walk;
+
+static bool is_live_at(const lk_code *code, size_t at, int32_t place)
+{
+    const lk_liveness *liveness = &code->liveness;
+    const uint32_t number = (uint32_t)place >> NARROW_SHIFT;
+    return !liveness->sets ||
+           liveness->sets[liveness->run_at[at] * liveness->words + number / 64] >> number % 64 & 1;
+}
+
+static bool is_used(const lk_code *code, size_t at, int32_t place)
+{
+    while (++at < code->op_count) {
+        const lk_op *op = &code->ops[at];
+        if (code->liveness.run_at[at] != LK_NO_RUN)
+            return is_live_at(code, at, place);
+        for (unsigned i = op->results + op->sources; i-- > 0;)
+            if (op->operand[i].at == place && (i >= op->results || !op->guard))
+                return i >= op->results;
+        if (op->kind == OP_BRANCH_TABLE ||
+            (op->kind == OP_BRANCH && is_live_at(code, (size_t)op->offset, place)))
+            return true;
+        if (!op->guard && (op->kind == OP_BRANCH || op->kind == OP_RETURN || op->kind == OP_EXIT))
+            break;
+    }
+    return false;
+}
+
+static bool may_write_global(const lk_op *op)
+{
+    return op->kind == OP_STORE || op->kind == OP_ATOMIC
+               ? op->space < SPACE_SHARED || op->flags & FLAG_ACQUIRE
+               : op->kind == OP_FENCE || op->kind == OP_BARRIER || op->kind == OP_WARP_SYNC ||
+                     op->kind == OP_PHASED_BARRIER || op->kind == OP_AWAIT_KERNEL ||
+                     (op->kind == OP_LOAD && op->flags & FLAG_ACQUIRE);
+}
+
+/* An exact quotient or root has a slow path, which is a call too. */
+static bool calls(const walk *w, const lk_op *op)
+{
+    return op->kind == OP_CALL || (op->kind <= OP_SCALAR && !(op->flags & FLAG_APPROX) &&
+                                   (type_is_float(op->type) || type_bytes(op->type) == 8) &&
+                                   lk_op_is(w->function->module, op, "div rem rcp sqrt"));
+}
+
+/* Forgets the loads from instruction `first` on, and with `changeable` all that a store can spoil.
+ */
+static void forget_loads(walk *w, uint32_t first, bool changeable)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < w->count; i++)
+        if (w->at_hand[i].at < first && (!changeable || w->at_hand[i].read_only))
+            w->at_hand[kept++] = w->at_hand[i];
+    w->count = kept;
+}
+
+static void set_register(walk *w, int32_t place, uint32_t at, value set)
+{
+    w->registers[place >> NARROW_SHIFT] = set;
+    w->set_at[place >> NARROW_SHIFT] = at;
+}
+
+static value unknown(walk *w, uint32_t at)
+{
+    return (value){++w->fresh, 0, at + 1};
+}
+
+static void enter_loop(walk *w, uint32_t at, uint32_t end)
+{
+    bool has_call = false;
+    w->loop = at;
+    w->loop_writes = false;
+    for (const lk_op *op = w->code->ops + at; op < w->code->ops + end; op++) {
+        for (unsigned i = 0; i < op->results; i++)
+            set_register(w, op->operand[i].at, at, unknown(w, at));
+        w->loop_writes |= may_write_global(op);
+        has_call |= calls(w, op);
+    }
+    forget_loads(w, has_call ? 0 : at, w->loop_writes);
+    w->loop_end = has_call ? 0 : end;
+}
+
+static void enter_run(walk *w, uint32_t at)
+{
+    const sources from = w->sources[at];
+    w->loop_end = 0;
+    if (from.first && from.first <= at) {
+        forget_loads(w, from.first, false);
+        for (size_t i = 0; i < w->code->register_bytes / NARROW_BYTES; i++)
+            if (w->set_at[i] >= from.first)
+                w->registers[i] = unknown(w, at);
+    }
+    if (from.last > at)
+        enter_loop(w, at, from.last);
+}
+
+static value value_of(const walk *w, lk_operand operand)
+{
+    if (operand.at >= 0)
+        return w->registers[operand.at >> NARROW_SHIFT];
+    uint64_t constant = 0;
+    memcpy(&constant, w->code->constants + w->code->constant_bytes + operand.at,
+           operand.wide ? 8 : 4);
+    return (value){0, constant, OUTSIDE};
+}
+
+static value compute(walk *w, const lk_op *op, uint32_t at)
+{
+    if (op->guard || op->results != 1 || (op->kind > OP_LOAD_PARAM && op->kind != OP_SPECIAL))
+        return unknown(w, at);
+    const bool wide = op->operand[0].wide && op->operand[1].wide && op->kind <= OP_SCALAR;
+    if (wide && op->linearity == LINEAR_MOVE)
+        return value_of(w, op->operand[1]);
+    uint64_t key[2 + 2 * MAX_OPERANDS] = {(uintptr_t)op->scalar, (uint64_t)op->offset};
+    const char *text = lk_module_site(w->function->module, op->site)->text;
+    key[0] ^= lk_hash(text, strcspn(text, " \t\r\n;"));
+    value result = {0};
+    for (unsigned i = 1; i <= op->sources; i++) {
+        const value source = value_of(w, op->operand[i]);
+        key[2 * (size_t)i] = source.number;
+        key[2 * (size_t)i + 1] = source.offset;
+        result.made = source.made > result.made ? source.made : result.made;
+    }
+    if (wide && op->linearity == LINEAR_ADD) {
+        result.offset = key[3] + key[5];
+        key[3] = key[5] = 0;
+        result.number = key[2] && key[4] ? lk_hash(key, sizeof key) : key[2] | key[4];
+    } else {
+        result.number = lk_hash(key, sizeof key);
+    }
+    return result;
+}
+
+/* Loads with other hints for the caches stay apart. */
+static uint64_t kind_of_load(const walk *w, const lk_op *op)
+{
+    const char *text = lk_module_site(w->function->module, op->site)->text;
+    size_t length = strcspn(text, " \t\r\n{");
+    for (unsigned parts = op->elements > 1 ? 2 : 1; parts > 0 && length > 0;)
+        parts -= text[--length] == '.';
+    return lk_hash(text, length);
+}
+
+static void judge_load(walk *w, const lk_op *op, uint32_t at)
+{
+    enum { FIRST_PAIR = 3, SECOND_PAIR = 12 };
+    lk_requests *made = &w->requests[at];
+    const unsigned each = type_bytes(op->type);
+    unsigned used = 0;
+    for (unsigned i = 0; i < op->results; i++)
+        used |= (unsigned)is_used(w->code, at, op->operand[i].at) << i;
+    made->bytes = (uint8_t)(each * (unsigned)__builtin_popcount(used));
+    made->count = !used                                                                        ? 0
+                  : each == 4 && made->bytes == 8 && used != FIRST_PAIR && used != SECOND_PAIR ? 2
+                                                                                               : 1;
+    load own = {value_of(w, op->operand[op->results]), kind_of_load(w, op), at, each * op->elements,
+                op->flags & FLAG_NON_COHERENT};
+    own.address.offset += (uint64_t)op->offset;
+    for (const load *other = w->at_hand; used && other < w->at_hand + w->count; other++)
+        if (other->kind == own.kind && other->address.number == own.address.number &&
+            (own.address.offset - other->address.offset < other->bytes ||
+             other->address.offset - own.address.offset < own.bytes))
+            made->count = 0;
+    if (!made->count || op->guard)
+        return;
+    if (w->count < MOST_AT_HAND)
+        w->at_hand[w->count++] = own;
+    made->once = w->loop_end && own.address.made <= w->loop && (own.read_only || !w->loop_writes);
+    for (uint32_t back = at; made->once && back < w->loop_end; back++)
+        w->requests[back].repeats |=
+            w->code->ops[back].kind == OP_BRANCH && w->code->ops[back].offset == w->loop;
+}
+
+static void walk_through(walk *w)
+{
+    const lk_code *code = w->code;
+    for (uint32_t at = 0; at < code->op_count; at++) {
+        const lk_op *op = &code->ops[at];
+        w->requests[at] = (lk_requests){1, .bytes = (uint8_t)(type_bytes(op->type) * op->elements)};
+        if (op->kind != OP_BRANCH)
+            continue;
+        sources *from = &w->sources[op->offset];
+        *from = (sources){from->first ?: at + 1, at + 1};
+    }
+    for (uint32_t at = 0; at < code->op_count; at++) {
+        const lk_op *op = &code->ops[at];
+        if (code->liveness.run_at[at] != LK_NO_RUN)
+            enter_run(w, at);
+        if (op->kind == OP_LOAD && op->space <= SPACE_GLOBAL && !(op->flags & FLAG_STRONG))
+            judge_load(w, op, at);
+        if (calls(w, op) || may_write_global(op))
+            forget_loads(w, calls(w, op) ? 0 : at, true);
+        for (unsigned i = 0; i < op->results; i++)
+            set_register(w, op->operand[i].at, at, compute(w, op, at));
+    }
+}
+
+lk_requests *lk_requests_find(const lk_ptx_function *function)
+{
+    const lk_code *code = &function->code;
+    const size_t places = code->register_bytes / NARROW_BYTES + 1;
+    walk w = {function,
+              code,
+              calloc(code->op_count, sizeof *w.requests),
+              calloc(code->op_count, sizeof *w.sources),
+              calloc(places, sizeof *w.registers),
+              .set_at = calloc(places, sizeof *w.set_at)};
+    if (w.requests && w.sources && w.registers && w.set_at) {
+        walk_through(&w);
+    } else {
+        free(w.requests);
+        w.requests = NULL;
+    }
+    free(w.sources);
+    free(w.registers);
+    free(w.set_at);
+    return w.requests;
+}
