@@ -5,7 +5,7 @@
 #include <internal/diff.h>
 #include <string.h>
 
-static const char *trace, *expect;
+static const char *trace, *expect, *cost, *coverage;
 static lk_words failures;
 static bool update, quiet, values;
 static int64_t schedules, seed;
@@ -22,6 +22,10 @@ static const lk_option options[] = {
     {"--schedules", "N", OPTION_INTEGER, &schedules,
      "run again in N orders of blocks, warps and streams, and compare the bits", 1, 1e6},
     {"--seed", "S", OPTION_INTEGER, &seed, "of the first of those orders (default 1)", 1, 9e18},
+    {"--cost", "FILE", OPTION_OUTPUT, &cost,
+     .help = "store exact counts of what makes it slow, for 'timing compare'"},
+    {"--coverage", "FILE", OPTION_OUTPUT, &coverage,
+     .help = "add the kernels' lines and branches to this file, in lcov's format"},
     {"--fail", "CALL:N", OPTION_TEXTS, &failures,
      .help = "fail the Nth such call, or with N+ all from then on"},
     {"--clean-calls", "N", OPTION_INTEGER, &clean_calls,
@@ -73,6 +77,8 @@ static lk_status run(lk_invocation *call, lk_error *err)
     lk_mock_run job = {.trace = trace,
                        .expect = expect,
                        .update = update,
+                       .cost = cost,
+                       .coverage = coverage,
                        .timeline = call->keeps_result,
                        .clean_calls = (uint64_t)clean_calls};
     LK_TRY(lk_mock_program_from(call, &job.program, err));

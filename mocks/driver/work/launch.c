@@ -2,6 +2,7 @@
 #include "ptx/launch.h"
 
 #include "driver/state/capture.h"
+#include "driver/state/counting.h"
 #include "driver/state/device.h"
 #include "driver/state/injection.h"
 #include "driver/state/pool.h"
@@ -298,6 +299,7 @@ static void run(const lk_job *job, const lk_function *function)
         launch.host_threads = 1;
     }
     lk_effects_attend(function, &launch);
+    lk_count_launch(function, &launch);
     const lk_status status = lk_ptx_run(&launch, &lk_driver.memory.space, &outcome, &err);
     lk_effects_note_launch(function, &outcome);
     job->context->heap_is_fixed |= heap_handed_out() != handed_out;
