@@ -1,5 +1,6 @@
 #include "driver/state/record.h"
 
+#include "driver/state/counting.h"
 #include "driver/state/report.h"
 
 #include <stdio.h>
@@ -189,6 +190,8 @@ void lk_record_object(lk_mock_op_kind kind, const char *name, unsigned number)
 
 void lk_record_order(lk_mock_op_kind kind, int stream, unsigned object)
 {
+    if (kind == LK_OP_SYNC)
+        lk_count_call(LK_COST_SYNCHRONISATIONS, 1);
     const uint64_t operation = lk_record_reserve();
     if (!lk_driver.settings.record)
         return;
