@@ -13,7 +13,7 @@
 #define FUNCTIONS(X) \
     X(cuGetErrorName) X(cuPointerGetAttribute) X(cuCtxGetCurrent) X(cuCtxPushCurrent_v2) \
     X(cuCtxPopCurrent_v2) X(cuCtxSynchronize) X(cuMemcpy) X(cuMemcpy2DUnaligned_v2) \
-    X(cuLaunchHostFunc) X(cuProfilerStart) X(cuProfilerStop)
+    X(cuCtxSetCurrent) X(cuLaunchHostFunc) X(cuProfilerStart) X(cuProfilerStop)
 /* clang-format on */
 
 static struct {
@@ -109,11 +109,15 @@ lk_status lk_caller_download(void *host, uint64_t address, size_t width, size_t 
     return status;
 }
 
-static lk_status synchronise_variant(void *stream, lk_error *err)
+static CUcontext current_context(void)
 {
     CUcontext context = NULL;
-    LK_TRY(CALL(cuCtxGetCurrent, &context));
-    if (!context)
+    return driver.cuCtxGetCurrent(&context) == CUDA_SUCCESS ? context : NULL;
+}
+
+static lk_status synchronise_variant(void *stream, lk_error *err)
+{
+    if (!current_context())
         return lk_fail(err, LK_ERR_ARGUMENT,
                        "it has left no CUDA context current; set on_host if it needs none");
     return synchronise(stream, err);
@@ -130,7 +134,28 @@ static lk_status profile(void *stream, bool on, lk_error *err)
     return checked("the profiler", on ? driver.cuProfilerStart() : driver.cuProfilerStop(), err);
 }
 
-/* A device of Lockstep's own gives the description and the ceiling. */
+/* A device of Lockstep's own gives the description and the ceiling. Each use of it makes its
+ * context current. */
+static lk_status describe_device(const lk_bench_plan *plan, lk_device **device,
+                                 lk_bench_target *target, lk_error *err)
+{
+    LK_TRY(lk_device_open(0, device, err));
+    *target = lk_bench_target_of(*device, driver.is_mock ? LK_BENCH_MOCK : LK_BENCH_GPU);
+    if (driver.is_mock)
+        snprintf(target->name, sizeof target->name, "mock driver");
+    LK_TRY(lk_bench_validate(plan, target, err));
+    return lk_bench_measure_ceiling(target, err);
+}
+
+static void close_device(lk_device *device)
+{
+    if (!device)
+        return;
+    CUcontext callers = current_context();
+    lk_device_close(device);
+    driver.cuCtxSetCurrent(callers);
+}
+
 static lk_status find_target(const lk_bench_plan *plan, void *stream, lk_device **device,
                              lk_bench_target *target, lk_error *err)
 {
@@ -143,17 +168,14 @@ static lk_status find_target(const lk_bench_plan *plan, void *stream, lk_device 
     if (load_driver(err) != LK_OK)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "there is no CUDA driver here; set on_host for work that needs none");
-    LK_TRY(lk_device_open(0, device, err));
-    *target = lk_bench_target_of(*device, driver.is_mock ? LK_BENCH_MOCK : LK_BENCH_GPU);
-    if (driver.is_mock)
-        snprintf(target->name, sizeof target->name, "mock driver");
-    LK_TRY(lk_bench_validate(plan, target, err));
-    LK_TRY(lk_bench_measure_ceiling(target, err));
+    CUcontext callers = current_context();
+    const lk_status status = describe_device(plan, device, target, err);
+    driver.cuCtxSetCurrent(callers);
     target->stream = stream;
     target->synchronise = synchronise_variant;
     target->enqueue = enqueue;
     target->profile = profile;
-    return LK_OK;
+    return status;
 }
 
 lk_status lk_caller_bench(const lk_bench_plan *plan, void *stream, const char *folder,
@@ -178,7 +200,7 @@ lk_status lk_caller_bench(const lk_bench_plan *plan, void *stream, const char *f
         status = lk_result_write_folder(result, folder, err);
     }
     lk_bench_record_free(&record);
-    lk_device_close(device);
+    close_device(device);
     lk_result_destroy(result);
     return status;
 }

@@ -110,8 +110,8 @@ static bool matches(const lk_failure_rule *rule, const char *call, lk_call_class
     return rule->classes ? rule->classes & 1U << type : strcmp(rule->call, call) == 0;
 }
 
-bool lk_failure_plan_refuses(lk_failure_plan *plan, unsigned process, const char *call,
-                             lk_call_class type, const char *kernel)
+bool lk_failure_plan_fails(lk_failure_plan *plan, unsigned process, const char *call,
+                           lk_call_class type, const char *kernel)
 {
     bool fails = false;
     for (size_t i = 0; i < plan->count; i++) {

@@ -23,10 +23,8 @@ lk_status lk_failure_plan_parse(const char *text, lk_failure_plan *out, lk_error
 
 /* Counts one fallible call of that process and says whether it must fail. With a `kernel`, it
  * is the launch of that which is counted, by the rules that name kernels. */
-bool lk_failure_plan_refuses(lk_failure_plan *plan, unsigned process, const char *call,
-                             lk_call_class type, const char *kernel);
+bool lk_failure_plan_fails(lk_failure_plan *plan, unsigned process, const char *call,
+                           lk_call_class type, const char *kernel);
 
 /* Cuts an exported name down to the one that programs write: no _v2, _ptsz or _ptds. */
 void lk_call_name_trim(char *name);
-
-#define lk_failure_plan_fails(...) lk_failure_plan_refuses(__VA_ARGS__, NULL)

@@ -58,9 +58,12 @@ ALLOCATOR = Allocator()
 def free_dropped() -> None:
     """Frees the memory of the arrays that the program has let go of."""
     ALLOCATOR.free()
-    numba = sys.modules.get("numba.cuda")
-    if numba and numba.cudadrv.driver.driver.is_initialized:
-        numba.current_context().deallocations.clear()
+    numba = getattr(sys.modules.get("numba.cuda.cudadrv.driver"), "driver", None)
+    for device in numba.devices.values() if numba else ():
+        context = device.primary_context
+        for owner in (context, context.memory_manager) if context else ():
+            if hasattr(owner, "deallocations"):
+                owner.deallocations.clear()
 
 
 @contextlib.contextmanager

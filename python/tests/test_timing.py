@@ -100,3 +100,20 @@ def test_profiles(tmp_path: Path) -> None:
     step = lockstep.profile_diff(tmp_path / "base", tmp_path / "later", 3)
     assert step.data["exhibits"][0]["rows"][0][0] == "k"
     assert 2 in step.metrics.values()
+
+
+def test_the_callers_own_context_stays_current() -> None:
+    driver = cp.cuda.driver
+    cp.zeros(1)
+    own = driver.ctxCreate(0)
+    seen = []
+
+    def construct() -> Any:
+        seen.append(driver.ctxGetCurrent())
+        return np.ones(1)
+
+    try:
+        lockstep.bench(lockstep.Variant("idle", construct, id, np.asarray), repeats=2)
+        assert [*seen, driver.ctxGetCurrent()] == [own] * 3
+    finally:
+        driver.ctxDestroy(own)

@@ -8,8 +8,8 @@
 CUresult lk_inject(const char *kernel)
 {
     /* The launcher is not told of a section's failures: it would excuse the program's exit code. */
-    const bool planned = lk_failure_plan_refuses(&lk_driver.calls.plan, lk_driver.report.process,
-                                                 lk_call.name, lk_call.type, kernel);
+    const bool planned = lk_failure_plan_fails(&lk_driver.calls.plan, lk_driver.report.process,
+                                               lk_call.name, lk_call.type, kernel);
     if (!lk_sections_fail(kernel) && !planned)
         return CUDA_SUCCESS;
     if (planned && lk_driver.counts->injected++ == 0)

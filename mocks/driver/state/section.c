@@ -15,7 +15,8 @@ struct lk_section {
     bool open, records, lists_points, strict;
     mark first, last;
     lk_failure_plan plan;
-    lk_table calls; /* how many of each name */
+    const char *retry; /* the place of a failed allocation that its package will try again */
+    lk_table calls;    /* how many of each name */
     lk_ledger ledger;
     lk_counters counters;
 };
@@ -193,8 +194,22 @@ void lk_sections_pause(bool paused)
         apply_settings();
 }
 
+/* PyCUDA and Numba, which use the Driver API, try once more before they tell the program. */
+static const char *place_that_retries(void)
+{
+    if (lk_call.type != LK_CALL_ALLOC || strncmp(lk_call.name, "cuMem", 5) != 0)
+        return NULL;
+    const lk_call_stack here = lk_call_stack_here();
+    return here.collected ? here.interpreted : NULL;
+}
+
 static bool fails(lk_section *section, const char *kernel)
 {
+    const char *retry = section->retry;
+    if (lk_call.type != LK_CALL_RELEASE)
+        section->retry = NULL;
+    if (retry && retry == place_that_retries())
+        return true;
     char point[LK_CALL_NAME_BYTES + 32];
     lk_table_entry *made = lk_table_at(&section->calls, lk_call.name);
     made->value += !kernel;
@@ -202,8 +217,9 @@ static bool fails(lk_section *section, const char *kernel)
     if (section->lists_points && !kernel)
         lk_ledger_add(&section->ledger, point,
                       (lk_entry){LK_ENTRY_POINT, lk_call.type, made->value, 1, lk_call.name, "1"});
-    if (!lk_failure_plan_refuses(&section->plan, 1, lk_call.name, lk_call.type, kernel))
+    if (!lk_failure_plan_fails(&section->plan, 1, lk_call.name, lk_call.type, kernel))
         return false;
+    section->retry = place_that_retries();
     if (section->counters.injected++ == 0)
         memcpy(section->counters.first_injected, point, sizeof point);
     return true;
