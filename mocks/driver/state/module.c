@@ -2,6 +2,7 @@
 
 #include "control/short_name.h"
 #include "driver/state/context.h"
+#include "driver/state/counting.h"
 #include "driver/state/mutant.h"
 #include "trace/lines.h"
 
@@ -22,6 +23,7 @@ CUresult lk_image_code(const void *image, size_t size, lk_device_code *code)
     lk_error err;
     if (lk_image_read(image, size, lk_driver.settings.compute_capability, code, &err) != LK_OK)
         return lk_refuse_image(false, &err);
+    lk_count_code(code);
     return CUDA_SUCCESS;
 }
 
@@ -92,6 +94,7 @@ static void destroy_module(lk_object *object)
     LK_LIST_FREE(module->functions);
     LK_LIST_FREE(module->variables);
     lk_instruction_list_free(module->instructions_run);
+    lk_counting_close(module);
     lk_module_destroy(module->code);
     lk_device_code_free(&module->own_source);
     lk_object_free(object);
@@ -147,6 +150,7 @@ CUresult lk_module_open(lk_context *context, lk_device_code *source, lk_loaded_m
     lk_loaded_module *module = lk_object_create(LK_MODULE, sizeof *module, context, destroy_module);
     module->source = source;
     module->code = code;
+    lk_counting_open(module);
     CUresult result = place_variables(module);
     if (result == CUDA_SUCCESS)
         result = check_bodies(module);
