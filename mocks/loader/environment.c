@@ -88,6 +88,19 @@ lk_status lk_loader_environment_create(lk_loader_environment *changes, bool prel
     return LK_OK;
 }
 
+lk_status lk_loader_environment_inject(lk_loader_environment *changes, const char *library,
+                                       lk_error *err)
+{
+    *changes = (lk_loader_environment){0};
+    lk_path folder;
+    LK_TRY(name_folder(changes, &folder, err));
+    lk_text_printf(&changes->entries[LK_VARIABLE_INJECTION], "%s=%s",
+                   lk_variables[LK_VARIABLE_INJECTION].name, library);
+    prepend(changes, LK_VARIABLE_PRELOAD, folder.text, "/mock/liblockstep_preload.so");
+    prepend(changes, LK_VARIABLE_ASAN, "verify_asan_link_order=0", "");
+    return LK_OK;
+}
+
 void lk_loader_environment_free(lk_loader_environment *changes)
 {
     for (size_t i = 0; i < LK_VARIABLES; i++)

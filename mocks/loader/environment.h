@@ -13,4 +13,9 @@ typedef struct {
 /* With `preload`, every process loads the mock's runtime as it starts. Release the changes even
  * after a failure, but only once the processes have ended. */
 lk_status lk_loader_environment_create(lk_loader_environment *changes, bool preload, lk_error *err);
+
+/* Those that have a real driver load `library`, in children too, whatever environment they get. */
+lk_status lk_loader_environment_inject(lk_loader_environment *changes, const char *library,
+                                       lk_error *err);
+
 void lk_loader_environment_free(lk_loader_environment *changes);

@@ -12,6 +12,7 @@ typedef enum {
     LK_VARIABLE_NVCC,
     LK_VARIABLE_KOKKOS,
     LK_VARIABLE_NVTX,
+    LK_VARIABLE_INJECTION, /* only on a real GPU */
     LK_VARIABLES
 } lk_variable;
 
@@ -28,4 +29,5 @@ static const struct {
     [LK_VARIABLE_NVCC] = {"NVCC_APPEND_FLAGS", ' '},
     [LK_VARIABLE_KOKKOS] = {"KOKKOS_TOOLS_LIBS", 0},
     [LK_VARIABLE_NVTX] = {"NVTX_INJECTION64_PATH", 0},
+    [LK_VARIABLE_INJECTION] = {"CUDA_INJECTION64_PATH", 0},
 };

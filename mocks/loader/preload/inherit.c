@@ -3,6 +3,7 @@
 #include "loader/variables.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,6 +35,15 @@ static const char *keep(const char *entry, char separator)
     return copy;
 }
 
+/* Under the recorder for a real GPU, the other variables are the program's own. */
+static bool is_set_by_lockstep(size_t variable)
+{
+    if (!getenv(SETTING "RECORDING"))
+        return variable != LK_VARIABLE_INJECTION;
+    return variable == LK_VARIABLE_INJECTION || variable == LK_VARIABLE_PRELOAD ||
+           variable == LK_VARIABLE_ASAN;
+}
+
 __attribute__((constructor)) static void remember(void)
 {
     for (char **entry = environ; entry && *entry; entry++) {
@@ -42,7 +52,7 @@ __attribute__((constructor)) static void remember(void)
         else if (strncmp(*entry, SETTING, strlen(SETTING)) == 0)
             keep(*entry, 0);
         for (size_t i = 0; i < LK_VARIABLES; i++)
-            if (is_named(*entry, lk_variables[i].name))
+            if (is_named(*entry, lk_variables[i].name) && is_set_by_lockstep(i))
                 keep(*entry, lk_variables[i].separator);
     }
 }
