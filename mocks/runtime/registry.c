@@ -76,6 +76,7 @@ EXPORTED void **__cudaRegisterFatBinary(void *fatbin)
     if (!added)
         return NULL;
     added->image = fatbin;
+    lockstep_mock_register_code(fatbin);
     pthread_mutex_lock(&lock);
     added->next = binaries;
     binaries = added;

@@ -206,8 +206,12 @@ lk_status lk_fatbin_read(lk_bytes fatbin, unsigned capability, bool compiles, lk
     if (entry.head.kind && !compiles && capability)
         return read_machine_code(fatbin, &entry, &code->ptx, &code->registers, err);
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_PTX, .capability = capability}, &entry, err));
-    if (entry.head.kind)
+    if (entry.head.kind) {
+        const lk_bytes header = {entry.payload.data - entry.head.header_size,
+                                 entry.head.header_size};
+        LK_TRY(lk_read_register_limit(header, &code->registers, err));
         return read_ptx(&entry, &code->ptx, err);
+    }
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_PTX}, &entry, err));
     if (!entry.head.kind)
         LK_TRY(choose(fatbin, (wish){.kind = ENTRY_CUBIN}, &entry, err));
