@@ -1,6 +1,7 @@
 #include <lockstep/mock_run.h>
 #include <lockstep/timeline.h>
 
+#include "counts.h"
 #include "last_output.h"
 #include "loader/launcher.h"
 #include "trace_files.h"
@@ -95,16 +96,31 @@ static lk_status judge(job *s, lk_error *err)
     return lk_trace_files_judge(&s->traces, s->result, err);
 }
 
+/* The counts are stored whatever the verdict, so that no older file passes for this run's. */
+static lk_status judge_and_count(job *s, lk_error *err)
+{
+    const lk_status judged = judge(s, err);
+    const bool complete = judged == LK_OK && s->ended.exit_code == 0 && !s->report.record.injected;
+    lk_path folder;
+    LK_TRY(lk_launcher_folder(&s->launcher, 0, &folder, err));
+    const lk_status stored =
+        lk_counts_store(s->run, folder.text, complete, s->result, judged == LK_OK ? err : NULL);
+    return judged == LK_OK ? stored : judged;
+}
+
 lk_status lk_mock_run_program(const lk_mock_run *run, lk_result *result, lk_error *err)
 {
     lk_result_expect_findings(result);
+    LK_TRY(lk_counts_check(run, err));
     job s = {.run = run, .options = run->program.mock, .result = result};
     LK_TRY(lk_trace_files_open(&s.traces, run, &s.options, err));
+    s.options.cost = run->cost;
+    s.options.coverage = run->coverage;
     lk_status status = lk_launcher_open(&s.launcher, &run->program, err);
     if (status == LK_OK)
         status = execute(&s, err);
     if (status == LK_OK)
-        status = judge(&s, err);
+        status = judge_and_count(&s, err);
     lk_mock_outcome_free(&s.report);
     lk_process_outcome_free(&s.ended);
     lk_launcher_close(&s.launcher);

@@ -1,4 +1,5 @@
 /* Each kind of work as an lk_mock_op and as a line. */
+#include "driver/state/counting.h"
 #include "driver/work/job.h"
 #include "driver/work/trace_text.h"
 #include "driver/work/values.h"
@@ -12,6 +13,8 @@ void lk_record_memory(lk_mock_op_kind kind, uint64_t number, int stream, const l
 {
     const bool allocates = kind == LK_OP_ALLOC;
     ++*(allocates ? &lk_driver.counts->allocations : &lk_driver.counts->frees);
+    if (allocates)
+        lk_count_call(LK_COST_ALLOCATIONS, 1);
     if (!lk_driver.settings.record)
         return;
     lk_mock_op op = lk_record_begin(kind, lk_call.name, stream);
@@ -72,6 +75,7 @@ void lk_record_kernel(const lk_job *job, const lk_function *function, const lk_f
 
 void lk_record_library_call(const lk_job *job, const lk_footprint *footprint)
 {
+    lk_count_call(LK_COST_LAUNCHES, 1);
     if (!lk_driver.settings.record)
         return;
     lk_mock_op op = lk_record_begin(LK_OP_LIBRARY, job->work->call, job->stream);
@@ -102,6 +106,7 @@ static void put_transfer(const lk_job *job, lk_mock_op *op, uint64_t source, uin
 
 void lk_record_copy(const lk_job *job, uint64_t source, uint64_t target)
 {
+    lk_count_copy(&job->work->copy, source, target);
     if (!lk_driver.settings.record)
         return;
     const CUDA_MEMCPY3D *copy = &job->work->copy;
@@ -123,6 +128,7 @@ void lk_record_copy(const lk_job *job, uint64_t source, uint64_t target)
 
 void lk_record_fill(const lk_job *job)
 {
+    lk_count_fill(&job->work->fill);
     if (!lk_driver.settings.record)
         return;
     const CUDA_MEMSET_NODE_PARAMS *fill = &job->work->fill;
