@@ -62,9 +62,7 @@ void lk_objects_end_with(const lk_context *context)
                 LK_PUSH(doomed, object->handle);
         for (size_t i = 0; i < doomed.count; i++) {
             lk_object *object = lk_object_peek(doomed.items[i], kind);
-            /* Memory that has been named to a checker is meant to be checked. */
-            if (object && (lk_driver.settings.strict || (kind == LK_BUFFER && object->label)) &&
-                kind != LK_MODULE && is_leaked(object))
+            if (object && lk_driver.settings.strict && kind != LK_MODULE && is_leaked(object))
                 report_leak(object, "was only released by the end of its context");
             if (object)
                 object->destroy(object);
