@@ -94,22 +94,27 @@ bool lk_access_find_race(const lk_job_access *now, const lk_byte_set *bytes, lk_
             (now->mode == LK_WRITES && changes_unordered_write(now, bytes, conflict)));
 }
 
+bool lk_access_find_miss(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
+                         const lk_byte_set *bytes, uint64_t *offset, bool *denied)
+{
+    const bool is_kernel = job->work->type == CU_GRAPH_NODE_TYPE_KERNEL;
+    const int needs = mode == LK_READS    ? LK_MAY_READ
+                      : mode == LK_WRITES ? LK_MAY_WRITE
+                                          : LK_MAY_USE_ATOMICS;
+    *denied = is_kernel && lk_byte_set_first_common(&buffer->blocks.denied[needs], bytes, offset);
+    return *denied ||
+           lk_byte_set_first_common(
+               is_kernel ? &buffer->blocks.closed : &buffer->blocks.closed_to_all, bytes, offset);
+}
+
 /* Allocation and release take the whole buffer, whatever is cut from it. */
 static void check_blocks(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
                          const lk_byte_set *bytes)
 {
     const lk_actor actor = lk_actor_of(job);
-    const bool is_kernel = job->work->type == CU_GRAPH_NODE_TYPE_KERNEL;
-    const int needs = mode == LK_READS    ? LK_MAY_READ
-                      : mode == LK_WRITES ? LK_MAY_WRITE
-                                          : LK_MAY_USE_ATOMICS;
     uint64_t offset = 0;
-    const bool denied =
-        is_kernel && lk_byte_set_first_common(&buffer->blocks.denied[needs], bytes, &offset);
-    if (actor.verb ||
-        !(denied ||
-          lk_byte_set_first_common(
-              is_kernel ? &buffer->blocks.closed : &buffer->blocks.closed_to_all, bytes, &offset)))
+    bool denied = false;
+    if (actor.verb || !lk_access_find_miss(job, buffer, mode, bytes, &offset, &denied))
         return;
     lk_text message = {0};
     lk_actor_describe(&actor, &message);
@@ -121,6 +126,8 @@ static void check_blocks(const lk_job *job, const lk_buffer *buffer, lk_access_m
         lk_text_printf(&message, "not mapped, or lacks cuMemSetAccess");
     else
         lk_blocks_describe_miss(&buffer->blocks, offset, &message);
+    lk_watchpoint_describe(lk_race_watchpoint(buffer, mode, &(lk_conflict){.offset = offset}),
+                           &message);
     lk_finding(LK_FINDING_OUT_OF_BOUNDS, lk_race_key_of(&actor, buffer, NULL).text, "%s",
                lk_text_string(&message));
     lk_text_free(&message);

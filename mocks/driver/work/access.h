@@ -21,3 +21,7 @@ bool lk_access_find_race(const lk_job_access *now, const lk_byte_set *bytes, lk_
  This
  * is the `counts` of a search, with an lk_job_access as its context. */
 bool lk_accesses_can_race(const lk_actor *past, lk_access_mode mode, const void *context);
+
+/* The first of the bytes that lies in no block of its pool, or that its permissions deny. */
+bool lk_access_find_miss(const lk_job *job, const lk_buffer *buffer, lk_access_mode mode,
+                         const lk_byte_set *bytes, uint64_t *offset, bool *denied);

@@ -104,24 +104,39 @@ void lk_access_check_early(const lk_job *job, lk_footprint *early)
         }
 }
 
-static size_t watch_races(const void *context, const lk_footprint *footprint,
-                          lk_ptx_watchpoint *watchpoints)
+/* Once for each finding. `other` is as for lk_race_key_of. */
+static void watch(const lk_job_access *now, const lk_conflict *place, const char *other)
 {
+    if (lk_driver.races.watchpoint_count < LK_PTX_MAX_WATCHPOINTS &&
+        lk_table_at(&lk_driver.races.traced, lk_race_key_of(&now->actor, now->buffer, other).text)
+                ->value++ == 0)
+        lk_driver.races.watchpoints[lk_driver.races.watchpoint_count++] =
+            lk_race_watchpoint(now->buffer, now->mode, place);
+}
+
+/* Races, and accesses outside the blocks of a pool, which only the footprint shows. */
+static size_t watch_findings(const void *context, const lk_footprint *footprint,
+                             lk_ptx_watchpoint *watchpoints)
+{
+    (void)watchpoints;
     const lk_job *job = context;
-    for (size_t u = 0; u < footprint->count; u++)
-        for (size_t i = 0; i < LK_COUNT(launch_modes) &&
-                           lk_driver.races.watchpoint_count < LK_PTX_MAX_WATCHPOINTS;
-             i++) {
-            lk_region_use *use = &footprint->uses[u];
+    const bool may_race = !lk_vclock_covers_all(job->clock);
+    for (size_t u = 0; u < footprint->count; u++) {
+        lk_region_use *use = &footprint->uses[u];
+        const lk_blocks *blocks = &lk_buffer_of(use->region)->blocks;
+        const bool may_miss = blocks->pools || blocks->has_permissions;
+        for (size_t i = 0; i < LK_COUNT(launch_modes) && (may_race || may_miss); i++) {
             const lk_job_access now = access_of(job, use, launch_modes[i]);
-            lk_conflict conflict;
-            if (lk_access_find_race(&now, bytes_used(use, now.mode), &conflict) &&
-                lk_table_at(&lk_driver.races.traced,
-                            lk_race_key_of(&now.actor, now.buffer, conflict.actor.name).text)
-                        ->value++ == 0)
-                watchpoints[lk_driver.races.watchpoint_count++] =
-                    lk_race_watchpoint(now.buffer, now.mode, &conflict);
+            const lk_byte_set *bytes = bytes_used(use, now.mode);
+            lk_conflict place;
+            bool denied;
+            if (may_race && lk_access_find_race(&now, bytes, &place))
+                watch(&now, &place, place.actor.name);
+            if (may_miss &&
+                lk_access_find_miss(job, now.buffer, now.mode, bytes, &place.offset, &denied))
+                watch(&now, &place, NULL);
         }
+    }
     return lk_driver.races.watchpoint_count;
 }
 
@@ -135,8 +150,6 @@ void lk_access_attend(const lk_job *job, lk_ptx_launch *launch)
     launch->context = job;
     launch->first_use = prepare_region;
     launch->starts_early = job->overlaps != 0;
-    if (lk_vclock_covers_all(job->clock))
-        return;
-    launch->set_watchpoints = watch_races;
+    launch->set_watchpoints = watch_findings;
     launch->watchpoints = lk_driver.races.watchpoints;
 }
