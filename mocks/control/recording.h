@@ -9,7 +9,7 @@
 #include <lockstep/text.h>
 
 /* Names a file that holds an lk_recording. */
-#define LK_RECORDER_ENV "LOCKSTEP_RECORDER"
+#define LK_RECORDER_ENV "LOCKSTEP_MOCK_RECORDING"
 
 typedef enum {
     LK_KERNEL_CHOSEN,
@@ -44,6 +44,7 @@ typedef struct {
 typedef enum {
     LK_BITS_UNSEEN,
     LK_BITS_SAME,
+    LK_BITS_REORDERED, /* as the tickets of atomic operations may have it */
     LK_BITS_ACCEPTED,
     LK_BITS_UNJUDGED,
     LK_BITS_DIFFER

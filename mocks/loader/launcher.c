@@ -183,7 +183,8 @@ lk_status lk_launcher_check_judged(const lk_launcher *launcher, const lk_process
     if (!report->processes && launcher->on_gpu)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "%s %s and never started NVIDIA's driver with the recorder, so nothing was "
-                       "checked; run a program that calls CUDA, and that keeps its environment",
+                       "checked; run a program that calls CUDA, on this machine and outside any "
+                       "container of its own",
                        name, ended->ending);
     return report->processes ? LK_OK : refuse_unreached(name, ended, err);
 }

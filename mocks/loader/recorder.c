@@ -61,6 +61,14 @@ static lk_status find_recorder(lk_path *found, lk_error *err)
     return LK_OK;
 }
 
+static lk_text *unused_entry(lk_loader_environment *changes)
+{
+    lk_text *entry = changes->entries;
+    while (entry->data)
+        entry++;
+    return entry;
+}
+
 lk_status lk_recorder_environment_create(lk_loader_environment *changes,
                                          const lk_recording *recording, bool needs_ptx,
                                          const char *folder, lk_error *err)
@@ -71,7 +79,7 @@ lk_status lk_recorder_environment_create(lk_loader_environment *changes,
                                              {"CUPY_ACCELERATORS", ""},
                                              {"PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo"},
                                              {"NVCC_APPEND_FLAGS", "-lineinfo"}};
-    _Static_assert(LK_COUNT(for_ptx) + 2 <= LK_VARIABLES, "each change has an entry");
+    _Static_assert(LK_COUNT(for_ptx) + 4 <= LK_VARIABLES, "each change has an entry");
     lk_path recorder, settings;
     lk_recording complete = *recording;
     LK_TRY(find_recorder(&recorder, err));
@@ -79,12 +87,11 @@ lk_status lk_recorder_environment_create(lk_loader_environment *changes,
     LK_TRY(lk_path_format(&settings, err, "%s/recording", folder));
     LK_TRY(lk_file_write(settings.text, &complete, sizeof complete, err));
 
-    lk_text *entry = changes->entries;
-    lk_text_printf(entry++, "CUDA_INJECTION64_PATH=%s", recorder.text);
-    lk_text_printf(entry++, LK_RECORDER_ENV "=%s", settings.text);
+    LK_TRY(lk_loader_environment_inject(changes, recorder.text, err));
+    lk_text_printf(unused_entry(changes), LK_RECORDER_ENV "=%s", settings.text);
     for (size_t i = 0; needs_ptx && i < LK_COUNT(for_ptx); i++)
         if (!getenv(for_ptx[i][0]))
-            lk_text_printf(entry++, "%s=%s", for_ptx[i][0], for_ptx[i][1]);
+            lk_text_printf(unused_entry(changes), "%s=%s", for_ptx[i][0], for_ptx[i][1]);
     for (size_t i = 0; i < LK_VARIABLES; i++)
         if (changes->entries[i].failed)
             return lk_fail(err, LK_ERR_MEMORY, "no memory for the program's environment");

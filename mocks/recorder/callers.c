@@ -32,11 +32,11 @@ static uint64_t look_up(const void *frame)
     return (uintptr_t)lk_table_at(&names, name)->key;
 }
 
-const char *lk_calling_library(void)
+const char *lk_find_calling_library(void)
 {
     static lk_table callers;
     void *frames[MOST_FRAMES];
-    for (int i = lk_recorder.options.record ? backtrace(frames, MOST_FRAMES) : 0; i-- > 0;) {
+    for (int i = backtrace(frames, MOST_FRAMES); i-- > 0;) {
         uint64_t *caller = lk_slot_of(&callers, frames[i]);
         if (*caller == NOT_LOOKED_UP)
             *caller = look_up(frames[i]);
@@ -44,4 +44,9 @@ const char *lk_calling_library(void)
             return (const char *)(uintptr_t)*caller;
     }
     return NULL;
+}
+
+const char *lk_calling_library(void)
+{
+    return lk_recorder.options.record ? lk_find_calling_library() : NULL;
 }

@@ -28,8 +28,7 @@ static bool read_allocation(CUgraphNode node, lk_gpu_work *work)
     const CUresult result = cuGraphMemAllocNodeGetParams(node, &params);
     work->memory.address = params.dptr;
     work->memory.size = params.bytesize;
-    work->memory.number =
-        (unsigned)*lk_slot_of(&lk_graph_buffer_numbers, (void *)(uintptr_t)params.dptr);
+    work->memory.number = (unsigned)*lk_slot_of(&lk_graph_buffer_numbers, node);
     return result == CUDA_SUCCESS;
 }
 

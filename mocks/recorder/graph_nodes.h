@@ -12,7 +12,7 @@ typedef struct {
 
 typedef LK_LIST(lk_gpu_node) lk_gpu_nodes;
 
-/* By the address of an allocation node: the number of its buffer. */
+/* By the handle of an allocation node: the number of its buffer. */
 extern lk_table lk_graph_buffer_numbers;
 
 /* Appends the nodes, each after its dependencies and otherwise in order of creation. */

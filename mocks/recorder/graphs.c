@@ -34,9 +34,9 @@ static lk_gpu_node *node_of(CUgraphExec exec, CUgraphNode handle)
     return place ? &graph->nodes.items[place - 1] : NULL;
 }
 
-void lk_gpu_graph_reserve(CUdeviceptr address)
+void lk_gpu_graph_reserve(CUgraphNode node)
 {
-    *lk_slot_of(&lk_graph_buffer_numbers, (void *)(uintptr_t)address) =
+    *lk_slot_of(&lk_graph_buffer_numbers, node) =
         lk_calling_library() ? 0 : lk_gpu_buffer_next_number();
 }
 

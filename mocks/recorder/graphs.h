@@ -7,7 +7,7 @@
 #include "recorder/work.h"
 
 /* Gives the buffer of an allocation node its number. */
-void lk_gpu_graph_reserve(CUdeviceptr address);
+void lk_gpu_graph_reserve(CUgraphNode node);
 
 /* Before the driver copies a graph. The next function must follow, whatever comes of it. */
 typedef struct lk_gpu_graph lk_gpu_graph;

@@ -124,20 +124,26 @@ static void only_what_both_places_can_know_is_compared(void **state)
     static const struct {
         const char *one, *other;
         bool differs;
-    } pairs[] = {{LAUNCH " reads=b1 writes=b2", GPU LAUNCH, false},
-                 {LAUNCH " reads=b1 writes=b2", LAUNCH, true},
-                 {LAUNCH " reads=b1 writes=b2", GPU LAUNCH "0", true},
-                 {LAUNCH " writes=b2 values=1 changes=2", LAUNCH " writes=b2", false},
-                 {LAUNCH " values=1 changes=2", LAUNCH " values=1 changes=3", false},
-                 {LAUNCH " values=1 changes=2", LAUNCH " values=4 changes=2", true},
-                 {LAUNCH " values=1 changes=2 # \"step\"", GPU LAUNCH " changes=2", false},
-                 {LAUNCH " values=1 changes=2", GPU LAUNCH " changes=3", true},
-                 {"call cublasDdot stream=s1\nsync", GPU "call cublas stream=s1\nsync", false},
-                 {"call cublasDdot stream=s1\nsync", "sync", true},
-                 {"sync e1\nsync", GPU "sync e1 # query\nsync", false},
-                 {"sync", GPU "sync e1 # query\nsync", false},
-                 {"sync e1\nsync", GPU "sync e1 # query\nsync e1\nsync", false},
-                 {"sync", GPU "sync e1\nsync", true}};
+    } pairs[] = {
+        {LAUNCH " reads=b1 writes=b2", GPU LAUNCH, false},
+        {LAUNCH " reads=b1 writes=b2", LAUNCH, true},
+        {LAUNCH " reads=b1 writes=b2", GPU LAUNCH "0", true},
+        {LAUNCH " writes=b2 values=1 changes=2", LAUNCH " writes=b2", false},
+        {LAUNCH " values=1 changes=2", LAUNCH " values=1 changes=3", false},
+        {LAUNCH " values=1 changes=2", LAUNCH " values=4 changes=2", true},
+        {LAUNCH " values=1 changes=2 # \"step\"", GPU LAUNCH " changes=2", false},
+        {LAUNCH " values=1 changes=2", GPU LAUNCH " changes=3", true},
+        {"call cublasDdot stream=s1\nsync", GPU "call cublas stream=s1\nsync", false},
+        {"call cublasDdot stream=s1\nsync", "sync", true},
+        {"sync # in a library\nfree b1", GPU "free b1", false},
+        {"launch k args=({b1,b2,sum:1})", GPU "launch k args=({b1,host,b2,sum:2f})", false},
+        {"launch k args=({b1,b2,sum:1})", GPU "launch k args=({b2,b1,sum:1})", true},
+        {"launch k args=({b1,b2,sum:1})", "launch k args=({b1,b2,sum:2})", true},
+        {"launch k args=({b1,0x1})", GPU "launch k args=({host,b1,0x1})", true},
+        {"sync e1\nsync", GPU "sync e1 # query\nsync", false},
+        {"sync", GPU "sync e1 # query\nsync", false},
+        {"sync e1\nsync", GPU "sync e1 # query\nsync e1\nsync", false},
+        {"sync", GPU "sync e1\nsync", true}};
     for (size_t i = 0; i < LK_COUNT(pairs); i++)
         lk_assert(compare_texts(pairs[i].one, pairs[i].other).differs == pairs[i].differs &&
                       compare_texts(pairs[i].other, pairs[i].one).differs == pairs[i].differs,

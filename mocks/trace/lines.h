@@ -14,6 +14,9 @@
 /* Ends a "sync" line from a GPU that stands for a query, whose answer is a matter of timing. */
 #define LK_TRACE_QUERY " # query"
 
+/* Ends a "sync" line that a stand-in for a library has made, where NVIDIA's may not. */
+#define LK_TRACE_IN_LIBRARY " # in a library"
+
 /* "b3", "b3+64" or "@walls"; with buffer 0, "host". */
 typedef struct {
     unsigned buffer;

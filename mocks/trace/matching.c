@@ -39,13 +39,40 @@ static bool is_same(part one, part other)
            (one.length == 0 || memcmp(one.start, other.start, one.length) == 0);
 }
 
+/* A long structure shows a checksum, and the words that look like the host's addresses. Its padding
+ * may have a part in both, and holds other leftovers under another driver. */
+static size_t leftovers_at(const char *word)
+{
+    const size_t rest = strcspn(word, "{}");
+    if ((word[-1] != '{' && word[-1] != ',') || word[rest] != '}' || !memmem(word, rest, "sum:", 4))
+        return 0;
+    return lk_starts_with(word, "host,")  ? strlen("host,")
+           : lk_starts_with(word, "sum:") ? rest
+                                          : 0;
+}
+
+static bool is_same_but_for_leftovers(part one, part other)
+{
+    const char *a = one.start, *b = other.start, *a_end = a + one.length, *b_end = b + other.length;
+    while (a < a_end && b < b_end) {
+        const size_t in_a = a > one.start && strchr("hs", *a) ? leftovers_at(a) : 0;
+        const size_t in_b = b > other.start && strchr("hs", *b) ? leftovers_at(b) : 0;
+        if (!in_a && !in_b && *a++ != *b++)
+            return false;
+        a += in_a;
+        b += in_b;
+    }
+    return a == a_end && b == b_end;
+}
+
 lk_line_match lk_lines_match(const char *one, const char *other, bool mixed)
 {
     if (!one || !other)
         return one == other ? LK_LINES_AGREE : LK_LINES_DIFFER;
     const parts a = split(one), b = split(other);
-    if (!is_same(a.operation, b.operation) ||
-        (!mixed && !(is_same(a.reads, b.reads) && is_same(a.writes, b.writes))))
+    if (mixed ? !is_same_but_for_leftovers(a.operation, b.operation)
+              : !(is_same(a.operation, b.operation) && is_same(a.reads, b.reads) &&
+                  is_same(a.writes, b.writes)))
         return LK_LINES_DIFFER;
     const bool same_values = a.values.start && b.values.start     ? is_same(a.values, b.values)
                              : a.changes.start && b.changes.start ? is_same(a.changes, b.changes)
@@ -56,8 +83,9 @@ lk_line_match lk_lines_match(const char *one, const char *other, bool mixed)
 /* A GPU does not show where one call of a library ends and the next begins. */
 bool lk_line_is_optional(const char *line, bool mixed)
 {
-    return line && ((mixed && lk_starts_with(line, "call ")) ||
-                    (lk_starts_with(line, "sync ") && strstr(line, LK_TRACE_QUERY)));
+    return line &&
+           ((mixed && (lk_starts_with(line, "call ") || strstr(line, LK_TRACE_IN_LIBRARY))) ||
+            (lk_starts_with(line, "sync ") && strstr(line, LK_TRACE_QUERY)));
 }
 
 bool lk_line_is_launch(const char *line)

@@ -7,6 +7,7 @@
 #include "recorder/watch.h"
 
 #include <errno.h>
+#include <internal/convert.h>
 #include <stdatomic.h>
 
 static _Thread_local struct {
@@ -113,6 +114,16 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
         lk_recorder_unlock();
 }
 
+/* The runtime refuses some of these without asking the driver. */
+static bool does_work(const char *function)
+{
+    static const char *const families[] = {"cudaMalloc", "cudaMemcpy", "cudaMemset", "cudaLaunch"};
+    for (size_t i = 0; i < LK_COUNT(families); i++)
+        if (lk_starts_with(function, families[i]))
+            return true;
+    return false;
+}
+
 /* A failure bears the name of the call that the program made. */
 static void on_runtime_call(const CUpti_CallbackData *data)
 {
@@ -121,13 +132,14 @@ static void on_runtime_call(const CUpti_CallbackData *data)
         return;
     }
     thread.runtime_depth -= thread.runtime_depth > 0;
-    if (thread.runtime_depth || !thread.has_failed)
+    if (thread.runtime_depth || !(thread.has_failed || does_work(data->functionName)))
         return;
     thread.has_failed = false;
     const int result = *(const int *)data->functionReturnValue;
+    if (!result || !lk_recorder_is_running())
+        return;
     lk_recorder_lock();
-    if (result)
-        trace_failure(data->functionName, result);
+    trace_failure(data->functionName, result);
     lk_recorder_unlock();
 }
 

@@ -114,11 +114,9 @@ static void add_node(lk_api_call *call)
 {
     PARAMS(cuGraphAddMemAllocNode);
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-    CUDA_MEM_ALLOC_NODE_PARAMS params;
     if (cuGraphNodeGetType(*p->phGraphNode, &type) == CUDA_SUCCESS &&
-        type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
-        cuGraphMemAllocNodeGetParams(*p->phGraphNode, &params) == CUDA_SUCCESS)
-        lk_gpu_graph_reserve(params.dptr);
+        type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        lk_gpu_graph_reserve(*p->phGraphNode);
 }
 
 static void launch(lk_api_call *call)

@@ -9,7 +9,7 @@ static lk_gpu_buffer *add(lk_memory_kind kind, uint64_t address, uint64_t size, 
 {
     if (!address || !size)
         return NULL;
-    const unsigned number = lk_calling_library() ? 0 : lk_gpu_buffer_next_number();
+    const unsigned number = lk_find_calling_library() ? 0 : lk_gpu_buffer_next_number();
     lk_gpu_buffer *buffer = lk_gpu_buffer_add(kind, address, size, number, NULL);
     lk_gpu_buffer_trace(buffer, true,
                         kind == LK_MEMORY_STREAM_ORDERED ? lk_gpu_stream_number(stream)
@@ -71,10 +71,22 @@ static void pin(lk_api_call *call)
     add_host(LK_MEMORY_REGISTERED, p->p, p->bytesize);
 }
 
+/* What is captured next would follow the new node alone. */
+static void reserve_for_capture(CUstream stream)
+{
+    CUstreamCaptureStatus status;
+    const CUgraphNode *nodes = NULL;
+    const CUgraphEdgeData *edges = NULL;
+    size_t count = 0;
+    if (cuStreamGetCaptureInfo_v3(stream, &status, NULL, NULL, &nodes, &edges, &count) == 0 &&
+        count)
+        lk_gpu_graph_reserve(nodes[0]);
+}
+
 static void add_in_order(CUdeviceptr address, uint64_t size, CUstream stream)
 {
     if (lk_is_captured(stream)) {
-        lk_gpu_graph_reserve(address);
+        reserve_for_capture(stream);
         return;
     }
     add(LK_MEMORY_STREAM_ORDERED, address, size, stream);

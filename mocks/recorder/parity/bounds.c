@@ -1,5 +1,6 @@
 #include "recorder/parity/bounds.h"
 
+#include <lockstep/random.h>
 #include <math.h>
 
 enum {
@@ -8,6 +9,11 @@ enum {
     MARGIN = 2,        /* by which the GPU may go beyond the furthest of the variants */
     MARGIN_OF_SUMS = 4 /* their orders vary no more than the GPU's do */
 };
+
+static uint64_t scrambled(uint64_t bits)
+{
+    return lk_random_next(&(lk_random){bits});
+}
 
 static void take_out(lk_elements *found, bool (*accepts)(const lk_element *, const void *),
                      const void *context)
@@ -84,23 +90,45 @@ bool lk_accept_permitted(lk_replay *replay, lk_elements *found)
 
 typedef struct {
     const lk_elements *found;
-    bool varies;
+    lk_table varying; /* buffers */
 } comparison;
 
 static void compare_with_plain(void *context)
 {
     comparison *with = context;
-    for (size_t i = 0; i < with->found->all.count && !with->varies; i++) {
+    const lk_gpu_buffer *latest = NULL;
+    for (size_t i = 0; i < with->found->all.count; i++) {
         const lk_element *element = &with->found->all.items[i];
-        const uint64_t now = lk_element_now(element);
-        with->varies = now != element->cpu && (element->stored || now == element->gpu);
+        if (element->buffer != latest && lk_element_now(element) != element->cpu) {
+            latest = element->buffer;
+            *lk_slot_of(&with->varying, latest) = 1;
+        }
     }
 }
 
-bool lk_depends_on_schedule(lk_replay *replay, const lk_elements *found)
+/* The elements of a buffer stand together. Sums of their hashes tell whether they are the same. */
+static bool is_reordered(comparison *with)
 {
-    comparison with = {found, false};
-    for (uint64_t seed = 1; seed <= SCHEDULES && !with.varies; seed++)
+    const lk_element *all = with->found->all.items, *end = all + with->found->all.count;
+    uint64_t balance = 0;
+    for (const lk_element *element = all; element < end; element++) {
+        balance += scrambled(element->cpu) - scrambled(element->gpu);
+        const bool is_last = element + 1 == end || element[1].buffer != element->buffer;
+        if (!element->stored ||
+            (is_last && (balance || !*lk_slot_of(&with->varying, element->buffer))))
+            return false;
+    }
+    return true;
+}
+
+bool lk_accept_reordered(lk_replay *replay, lk_elements *found, bool may_accept)
+{
+    comparison with = {.found = found};
+    for (uint64_t seed = 1; seed <= SCHEDULES; seed++)
         lk_replay_again(replay, &(lk_variant){0, seed, NULL, compare_with_plain, &with});
-    return with.varies;
+    const bool varies = with.varying.count > 0;
+    if (varies && may_accept && is_reordered(&with))
+        found->all.count = 0;
+    lk_table_clear(&with.varying);
+    return varies;
 }

@@ -14,5 +14,7 @@ void lk_accept_tolerated(lk_elements *found, lk_kernel_tolerance tolerance);
 /* Those that the kernel's label permits: see nudge.h. False if no nudged run came to its end. */
 bool lk_accept_permitted(lk_replay *replay, lk_elements *found);
 
-/* Whether the CPU itself gives some element other bits when its threads run in another order. */
-bool lk_depends_on_schedule(lk_replay *replay, const lk_elements *found);
+/* Returns whether the CPU itself gives some of them other bits when its threads run in another
+ * order. If it `may_accept`, and each buffer is one that so varies and holds the same values on the
+ * GPU in another order, as a list that is filled by tickets does, it takes them all. */
+bool lk_accept_reordered(lk_replay *replay, lk_elements *found, bool may_accept);

@@ -242,7 +242,13 @@ double lk_element_value(lk_dtype type, uint64_t bits)
 static uint64_t rank_of(const lk_element *element, uint64_t bits)
 {
     const uint64_t sign = UINT64_C(1) << (8 * lk_dtype_size(element->type) - 1);
-    return lk_element_is_real(element) && bits & sign ? ~bits & (sign - 1) : bits ^ sign;
+    return bits & sign ? ~bits & (sign - 1) : bits ^ sign;
+}
+
+bool lk_element_has_ulp(const lk_element *element)
+{
+    return lk_element_is_real(element) && isfinite(lk_element_value(element->type, element->cpu)) &&
+           isfinite(lk_element_value(element->type, element->gpu));
 }
 
 uint64_t lk_element_distance(const lk_element *element)
@@ -276,7 +282,7 @@ void lk_element_describe(lk_replay *replay, const lk_element *element, lk_text *
     put_value(words, " is ", element, element->gpu);
     put_value(words, " on the GPU and ", element, element->cpu);
     lk_text_printf(words, " on the CPU");
-    if (lk_element_is_real(element))
+    if (lk_element_has_ulp(element))
         lk_text_printf(words, ", %" PRIu64 " ULP apart", lk_element_distance(element));
     lk_replay_again(replay, &(lk_variant){.prepare = watch_stores});
     if (!element->stored)

@@ -29,7 +29,8 @@ bool lk_elements_find(lk_replay *replay, const lk_survey *survey, lk_elements *f
 
 double lk_element_value(lk_dtype type, uint64_t bits);
 
-/* In ULP, or for integers their difference. */
+/* Whether both values are finite and of a floating-point type; and their distance in ULP. */
+bool lk_element_has_ulp(const lk_element *element);
 uint64_t lk_element_distance(const lk_element *element);
 
 /* Its bits in the run that has just ended. */

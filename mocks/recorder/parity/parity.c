@@ -2,6 +2,7 @@
 
 #include "control/options.h"
 #include "frameworks/kokkos_races.h"
+#include "recorder/callers.h"
 #include "recorder/contexts.h"
 #include "recorder/parity/choice.h"
 
@@ -13,6 +14,7 @@ static struct {
     bool is_replayed;
     lk_replay replay;
     const char *finding; /* the kind of one that leaves its results open */
+    bool depends_on_schedule;
     lk_kernel_tally tally;
     lk_text reason;
 } now;
@@ -40,7 +42,11 @@ static bool begin(const lk_gpu_kernel *kernel)
     now.number = 1 + (place ? lk_recorder.tallies.kernels.items[place->value - 1].launches : 0);
     if (!lk_launch_is_chosen(now.plan, now.number - 1))
         return false;
-    if (!kernel->code)
+    now.plan->is_given_up = !kernel->code || now.plan->survey.uses_textures;
+    if (!kernel->code && lk_find_calling_library())
+        decide(LK_BITS_UNJUDGED, "NVIDIA's %s launches it, and has no PTX for it",
+               lk_find_calling_library());
+    else if (!kernel->code)
         decide(LK_BITS_UNJUDGED, "%s", kernel->trouble);
     else if (now.plan->survey.uses_textures)
         decide(LK_BITS_UNJUDGED, "it uses textures or surfaces, which the recorder cannot read");
@@ -130,7 +136,7 @@ static const char *excuse(const lk_elements *found)
         return "it reads the clock, or asks where or beside which lanes it runs";
     if (inexact && now.plan->survey.has_half && !now.plan->tolerance.is_given)
         return "no bound is known for its half-precision arithmetic; give --ulp or --rtol";
-    if (!(inexact & LK_PTX_ORDER_DEPENDENT) && lk_depends_on_schedule(&now.replay, found))
+    if (now.depends_on_schedule)
         return "its results depend on the order of its threads, on the CPU too";
     return NULL;
 }
@@ -167,7 +173,7 @@ static void judge(lk_elements *found)
     const bool identical = !found->all.count && !found->is_cut_short && !found->untouched;
     for (size_t i = 0; i < found->all.count; i++) {
         const lk_element *element = &found->all.items[i];
-        if (lk_element_is_real(element) && lk_element_distance(element) > now.tally.max_ulp)
+        if (lk_element_has_ulp(element) && lk_element_distance(element) > now.tally.max_ulp)
             now.tally.max_ulp = lk_element_distance(element);
     }
     bool has_bound = true;
@@ -175,6 +181,9 @@ static void judge(lk_elements *found)
         lk_accept_tolerated(found, now.plan->tolerance);
     else if (now.kernel->properties.inexact)
         has_bound = lk_accept_permitted(&now.replay, found);
+    const bool is_unexplained = found->all.count > 0;
+    if (is_unexplained && !(now.kernel->properties.inexact & LK_PTX_ORDER_DEPENDENT))
+        now.depends_on_schedule = lk_accept_reordered(&now.replay, found, !now.finding);
     now.tally.compared = 1;
     now.tally.identical = identical;
     if (found->all.count || found->untouched)
@@ -188,6 +197,8 @@ static void judge(lk_elements *found)
                now.number, found->shared->region.name);
     else if (identical)
         now.tally.verdict = LK_BITS_SAME;
+    else if (is_unexplained)
+        now.tally.verdict = LK_BITS_REORDERED;
     else
         decide(LK_BITS_ACCEPTED, "%s",
                now.plan->tolerance.is_given ? "the tolerance" : "what its label permits");

@@ -16,9 +16,3 @@ set_target_properties(gpu_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 SKIP_
                       LIBRARY_OUTPUT_DIRECTORY ${LOCKSTEP_PREFIX}/tests/gpu)
 add_dependencies(gpu_stand_in path_of_mock lockstep_mock_driver lockstep_mock_runtime lockstep_recorder)
 configure_file(stand_in/on_gpu.sh ${LOCKSTEP_PREFIX}/tests/gpu/on_gpu.sh COPYONLY)
-
-lockstep_program(recorder_test tests SOURCES recorder_test.c ${PROJECT_SOURCE_DIR}/cli/tests/command_run.c
-                 LINK lockstep_command lockstep_reports PkgConfig::jansson PkgConfig::cmocka)
-target_include_directories(recorder_test PRIVATE ${PROJECT_SOURCE_DIR}/cli/tests)
-add_test(NAME recorder_test COMMAND recorder_test)
-set_tests_properties(recorder_test PROPERTIES LABELS unit TIMEOUT 300)

@@ -95,10 +95,21 @@ static void other_kernels_are_held_to_their_labels(void **state)
     }
 }
 
+static void a_list_filled_by_tickets_may_be_in_any_order(void **state)
+{
+    (void)state;
+    edit(", 1365;|, 1366;");
+    PARITY(0, SCENE("tickets"));
+    assert_check("queue_up", "pass", "in an order that its atomic operations leave open");
+    edit(", 680;|, 684;");
+    PARITY(1, SCENE("tickets"));
+    assert_check("shuffle", "fail", "the bits differ");
+}
+
 static void what_cannot_be_judged_is_no_pass(void **state)
 {
     (void)state;
-    edit("%ctaid.x|%nctaid.y"); /* the queue then holds other numbers, as in another order */
+    edit("%ctaid.x|%nctaid.y"); /* the queue then holds other numbers */
     PARITY(3, SCENE("tickets"));
     assert_check("queue_up", "skip", "depend on the order of its threads");
     edit(NULL);
@@ -180,10 +191,26 @@ static void update_adds_checksums_and_keeps_them(void **state)
     GPU(1, "--expect", "new.trace", SCENE("loaded"));
 }
 
+static void diff_finds_one_ulp_on_a_gpu(void **state)
+{
+    (void)state;
+    char base[4200];
+    const char *program = installed("tests/values_variants");
+    (void)snprintf(base, sizeof base, "'%s' plain 30", program);
+    ON_GPU(0, "diff", "--device", "gpu", "--base", base, "--", program, "fused", "30");
+    ON_GPU(1, "diff", "--device", "gpu", "--out", ".", "--base", base, "--", program, "plain", "30",
+           "9");
+    assert_check("values", "fail", "float64 element [37]");
+    assert_check("values", "fail", "1 ULP apart");
+    ON_GPU(0, "diff", "--device", "gpu", "--rtol", "1e-6", "--base", base, "--", program, "fused",
+           "30", "9");
+}
+
 static void children_join_the_run(void **state)
 {
     (void)state;
-    GPU(0, "--trace", "both.trace", "--", "sh", "-c", "\"$0\" race && \"$0\" loaded",
+    GPU(0, "--trace", "both.trace", "--", "sh", "-c",
+        "\"$0\" race && env -u CUDA_INJECTION64_PATH -u LOCKSTEP_MOCK_REPORT \"$0\" loaded",
         installed("libexec/lockstep/recorded"));
     assert_holds(strstr(read_text("both.trace"), "process 2\n") ?: "", "launch triple");
 }
@@ -230,14 +257,20 @@ int main(void)
                                        TEST(one_ulp_fails_an_exact_kernel_whatever_the_tolerance),
                                        TEST(stores_that_the_cpu_does_not_make_are_seen),
                                        TEST(other_kernels_are_held_to_their_labels),
+                                       TEST(a_list_filled_by_tickets_may_be_in_any_order),
                                        TEST(what_cannot_be_judged_is_no_pass),
                                        TEST(a_finding_is_told_from_differing_bits),
                                        TEST(options_choose_kernels_and_launches),
                                        TEST(a_shipped_solver_passes_through_the_driver_api),
                                        TEST(one_trace_holds_on_the_mock_and_on_a_gpu),
                                        TEST(update_adds_checksums_and_keeps_them),
+                                       TEST(diff_finds_one_ulp_on_a_gpu),
                                        TEST(children_join_the_run),
                                        TEST(a_kernel_table_serves_both_readers),
                                        TEST(without_a_gpu_or_cupti_it_is_exit_3)};
+    if (access(installed("tests/gpu/on_gpu.sh"), X_OK) != 0) {
+        puts("skipped: the toolkit has no cupti.h, so there is no recorder");
+        return 77;
+    }
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
