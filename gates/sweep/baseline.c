@@ -179,9 +179,11 @@ lk_likeness lk_baseline_compare(lk_baseline *baseline, const lk_process_outcome 
             lk_transcript_compare(baseline->errors, baseline->errors, ended->err).news;
         const bool fell_back = (output.news && announces_fall_back(output.news)) ||
                                (complaint && announces_fall_back(complaint));
-        if (!fell_back && (output.news_came_last || (complaint && !baseline->output[0][0])))
-            return differs(why, "it launched fewer kernels, and showed no result after",
-                           output.news_came_last ? output.news : complaint);
+        const char *last = output.news_came_last    ? output.news
+                           : baseline->output[0][0] ? NULL
+                                                    : complaint;
+        if (last && !fell_back)
+            return differs(why, "it launched fewer kernels, and showed no result after", last);
     }
     return has_files || output.has_numbers ? LK_RESULT_IS_SAME : LK_RESULT_UNSEEN;
 }

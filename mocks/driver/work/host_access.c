@@ -345,7 +345,8 @@ void lk_poison_dead_stack(void)
     enum { FIRST_CALLS = 256, BYTES = 64 << 10 };
     static _Thread_local uint64_t calls;
     const bool chooses = lk_call.type != LK_CALL_QUERY && lk_call.type != LK_CALL_LAUNCH;
-    if (chooses && lk_driver.guard.interposer && (++calls <= FIRST_CALLS || !(calls & (calls - 1))))
+    calls += chooses;
+    if (chooses && lk_driver.guard.interposer && (calls <= FIRST_CALLS || !(calls & (calls - 1))))
         lk_driver.guard.interposer->poison_stack(BYTES);
 }
 

@@ -115,10 +115,10 @@ static bool is_constant(const dataflow *flow, lk_operand operand)
 /* The uses of a value, from the least telling on. */
 enum {
     USE_TESTED = 1,
-    USE_HANDED_ON = 2,  /* to the caller or the rest of the block, which decide what it means */
-    USE_BOUNDED = 4,    /* ordered against an integer constant, as a count of arrivals may be */
-    USE_RANKED = 8,     /* against other data */
-    USE_AS_DATA = 16,   /* stored, or made into an address */
+    USE_HANDED_ON = 2, /* to the caller or the rest of the block, which decide what it means */
+    USE_COUNTED = 4,   /* ordered against an integer constant, or the outcome of a test is stored */
+    USE_RANKED = 8,    /* against other data */
+    USE_AS_DATA = 16,  /* stored, or made into an address */
     USE_ENDS_LOOP = 32, /* which repeats the read */
 };
 
@@ -130,7 +130,7 @@ static unsigned comparison_use(const dataflow *flow, const lk_op *op)
         return USE_TESTED;
     return !type_is_float(sides[0].type) &&
                    (is_constant(flow, sides[0]) || is_constant(flow, sides[1]))
-               ? USE_BOUNDED
+               ? USE_COUNTED
                : USE_RANKED;
 }
 
@@ -140,12 +140,15 @@ static unsigned use_by(const dataflow *flow, uint32_t read, uint32_t user, uint3
     const lk_op *op = &flow->code->ops[user];
     if (op->kind >= OP_BRANCH && op->kind <= OP_EXIT)
         return repeats_until(flow, read, user) ? USE_ENDS_LOOP : USE_TESTED;
+    const bool returned = op->space == SPACE_FRAME && op->offset < flow->code->addressable_bytes;
+    if (flow->registers[number].compared && op->kind == OP_STORE &&
+        op->operand[1].at == (int32_t)number)
+        return returned ? USE_HANDED_ON : op->space == SPACE_GLOBAL ? USE_COUNTED : USE_TESTED;
     if (flow->registers[number].compared || op->mode == MODE_CAS)
         return USE_TESTED;
     if (op->kind < OP_LOAD || op->kind > OP_ATOMIC)
         return comparison_use(flow, op);
     const bool as_read = flow->code->ops[read].operand[0].at == (int32_t)number;
-    const bool returned = op->space == SPACE_FRAME && op->offset < flow->code->addressable_bytes;
     const bool shared =
         op->kind == OP_STORE && op->space == SPACE_SHARED && repeats_until(flow, read, user);
     return as_read && (returned || shared) ? USE_HANDED_ON : USE_AS_DATA;
@@ -183,8 +186,34 @@ static unsigned uses_of(const dataflow *flow, uint32_t read)
     return uses;
 }
 
+static bool depends_on_thread(const dataflow *flow, int32_t number, unsigned *effort)
+{
+    if (number < 0 || !flow->registers[number].definitions || *effort == 0)
+        return false;
+    --*effort;
+    const lk_op *op = &flow->code->ops[flow->mentions[flow->registers[number].definitions].op];
+    bool depends = op->kind == OP_SPECIAL && op->offset < SPECIAL_NTID;
+    for (unsigned i = op->results; !depends && i < op->results + op->sources; i++)
+        depends = depends_on_thread(flow, op->operand[i].at, effort);
+    return depends;
+}
+
+/* A loop may well go through the flags in a global array. */
+static bool is_cell(const dataflow *flow, uint32_t read)
+{
+    const lk_op *const ops = flow->code->ops;
+    const lk_operand address = ops[read].operand[ops[read].results];
+    unsigned effort = CLAIM_REACH;
+    if (ops[read].space == SPACE_SHARED)
+        return !is_constant(flow, address);
+    for (size_t i = 0; i < flow->back_edge_count; i++)
+        if (ops[flow->back_edges[i]].offset <= read && read <= flow->back_edges[i])
+            return false;
+    return depends_on_thread(flow, address.at, &effort);
+}
+
 /* A flag is polled, or tested for a state. A word that is looked at once and ranked, or that is one
- * cell of a shared array, is data; like a guess, it may still be read beside atomic operations. */
+ * cell of an array, is data; like a guess, it may still be read beside atomic operations. */
 static uint32_t role_of(const dataflow *flow, uint32_t read)
 {
     const lk_op *op = &flow->code->ops[read];
@@ -195,8 +224,7 @@ static uint32_t role_of(const dataflow *flow, uint32_t read)
         return FLAG_TESTS;
     if (uses >= USE_RANKED)
         return FLAG_GUESS;
-    const bool is_cell = op->space == SPACE_SHARED && !is_constant(flow, op->operand[op->results]);
-    return (uses & USE_BOUNDED || (is_cell && !(uses & USE_HANDED_ON))) &&
+    return (uses & USE_COUNTED || (is_cell(flow, read) && !(uses & USE_HANDED_ON))) &&
                    !repeats_until(flow, read, read)
                ? FLAG_GUESS
                : FLAG_TESTS;

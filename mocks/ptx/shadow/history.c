@@ -81,6 +81,10 @@ static bool is_excused(const lk_stamp *earlier, const lk_access *access, summary
     const unsigned theirs = earlier->flags, mine = access->stamp.flags;
     if (mine >= LK_STAMP_CLAIM && mine / LK_STAMP_CLAIM == theirs / LK_STAMP_CLAIM)
         return false;
+    /* CUB's warps drop the items that they do not keep into one spare cell. */
+    if (access->in_place && access->shared && mine == LK_STAMP_WRITES && theirs & LK_STAMP_WRITES &&
+        (earlier->thread ^ access->stamp.thread) < 32)
+        return true;
     const bool in_scope = !((theirs | mine) & LK_STAMP_BLOCK_SCOPE) ||
                           (earlier->thread ^ access->stamp.thread) < LK_BLOCK_THREADS;
     if (in_scope && is_strong(theirs, mine, all.polled) && is_strong(mine, theirs, all.polled))

@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define DIVERGES(body, words) {body, "divergence", words}
 #define CLEAN(body) {body, NULL, NULL}
@@ -34,7 +35,9 @@ static void the_source_tells_a_skip_from_an_early_return(void **state)
     for (unsigned skips = 0; skips < 2; skips++) {
         char declaration[64];
         FILE *file = tmpfile();
-        assert_true(file && fputs(sources[skips], file) >= 0 && fflush(file) == 0);
+        if (!file)
+            abort();
+        assert_true(fputs(sources[skips], file) >= 0 && fflush(file) == 0);
         snprintf(declaration, sizeof declaration, ".file 1 \"/proc/self/fd/%d\"\n", fileno(file));
         const rig_case merged = {
             "\n.loc 1 1 0\n" SOME(

@@ -103,6 +103,9 @@ static void a_volatile_word_is_a_flag_only_if_used_as_one(void **state)
         RACE(POLL "setp.gt.u32 %p0, %r0, 5; selp.b32 %r1, 1, 2, %p0; st.global.u32 [%d9], %r1;"
                   "setp.eq.u32 %p1, %r9, 0; @%p1 " SET("7"),
              "volatile"),
+        RACE("ld.volatile.global.u32 %r0, [%d8+4]; setp.eq.u32 %p0, %r0, 0; @%p0 "
+             "st.volatile.global.u32 [%d8], 2;",
+             "volatile"),
         RACE("ld.global.u32 %r0, [%a]; atom.global.cas.b32 %r1, [%a], %r0, 1; "
              "st.global.u32 [%d9], %r0;",
              "offset 0")};
