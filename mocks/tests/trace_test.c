@@ -135,6 +135,8 @@ static void only_what_both_places_can_know_is_compared(void **state)
         {LAUNCH " values=1 changes=2", GPU LAUNCH " changes=3", true},
         {"call cublasDdot stream=s1\nsync", GPU "call cublas stream=s1\nsync", false},
         {"call cublasDdot stream=s1\nsync", "sync", true},
+        {"launch k args=({host,b1})", "launch k args=({0x3,_,b1})", false},
+        {"launch k args=({0x4,_,b1})", "launch k args=({0x3,_,b1})", true},
         {"sync # in a library\nfree b1", GPU "free b1", false},
         {"launch k args=({b1,b2,sum:1})", GPU "launch k args=({b1,host,b2,sum:2f})", false},
         {"launch k args=({b1,b2,sum:1})", GPU "launch k args=({b2,b1,sum:1})", true},

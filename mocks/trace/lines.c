@@ -182,7 +182,9 @@ static void put_struct(lk_text *line, const lk_traced_launch *launch, const lk_p
     lk_line_words(line, "{");
     for (uint32_t at = param->offset; at < end;) {
         uint64_t pointer = 0;
-        if (at % sizeof pointer == 0 && at + sizeof pointer <= end && is_read[at])
+        /* Leftovers in the padding behind a narrow member may make it look like a pointer. */
+        if (at % sizeof pointer == 0 && at + sizeof pointer <= end && is_read[at] &&
+            (is_read[at + 4] || !in_full))
             memcpy(&pointer, params + at, sizeof pointer);
         if (pointer && put_pointer(line, launch, pointer)) {
             lk_line_words(line, ",");

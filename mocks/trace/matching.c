@@ -51,12 +51,29 @@ static size_t leftovers_at(const char *word)
                                           : 0;
 }
 
-static bool is_same_but_for_leftovers(part one, part other)
+/* A trace may have taken a narrow member and its padding, "0x3,_", for a pointer. Gives the lengths
+ * of both if that is so here. */
+static bool is_mistaken(const char *pointer, const char *member, size_t *in_one, size_t *in_other)
+{
+    const size_t length = strcspn(member, ",}");
+    if ((pointer[-1] != '{' && pointer[-1] != ',') || !strchr("hb@", *pointer) ||
+        !lk_starts_with(member, "0x") || !lk_starts_with(member + length, ",_"))
+        return false;
+    *in_one = strcspn(pointer, ",}");
+    *in_other = length + 2;
+    return true;
+}
+
+static bool is_same_but_for_padding(part one, part other, bool mixed)
 {
     const char *a = one.start, *b = other.start, *a_end = a + one.length, *b_end = b + other.length;
     while (a < a_end && b < b_end) {
-        const size_t in_a = a > one.start && strchr("hs", *a) ? leftovers_at(a) : 0;
-        const size_t in_b = b > other.start && strchr("hs", *b) ? leftovers_at(b) : 0;
+        size_t in_a = 0, in_b = 0;
+        if (a > one.start && !is_mistaken(a, b, &in_a, &in_b) && !is_mistaken(b, a, &in_b, &in_a) &&
+            mixed) {
+            in_a = strchr("hs", *a) ? leftovers_at(a) : 0;
+            in_b = strchr("hs", *b) ? leftovers_at(b) : 0;
+        }
         if (!in_a && !in_b && *a++ != *b++)
             return false;
         a += in_a;
@@ -70,9 +87,9 @@ lk_line_match lk_lines_match(const char *one, const char *other, bool mixed)
     if (!one || !other)
         return one == other ? LK_LINES_AGREE : LK_LINES_DIFFER;
     const parts a = split(one), b = split(other);
-    if (mixed ? !is_same_but_for_leftovers(a.operation, b.operation)
-              : !(is_same(a.operation, b.operation) && is_same(a.reads, b.reads) &&
-                  is_same(a.writes, b.writes)))
+    if (!(is_same(a.operation, b.operation) ||
+          is_same_but_for_padding(a.operation, b.operation, mixed)) ||
+        !(mixed || (is_same(a.reads, b.reads) && is_same(a.writes, b.writes))))
         return LK_LINES_DIFFER;
     const bool same_values = a.values.start && b.values.start     ? is_same(a.values, b.values)
                              : a.changes.start && b.changes.start ? is_same(a.changes, b.changes)
