@@ -3,6 +3,7 @@
 #include "driver/state/counting.h"
 #include "driver/state/report.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 static bool is_kept; /* for a section, whether or not the launcher wants a trace */
@@ -198,6 +199,9 @@ void lk_record_order(lk_mock_op_kind kind, int stream, unsigned object)
     lk_mock_op op = lk_record_begin(kind, lk_call.name, stream);
     op.object = object;
     lk_line_order(&lk_driver.record.line, kind, stream, object);
+    if (kind == LK_OP_SYNC && islower((unsigned char)lk_call.name[2]) &&
+        strncmp(lk_call.name, "cuda", 4) != 0)
+        lk_line_words(&lk_driver.record.line, LK_TRACE_IN_LIBRARY);
     if (object && kind != LK_OP_GRAPH_LAUNCH)
         name_number('e', LK_EVENT, object);
     lk_record_name_stream(stream);
