@@ -3,85 +3,18 @@
 Everything here calls Lockstep's C library or its command, where the rules are.
 """
 
-from ._arrays import (
-    assert_close,
-    assert_parity,
-    assert_same_array,
-    assert_same_bits,
-    assert_same_nan_mask,
-    assert_within_ulp,
-)
-from ._bench import Timings, Variant, bench
-from ._contracts import (
-    assert_buffer,
-    assert_finding,
-    assert_launch_list,
-    assert_launch_order,
-    assert_no_calls,
-    assert_no_findings,
-    assert_no_leaks,
-    assert_one_stream,
-    assert_swapped,
-    assert_swapped_between,
-    assert_trace,
-    assert_uploaded_once,
-)
-from ._gates import (
-    Check,
-    GateFailed,
-    Result,
-    profile_diff,
-    profile_show,
-    timing_check,
-    timing_compare,
-    timing_trend,
-)
-from ._native import CannotJudge, NeedsMock, on_mock, prefix
-from ._operations import Finding, Operation, Pointer
-from ._recording import Recording, buffer_of, inject, record
-from ._sweep import SweepTotals, assert_sweep
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import *
+else:
+    # On first use, since the `lockstep` command starts here too and needs none of it.
+    def __getattr__(name):
+        from importlib import import_module
 
-__all__ = [
-    "CannotJudge",
-    "Check",
-    "Finding",
-    "GateFailed",
-    "NeedsMock",
-    "Operation",
-    "Pointer",
-    "Recording",
-    "Result",
-    "SweepTotals",
-    "Timings",
-    "Variant",
-    "assert_buffer",
-    "assert_close",
-    "assert_finding",
-    "assert_launch_list",
-    "assert_launch_order",
-    "assert_no_calls",
-    "assert_no_findings",
-    "assert_no_leaks",
-    "assert_one_stream",
-    "assert_parity",
-    "assert_same_array",
-    "assert_same_bits",
-    "assert_same_nan_mask",
-    "assert_swapped",
-    "assert_swapped_between",
-    "assert_sweep",
-    "assert_trace",
-    "assert_uploaded_once",
-    "assert_within_ulp",
-    "bench",
-    "buffer_of",
-    "inject",
-    "on_mock",
-    "prefix",
-    "profile_diff",
-    "profile_show",
-    "record",
-    "timing_check",
-    "timing_compare",
-    "timing_trend",
-]
+        api = import_module("._api", __name__)
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(api, name))
+
+    def __dir__():
+        return __getattr__("__all__")

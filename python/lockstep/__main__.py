@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ._native import command, prefix
+from ._tree import command, prefix
 
 
 def main() -> None:

@@ -13,8 +13,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ._native import AnyPath, CannotJudge, command
+from ._native import AnyPath, CannotJudge
 from ._operations import Finding
+from ._tree import command
 
 
 class Check(NamedTuple):

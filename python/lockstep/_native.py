@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, Union
 from unittest import SkipTest
 
+from ._tree import prefix
+
 AnyPath = Union[str, "os.PathLike[str]"]
 
 OK, ARGUMENT, INPUT, IO, MEMORY, DEVICE, UNAVAILABLE, STATE, CHECK = range(9)
@@ -90,18 +92,9 @@ PLAIN: dict[str, list[Any]] = {
 }
 
 
-def prefix() -> Path:
-    """The folder with Lockstep's bin/, include/ and lib/: the package's, or $LOCKSTEP_PREFIX."""
-    return Path(os.environ.get("LOCKSTEP_PREFIX") or Path(__file__).parent)
-
-
-def command() -> str:
-    return str(prefix() / "bin" / "lockstep")
-
-
 @functools.cache
 def library() -> ctypes.CDLL:
-    versions = sorted(prefix().glob("lib/liblockstep.so.*"))  # the first is the soname
+    versions = sorted(Path(prefix()).glob("lib/liblockstep.so.*"))  # the first is the soname
     if not versions:
         raise CannotJudge(f"{prefix()} has no lib/liblockstep.so; install lockstep-cuda again")
     loaded = ctypes.CDLL(str(versions[0]))

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from ._junit import amend
-from ._native import command
+from ._tree import command
 
 # Names the file to which the pytest on the mock writes its own exit code.
 STATUS_VARIABLE = "LOCKSTEP_PYTEST_STATUS"

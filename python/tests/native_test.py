@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 import lockstep
-from lockstep import _arrays, _native, _operations, _sweep
+from lockstep import _api, _arrays, _native, _operations, _sweep, _tree
 
 HERE = Path(__file__).resolve().parent
 
@@ -53,6 +53,10 @@ class Declarations(unittest.TestCase):
         self.assertEqual(compile_claims(claims()).stderr, "")
         self.assertIn("sizeof(lk_error) == 4", compile_claims(["sizeof(lk_error) == 4"]).stderr)
 
+    def test_the_package_gives_every_name(self) -> None:
+        self.assertEqual(dir(lockstep), sorted(_api.__all__))
+        self.assertIs(lockstep.bench, _api.bench)
+
     def test_a_recording_needs_the_mock(self) -> None:
         with self.assertRaisesRegex(lockstep.NeedsMock, "pytest --lockstep"), lockstep.record():
             pass
@@ -62,7 +66,7 @@ class Unittest(unittest.TestCase):
     def test_each_finding_names_its_test(self) -> None:
         with tempfile.TemporaryDirectory() as out:
             program = [sys.executable, "-B", str(HERE / "planted" / "by_unittest.py")]
-            words = [_native.command(), "mock", "--out", out, "--", *program]
+            words = [_tree.command(), "mock", "--out", out, "--", *program]
             done = subprocess.run(words, capture_output=True, text=True, check=False)
             result = json.loads(Path(out, "result.json").read_text())
         self.assertEqual(done.returncode, 1)
