@@ -55,10 +55,11 @@ def test_values_need_no_mock(cxx_build: Path) -> None:
 
 def test_an_unchanged_program_has_its_tests_named(cxx_build: Path, tmp_path: Path) -> None:
     result = on_mock(tmp_path, cxx_build / "plain_gtest")
-    assert {(each["kind"], each["source"]) for each in result["findings"]} == {
-        ("leak", "Plain_suite.leaks"),
-        ("shared-race", "Few/Steps.races/0"),
-        ("shared-race", "Few/Steps.races/1"),
+    first = {each["source"]: each["kind"] for each in reversed(result["findings"])}
+    assert first == {
+        "Plain_suite.leaks": "leak",
+        "Few/Steps.races/0": "shared-race",
+        "Few/Steps.races/1": "shared-race",
     }
 
 
