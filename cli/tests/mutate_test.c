@@ -75,6 +75,7 @@ static void a_survivor_has_its_line_and_its_command(void **state)
                  lk_assert_format("to_mutate.cu:%d: in neighbours, the constant 3 becomes 6; the "
                                   "host got other values",
                                   line_of("the slope")));
+    assert_holds(last_run.out, "slopes[i] = 3.0F * (next - tile[i]);");
     char command[8192];
     snprintf(command, sizeof command, "%s",
              lk_json_text(mutant_at("the slope", "constant"), "repeat"));

@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 #include <internal/convert.h>
 #include <inttypes.h>
+#include <lockstep/file.h>
 #include <lockstep/report.h>
 
 static const char *const kinds[] = {"operator", "comparison", "constant", "index",
@@ -99,8 +100,20 @@ static bool is_within(const char *patterns, const lk_planned_mutant *mutant)
     return !patterns;
 }
 
+/* As coverage names it, so that a report can join the two. */
+static const char *real_path(lk_mutant_plan *plan, const char *file)
+{
+    lk_table_entry *known = lk_table_at(&plan->paths, file);
+    lk_path real;
+    if (!known->value)
+        known->value = (uintptr_t)lk_mutant_plan_keep(plan, "%s",
+                                                      realpath(file, real.text) ? real.text : file);
+    return (const char *)(uintptr_t)known->value;
+}
+
 static void add(const planner *p, lk_planned_mutant mutant)
 {
+    mutant.file = real_path(p->plan, mutant.file);
     if (!is_named(p->mutate->only, &mutant) || !is_within(p->mutate->within, &mutant))
         return;
     const uint64_t parts[] = {p->mutate->seed, lk_hash(mutant.id, strlen(mutant.id))};
@@ -124,11 +137,22 @@ static void take_mutant(void *context, const char *kind, const char *text, const
                                .text = lk_mutant_plan_keep(p->plan, "%s", text)});
 }
 
+static bool is_cupys(const lk_listed_instruction *listed)
+{
+    return lk_starts_with(listed->function, "cupy_");
+}
+
+/* CuPy's own kernels would crowd out the user's, unless the program is all made of them. */
 static void add_instructions(planner *p, const lk_effects *clean)
 {
+    bool has_own = false;
+    for (size_t i = 0; i < clean->instructions.count && !p->mutate->within; i++)
+        has_own |= !is_cupys(&clean->instructions.items[i]);
     lk_table uses = lk_register_uses(clean);
     for (size_t i = 0; i < clean->instructions.count; i++) {
         const lk_listed_instruction *listed = &clean->instructions.items[i];
+        if (has_own && is_cupys(listed))
+            continue;
         if (!p->instruction || p->instruction->function != listed->function) {
             lk_text name = {0};
             lk_short_name(&name, listed->function);
@@ -232,4 +256,5 @@ void lk_mutant_plan_free(lk_mutant_plan *plan)
 {
     LK_LIST_FREE(plan->mutants);
     lk_table_clear(&plan->strings);
+    lk_table_clear(&plan->paths);
 }

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t rank;                            /* in the seed's order */
     lk_fate fate;
     const char *evidence;
+    const char *source; /* the text of a survivor's line, or NULL */
 } lk_planned_mutant;
 
 /* Zero-initialised means empty. */
@@ -32,7 +33,7 @@ typedef struct {
     LK_LIST(lk_planned_mutant) mutants; /* by file and line */
     size_t possible;                    /* before the sample was drawn */
     uint32_t fingerprint;               /* of the sample, before the shard was taken */
-    lk_table strings;
+    lk_table strings, paths;
 } lk_mutant_plan;
 
 /* Refuses bad choices, before anything is run. */

@@ -1,6 +1,7 @@
 #include "score.h"
 
 #include <internal/repeat.h>
+#include <lockstep/source_file.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -48,8 +49,32 @@ static const char *place_of(lk_mutant_plan *plan, const lk_planned_mutant *mutan
 
 static const char *story_of(lk_mutant_plan *plan, const lk_planned_mutant *mutant)
 {
-    return lk_mutant_plan_keep(plan, "%s, %s; %s", place_of(plan, mutant), mutant->words,
-                               mutant->evidence);
+    const char *source = mutant->source ? mutant->source : "";
+    return lk_mutant_plan_keep(plan, "%s, %s; %s%s%.200s", place_of(plan, mutant), mutant->words,
+                               mutant->evidence, *source ? "\n          " : "", source);
+}
+
+static void quote_survivors(lk_mutant_plan *plan, lk_result *result)
+{
+    lk_planned_mutant *mutant = plan->mutants.items, *end = mutant + plan->mutants.count;
+    while (mutant < end) {
+        const char *file = mutant->file;
+        LK_LIST(lk_listed_line) lines = {0};
+        lk_source_text source = {0};
+        for (; mutant < end && mutant->file == file; mutant++) {
+            if (mutant->fate != LK_SURVIVED || !*file)
+                continue;
+            if (!lines.count)
+                source = lk_source_text_read(file);
+            const char *text = lk_source_text_line(&source, mutant->line);
+            mutant->source = lk_mutant_plan_keep(plan, "%s", text + strspn(text, " \t"));
+            LK_PUSH(lines, (lk_listed_line){.line = mutant->line});
+        }
+        if (lines.count)
+            lk_result_source(result, file, lines.items, lines.count);
+        lk_source_text_free(&source);
+        LK_LIST_FREE(lines);
+    }
 }
 
 static void list_mutants(const lk_mutate *mutate, lk_mutant_plan *plan, lk_result *result)
@@ -130,6 +155,7 @@ lk_status lk_score_mutants(const lk_mutate *mutate, lk_mutant_plan *plan, lk_res
                      changed ? (double)caught / (double)changed : (double)NAN);
     lk_result_metric(result, "own_score", changed ? (double)own / (double)changed : (double)NAN);
     tabulate_kinds(plan, result);
+    quote_survivors(plan, result);
     explain_the_rest(mutate, plan, result);
 
     /* The verdict must hold whatever those that were not judged would have done. */
