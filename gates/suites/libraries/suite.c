@@ -128,6 +128,7 @@ static const lk_gate gates[] = {
     FOUND(nccl_on_the_wrong_stream, "stream-race", "ncclAllReduce on the default stream"),
     FOUND(one_process_on_the_wrong_stream, "stream-race", "ncclAllReduce on the default stream"),
     FOUND(steps_overlap, "stream-race", "cublasDscal on stream 2", "offset 16"),
+    FOUND(long_steps_meet, "stream-race", "cublasDscal on stream 2", "offset 16784"),
     FOUND(halo_is_read_during_its_exchange, "stream-race", "cusparseSpMV", "offset 16"),
     FOUND(workspace_is_shared_by_two_streams, "stream-race", "cusparseSpMV on stream 2",
           "cusparseSpMV on stream 1"),

@@ -90,28 +90,44 @@ static bool touch_row(lk_library_work *work, const lk_span *span, lk_region_use 
     return blank >= offset + width;
 }
 
-/* Short rows that lie close, such as a vector with a step, go into the sets a page at a time. */
+enum { CLOSE_PITCH = 512 };
+
+/* Of the 64 bytes from `first` on, those before `limit`. */
+static uint64_t bits_before(uint64_t limit, uint64_t first)
+{
+    return limit <= first        ? 0
+           : limit - first >= 64 ? UINT64_MAX
+                                 : (UINT64_C(1) << (limit - first)) - 1;
+}
+
+/* Short rows that lie close, such as a vector with a step. Their bits repeat after `pitch` words,
+ * so the bitmap of each page is a window on one pattern. */
 static void touch_close_rows(const lk_span *span, lk_region_use *use, uint64_t offset)
 {
-    lk_byte_set rows = {0};
-    uint64_t bits[LK_PAGE_WORDS] = {0}, page = offset >> LK_PAGE_SHIFT;
-    for (size_t row = 0; row < span->count; row++, offset += span->pitch)
-        for (uint64_t at = offset, end = offset + span->width, size; at < end; at += size) {
-            if (at >> LK_PAGE_SHIFT != page) {
-                lk_must(lk_byte_set_add_page(&rows, page, bits));
-                memset(bits, 0, sizeof bits);
-                page = at >> LK_PAGE_SHIFT;
-            }
-            size = end - at < 64 - at % 64 ? end - at : 64 - at % 64;
-            bits[at / 64 % LK_PAGE_WORDS] |= UINT64_MAX >> (64 - size) << at % 64;
+    uint64_t pattern[CLOSE_PITCH + LK_PAGE_WORDS] = {0}, edge[LK_PAGE_WORDS];
+    const uint64_t pitch = span->pitch, end = offset + (span->count - 1) * pitch + span->width;
+    for (uint64_t row = offset % pitch; row < 64 * pitch; row += pitch)
+        for (uint64_t at = row, size; at < row + span->width; at += size) {
+            size = row + span->width - at < 64 - at % 64 ? row + span->width - at : 64 - at % 64;
+            pattern[at / 64 % pitch] |= UINT64_MAX >> (64 - size) << at % 64;
         }
-    lk_must(lk_byte_set_add_page(&rows, page, bits));
-    if (span->use & (LK_SPAN_READ | LK_SPAN_COPIED))
-        lk_must(lk_byte_set_unite(&use->read, &rows));
-    if (span->use & LK_SPAN_WRITTEN)
-        lk_must(lk_byte_set_unite(&use->written, &rows) &&
-                lk_byte_set_unite(&use->region->written, &rows));
-    lk_byte_set_clear(&rows);
+    for (uint64_t word = pitch; word < pitch + LK_PAGE_WORDS; word++)
+        pattern[word] = pattern[word - pitch];
+    const bool reads = span->use & (LK_SPAN_READ | LK_SPAN_COPIED),
+               writes = span->use & LK_SPAN_WRITTEN;
+    const bool fills = writes && lk_byte_set_next(&use->region->written, offset, false) < end;
+    for (uint64_t page = offset >> LK_PAGE_SHIFT, start; (start = page << LK_PAGE_SHIFT) < end;
+         page++) {
+        const uint64_t *bits = pattern + page * LK_PAGE_WORDS % pitch;
+        if (start < offset || end - start < LK_PAGE_BYTES) {
+            for (uint64_t word = 0, at = start; word < LK_PAGE_WORDS; word++, at += 64)
+                edge[word] = bits[word] & bits_before(end, at) & ~bits_before(offset, at);
+            bits = edge;
+        }
+        lk_must((!reads || lk_byte_set_add_page(&use->read, page, bits)) &&
+                (!writes || lk_byte_set_add_page(&use->written, page, bits)) &&
+                (!fills || lk_byte_set_add_page(&use->region->written, page, bits)));
+    }
 }
 
 /* Whether a span reads nothing unwritten, judged with its gaps. */
@@ -135,7 +151,7 @@ void *lockstep_mock_touch(lk_library_work *work, const lk_span *span)
     const uint64_t offset = span->address - buffer->region.address;
     const size_t rows = span->pitch <= span->width ? 1 : span->count;
     const uint64_t width = rows == 1 ? (span->count - 1) * span->pitch + span->width : span->width;
-    if (rows > 16 && span->pitch <= 512 && span->use && !(span->use & LK_SPAN_SCRATCH) &&
+    if (rows > 64 && span->pitch <= CLOSE_PITCH && span->use && !(span->use & LK_SPAN_SCRATCH) &&
         reads_only_values(span, &buffer->region, offset)) {
         touch_close_rows(span, use, offset);
         return buffer->region.data + offset;

@@ -142,6 +142,15 @@ int lk_entry_fetch(const lk_entry *entry, void *first, va_list rest)
     return lk_entry_call(entry, (lk_request *)request);
 }
 
+int lk_entry_pass(const lk_entry *entry, void *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    const int status = lk_entry_fetch(entry, first, rest);
+    va_end(rest);
+    return status;
+}
+
 static int refuse(lk_request *request)
 {
     return LK_LACKS(request, "%s", "");

@@ -141,6 +141,9 @@ enum { LK_ARGUMENT_END, LK_ARGUMENT_INT, LK_ARGUMENT_SIZE, LK_ARGUMENT_WORD };
 extern const lk_library lk_this_library; /* each stand-in defines it */
 
 int lk_entry_fetch(const lk_entry *entry, void *first, va_list rest);
+/* For a function that takes reals by value: it has its true prototype, and passes their addresses.
+ */
+int lk_entry_pass(const lk_entry *entry, void *first, ...);
 int lk_entry_call(const lk_entry *entry, lk_request *request);
 bool lk_entry_takes(const lk_entry *entry, lk_argument argument);
 

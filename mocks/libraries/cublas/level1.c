@@ -17,6 +17,14 @@ static void scale(lk_task *task, lk_request *r)
             lk_store(r->x.at, r->type, i, lk_load(r->x.at, r->type, i) * 0.0);
 }
 
+/* The Ex forms name one type for two scalars. */
+static int pair_types(lk_request *r)
+{
+    r->beta.type = r->alpha.type;
+    r->b.type = r->a.type;
+    return 0;
+}
+
 /* clang-format off */
 ROUTINE(amax, "i?amax", NULL, LEVEL_1 | FORWARD, (handle, n, x.at, x.ld, result.at), {X(IN), RESULT(INDEX)})
 ROUTINE(amin, "i?amin", NULL, LEVEL_1 | FORWARD, (handle, n, x.at, x.ld, result.at), {X(IN), RESULT(INDEX)})
@@ -31,13 +39,14 @@ ROUTINE(scal, NULL, NULL, LEVEL_1 | FORWARD, (handle, n, alpha.at, x.at, x.ld), 
 ROUTINE(real_scal, NULL, NULL, LEVEL_1 | FORWARD, (handle, n, alpha.at, x.at, x.ld),
         {USE(alpha, IN | REAL, SCALAR), X(IN_OUT)}, scale)
 ROUTINE(rot, "?rot", NULL, LEVEL_1, (handle, n, x.at, x.ld, y.at, y.ld, alpha.at, beta.at),
-        {USE(alpha, IN | REAL, SCALAR), BETA, X(IN_OUT), Y(IN_OUT)})
+        {USE(alpha, IN | REAL, SCALAR), BETA, X(IN_OUT), Y(IN_OUT)}, NULL, pair_types)
 ROUTINE(real_rot, "?#rot", NULL, LEVEL_1, (handle, n, x.at, x.ld, y.at, y.ld, alpha.at, beta.at),
         {USE(alpha, IN | REAL, SCALAR), USE(beta, IN | REAL, SCALAR), X(IN_OUT), Y(IN_OUT)})
 ROUTINE(rotm, "?rotm", NULL, LEVEL_1, (handle, n, x.at, x.ld, y.at, y.ld, c.at),
         {USE(c, IN, SCALAR, FIVE), X(IN_OUT), Y(IN_OUT)})
 ROUTINE(rotg, "?rotg", NULL, 0, (handle, a.at, b.at, alpha.at, beta.at),
-        {USE(a, IN_OUT, SCALAR), USE(b, IN_OUT, SCALAR), USE(alpha, OUT | REAL, SCALAR), USE(beta, OUT, SCALAR)})
+        {USE(a, IN_OUT, SCALAR), USE(b, IN_OUT, SCALAR), USE(alpha, OUT | REAL, SCALAR), USE(beta, OUT, SCALAR)},
+        NULL, pair_types)
 ROUTINE(rotmg, "?rotmg", NULL, 0, (handle, a.at, b.at, x.at, y.at, c.at),
         {USE(y, IN, SCALAR), USE(a, IN_OUT, SCALAR), USE(b, IN_OUT, SCALAR), USE(x, IN_OUT, SCALAR),
          USE(c, OUT, SCALAR, FIVE)})
@@ -61,5 +70,9 @@ TYPED_FORM(DotcEx, dotc, GIVEN, handle, n, x.at, x.type, x.ld, y.at, y.type, y.l
 TYPED_FORM(AxpyEx, axpy, GIVEN, handle, n, alpha.at, alpha.type, x.at, x.type, x.ld, y.at, y.type, y.ld)
 TYPED_FORM(CopyEx, copy, GIVEN, handle, n, x.at, x.type, x.ld, y.at, y.type, y.ld)
 TYPED_FORM(SwapEx, swap, GIVEN, handle, n, x.at, x.type, x.ld, y.at, y.type, y.ld)
+TYPED_FORM(RotEx, rot, GIVEN, handle, n, x.at, x.type, x.ld, y.at, y.type, y.ld, alpha.at, beta.at, alpha.type)
+TYPED_FORM(RotmEx, rotm, GIVEN, handle, n, x.at, x.type, x.ld, y.at, y.type, y.ld, c.at, c.type)
+TYPED_FORM(RotgEx, rotg, GIVEN, handle, a.at, b.at, a.type, alpha.at, beta.at, alpha.type)
+TYPED_FORM(RotmgEx, rotmg, GIVEN, handle, a.at, a.type, b.at, b.type, x.at, x.type, y.at, y.type, c.at, c.type)
 TYPED_FORM(ScalEx, scal, GIVEN, handle, n, alpha.at, alpha.type, x.at, x.type, x.ld)
     /* clang-format on */

@@ -90,9 +90,13 @@ FOR_ALL(syr_v2, syr)     FOR_COMPLEX(her_v2, her)
 FOR_REAL(spr_v2, spr)    FOR_COMPLEX(hpr_v2, spr)
 FOR_REAL(syr2_v2, syr2)  FOR_COMPLEX(her2_v2, syr2)  FOR_COMPLEX(syr2_v2, complex_syr2)
 FOR_REAL(spr2_v2, spr2)  FOR_COMPLEX(hpr2_v2, spr2)
-    /* clang-format on */
 
-    FORM(gemvBatched, gemv, handle, trans, m, n, alpha.at, a.list, a.ld, x.list, x.ld, beta.at,
-         y.list, y.ld, batch)
-        FORM(gemvStridedBatched, gemv, handle, trans, m, n, alpha.at, a.at, a.ld, a.stride, x.at,
-             x.ld, x.stride, beta.at, y.at, y.ld, y.stride, batch)
+FORM(gemvBatched, gemv, handle, trans, m, n, alpha.at, a.list, a.ld, x.list, x.ld, beta.at, y.list, y.ld, batch)
+FORM(gemvStridedBatched, gemv, handle, trans, m, n, alpha.at, a.at, a.ld, a.stride, x.at, x.ld, x.stride, beta.at,
+     y.at, y.ld, y.stride, batch)
+
+#define MIXED(types) \
+    BOTH_WIDTHS(types##gemvBatched, gemv, types, gemvBatched_form) \
+    BOTH_WIDTHS(types##gemvStridedBatched, gemv, types, gemvStridedBatched_form)
+MIXED(HSH) MIXED(HSS) MIXED(TST) MIXED(TSS)
+    /* clang-format on */

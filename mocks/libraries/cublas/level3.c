@@ -3,8 +3,6 @@
 #include "libraries/dense/cpu.h"
 #include "libraries/dense/lu.h"
 
-#include <string.h>
-
 static lk_number entry_of(const lk_operand *matrix, int op, int64_t i, int64_t j)
 {
     const lk_number value =
@@ -43,36 +41,64 @@ static void scale_by_diagonal(lk_task *task, lk_request *r)
                                                                : lk_element(&r->x, j, r->n)));
 }
 
-/* For what cuBLAS does out of place and BLAS in place. */
-static void copy_to_c(const lk_request *r, const lk_operand *from, int64_t rows)
-{
-    const int64_t bytes = (int64_t)lk_type_bytes(r->type);
-    for (int64_t j = 0; j < r->n; j++)
-        memmove((char *)r->c.at + j * r->c.ld * bytes,
-                (const char *)from->at + j * from->ld * bytes, (size_t)(rows * bytes));
-}
-
 static void multiply_by_triangle(lk_task *task, lk_request *r)
 {
-    copy_to_c(r, &r->b, r->m);
+    lk_copy_to_c(r, &r->b, r->m);
     lk_blas(task, r, "?trmm",
             LK_ARGUMENTS(side, uplo, trans, diag, m, n, alpha.at, a.at, a.ld, c.at, c.ld));
 }
 
 static void invert_factors(lk_task *task, lk_request *r)
 {
-    copy_to_c(r, &r->a, r->n);
+    lk_copy_to_c(r, &r->a, r->n);
     lk_lu_prepare_pivots(task, r);
     lk_lapack(task, r, "?getri", LK_ARGUMENTS(n, c.at, c.ld, pivots.at));
 }
 
 static void invert(lk_task *task, lk_request *r)
 {
-    copy_to_c(r, &r->a, r->n);
+    lk_copy_to_c(r, &r->a, r->n);
     r->a = r->c;
     lk_lu_prepare_pivots(task, r);
     lk_lu_factor(task, r);
     invert_factors(task, r);
+}
+
+/* The triangle of a product that the caller knows to be symmetric, or Hermitian. */
+static void update_triangle(lk_task *task, lk_request *r)
+{
+    (void)task;
+    const bool hermitian = ((const lk_routine *)r->entry->data)->flags & HERMITIAN;
+    const lk_number alpha = lk_load(r->alpha.at, r->type, 0),
+                    beta = lk_load(r->beta.at, r->beta.type, 0);
+    for (int64_t j = 0; j < r->n; j++)
+        for (int64_t i = r->uplo == LOWER ? j : 0; i < (r->uplo == LOWER ? r->n : j + 1); i++) {
+            lk_number sum = 0;
+            for (int64_t l = 0; l < r->k && alpha != 0; l++) {
+                const lk_number right = entry_of(&r->b, r->trans, j, l);
+                sum += lk_times(entry_of(&r->a, r->trans, i, l), hermitian ? conj(right) : right);
+            }
+            sum = lk_times(alpha, sum) +
+                  (beta != 0 ? lk_times(beta, entry_of(&r->c, OP_N, i, j)) : 0);
+            lk_store(r->c.at, r->type, i + j * r->c.ld, hermitian && i == j ? creal(sum) : sum);
+        }
+}
+
+static void factor_qr(lk_task *task, lk_request *r)
+{
+    lk_lapack(task, r, "?geqrf", LK_ARGUMENTS(m, n, a.at, a.ld, x.at));
+}
+
+static void fit(lk_task *task, lk_request *r)
+{
+    lk_lapack(task, r, "?gels", LK_ARGUMENTS(trans, m, n, k, a.at, a.ld, c.at, c.ld));
+}
+
+static int check_overdetermined(lk_request *r)
+{
+    return r->trans == OP_N && r->m >= r->n
+               ? 0
+               : (lk_explain_refusal("it needs m >= n, and no transpose"), LK_REFUSED);
 }
 
 static int check_small(lk_request *r)
@@ -107,6 +133,7 @@ static int conjugate_any_transpose(lk_request *r)
 ROUTINE(gemm, "?gemm", NULL, 0, (GEMM_SIZES, A_B_TO_C),
         {ALPHA, BETA, USE(a, FACTOR | BY_TRANS, GENERAL, M, K), USE(b, FACTOR | BY_TRANS_B, GENERAL, K, N),
          USE(c, SUM, GENERAL, M, N)})
+extern const lk_routine lk_gemm __attribute__((alias("gemm")));
 ROUTINE(symm, "?symm", NULL, 0, (handle, side, uplo, m, n, A_B_TO_C), SYMMETRIC_PRODUCT)
 ROUTINE(hemm, "?hemm", NULL, 0, (handle, side, uplo, m, n, A_B_TO_C), SYMMETRIC_PRODUCT)
 ROUTINE(syrk, "?syrk", NULL, UNCONJUGATED, (handle, uplo, trans, n, k, alpha.at, a.at, a.ld, beta.at, c.at, c.ld), RANK_K(0))
@@ -114,6 +141,8 @@ ROUTINE(herk, "?herk", NULL, 0, (handle, uplo, trans, n, k, alpha.at, a.at, a.ld
         NULL, conjugate_any_transpose)
 ROUTINE(syr2k, "?syr2k", NULL, UNCONJUGATED, (handle, uplo, trans, n, k, A_B_TO_C), RANK_2K(0))
 ROUTINE(her2k, "?her2k", NULL, HERMITIAN, (handle, uplo, trans, n, k, A_B_TO_C), RANK_2K(REAL))
+ROUTINE(syrkx, NULL, NULL, UNCONJUGATED, (handle, uplo, trans, n, k, A_B_TO_C), RANK_2K(0), update_triangle)
+ROUTINE(herkx, NULL, NULL, HERMITIAN, (handle, uplo, trans, n, k, A_B_TO_C), RANK_2K(REAL), update_triangle)
 ROUTINE(trsm, "?trsm", NULL, 0, (TRSM_SIZES, alpha.at, a.at, a.ld, b.at, b.ld),
         {ALPHA, SIDE_TRIANGLE, USE(b, IN_OUT | IF_ALPHA, GENERAL, M, N)})
 ROUTINE(trmm, NULL, NULL, 0, (TRSM_SIZES, alpha.at, a.at, a.ld, b.at, b.ld, c.at, c.ld),
@@ -132,24 +161,34 @@ ROUTINE(getri, NULL, NULL, 0, (handle, n, a.list, a.ld, pivots.at, c.list, c.ld,
         {USE(a, IN, GENERAL, N, N), PIVOTS(IN), USE(c, OUT, GENERAL, N, N), INFO}, invert_factors)
 ROUTINE(matinv, NULL, NULL, 0, (handle, n, a.list, a.ld, c.list, c.ld, info.at, batch),
         {USE(a, IN, GENERAL, N, N), USE(c, OUT, GENERAL, N, N), INFO}, invert, check_small)
+ROUTINE(geqrf, NULL, NULL, 0, (handle, m, n, a.list, a.ld, x.list, host_info, batch),
+        {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT, ARRAY, LESSER)}, factor_qr)
+ROUTINE(gels, NULL, NULL, 0, (handle, trans, m, n, k, a.list, a.ld, c.list, c.ld, host_info, info.at, batch),
+        {USE(a, IN_OUT, GENERAL, M, N), USE(c, IN_OUT, GENERAL, M, K), USE(info, OUT | CODE | IF_GIVEN, ARRAY)},
+        fit, check_overdetermined)
 
 FOR_ALL(gemm_v2, gemm)    FOR_COMPLEX(gemm3m, gemm)
 FOR_ALL(symm_v2, symm)    FOR_COMPLEX(hemm_v2, hemm)
 FOR_ALL(syrk_v2, syrk)    FOR_COMPLEX(herk_v2, herk)
 FOR_ALL(syr2k_v2, syr2k)  FOR_COMPLEX(her2k_v2, her2k)
+FOR_ALL(syrkx, syrkx)     FOR_COMPLEX(herkx, herkx)
 FOR_ALL(trsm_v2, trsm)    FOR_ALL(trmm_v2, trmm)
 FOR_ALL(geam, geam)       FOR_ALL(dgmm, dgmm)
 FOR_ALL(getrfBatched, getrf)  FOR_ALL(getrsBatched, getrs)
 FOR_ALL(getriBatched, getri)  FOR_ALL(matinvBatched, matinv)
+FOR_ALL(geqrfBatched, geqrf)  FOR_ALL(gelsBatched, gels)
 
 FORM(trsmBatched, trsm, TRSM_SIZES, alpha.at, a.list, a.ld, b.list, b.ld, batch)
 FORM(gemmBatched, gemm, GEMM_SIZES, alpha.at, a.list, a.ld, b.list, b.ld, beta.at, c.list, c.ld, batch)
 FORM(gemmStridedBatched, gemm, GEMM_SIZES, alpha.at, a.at, a.ld, a.stride, b.at, b.ld, b.stride, beta.at,
      c.at, c.ld, c.stride, batch)
+BOTH_WIDTHS(Cgemm3mBatched, gemm, C, gemmBatched_form)
+BOTH_WIDTHS(Cgemm3mStridedBatched, gemm, C, gemmStridedBatched_form)
 
 #define TYPED_MATRICES alpha.at, a.at, a.type, a.ld, b.at, b.type, b.ld, beta.at, c.at, c.type, c.ld
 TYPED_FORM(SgemmEx, gemm, S, GEMM_SIZES, TYPED_MATRICES)
 TYPED_FORM(CgemmEx, gemm, C, GEMM_SIZES, TYPED_MATRICES)
+TYPED_FORM(Cgemm3mEx, gemm, C, GEMM_SIZES, TYPED_MATRICES)
 TYPED_FORM(GemmEx, gemm, GIVEN, GEMM_SIZES, TYPED_MATRICES, compute)
 TYPED_FORM(GemmBatchedEx, gemm, GIVEN, GEMM_SIZES, alpha.at, a.list, a.type, a.ld, b.list, b.type, b.ld,
            beta.at, c.list, c.type, c.ld, batch, compute)

@@ -3,6 +3,8 @@
 
 #include "libraries/dense/routine.h"
 
+extern const lk_routine lk_gemm;
+
 #define BOTH_WIDTHS(name, routine, type, arguments)                                                \
     DENSE_ENTRY(cublas##name, routine, type, arguments, false)                                     \
     DENSE_ENTRY(cublas##name##_64, routine, type, arguments, true)

@@ -1,6 +1,6 @@
 /* cuSOLVER's handles. */
 #include "libraries/common/settings.h"
-#include "libraries/dense/routine.h"
+#include "libraries/cusolver/names.h"
 
 enum { DETERMINISTIC_MODE = LK_POINTER_MODE + 1, MATH_MODE };
 
@@ -9,10 +9,13 @@ static const lk_handle_kind handle_kind = {"cuSOLVER handle", sizeof(lk_settings
 /* These steer methods that LAPACK does not use, so they hold nothing. */
 static const lk_handle_kind options_kind = {"set of cuSOLVER options", 1};
 
-static const lk_status_name statuses[] = {
-    {1, "CUSOLVER_STATUS_NOT_INITIALIZED", ""}, {2, "CUSOLVER_STATUS_ALLOC_FAILED", ""},
-    {3, "CUSOLVER_STATUS_INVALID_VALUE", ""},   {6, "CUSOLVER_STATUS_EXECUTION_FAILED", ""},
-    {9, "CUSOLVER_STATUS_NOT_SUPPORTED", ""},   {0, NULL, ""}};
+static const lk_status_name statuses[] = {{1, "CUSOLVER_STATUS_NOT_INITIALIZED", ""},
+                                          {2, "CUSOLVER_STATUS_ALLOC_FAILED", ""},
+                                          {3, "CUSOLVER_STATUS_INVALID_VALUE", ""},
+                                          {6, "CUSOLVER_STATUS_EXECUTION_FAILED", ""},
+                                          {INTERNAL_ERROR, "CUSOLVER_STATUS_INTERNAL_ERROR", ""},
+                                          {9, "CUSOLVER_STATUS_NOT_SUPPORTED", ""},
+                                          {0, NULL, ""}};
 
 const lk_library lk_this_library = {"cuSOLVER",     12004,          {12, 0, 4},  .no_handle = 1,
                                     .bad_value = 3, .no_memory = 2, .failed = 6, .refused = 3,
@@ -25,6 +28,23 @@ static int create(lk_request *request)
     settings->options[DETERMINISTIC_MODE] = settings->options[MATH_MODE] = 1;
     return 0;
 }
+
+/* LAPACK's methods are direct, so they count as one sweep that leaves nothing over. */
+static int give_outcome(lk_request *request)
+{
+    LK_DEMAND(request->out, "there is no place for the answer");
+    LK_PASS_ON(lk_wait_unless_captured(request, false));
+    if (request->entry->variant)
+        *(int *)request->out = 1;
+    else
+        *(double *)request->out = 0;
+    return 0;
+}
+
+#define OUTCOME(name)                                                                              \
+    LK_ENTRY(cusolverDnX##name##GetResidual, QUERY, give_outcome, handle, _, out)                  \
+    LK_ENTRY_WITH(cusolverDnX##name##GetSweeps, QUERY, give_outcome, LK_ARGUMENTS(handle, _, out), \
+                  .variant = true)
 
 #define OPTIONS(name)                                                                              \
     LK_ENTRY_WITH(cusolverDnCreate##name, CREATE, lk_create, LK_ARGUMENTS(out), &options_kind)     \
@@ -45,6 +65,8 @@ LK_OPTION(cusolverDnSetMathMode, cusolverDnGetMathMode, MATH_MODE)
 OPTIONS(Params)
 OPTIONS(SyevjInfo)
 OPTIONS(GesvdjInfo)
+OUTCOME(syevj)
+OUTCOME(gesvdj)
 SETTING(Tolerance)
 SETTING(MaxSweeps)
 SETTING(SortEig)

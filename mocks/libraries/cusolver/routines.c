@@ -1,4 +1,5 @@
 /* Dense factorisations and eigenvalues. The number of right-hand sides is k. */
+#include "libraries/cusolver/names.h"
 #include "libraries/dense/cpu.h"
 #include "libraries/dense/lu.h"
 
@@ -8,7 +9,7 @@
  * bounds, its lifetime and its sharing are checked. */
 enum { WORK_ELEMENTS = 32, WORK_BYTES = 256 };
 
-static int give_work_size(lk_request *r)
+int lk_give_work_size(lk_request *r)
 {
     LK_DEMAND((r->m | r->n | r->k) >= 0, "a size is negative");
     LK_DEMAND(r->out, "there is no place for the size");
@@ -38,7 +39,7 @@ static int check_reflectors(lk_request *r)
     return 0;
 }
 
-static int check_problem(lk_request *r)
+int lk_check_problem(lk_request *r)
 {
     LK_DEMAND(r->problem >= 1 && r->problem <= 3, "there is no problem of type %d", r->problem);
     return 0;
@@ -89,8 +90,6 @@ static void decompose_to_v(lk_task *task, lk_request *r)
             lk_store(v.at, r->type, i + j * v.ld, conj(lk_load(r->c.at, r->type, j + i * r->c.ld)));
 }
 
-#define WORK work.at, work_size
-#define INFO USE(info, OUT | CODE | IF_GIVEN, ARRAY)
 #define EIGENVECTORS USE(x, OUT | REAL, ARRAY, N), USE(a, OUT | IF_VECTORS, GENERAL, N, N), INFO
 
 /* clang-format off */
@@ -102,6 +101,7 @@ ROUTINE(getrs, NULL, NULL, LAPACK, (handle, trans, n, k, a.at, a.ld, pivots.at, 
 ROUTINE(potrf, "?potrf", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO},
         NULL, check_triangle)
 ROUTINE(potri, "?potri", NULL, LAPACK, (handle, uplo, n, a.at, a.ld, WORK, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO})
+ROUTINE(trtri, "?trtri", NULL, LAPACK, (handle, uplo, diag, n, a.at, a.ld, info.at), {USE(a, IN_OUT, TRIANGLE, N, N), INFO})
 ROUTINE(potrs, "?potrs", NULL, LAPACK, (handle, uplo, n, k, a.at, a.ld, b.at, b.ld, status.at),
         {USE(a, IN, TRIANGLE, N, N), USE(b, IN_OUT, GENERAL, N, K), USE(status, OUT | CODE | IF_GIVEN, SINGLE)})
 ROUTINE(potrsBatched, NULL, NULL, LAPACK, (handle, uplo, n, k, a.list, a.ld, b.list, b.ld, status.at, batch),
@@ -118,7 +118,7 @@ ROUTINE(ormqr, "?ormqr", "?unmqr", LAPACK | HERMITIAN,
 ROUTINE(syevd, "?syevd", "?heevd", LAPACK | WAITS, (handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at),
         {USE(a, IN_OUT, TRIANGLE, N, N), EIGENVECTORS})
 ROUTINE(sygvd, "?sygvd", "?hegvd", LAPACK | WAITS, (handle, problem, job, uplo, n, a.at, a.ld, b.at, b.ld, x.at, WORK, info.at),
-        {USE(a, IN_OUT, TRIANGLE, N, N), USE(b, IN_OUT, TRIANGLE, N, N), EIGENVECTORS}, NULL, check_problem)
+        {USE(a, IN_OUT, TRIANGLE, N, N), USE(b, IN_OUT, TRIANGLE, N, N), EIGENVECTORS}, NULL, lk_check_problem)
 ROUTINE(gesvd, NULL, NULL, LAPACK | WAITS,
         (handle, job_u, job_v, m, n, a.at, a.ld, x.at, b.at, b.ld, c.at, c.ld, WORK, _, info.at),
         {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT | REAL, ARRAY, LESSER), USE(b, OUT, GENERAL, M, U_COLUMNS),
@@ -128,31 +128,6 @@ ROUTINE(gesvdj, NULL, NULL, LAPACK | WAITS,
         {USE(a, IN_OUT, GENERAL, M, N), USE(x, OUT | REAL, ARRAY, LESSER), USE(b, OUT, GENERAL, M, U_COLUMNS),
          USE(c, OUT, GENERAL, N, V_ROWS), INFO}, decompose_to_v, choose_jobs)
 /* clang-format on */
-
-/* `name` is that for real numbers, and `other` that for complex ones. */
-#define FOR_ALL(name, other, routine, arguments)                                                   \
-    DENSE_ENTRY(cusolverDnS##name, routine, S, arguments, false)                                   \
-    DENSE_ENTRY(cusolverDnD##name, routine, D, arguments, false)                                   \
-    DENSE_ENTRY(cusolverDnC##other, routine, C, arguments, false)                                  \
-    DENSE_ENTRY(cusolverDnZ##other, routine, Z, arguments, false)
-#define PLAIN(name, other) FOR_ALL(name, other, name, name##_arguments)
-#define FORM(name, other, routine, ...)                                                            \
-    static const lk_argument name##_form[] = LK_ARGUMENT_LIST(__VA_ARGS__);                        \
-    FOR_ALL(name, other, routine, name##_form)
-#define SIZE_OF(name, ...)                                                                         \
-    LK_ENTRY(cusolverDn##name##_bufferSize, QUERY, give_work_size, __VA_ARGS__, out)
-#define SIZE(name, other, ...)                                                                     \
-    SIZE_OF(S##name, __VA_ARGS__)                                                                  \
-    SIZE_OF(D##name, __VA_ARGS__) SIZE_OF(C##other, __VA_ARGS__) SIZE_OF(Z##other, __VA_ARGS__)
-
-/* The functions for any type. Their second argument is a set of options. */
-#define GENERIC(name, routine, ...)                                                                \
-    DENSE_ENTRY(cusolverDnX##name, routine, GIVEN, LK_ARGUMENTS(handle, _, __VA_ARGS__), true)
-#define GENERIC_SIZE(name, ...)                                                                    \
-    LK_ENTRY_WITH(cusolverDnX##name##_bufferSize, QUERY, give_work_size,                           \
-                  LK_ARGUMENTS(handle, _, __VA_ARGS__, out, host_bytes), .wide = true)
-#define TYPED_A a.type, a.at, a.ld
-#define BOTH_WORKSPACES compute, WORK, _, _, info.at
 
 /* clang-format off */
 PLAIN(getrf, getrf)  SIZE(getrf, getrf, handle, m, n, _, _)
@@ -173,6 +148,8 @@ FOR_ALL(syevj, heevj, syevd, syevd_arguments)
 SIZE(syevj, heevj, handle, _, _, n, _, _, _)
 FORM(syevjBatched, heevjBatched, syevd, handle, job, uplo, n, a.at, a.ld, x.at, WORK, info.at, _, batch)
 SIZE(syevjBatched, heevjBatched, handle, _, _, n, _, _, _)
+FOR_ALL(sygvj, hegvj, sygvd, sygvd_arguments)
+SIZE(sygvj, hegvj, handle, _, _, _, n, _, _, _, _, _)
 
 PLAIN(gesvdj, gesvdj)
 SIZE(gesvdj, gesvdj, handle, _, _, m, n, _, _, _, _, _, _, _)
@@ -187,6 +164,10 @@ GENERIC(potrs, potrs, uplo, n, k, TYPED_A, b.type, b.at, b.ld, status.at)
 GENERIC(geqrf, geqrf, m, n, TYPED_A, x.type, x.at, BOTH_WORKSPACES)
 GENERIC(syevd, syevd, job, uplo, n, TYPED_A, x.type, x.at, BOTH_WORKSPACES)
 GENERIC(syevBatched, syevd, job, uplo, n, TYPED_A, x.type, x.at, BOTH_WORKSPACES, batch)
+GENERIC(gesvd, gesvd, job_u, job_v, m, n, TYPED_A, x.type, x.at, b.type, b.at, b.ld, c.type, c.at, c.ld, BOTH_WORKSPACES)
+DENSE_ENTRY(cusolverDnXtrtri, trtri, GIVEN, LK_ARGUMENTS(handle, uplo, diag, n, TYPED_A, WORK, _, _, info.at), true)
+GENERIC_SIZE(trtri, _, n, _, _, _)
+GENERIC_SIZE(gesvd, _, _, m, n, _, _, _, _, _, _, _, _, _, _, _, _)
 GENERIC_SIZE(getrf, m, n, _, _, _, _)
 GENERIC_SIZE(potrf, _, n, _, _, _, _)
 GENERIC_SIZE(geqrf, m, n, _, _, _, _, _, _)

@@ -122,59 +122,15 @@ static void to_sparse(lk_task *task, lk_request *r)
     lk_write_rows(task, &a, &r->a);
 }
 
-/* Between a sparse vector and the elements of a dense one that it names. */
-static void move_elements(lk_task *task, lk_request *r, bool gathers)
-{
-    const size_t bytes = lk_type_bytes(r->a.type);
-    const lk_indices index = lk_touch_indices(task, &r->a, true, r->a.count, LK_READ);
-    lk_check_indices(task, &index, 0, r->a.count, r->a.rows);
-    bool *named = lk_task_memory(task, r->b.rows, sizeof *named);
-    for (int64_t k = 0; k < r->a.count; k++)
-        named[lk_index(&index, k)] = true;
-    char *dense =
-        lk_touch_dense(task, "vecY", &r->b, OP_N, gathers ? LK_READ : LK_WRITE, named).values;
-    char *sparse =
-        lk_touch(task, "vecX", gathers ? LK_WRITE : LK_READ, r->a.values, r->a.count, bytes);
-    char *staged = lk_task_memory(task, r->a.count, bytes); /* they may be one array */
-    for (size_t k = 0; k < (size_t)r->a.count; k++)
-        memcpy(staged + k * bytes,
-               gathers ? dense + (size_t)lk_index(&index, (int64_t)k) * bytes : sparse + k * bytes,
-               bytes);
-    for (size_t k = 0; k < (size_t)r->a.count; k++)
-        memcpy(gathers ? sparse + k * bytes : dense + (size_t)lk_index(&index, (int64_t)k) * bytes,
-               staged + k * bytes, bytes);
-}
-
-static void gather(lk_task *task, lk_request *r)
-{
-    move_elements(task, r, true);
-}
-
-static void scatter(lk_task *task, lk_request *r)
-{
-    move_elements(task, r, false);
-}
-
-static int check_vectors(lk_request *r)
-{
-    LK_DEMAND(r->a.format == COO && !r->b.format, "a descriptor is of the wrong kind");
-    r->a.rows = r->b.rows; /* a GPU heeds only that of the dense one */
-    return check_same_shape(r);
-}
-
 static const lk_method densifying = {check_same_shape, to_dense, LK_EXACT};
 static const lk_method sparsifying = {check_same_shape, to_sparse, LK_EXACT};
 static const lk_method analysing = {analyse_dense};
-static const lk_method gathering = {check_vectors, gather, LK_EXACT};
-static const lk_method scattering = {check_vectors, scatter, LK_EXACT};
 
 GENERIC(SparseToDense_bufferSize, QUERY, densifying, a.handle, b.handle, _, size)
 GENERIC(SparseToDense, LAUNCH, densifying, a.handle, b.handle)
 GENERIC(DenseToSparse_bufferSize, QUERY, sparsifying, b.handle, a.handle, _, size)
 GENERIC(DenseToSparse_analysis, LAUNCH, analysing, b.handle, a.handle, _, workspace)
 GENERIC(DenseToSparse_convert, LAUNCH, sparsifying, b.handle, a.handle, _, workspace)
-GENERIC(Gather, LAUNCH, gathering, b.handle, a.handle)
-GENERIC(Scatter, LAUNCH, scattering, a.handle, b.handle)
 
 /* ---- Sorts, which are stable and carry a permutation along ---- */
 

@@ -44,8 +44,7 @@ static int check_sparse(lk_request *r)
         return LK_REFUSED;
     LK_DEMAND((double)m->count <= (double)m->rows * (double)m->columns,
               "there are more entries than places");
-
-    return 0;
+    return m->format == BSR ? lk_make_blocks(m) : 0;
 }
 
 static int check_dense(lk_request *r)
@@ -66,6 +65,7 @@ static int create(lk_request *r)
 {
     lk_matrix *m = &r->a;
     m->format = r->entry->variant;
+    m->batch = 1;
     if (!LK_TAKES(r, a.columns))
         m->columns = 1;
     LK_DEMAND(r->out, "there is no place for the descriptor");
@@ -107,6 +107,12 @@ static int set(lk_request *r)
     for (const lk_argument *each = r->entry->arguments + 1; *each != LK_ARGUMENT(end); each++)
         memcpy(field_of(matrix, *each), field_of(&r->a, *each), bytes_of(*each));
     return 0;
+}
+
+static int set_batch(lk_request *r)
+{
+    LK_DEMAND(r->a.batch > 0 && (r->a.stride | r->a.major_stride) >= 0, "there is no such batch");
+    return set(r);
 }
 
 /* Gives the fields that the entry's data lists. */
@@ -184,6 +190,8 @@ LK_OPTION(cusparseSetPointerMode, cusparseGetPointerMode, LK_POINTER_MODE)
 DESCRIPTOR(Csr, CSR, SIZES, ARRAYS, a.major_type, a.minor_type, a.base, a.type)
 DESCRIPTOR(Csc, CSC, SIZES, ARRAYS, a.major_type, a.minor_type, a.base, a.type)
 DESCRIPTOR(Coo, COO, SIZES, ARRAYS, a.major_type, a.base, a.type)
+CREATE(Bsr, BSR, SIZES, a.block_rows, a.block_columns, ARRAYS, a.major_type, a.minor_type, a.base,
+       a.type, a.order)
 DESCRIPTOR(SpVec, COO, a.rows, a.count, a.major, a.values, a.major_type, a.base, a.type)
 DESCRIPTOR(DnVec, 0, a.rows, a.values, a.type)
 DESCRIPTOR(DnMat, 0, a.rows, a.columns, a.ld, a.values, a.type, a.order)
@@ -194,6 +202,14 @@ VALUES(DnMat)
 SET(CsrSetPointers, a.handle, ARRAYS)
 SET(CscSetPointers, a.handle, ARRAYS)
 SET(CooSetPointers, a.handle, ARRAYS)
+LK_ENTRY_WITH(cusparseDnMatSetStridedBatch, QUERY, set_batch,
+              LK_ARGUMENTS(a.handle, a.batch, a.stride), .wide = true)
+LK_ENTRY_WITH(cusparseCooSetStridedBatch, QUERY, set_batch,
+              LK_ARGUMENTS(a.handle, a.batch, a.stride), .wide = true)
+LK_ENTRY_WITH(cusparseCsrSetStridedBatch, QUERY, set_batch,
+              LK_ARGUMENTS(a.handle, a.batch, a.major_stride, a.stride), .wide = true)
+GET(DnMatGetStridedBatch, a.batch, a.stride)
+GET(SpMatGetStridedBatch, a.batch)
 GET(SpMatGetSize, SIZES)
 GET(SpMatGetFormat, a.format)
 GET(SpMatGetIndexBase, a.base)

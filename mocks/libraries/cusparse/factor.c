@@ -1,4 +1,4 @@
-/* Incomplete LU and Cholesky factors with no fill-in, in place in a sorted CSR matrix. */
+/* Incomplete LU and Cholesky factors with no fill-in, in place in a sorted CSR or BSR matrix. */
 #include "libraries/common/handle.h"
 #include "libraries/common/settings.h"
 #include "libraries/cusparse/rows.h"
@@ -10,6 +10,7 @@ typedef struct {
     bool analysed, boosts;
     int64_t zero_pivot; /* 1 + the first such row, or 0 */
     int base;
+    int64_t block; /* rows of a block, or 1 */
     lk_scalar tolerance, boost;
 } factor_info;
 
@@ -22,7 +23,7 @@ static void note_zero_pivot(factor_info *info, int64_t row)
 }
 
 /* Each row's entry on the diagonal, or -1. */
-static int64_t *find_diagonal(lk_task *task, const lk_rows *a, factor_info *info)
+static int64_t *find_diagonal(lk_task *task, const lk_rows *a, bool unit, factor_info *info)
 {
     int64_t *diagonal = lk_task_memory(task, a->rows, sizeof *diagonal);
     info->zero_pivot = 0;
@@ -38,7 +39,7 @@ static int64_t *find_diagonal(lk_task *task, const lk_rows *a, factor_info *info
             if (lk_index(&a->column, k) == i)
                 diagonal[i] = k;
         }
-        if (diagonal[i] < 0)
+        if (diagonal[i] < 0 && !unit)
             note_zero_pivot(info, i);
     }
     return diagonal;
@@ -60,7 +61,7 @@ static lk_number pivot_of(const factoring *f, int64_t row)
 
 static void set(const factoring *f, int64_t k, lk_number value)
 {
-    lk_store(f->a.values, f->a.type, k, value);
+    lk_store(f->a.values, f->a.type, f->a.places ? f->a.places[k] : k, value);
 }
 
 static void lu_row(const factoring *f, int64_t i)
@@ -107,7 +108,7 @@ static void factor(lk_task *task, lk_request *r, void (*factor_row)(const factor
         return;
     r->a.columns = r->a.rows;
     f.a = lk_read_rows(task, &r->a, OP_N, factor_row ? LK_UPDATE : 0);
-    f.diagonal = find_diagonal(task, &f.a, f.info);
+    f.diagonal = find_diagonal(task, &f.a, LK_TAKES(r, op_a) && r->a.diag, f.info);
     lk_touch_workspace(task, r->workspace, WORK_BYTES);
     if (!factor_row)
         return;
@@ -143,6 +144,7 @@ static int start_analysis(lk_request *r)
     LK_DEMAND(info, "the info is not valid");
     info->analysed = true;
     info->base = r->a.base;
+    info->block = r->a.format == BSR ? r->a.block_rows : 1;
     const bool uses_levels = r->setting;
     return uses_levels ? lk_task_submit_and_wait(r, analyse, LK_EXACT)
                        : lk_task_submit(r, analyse, LK_EXACT);
@@ -159,7 +161,8 @@ static void report_pivot(lk_task *task, lk_request *r)
 {
     const factor_info *info = lk_handle_find(r->entry, &info_kind, r->state);
     if (info)
-        lk_count_found(task, r, info->zero_pivot ? info->zero_pivot - 1 + info->base : -1);
+        lk_count_found(task, r,
+                       info->zero_pivot ? (info->zero_pivot - 1) / info->block + info->base : -1);
 }
 
 static int ask_for_pivot(lk_request *r)
@@ -189,19 +192,51 @@ static int set_boost(lk_request *r)
     return 0;
 }
 
+/* The older triangular solve with blocks, which keeps nothing from its analysis: c = alpha op(a)^-1
+ * b. */
+static void solve_blocks(lk_task *task, lk_request *r)
+{
+    factor_info *info = lk_handle_find(r->entry, &info_kind, r->state);
+    const lk_number alpha = lk_scalar_value(task, r, &r->alpha);
+    const size_t bytes = lk_type_bytes(r->compute);
+    r->a.columns = r->a.rows;
+    const lk_rows a = lk_read_rows(task, &r->a, r->op_a, LK_READ);
+    const void *b = lk_touch(task, "x", LK_READ, r->b.values, a.rows, bytes);
+    void *c = lk_touch(task, "y", LK_WRITE, r->c.values, a.rows, bytes);
+    lk_number *x = lk_task_memory(task, a.rows, sizeof *x);
+    lk_touch_workspace(task, r->workspace, WORK_BYTES);
+    for (int64_t i = 0; i < a.rows; i++)
+        x[i] = lk_times(alpha, lk_load(b, r->compute, i));
+    const int64_t singular =
+        lk_substitute(&a, (r->a.fill == LOWER) == (r->op_a == OP_N), r->a.diag, x);
+    if (info)
+        info->zero_pivot = singular;
+    for (int64_t i = 0; i < a.rows; i++)
+        lk_store(c, r->compute, i, x[i]);
+}
+
+static const lk_method solving = {check_analysed, solve_blocks, LK_APPROXIMATE};
 static const lk_method analysis = {start_analysis}, pivot = {ask_for_pivot}, boosting = {set_boost};
 static const lk_method lu = {check_analysed, factor_lu, LK_APPROXIMATE};
 static const lk_method cholesky = {check_analysed, factor_cholesky, LK_APPROXIMATE};
 
-#define MATRIX a.rows, a.count, a.style, a.values, a.major, a.minor, state
-#define FACTORISATION(name, info, method)                                                          \
+#define IN_CSR a.rows, a.count, a.style, a.values, a.major, a.minor, state
+#define IN_BSR a.rows, a.count, BLOCKS(a), state
+#define ANALYSIS(name, info, ...)                                                                  \
     STATE(Create##info, Destroy##info, info_kind)                                                  \
-    SIZE_FOR_ALL(name##_bufferSize, MATRIX, out)                                                   \
-    SIZE_FOR_ALL(name##_bufferSizeExt, MATRIX, size)                                               \
-    FOR_ALL(name##_analysis, analysis, MATRIX, setting, workspace)                                 \
-    FOR_ALL(name, method, MATRIX, _, workspace)                                                    \
+    SIZE_FOR_ALL(name##_bufferSize, __VA_ARGS__, out)                                              \
+    SIZE_FOR_ALL(name##_bufferSizeExt, __VA_ARGS__, size)                                          \
+    FOR_ALL(name##_analysis, analysis, __VA_ARGS__, setting, workspace)                            \
     GENERIC(X##name##_zeroPivot, QUERY, pivot, state, out)
+#define FACTORISATION(name, info, method, ...)                                                     \
+    ANALYSIS(name, info, __VA_ARGS__) FOR_ALL(name, method, __VA_ARGS__, _, workspace)
 
-FACTORISATION(csrilu02, Csrilu02Info, lu)
-FACTORISATION(csric02, Csric02Info, cholesky)
+FACTORISATION(csrilu02, Csrilu02Info, lu, IN_CSR)
+FACTORISATION(csric02, Csric02Info, cholesky, IN_CSR)
+FACTORISATION(bsrilu02, Bsrilu02Info, lu, a.order, IN_BSR)
+FACTORISATION(bsric02, Bsric02Info, cholesky, a.order, IN_BSR)
 FOR_ALL(csrilu02_numericBoost, boosting, state, setting, answers[0], answers[1])
+FOR_ALL(bsrilu02_numericBoost, boosting, state, setting, answers[0], answers[1])
+ANALYSIS(bsrsv2, Bsrsv2Info, a.order, op_a, IN_BSR)
+FOR_ALL(bsrsv2_solve, solving, a.order, op_a, a.rows, a.count, alpha.at, BLOCKS(a), state, b.values,
+        c.values, _, workspace)

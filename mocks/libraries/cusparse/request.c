@@ -28,6 +28,8 @@ static int fetch_matrix(const lk_request *request, lk_matrix *matrix, bool descr
     const lk_matrix *style = lk_handle_find(request->entry, &lk_style_kind, matrix->style);
     LK_DEMAND(style, "a matrix description is not valid");
     matrix->base = style->base;
+    matrix->fill = style->fill;
+    matrix->diag = style->diag;
     return style->symmetry ? TYPE_NOT_SUPPORTED : 0;
 }
 
@@ -36,6 +38,18 @@ static int fetch_scalar(const lk_request *request, lk_scalar *scalar)
     LK_DEMAND(scalar->at, "a scalar is NULL");
     if (scalars_are_on_host(request))
         *scalar = (lk_scalar){NULL, lk_load(scalar->at, request->compute, 0)};
+    return 0;
+}
+
+int lk_make_blocks(lk_matrix *m)
+{
+    m->block_columns = m->block_columns ? m->block_columns : m->block_rows;
+    LK_DEMAND(m->block_rows > 0 && m->block_columns > 0 && (unsigned)m->order <= BY_ROWS &&
+                  !__builtin_mul_overflow(m->rows, m->block_rows, &m->rows) &&
+                  !__builtin_mul_overflow(m->columns, m->block_columns, &m->columns) &&
+                  !__builtin_mul_overflow(m->count, m->block_rows * m->block_columns, &m->count),
+              "there are no such blocks");
+    m->format = BSR;
     return 0;
 }
 
@@ -54,6 +68,11 @@ int lk_sparse_call(lk_request *request)
                             LK_TAKES(request, b.style)));
     LK_PASS_ON(fetch_matrix(request, &request->c, LK_TAKES(request, c.handle),
                             LK_TAKES(request, c.style)));
+    if (LK_TAKES(request, a.handle) &&
+        !LK_TAKES(request, compute)) /* halves have scalars of float */
+        request->compute = lk_type_bytes(request->a.type) < 4 ? CUDA_R_32F : request->a.type;
+    if (LK_TAKES(request, a.block_rows))
+        LK_PASS_ON(lk_make_blocks(&request->a));
     if (LK_TAKES(request, alpha.at))
         LK_PASS_ON(fetch_scalar(request, &request->alpha));
     if (LK_TAKES(request, beta.at))
@@ -105,4 +124,19 @@ void lk_count_found(lk_task *task, lk_request *request, int64_t count)
     request->found = count;
     if (request->out)
         *(int *)lk_touch(task, "result", LK_WRITE, request->out, 1, sizeof(int)) = (int)count;
+}
+
+int lk_check_product(const lk_request *r)
+{
+    LK_DEMAND((r->op_a ? r->a.columns : r->a.rows) == r->c.rows &&
+                  (r->op_a ? r->a.rows : r->a.columns) == (r->op_b ? r->b.columns : r->b.rows) &&
+                  (r->op_b ? r->b.rows : r->b.columns) == r->c.columns,
+              "the shapes do not go together");
+    const bool narrow = lk_type_bytes(r->a.type) < 4;
+    const bool fits = narrow
+                          ? r->b.type == r->a.type
+                          : r->b.type == r->compute && r->c.type == r->compute &&
+                                (r->a.type == r->compute || r->a.type == lk_real_type(r->compute) ||
+                                 (r->a.type == CUDA_R_32F && r->compute == CUDA_R_64F));
+    return fits ? 0 : (lk_explain_refusal("its types do not go together"), LK_REFUSED);
 }

@@ -4,7 +4,7 @@
 #include "libraries/common/number.h"
 #include "libraries/common/work.h"
 
-enum { CSR = 1, CSC, COO };
+enum { CSR = 1, CSC, COO, BSR = 6 };
 enum { BY_COLUMNS = 1, BY_ROWS };
 enum { INDEX_32 = 2, INDEX_64 };
 enum { OP_N, OP_T, OP_C };
@@ -21,6 +21,9 @@ typedef struct {
     void *style;  /* of an older descriptor, which holds `base`, `fill`, `diag` and `symmetry` */
     int format;   /* 0 if it is dense */
     int64_t rows, columns, count, ld;
+    int64_t block_rows, block_columns; /* of BSR; the sizes above count elements */
+    int64_t stride, major_stride;      /* from one matrix of a batch to the next */
+    int batch;
     void *major; /* offsets, or for COO the rows */
     void *minor; /* indices */
     void *values;
@@ -57,6 +60,12 @@ typedef struct {
  * entry's variant is the type of an older function's values. */
 int lk_sparse_call(lk_request *request);
 
+/* Makes a matrix of blocks of what the older functions say, which count in blocks. */
+int lk_make_blocks(lk_matrix *matrix);
+
+/* Whether the shapes and types of c = op(a) op(b) go together. */
+int lk_check_product(const lk_request *request);
+
 /* Gives the size of the workspace to `size`, or as an int to `out`. */
 int lk_sparse_size(lk_request *request);
 
@@ -78,6 +87,7 @@ void lk_count_found(lk_task *task, lk_request *request, int64_t count);
     OLDER(D##name, method, CUDA_R_64F, __VA_ARGS__)                                                \
     OLDER(C##name, method, CUDA_C_32F, __VA_ARGS__)                                                \
     OLDER(Z##name, method, CUDA_C_64F, __VA_ARGS__)
+#define BLOCKS(m) m.style, m.values, m.major, m.minor, m.block_rows
 #define SIZE(name, ...) LK_ENTRY(cusparse##name, QUERY, lk_sparse_size, handle, __VA_ARGS__)
 #define SIZE_FOR_ALL(name, ...)                                                                    \
     SIZE(S##name, __VA_ARGS__)                                                                     \

@@ -15,6 +15,17 @@ lk_indices lk_touch_indices(lk_task *task, const lk_matrix *matrix, bool major, 
         matrix->base};
 }
 
+static int compare_indices(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+void lk_sort_indices(int64_t *indices, int64_t count)
+{
+    qsort(indices, (size_t)count, sizeof *indices, compare_indices);
+}
+
 void lk_check_indices(lk_task *task, const lk_indices *indices, int64_t first, int64_t end,
                       int64_t limit)
 {
@@ -71,7 +82,7 @@ static void group(lk_task *task, lk_rows *m, const lk_indices *row, const lk_ind
     m->column = (lk_indices){columns, true, 0};
 }
 
-lk_rows lk_read_rows(lk_task *task, const lk_matrix *matrix, int op, unsigned use)
+static lk_rows read_entries(lk_task *task, const lk_matrix *matrix, int op, unsigned use)
 {
     const bool by_columns = matrix->format == CSC, turned = by_columns != (op != OP_N);
     const int64_t majors = by_columns ? matrix->columns : matrix->rows;
@@ -102,6 +113,59 @@ lk_rows lk_read_rows(lk_task *task, const lk_matrix *matrix, int op, unsigned us
         lk_check_indices(task, &major, first, end, majors);
     }
     group(task, &m, turned ? &minor : &major, turned ? &major : &minor, first, end);
+    return m;
+}
+
+/* Every place in a block is an entry. */
+static lk_rows read_blocks(lk_task *task, const lk_matrix *matrix, int op, unsigned use)
+{
+    lk_matrix pattern = *matrix;
+    pattern.format = CSR;
+    pattern.rows /= matrix->block_rows;
+    pattern.columns /= matrix->block_columns;
+    pattern.count /= matrix->block_rows * matrix->block_columns;
+    const lk_rows blocks = read_entries(task, &pattern, op, 0);
+    const int64_t height = op ? matrix->block_columns : matrix->block_rows,
+                  width = op ? matrix->block_rows : matrix->block_columns;
+    const bool by_columns = (matrix->order == BY_COLUMNS) != (op != OP_N);
+    const int64_t count = matrix->count;
+    void *values =
+        use ? lk_touch(task, "values", use, matrix->values, count, lk_type_bytes(matrix->type))
+            : NULL;
+    const lk_rows m = {blocks.rows * height,
+                       blocks.columns * width,
+                       lk_task_memory(task, blocks.rows * height + 1, sizeof(int64_t)),
+                       {lk_task_memory(task, count, sizeof(int64_t)), true, 0},
+                       values,
+                       matrix->type,
+                       lk_task_memory(task, count, sizeof(int64_t)),
+                       op == OP_C};
+    for (int64_t row = 0, at = 0; row < m.rows; m.starts[++row] = at)
+        for (int64_t k = blocks.starts[row / height]; k < blocks.starts[row / height + 1]; k++)
+            for (int64_t i = row % height, j = 0; j < width; j++, at++) {
+                lk_set_index(&m.column, at, lk_index(&blocks.column, k) * width + j);
+                m.places[at] = (blocks.places ? blocks.places[k] : k) * height * width +
+                               (by_columns ? j * height + i : i * width + j);
+            }
+    return m;
+}
+
+lk_rows lk_read_rows(lk_task *task, const lk_matrix *matrix, int op, unsigned use)
+{
+    return (matrix->format == BSR ? read_blocks : read_entries)(task, matrix, op, use);
+}
+
+lk_matrix lk_batch_member(const lk_matrix *matrix, int64_t member)
+{
+    lk_matrix m = *matrix;
+    if (m.batch <= 1)
+        return m;
+    m.values = (char *)m.values + member * m.stride * (int64_t)lk_type_bytes(m.type);
+    if (!m.format)
+        return m;
+    m.minor = (char *)m.minor + member * m.stride * (m.minor_type == INDEX_64 ? 8 : 4);
+    m.major = (char *)m.major + member * (m.format == COO ? m.stride : m.major_stride) *
+                                    (m.major_type == INDEX_64 ? 8 : 4);
     return m;
 }
 

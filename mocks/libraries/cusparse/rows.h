@@ -63,6 +63,8 @@ static inline void lk_dense_set(const lk_dense *m, int64_t i, int64_t j, lk_numb
 lk_indices lk_touch_indices(lk_task *task, const lk_matrix *matrix, bool major, int64_t count,
                             unsigned use);
 
+void lk_sort_indices(int64_t *indices, int64_t count);
+
 void lk_check_indices(lk_task *task, const lk_indices *indices, int64_t first, int64_t end,
                       int64_t limit);
 
@@ -71,6 +73,8 @@ int64_t *lk_read_offsets(lk_task *task, const lk_matrix *matrix, int64_t count);
 
 /* op(matrix). Its values are touched as `use` says, or with 0 left out. */
 lk_rows lk_read_rows(lk_task *task, const lk_matrix *matrix, int op, unsigned use);
+
+lk_matrix lk_batch_member(const lk_matrix *matrix, int64_t member);
 
 /* Writes the offsets alone, or all, to a matrix whose major axis is that of the rows. */
 void lk_write_offsets(lk_task *task, const lk_rows *rows, const lk_matrix *to);
@@ -85,3 +89,6 @@ lk_rows *lk_keep_rows(lk_task *task, const lk_rows *rows);
 /* op(matrix). With `wanted`, which has a flag for each of its rows, only those are touched. */
 lk_dense lk_touch_dense(lk_task *task, const char *name, const lk_matrix *matrix, int op,
                         unsigned use, const bool *wanted);
+
+/* Solves in place with one triangle. Returns 1 + the first row whose diagonal is 0, or else 0. */
+int64_t lk_substitute(const lk_rows *a, bool forward, bool unit, lk_number *x);

@@ -77,8 +77,9 @@ static int update(lk_request *r)
     return lk_task_submit(r, r->setting ? replace_diagonal : keep_matrix, LK_EXACT);
 }
 
-static void substitute(const lk_rows *a, bool forward, bool unit, lk_number *x)
+int64_t lk_substitute(const lk_rows *a, bool forward, bool unit, lk_number *x)
 {
+    int64_t singular = 0;
     for (int64_t step = 0; step < a->rows; step++) {
         const int64_t i = forward ? step : a->rows - 1 - step;
         lk_number diagonal = 0;
@@ -91,7 +92,10 @@ static void substitute(const lk_rows *a, bool forward, bool unit, lk_number *x)
         }
         if (!unit)
             x[i] = lk_over(x[i], diagonal);
+        if (!unit && diagonal == 0 && (!singular || i < singular))
+            singular = i + 1;
     }
+    return singular;
 }
 
 static void solve(lk_task *task, lk_request *r)
@@ -108,8 +112,8 @@ static void solve(lk_task *task, lk_request *r)
     for (int64_t j = 0; j < c.columns; j++) {
         for (int64_t i = 0; i < c.rows; i++)
             x[j * c.rows + i] = lk_times(alpha, lk_dense_value(&b, i, j));
-        substitute(state->rows, (r->a.fill == LOWER) == (r->op_a == OP_N), r->a.diag,
-                   x + j * c.rows);
+        lk_substitute(state->rows, (r->a.fill == LOWER) == (r->op_a == OP_N), r->a.diag,
+                      x + j * c.rows);
     }
     for (int64_t j = 0; j < c.columns; j++)
         for (int64_t i = 0; i < c.rows; i++)

@@ -17,6 +17,14 @@ static bool is_zero(const lk_operand *scalar)
     return lk_load(scalar->at, scalar->type, 0) == 0;
 }
 
+void lk_copy_to_c(const lk_request *r, const lk_operand *from, int64_t rows)
+{
+    const int64_t bytes = (int64_t)lk_type_bytes(r->type);
+    for (int64_t j = 0; j < r->n; j++)
+        memmove((char *)r->c.at + j * r->c.ld * bytes,
+                (const char *)from->at + j * from->ld * bytes, (size_t)(rows * bytes));
+}
+
 static void *address_in_batch(lk_task *task, const lk_request *request, const lk_view *view,
                               int64_t member)
 {
@@ -78,8 +86,7 @@ static void run(lk_task *task, lk_request *request)
 
 /* ---- In the call ---- */
 
-/* The values of cublasComputeType_t that decide the type of alpha and beta. */
-static int scalar_type_of(int compute)
+int lk_scalar_type_of(int compute)
 {
     return compute == 64 || compute == 65 || compute == CUDA_R_16F   ? CUDA_R_16F
            : compute == 72 || compute == 73 || compute == CUDA_R_32I ? CUDA_R_32I
@@ -88,21 +95,28 @@ static int scalar_type_of(int compute)
                : TYPE_S;
 }
 
+static int implied_type(int variant, const lk_use *use)
+{
+    if (variant >= TYPE_MIXED && use->shape != SCALAR)
+        return variant >> (use->how & LK_WRITE ? 0 : 8) & UCHAR_MAX;
+    return variant == TYPE_H ? TYPE_H : TYPE_GIVEN;
+}
+
 static int choose_types(lk_request *request, const lk_routine *routine)
 {
     const int variant = request->entry->variant;
     for (const lk_use *use = routine->uses; use->name; use++) {
         lk_operand *operand = (lk_operand *)((char *)request + use->offset);
         if (!OPERAND_TAKES(request, use->offset, type))
-            operand->type = variant == TYPE_H ? TYPE_H : TYPE_GIVEN;
+            operand->type = implied_type(variant, use);
         else if (!lk_type_bytes(operand->type))
             return LK_LACKS(request, "with data of type %d", operand->type);
     }
-    request->type = variant == TYPE_H ? TYPE_S : variant;
+    request->type = variant == TYPE_H || variant >= TYPE_MIXED ? TYPE_S : variant;
     if (variant != TYPE_GIVEN)
         return 0;
     const int data = LK_TAKES(request, a.type) ? request->a.type : request->x.type;
-    const int scalar = scalar_type_of(request->compute);
+    const int scalar = lk_scalar_type_of(request->compute);
     request->type = lk_is_complex(data)                      ? data
                     : data == TYPE_D || scalar == CUDA_R_32I ? TYPE_D
                                                              : TYPE_S;

@@ -20,6 +20,7 @@ struct lk_request {
     int trans, trans_b, uplo, diag, side, job, problem, job_u, job_v, compute;
     int64_t m, n, k, kl, ku, batch, work_size;
     lk_operand alpha, beta, a, b, c, x, y, result, pivots, info, status, work;
+    void *given[9]; /* arguments that a function makes sense of by itself */
     int *host_info;
     size_t *host_bytes;
     void *spare; /* for LAPACK to write in */
@@ -98,6 +99,11 @@ typedef struct {
 
 enum { TYPE_S = CUDA_R_32F, TYPE_D = CUDA_R_64F, TYPE_C = CUDA_C_32F, TYPE_Z = CUDA_C_64F };
 enum { TYPE_H = CUDA_R_16F, TYPE_GIVEN = -1 /* by the arguments */ };
+/* Computed in single precision, from matrices and vectors of one type into those of another. */
+enum { TYPE_MIXED = 1 << 16 };
+#define MIXED_TYPES(in, out) (TYPE_MIXED | CUDA_R_##in << 8 | CUDA_R_##out)
+enum { TYPE_HSH = MIXED_TYPES(16F, 16F), TYPE_HSS = MIXED_TYPES(16F, 32F) };
+enum { TYPE_TST = MIXED_TYPES(16BF, 16BF), TYPE_TSS = MIXED_TYPES(16BF, 32F) };
 enum { OP_N, OP_T, OP_C };
 enum { LOWER, UPPER };
 enum { LEFT, RIGHT };
@@ -107,6 +113,12 @@ static inline lk_number lk_element(const lk_operand *vector, int64_t i, int64_t 
 {
     return lk_load(vector->at, vector->type, (vector->ld < 0 ? i + 1 - length : i) * vector->ld);
 }
+
+/* On the host, `rows` of each of n columns: for what BLAS does only in place. */
+void lk_copy_to_c(const lk_request *request, const lk_operand *from, int64_t rows);
+
+/* The real type of alpha and beta under a cublasComputeType_t. */
+int lk_scalar_type_of(int compute);
 
 /* The body of a function whose entry has a routine for its data and a type for its variant. */
 int lk_dense_call(lk_request *request);

@@ -98,9 +98,10 @@ static void find_surface_addresses(const lk_step *step, const lk_texture *surfac
 /* A fetch by a warp. */
 typedef struct {
     _Alignas(64) unsigned char texels[MOST_TAPS][WARP_SIZE * LK_MOST_TEXEL_BYTES];
+    uint32_t results[4][WARP_SIZE];
     uint64_t addresses[WARP_SIZE];
     lk_op load; /* of a texel's channels into the results, from `addresses` */
-    lk_taps taps[WARP_SIZE];
+    bool blends;
     uint32_t marked[4]; /* lanes whose result comes of an unwritten value */
     lk_mark marks[4][WARP_SIZE];
 } fetch;
@@ -116,7 +117,7 @@ static void collect_marks(const lk_step *step, fetch *f, unsigned tap, uint32_t 
             lk_mark mark = lk_mark_of(step->frame, op->operand[channel], lane);
             if (!mark.bits)
                 continue;
-            mark.computed |= !gathers && f->taps[lane].count > 1;
+            mark.computed |= f->blends;
             mark.bits = mark.computed || f->load.type != TYPE_B32 ? UINT32_MAX : mark.bits;
             f->marks[result][lane] = mark;
             f->marked[result] |= lk_lane_bits[lane];
@@ -125,15 +126,9 @@ static void collect_marks(const lk_step *step, fetch *f, unsigned tap, uint32_t 
     }
 }
 
-static void load_tap(const lk_step *step, fetch *f, unsigned tap)
+static void load_texels(const lk_step *step, fetch *f, unsigned tap, uint32_t lanes)
 {
-    uint32_t lanes = 0;
-    EACH_LANE (lane, step->mask) {
-        const lk_taps *taps = &f->taps[lane];
-        f->addresses[lane] = taps->read >> tap & 1 ? taps->addresses[tap] : 0;
-        lanes |= f->addresses[lane] ? lk_lane_bits[lane] : 0;
-    }
-    if (!lanes)
+    if (!lanes || step->worker->stop != STOP_NONE)
         return;
     lk_frame frame = *step->frame; /* in which the addresses are the last constant */
     frame.constants_end = (const unsigned char *)(f->addresses + WARP_SIZE);
@@ -144,46 +139,70 @@ static void load_tap(const lk_step *step, fetch *f, unsigned tap)
         collect_marks(step, f, tap, lanes);
 }
 
-static void start_fetch(const lk_step *step, lk_texel_format format, fetch *f)
+static void fetch_plainly(const lk_step *step, const lk_texture *texture, fetch *f)
 {
-    f->load = *step->op;
-    f->load.kind = OP_LOAD;
-    f->load.flags = FLAG_NON_COHERENT;
-    f->load.space = SPACE_GLOBAL;
-    f->load.type = (uint8_t)(TYPE_B8 + first_lane(format.bytes));
-    f->load.elements = (uint8_t)format.channels;
-    f->load.operand[f->load.results] = (lk_operand){-WIDE_BYTES, true, TYPE_U64};
+    const lk_op *op = step->op;
+    const uint32_t *in[MOST_COORDINATES];
+    for (unsigned i = 1; i < op->sources; i++)
+        in[i - 1] = operand_lanes(step->frame, op->operand[op->results + i].at);
+    const uint32_t inside = lk_texture_row(texture, op, in, f->addresses) & step->mask;
+    load_texels(step, f, 0, inside);
+    lk_texture_convert_row(
+        texture, op, step->worker->stop == STOP_NONE ? inside : 0, f->texels[0],
+        (uint32_t *const[]){f->results[0], f->results[1], f->results[2], f->results[3]});
+}
+
+static void fetch_by_taps(const lk_step *step, const lk_texture *texture, fetch *f)
+{
+    lk_taps taps[WARP_SIZE];
+    unsigned read = 0;
+    f->blends =
+        step->op->texture.action != TEXTURE_GATHER && (texture->filters || texture->filters_levels);
     memset(f->addresses, 0, sizeof f->addresses);
-    memset(f->marked, 0, sizeof f->marked);
+    EACH_LANE (lane, step->mask) {
+        uint32_t in[MOST_COORDINATES] = {0};
+        read_coordinates(step, lane, in);
+        lk_texture_taps(texture, step->op, in, &taps[lane]);
+        read |= taps[lane].read;
+    }
+    EACH_LANE (tap, read) {
+        uint32_t lanes = 0;
+        EACH_LANE (lane, step->mask) {
+            f->addresses[lane] = taps[lane].read >> tap & 1 ? taps[lane].addresses[tap] : 0;
+            lanes |= f->addresses[lane] ? lk_lane_bits[lane] : 0;
+        }
+        load_texels(step, f, tap, lanes);
+    }
+    EACH_LANE (lane, step->worker->stop == STOP_NONE ? step->mask : 0) {
+        const unsigned char *texels[MOST_TAPS];
+        uint32_t out[4];
+        EACH_LANE (tap, taps[lane].read)
+            texels[tap] = taps[lane].addresses[tap]
+                              ? f->texels[tap] + lane * lk_texel_bytes(texture->format)
+                              : texture->border;
+        lk_texture_blend(texture, step->op, &taps[lane], texels, out);
+        for (unsigned i = 0; i < 4; i++)
+            f->results[i][lane] = out[i];
+    }
 }
 
 static void sample(const lk_step *step, const lk_texture *texture)
 {
     const lk_op *op = step->op;
     fetch f;
-    unsigned most = 0;
-    start_fetch(step, texture->format, &f);
-    EACH_LANE (lane, step->mask) {
-        uint32_t in[MOST_COORDINATES] = {0};
-        read_coordinates(step, lane, in);
-        lk_texture_taps(texture, op, in, &f.taps[lane]);
-        most = f.taps[lane].count > most ? f.taps[lane].count : most;
-    }
-    for (unsigned tap = 0; tap < most && step->worker->stop == STOP_NONE; tap++)
-        load_tap(step, &f, tap);
-    EACH_LANE (lane, step->worker->stop == STOP_NONE ? step->mask : 0) {
-        const unsigned char *texels[MOST_TAPS];
-        uint32_t out[4];
-        for (unsigned tap = 0; tap < f.taps[lane].count; tap++)
-            texels[tap] = f.taps[lane].addresses[tap]
-                              ? f.texels[tap] + lane * lk_texel_bytes(texture->format)
-                              : texture->border;
-        lk_texture_blend(texture, op, &f.taps[lane], texels, out);
-        for (unsigned i = 0; i < 4; i++) {
-            write_lane(step->frame, op->operand[i], lane, out[i]);
-            if (f.marked[i] >> lane & 1)
-                lk_set_mark(step->worker, step->frame, op->operand[i], lane, f.marks[i][lane]);
-        }
+    f.load = lk_texel_load(texture, op);
+    f.load.operand[f.load.results] = (lk_operand){-WIDE_BYTES, true, TYPE_U64};
+    f.blends = false;
+    memset(f.marked, 0, sizeof f.marked);
+    (lk_fetch_is_plain(texture, op) ? fetch_plainly : fetch_by_taps)(step, texture, &f);
+    for (unsigned i = 0; i < 4 && step->worker->stop == STOP_NONE; i++) {
+        void *result = operand_lanes(step->frame, op->operand[i].at);
+        if (step->mask == UINT32_MAX)
+            memcpy(result, f.results[i], NARROW_BYTES);
+        else
+            blend(result, f.results[i], false, step->mask);
+        EACH_LANE (lane, f.marked[i])
+            lk_set_mark(step->worker, step->frame, op->operand[i], lane, f.marks[i][lane]);
     }
 }
 
@@ -212,13 +231,13 @@ static void run_on(const lk_step *step, const lk_texture *texture)
 
 void lk_run_texture(const lk_step *step)
 {
-    const lk_operand handles = step->op->operand[step->op->results];
+    const uint64_t *handles = operand_lanes(step->frame, step->op->operand[step->op->results].at);
     lk_step alike = *step;
     for (uint32_t left = step->mask; left && step->worker->stop == STOP_NONE; left &= ~alike.mask) {
-        const uint64_t handle = read_lane(step->frame, handles, first_lane(left));
+        const uint64_t handle = handles[first_lane(left)];
         alike.mask = 0;
-        EACH_LANE (lane, left)
-            alike.mask |= read_lane(step->frame, handles, lane) == handle ? lk_lane_bits[lane] : 0;
+        ALL_LANES (lane)
+            alike.mask |= handles[lane] == handle ? lk_lane_bits[lane] & left : 0;
         const lk_texture *texture = look_up(&alike, handle);
         if (texture)
             run_on(&alike, texture);

@@ -66,6 +66,9 @@ static void read_place(lk_decoder *decoder, lk_op *op, unsigned coordinates)
     if (coordinates && goes_on_with(decoder, ","))
         read_list(decoder, false, coordinates, (lk_ptx_type)op->source_type, sources + 1);
     goes_on_with(decoder, "]");
+    decoder->unsupported |= !sources[0].wide;
+    for (unsigned i = 1; i <= coordinates; i++)
+        decoder->unsupported |= sources[i].wide;
 }
 
 static bool read_fetch(lk_decoder *decoder, lk_lexer *part, lk_op *op, bool gathers)
@@ -96,6 +99,8 @@ static bool read_fetch(lk_decoder *decoder, lk_lexer *part, lk_op *op, bool gath
     for (int i = 0; i < 2 && op->texture.action == TEXTURE_BY_GRADIENTS; i++)
         if (goes_on_with(decoder, ",")) /* they only choose among the levels of a mipmap */
             read_list(decoder, false, 0, TYPE_F32, NULL);
+    for (unsigned i = 0; i < op->results; i++)
+        decoder->unsupported |= op->operand[i].wide;
     if (cube)
         decoder->code->inexact |= LK_PTX_APPROXIMATE;
     return true;

@@ -20,7 +20,19 @@ bool lk_texture_fits(const lk_texture *texture, const lk_op *op);
 /* What the executor lacks to sample it with this instruction, or NULL. */
 const char *lk_texture_lacks(const lk_texture *texture, const lk_op *op);
 
-/* For tex and tld4. `in` has the sources that follow the handle. */
+/* Whether a fetch takes one texel, unchanged but for its conversion. */
+bool lk_fetch_is_plain(const lk_texture *texture, const lk_op *op);
+
+/* For a plain fetch by a warp: each lane's address, and the lanes that have one. `in` has the lanes
+ * of the sources that follow the handle. */
+uint32_t lk_texture_row(const lk_texture *texture, const lk_op *op, const uint32_t *const *in,
+                        uint64_t addresses[WARP_SIZE]);
+
+/* Its results, from the lanes' texels side by side. Those with no address get the border. */
+void lk_texture_convert_row(const lk_texture *texture, const lk_op *op, uint32_t inside,
+                            unsigned char *texels, uint32_t *const out[4]);
+
+/* For any other fetch, lane by lane. */
 void lk_texture_taps(const lk_texture *texture, const lk_op *op, const uint32_t *in, lk_taps *taps);
 
 /* The four results, from the bytes of each tap that is read. */
@@ -30,6 +42,18 @@ void lk_texture_blend(const lk_texture *texture, const lk_op *op, const lk_taps 
 /* The address that suld or sust names, after clamping if it asks for that; 0 outside the surface.
  */
 uint64_t lk_surface_address(const lk_texture *surface, const lk_op *op, const uint32_t *in);
+
+/* The load of one texel into a fetch's results. Its address is for the caller to give. */
+static inline lk_op lk_texel_load(const lk_texture *texture, const lk_op *fetch)
+{
+    lk_op load = *fetch;
+    load.kind = OP_LOAD;
+    load.flags = FLAG_NON_COHERENT;
+    load.space = SPACE_GLOBAL;
+    load.type = (uint8_t)(TYPE_B8 + __builtin_ctz(texture->format.bytes));
+    load.elements = (uint8_t)texture->format.channels;
+    return load;
+}
 
 static inline bool shape_has_layers(unsigned shape)
 {

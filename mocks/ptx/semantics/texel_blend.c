@@ -1,6 +1,8 @@
 /* From texels to a fetch's results. The widths and roundings are those measured on a GPU. */
 #include "ptx/semantics/sampling.h"
 
+#include "ptx/lanes.h"
+
 #include <math.h>
 
 enum { WEIGHT_BITS = 8, GUARD_BITS = 4, SPARE_BITS = 3 };
@@ -131,6 +133,9 @@ static inline uint32_t blend_floats(const lk_taps *taps, const uint32_t *values,
 static uint32_t filter(const lk_taps *taps, const unsigned char *const *texels,
                        lk_texel_format format, unsigned channel)
 {
+    const uint32_t first = channel_bits(texels[0], format, channel);
+    if (taps->read == 1 && format.bytes == 4 && isnormal(f32_from_bits(first)))
+        return first;
     uint32_t values[MOST_TAPS] = {0};
     for (unsigned i = 0; i < taps->count; i++)
         values[i] = taps->read >> i & 1 ? channel_bits(texels[i], format, channel) : 0;
@@ -156,9 +161,28 @@ void lk_texture_blend(const lk_texture *texture, const lk_op *op, const lk_taps 
         if (op->texture.action == TEXTURE_GATHER)
             out[i] = gather(texels[i], format, op->texture.option);
         else if (taps->count == 1)
-            out[i] = taps->read ? convert(texels[0], format, i) : 0;
+            out[i] = convert(texels[0], format, i);
         else
             out[i] = i < format.channels ? filter(taps, texels, format, i) : 0;
+    }
+}
+
+void lk_texture_convert_row(const lk_texture *texture, const lk_op *op, uint32_t inside,
+                            unsigned char *texels, uint32_t *const out[4])
+{
+    static const unsigned char zeros[LK_MOST_TEXEL_BYTES];
+    const lk_texel_format format = texture->format;
+    const unsigned bytes = lk_texel_bytes(format);
+    EACH_LANE (lane, ~inside)
+        memcpy(texels + lane * bytes, op->source_type == TYPE_S32 ? zeros : texture->border, bytes);
+    for (unsigned i = 0; i < 4; i++) {
+        if (i >= format.channels)
+            memset(out[i], 0, NARROW_BYTES);
+        else if (bytes == format.bytes && bytes == 4)
+            memcpy(out[i], texels, NARROW_BYTES);
+        else
+            for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+                out[i][lane] = convert(texels + lane * bytes, format, i);
     }
 }
 

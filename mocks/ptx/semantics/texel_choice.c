@@ -1,6 +1,8 @@
 /* From coordinates to texels and their weights, in the fixed-point steps measured on a GPU. */
 #include "ptx/semantics/sampling.h"
 
+#include "ptx/lanes.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -62,7 +64,7 @@ static unsigned normalized_bits(const lk_texture *texture)
 }
 
 /* In 512ths of a texel, rounded down. `bits` is 0 unless the coordinate is normalised. */
-static int64_t position(double value, uint32_t size, unsigned bits, lk_edge_mode edge)
+SPECIALISED int64_t position(double value, uint32_t size, unsigned bits, lk_edge_mode edge)
 {
     if (!bits)
         return round_down(within(value, 0x1p31) * (2 * WHOLE_WEIGHT));
@@ -71,8 +73,8 @@ static int64_t position(double value, uint32_t size, unsigned bits, lk_edge_mode
     return (repeats ? cut & ((2 << bits) - 1) : cut) * size >> (bits - FRACTION_BITS - 1);
 }
 
-/* Where an edge mode takes an index. One that repeats has left it within one period. */
-static int64_t index_inside(int64_t index, int64_t size, lk_edge_mode edge)
+/* Where an edge mode takes an index. One that repeats has left it from -1 to twice the size. */
+SPECIALISED int64_t index_inside(int64_t index, int64_t size, lk_edge_mode edge)
 {
     if (index >= 0 && index < size)
         return index;
@@ -80,10 +82,9 @@ static int64_t index_inside(int64_t index, int64_t size, lk_edge_mode edge)
         return BORDER;
     if (edge == LK_EDGE_CLAMP)
         return index < 0 ? 0 : size - 1;
-    if (edge == LK_EDGE_WRAP)
-        return (index + size) % size;
-    index = (index + 2 * size) % (2 * size);
-    return index < size ? index : 2 * size - 1 - index;
+    if (index < 0 || index == 2 * size)
+        return index < 0 && edge == LK_EDGE_WRAP ? size - 1 : 0;
+    return edge == LK_EDGE_WRAP ? index - size : 2 * size - 1 - index;
 }
 
 /* Two neighbours along an axis, and the weight of the second. */
@@ -92,8 +93,8 @@ typedef struct {
     unsigned weight;
 } neighbours;
 
-static neighbours find_neighbours(double value, uint32_t size, unsigned bits, lk_edge_mode edge,
-                                  bool filters)
+SPECIALISED neighbours find_neighbours(double value, uint32_t size, unsigned bits,
+                                       lk_edge_mode edge, bool filters)
 {
     if (!bits && edge != LK_EDGE_BORDER)
         edge = LK_EDGE_CLAMP;
@@ -109,8 +110,8 @@ static neighbours find_neighbours(double value, uint32_t size, unsigned bits, lk
                         clamped ? 0 : (unsigned)(at & (WHOLE_WEIGHT - 1))};
 }
 
-static void add_tap(const lk_texture *texture, const lk_texture_level *level, int64_t x, int64_t y,
-                    int64_t z, unsigned weight, bool read, lk_taps *taps)
+SPECIALISED void add_tap(const lk_texture *texture, const lk_texture_level *level, int64_t x,
+                         int64_t y, int64_t z, unsigned weight, bool read, lk_taps *taps)
 {
     taps->read |= (unsigned)read << taps->count;
     taps->weights[taps->count] = (uint16_t)weight;
@@ -137,6 +138,14 @@ static void add_square(const lk_texture *texture, const lk_texture_level *level,
                 read && (x.weight || !(i & 1)) && (y.weight || i < 2), taps);
 }
 
+/* A 1D array is a 2D one of one row, which is sampled at a y of 0. */
+static unsigned sampled_axes(const lk_texture *texture)
+{
+    return texture->shape == LK_SHAPE_1D || texture->shape >= LK_SHAPE_CUBE
+               ? 2
+               : shape_axes(texture->shape);
+}
+
 /* A point in a texture. Where that has no depth, its slice is a layer or a face. */
 typedef struct {
     double at[3];
@@ -150,16 +159,15 @@ static void add_level(const lk_texture *texture, const lk_op *op, const point *p
     const lk_texture_level *level = &texture->levels[number];
     const bool gathers = op->texture.action == TEXTURE_GATHER, filters = texture->filters | gathers;
     const bool deep = texture->shape == LK_SHAPE_3D;
-    const unsigned axes = deep ? 3 : texture->shape == LK_SHAPE_1D_LAYERED ? 1 : 2;
     neighbours n[3] = {[2] = {{p->slice, p->slice}, 0}};
-    for (unsigned axis = 0; axis < axes; axis++)
+    for (unsigned axis = 0; axis < sampled_axes(texture); axis++)
         n[axis] =
             find_neighbours(p->at[axis], level->size[axis], p->bits, texture->edges[axis], filters);
     if (gathers) {
         for (unsigned i = 0; i < 4; i++) /* anticlockwise, from the lower left */
             add_tap(texture, level, n[0].index[i == 1 || i == 2], n[1].index[i < 2], p->slice,
                     WHOLE_WEIGHT / 4, true, taps);
-    } else if (!filters && whole == WHOLE_WEIGHT && !texture->filters_levels) {
+    } else if (!filters && !texture->filters_levels) {
         add_tap(texture, level, n[0].index[0], n[1].index[0], n[2].index[0], whole, true, taps);
     } else {
         const unsigned near = share(whole, WHOLE_WEIGHT - n[2].weight);
@@ -196,29 +204,80 @@ static int32_t choose_level(const lk_texture *texture, double asked)
     return texture->filters_levels ? level : (level + HALF_WEIGHT) & -WHOLE_WEIGHT;
 }
 
-/* Whole coordinates know no edge mode, and give zeros outside. */
-static void tap_whole_texel(const lk_texture *texture, const uint32_t *in, unsigned axes,
-                            uint32_t slice, lk_taps *taps)
+static uint32_t slice_of(const lk_texture *texture, uint32_t layer)
 {
-    const lk_texture_level *level = &texture->levels[0];
-    uint32_t at[3] = {0, 0, slice};
-    memcpy(at, in, axes * sizeof *at);
-    const bool inside = at[0] < level->size[0] && at[1] < level->size[1] && at[2] < level->size[2];
-    add_tap(texture, level, at[0], at[1], at[2], WHOLE_WEIGHT, inside, taps);
+    return texture->first_layer + (layer < texture->layers ? layer : texture->layers - 1);
+}
+
+bool lk_fetch_is_plain(const lk_texture *texture, const lk_op *op)
+{
+    return op->source_type == TYPE_S32 ||
+           (!texture->filters && !texture->filters_levels && texture->level_count == 1 &&
+            op->texture.action != TEXTURE_GATHER && op->texture.shape < LK_SHAPE_CUBE);
+}
+
+/* Whole coordinates know no edge mode. */
+SPECIALISED void choose_along(const lk_texture *texture, unsigned axis, bool whole,
+                              const uint32_t *in, int32_t *index)
+{
+    const uint32_t size = texture->levels[0].size[axis];
+    const lk_edge_mode edge = texture->edges[axis];
+    if (whole) {
+        ALL_LANES (lane)
+            index[lane] = in[lane] < size ? (int32_t)in[lane] : BORDER;
+    } else if (!texture->normalized) {
+        const int32_t below = edge == LK_EDGE_BORDER ? BORDER : 0,
+                      above = edge == LK_EDGE_BORDER ? BORDER : (int32_t)size - 1;
+        ALL_LANES (lane) {
+            const float value = f32_from_bits(in[lane]);
+            const int32_t inside =
+                (int32_t)f32_from_bits(value > 0 && value < (float)size ? in[lane] : 0);
+            index[lane] = value <= -FLT_MIN ? below : value >= (float)size ? above : inside;
+        }
+    } else {
+        const unsigned bits = normalized_bits(texture);
+        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            index[lane] =
+                (int32_t)find_neighbours(coordinate(in[lane]), size, bits, edge, false).index[0];
+    }
+}
+
+LK_WIDEST_VECTORS static uint32_t locate_row(const lk_texture *texture, const lk_op *op,
+                                             const uint32_t *const *in, uint64_t *addresses)
+{
+    static const uint32_t zeros[WARP_SIZE];
+    const lk_texture_level level = texture->levels[0];
+    const unsigned shape = op->texture.shape, bytes = lk_texel_bytes(texture->format);
+    const uint32_t *layers = shape_has_layers(shape) ? *in++ : zeros;
+    int32_t index[3][WARP_SIZE] = {{0}};
+    uint32_t outside = 0;
+    ALL_LANES (lane)
+        index[2][lane] = (int32_t)slice_of(texture, layers[lane]);
+    for (unsigned axis = 0; axis < sampled_axes(texture); axis++)
+        choose_along(texture, axis, op->source_type == TYPE_S32,
+                     axis < shape_axes(shape) ? in[axis] : zeros, index[axis]);
+    ALL_LANES (lane) {
+        const uint32_t row = (uint32_t)index[2][lane] * level.size[1] + (uint32_t)index[1][lane];
+        addresses[lane] = level.address + (uint64_t)row * (uint32_t)level.pitch +
+                          (uint64_t)(uint32_t)index[0][lane] * bytes;
+        outside |= (index[0][lane] | index[1][lane] | index[2][lane]) < 0 ? lk_lane_bits[lane] : 0;
+    }
+    return ~outside;
+}
+
+uint32_t lk_texture_row(const lk_texture *texture, const lk_op *op, const uint32_t *const *in,
+                        uint64_t addresses[WARP_SIZE])
+{
+    return locate_row(texture, op, in, addresses);
 }
 
 void lk_texture_taps(const lk_texture *texture, const lk_op *op, const uint32_t *in, lk_taps *taps)
 {
     const unsigned shape = op->texture.shape, axes = shape_axes(shape);
-    const uint32_t layer = shape_has_layers(shape) ? *in++ : 0;
-    point p = {
-        .slice = texture->first_layer + (layer < texture->layers ? layer : texture->layers - 1),
-        .bits = texture->normalized || shape >= LK_SHAPE_CUBE ? normalized_bits(texture) : 0};
+    point p = {.slice = slice_of(texture, shape_has_layers(shape) ? *in++ : 0),
+               .bits =
+                   texture->normalized || shape >= LK_SHAPE_CUBE ? normalized_bits(texture) : 0};
     taps->count = taps->read = 0;
-    if (op->source_type == TYPE_S32) {
-        tap_whole_texel(texture, in, axes, p.slice, taps);
-        return;
-    }
     for (unsigned axis = 0; axis < axes; axis++)
         p.at[axis] = coordinate(in[axis]);
     if (shape >= LK_SHAPE_CUBE)
