@@ -131,6 +131,7 @@ static const lk_gate gates[] = {
     SWEPT(abort_when_allocation_fails, "cudaMalloc:1", "crash", "signal 6"),
 
     CLEAN(interleaved_writes_from_two_streams, program_is_clean),
+    CLEAN(host_works_beside_missing_results, program_is_clean),
     CLEAN(polled_event_orders_the_host, program_is_clean),
     CLEAN(blocks_write_the_same_value, program_is_clean),
     CLEAN(fence_and_atomic_hand_over, program_is_clean),

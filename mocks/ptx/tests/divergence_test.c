@@ -113,6 +113,23 @@ static void recursion_is_held_to_the_stack_limit(void **state)
     rig_expect_fault(r, LK_FAULT_STACK_OVERFLOW, "cudaLimitStackSize");
 }
 
+static void values_that_outlive_a_recursive_call_take_stack(void **state)
+{
+#define RECURSION(after)                                                                           \
+    ".func f(.param .b64 n) { .reg .b64 v, w; .reg .pred p; ld.param.u64 v, [n];"                  \
+    "setp.eq.u64 p, v, 0; @p ret; sub.u64 w, v, 1;"                                                \
+    "{ .param .b64 m; st.param.u64 [m], w; call f, (m); }" after "}"
+    rig *r = *state;
+    const char *const call = "{ .param .b64 m; st.param.u64 [m], %a; call f, (m); }";
+    r->settings.stack_bytes = 1024;
+    rig_load_body(r, RECURSION(""), call);
+    rig_run(r, "k", 1, 1, 100);
+    rig_expect_clean(r);
+    rig_load_body(r, RECURSION("setp.eq.u64 p, v, w; @p trap;"), call);
+    rig_run(r, "k", 1, 1, 100);
+    rig_expect_fault(r, LK_FAULT_STACK_OVERFLOW, "cudaLimitStackSize");
+}
+
 static void a_kernel_keeps_within_the_blocks_of_a_pool(void **state)
 {
     rig *r = *state;
@@ -154,6 +171,7 @@ int main(void)
         RIG_TEST(parameters_and_local_memory_have_their_own_bounds),
         RIG_TEST(an_index_stays_within_its_own_local_variable),
         RIG_TEST(recursion_is_held_to_the_stack_limit),
+        RIG_TEST(values_that_outlive_a_recursive_call_take_stack),
         RIG_TEST(a_kernel_keeps_within_the_blocks_of_a_pool),
         RIG_TEST(invalid_bodies_are_refused_whether_or_not_they_run)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,6 +64,22 @@ static void a_mask_is_a_use_unless_it_fills_in_a_bit_field(void **state)
     rig_expect_finding(r, "uninitialized", "branch");
 }
 
+static void only_the_toolkits_own_kernels_may_leave_variables_unset(void **state)
+{
+#define SCAN "_ZN3cub4scan"
+#define FOR_EACH "_ZN3cub6detail8for_each13static_kernel"
+#define SUMS(name)                                                                                 \
+    ".entry " name "(.param .b64 a) { .reg .b64 d; .reg .b32 v; ld.param.u64 d, [a];"              \
+    "add.u32 v, v, 1; st.global.u32 [d], v; }\n"
+    rig *r = *state;
+    const uint64_t word = rig_zeros(r, 4)->address;
+    rig_load(r, ".version 8.0\n.target sm_90\n.address_size 64\n" SUMS(SCAN) SUMS(FOR_EACH));
+    rig_run(r, SCAN, 1, 1, word);
+    rig_expect_clean(r);
+    rig_run(r, FOR_EACH, 1, 1, word);
+    rig_expect_finding(r, "uninitialized", "a variable");
+}
+
 static void the_state_follows_a_value_everywhere(void **state)
 {
 #define OWN "mov.u32 %r7, s; mad.lo.u32 %r7, %t, 4, %r7;"
@@ -167,6 +183,7 @@ int main(void)
         RIG_TEST(each_use_is_a_finding_and_no_copy_is),
         RIG_TEST(a_mask_is_a_use_unless_it_fills_in_a_bit_field),
         cmocka_unit_test(a_word_of_poison_is_data_only_where_chance_explains_it),
+        RIG_TEST(only_the_toolkits_own_kernels_may_leave_variables_unset),
         RIG_TEST(the_state_follows_a_value_everywhere),
         RIG_TEST(a_copy_leaves_its_target_unwritten_for_later_launches),
         cmocka_unit_test(poison_carries_the_state_through_the_host)};
