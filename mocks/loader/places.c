@@ -102,8 +102,8 @@ static bool is_part_of_launch(walk *w, const char *name, const char *source)
 static bool is_library_code(const char *name, const char *source)
 {
     static const char *const names[] = {
-        "thrust::", "cub::",  "cuda::", "std::",       "__gnu_cxx::",      "Kokkos::",
-        "amrex::",  "RAJA::", "__cuda", "cudaMalloc<", "cudaLaunchKernel", NULL};
+        "thrust::", "cub::",   "cuda::", "std::",  "__gnu_cxx::", "Kokkos::",         "testing::",
+        "Catch::",  "amrex::", "RAJA::", "__cuda", "cudaMalloc<", "cudaLaunchKernel", NULL};
     static const char *const sources[] = {"/include/c++/",    "/cccl/",          "/include/thrust/",
                                           "/include/cub/",    "/cuda_runtime.h", "/include/crt/",
                                           "/core/src/Kokkos", "/AMReX_",         NULL};
