@@ -20,6 +20,8 @@ target_link_options(lockstep_recorder PRIVATE LINKER:-z,nodelete LINKER:-z,lazy 
 set_target_properties(lockstep_recorder PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 lockstep_place(lockstep_recorder lib/lockstep/recorder)
 
+lockstep_unit_tests(recorder lockstep_mock_control lockstep_executor lockstep_assert)
 if(LOCKSTEP_TESTS)
+  target_sources(recorder_nudge_test PRIVATE parity/nudge.c)
   add_subdirectory(tests)
 endif()

@@ -28,8 +28,8 @@ void lk_gpu_image_read_file(lk_gpu_image *image, const char *path)
     lk_text bytes = {0};
     FILE *file = fopen(path, "rbe");
     char block[1 << 16];
-    for (size_t count; file && (count = fread(block, 1, sizeof block, file)) > 0;)
-        lk_text_append(&bytes, block, count);
+    while (file && !feof(file) && !ferror(file))
+        lk_text_append(&bytes, block, fread(block, 1, sizeof block, file));
     if (file)
         (void)fclose(file);
     lk_must(!bytes.failed);

@@ -26,7 +26,7 @@ extern "C" __global__ void lockstep_digest(const __grid_constant__ lk_digest_job
         sum += mix(((const uint8_t *)start)[i] ^ (job.blank >> i % 8 * 8 & 0xff), i);
 
     __shared__ uint64_t of_warps[LK_DIGEST_THREADS / 32];
-    for (unsigned lanes = 16; lanes > 0; lanes /= 2)
+    for (int lanes = 16; lanes > 0; lanes /= 2)
         sum += __shfl_xor_sync(~0U, sum, lanes);
     if (threadIdx.x % 32 == 0)
         of_warps[threadIdx.x / 32] = sum;

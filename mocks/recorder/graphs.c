@@ -17,7 +17,7 @@ struct lk_gpu_graph {
 static lk_table graphs;
 
 #define EACH_NODE(node, graph)                                                                     \
-    for (lk_gpu_node *node = (graph)->nodes.items;                                                 \
+    for (lk_gpu_node * (node) = (graph)->nodes.items;                                              \
          (node) && (node) < (graph)->nodes.items + (graph)->nodes.count; (node)++)
 
 static lk_gpu_graph *graph_of(CUgraphExec exec)

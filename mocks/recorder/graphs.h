@@ -17,12 +17,12 @@ lk_gpu_graph *lk_gpu_graph_read(CUgraph graph, CUgraphExec updated);
 void lk_gpu_graph_commit(lk_gpu_graph *read, CUgraphExec exec, CUgraphNode child);
 
 /* Takes over `work`. */
-void lk_gpu_graph_set_work(CUgraphExec exec, CUgraphNode node, lk_gpu_work *work);
+void lk_gpu_graph_set_work(CUgraphExec exec, CUgraphNode handle, lk_gpu_work *work);
 
-void lk_gpu_graph_enable(CUgraphExec exec, CUgraphNode node, bool enabled);
+void lk_gpu_graph_enable(CUgraphExec exec, CUgraphNode handle, bool enabled);
 
 /* Corrects the driver's answer. */
-void lk_gpu_graph_tell_enabled(CUgraphExec exec, CUgraphNode node, unsigned *enabled);
+void lk_gpu_graph_tell_enabled(CUgraphExec exec, CUgraphNode handle, unsigned *enabled);
 
 /* After the driver has launched it. */
 void lk_gpu_graph_launch(CUgraphExec exec, CUstream stream);

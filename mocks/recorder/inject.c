@@ -24,7 +24,8 @@ static bool load_cupti(void)
 {
     const char *path = lk_recorder.asked.cupti.text;
     void *library = dlopen(basename(path), RTLD_NOW | RTLD_NOLOAD) ?: dlopen(path, RTLD_NOW);
-    if (library EACH_FUNCTION(FIND))
+    const bool found = library EACH_FUNCTION(FIND);
+    if (found)
         return true;
     lk_recorder_cannot_judge("the program cannot load CUPTI: %s", dlerror());
     return false;

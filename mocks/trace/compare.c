@@ -207,7 +207,7 @@ static lk_status walk(source *expected, source *found, lk_trace_difference *out,
         if (!expected->line && !found->line)
             return LK_OK;
         launches += expected->line && lk_line_is_launch(expected->line);
-        if (match == LK_LINES_DIFFER_IN_VALUES)
+        if (expected->line && match == LK_LINES_DIFFER_IN_VALUES)
             name_launch(expected, launches, out);
         if (match != LK_LINES_AGREE || !expected->line)
             return describe(expected, found, recent, out, err);

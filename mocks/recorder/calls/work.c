@@ -87,7 +87,8 @@ static bool wait_for_event(lk_api_call *call)
 
 #define COPY(...) .type = CU_GRAPH_NODE_TYPE_MEMCPY, .copy = {__VA_ARGS__}
 #define FLAT(to, from)                                                                             \
-    COPY(.srcDevice = p->from, .dstDevice = p->to, .WidthInBytes = p->ByteCount, .Height = 1,      \
+    COPY(.srcMemoryType = CU_MEMORYTYPE_UNIFIED, .dstMemoryType = CU_MEMORYTYPE_UNIFIED,           \
+         .srcDevice = p->from, .dstDevice = p->to, .WidthInBytes = p->ByteCount, .Height = 1,      \
          .Depth = 1)
 #define END(end)                                                                                   \
     .end##XInBytes = p->pCopy->end##XInBytes, .end##Y = p->pCopy->end##Y,                          \
@@ -121,6 +122,13 @@ static void refuse(lk_api_call *call)
             "a trace from a GPU cannot hold batched copies, CUDA arrays or textures");
 }
 
+static void refuse_launch(lk_api_call *call)
+{
+    (void)call;
+    lk_recorder_cannot_judge("the recorder cannot follow cuLaunchGrid and its kin; use "
+                             "cuLaunchKernel");
+}
+
 /* clang-format off */
 #define BOTH(name, handler) {name, .describe = (handler)}, {name "Async", .describe = handler##_async}
 /* clang-format on */
@@ -149,6 +157,10 @@ const lk_call_handler lk_work_calls[] = {
     BOTH("cuMemsetD2D8", fill_rows8),
     BOTH("cuMemsetD2D16", fill_rows16),
     BOTH("cuMemsetD2D32", fill_rows32),
+    {"cuLaunch", .after = refuse_launch},
+    {"cuLaunchGrid", .after = refuse_launch},
+    {"cuLaunchGridAsync", .after = refuse_launch},
+    {"cuLaunchCooperativeKernelMultiDevice", .after = refuse_launch},
     {"cuMemcpyBatchAsync", .after = refuse},
     {"cuMemcpy3DBatchAsync", .after = refuse},
     {"cuArrayCreate", .after = refuse},

@@ -232,7 +232,7 @@ double lk_element_value(lk_dtype type, uint64_t bits)
         return type == LK_FLOAT64   ? value.real
                : type == LK_FLOAT32 ? value.single
                                     : (double)(int64_t)((bits ^ sign) - sign);
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
     const double size = exponent == 31 ? (fraction ? NAN : INFINITY)
                         : exponent     ? ldexp(1024 + fraction, exponent - 25)
                                        : ldexp(fraction, -24);

@@ -26,17 +26,20 @@ static void start_mock(void)
     static const char *const names[] = {"LOCKSTEP_MOCK_REPORT", "LOCKSTEP_MOCK_OPTIONS"};
     static const char *const own[] = {"", "quiet=1"};
     static bool started;
-    const char *values[LK_COUNT(names)];
+    char *values[LK_COUNT(names)];
     if (started)
         return;
     started = true;
     for (size_t i = 0; i < LK_COUNT(names); i++) {
-        values[i] = getenv(names[i]);
+        const char *value = getenv(names[i]);
+        values[i] = value ? strdup(value) : NULL;
         setenv(names[i], own[i], 1);
     }
     OF_MOCK(cuDriverGetVersion)(&(int){0});
-    for (size_t i = 0; i < LK_COUNT(names); i++)
+    for (size_t i = 0; i < LK_COUNT(names); i++) {
         values[i] ? setenv(names[i], values[i], 1) : unsetenv(names[i]);
+        free(values[i]);
+    }
 }
 
 int lockstep_mock_enter(const char *call, int type)
