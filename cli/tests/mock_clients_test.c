@@ -16,6 +16,17 @@ static void thrust_and_cub_give_right_results_and_no_finding(void **state)
     assert_holds(last_run.err, "findings: uninitialized");
 }
 
+static void a_graph_loops_and_branches_as_its_kernels_decide(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, "mock", installed("tests/client_conditions"));
+    assert_string_equal(last_run.out, "3 steps, branch 0\n4 steps, branch 1\n");
+    LOCKSTEP(1, "mock", installed("tests/client_conditions"), "without_edge");
+    assert_holds(last_run.err, "findings: stream-race");
+    assert_holds(last_run.err, "variable condition");
+    LOCKSTEP(3, "mock", "--no-exec", installed("tests/client_conditions"));
+}
+
 static void a_static_runtime_runs_unless_it_is_stripped(void **state)
 {
     (void)state;
@@ -147,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thrust_and_cub_give_right_results_and_no_finding),
+        cmocka_unit_test(a_graph_loops_and_branches_as_its_kernels_decide),
         cmocka_unit_test(a_static_runtime_runs_unless_it_is_stripped),
         cmocka_unit_test(a_library_that_is_loaded_late_runs),
         cmocka_unit_test(an_emptied_environment_hides_no_finding),
