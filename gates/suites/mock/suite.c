@@ -81,6 +81,7 @@ static const lk_gate gates[] = {
     FOUND(busy_half_is_written_to_a_file, "host-race", "in fwrite", "offset 596"),
     FOUND(thread_with_blocked_signals_fills_busy_half, "host-race", "offset 596"),
     BORROWING(edge_of_registered_memory_is_read, "host-race", "cudaMemcpyAsync", "offset 0"),
+    BORROWING(edge_is_refilled_beside_a_busy_thread, "host-race", "has written", "offset 596"),
     BORROWING(worker_reads_edge_of_registered_memory, "host-race", "cudaMemcpyAsync", "offset 0"),
     BORROWING(pageable_result_of_graph_is_read, "host-race", "pageable memory at offset 0"),
     FOUND(graph_outlives_a_local_array, "use-after-free", "writes a local variable"),

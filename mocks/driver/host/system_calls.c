@@ -165,12 +165,24 @@ __attribute__((constructor)) static void find_others(void)
     OTHERS(FIND)
 }
 
+/* Of the arguments of `syscall`. Those that manage memory do not touch it. */
+static int pointers_for(long number)
+{
+    static const long managing[] = {SYS_brk,    SYS_mmap,     SYS_munmap,
+                                    SYS_mremap, SYS_mprotect, SYS_madvise};
+    for (size_t i = 0; i < sizeof managing / sizeof *managing; i++)
+        if (number == managing[i])
+            return 0;
+    return number == SYS_futex ? 2 : ARGUMENTS;
+}
+
 static long call_opened(const other_call *call, const void *caller, const long *given)
 {
     long (*next)(long, ...);
     *(void **)&next = call->next ?: dlsym(RTLD_NEXT, call->name);
-    const bool waits = call == &call_syscall && given[0] == SYS_futex;
-    const int pointers = is_in_driver(caller) ? 0 : waits ? 2 : call->pointers;
+    const int pointers = is_in_driver(caller)    ? 0
+                         : call == &call_syscall ? pointers_for(given[0])
+                                                 : call->pointers;
     void *held[ARGUMENTS];
     for (int i = 0; i < pointers; i++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         held[i] = begin(NULL, (const void *)given[i], 1, true);

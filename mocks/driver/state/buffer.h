@@ -37,6 +37,7 @@ typedef struct {
     lk_byte_set watched;       /* those of `holes`: see work/host_results.h */
     lk_byte_set holes;         /* offsets */
     uint64_t deliveries;
+    struct lk_edges *edges; /* see state/edges.h */
     unsigned reservations, holds, patience;
     lk_moment last_noted;
     bool dirty, stale, closed, waived, borrows, expects_results;

@@ -1,5 +1,6 @@
 #include "driver/state/guard.h"
 
+#include "driver/state/edges.h"
 #include "driver/state/fault.h"
 #include "driver/state/report.h"
 
@@ -282,8 +283,36 @@ static void open_pages(lk_buffer *buffer)
     buffer->guard.closed = false;
 }
 
+static void check_edges(lk_buffer *buffer)
+{
+    if (!buffer->guard.edges)
+        return;
+    lk_edges_check(buffer, lk_guard_obstacles(buffer, true));
+    mark_dirty(buffer);
+}
+
+void lk_guard_check_edges(void)
+{
+    for (size_t i = 0; i < lk_driver.guard.borrowers.count && i < LK_MAX_BORROWED; i++)
+        check_edges(lk_driver.guard.borrowers.items[i]);
+}
+
+static void keep_edges(lk_buffer *buffer)
+{
+    const lk_page_run own = own_pages(buffer);
+    const uint64_t base = buffer->region.address, size = buffer->region.size;
+    if (!buffer->guard.borrows || buffer->kind != LK_BUFFER_REGISTERED)
+        lk_edges_forget(buffer);
+    else if (own.begin < own.end)
+        lk_edges_keep(buffer, address_of(buffer, own.begin) - base,
+                      address_of(buffer, own.end) - base);
+    else
+        lk_edges_keep(buffer, size, size);
+}
+
 void lk_guard_lift(lk_buffer *buffer)
 {
+    check_edges(buffer);
     if (buffer->guard.closed)
         mark_dirty(buffer);
     open_pages(buffer);
@@ -318,6 +347,7 @@ void lk_guard_give_up(lk_buffer *buffer)
     lk_byte_set_clear(&buffer->guard.changed);
     lk_byte_set_clear(&buffer->guard.watched);
     lk_byte_set_clear(&buffer->guard.holes);
+    lk_edges_forget(buffer);
     open_pages(buffer);
     mark_dirty(buffer);
 }
@@ -363,6 +393,7 @@ static void settle(lk_buffer *buffer)
             return;
         }
     }
+    keep_edges(buffer);
     close_pages(buffer, &guard->read, PROT_READ);
     close_pages(buffer, &guard->changed, PROT_NONE);
     close_pages(buffer, &guard->watched, PROT_NONE);

@@ -45,6 +45,9 @@ void lk_guard_open_page(const lk_buffer *buffer, uint64_t address, bool open);
 /* After a finding: opens its pages until further work uses them. */
 void lk_guard_give_up(lk_buffer *buffer);
 
+/* The host is about to learn that some work is over. */
+void lk_guard_check_edges(void);
+
 /* Brings the protection up to date. Called whenever the lock is let go. */
 void lk_guard_settle(void);
 

@@ -232,8 +232,9 @@ static bool is_host_memory(const void *bytes, size_t count)
 static void *begin_transfer(const char *call, const void *bytes, size_t size, bool writes)
 {
     const touch access = {(uintptr_t)bytes, size, writes, NULL, call};
-    if (size == 0 || lk_call.depth > 0 ||
-        ((!call || !lk_driver.guard.adopted) && !lk_arena_holds(access.address)))
+    /* An allocator may be the caller, and a thread's first use of its variables allocates. */
+    if (size == 0 || ((!call || !lk_driver.guard.adopted) && !lk_arena_holds(access.address)) ||
+        lk_call.depth > 0)
         return NULL;
     const int saved = errno;
     lk_lock();

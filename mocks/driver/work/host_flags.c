@@ -18,6 +18,7 @@ static _Thread_local struct {
 
 void lk_host_learns(const lk_vclock *clock)
 {
+    lk_guard_check_edges();
     lk_host_clock_join(clock, lk_guard_review_lane);
     lk_results_arrive();
     if (lk_driver.races.published.count > 0)
