@@ -71,6 +71,27 @@ static lk_status compare_cases(const lk_euler_case *for_device, const lk_euler_c
     return status;
 }
 
+/* The compiler gives the march's first and last slice code of their own, in each of its four
+ * builds. Each must meet every kind of side. */
+static void compare_thin_boxes(void)
+{
+    enum { BUILDS = 4, MOST_SLICES = 3 };
+    static const lk_euler_boundary kinds[] = {LK_EULER_REFLECTING, LK_EULER_OUTFLOW,
+                                              LK_EULER_PERIODIC};
+    for (uint64_t seed = 0; seed < BUILDS * MOST_SLICES * LK_COUNT(kinds); seed++) {
+        const int slices = 1 + (int)(seed / BUILDS % MOST_SLICES);
+        gas_case made;
+        seed_case(seed, slices, &made);
+        lk_euler_box *box = &made.setup.box;
+        for (int axis = 0; axis < box->dims; axis++) {
+            box->cells[axis] = axis == box->dims - 1 ? slices : box->cells[axis] + 1;
+            box->sides[axis][0] = box->sides[axis][1] = kinds[seed / BUILDS / MOST_SLICES];
+        }
+        lk_assert(compare_cases(&made.setup, &made.setup, NULL, LK_ERR) == LK_OK, "thin box %d: %s",
+                  (int)seed, LK_ERR->message);
+    }
+}
+
 void boxes_with_sides_equal_oracle(void **state)
 {
     (void)state;
@@ -87,7 +108,8 @@ void boxes_with_sides_equal_oracle(void **state)
         checksum = seed < EVERYWHERE ? 31 * checksum + outcome.checksum : checksum;
     }
     lk_gate_golden("boxes_with_sides", checksum);
-    lk_gate_note("%d seeded boxes, with every kind of side", (int)seeds);
+    compare_thin_boxes();
+    lk_gate_note("%d seeded boxes and 36 thin ones, with every kind of side", (int)seeds);
 
     seed_case(0, 4, &made);
     seed_case(0, 4, &altered);

@@ -220,6 +220,31 @@ void fused_runs_its_deep_kernels(void **state)
                  "beside a patch");
 }
 
+/* The longest march is only for a level that is larger than the device's cache: 50 MiB on the mock.
+ */
+void fused_equals_the_oracle_past_the_cache(void **state)
+{
+    (void)state;
+    const lk_lbm_case setup = fused_case(LK_FLOAT32, 1200, 1217, LK_LBM_PERIODIC);
+    if (!lk_gate_on_gpu())
+        lk_gate_mock_reset((lk_mock_options){.record = true});
+    lk_lbm *both[] = {new_solver(&setup, NULL), new_oracle(&setup)};
+    lk_arrays leaves[2] = {0};
+    for (int side = 0; side < 2; side++) {
+        if (side == 0 && !lk_gate_on_gpu())
+            lk_gate_mock()->forget_ops();
+        lk_assert_ok(lk_lbm_step(both[side], 8, LK_ERR));
+        if (side == 0 && !lk_gate_on_gpu())
+            lk_assert_launch_order(lk_gate_mock(), "lk_lbm_long_march_kernel");
+        lk_assert_ok(lk_lbm_download(both[side], &leaves[side], LK_ERR));
+        lk_lbm_destroy(both[side]);
+    }
+    lk_assert_parity(&leaves[0], &leaves[1]);
+    lk_arrays_free(&leaves[0]);
+    lk_arrays_free(&leaves[1]);
+    lk_gate_note("eight steps of %d x %d cells", setup.ny, setup.nx);
+}
+
 void fused_equals_the_oracle_on_large_grids(void **state)
 {
     (void)state;

@@ -48,6 +48,7 @@ static const lk_gate gates[] = {
     LK_GATE(fused_force_may_be_read_after_every_step, LK_ON_ANY_DEVICE),
     LK_GATE(fused_gates_reject_altered_kernels, LK_ON_HOST),
     LK_GATE(fused_runs_its_deep_kernels, LK_ON_MOCK),
+    LK_GATE(fused_equals_the_oracle_past_the_cache, LK_ON_ANY_DEVICE),
     LK_GATE(fused_equals_the_oracle_on_large_grids, LK_ON_GPU),
     LK_GATE(fused_works_past_2_31_values, LK_ON_GPU),
 };

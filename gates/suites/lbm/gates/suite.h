@@ -80,4 +80,4 @@ gate_body mass_and_momentum_are_conserved, uniform_flow_stays_uniform, health_ch
 gate_body fused_equals_the_oracle_on_seeded_cases, fused_graphs_keep_every_force,
     fused_runs_its_deep_kernels, fused_equals_the_oracle_on_large_grids,
     fused_works_past_2_31_values, fused_force_may_be_read_after_every_step,
-    fused_gates_reject_altered_kernels;
+    fused_gates_reject_altered_kernels, fused_equals_the_oracle_past_the_cache;
