@@ -10,6 +10,7 @@
 
 #define SMALLEST_SHARE 0.01
 #define AMPLE_OCCUPANCY 0.5
+#define KEPT_OCCUPANCY 0.75
 
 typedef enum { MEMORY, ARITHMETIC, SIDES } side;
 
@@ -98,7 +99,8 @@ static bool matters(const lk_cost_pair *pair, size_t measure, double threshold)
     if (measure < LK_COSTS)
         return pair->of_program && matters_to_program(pair, measure, threshold);
     return measure == LK_MEASURE_SPILLS ||
-           (measure == LK_MEASURE_OCCUPANCY && pair->next->occupancy <= AMPLE_OCCUPANCY);
+           (measure == LK_MEASURE_OCCUPANCY &&
+            pair->next->occupancy <= fmin(AMPLE_OCCUPANCY, KEPT_OCCUPANCY * pair->base->occupancy));
 }
 
 uint32_t lk_cost_judge(const lk_cost_pair *pair, lk_cost_rule rule)

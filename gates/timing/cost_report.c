@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#define OTHERS "Costs against the baseline"
 #define COLUMNS "Kernel|Count|Base|New|Ratio|Verdict"
 
 static void append_place(lk_text *text, const lk_cost_line *line)
@@ -165,7 +166,8 @@ void lk_cost_report_pair(lk_cost_report *r, const lk_cost_pair *pair, const char
         if (worse >> measure & 1 || !(is_chief || has_changed(pair, measure)))
             continue;
         if (!r->others) {
-            r->others = lk_result_table(r->result, "Costs against the baseline", COLUMNS);
+            r->others = lk_result_table(r->result, OTHERS, COLUMNS);
+            lk_exhibit_source(r->others, OTHERS); /* which puts it among the measurements */
             lk_exhibit_caption(r->others, "Exact counts from the mock. Those that are equal are "
                                           "left out, but for the chief ones.");
         }

@@ -5,7 +5,7 @@
 #include "ptx/execute/op_counts.h"
 #include "ptx/execute/target.h"
 #include "ptx/execute/traffic.h"
-#include "ptx/read/requests.h"
+#include "ptx/execute/unrolled.h"
 #include "ptx/read/source_map.h"
 
 #include <internal/costs.h>
@@ -41,7 +41,14 @@ struct lk_module_cost {
 typedef struct {
     lk_op_counts counts;
     const lk_module_cost *cost;
-    uint64_t *row; /* of the current instruction */
+    uint64_t *row;                   /* of the current instruction */
+    lk_unrolled_loop *loop;          /* made when it is first needed */
+    const lk_warp *looping;          /* the warp that is in it, or NULL */
+    const lk_ptx_function *function; /* that it is in */
+    struct {
+        const lk_op *op;
+        uint64_t addresses[WARP_SIZE];
+    } moved[LK_MOVED_LOADS];
 } watch;
 
 static arithmetic arithmetic_of(const lk_ptx_module *module, const lk_op *op)
@@ -82,7 +89,54 @@ void lk_cost_free(lk_module_cost *cost)
 
 static void start(void *context, void *state, lk_arena *arena)
 {
-    *(watch *)state = (watch){{.arena = arena}, .cost = context};
+    watch *w = state;
+    w->counts.arena = arena;
+    w->cost = context;
+}
+
+static void count_global(uint64_t *row, const uint64_t *addresses, uint32_t lanes,
+                         lk_requests requests, bool loads)
+{
+    const lk_global_traffic traffic = lk_global_traffic_of(addresses, lanes);
+    row[loads ? LK_COST_LOAD_SECTORS : LK_COST_STORE_SECTORS] += traffic.sectors * requests.count;
+    row[loads ? LK_COST_LOAD_BYTES : LK_COST_STORE_BYTES] += traffic.addresses * requests.bytes;
+}
+
+static lk_requests requests_of(const watch *w, const lk_ptx_function *function, const lk_op *op)
+{
+    return w->cost->plans[function->index].requests[op - function->code.ops];
+}
+
+static void count_held(void *state, const lk_op *op, const lk_held_request *request)
+{
+    watch *w = state;
+    count_global(lk_op_counts_row(&w->counts, w->function, op, COLUMNS), request->addresses,
+                 request->lanes, requests_of(w, w->function, op), op->kind == OP_LOAD);
+}
+
+static void end_pass(watch *w, uint32_t going_on)
+{
+    if (w->looping)
+        lk_unrolled_end_pass(w->loop, going_on, count_held, w);
+    w->looping = going_on ? w->looping : NULL;
+}
+
+/* Another warp may run while one has been in a loop for long. */
+static bool may_hold(watch *w, const lk_step *step)
+{
+    if (w->looping != step->warp || (w->loop && w->loop->next == LK_MOST_UNROLLED_ACCESSES))
+        end_pass(w, 0);
+    w->loop = w->loop ?: lk_arena_take_zeroed(w->counts.arena, sizeof *w->loop);
+    return w->loop;
+}
+
+static void hold(watch *w, const lk_step *step, uint8_t family)
+{
+    w->looping = step->warp;
+    w->function = step->frame->function;
+    lk_held_request *held = lk_unrolled_hold(w->loop, step->op, family);
+    held->lanes = step->mask;
+    lk_lane_addresses(step, held->addresses);
 }
 
 static bool count(void *state, const lk_ptx_function *function, const lk_op *op, uint32_t reached,
@@ -95,15 +149,9 @@ static bool count(void *state, const lk_ptx_function *function, const lk_op *op,
     w->row[THREADS] += running;
     w->row[WARPS]++;
     w->row[PARTED] += running > 0 && running < reached;
+    if (op->kind == OP_BRANCH && !running && w->looping)
+        end_pass(w, 0);
     return true;
-}
-
-static void count_global(uint64_t *row, const uint64_t *addresses, uint32_t lanes,
-                         lk_requests requests, bool loads)
-{
-    const lk_global_traffic traffic = lk_global_traffic_of(addresses, lanes);
-    row[loads ? LK_COST_LOAD_SECTORS : LK_COST_STORE_SECTORS] += traffic.sectors * requests.count;
-    row[loads ? LK_COST_LOAD_BYTES : LK_COST_STORE_BYTES] += traffic.addresses * requests.bytes;
 }
 
 static void count_access(uint64_t *row, const lk_step *step, lk_requests requests)
@@ -163,22 +211,50 @@ static void note_repeat(watch *w, const lk_step *step, const lk_requests *reques
     while (code->liveness.run_at[++at] == LK_NO_RUN);
 }
 
+static void put_off(watch *w, const lk_step *step, unsigned number)
+{
+    w->moved[number].op = step->op;
+    lk_lane_addresses(step, w->moved[number].addresses);
+}
+
+/* Another function may have used the number since. */
+static void make_moved(watch *w, const lk_step *step, uint32_t numbers)
+{
+    const lk_ptx_function *function = step->frame->function;
+    EACH_LANE (number, numbers) {
+        const lk_op *op = w->moved[number].op;
+        if ((uintptr_t)op - (uintptr_t)function->code.ops < function->code.op_count * sizeof *op)
+            count_global(lk_op_counts_row(&w->counts, function, op, COLUMNS),
+                         w->moved[number].addresses, step->mask, requests_of(w, function, op),
+                         true);
+    }
+}
+
 static void before(void *state, const lk_step *step)
 {
     watch *w = state;
     const lk_op *op = step->op;
-    if (op->kind < OP_LOAD || !w->row)
+    if (!w->row)
         return;
     const lk_ptx_function *function = step->frame->function;
-    const lk_requests *requests = w->cost->plans[function->index].requests,
-                      own = requests[op - function->code.ops];
+    const lk_requests own = requests_of(w, function, op);
     const uint64_t warp = UINT64_C(1) << step->warp->index;
+    if (own.makes)
+        make_moved(w, step, own.makes);
+    if (op->kind < OP_LOAD)
+        return;
     if (own.repeats)
-        note_repeat(w, step, requests);
+        note_repeat(w, step, w->cost->plans[function->index].requests);
+    if (op->kind == OP_BRANCH && w->looping)
+        end_pass(w, own.unrolled && w->looping == step->warp ? step->mask : 0);
     else if (w->row[REPEATING] & warp)
         w->row[REPEATING] &= ~warp;
     else if (op->kind == OP_COPY)
         count_copy(w->row, step);
+    else if (op->kind <= OP_ATOMIC && own.unrolled && may_hold(w, step))
+        hold(w, step, own.family);
+    else if (own.moved)
+        put_off(w, step, own.moved - 1U);
     else if (op->kind <= OP_ATOMIC && op->space < SPACE_PARAM && own.count)
         count_access(w->row, step, own);
 }

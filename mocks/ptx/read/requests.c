@@ -4,7 +4,11 @@
 
 #include <internal/list.h>
 
-enum { MOST_AT_HAND = 256, OUTSIDE = 0 };
+enum {
+    MOST_AT_HAND = 256,
+    OUTSIDE = 0,
+    LONGEST_UNROLLED = 2 * LK_MOST_UNROLLED_ACCESSES /* by length_of */
+};
 
 /* `number` plus `offset`. Number 0 is zero. */
 typedef struct {
@@ -17,6 +21,7 @@ typedef struct {
     uint64_t kind;
     uint32_t at, bytes;
     bool read_only;
+    uint32_t moved_to;
 } load;
 
 typedef struct {
@@ -35,6 +40,7 @@ typedef struct {
     size_t count;
     uint32_t loop, loop_end; /* of the loop in whose first run the walk is; else loop_end is 0 */
     bool loop_writes;
+    uint32_t moved_to[LK_MOVED_LOADS]; /* where the last load of each number is made */
 } walk;
 
 static bool is_live_at(const lk_code *code, size_t at, int32_t place)
@@ -178,6 +184,81 @@ static uint64_t kind_of_load(const walk *w, const lk_op *op)
     return lk_hash(text, length);
 }
 
+static bool needs_results(const walk *w, const lk_op *op, size_t at)
+{
+    for (unsigned i = 0; i < op->results; i++)
+        if (is_live_at(w->code, at, op->operand[i].at))
+            return true;
+    return false;
+}
+
+static bool touches_results(const lk_op *other, const lk_op *op)
+{
+    for (unsigned k = 0; k < other->results + other->sources; k++)
+        for (unsigned i = 0; i < op->results; i++)
+            if (other->operand[k].at == op->operand[i].at)
+                return true;
+    return false;
+}
+
+/* The start of the last straight run that every use of a load's results lies behind; or 0. */
+static uint32_t latest_place(const walk *w, const lk_op *op, uint32_t at)
+{
+    uint32_t place = 0;
+    while (++at + 1 < w->code->op_count && (at == place || !w->sources[at].first)) {
+        const lk_op *next = &w->code->ops[at];
+        if (touches_results(next, op) || calls(w, next))
+            break;
+        if (next->kind < OP_BRANCH)
+            continue;
+        if (next->kind != OP_BRANCH || next->offset <= at)
+            break;
+        const uint32_t target = (uint32_t)next->offset;
+        const bool beyond = needs_results(w, op, target),
+                   here = next->guard && needs_results(w, op, at + 1);
+        const lk_op *ahead = &w->code->ops[target - 1];
+        const bool only_way = w->sources[target].first == w->sources[target].last &&
+                              !ahead->guard &&
+                              (ahead->kind == OP_BRANCH || ahead->kind == OP_RETURN);
+        if (beyond == here || (beyond ? !only_way : w->sources[at + 1].first != 0))
+            break;
+        place = beyond ? target : at + 1;
+        at = place - 1;
+    }
+    return place;
+}
+
+/* The compiler has already moved all others that could be. */
+static void move_load(walk *w, const lk_op *op, load *own)
+{
+    uint8_t number = 0;
+    while (number < LK_MOVED_LOADS && w->moved_to[number] > own->at)
+        number++;
+    own->moved_to = own->read_only && number < LK_MOVED_LOADS ? latest_place(w, op, own->at) : 0;
+    if (!own->moved_to)
+        return;
+    w->moved_to[number] = own->moved_to;
+    w->requests[own->at].moved = number + 1;
+    w->requests[own->moved_to].makes |= (uint16_t)(1 << number);
+}
+
+static bool is_at_hand(walk *w, const load *own)
+{
+    for (const load *other = w->at_hand; other < w->at_hand + w->count; other++) {
+        if (other->kind != own->kind || other->address.number != own->address.number ||
+            (own->address.offset - other->address.offset >= other->bytes &&
+             other->address.offset - own->address.offset >= own->bytes))
+            continue;
+        lk_requests *earlier = &w->requests[other->at];
+        if (earlier->moved && other->moved_to > own->at) {
+            w->requests[other->moved_to].makes &= (uint16_t)~(1 << (earlier->moved - 1));
+            earlier->moved = 0;
+        }
+        return true;
+    }
+    return false;
+}
+
 static void judge_load(walk *w, const lk_op *op, uint32_t at)
 {
     enum { FIRST_PAIR = 3, SECOND_PAIR = 12 };
@@ -191,21 +272,83 @@ static void judge_load(walk *w, const lk_op *op, uint32_t at)
                   : each == 4 && made->bytes == 8 && used != FIRST_PAIR && used != SECOND_PAIR ? 2
                                                                                                : 1;
     load own = {value_of(w, op->operand[op->results]), kind_of_load(w, op), at, each * op->elements,
-                op->flags & FLAG_NON_COHERENT};
+                .read_only = op->flags & FLAG_NON_COHERENT};
     own.address.offset += (uint64_t)op->offset;
-    for (const load *other = w->at_hand; used && other < w->at_hand + w->count; other++)
-        if (other->kind == own.kind && other->address.number == own.address.number &&
-            (own.address.offset - other->address.offset < other->bytes ||
-             other->address.offset - own.address.offset < own.bytes))
-            made->count = 0;
+    if (used && is_at_hand(w, &own))
+        made->count = 0;
     if (!made->count || op->guard)
         return;
+    const bool lasts = w->loop_end && (own.read_only || !w->loop_writes);
+    made->once = lasts && own.address.made <= w->loop;
+    made->family = lasts ? (uint8_t)((own.kind ^ own.address.number) % UINT8_MAX + 1) : 0;
+    if (!made->once)
+        move_load(w, op, &own);
     if (w->count < MOST_AT_HAND)
         w->at_hand[w->count++] = own;
-    made->once = w->loop_end && own.address.made <= w->loop && (own.read_only || !w->loop_writes);
     for (uint32_t back = at; made->once && back < w->loop_end; back++)
         w->requests[back].repeats |=
             w->code->ops[back].kind == OP_BRANCH && w->code->ops[back].offset == w->loop;
+}
+
+/* The last instruction from `first` to just before `end` that sets a register; or NULL. */
+static const lk_op *setter_of(const lk_op *first, const lk_op *end, int32_t place)
+{
+    while (end-- > first)
+        for (unsigned i = 0; i < end->results; i++)
+            if (end->operand[i].at == place)
+                return end;
+    return NULL;
+}
+
+/* Whether it ends when a register that moves by a constant meets one that stays. */
+static bool is_counted(const lk_op *first, const lk_op *back)
+{
+    const lk_op *test = setter_of(first, back, back->guard_at);
+    if (!test || test->linearity != LINEAR_COMPARE || test->sources != 2)
+        return false;
+    const lk_op *left = setter_of(first, test, test->operand[test->results].at),
+                *right = setter_of(first, test, test->operand[test->results + 1].at),
+                *step = left ?: right;
+    return !left != !right && step->linearity == LINEAR_ADD && step->operand[2].at < 0;
+}
+
+static bool is_global_access(const lk_op *op)
+{
+    return (op->kind == OP_LOAD || op->kind == OP_STORE) && op->space == SPACE_GLOBAL;
+}
+
+/* As ptxas seems to weigh it. It leaves alone a loop that copies by steps that are not constant. */
+static size_t length_of(const lk_op *first, const lk_op *back)
+{
+    enum { LOAD = 2, STORE = 5 };
+    size_t length = 0;
+    bool loads = false, stores = false, strides = false;
+    for (const lk_op *op = first; op <= back; op++) {
+        loads |= op->kind == OP_LOAD;
+        stores |= op->kind == OP_STORE;
+        strides |= op->linearity == LINEAR_ADD && op->operand[0].wide && op->operand[2].at >= 0;
+        length += op->kind == OP_LOAD     ? LOAD
+                  : op->kind == OP_STORE  ? STORE
+                  : op->kind == OP_ATOMIC ? LONGEST_UNROLLED
+                                          : op->linearity != LINEAR_MOVE;
+    }
+    return loads && stores && strides ? SIZE_MAX : length;
+}
+
+static void judge_loop(walk *w, uint32_t at)
+{
+    const lk_ptx_module *module = w->function->module;
+    const lk_op *back = &w->code->ops[at], *first = &w->code->ops[w->loop];
+    const char *text = w->loop ? lk_module_site(module, first[-1].site)->text : w->function->body;
+    if (length_of(first, back) > LONGEST_UNROLLED || !is_counted(first, back) ||
+        memmem(text, (size_t)(lk_module_site(module, back->site)->text - text), "nounroll", 8))
+        return;
+    for (uint32_t each = w->loop; each < at; each++) {
+        lk_requests *made = &w->requests[each];
+        made->unrolled =
+            is_global_access(&w->code->ops[each]) && made->count && !made->once && !made->moved;
+        w->requests[at].unrolled |= made->unrolled;
+    }
 }
 
 static void walk_through(walk *w)
@@ -225,6 +368,8 @@ static void walk_through(walk *w)
             enter_run(w, at);
         if (op->kind == OP_LOAD && op->space <= SPACE_GLOBAL && !(op->flags & FLAG_STRONG))
             judge_load(w, op, at);
+        if (op->kind == OP_BRANCH && op->guard && w->loop_end == at + 1)
+            judge_loop(w, at);
         if (calls(w, op) || may_write_global(op))
             forget_loads(w, calls(w, op) ? 0 : at, true);
         for (unsigned i = 0; i < op->results; i++)

@@ -1,15 +1,21 @@
-/* How many requests to global memory ptxas makes of each load. It drops one whose result is unused
- * or already at hand, takes one that a loop repeats out of the loop, and splits a vector of which
- * only two parts are used. */
+/* What requests to global memory ptxas makes of each load. It drops one whose result is unused or
+ * already at hand, takes one that a loop repeats out of the loop, moves one into the only branch
+ * that needs it, and splits a vector of which only two parts are used. */
 #pragma once
 
 #include "ptx/read/reader.h"
 
+enum { LK_MOST_UNROLLED_ACCESSES = 25, LK_MOVED_LOADS = 16 };
+
 typedef struct {
-    uint8_t count; /* 0, 1 or 2; 1 for every other instruction */
-    uint8_t bytes; /* that the code uses, of each lane's */
-    bool once;     /* it stands in the first straight run of a loop, and runs on entering that */
-    bool repeats;  /* a branch back to such a run */
+    uint8_t count;  /* 0, 1 or 2; 1 for every other instruction */
+    uint8_t bytes;  /* that the code uses, of each lane's */
+    bool once;      /* it stands in the first straight run of a loop, and runs on entering that */
+    bool repeats;   /* a branch back to such a run */
+    bool unrolled;  /* a global access, or the branch back, of a loop as in execute/unrolled.h */
+    uint8_t family; /* not 0: loads with the same number may serve each other in later passes */
+    uint8_t moved;  /* not 0: a load that is made further on, and its number among those */
+    uint16_t makes; /* a bit for each moved load that is made before this instruction */
 } lk_requests;
 
 /* One for each instruction of a decoded function, for the caller to free. NULL without memory. */
