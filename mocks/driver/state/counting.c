@@ -3,8 +3,6 @@
 #include "driver/state/call.h"
 #include "driver/state/cost.h"
 #include "driver/state/coverage.h"
-#include "driver/state/device.h"
-#include "driver/state/registers.h"
 #include "driver/state/tally.h"
 
 #include <unistd.h>
@@ -40,6 +38,11 @@ static lk_table_entry *entry_of(const lk_loaded_module *module)
     return entry_for(&modules, &(uintptr_t){(uintptr_t)module}, sizeof(uintptr_t));
 }
 
+static module_counts *counts_of(const lk_loaded_module *module)
+{
+    return modules.count ? (module_counts *)(uintptr_t)entry_of(module)->value : NULL;
+}
+
 void lk_count_code(const lk_device_code *code)
 {
     if (wanted()->coverage)
@@ -70,7 +73,7 @@ void lk_counting_open(const lk_loaded_module *module)
 
 void lk_counting_close(const lk_loaded_module *module)
 {
-    module_counts *counts = modules.count ? (void *)(uintptr_t)entry_of(module)->value : NULL;
+    module_counts *counts = counts_of(module);
     if (!counts)
         return;
     lk_cost_free(counts->cost);
@@ -79,45 +82,18 @@ void lk_counting_close(const lk_loaded_module *module)
     entry_of(module)->value = 0;
 }
 
-static uint64_t *kernel_tally(const lk_function *function)
+void lk_counting_attach(const lk_loaded_module *module, lk_ptx_launch *launch)
 {
-    uint64_t *tally = lk_cost_kernel_tally(function->code, function->traced);
-    uint64_t spills = 0;
-    if (tally[LK_KERNEL_LAUNCHES] == 0 && lk_function_spills(function, &spills))
-        tally[LK_KERNEL_SPILLS] = spills + 1;
-    if (tally[LK_KERNEL_LAUNCHES] == 0 && lk_function_registers(function))
-        tally[LK_KERNEL_REGISTERS] = lk_function_registers(function) + 1;
-    return tally;
-}
-
-static void count_shape(const lk_function *function, const lk_ptx_launch *launch)
-{
-    uint64_t *tally = kernel_tally(function);
-    const unsigned block = launch->block[0] * launch->block[1] * launch->block[2];
-    const uint64_t threads = (uint64_t)block * launch->grid[0] * launch->grid[1] * launch->grid[2],
-                   resident = (uint64_t)(block + LK_WARP_THREADS - 1) / LK_WARP_THREADS *
-                              LK_WARP_THREADS *
-                              (unsigned)lk_function_resident_blocks(function, block,
-                                                                    launch->dynamic_shared_bytes);
-    tally[LK_KERNEL_LAUNCHES]++;
-    tally[LK_KERNEL_THREADS] += threads;
-    tally[LK_KERNEL_OCCUPANCY] +=
-        1000 * resident /
-        (unsigned)lk_device_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 0) *
-        threads;
-    lk_count_call(LK_COST_LAUNCHES, 1);
-}
-
-void lk_count_launch(const lk_function *function, lk_ptx_launch *launch)
-{
-    module_counts *counts =
-        modules.count ? (void *)(uintptr_t)entry_of(function->module)->value : NULL;
-    if (counts && wanted()->cost) {
-        count_shape(function, launch);
+    module_counts *counts = counts_of(module);
+    if (counts && wanted()->cost)
         lk_cost_attach(&counts->cost, launch);
-    }
     if (counts && wanted()->coverage)
         lk_coverage_attach(&counts->coverage, launch);
+}
+
+bool lk_counts_costs(void)
+{
+    return wanted()->cost;
 }
 
 void lk_count_call(lk_cost cost, uint64_t amount)
@@ -135,23 +111,4 @@ void lk_count_call(lk_cost cost, uint64_t amount)
         lk_text_free(&frames);
     }
     ((uint64_t *)(uintptr_t)entry->value)[cost] += amount;
-}
-
-void lk_count_copy(const CUDA_MEMCPY3D *copy, uint64_t source, uint64_t target)
-{
-    if (!wanted()->cost)
-        return;
-    const bool from_device = lk_buffer_is_on_device(lk_buffer_live_at(source)),
-               to_device = lk_buffer_is_on_device(lk_buffer_live_at(target));
-    lk_count_call(LK_COST_COPIES, 1);
-    if (from_device || to_device)
-        lk_count_call(!from_device ? LK_COST_BYTES_TO_DEVICE
-                      : to_device  ? LK_COST_BYTES_ON_DEVICE
-                                   : LK_COST_BYTES_TO_HOST,
-                      copy->WidthInBytes * copy->Height * copy->Depth);
-}
-
-void lk_count_fill(const CUDA_MEMSET_NODE_PARAMS *fill)
-{
-    lk_count_call(LK_COST_BYTES_ON_DEVICE, fill->width * fill->elementSize * fill->height);
 }
