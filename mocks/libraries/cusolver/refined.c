@@ -1,6 +1,5 @@
-/* The solvers that refine a solution of lower precision. Here they solve in full precision at once.
- * As on a GPU, gesv keeps a, and gels destroys it and says so by a negative count of iterations.
- * The solution is c. */
+/* The solvers that refine a solution of lower precision. Here they solve in full precision at once,
+ * which counts as one iteration. The solution is c. */
 #include "libraries/cusolver/names.h"
 #include "libraries/dense/cpu.h"
 
@@ -18,8 +17,7 @@ static void solve(lk_task *task, lk_request *r)
 {
     const bool square = !LK_TAKES(r, m);
     r->m = square ? r->n : r->m;
-    if (square)
-        r->a = scratch_copy(task, r, &r->a, r->n);
+    r->a = scratch_copy(task, r, &r->a, r->n);
     r->b = scratch_copy(task, r, &r->b, r->k);
     if (square)
         lk_lapack(task, r, "?gesv", LK_ARGUMENTS(n, k, a.at, a.ld, pivots.at, b.at, b.ld));
@@ -28,7 +26,7 @@ static void solve(lk_task *task, lk_request *r)
     const int64_t rows = r->n;
     r->n = r->k;
     lk_copy_to_c(r, &r->b, rows);
-    *(int *)r->result.at = square ? 1 : -1;
+    *(int *)r->result.at = 1;
 }
 
 static int check_tall(lk_request *r)
@@ -43,7 +41,7 @@ static int check_tall(lk_request *r)
 ROUTINE(gesv, NULL, NULL, LAPACK, (handle, n, k, a.at, a.ld, pivots.at, SIDES),
         {USE(a, IN, GENERAL, N, N), USE(b, IN, GENERAL, N, K), USE(pivots, OUT | CODE, ARRAY, N), SOLUTION}, solve)
 ROUTINE(gels, NULL, NULL, LAPACK, (handle, m, n, k, a.at, a.ld, SIDES),
-        {USE(a, IN_OUT, GENERAL, M, N), USE(b, IN, GENERAL, M, K), SOLUTION}, solve, check_tall)
+        {USE(a, IN, GENERAL, M, N), USE(b, IN, GENERAL, M, K), SOLUTION}, solve, check_tall)
 
 static const lk_argument size_arguments[] = LK_ARGUMENT_LIST(handle, _, _, _, _, _, _, _, _, _, _, out);
 
