@@ -30,6 +30,18 @@ def fastest(action: Callable[[], object], repeats: int) -> float:
     return min(times)
 
 
+def cpu_seconds(action: Callable[[], object]) -> float:
+    """With that of the processes which it starts."""
+
+    def now() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    start = now()
+    action()
+    return now() - start
+
+
 def peak_mib() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
@@ -87,10 +99,10 @@ def test(i): ctypes.CDLL("libcuda.so.1").cuInit(0)"""
         pytest = [sys.executable, "-m", "pytest", "-q"]
         without = ["lockstep", "mock", "--", *pytest, "-pno:lockstep"]
         added = {}
-        for count in (1, 2001):
+        for count in (1, 1, 2001):  # the first warms the caches
             Path(folder, "test_many.py").write_text(source.format(count))
-            ours = fastest(partial(run, [*pytest, "--lockstep"]), 2)
-            added[count] = ours - fastest(partial(run, without), 2)
+            ours = cpu_seconds(partial(run, [*pytest, "--lockstep"]))
+            added[count] = ours - cpu_seconds(partial(run, without))
         print(f"plugin: {added[1]:.2f} s a run, {(added[2001] - added[1]) / 2:.3f} ms a test")
 
 
@@ -109,8 +121,9 @@ def recording() -> None:
             launch(count)
         lockstep.assert_swapped(recorded, "k", 0, 1)
 
-    for count in (10, 100_000):
-        plain, ours = (fastest(partial(each, count), 3) for each in (launch, record))
+    record(2)
+    for count in (10, 10_000, 100_000):
+        plain, ours = (cpu_seconds(partial(each, count)) for each in (launch, record))
         print(
             f"{count} launches, recorded and judged: {ours:.3g} s, {ours / plain:.2f} times plain"
         )
