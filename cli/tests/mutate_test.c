@@ -113,7 +113,7 @@ static void shards_make_up_the_sample_of_their_seed(void **state)
     list_ids(&other);
     assert_string_not_equal(whole.data, other.data);
     assert_int_equal(parts.length, whole.length);
-    for (char *rest = whole.data; *rest;)
+    for (char *rest = whole.data; rest && *rest;)
         lk_assert(strstr(parts.data, strsep(&rest, " ")), "a mutant is in no shard");
     lk_text_free(&whole);
     lk_text_free(&parts);

@@ -181,7 +181,8 @@ static lk_fate fate_of(const campaign *c, const lk_planned_mutant *mutant,
                        const char **evidence)
 {
     const lk_effects *effects = &account->effects, *clean = &c->clean.effects;
-    if ((*evidence = effects->invalid))
+    *evidence = effects->invalid;
+    if (effects->invalid)
         return LK_INVALID;
     *evidence = "its code or its call did not come again; each run must do the same";
     if (!effects->altered)
@@ -195,7 +196,8 @@ static lk_fate fate_of(const campaign *c, const lk_planned_mutant *mutant,
     }
     if (ended->exit_code != 0)
         return LK_CAUGHT_BY_PROGRAM;
-    if (*(*evidence = account->finding))
+    *evidence = account->finding;
+    if (*account->finding)
         return LK_CAUGHT_BY_MOCK;
     *evidence = "no written byte changed";
     if (!differs(mutant, effects->all, clean->all) ||

@@ -83,7 +83,7 @@ static void compare_thin_boxes(void)
         gas_case made;
         seed_case(seed, slices, &made);
         lk_euler_box *box = &made.setup.box;
-        for (int axis = 0; axis < box->dims; axis++) {
+        for (int axis = 0; axis < (box->dims == 2 ? 2 : 3); axis++) {
             box->cells[axis] = axis == box->dims - 1 ? slices : box->cells[axis] + 1;
             box->sides[axis][0] = box->sides[axis][1] = kinds[seed / BUILDS / MOST_SLICES];
         }
