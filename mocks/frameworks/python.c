@@ -1,7 +1,7 @@
 /* Where a Python program is when it calls CUDA, and whether a package answers for what it makes.
  *
  * Only Python's stable interface is used, and it is looked up in the running process, so one build
- * serves every Python from 3.10 on and needs none of them. */
+ * serves every Python from 3.9 on and needs none of them. */
 #include "driver/runtime_hooks.h"
 
 #include <dlfcn.h>
@@ -104,7 +104,7 @@ static void walk_frames(place *out)
 static void find_place(place *out)
 {
     const int lock = python.PyGILState_Ensure();
-    const int was_collecting = python.PyGC_Disable();
+    const int was_collecting = python.PyGC_Disable && python.PyGC_Disable();
     object *type = NULL;
     object *value = NULL;
     object *traceback = NULL;
@@ -182,10 +182,12 @@ __attribute__((visibility("default"))) void lockstep_watch_python(void);
 
 void lockstep_watch_python(void)
 {
+    /* Python 3.9 lacks these, and makes no object for a frame that could start the collector. */
+    (void)(FIND(PyGC_Enable) && FIND(PyGC_Disable));
     if (FIND(Py_IsInitialized) && FIND(PyGILState_GetThisThreadState) && FIND(PyGILState_Check) &&
-        FIND(PyGILState_Ensure) && FIND(PyGILState_Release) && FIND(PyGC_Disable) &&
-        FIND(PyGC_Enable) && FIND(PyErr_Fetch) && FIND(PyErr_Restore) && FIND(PyEval_GetFrame) &&
-        FIND(PyFrame_GetCode) && FIND(PyFrame_GetLineNumber) && FIND(PyObject_GetAttrString) &&
+        FIND(PyGILState_Ensure) && FIND(PyGILState_Release) && FIND(PyErr_Fetch) &&
+        FIND(PyErr_Restore) && FIND(PyEval_GetFrame) && FIND(PyFrame_GetCode) &&
+        FIND(PyFrame_GetLineNumber) && FIND(PyObject_GetAttrString) &&
         FIND(PyUnicode_AsUTF8AndSize) && FIND(Py_IncRef) && FIND(Py_DecRef) && FIND(_Py_NoneStruct))
         lockstep_mock_describe_frames(describe, cross);
 }
