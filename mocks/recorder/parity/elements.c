@@ -19,7 +19,7 @@ typedef struct {
 
 static unsigned byte_bits(const uint64_t *bitmap, uint64_t offset)
 {
-    return bitmap ? bitmap[offset % LK_PAGE_BYTES / 64] >> offset % 64 & 0xff : 0xff;
+    return bitmap ? (unsigned char)(bitmap[offset % LK_PAGE_BYTES / 64] >> offset % 64) : 0xff;
 }
 
 static uint64_t mask_of(unsigned bits)
@@ -153,7 +153,7 @@ static lk_element part_of(lk_element word, uint64_t at, lk_dtype type)
                         word.cpu >> 8 * at & mask,
                         word.gpu >> 8 * at & mask,
                         type,
-                        (unsigned char)(word.stored >> at & ((1U << bytes) - 1)),
+                        (unsigned char)((unsigned)word.stored >> at & ((1U << bytes) - 1)),
                         word.is_sum};
 }
 
