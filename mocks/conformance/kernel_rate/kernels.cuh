@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <vector>
 
 constexpr int CELLS = 1 << 21, THREADS = 256, WIDTH = 1024, SIDE = 128, ORDER = 256, TILE = 16,
               ROW_LENGTH = 16, BODIES = 2048;
@@ -13,7 +12,8 @@ template <class T> struct arrays {
     T *__restrict__ out;
     const T *__restrict__ a, *__restrict__ b;
     const int *__restrict__ index;
-    int n;
+    int n, width;
+    void *work; /* four elements for each, which start unwritten */
 };
 
 #define KERNEL(name) template <class T> __global__ void name(const arrays<T> v)
@@ -89,6 +89,27 @@ POINTWISE(sparse, v.n / ROW_LENGTH, v.out[i] = row_product(v, i))
 POINTWISE(exp_and_pow, v.n / 4, v.out[i] = std::exp(v.a[i]) * std::pow(v.b[i], v.a[i]))
 POINTWISE(branches, v.n - 1, v.out[i] = flux(v.a[i], v.a[i + 1]))
 POINTWISE(bodies, v.n / WIDTH, v.out[i] = pull(v, i))
+
+/* A flat launch finds its row by a division. */
+template <class T> __host__ __device__ void smooth(const arrays<T> &v, int x, int y)
+{
+    const int i = y * v.width + x;
+    if (x > 0 && x < v.width - 1 && y > 0 && y < v.n / v.width - 1)
+        v.out[i] =
+            v.a[i] + v.b[i] * (v.a[i - 1] + v.a[i + 1] + v.a[i - v.width] + v.a[i + v.width]);
+}
+
+KERNEL(flat_stencil)
+{
+    smooth(v, cell() % v.width, cell() / v.width);
+}
+
+LOOP(flat_stencil)
+{
+    for (int y = 1; y < v.n / v.width - 1; y++)
+        for (int x = 1; x < v.width - 1; x++)
+            smooth(v, x, y);
+}
 
 #define FIVE_POINTS (v.a[i - 1] + v.a[i + 1] + v.a[i - WIDTH] + v.a[i + WIDTH] - 4 * v.a[i])
 
@@ -213,38 +234,4 @@ LOOP(scatter)
 {
     for (int i = 0; i < v.n; i++)
         v.out[v.index[i]] += v.a[i];
-}
-
-template <class T> struct workload {
-    const char *name;
-    void (*launch)(arrays<T>), (*loop)(arrays<T>);
-};
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): the name is a template's */
-#define ON_GRID(name, loop, grid, block)                                                           \
-    {#name, [](arrays<T> v) { name<<<(grid), (block)>>>(v); }, loop}
-/* NOLINTEND(bugprone-macro-parentheses) */
-#define ON_LINE(name, count)                                                                       \
-    ON_GRID(name, name##_loop<T>, ((count) + THREADS - 1) / THREADS, THREADS)
-
-template <class T> std::vector<workload<T>> workloads()
-{
-    return {ON_LINE(triad, v.n),
-            ON_LINE(in_place, v.n),
-            ON_LINE(structures, v.n / 3),
-            ON_LINE(gather, v.n),
-            ON_LINE(sparse, v.n / ROW_LENGTH),
-            ON_LINE(exp_and_pow, v.n / 4),
-            ON_LINE(branches, v.n),
-            ON_LINE(bodies, v.n / WIDTH),
-            ON_LINE(scatter, v.n),
-            ON_GRID(stencil_2d, stencil_2d_loop<T>, dim3(WIDTH / 32, v.n / WIDTH / 8), dim3(32, 8)),
-            ON_GRID(stencil_3d, stencil_3d_loop<T>, dim3(SIDE / 32, SIDE / 8, v.n / (SIDE * SIDE)),
-                    dim3(32, 8)),
-            ON_GRID(transpose, transpose_loop<T>, dim3(WIDTH / TILE, v.n / WIDTH / TILE),
-                    dim3(TILE, TILE)),
-            ON_GRID(block_sum, (sum_groups<T, THREADS>), v.n / THREADS, THREADS),
-            ON_GRID(warp_sum, (sum_groups<T, 32>), v.n / THREADS, THREADS),
-            ON_GRID(product, product_loop<T>, dim3(ORDER / TILE, v.n / CELLS * ORDER / TILE),
-                    dim3(TILE, TILE))};
 }

@@ -3,7 +3,7 @@
  * How long ordinary kernels take on the mock, with every check on, beside the loops that one would
  * write for one processor. A kernel counts only if it gives its loop's results. NAME picks the
  * kernels that contain it, and SCALE multiplies their sizes. */
-#include "kernels.cuh"
+#include "workloads.cuh"
 
 #include <algorithm>
 #include <cstdio>
@@ -16,7 +16,7 @@
 namespace
 {
 
-constexpr int REPEATS = 5;
+constexpr int REPEATS = 5, ODD_WIDTH = 1000;
 
 void check(cudaError_t result)
 {
@@ -69,15 +69,19 @@ template <class T> double measure(const workload<T> &each, int scale)
     const int n = CELLS * scale;
     std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp):
                             // the same data every time
-    std::vector<T> a(n), b(n), out(n);
+    std::vector<T> a(n), b(n), out(n), work(std::size_t{4} * n);
+    void *d_work = nullptr;
+    check(cudaMalloc(&d_work, work.size() * sizeof(T)));
     std::vector<int> index(n);
     for (int i = 0; i < n; i++) {
         a[i] = static_cast<T>(random() % 1000 + 1) / 1000;
         b[i] = static_cast<T>(random() % 1000 + 1) / 1000;
         index[i] = (i / ROW_LENGTH + static_cast<int>(random() % 2048)) % (n / ROW_LENGTH);
     }
-    const arrays<T> host = {out.data(), a.data(), b.data(), index.data(), n},
-                    device = {upload(out), upload(a), upload(b), upload(index), n};
+    const arrays<T> host = {out.data(), a.data(),  b.data(),   index.data(),
+                            n,          ODD_WIDTH, work.data()},
+                    device = {upload(out), upload(a), upload(b), upload(index),
+                              n,           ODD_WIDTH, d_work};
     seconds native, mock;
     for (int repeat = 0; repeat < REPEATS; repeat++)
         keep_least(native, [&] { each.loop(host); });
@@ -91,7 +95,7 @@ template <class T> double measure(const workload<T> &each, int scale)
         std::exit(EXIT_FAILURE);
     }
     for (const void *buffer :
-         std::initializer_list<const void *>{device.out, device.a, device.b, device.index})
+         std::initializer_list<const void *>{device.out, device.a, device.b, device.index, d_work})
         check(cudaFree(const_cast<void *>(buffer)));
     std::printf("%-14s fp%zu %9.2f %9.2f %13.1f %13.2f\n", each.name, 8 * sizeof(T),
                 1e3 * native.processor, 1e3 * mock.processor, mock.processor / native.processor,
