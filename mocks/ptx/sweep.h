@@ -1,17 +1,20 @@
 /* Arithmetic on whole warps. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "ptx/types.h"
 
-/* How many warps to compute, and the bytes from one warp's lanes to the next's in each source. */
 typedef struct {
-    size_t warps;
-    ptrdiff_t step[3];
+    uint32_t warps;        /* a bit for each that is to be computed */
+    const uint32_t *lanes; /* by warp: those whose results matter */
+    const int32_t *at[3];  /* by source and warp: the bytes from its start to the warp's lanes */
 } lk_strides;
 
-static const lk_strides lk_one_warp = {1, {0, 0, 0}};
+/* Such distances: all zero, and those of narrow and of wide lanes that lie warp after warp. */
+extern const int32_t lk_warps_alike[WARP_SIZE], lk_warps_in_line[2][WARP_SIZE];
 
-/* All 32 lanes of some warps. The result may be one of the sources. */
+extern const lk_strides lk_one_warp;
+
+/* Overwrites all 32 lanes of each warp. The result lies warp after warp, and may be one of the
+ * sources. */
 typedef void lk_vector_function(void *result, const void *a, const void *b, const void *c,
                                 const lk_strides *sweep);

@@ -1,9 +1,9 @@
 /* atom and red. Lanes take their turns in order, on the launch's only host thread if the memory is
  * global, so the host needs no atomics of its own. */
+#include "ptx/semantics/atomic.h"
 #include "ptx/execute/access.h"
 #include "ptx/execute/divergence.h"
 #include "ptx/execute/unwritten.h"
-#include "ptx/semantics/formats.h"
 
 void lk_atomic(const lk_step *step)
 {

@@ -30,13 +30,6 @@ static void lay_out_block(lk_attempt *attempt)
     const lk_ptx_launch *launch = attempt->launch;
     attempt->threads = launch->block[0] * launch->block[1] * launch->block[2];
     attempt->warps = (attempt->threads + WARP_SIZE - 1) / WARP_SIZE;
-    uint32_t at[3] = {0};
-    for (unsigned thread = 0; thread < attempt->warps * WARP_SIZE; thread++) {
-        for (unsigned axis = 0; axis < 3; axis++)
-            attempt->thread_coordinates[axis][thread] = at[axis];
-        for (unsigned axis = 0; axis < 3 && ++at[axis] == launch->block[axis]; axis++)
-            at[axis] = 0;
-    }
     attempt->dynamic_shared = attempt->kernel->shared[SHARED_SLOT_DYNAMIC];
     attempt->dynamic_shared.size = launch->dynamic_shared_bytes;
     attempt->reserved_shared = shared_place_after(attempt->dynamic_shared);
@@ -44,6 +37,44 @@ static void lay_out_block(lk_attempt *attempt)
     const lk_shared_place end = shared_place_after(attempt->reserved_shared);
     attempt->shared_bytes = end.offset;
     attempt->shared_page_count = end.first_page;
+}
+
+/* The lanes past the last thread get any coordinates. */
+static void number_threads(lk_attempt *attempt)
+{
+    const uint32_t *shape = attempt->launch->block;
+    for (unsigned axis = 0; axis < 3; axis++)
+        memset(attempt->thread_coordinates[axis] + (attempt->warps - 1) * WARP_SIZE, 0,
+               NARROW_BYTES);
+    for (uint32_t z = 0, first = 0; z < shape[2]; z++) {
+        for (uint32_t y = 0; y < shape[1]; y++, first += shape[0]) {
+            uint32_t *xs = attempt->thread_coordinates[0] + first,
+                     *ys = attempt->thread_coordinates[1] + first,
+                     *zs = attempt->thread_coordinates[2] + first;
+            for (uint32_t x = 0, count = shape[0]; x < count; x++) {
+                xs[x] = x;
+                ys[x] = y;
+                zs[x] = z;
+            }
+        }
+    }
+}
+
+/* Clearing or copying all of its message would take a tenth of a small launch's time. */
+enum { OUTCOME_REST = offsetof(lk_ptx_outcome, findings) };
+
+static void copy_outcome(lk_ptx_outcome *to, const lk_ptx_outcome *from)
+{
+    to->fault = from->fault;
+    memcpy(to->fault_message, from->fault_message, strlen(from->fault_message) + 1);
+    memcpy((char *)to + OUTCOME_REST, (const char *)from + OUTCOME_REST, sizeof *to - OUTCOME_REST);
+}
+
+static void empty_outcome(lk_ptx_outcome *outcome)
+{
+    outcome->fault = LK_FAULT_NONE;
+    outcome->fault_message[0] = '\0';
+    lk_clear_bytes((char *)outcome + OUTCOME_REST, sizeof *outcome - OUTCOME_REST);
 }
 
 static void *work(void *self)
@@ -106,12 +137,12 @@ static lk_status conclude(lk_worker *const *workers, unsigned count, lk_ptx_outc
                           lk_error *err)
 {
     lk_worker *first = workers[0];
-    *outcome = first->outcome;
+    copy_outcome(outcome, &first->outcome);
     outcome->output = first->output.data;
     outcome->output_size = first->output.length;
     outcome->assert_output = first->assert_output.data;
     bool complete = first->has_footprint && !first->output.failed && !first->assert_output.failed;
-    first->outcome = (lk_ptx_outcome){0};
+    empty_outcome(&first->outcome);
     first->output = first->assert_output = (lk_text){0};
     for (unsigned i = 1; complete && i < count; i++)
         complete = workers[i]->has_footprint &&
@@ -171,8 +202,8 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
         return lk_fail(err, LK_ERR_MEMORY, "no host memory to run a kernel");
     attempt->worker_count = count;
     attempt->batch = attempt->block_count / ((uint64_t)BATCHES_PER_THREAD * count) + 1;
-    atomic_store(&attempt->next_block, 0);
-    atomic_store(&attempt->abandoned, false);
+    atomic_init(&attempt->next_block, 0);
+    atomic_init(&attempt->abandoned, false);
 
     lk_run_on_threads(work, (void *const *)workers, count);
     lk_status status = LK_OK;
@@ -206,30 +237,19 @@ static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome 
                                lk_error *err)
 {
     lk_launch_hints *hints = &attempt->launch->kernel->hints;
-    if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->observers ||
-        attempt->launch->schedule)
+    if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->schedule ||
+        lk_observers_need_lanes(attempt->launch))
         return LK_OK;
     if (hints->fast_pause > 0) {
         hints->fast_pause--;
         return LK_OK;
     }
-    lk_fast_run run;
-    lk_status status = lk_fast_try(attempt, &run, outcome, err);
-    if (status == LK_OK && !run.proved && run.joined_barriers) {
-        lk_fast_undo(&run);
-        lk_fast_end(&run);
-        hints->blocks_differ = true;
-        status = lk_fast_try(attempt, &run, outcome, err);
-    }
-    hints->fast_failures = run.proved ? 0 : hints->fast_failures + (hints->fast_failures < 8);
-    hints->fast_pause = run.proved ? 0 : 1U << 2 * hints->fast_failures;
-    *again = !run.proved || has_watchpoints(attempt, outcome);
-    if (*again)
-        lk_fast_undo(&run);
-    lk_fast_end(&run);
-    if (run.proved && !commit(attempt, outcome))
+    lk_status status = lk_fast_launch(attempt, has_watchpoints, again, outcome, err);
+    const bool proved = outcome->took_fast_path;
+    hints->fast_failures = proved ? 0 : hints->fast_failures + (hints->fast_failures < 8);
+    hints->fast_pause = proved ? 0 : 1U << 2 * hints->fast_failures;
+    if (proved && !commit(attempt, outcome))
         status = lk_fail(err, LK_ERR_MEMORY, "no host memory for the outcome of a launch");
-    outcome->took_fast_path = run.proved;
     return status;
 }
 
@@ -246,6 +266,8 @@ static lk_status run_attempts(lk_attempt *attempt, lk_ptx_outcome *outcome, lk_e
     lk_run_hoisted(attempt);
     bool again = true;
     lk_status status = try_fast_path(attempt, &again, outcome, err);
+    if (again)
+        number_threads(attempt);
     for (unsigned tried = 0; again && status == LK_OK; tried++) {
         attempt->final |= tried == ATTEMPTS_BEFORE_FINAL;
         status = try_launch(attempt, &again, outcome, err);
@@ -258,7 +280,7 @@ static lk_status run_attempts(lk_attempt *attempt, lk_ptx_outcome *outcome, lk_e
 lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outcome *outcome,
                      lk_error *err)
 {
-    *outcome = (lk_ptx_outcome){0};
+    empty_outcome(outcome);
     lk_ptx_properties properties;
     LK_TRY(lk_ptx_kernel_properties(launch->kernel, &properties, err));
     if (launch->kernel->needs_clusters)
@@ -302,5 +324,5 @@ void lk_ptx_outcome_clear(lk_ptx_outcome *outcome)
     free(outcome->findings);
     free(outcome->output);
     free(outcome->assert_output);
-    *outcome = (lk_ptx_outcome){0};
+    empty_outcome(outcome);
 }

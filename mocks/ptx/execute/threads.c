@@ -22,24 +22,45 @@ unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructi
     return count < LK_MAX_HOST_THREADS ? (unsigned)count : LK_MAX_HOST_THREADS;
 }
 
-/* Threads last for one launch, so that none is left when the program forks. They block the
- * program's signals, which are not meant for them. */
+typedef struct {
+    void *(*work)(void *);
+    void *const *states;
+    unsigned count;
+} share;
+
+static void *run_share(void *given);
+
+/* New threads block the program's signals, which are not meant for them. */
+static bool start_share(pthread_t *thread, share *part)
+{
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    const bool started = pthread_create(thread, NULL, run_share, part) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+/* Each thread starts half of those that are left, so that none has to start them all. */
+static void *run_share(void *given)
+{
+    const share *all = given;
+    if (all->count == 1)
+        return all->work(all->states[0]);
+    share own = {all->work, all->states, all->count / 2},
+          other = {all->work, all->states + own.count, all->count - own.count};
+    pthread_t thread;
+    const bool started = start_share(&thread, &other);
+    run_share(&own);
+    if (started)
+        pthread_join(thread, NULL);
+    return NULL;
+}
+
+/* Threads last for one launch, so that none is left when the program forks. */
 void lk_run_on_threads(void *(*work)(void *), void *const *states, unsigned count)
 {
-    pthread_t threads[LK_MAX_HOST_THREADS];
-    unsigned started = 1;
-    if (count > 1) {
-        sigset_t blocked, before;
-        sigfillset(&blocked);
-        sigdelset(&blocked, SIGSEGV);
-        sigdelset(&blocked, SIGBUS);
-        pthread_sigmask(SIG_BLOCK, &blocked, &before);
-        while (started < count &&
-               pthread_create(&threads[started], NULL, work, states[started]) == 0)
-            started++;
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-    }
-    work(states[0]);
-    while (--started > 0)
-        pthread_join(threads[started], NULL);
+    run_share(&(share){work, states, count});
 }

@@ -13,7 +13,7 @@ void lk_run_scalar(const lk_step *step)
 
     const lk_op *op = step->op;
     const lk_operand *sources = op->operand + op->results;
-    if (op->rounding > ROUND_NEAREST)
+    if (is_directed(op))
         fesetround(lk_host_rounding(op->rounding));
     EACH_LANE (lane, step->mask) {
         uint64_t in[4] = {0}, out[4] = {0};
@@ -23,7 +23,7 @@ void lk_run_scalar(const lk_step *step)
         for (unsigned i = 0; i < op->results; i++)
             write_lane(step->frame, op->operand[i], lane, extend(out[i], op->operand[i].type));
     }
-    if (op->rounding > ROUND_NEAREST)
+    if (is_directed(op))
         fesetround(FE_TONEAREST);
 }
 

@@ -1,31 +1,117 @@
-/* The buffers and shared variables that a runner has touched. */
+/* The buffers and shared variables that a runner has touched, and the ways to them. */
 #pragma once
 
-#include "ptx/fast/runner.h"
+#include "ptx/fast/thread_set.h"
 
-/* Finds where the kernel's parameters point. */
-void lk_find_pointers(lk_team *team);
+enum { OPEN_BOXES = 8, BOX_AXES = AXES + 1 };
 
-/* Makes an area of each shared variable; and then leaves them unwritten, for each block. */
-void lk_add_variables(lk_runner *runner);
-void lk_reset_variables(lk_runner *runner);
+/* How bytes of a buffer were used. Each way has a set. */
+typedef enum {
+    USE_READ,
+    USE_WRITE,  /* by one thread, or by one block in an order that its cells show */
+    USE_UPDATE, /* read and then so written */
+    USE_REREAD, /* so written and then read */
+    USE_ALIKE,  /* written with one constant, by any number of threads */
+    USE_ATOMIC,
+    USE_GUESS,
+    USE_FLAG_READ,
+    USE_FLAG_WRITE,
+    /* These say more about bytes that are in a set above. */
+    USE_SIGNAL,
+    USE_POLL,
+    USE_PLAIN_STORE, /* and no volatile one, under LESSON_VOLATILE_FLAGS */
+    USE_FILL,        /* written with a value, under LESSON_UNWRITTEN */
+    USE_EMPTY,       /* and with none */
+    USES
+} lk_use;
 
-lk_area *lk_look_up_area(lk_runner *runner, uint64_t address, bool writes);
+/* Bytes at `offset`, repeated along strides that ascend. Unused counts are 1. */
+typedef struct {
+    uint64_t offset, bytes;
+    uint64_t stride[BOX_AXES], count[BOX_AXES];
+    lk_use use;
+} lk_box;
 
-/* The area that holds a generic address, ready for such an access. NULL if the runner gave up. */
-static inline lk_area *lk_area_for(lk_runner *runner, const lk_op *op, uint64_t address)
-{
-    const bool writes = op->kind != OP_LOAD;
-    lk_area **recent = &runner->recent[op->site % RECENT_AREAS];
-    if (!*recent || address - (*recent)->address >= (*recent)->size ||
-        !(*recent)->announced[writes])
-        *recent = lk_look_up_area(runner, address, writes);
-    return *recent;
-}
+/* Where each active thread goes in an area: linearly, or by a list. In a list, the idle lanes of
+ * occupied warps have offsets that can be read. */
+typedef struct {
+    uint64_t offset; /* of thread 0, or what the list is counted from */
+    int64_t slope[AXES];
+    const uint32_t *list;
+    uint32_t size;
+} lk_pattern;
 
-/* undo.c: keeps the pages of these bytes, before they are changed, if the launch may also read
- * them. */
-void lk_save_pages(lk_runner *runner, lk_area *area, uint64_t offset, uint64_t end);
+/* Whether a byte of shared memory is unwritten. */
+enum { MARK_WRITTEN, MARK_PERHAPS, MARK_COPIED };
 
-/* Whether bytes of a buffer all held values before the launch. */
-bool lk_was_written(const lk_runner *runner, const lk_area *area, const lk_byte_set *bytes);
+typedef struct lk_area {
+    struct lk_area *next;
+    uint64_t address, size;
+    unsigned char *data;
+    lk_region *region;
+    bool may_read, may_write; /* as far as can be told beforehand */
+    bool announced[2];
+
+    /* A shared variable, of which each layer has its own. */
+    uint32_t layer_bytes, unchecked_bytes;
+    uint32_t words, undefined_words;
+    uint64_t *defined;    /* a bit for each byte that was written before the last barrier */
+    unsigned kinds;       /* of the accesses logged since, as AHEAD_READ and so on */
+    unsigned char *marks; /* for each byte, with LESSON_UNWRITTEN */
+
+    /* A buffer. What follows the last ticket goes to its twin, which is `late`. */
+    struct lk_area *twin;
+    bool is_late, is_absorbed, has_holes;
+    bool released[2];        /* to the device, and to the system */
+    uint64_t swapped_in;     /* the group of its last compare-and-swap, plus one */
+    uint64_t constant;       /* of USE_ALIKE, */
+    uint32_t constant_bytes; /* or 0 */
+    lk_scope atomic_scope;
+    lk_byte_set sets[USES];
+    struct {
+        uint64_t number; /* plus one */
+        uint64_t *bits;
+    } open_pages[USES];
+    lk_byte_set saved; /* pages, by number */
+    uint64_t saved_pages;
+    struct lk_map *maps[2]; /* for what is read, and updated atomically, in no order */
+    uint64_t scattered[2];  /* such accesses so far */
+    uint64_t prefetched;    /* the last offset that was foreseen */
+    unsigned box_count, next_box;
+    lk_box boxes[OPEN_BOXES]; /* not yet in the sets, since they may grow */
+} lk_area;
+
+/* Where each warp's lanes start, in memory with these slopes. */
+typedef struct {
+    int64_t slope[AXES];
+    int32_t at[LK_BLOCK_WARPS];
+    bool is_in_line;
+} lk_view;
+
+/* One linear pattern, which has moved on `times` by the same `step`, and is not yet marked. */
+typedef struct {
+    lk_area *area; /* NULL if there is none */
+    lk_use use;
+    lk_pattern pattern;
+    uint64_t active_id, last, step, times;
+    uint16_t first[AXES], count[AXES];
+} lk_streak;
+
+/* What an instruction that accesses memory did last. */
+typedef struct {
+    lk_area *area;
+    const lk_view *view;
+    lk_streak streak;
+    uint64_t last_offset;
+    uint64_t logged_in, logged_for; /* the log's stretch, and the active threads' id */
+    size_t logged_at;
+} lk_access_site;
+
+/* An access by the active threads, which lies within its area from `low` to `high`. */
+typedef struct {
+    const lk_op *op;
+    lk_access_site *site;
+    lk_area *area;
+    lk_pattern pattern;
+    uint64_t low, high;
+} lk_touch;

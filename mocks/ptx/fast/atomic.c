@@ -1,163 +1,251 @@
-/* Atomic operations. Those whose results are not used wait in a list, so that host threads can run
- * their blocks side by side and still leave the sums that one would. */
-#include "ptx/fast/access.h"
-#include "ptx/semantics/formats.h"
+/* Operations whose results are not used wait in a backlog, so that the runner need not. */
+#include "ptx/fast/atomic.h"
+
+#include "ptx/fast/patterns.h"
+#include "ptx/semantics/atomic.h"
 
 #include <math.h>
 #include <sched.h>
 
-enum { DEFERRED_LANES = 1 << 16, DEFERRED_OPERATIONS = 1 << 12, SPINS_BEFORE_YIELD = 200 };
+enum { BACKLOG_LANES = 1 << 16, BACKLOG_OPERATIONS = 1 << 12, SPINS_BEFORE_YIELD = 2000 };
 
-static uint64_t update(const lk_op *op, bool global, unsigned char *data, uint64_t operand)
+/* The operations of some threads, side by side. Operands and results are 64 bits if `wide`. */
+typedef struct {
+    const lk_op *op;
+    bool global, wide;
+    unsigned char *data;
+    size_t count;
+    const uint32_t *offsets;
+    const void *operands[2];
+    void *results; /* or NULL */
+} updates;
+
+typedef struct lk_backlog {
+    size_t count, lanes;
+    updates waiting[BACKLOG_OPERATIONS];
+    uint32_t offsets[BACKLOG_LANES];
+    uint64_t operands[BACKLOG_LANES];
+} backlog;
+
+SPECIALISED uint64_t word_at(const void *words, size_t i, unsigned bytes)
 {
-    const unsigned bytes = type_bytes(op->type);
-    uint64_t old = 0;
-    lk_copy_word(&old, data, bytes);
-    const uint64_t value =
-        lk_atomic_result(op, global, extend(old, op->type), extend(operand, op->type), 0);
-    lk_copy_word(data, &value, bytes);
-    return old;
+    return bytes == 8   ? ((const uint64_t *)words)[i]
+           : bytes == 4 ? ((const uint32_t *)words)[i]
+                        : ((const uint16_t *)words)[i];
 }
 
-/* A sum that is an ordinary number, of terms too large to be flushed, is the host's. */
-SPECIALISED void add_all(const lk_op *op, unsigned type, bool global, unsigned char *data,
-                         const uint32_t *offsets, const void *values, bool wide, size_t count)
+/* A sum of zeros, or an ordinary one of terms too large to be flushed, is the host's. Returns how
+ * many of the first operations were such. */
+SPECIALISED size_t add_usually(unsigned type, updates all, size_t i)
 {
-    for (size_t i = 0; i < count; i++) {
-        unsigned char *at = data + offsets[i];
-        const uint64_t value = wide ? ((const uint64_t *)values)[i] : ((const uint32_t *)values)[i];
-        const float single = type == TYPE_F32 ? *(float *)at + f32_from_bits(value) : 0;
-        const double twice = type == TYPE_F64 ? *(double *)at + f64_from_bits(value) : 0;
-        if (type == TYPE_U32)
-            *(uint32_t *)at += (uint32_t)value;
-        else if (type == TYPE_F32 && fabsf(single) > 0x1p-90F)
-            *(float *)at = single;
-        else if (type == TYPE_F64 && !isnan(twice))
-            *(double *)at = twice;
-        else
-            update(op, global, at, value);
+    for (; type == TYPE_F32 && i < all.count; i++) {
+        float *at = (float *)(all.data + all.offsets[i]);
+        const float sum = *at + ((const float *)all.operands[0])[i];
+        if (!(fabsf(sum) > 0x1p-90F) && (f32_bits(*at) | ((const uint32_t *)all.operands[0])[i]))
+            break;
+        *at = sum;
     }
+    for (; type == TYPE_F64 && i < all.count; i++) {
+        double *at = (double *)(all.data + all.offsets[i]);
+        const double sum = *at + ((const double *)all.operands[0])[i];
+        if (isnan(sum))
+            break;
+        *at = sum;
+    }
+    return i;
 }
 
-static void apply(const lk_op *op, bool global, unsigned char *data, const uint32_t *offsets,
-                  const void *values, size_t count)
+/* Returns how many changed memory, if the results are wanted. */
+SPECIALISED size_t apply_as(const lk_op *op, bool wide, bool with_results, updates all)
 {
-    const bool adds = op->mode == MODE_ADD, wide = op->operand[op->results + 1].wide;
-    if (adds && !wide && (op->type == TYPE_U32 || op->type == TYPE_S32))
-        add_all(op, TYPE_U32, global, data, offsets, values, false, count);
-    else if (adds && !wide && op->type == TYPE_F32)
-        add_all(op, TYPE_F32, global, data, offsets, values, false, count);
-    else if (adds && wide && op->type == TYPE_F64)
-        add_all(op, TYPE_F64, global, data, offsets, values, true, count);
-    else
-        add_all(op, TYPE_NONE, global, data, offsets, values, wide, count);
+    const unsigned bytes = type_bytes(op->type), width = wide ? 8 : 4;
+    size_t changes = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (!with_results && op->mode == MODE_ADD && bytes == width &&
+            (i = add_usually(op->type, all, i)) == all.count)
+            break;
+        unsigned char *at = all.data + all.offsets[i];
+        const uint64_t old = word_at(at, 0, bytes), b = word_at(all.operands[0], i, width),
+                       c = op->mode == MODE_CAS ? word_at(all.operands[1], i, width) : 0;
+        const uint64_t value = lk_atomic_result(op, all.global, extend(old, op->type),
+                                                extend(b, op->type), extend(c, op->type));
+        lk_copy_word(at, &value, bytes);
+        if (with_results) {
+            memcpy((unsigned char *)all.results + i * width, &old, width);
+            changes += ((value ^ old) & low_bits(8 * bytes)) != 0;
+        }
+    }
+    return changes;
 }
 
-static void take_turn(lk_runner *runner)
+/* The usual operations have loops of their own. */
+static size_t apply(const updates *all)
 {
+    const lk_op *op = all->op;
+#define APPLY_IF(operation, kind, alike)                                                           \
+    if (op->mode == (operation) && (op->type == (kind) || op->type == (alike)) &&                  \
+        all->wide == (type_bytes(kind) == 8)) {                                                    \
+        static const lk_op such = {.mode = (operation), .type = (kind)};                           \
+        return all->results ? apply_as(&such, type_bytes(kind) == 8, true, *all)                   \
+                            : apply_as(&such, type_bytes(kind) == 8, false, *all);                 \
+    }
+    APPLY_IF(MODE_ADD, TYPE_F32, TYPE_F32)
+    APPLY_IF(MODE_ADD, TYPE_F64, TYPE_F64)
+    APPLY_IF(MODE_ADD, TYPE_U32, TYPE_S32)
+    APPLY_IF(MODE_ADD, TYPE_U64, TYPE_S64)
+    APPLY_IF(MODE_MIN, TYPE_S32, TYPE_S32)
+    APPLY_IF(MODE_MAX, TYPE_S32, TYPE_S32)
+    APPLY_IF(MODE_CAS, TYPE_B32, TYPE_B32)
+    APPLY_IF(MODE_CAS, TYPE_B64, TYPE_B64)
+#undef APPLY_IF
+    return apply_as(op, all->wide, all->results != NULL, *all);
+}
+
+void lk_take_turn(lk_runner *runner)
+{
+    runner->gave_up |= runner->passed_turn;
     for (unsigned spins = 0; !runner->has_turn && !runner->gave_up; spins++) {
-        runner->has_turn = atomic_load(&runner->team->turn) == runner->batch_start;
+        runner->has_turn =
+            atomic_load_explicit(&runner->team->turn, memory_order_acquire) == runner->batch_start;
         runner->gave_up |= atomic_load_explicit(&runner->attempt->abandoned, memory_order_relaxed);
         if (spins > SPINS_BEFORE_YIELD)
             (void)sched_yield();
     }
-    size_t done = 0;
-    for (const lk_deferred *each = runner->deferred;
-         !runner->gave_up && each < runner->deferred + runner->deferred_count;
-         done += each++->count)
-        apply(each->op, true, each->data, runner->deferred_offsets + done,
-              runner->deferred_values + done, each->count);
-    runner->deferred_count = runner->deferred_lanes = 0;
+    backlog *late = runner->backlog;
+    for (size_t i = 0; late && !runner->gave_up && i < late->count; i++)
+        apply(&late->waiting[i]);
+    if (late)
+        late->count = late->lanes = 0;
 }
 
-void lk_end_batch(lk_runner *runner, uint64_t end)
+static void pass_turn(lk_runner *runner)
 {
-    take_turn(runner);
-    if (runner->has_turn)
-        atomic_store(&runner->team->turn, end);
+    atomic_store_explicit(&runner->team->turn, runner->batch_start + runner->team->batch,
+                          memory_order_release);
     runner->has_turn = false;
 }
 
-static bool has_room(lk_runner *runner)
+void lk_pass_turn_early(lk_runner *runner)
 {
-    if (!runner->deferred) {
-        runner->deferred =
-            lk_runner_take(runner, DEFERRED_OPERATIONS * sizeof *runner->deferred, false);
-        runner->deferred_offsets =
-            lk_runner_take(runner, DEFERRED_LANES * sizeof *runner->deferred_offsets, false);
-        runner->deferred_values =
-            lk_runner_take(runner, DEFERRED_LANES * sizeof *runner->deferred_values, false);
-    }
-    return !runner->gave_up && runner->deferred_count < DEFERRED_OPERATIONS &&
-           runner->deferred_lanes + LK_BLOCK_THREADS <= DEFERRED_LANES;
+    if (runner->team->batch > 1 || runner->note->ahead & AHEAD_TURN || runner->frame->caller ||
+        runner->frame->waiting_count)
+        return;
+    pass_turn(runner);
+    runner->passed_turn = true;
 }
 
-/* Puts the active threads' offsets and operands side by side, and returns how many there are. */
-static size_t pack(const lk_runner *runner, const lk_pattern *pattern, const lk_value *operand,
-                   bool wide, uint32_t *offsets, unsigned char *values)
+void lk_end_batch(lk_runner *runner)
 {
-    const size_t width = wide ? 8 : 4;
-    size_t count = 0;
-    EACH_LANE (warp, runner->active.threads.occupied) {
-        const uint32_t lanes = runner->active.threads.lanes[warp];
-        const unsigned char *own = warp_lanes(operand, warp);
+    if (!runner->passed_turn)
+        lk_take_turn(runner);
+    if (runner->has_turn)
+        pass_turn(runner);
+    runner->passed_turn = false;
+}
+
+/* Puts the active threads' words side by side. */
+LK_WIDEST_VECTORS static void *pack(const lk_threads *active, const void *words, const int32_t *at,
+                                    size_t width, void *packed)
+{
+    unsigned char *to = packed;
+    EACH_LANE (warp, active->occupied) {
+        const unsigned char *own = (const unsigned char *)words + at[warp];
+        const uint32_t lanes = active->lanes[warp];
         if (lanes == UINT32_MAX) {
-            memcpy(offsets + count, pattern->list + warp * WARP_SIZE, NARROW_BYTES);
-            lk_copy_short(values + count * width, own, WARP_SIZE * width);
-            count += WARP_SIZE;
+            lk_copy_short(to, own, WARP_SIZE * width);
+            to += WARP_SIZE * width;
         }
         EACH_LANE (lane, lanes == UINT32_MAX ? 0 : lanes) {
-            offsets[count] = pattern->list[warp * WARP_SIZE + lane];
-            lk_copy_word(values + count++ * width, own + lane * width, width);
+            lk_copy_word(to, own + lane * width, width);
+            to += width;
         }
     }
-    return count;
+    return packed;
 }
 
-static void update_with_results(lk_runner *runner, const lk_op *op, bool global,
-                                unsigned char *data, const uint32_t *list)
+/* Whether the active threads are the first ones, so that their lanes lie side by side already. */
+static bool are_packed(const lk_active *active)
 {
-    const lk_value operand = *lanes_of(runner, op->operand[2]);
-    unsigned char *results = lk_open_result(runner, op->operand[0]);
-    const size_t width = op->operand[0].wide ? 8 : 4;
-    EACH_LANE (warp, runner->active.threads.occupied) {
-        EACH_LANE (lane, runner->active.threads.lanes[warp]) {
-            const unsigned thread = warp * WARP_SIZE + lane;
-            const uint64_t old = update(op, global, data + list[thread],
-                                        thread_value(&operand, op->operand[2].wide, thread));
-            lk_copy_word(results + thread * width, &old, width);
-        }
-    }
+    return active->full == active->threads.occupied && !(active->full & (active->full + 1));
 }
 
-void lk_update_pattern(lk_runner *runner, const lk_op *op, const lk_area *area,
-                       const lk_pattern *pattern)
+static bool defer(lk_runner *runner, updates all, const lk_value *operand)
 {
-    const lk_operand source = op->operand[op->results + 1];
-    const bool global = area->region != NULL, unused = op->flags & FLAG_RESULT_UNUSED;
-    unsigned char *data = area->data + pattern->offset;
-    runner->gave_up |= op->elements > 1;
-    if (global && !runner->has_turn && unused &&
-        atomic_load(&runner->team->turn) != runner->batch_start && has_room(runner)) {
-        const size_t count =
-            pack(runner, pattern, lanes_of(runner, source), source.wide,
-                 runner->deferred_offsets + runner->deferred_lanes,
-                 (unsigned char *)(runner->deferred_values + runner->deferred_lanes));
-        runner->deferred[runner->deferred_count++] = (lk_deferred){op, data, count};
-        runner->deferred_lanes += count;
+    if (!runner->backlog &&
+        (runner->backlog = lk_runner_take(runner, sizeof *runner->backlog, false)))
+        runner->backlog->count = runner->backlog->lanes = 0;
+    backlog *late = runner->backlog;
+    if (!late || late->count == BACKLOG_OPERATIONS || late->lanes + all.count > BACKLOG_LANES)
+        return false;
+    all.offsets = pack(&runner->active.threads, all.offsets, lk_warps_in_line[0], 4,
+                       late->offsets + late->lanes);
+    all.operands[0] = pack(&runner->active.threads, operand->lanes, operand->at, all.wide ? 8 : 4,
+                           late->operands + late->lanes);
+    late->waiting[late->count++] = all;
+    late->lanes += all.count;
+    return true;
+}
+
+static void deliver(lk_runner *runner, const updates *all, size_t changes)
+{
+    const lk_op *op = all->op;
+    const size_t width = all->wide ? 8 : 4;
+    size_t failures = 0, at = 0;
+    for (size_t i = 0; op->mode == MODE_CAS && i < all->count; i++)
+        failures +=
+            all->wide
+                ? ((const uint64_t *)all->results)[i] != ((const uint64_t *)all->operands[0])[i]
+                : ((const uint32_t *)all->results)[i] != ((const uint32_t *)all->operands[0])[i];
+    runner->contended = failures > WARP_SIZE;
+    if (changes)
+        runner->polls = runner->idle_polls = 0;
+    unsigned char *lanes = lk_open_result(runner, op, 0);
+    if (are_packed(&runner->active)) {
+        memcpy(lanes, all->results, all->count * width);
         return;
     }
-    if (global && !runner->has_turn)
-        take_turn(runner);
+    EACH_THREAD(&runner->active.threads, warp, lane)
+    lk_copy_word(lanes + (warp * WARP_SIZE + lane) * width,
+                 (const unsigned char *)all->results + at++ * width, width);
+}
+
+void lk_update_touch(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_op *op = touch->op;
+    const lk_threads *active = &runner->active.threads;
+    const lk_operand *sources = op->operand + op->results + 1;
+    const lk_pattern list = lk_as_list(runner, &touch->pattern, active, runner->list);
+    uint64_t operands[2][LK_BLOCK_THREADS], results[LK_BLOCK_THREADS];
+    uint32_t offsets[LK_BLOCK_THREADS];
+    updates all = {op,
+                   touch->area->region != NULL,
+                   sources[0].wide,
+                   touch->area->data + (int64_t)list.offset,
+                   runner->active.total,
+                   list.list,
+                   .results = op->flags & FLAG_RESULT_UNUSED ? NULL : results};
+    if (all.global && !runner->has_turn && !runner->gave_up) {
+        if (!all.results && op->mode != MODE_CAS &&
+            atomic_load_explicit(&runner->team->turn, memory_order_relaxed) !=
+                runner->batch_start &&
+            defer(runner, all, lanes_of(runner, sources[0])))
+            return;
+        lk_take_turn(runner);
+    }
     if (runner->gave_up)
         return;
-    const lk_value *operand = lanes_of(runner, source);
-    uint32_t offsets[LK_BLOCK_THREADS];
-    if (!unused)
-        update_with_results(runner, op, global, data, pattern->list);
-    else if (runner->active.whole && operand->step == warp_bytes(source.wide))
-        apply(op, global, data, pattern->list, operand->lanes, runner->threads);
-    else
-        apply(op, global, data, offsets, runner->scratch,
-              pack(runner, pattern, operand, source.wide, offsets, runner->scratch));
+    const bool packed = are_packed(&runner->active);
+    all.offsets = packed ? list.list : pack(active, list.list, lk_warps_in_line[0], 4, offsets);
+    for (unsigned i = 0; i < (op->mode == MODE_CAS ? 2U : 1U); i++) {
+        const lk_value *value = lanes_of(runner, sources[i]);
+        all.operands[i] =
+            packed && value->at == lk_warps_in_line[all.wide]
+                ? value->lanes
+                : pack(active, value->lanes, value->at, all.wide ? 8 : 4, operands[i]);
+    }
+    const size_t changes = apply(&all);
+    if (all.results)
+        deliver(runner, &all, changes);
+    if (all.global && !runner->partial)
+        lk_pass_turn_early(runner);
 }

@@ -1,246 +1,218 @@
-/* Shares the blocks out among host threads, and holds what they touched against each other. */
+/* Shares the groups out among host threads, and tries again with each new lesson. */
 #include "ptx/fast/fast.h"
 
+#include "ptx/execute/observer.h"
 #include "ptx/execute/threads.h"
-#include "ptx/fast/access.h"
-#include "ptx/fast/area.h"
-#include "ptx/fast/block.h"
-#include "ptx/fast/marks.h"
-#include "ptx/fast/visits.h"
+#include "ptx/fast/active.h"
+#include "ptx/fast/atomic.h"
+#include "ptx/fast/group.h"
+#include "ptx/fast/lookup.h"
+#include "ptx/fast/maps.h"
+#include "ptx/fast/undo.h"
+#include "ptx/fast/verdict.h"
 
 enum {
-    WORK_PER_THREAD = 40000, /* warp instructions that repay starting a host thread */
-    BATCHES_PER_THREAD = 8,
-    SHORT_KERNEL = 80, /* instructions */
-    LONG_KERNEL = 200,
-    LEAST_LAYERED_BLOCKS = 8,
-    LAYERED_SHARED_BYTES = 8192,
-    ATOMIC_BATCH_THREADS = 1 << 15
+    WORK_PER_THREAD = 60000, /* warp instructions that repay starting a host thread */
+    BATCHES_PER_THREAD = 16,
+    ATOMIC_BATCH_THREADS = 1 << 14
 };
 
-static bool takes_turns(const lk_attempt *attempt)
-{
-    return attempt->kernel->traits & TRAIT_GLOBAL_ATOMICS;
-}
-
-static void close_area(lk_runner *runner, lk_area *area)
-{
-    lk_close_boxes(runner, area);
-    lk_close_maps(runner, area);
-    lk_byte_set *const sets[] = {&area->read, &area->written, &area->reread, &area->atomic};
-    for (size_t i = 0; i < LK_COUNT(sets); i++) {
-        lk_byte_set_tidy(sets[i]);
-        runner->gave_up |=
-            area->region->blocks && !lk_byte_set_holds(area->region->blocks, sets[i]);
-    }
-    runner->gave_up = runner->gave_up || !lk_was_written(runner, area, &area->read) ||
-                      !lk_was_written(runner, area, &area->atomic);
-}
+/* One pass over a launch. */
+typedef struct {
+    lk_team *team;
+    lk_runner *runners[LK_MAX_HOST_THREADS];
+    unsigned count;
+} crew;
 
 static void *work(void *self)
 {
     lk_runner *runner = self;
-    lk_attempt *attempt = runner->team->attempt;
-    lk_add_variables(runner);
+    lk_team *team = runner->team;
+    atomic_fetch_add(&team->running, 1);
+    if (lk_start_sets(runner))
+        lk_add_variables(runner);
     while (!runner->gave_up) {
         const uint64_t first = runner->batch_start =
-            atomic_fetch_add(&attempt->next_block, runner->team->batch);
-        const uint64_t end = first + runner->team->batch;
-        if (first >= runner->team->block_count)
+            atomic_fetch_add(&team->next_group, team->batch);
+        if (first >= team->tiling.groups)
             break;
-        for (uint64_t block = first;
-             block < end && block < runner->team->block_count && !runner->gave_up; block++) {
-            lk_fast_block(runner, block);
-            runner->gave_up |= atomic_load_explicit(&attempt->abandoned, memory_order_relaxed);
+        for (uint64_t group = first;
+             group < first + team->batch && group < team->tiling.groups && !runner->gave_up;
+             group++) {
+            lk_run_group(runner, group);
+            runner->gave_up |=
+                atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
         }
-        if (takes_turns(attempt))
-            lk_end_batch(runner, end);
+        if (team->takes_turns)
+            lk_end_batch(runner);
     }
     if (runner->gave_up)
-        atomic_store(&attempt->abandoned, true);
-    for (lk_area *area = runner->areas; area; area = area->next)
-        close_area(runner, area);
+        atomic_store(&team->attempt->abandoned, true);
+    atomic_fetch_sub(&team->running, 1);
+    lk_close_areas(runner);
     return NULL;
 }
 
 static lk_runner *make_runner(lk_team *team, lk_arena *arena)
 {
-    lk_runner *runner = lk_arena_take_zeroed(arena, sizeof *runner);
+    lk_runner *runner = lk_arena_take(arena, sizeof *runner);
     if (!runner)
         return NULL;
-    const size_t threads = (size_t)team->attempt->warps * team->layers * WARP_SIZE;
+    const size_t threads = (size_t)team->tiling.warps * WARP_SIZE;
+    memset(runner, 0, offsetof(lk_runner, prefetches.rows));
     runner->team = team;
+    runner->tiling = &team->tiling;
     runner->attempt = team->attempt;
     runner->arena = arena;
-    runner->warps = team->attempt->warps * team->layers;
-    runner->threads = team->attempt->threads * team->layers;
-    memcpy(runner->shape, team->all.count, sizeof runner->shape);
-    runner->block = UINT64_MAX - 1;
+    runner->pass = team->pass;
+    runner->lessons = team->lessons;
+    runner->skips = team->pass == PASS_REHEARSAL && team->skips;
     runner->scratch = lk_runner_take(runner, threads * sizeof(uint64_t) + WIDE_BYTES, false);
     runner->list = lk_runner_take(runner, threads * sizeof *runner->list, false);
-    runner->visits = lk_runner_take(runner, MOST_VISITS * sizeof *runner->visits, false);
-    runner->lists = lk_runner_take(runner, LIST_WORDS * sizeof *runner->lists, false);
+    runner->gave_up |= team->pass != PASS_PERFORMANCE &&
+                       !lk_observations_start(team->attempt, arena, &runner->observations);
     return runner;
 }
 
-static bool cooperates(const lk_attempt *attempt)
+/* Groups that wait for their turn go one by one, so that the work before it overlaps. */
+static uint64_t batch_for(const lk_team *team, unsigned count)
 {
-    return attempt->kernel->traits & TRAIT_HAS_BARRIER ||
-           attempt->kernel->properties.shared_bytes || attempt->launch->dynamic_shared_bytes;
+    const uint64_t even = team->tiling.groups / ((uint64_t)BATCHES_PER_THREAD * count) + 1,
+                   most = ATOMIC_BATCH_THREADS / team->tiling.threads;
+    if (count == 1)
+        return team->tiling.groups;
+    return team->lessons & LESSON_TURNS ? 1 : team->takes_turns && even > most ? most : even;
 }
 
-/* The more registers a kernel has, the fewer threads fit the cache. */
-static uint32_t layers_for(const lk_attempt *attempt, unsigned axis)
+static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
+                       bool performs, unsigned count)
 {
-    const lk_ptx_kernel *kernel = attempt->kernel;
-    const uint32_t *block = attempt->launch->block;
-    const uint32_t wanted = kernel->code.op_count <= SHORT_KERNEL  ? LK_BLOCK_THREADS
-                            : kernel->code.op_count <= LONG_KERNEL ? LK_BLOCK_THREADS / 2
-                                                                   : LK_BLOCK_THREADS / 4;
-    if (block[2] > 1 || attempt->threads % WARP_SIZE || attempt->threads >= wanted ||
-        attempt->block_count < LEAST_LAYERED_BLOCKS ||
-        (cooperates(attempt) && (block[1] > 1 || kernel->hints.blocks_differ ||
-                                 attempt->shared_bytes > LAYERED_SHARED_BYTES)))
-        return 1;
-    return wanted / attempt->threads < attempt->launch->grid[axis] ? wanted / attempt->threads
-                                                                   : attempt->launch->grid[axis];
-}
-
-static bool start_team(lk_team *team, lk_attempt *attempt, unsigned count)
-{
-    const uint32_t *shape = attempt->launch->block, *grid = attempt->launch->grid;
-    /* Rows side by side would meet a domain's edge in a shape that is no box. Atomics keep their
-     * order. */
-    const uint32_t axis = shape[1] == 1 || takes_turns(attempt) ? 0
-                          : grid[2] > 1                         ? 2
-                                                                : 1,
-                   layers = layers_for(attempt, axis);
-    const uint32_t threads = attempt->threads * layers, warps = attempt->warps * layers;
+    const bool has_atomics = attempt->kernel->traits & TRAIT_GLOBAL_ATOMICS;
+    memset(team, 0, offsetof(lk_team, tiling));
+    pthread_mutex_init(&team->map_lock, NULL);
+    lk_tile_launch(&team->tiling, attempt, plan, lessons, count);
     team->attempt = attempt;
-    team->layers = layers;
-    team->axis = axis;
-    memcpy(team->grid, grid, sizeof team->grid);
-    team->grid[axis] = (grid[axis] + layers - 1) / layers;
-    team->block_count = (uint64_t)team->grid[0] * team->grid[1] * team->grid[2];
-    team->coordinates =
-        layers == 1 ? attempt->thread_coordinates
-                    : lk_arena_take(&attempt->memory->scratch[0], AXES * sizeof *team->coordinates);
-    if (!team->coordinates)
-        return false;
-    for (uint32_t layer = 0, first = 0; layers > 1 && layer < layers;
-         layer++, first += attempt->threads) {
-        for (unsigned flat = 0; flat < 2; flat++)
-            memcpy(team->coordinates[flat] + first, attempt->thread_coordinates[flat],
-                   attempt->threads * sizeof(uint32_t));
-        for (uint32_t thread = 0; thread < attempt->threads; thread++)
-            team->coordinates[2][first + thread] = layer;
-    }
-    team->all = (lk_active){{(uint32_t)low_bits(warps), {0}},        true, true, {0, 0, 0},
-                            {shape[0], shape[1], shape[2] * layers}, warps};
-    for (unsigned warp = 0; warp < warps; warp++)
-        team->all.threads.lanes[warp] = (uint32_t)low_bits(threads - warp * WARP_SIZE);
-    team->rows_repeat = WARP_SIZE % shape[0] == 0;
-    team->batch = team->block_count / (count == 1 ? 1 : (uint64_t)BATCHES_PER_THREAD * count) + 1;
-    if (takes_turns(attempt) && count > 1 && team->batch > ATOMIC_BATCH_THREADS / threads)
-        team->batch = ATOMIC_BATCH_THREADS / threads;
-    atomic_init(&team->turn, 0);
-    atomic_init(&team->copies, 0);
-    atomic_store(&attempt->next_block, 0);
+    team->lessons = lessons;
+    team->may_rehearse = !(lessons & (LESSON_NO_REHEARSAL | LESSON_TURNS | LESSON_UNWRITTEN));
+    team->skips = !(lessons & LESSON_UNSET) && !attempt->launch->observers;
+    team->rehearses_cheaply = team->skips && !plan->steers_by_memory &&
+                              !team->tiling.whole_blocks && !has_atomics &&
+                              !(lessons & LESSON_CELLS);
+    team->pass = performs                                           ? PASS_PERFORMANCE
+                 : team->may_rehearse && lessons & LESSON_REHEARSAL ? PASS_REHEARSAL
+                                                                    : PASS_ONLY;
+    team->takes_turns = (has_atomics || lessons & LESSON_TURNS) && team->pass != PASS_REHEARSAL;
+    team->batch = batch_for(team, count);
     atomic_store(&attempt->abandoned, false);
     lk_find_pointers(team);
-    return true;
 }
 
-static bool meet(const lk_byte_set *a, const lk_byte_set *b)
-{
-    uint64_t offset = 0;
-    return lk_byte_set_first_common(a, b, &offset);
-}
-
-/* Adds a runner's part to the footprint, unless it is in conflict with another's. */
-static bool add_area(const lk_attempt *attempt, const lk_area *area, lk_footprint *footprint)
-{
-    lk_region_use *use = lk_footprint_use(footprint, area->region);
-    if (!use || meet(&area->written, &use->written) || meet(&area->written, &use->read) ||
-        meet(&area->read, &use->written) || (area->stores[0] && area->stores[1]))
-        return false;
-    use->atomic_scope =
-        area->atomic_scope < use->atomic_scope ? area->atomic_scope : use->atomic_scope;
-    const bool signals =
-        attempt->kernel->traits & TRAIT_ORDERS_FINELY || lk_region_goes_by_poison(area->region);
-    return lk_byte_set_unite(&use->read, &area->read) &&
-           lk_byte_set_unite(&use->read, &area->reread) &&
-           lk_byte_set_unite(&use->written, &area->written) &&
-           lk_byte_set_unite(&use->atomic, &area->atomic) &&
-           (!area->stores[1] || lk_byte_set_unite(&use->signalled, &area->written)) &&
-           (!signals || lk_byte_set_unite(&use->signalled, &area->atomic)) &&
-           (!area->polled || lk_byte_set_unite(&use->polled, &area->atomic));
-}
-
-static bool conclude(const lk_attempt *attempt, const lk_fast_run *run, lk_ptx_outcome *outcome)
-{
-    for (unsigned i = 0; i < run->count; i++) {
-        if (run->runners[i]->gave_up)
-            return false;
-        outcome->instructions += run->runners[i]->instructions;
-        for (const lk_area *area = run->runners[i]->areas; area; area = area->next)
-            if (!add_area(attempt, area, &outcome->footprint))
-                return false;
-    }
-    for (const lk_region_use *use = outcome->footprint.uses;
-         use < outcome->footprint.uses + outcome->footprint.count; use++)
-        if (meet(&use->atomic, &use->read) || meet(&use->atomic, &use->written))
-            return false;
-    return true;
-}
-
-static bool has_written(const lk_fast_run *run, const lk_region *region)
-{
-    for (unsigned i = 0; i < run->count; i++)
-        for (const lk_area *area = run->runners[i]->areas; area; area = area->next)
-            if (area->region == region && area->announced[true])
-                return true;
-    return false;
-}
-
-lk_status lk_fast_try(lk_attempt *attempt, lk_fast_run *run, lk_ptx_outcome *outcome, lk_error *err)
+/* False without memory. End the crew in any case. */
+static bool run_pass(crew *all, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
+                     bool performs)
 {
     const unsigned wanted = lk_threads_worth_starting(attempt, WORK_PER_THREAD);
-    lk_team *team = lk_arena_take(&attempt->memory->scratch[0], sizeof *team);
-    run->proved = run->joined_barriers = false;
-    run->count = 0;
-    if (!team || !start_team(team, attempt, wanted))
-        return LK_OK;
-    while (run->count < wanted &&
-           (run->runners[run->count] = make_runner(team, &attempt->memory->scratch[run->count])))
-        run->count++;
-    if (run->count == 0)
-        return LK_OK;
-    run->joined_barriers = team->layers > 1 && cooperates(attempt);
-    lk_run_on_threads(work, (void *const *)run->runners, run->count);
-    run->proved = conclude(attempt, run, outcome);
-    if (!run->proved) {
-        lk_footprint_clear(&outcome->footprint);
-        outcome->instructions = 0;
+    all->count = 0;
+    all->team = lk_arena_take(&attempt->memory->scratch[0], sizeof *all->team);
+    if (!all->team)
+        return false;
+    start_team(all->team, attempt, plan, lessons, performs, wanted);
+    while (
+        all->count < wanted && all->count < all->team->tiling.groups &&
+        (all->runners[all->count] = make_runner(all->team, &attempt->memory->scratch[all->count])))
+        all->count++;
+    if (all->count > 0)
+        lk_run_on_threads(work, (void *const *)all->runners, all->count);
+    return all->count > 0;
+}
+
+static void end_crew(const crew *all)
+{
+    if (all->team) {
+        lk_free_maps(all->team);
+        pthread_mutex_destroy(&all->team->map_lock);
     }
-    for (unsigned i = 0; i < run->count; i++)
-        if (run->runners[i]->misjudged && has_written(run, run->runners[i]->misjudged))
-            return lk_fail(err, LK_ERR_UNAVAILABLE,
-                           "it reads %s by way of a pointer to another buffer, which the mock "
-                           "cannot follow; look for an index that is far out of range",
-                           run->runners[i]->misjudged->name);
+    for (unsigned i = all->count; i-- > 0;) {
+        for (lk_area *area = all->runners[i]->areas; area; area = area->next) {
+            for (lk_byte_set *set = area->sets; set < area->sets + USES; set++)
+                if (set->root)
+                    lk_byte_set_clear(set);
+            lk_byte_set_clear(&area->saved);
+        }
+        lk_arena_reset(all->runners[i]->arena, LK_SCRATCH_KEPT / all->count);
+    }
+}
+
+/* A buffer that was taken to be only written, has been, and was then read, cannot be put back. */
+static lk_status check_misjudged(const crew *all, lk_error *err)
+{
+    for (unsigned i = 0; all->team->pass == PASS_ONLY && i < all->count; i++)
+        for (unsigned other = 0; all->runners[i]->misjudged && other < all->count; other++)
+            for (const lk_area *area = all->runners[other]->areas; area; area = area->next)
+                if (area->region == all->runners[i]->misjudged && area->announced[true])
+                    return lk_fail(
+                        err, LK_ERR_UNAVAILABLE,
+                        "it reads %s by way of a pointer to another buffer, which the mock "
+                        "cannot follow; look for an index that is far out of range",
+                        area->region->name);
     return LK_OK;
 }
 
-void lk_fast_end(lk_fast_run *run)
+static lk_status perform(lk_attempt *attempt, const lk_plan *plan, unsigned lessons, lk_error *err)
 {
-    for (unsigned i = run->count; i-- > 0;) {
-        for (lk_area *area = run->runners[i]->areas; area; area = area->next) {
-            lk_byte_set *const sets[] = {&area->read, &area->written, &area->reread, &area->atomic,
-                                         &area->saved};
-            for (size_t set = 0; set < LK_COUNT(sets); set++)
-                lk_byte_set_clear(sets[set]);
-        }
-        lk_arena_reset(run->runners[i]->arena, LK_SCRATCH_KEPT / run->count);
+    crew all;
+    bool done = run_pass(&all, attempt, plan, lessons, true);
+    for (unsigned i = 0; i < all.count; i++)
+        done &= !all.runners[i]->gave_up;
+    end_crew(&all);
+    return done
+               ? LK_OK
+               : lk_fail(err, LK_ERR_MEMORY,
+                         "no host memory to run a kernel, or the host changed its input as it ran");
+}
+
+static lk_status try_with(lk_attempt *attempt, const lk_plan *plan, unsigned *lessons,
+                          lk_second_thoughts *reconsider, bool *again, lk_ptx_outcome *outcome,
+                          lk_error *err)
+{
+    crew all;
+    const bool ran = run_pass(&all, attempt, plan, *lessons, false),
+               rehearsed = ran && all.team->pass == PASS_REHEARSAL;
+    const bool proved = outcome->took_fast_path =
+        ran && lk_judge(all.runners, all.count, &outcome->footprint);
+    if (!proved)
+        lk_footprint_clear(&outcome->footprint);
+    for (unsigned i = 0; i < all.count; i++) {
+        *lessons |= all.runners[i]->learned;
+        outcome->instructions += proved ? all.runners[i]->instructions : 0;
+        lk_observations_collect(proved ? all.runners[i]->observations : NULL);
     }
+    const lk_status status = ran ? check_misjudged(&all, err) : LK_OK;
+    *again = !proved || reconsider(attempt, outcome);
+    if (*again)
+        lk_undo(all.runners, all.count);
+    end_crew(&all);
+    return rehearsed && !*again ? perform(attempt, plan, *lessons, err) : status;
+}
+
+/* What a launch with a finding teaches may depend on the host threads, so it is forgotten. */
+lk_status lk_fast_launch(lk_attempt *attempt, lk_second_thoughts *reconsider, bool *again,
+                         lk_ptx_outcome *outcome, lk_error *err)
+{
+    lk_plan *plan = lk_plan_for(attempt->kernel);
+    if (!plan)
+        return LK_OK;
+    const uint64_t size = attempt->block_count * attempt->threads;
+    const bool was_large = plan->rehearses_from && size >= plan->rehearses_from;
+    unsigned lessons = plan->lessons | (was_large ? LESSON_REHEARSAL : 0);
+    for (unsigned before = ~lessons; !outcome->took_fast_path && lessons != before;) {
+        before = lessons;
+        LK_TRY(try_with(attempt, plan, &lessons, reconsider, again, outcome, err));
+    }
+    if (outcome->took_fast_path) {
+        plan->lessons = lessons & ~(unsigned)LESSON_REHEARSAL;
+        plan->rehearses_from =
+            lessons & LESSON_REHEARSAL && !was_large ? size : plan->rehearses_from;
+    }
+    return LK_OK;
 }

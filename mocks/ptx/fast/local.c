@@ -1,25 +1,36 @@
-/* Local memory and the parameters of calls, in whole words that lie thread by thread. */
-#include "ptx/fast/access.h"
+#include "ptx/fast/local.h"
+
+#include "ptx/fast/doubts.h"
+
+/* The bytes for which a frame tells which lanes have written them. */
+static unsigned grain_of(const lk_runner *runner)
+{
+    return runner->lessons & LESSON_LOCAL_BYTES ? 1 : 4;
+}
 
 static uint32_t *words_at(const lk_runner *runner, const lk_fast_frame *frame, uint32_t offset)
 {
-    return frame->words + (size_t)offset / 4 * runner->warps * WARP_SIZE;
+    return frame->words + (size_t)offset / 4 * runner->tiling->warps * WARP_SIZE;
 }
 
 static uint32_t *written_at(const lk_runner *runner, const lk_fast_frame *frame, uint32_t offset)
 {
-    return frame->written + (size_t)offset / 4 * runner->warps;
+    return frame->written +
+           (size_t)(grain_of(runner) == 4 ? offset / 4 : offset) * runner->tiling->warps;
 }
 
-/* Moves one word of a register for some lanes of a warp. */
-SPECIALISED void move_word(lk_runner *runner, const lk_fast_frame *frame, uint32_t offset,
-                           unsigned warp, uint32_t lanes, bool loads, uint32_t *values,
+/* One element of an access. A load gathers its doubts, and a store brings them. */
+typedef struct {
+    const lk_op *op;
+    uint32_t offset, bytes;
+    bool wide;
+    const lk_value *value;
+    lk_doubt doubt;
+} element;
+
+SPECIALISED void move_word(uint32_t *words, uint32_t lanes, bool loads, uint32_t *values,
                            unsigned stride)
 {
-    uint32_t *words = words_at(runner, frame, offset) + warp * WARP_SIZE,
-             *written = written_at(runner, frame, offset) + warp;
-    runner->gave_up |= loads && lanes & ~*written;
-    *written |= lanes;
     if (lanes == UINT32_MAX && loads) {
         ALL_LANES (lane)
             values[lane * stride] = words[lane];
@@ -33,6 +44,52 @@ SPECIALISED void move_word(lk_runner *runner, const lk_fast_frame *frame, uint32
     }
 }
 
+/* Of at most a word, for a register that is larger. */
+static void move_part(const element *part, unsigned char *memory, uint32_t lanes,
+                      unsigned char *values)
+{
+    const size_t width = part->wide ? 8 : 4;
+    EACH_LANE (lane, lanes) {
+        uint64_t value = 0;
+        if (part->op->kind == OP_STORE) {
+            lk_copy_word(memory + 4 * lane, values + width * lane, part->bytes);
+            continue;
+        }
+        lk_copy_word(&value, memory + 4 * lane, part->bytes);
+        value = extend(value, part->op->type);
+        lk_copy_word(values + width * lane, &value, width);
+    }
+}
+
+SPECIALISED void move_lanes(const lk_runner *runner, element *part, const lk_fast_frame *frame,
+                            uint32_t offset, unsigned warp, uint32_t lanes)
+{
+    const bool loads = part->op->kind == OP_LOAD;
+    const unsigned grain = grain_of(runner);
+    offset += part->offset;
+    for (unsigned at = 0; at < part->bytes; at += grain) {
+        uint32_t *written = written_at(runner, frame, offset + at) + warp;
+        const uint64_t bits = low_bits(8 * grain) << 8 * at;
+        if (!loads) {
+            *written = (*written | lanes) &
+                       ~(part->doubt.bits & bits ? part->doubt.threads.lanes[warp] & lanes : 0);
+        } else if (lanes & ~*written) {
+            add_lanes(&part->doubt.threads, warp, lanes & ~*written);
+            part->doubt.bits |= bits;
+        }
+    }
+    uint32_t *values = (uint32_t *)warp_lanes(part->value, warp),
+             *words = words_at(runner, frame, offset) + warp * WARP_SIZE;
+    if (part->bytes == 8) {
+        move_word(words, lanes, loads, values, 2);
+        move_word(words + runner->tiling->warps * WARP_SIZE, lanes, loads, values + 1, 2);
+    } else if (part->bytes == 4 && !part->wide) {
+        move_word(words, lanes, loads, values, 1);
+    } else {
+        move_part(part, (unsigned char *)words + offset % 4, lanes, (unsigned char *)values);
+    }
+}
+
 /* The frame that holds a thread's local address, and the offset in it. NULL if it may not go there.
  */
 static const lk_fast_frame *locate(const lk_runner *runner, const lk_op *op, unsigned thread,
@@ -40,77 +97,101 @@ static const lk_fast_frame *locate(const lk_runner *runner, const lk_op *op, uns
 {
     const uint64_t address = generic_address(op, base, op->operand[op->results].wide);
     const uint32_t own =
-        (uint32_t)(runner->block * LK_BLOCK_THREADS + thread) << LOCAL_SLOT_SHIFT | LOCAL_START;
+        (uint32_t)(runner->group * LK_BLOCK_THREADS + thread) << LOCAL_SLOT_SHIFT | LOCAL_START;
     const uint32_t size = op->elements * type_bytes(op->type);
     const uint64_t in_stack = address - (WINDOW_OF(SPACE_LOCAL) | own);
     const lk_fast_frame *frame = runner->frame;
     while (frame->caller && in_stack < frame->local_base)
         frame = frame->caller;
     *offset = (uint32_t)(in_stack - frame->local_base);
-    const bool strays =
-        op->variable_end && (frame != runner->frame || *offset < op->variable_begin ||
-                             *offset + size > op->variable_end);
-    return in_stack < LOCAL_START && in_stack % size == 0 && !strays &&
+    const bool in_variable =
+        !op->variable_end || (frame == runner->frame && *offset >= op->variable_begin &&
+                              *offset + size <= op->variable_end);
+    return in_stack < LOCAL_START && in_stack % size == 0 && in_variable &&
                    *offset + size <= frame->function->code.addressable_bytes
                ? frame
                : NULL;
 }
 
-LK_WIDEST_VECTORS static void move_lanes(lk_runner *runner, const lk_op *op,
-                                         const lk_fast_frame *frame, uint32_t offset, unsigned warp,
-                                         uint32_t lanes, const lk_value *registers)
-{
-    const bool loads = op->kind == OP_LOAD, wide = type_bytes(op->type) == 8;
-    for (unsigned i = 0; i < op->elements; i++) {
-        uint32_t *values = (uint32_t *)warp_lanes(&registers[i], warp);
-        if (wide) {
-            move_word(runner, frame, offset + 8 * i, warp, lanes, loads, values, 2);
-            move_word(runner, frame, offset + 8 * i + 4, warp, lanes, loads, values + 1, 2);
-        } else {
-            move_word(runner, frame, offset + 4 * i, warp, lanes, loads, values, 1);
-        }
-    }
-}
-
 /* Whether each thread has the same offset in its own memory. */
 static bool is_alike(const lk_runner *runner, const lk_value *base)
 {
+    const uint32_t *shape = runner->tiling->shape;
     int64_t slope = 1 << LOCAL_SLOT_SHIFT;
     bool alike = base->shape == SHAPE_LINEAR;
-    for (unsigned axis = 0; axis < AXES; slope *= runner->shape[axis++])
-        alike &= base->slope[axis] == (runner->shape[axis] > 1 ? slope : 0);
+    for (unsigned axis = 0; axis < AXES; slope *= shape[axis++])
+        alike &= base->slope[axis] == (shape[axis] > 1 ? slope : 0);
     return alike;
+}
+
+/* Each thread has a place of its own, or else all have the first. */
+typedef struct {
+    bool alike;
+    const lk_fast_frame *frames[LK_BLOCK_THREADS];
+    uint32_t offsets[LK_BLOCK_THREADS];
+} places;
+
+static bool find_places(lk_runner *runner, const lk_op *op, places *found)
+{
+    const lk_operand address = op->operand[op->results];
+    found->alike = op->space == SPACE_FRAME || is_alike(runner, value_at(runner, address.at));
+    found->offsets[0] = (uint32_t)op->offset;
+    if (found->alike) {
+        found->frames[0] =
+            op->space == SPACE_FRAME
+                ? runner->frame
+                : locate(runner, op, 0, value_at(runner, address.at)->base, found->offsets);
+        return found->frames[0] && found->offsets[0] % type_bytes(op->type) == 0;
+    }
+    const lk_value *base = lanes_of(runner, address);
+    EACH_THREAD(&runner->active.threads, warp, lane)
+    {
+        const unsigned thread = warp * WARP_SIZE + lane;
+        found->frames[thread] = locate(runner, op, thread, thread_value(base, address.wide, thread),
+                                       &found->offsets[thread]);
+        if (!found->frames[thread])
+            return false;
+    }
+    return true;
+}
+
+LK_WIDEST_VECTORS static void move_element(const lk_runner *runner, element *part,
+                                           const places *found)
+{
+    const lk_threads *active = &runner->active.threads;
+    EACH_LANE (warp, active->occupied) {
+        if (found->alike)
+            move_lanes(runner, part, found->frames[0], found->offsets[0], warp,
+                       active->lanes[warp]);
+        EACH_LANE (lane, found->alike ? 0 : active->lanes[warp])
+            move_lanes(runner, part, found->frames[warp * WARP_SIZE + lane],
+                       found->offsets[warp * WARP_SIZE + lane], warp, lk_lane_bits[lane]);
+    }
 }
 
 void lk_access_local(lk_runner *runner, const lk_op *op)
 {
-    const lk_threads *active = &runner->active.threads;
-    const lk_operand address = op->operand[op->results],
-                     *operands = op->kind == OP_LOAD ? op->operand : op->operand + 1;
-    const bool alike = op->space == SPACE_FRAME || is_alike(runner, value_at(runner, address.at));
-    const lk_value base = alike ? *value_at(runner, address.at) : *lanes_of(runner, address);
-    uint32_t offset = (uint32_t)op->offset;
-    const lk_fast_frame *frame = op->space == SPACE_FRAME || !alike
-                                     ? runner->frame
-                                     : locate(runner, op, 0, base.base, &offset);
-    lk_value registers[MAX_ELEMENTS];
-    runner->gave_up |= !frame || op->kind == OP_ATOMIC || (alike && offset % 4);
+    const bool loads = op->kind == OP_LOAD;
+    const lk_operand *operands = loads ? op->operand : op->operand + 1;
+    const uint32_t bytes = type_bytes(op->type);
+    places found;
+    if (op->kind == OP_ATOMIC || (bytes < 4 && !lk_require(runner, LESSON_LOCAL_BYTES)) ||
+        !find_places(runner, op, &found))
+        lk_give_up(runner);
     for (unsigned i = 0; !runner->gave_up && i < op->elements; i++) {
-        runner->gave_up |= type_bytes(op->type) != (operands[i].wide ? 8 : 4);
-        if (op->kind == OP_LOAD)
-            lk_open_result(runner, operands[i]);
-        registers[i] = *lanes_of(runner, operands[i]);
-    }
-    EACH_LANE (warp, runner->gave_up ? 0 : active->occupied) {
-        if (alike)
-            move_lanes(runner, op, frame, offset, warp, active->lanes[warp], registers);
-        EACH_LANE (lane, alike ? 0 : active->lanes[warp]) {
-            const unsigned thread = warp * WARP_SIZE + lane;
-            frame = locate(runner, op, thread, thread_value(&base, address.wide, thread), &offset);
-            if (frame)
-                move_lanes(runner, op, frame, offset, warp, lk_lane_bits[lane], registers);
-            runner->gave_up |= !frame;
-        }
+        const lk_doubt *brought = loads ? NULL : lk_doubt_in(runner, operands[i]);
+        if (loads)
+            lk_open_result(runner, op, i);
+        element part = {op,
+                        i * bytes,
+                        bytes,
+                        operands[i].wide,
+                        lanes_of(runner, operands[i]),
+                        brought ? *brought : (lk_doubt){.bits = 0}};
+        move_element(runner, &part, &found);
+        part.doubt.bits = extend(part.doubt.bits, op->type);
+        if (loads && part.doubt.bits)
+            lk_set_doubt(runner, operands[i], &part.doubt);
     }
 }
 
@@ -118,22 +199,27 @@ void lk_pass_words(lk_runner *runner, lk_fast_frame *to, lk_extent target,
                    const lk_fast_frame *from, lk_extent source)
 {
     const lk_threads *active = &runner->active.threads;
-    const uint32_t size = target.size < source.size ? target.size : source.size;
-    const size_t threads = (size_t)runner->warps * WARP_SIZE;
-    runner->gave_up |= size && (target.offset | source.offset | size) % 4;
-    for (uint32_t at = 0; !runner->gave_up && at < size; at += 4) {
-        uint32_t *words = words_at(runner, to, target.offset + at),
-                 *written = written_at(runner, to, target.offset + at);
-        const uint32_t *given = words_at(runner, from, source.offset + at),
-                       *valid = written_at(runner, from, source.offset + at);
-        if (runner->active.whole)
-            memcpy(words, given, threads * sizeof *words);
+    const uint32_t size = target.size < source.size ? target.size : source.size,
+                   grain = grain_of(runner);
+    if (size && (target.offset | source.offset | size) % 4)
+        lk_require(runner, LESSON_LOCAL_BYTES);
+    for (uint32_t at = 0, part; !runner->gave_up && at < size; at += part) {
+        const uint32_t here = target.offset + at, there = source.offset + at;
+        uint32_t *words = words_at(runner, to, here);
+        const uint32_t *given = words_at(runner, from, there);
+        part = (here | there) % 4 || size - at < 4 ? 1 : 4;
         EACH_LANE (warp, active->occupied) {
-            if (!runner->active.whole)
-                blend(words + warp * WARP_SIZE, given + warp * WARP_SIZE, false,
-                      active->lanes[warp]);
-            written[warp] =
-                (written[warp] & ~active->lanes[warp]) | (valid[warp] & active->lanes[warp]);
+            const uint32_t lanes = active->lanes[warp], first = warp * WARP_SIZE;
+            if (part == 4)
+                blend(words + first, given + first, false, lanes);
+            EACH_LANE (lane, part == 4 ? 0 : lanes)
+                ((unsigned char *)&words[first + lane])[here % 4] =
+                    ((const unsigned char *)&given[first + lane])[there % 4];
+            for (uint32_t byte = 0; byte < part; byte += grain) {
+                uint32_t *written = written_at(runner, to, here + byte) + warp;
+                *written =
+                    (*written & ~lanes) | (written_at(runner, from, there + byte)[warp] & lanes);
+            }
         }
     }
 }

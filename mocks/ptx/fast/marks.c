@@ -1,270 +1,258 @@
 #include "ptx/fast/marks.h"
 
+#include "ptx/fast/maps.h"
+#include "ptx/fast/patterns.h"
+
 #include <stdlib.h>
 
-/* A map is worth clearing and reading once an area has had one scattered access for this many
- * bytes. */
-enum { BYTES_PER_SCATTERED = 256, LARGEST_MAP = 1 << 24 };
+enum { LATER_BOXES = 4096 };
 
-/* Returns the bits that were set before. `bits` may be those of a full page. */
-SPECIALISED uint64_t set_bits(uint64_t *bits, uint64_t begin, uint64_t bytes, bool sets)
+/* Rows that were read wait for the end, by when a stencil's neighbours have covered most of them.
+ */
+typedef struct lk_later_box {
+    lk_area *area;
+    lk_box box;
+} later_box;
+
+static void drop_axis(lk_box *box, unsigned axis)
 {
-    const uint64_t last = begin + bytes - 1, tail = UINT64_MAX >> (63 - last % 64);
-    uint64_t before = 0, wanted = UINT64_MAX << begin % 64;
-    for (uint64_t word = begin / 64; word <= last / 64; word++, wanted = UINT64_MAX) {
-        wanted &= word == last / 64 ? tail : UINT64_MAX;
-        before |= bits[word] & wanted;
-        if (sets)
-            bits[word] |= wanted;
+    for (; axis < BOX_AXES; axis++) {
+        box->stride[axis] = axis + 1 < BOX_AXES ? box->stride[axis + 1] : 0;
+        box->count[axis] = axis + 1 < BOX_AXES ? box->count[axis + 1] : 1;
     }
-    return before;
-}
-
-SPECIALISED bool meets(const lk_byte_set *set, uint64_t offset, uint64_t bytes)
-{
-    if (!set->root)
-        return false;
-    for (uint64_t part; bytes > 0; offset += part, bytes -= part) {
-        const uint64_t begin = offset % LK_PAGE_BYTES,
-                       *bits = lk_byte_set_page(set, offset / LK_PAGE_BYTES);
-        part = bytes < LK_PAGE_BYTES - begin ? bytes : LK_PAGE_BYTES - begin;
-        if (!bits || set_bits((uint64_t *)bits, begin, part, false))
-            return true;
-    }
-    return false;
-}
-
-/* Returns whether any was a member before, if that is `asked`. */
-SPECIALISED bool add(lk_runner *runner, lk_byte_set *set, uint64_t offset, uint64_t bytes,
-                     bool asked)
-{
-    if (offset % LK_PAGE_BYTES + bytes > LK_PAGE_BYTES) {
-        const bool met = asked && meets(set, offset, bytes);
-        runner->gave_up |= !lk_byte_set_add(set, offset, bytes);
-        return met;
-    }
-    uint64_t *bits = lk_byte_set_open_page(set, offset / LK_PAGE_BYTES);
-    runner->gave_up |= !bits;
-    return !bits || bits == lk_byte_node_full.bits ||
-           set_bits(bits, offset % LK_PAGE_BYTES, bytes, true);
-}
-
-/* Atomic operations are held against the other uses of a buffer when the launch ends. */
-SPECIALISED void mark_buffer(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
-                             uint64_t bytes)
-{
-    if (use == USE_ATOMIC) {
-        add(runner, &area->atomic, offset, bytes, false);
-        return;
-    }
-    if (use == USE_READ)
-        runner->gave_up |= meets(&area->written, offset, bytes);
-    else if (add(runner, &area->written, offset, bytes, true) || meets(&area->read, offset, bytes))
-        lk_give_up(runner);
-    if (use != USE_WRITE)
-        add(runner, use == USE_REREAD ? &area->reread : &area->read, offset, bytes, false);
-}
-
-static bool is_defined(const lk_area *area, uint64_t offset, uint64_t bytes)
-{
-    const uint64_t last = offset + bytes - 1;
-    uint64_t missing = 0, wanted = UINT64_MAX << offset % 64;
-    for (uint64_t word = offset / 64; word <= last / 64; word++, wanted = UINT64_MAX)
-        missing |= ~area->defined[word] & wanted &
-                   (word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
-    return !missing;
-}
-
-SPECIALISED void mark_variable(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
-                               uint64_t bytes)
-{
-    uint64_t *read = area->bitmaps, *written = read + area->words, *atomic = written + area->words;
-    const bool writes = use != USE_READ && use != USE_ATOMIC;
-    const uint64_t met_read = set_bits(read, offset, bytes, use == USE_READ),
-                   met_written = set_bits(written, offset, bytes, writes),
-                   met_atomic =
-                       area->has_atomics && set_bits(atomic, offset, bytes, use == USE_ATOMIC);
-    if (met_written || (use != USE_READ && met_read) || (use != USE_ATOMIC && met_atomic) ||
-        (use != USE_WRITE && use != USE_REREAD && !area->all_defined &&
-         !is_defined(area, offset, bytes)))
-        lk_give_up(runner);
-    area->marked = true;
-}
-
-SPECIALISED void mark(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset, uint64_t bytes)
-{
-    if (area->region)
-        mark_buffer(runner, area, use, offset, bytes);
-    else
-        mark_variable(runner, area, use, offset, bytes);
 }
 
 /* Rows that touch become one. So do rows that overlap, unless that would hide a conflict. */
-SPECIALISED void join_rows(lk_box *box, lk_use use)
+static void simplify(lk_box *box)
 {
-    const bool may_overlap = use == USE_READ || use == USE_ATOMIC;
+    const bool may_overlap = !lk_is_exclusive(box->use);
     while (box->count[0] > 1 &&
            (box->stride[0] == box->bytes || (may_overlap && box->stride[0] < box->bytes))) {
         box->bytes += box->stride[0] * (box->count[0] - 1);
-        for (unsigned axis = 0; axis < AXES; axis++) {
-            box->stride[axis] = axis + 1 < AXES ? box->stride[axis + 1] : 0;
-            box->count[axis] = axis + 1 < AXES ? box->count[axis + 1] : 1;
-        }
+        drop_axis(box, 0);
     }
-}
-
-static void mark_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *box)
-{
-    for (uint64_t z = 0; z < box->count[2]; z++)
-        for (uint64_t y = 0; y < box->count[1]; y++)
-            for (uint64_t x = 0; x < box->count[0]; x++)
-                mark(runner, area, use,
-                     box->offset + z * box->stride[2] + y * box->stride[1] + x * box->stride[0],
-                     box->bytes);
-}
-
-SPECIALISED void sort_axes(lk_box *box, unsigned a, unsigned b)
-{
-    const uint64_t stride = box->stride[a], count = box->count[a];
-    if (box->count[b] == 1 || (count > 1 && stride <= box->stride[b]))
-        return;
-    box->stride[a] = box->stride[b];
-    box->count[a] = box->count[b];
-    box->stride[b] = stride;
-    box->count[b] = count;
-}
-
-SPECIALISED void find_box(const lk_pattern *pattern, const lk_active *active, lk_use use,
-                          lk_box *box)
-{
-    box->offset = pattern->offset;
-    box->bytes = pattern->size;
-    for (unsigned axis = 0; axis < AXES; axis++) {
-        const int64_t slope = pattern->slope[axis];
-        const uint32_t count = active->count[axis];
-        box->offset += (uint64_t)(slope * (active->first[axis] + (slope < 0 ? count - 1 : 0)));
-        box->stride[axis] = count > 1 ? (uint64_t)llabs(slope) : 0;
-        box->count[axis] = count;
-    }
-    sort_axes(box, 0, 1);
-    sort_axes(box, 1, 2);
-    sort_axes(box, 0, 1);
-    join_rows(box, use);
-}
-
-/* The next block, the next field of a structure or the next round of a loop tends to go on where an
- * open box ends. */
-SPECIALISED void add_box(lk_runner *runner, lk_area *area, lk_use use, const lk_box *box)
-{
-    for (unsigned i = 0; i < area->box_count; i++) {
-        lk_box *open = &area->boxes[i];
-        const uint64_t end = open->offset + open->bytes, new_end = box->offset + box->bytes;
-        bool joins = use == USE_READ || use == USE_ATOMIC
-                         ? box->offset <= end && open->offset <= new_end
-                         : box->offset == end || new_end == open->offset;
-        for (unsigned axis = 0; axis < AXES; axis++)
-            joins = joins && open->stride[axis] == box->stride[axis] &&
-                    open->count[axis] == box->count[axis];
-        if (!joins || area->box_uses[i] != use)
+    for (unsigned axis = 0; axis + 1 < BOX_AXES && box->count[axis + 1] > 1;) {
+        const uint64_t stride = box->stride[axis], span = stride * box->count[axis],
+                       outer = box->stride[axis + 1];
+        if (!stride || (outer != span && !(may_overlap && outer < span && outer % stride == 0))) {
+            axis++;
             continue;
-        open->offset = box->offset < open->offset ? box->offset : open->offset;
-        open->bytes = (new_end > end ? new_end : end) - open->offset;
-        join_rows(open, use);
+        }
+        box->count[axis] += outer / stride * (box->count[axis + 1] - 1);
+        drop_axis(box, axis + 1);
+    }
+}
+
+static void add_axis(lk_box *box, int64_t slope, uint64_t first, uint64_t count)
+{
+    box->offset += (uint64_t)slope * (first + (slope < 0 ? count - 1 : 0));
+    if (count == 1)
         return;
+    unsigned at = BOX_AXES - 1;
+    for (; at > 0 && (box->count[at - 1] == 1 || box->stride[at - 1] > (uint64_t)llabs(slope));
+         at--) {
+        box->stride[at] = box->stride[at - 1];
+        box->count[at] = box->count[at - 1];
+    }
+    box->stride[at] = (uint64_t)llabs(slope);
+    box->count[at] = count;
+}
+
+static lk_box box_of(const lk_streak *streak)
+{
+    lk_box box = {streak->pattern.offset, streak->pattern.size, {0}, {1, 1, 1, 1}, streak->use};
+    for (unsigned axis = 0; axis < AXES; axis++)
+        add_axis(&box, streak->pattern.slope[axis], streak->first[axis], streak->count[axis]);
+    add_axis(&box, (int64_t)streak->step, 0, streak->times);
+    simplify(&box);
+    return box;
+}
+
+static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigned axis,
+                      uint64_t offset)
+{
+    const uint64_t stride = box->stride[0];
+    if (axis == 0 && stride > box->bytes && stride <= 64 && !(stride & (stride - 1))) {
+        lk_mark_comb(runner, pen->area, box->use, offset, stride * (box->count[0] - 1) + box->bytes,
+                     lk_teeth(offset, low_bits((unsigned)box->bytes), stride));
+        return;
+    }
+    for (uint64_t i = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
+        if (axis > 0)
+            mark_rows(runner, pen, box, axis - 1, offset);
+        else if (offset % 64 + box->bytes < 64)
+            lk_pen_add(runner, pen, offset, low_bits((unsigned)box->bytes));
+        else
+            lk_mark_range(runner, pen->area, box->use, offset, box->bytes);
+    }
+}
+
+static void mark_box(lk_runner *runner, lk_area *area, const lk_box *box)
+{
+    lk_pen pen = {area, box->use, 0, 0};
+    mark_rows(runner, &pen, box, BOX_AXES - 1, box->offset);
+    lk_pen_lift(runner, &pen);
+}
+
+static void mark_later_boxes(lk_runner *runner)
+{
+    for (unsigned i = 0; i < runner->later_count; i++) {
+        const later_box *each = &runner->later[i];
+        uint64_t end = each->box.offset + each->box.bytes;
+        for (unsigned axis = 0; axis < BOX_AXES; axis++)
+            end += each->box.stride[axis] * (each->box.count[axis] - 1);
+        if (lk_byte_set_next(&each->area->sets[USE_READ], each->box.offset, false) < end)
+            mark_box(runner, each->area, &each->box);
+    }
+    runner->later_count = 0;
+}
+
+static void close_box(lk_runner *runner, lk_area *area, const lk_box *box)
+{
+    const bool waits = box->use == USE_READ && box->count[0] > 1;
+    if (waits && !runner->later)
+        runner->later = lk_runner_take(runner, LATER_BOXES * sizeof *runner->later, false);
+    if (!waits || !runner->later) {
+        mark_box(runner, area, box);
+        return;
+    }
+    if (runner->later_count == LATER_BOXES)
+        mark_later_boxes(runner);
+    runner->later[runner->later_count++] = (later_box){area, *box};
+}
+
+/* The next field of a structure or the next round of a loop tends to go on where an open box ends.
+ */
+static bool join(lk_box *open, const lk_box *box)
+{
+    const uint64_t end = open->offset + open->bytes, new_end = box->offset + box->bytes;
+    if (open->use != box->use ||
+        (lk_is_exclusive(box->use) ? box->offset != end && new_end != open->offset
+                                   : box->offset > end || open->offset > new_end))
+        return false;
+    for (unsigned axis = 0; axis < BOX_AXES; axis++)
+        if (open->stride[axis] != box->stride[axis] || open->count[axis] != box->count[axis])
+            return false;
+    open->offset = box->offset < open->offset ? box->offset : open->offset;
+    open->bytes = (new_end > end ? new_end : end) - open->offset;
+    simplify(open);
+    return true;
+}
+
+static void close_streak(lk_runner *runner, lk_streak *streak)
+{
+    lk_area *area = streak->area;
+    if (!area)
+        return;
+    lk_box box = box_of(streak);
+    streak->area = NULL;
+    for (unsigned i = area->box_count; i-- > 0;) {
+        if (join(&box, &area->boxes[i])) {
+            area->boxes[i] = area->boxes[--area->box_count];
+            i = area->box_count;
+        }
     }
     unsigned at = area->box_count;
     if (at == OPEN_BOXES) {
         at = area->next_box++ % OPEN_BOXES;
-        mark_box(runner, area, area->box_uses[at], &area->boxes[at]);
+        close_box(runner, area, &area->boxes[at]);
     } else {
         area->box_count++;
     }
-    area->boxes[at] = *box;
-    area->box_uses[at] = (uint8_t)use;
-}
-
-void lk_close_boxes(lk_runner *runner, lk_area *area)
-{
-    for (unsigned i = 0; i < area->box_count; i++)
-        mark_box(runner, area, area->box_uses[i], &area->boxes[i]);
-    area->box_count = 0;
-}
-
-/* A buffer's map, if it is for elements of this size. */
-static unsigned char *map_for(lk_runner *runner, lk_area *area, lk_use use,
-                              const lk_pattern *pattern)
-{
-    const bool atomic = use == USE_ATOMIC;
-    const unsigned shift = first_lane(pattern->size);
-    if (!area->region || (use != USE_READ && !atomic))
-        return NULL;
-    area->scattered[atomic] += runner->threads;
-    if (!area->map[atomic] && area->scattered[atomic] * BYTES_PER_SCATTERED > area->size &&
-        area->size >> shift <= LARGEST_MAP) {
-        area->map[atomic] = lk_runner_take(runner, (area->size >> shift) + 8, true);
-        area->map_shift[atomic] = shift;
-    }
-    return area->map_shift[atomic] == shift ? area->map[atomic] : NULL;
+    area->boxes[at] = box;
 }
 
 LK_WIDEST_VECTORS static void mark_list(lk_runner *runner, lk_area *area, lk_use use,
                                         const lk_pattern *pattern, const lk_threads *threads)
 {
     const uint32_t size = pattern->size, shift = first_lane(size);
-    uint64_t start = 0, end = 0;
-    unsigned char *map = map_for(runner, area, use, pattern);
-    map = map ? map + (pattern->offset >> shift) : NULL;
+    uint64_t start = 0, end = 0, singles = 0;
+    unsigned char *map = lk_map_for(runner, area, use, pattern);
+    lk_pen pen = {area, use, 0, 0};
     EACH_LANE (warp, threads->occupied) {
         const uint32_t *list = pattern->list + warp * WARP_SIZE, lanes = threads->lanes[warp];
-        uint32_t strays = ~lanes;
-        ALL_LANES (lane)
-            strays |= (list[lane] - lane * size) ^ list[0];
-        if (strays && map) {
-            /* The list gives idle lanes the offset of an active one. */
-            for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-                map[list[lane] >> shift] = 1;
-            continue;
-        }
-        EACH_LANE (lane, strays ? lanes : 1) {
-            const uint64_t offset = pattern->offset + list[lane];
-            if (offset != end && end > start)
-                mark(runner, area, use, start, end - start);
-            start = offset == end ? start : offset;
-            end = offset + (strays ? size : size * WARP_SIZE);
+        if (lanes == UINT32_MAX && lk_is_row(list, size)) {
+            if (pattern->offset + list[0] != end) {
+                lk_mark_range(runner, area, use, start, end - start);
+                start = end = pattern->offset + list[0];
+            }
+            end += size * WARP_SIZE;
+        } else if (map && lanes == UINT32_MAX) {
+            _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+                __atomic_store_n(&map[list[lane] >> shift], UINT8_MAX, __ATOMIC_RELAXED);
+        } else if (map) {
+            EACH_LANE (lane, lanes)
+                __atomic_store_n(&map[list[lane] >> shift], UINT8_MAX, __ATOMIC_RELAXED);
+        } else {
+            singles += WARP_SIZE;
+            EACH_LANE (lane, lanes)
+                lk_pen_add(runner, &pen, pattern->offset + list[lane], low_bits(size));
         }
     }
-    if (end > start)
-        mark(runner, area, use, start, end - start);
+    lk_mark_range(runner, area, use, start, end - start);
+    lk_pen_lift(runner, &pen);
+    area->scattered[use == USE_ATOMIC] += singles;
 }
 
-void lk_close_maps(lk_runner *runner, lk_area *area)
+SPECIALISED void start_streak(lk_streak *streak, lk_area *area, lk_use use,
+                              const lk_pattern *pattern, const lk_active *active)
 {
-    for (unsigned atomic = 0; atomic < 2; atomic++) {
-        const unsigned char *map = area->map[atomic];
-        const unsigned shift = area->map_shift[atomic];
-        const size_t count = (area->size >> shift) + 1;
-        for (const unsigned char *at = map ? memchr(map, 1, count) : NULL; at;) {
-            const unsigned char *end = at + 1;
-            end = *end ? memchr(end, 0, count - (size_t)(end - map)) : end;
-            mark(runner, area, atomic ? USE_ATOMIC : USE_READ, (uint64_t)(at - map) << shift,
-                 (uint64_t)(end - at) << shift);
-            at = end[1] ? end + 1 : memchr(end, 1, count - (size_t)(end - map));
-        }
-        area->map[atomic] = NULL;
-    }
+    streak->area = area;
+    streak->use = use;
+    streak->pattern.offset = streak->last = pattern->offset;
+    streak->pattern.size = pattern->size;
+    for (unsigned axis = 0; axis < AXES; axis++)
+        streak->pattern.slope[axis] = pattern->slope[axis];
+    streak->active_id = active->id;
+    streak->step = 0;
+    streak->times = 1;
+    memcpy(streak->first, active->first, sizeof streak->first);
+    memcpy(streak->count, active->count, sizeof streak->count);
 }
 
-void lk_mark_pattern(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
+void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
                      const lk_active *active)
 {
-    if (pattern->list) {
-        mark_list(runner, area, use, pattern, &active->threads);
+    if (pattern->list || !active->fills_box) {
+        uint32_t room[LK_BLOCK_THREADS];
+        const lk_pattern list = lk_as_list(runner, pattern, &active->threads, room);
+        mark_list(runner, area, use, &list, &active->threads);
         return;
     }
-    lk_box box;
-    find_box(pattern, active, use, &box);
-    if (area->region)
-        add_box(runner, area, use, &box);
-    else
-        mark_box(runner, area, use, &box);
+    lk_streak once;
+    start_streak(&once, area, use, pattern, active);
+    const lk_box box = box_of(&once);
+    mark_box(runner, area, &box);
+}
+
+void lk_mark_in_streak(lk_runner *runner, lk_streak *streak, lk_area *area, lk_use use,
+                       const lk_pattern *pattern, const lk_active *active)
+{
+    if (pattern->list || !active->fills_box) {
+        lk_mark_at_once(runner, area, use, pattern, active);
+        return;
+    }
+    const uint64_t step = pattern->offset - streak->last;
+    const int64_t *known = streak->pattern.slope;
+    if (streak->area == area && streak->use == use && streak->active_id == active->id &&
+        (streak->times == 1 || step == streak->step) && known[0] == pattern->slope[0] &&
+        known[1] == pattern->slope[1] && known[2] == pattern->slope[2]) {
+        streak->step = step;
+        streak->last = pattern->offset;
+        streak->times++;
+        return;
+    }
+    close_streak(runner, streak);
+    start_streak(streak, area, use, pattern, active);
+}
+
+void lk_close_marks(lk_runner *runner)
+{
+    for (const lk_fast_frame *frame = runner->frames; frame; frame = frame->next)
+        for (uint32_t site = 0; site < frame->plan->site_count; site++)
+            close_streak(runner, &frame->sites[site].streak);
+    for (lk_area *area = runner->areas; area; area = area->next)
+        while (area->box_count > 0)
+            close_box(runner, area, &area->boxes[--area->box_count]);
+    mark_later_boxes(runner);
 }

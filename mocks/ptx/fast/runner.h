@@ -1,51 +1,54 @@
-/* The state of one host thread on the fast path. */
+/* The state of a launch on the fast path: a team of runners, one on each host thread. */
 #pragma once
 
-#include "ptx/execute/machine.h"
+#include "ptx/fast/area.h"
+#include "ptx/fast/tiling.h"
 
-enum {
-    AXES = 3,
-    MAX_POINTER_PARAMS = 4096,
-    OPEN_BOXES = 8,
-    MOST_WAITING = 32,
-    MOST_VISITS = 1024,
-    VISIT_BUCKETS = 256,
-    RECENT_AREAS = 256
-};
+#include <pthread.h>
 
-/* Some threads of a block. */
+enum { MAX_POINTER_PARAMS = 4096, MOST_WAITING = 32, MOST_VIEWS = 24, MOST_PREFETCHES = 32 };
+
+/* base + slope . coordinates */
 typedef struct {
-    uint32_t occupied; /* warps; the lanes of the others are undefined */
-    uint32_t lanes[LK_BLOCK_WARPS];
-} lk_threads;
+    uint64_t base;
+    int64_t slope[AXES];
+} lk_line;
 
-/* Those that run an instruction, and the least box of coordinates known to hold them. */
-typedef struct {
-    lk_threads threads;
-    bool whole, fills_box;
-    uint32_t first[AXES], count[AXES];
-    uint32_t warps; /* how many are occupied */
-} lk_active;
-
+/* The last three have the bit SHAPE_VARYING. */
 typedef enum {
-    SHAPE_UNIFORM, /* `base` */
-    SHAPE_LINEAR,  /* base + slope . coordinates, modulo its width */
-    SHAPE_VARYING
+    SHAPE_UNIFORM = 0, /* `base` */
+    SHAPE_LINEAR = 1,  /* its line, modulo its width */
+    SHAPE_VARYING = 2,
+    SHAPE_MASK = 6,   /* a predicate, as the threads for which it is true */
+    SHAPE_LISTED = 10 /* 64 bits: `base` and 32 for each thread. The slopes are the least of those,
+                         the greatest, and bits that none has below its lowest */
 } lk_shape;
+
+typedef enum { LOAN_NONE, LOAN_LASTING, LOAN_BRIEF } lk_loan;
 
 /* A register. Of a narrow one, the upper half of `base` is undefined and the slopes are signed. */
 typedef struct {
     uint64_t base;
     int64_t slope[AXES];
-    const unsigned char *lanes; /* NULL until a uniform or linear value is written out */
-    ptrdiff_t step;             /* from warp to warp; 0 if they are all alike */
-    lk_shape shape;
-    bool borrowed;       /* the lanes are those of memory that does not change */
-    unsigned char *room; /* for one warp's wide lanes, and then for the whole block's */
+    const unsigned char *lanes; /* NULL until it is written out */
+    const int32_t *at;          /* by warp, as in lk_strides */
+    unsigned char *room;        /* for one warp's wide lanes or a mask, and then for all lanes */
+    uint32_t warps;             /* whose lanes can be read */
+    uint8_t shape;
+    uint8_t loan; /* whether the lanes are those of memory */
 } lk_value;
+
+/* The threads for which a register may be unwritten, and in which bits. */
+typedef struct {
+    lk_threads threads;
+    /* Whether just those are, in all of them, as they were read: wholly unwritten, or in part. */
+    enum { COPY_NOT, COPY_OF_WHOLE, COPY_OF_PART } copy;
+    uint64_t bits;
+} lk_doubt;
 
 typedef struct {
     uint32_t pc;
+    uint32_t rank; /* its pc; or the end of its loop, if its warps go round that one at a time */
     bool at_barrier;
     lk_threads threads;
 } lk_waiting;
@@ -54,158 +57,146 @@ typedef struct {
 typedef struct lk_fast_frame {
     struct lk_fast_frame *next, *caller;
     const lk_ptx_function *function;
+    const lk_plan *plan;
     bool running;
     lk_value *values; /* by place; the constants come before */
-    uint64_t *held;   /* places that waiting threads will read */
+    lk_doubt *doubts; /* by place, with LESSON_UNSET */
+    unsigned doubt_count;
+    lk_access_site *sites;
+    uint64_t *held; /* places that waiting threads will read */
     unsigned waiting_count;
     uint32_t local_base;
     uint32_t *words;   /* local memory: [word][thread] */
-    uint32_t *written; /* [word][warp]: the lanes that have */
+    uint32_t *written; /* [word, or byte with LESSON_LOCAL_BYTES][warp]: the lanes that have */
     lk_waiting waiting[MOST_WAITING];
 } lk_fast_frame;
 
-/* Bytes at `offset`, repeated along up to three strides, which ascend. Unused counts are 1. */
-typedef struct {
-    uint64_t offset, bytes;
-    uint64_t stride[AXES], count[AXES];
-} lk_box;
+/* A launch that changes much is first rehearsed, which checks all and stores nothing to a buffer.
+ * It can then be performed with no check, and no copy to go back to. */
+typedef enum { PASS_ONLY, PASS_REHEARSAL, PASS_PERFORMANCE } lk_pass;
 
-/* How bytes were used. Each way has a set, and is in conflict with some. */
-typedef enum {
-    USE_READ,
-    USE_WRITE,
-    USE_UPDATE, /* read and then written by one thread */
-    USE_REREAD, /* written and then read by one */
-    USE_ATOMIC,
-    USES
-} lk_use;
-
-/* A buffer or a shared variable. */
-typedef struct lk_area {
-    struct lk_area *next;
-    uint64_t address, size;
-    unsigned char *data;
-    lk_region *region;
-    bool may_read, may_write; /* as far as can be told beforehand */
-    bool announced[2];
-    bool stores[2], polled; /* plain and volatile ones; atomic operations whose results are used */
-    lk_scope atomic_scope;
-
-    /* A buffer has sets for the whole launch. A variable has bitmaps, since the last barrier. */
-    lk_byte_set read, written, reread, atomic;
-    lk_byte_set saved; /* pages, by number */
-    uint64_t saved_pages;
-    uint64_t *bitmaps, *defined; /* read, written and atomic, one after the other */
-    size_t words;
-    uint32_t layer_bytes; /* from one block's variable to the next's */
-    bool changed, marked, has_atomics, all_defined;
-
-    unsigned char *map[2]; /* a byte for each element read, or updated atomically, in no order */
-    unsigned map_shift[2];
-    uint64_t scattered[2]; /* such accesses so far */
-
-    uint64_t prefetched, prefetched_for; /* an offset, and the block plus one */
-
-    unsigned box_count, next_box;
-    lk_box boxes[OPEN_BOXES]; /* not yet in the sets, since they may grow */
-    uint8_t box_uses[OPEN_BOXES];
-} lk_area;
-
-/* Where each active thread goes in an area: linearly, or by a list. */
-typedef struct {
-    uint64_t offset; /* of thread 0, or what the list is counted from */
-    int64_t slope[AXES];
-    const uint32_t *list;
-    uint32_t size;
-} lk_pattern;
-
-/* Accesses in which each thread touches the same bytes. They cannot race with each other. */
-typedef struct {
-    lk_area *area;
-    lk_pattern pattern;
-    uint32_t older; /* in its bucket, counted from 1 */
-    uint32_t bucket;
-    bool apart; /* a non-coherent read, which no write may join */
-    bool reads_first, reads, writes;
-    lk_active threads; /* all of them */
-    bool uneven;       /* some did otherwise than the rest; these say who did what */
-    lk_threads early_readers, readers, writers;
-} lk_visit;
-
-typedef struct lk_saved_page {
-    struct lk_saved_page *older;
-    const lk_area *area;
-    uint64_t offset, order;
-    _Alignas(64) unsigned char bytes[];
-} lk_saved_page;
-
-/* An atomic operation that waits for its turn. */
-typedef struct {
-    const lk_op *op;
-    unsigned char *data;
-    size_t count;
-} lk_deferred;
-
-/* What the runners of a launch share. */
 typedef struct {
     lk_attempt *attempt;
-    /* Small flat blocks run several at a time, as the layers of a deeper one.
-     * They are neighbours along `axis` of the grid. */
-    uint32_t layers, axis, grid[AXES];
-    uint64_t block_count;
-    uint32_t (*coordinates)[LK_BLOCK_THREADS];
-    lk_active all;
-    bool rows_repeat; /* each warp has the same x coordinates */
-    uint64_t batch;
-    const lk_region *pointed[MAX_POINTER_PARAMS]; /* by each eight bytes of the parameters */
+    unsigned lessons;
+    lk_pass pass;
+    bool takes_turns;
+    bool may_rehearse, rehearses_cheaply, skips;
+    uint64_t batch; /* groups that a runner takes at a time */
     size_t word_count;
     uint64_t pointer_words;
-    atomic_uint_fast64_t turn; /* the first block whose atomic operations have not been applied */
-    atomic_uint_fast64_t copies;
+
+    /* From here on the runners write, each part in a cache line of its own. */
+    _Alignas(64) atomic_uint_fast64_t next_group;
+    atomic_uint running;
+    _Alignas(64) atomic_uint_fast64_t turn; /* the first group that may still update a buffer */
+    uint64_t ticket, tickets;               /* its address, and how many blocks have drawn one */
+    uint32_t ticket_bytes;
+    _Alignas(64) atomic_uint_fast64_t copies;
+    pthread_mutex_t map_lock;
+    struct lk_map *maps;
+
+    _Alignas(64) lk_tiling tiling;
+    const lk_region *pointed[MAX_POINTER_PARAMS]; /* by each eight bytes of the parameters */
 } lk_team;
 
+/* What fences have done in a group. */
+typedef struct {
+    lk_threads fenced[2]; /* whose signals release: to the device, and to the system */
+    lk_threads wrote;     /* since the last barrier */
+    lk_threads unfenced;  /* of those, with no fence since */
+    lk_threads owing;     /* whose signals would not release all that was written before it */
+    lk_threads saw;       /* the thread that drew the last ticket */
+    lk_threads informed;  /* that come after all that any block wrote before its ticket */
+    uint32_t drew;        /* the warps of blocks that have drawn theirs */
+    uint32_t last;        /* and of the grid's last block */
+    bool barrier_informs;
+} lk_fences;
+
+/* `count` rows of so many cache lines, of which the first has some `done`. */
+typedef struct {
+    uintptr_t start, pitch;
+    uint32_t lines, count, done;
+} lk_rows;
+
+typedef struct {
+    uint32_t first, end, lines;
+    lk_rows rows[MOST_PREFETCHES]; /* a ring */
+} lk_prefetches;
+
 typedef struct lk_runner {
+    lk_fast_frame *frame;
+    const lk_note *note; /* of the instruction that runs */
+    const lk_tiling *tiling;
+    bool gave_up;
+    bool partial; /* a guard leaves out some of the running threads */
+    bool skips;   /* what does not steer */
+    lk_pass pass;
+    unsigned lessons, learned;
+    lk_active active;
+
     lk_team *team;
     const lk_attempt *attempt;
     lk_arena *arena;
-    unsigned warps, threads;
-    uint32_t shape[AXES];
-    bool gave_up;
+    struct lk_observation *observations;
     const lk_region *misjudged; /* which it read, having taken it to be only written */
     uint64_t instructions, spent;
+    lk_fast_frame *frames;
+    struct lk_known_sets *known;
+    lk_active tile; /* of a group that is cut short by nothing */
 
-    uint64_t block, batch_start;
-    uint32_t coordinates[AXES];
-    lk_fast_frame *frames, *frame;
-    lk_active active;
-    bool partial; /* a guard leaves out some of the running threads */
-    lk_threads live;
-    bool had_barrier, stored, left_after_work, awaited_kernel;
-    uint32_t shared_warps,
-        sole_warp; /* that have used shared memory since the barrier, and alone may */
+    uint64_t group, batch_start;
+    uint32_t origin[DIGITS];
+    lk_threads live, worked, left_after_work;
+    bool had_barrier, awaited_kernel;
+    unsigned shared_ahead; /* until the next barrier */
 
-    lk_area *areas, *variables, *recent[RECENT_AREAS];
-    lk_saved_page *saved;
-    lk_visit *visits;
-    unsigned visit_count;
-    uint32_t buckets[VISIT_BUCKETS];
-    uint32_t *lists; /* of the visits */
-    size_t lists_used;
+    lk_area *areas, *variables;
+    unsigned view_count;
+    struct lk_saved_page *saved;
+    uint64_t area_bytes;
+    struct lk_permutations *permutations;
+    struct lk_visits *visits;
+    struct lk_log *log;
+    struct lk_cells *cells;
+    struct lk_later_box *later;
+    unsigned later_count;
 
-    bool has_turn;
-    lk_deferred *deferred;
-    size_t deferred_count, deferred_lanes;
-    uint32_t *deferred_offsets;
-    uint64_t *deferred_values;
+    bool is_crowded; /* visits or cells should be settled where a loop goes round */
+    bool has_turn, passed_turn;
+    bool contended; /* many threads have just failed to swap */
+    bool acquires, unsealed;
+    uint64_t polled_at;
+    unsigned polls, idle_polls;
+    struct lk_backlog *backlog;
+    lk_fences fences;
 
-    uint32_t *list;         /* a word for each thread */
-    unsigned char *scratch; /* four wide values for each */
+    uint32_t *list;           /* a word for each thread */
+    unsigned char *scratch;   /* a register's room, of the wide kind */
+    lk_prefetches prefetches; /* from its rows on, the runner starts undefined */
+    lk_view views[MOST_VIEWS];
 } lk_runner;
 
 static inline bool lk_give_up(lk_runner *runner)
 {
     runner->gave_up = true;
     return false;
+}
+
+static inline bool lk_learn(lk_runner *runner, unsigned lessons)
+{
+    runner->learned |= runner->gave_up ? 0 : lessons;
+    return lk_give_up(runner);
+}
+
+/* Whether these lessons were known. If not, they are now. */
+static inline bool lk_require(lk_runner *runner, unsigned lessons)
+{
+    return (runner->lessons & lessons) == lessons || lk_learn(runner, lessons);
+}
+
+static inline bool lk_require_blocks(lk_runner *runner)
+{
+    return runner->tiling->whole_blocks || lk_learn(runner, LESSON_WHOLE_BLOCKS);
 }
 
 /* Zeroed if asked; NULL, having given up, without memory. */
@@ -217,56 +208,13 @@ static inline void *lk_runner_take(lk_runner *runner, size_t bytes, bool zeroed)
     return taken;
 }
 
-static inline uint32_t lanes_in(const lk_threads *threads, unsigned warp)
+static inline uint64_t lk_offset_of(const lk_runner *runner, const lk_pattern *pattern,
+                                    unsigned thread)
 {
-    return threads->occupied >> warp & 1 ? threads->lanes[warp] : 0;
+    if (pattern->list)
+        return pattern->offset + pattern->list[thread];
+    uint64_t offset = pattern->offset;
+    for (unsigned axis = 0; axis < AXES; axis++)
+        offset += (uint64_t)pattern->slope[axis] * runner->tiling->coordinates[axis][thread];
+    return offset;
 }
-
-static inline unsigned first_thread(const lk_threads *threads)
-{
-    const unsigned warp = first_lane(threads->occupied);
-    return warp * WARP_SIZE + first_lane(threads->lanes[warp]);
-}
-
-static inline void add_threads(lk_threads *to, const lk_threads *more)
-{
-    EACH_LANE (warp, more->occupied)
-        to->lanes[warp] = lanes_in(to, warp) | more->lanes[warp];
-    to->occupied |= more->occupied;
-}
-
-static inline void remove_threads(lk_threads *from, const lk_threads *gone)
-{
-    EACH_LANE (warp, from->occupied & gone->occupied) {
-        from->lanes[warp] &= ~gone->lanes[warp];
-        from->occupied &= from->lanes[warp] ? UINT32_MAX : ~lk_lane_bits[warp];
-    }
-}
-
-static inline bool holds_threads(const lk_threads *all, const lk_threads *some)
-{
-    uint32_t others = some->occupied & ~all->occupied;
-    EACH_LANE (warp, others ? 0 : some->occupied)
-        others |= some->lanes[warp] & ~all->lanes[warp];
-    return !others;
-}
-
-/* Field by field, and no more than is in use: these are copied at every branch. */
-static inline void copy_threads(lk_threads *to, const lk_threads *from)
-{
-    to->occupied = from->occupied;
-    EACH_LANE (warp, from->occupied)
-        to->lanes[warp] = from->lanes[warp];
-}
-
-static inline bool same_threads(const lk_threads *a, const lk_threads *b)
-{
-    return a->occupied == b->occupied && holds_threads(a, b) && holds_threads(b, a);
-}
-
-/* The rows of a box of threads, each by its y and z. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the names are being declared */
-#define EACH_ROW(active, y, z)                                                                     \
-    for (uint32_t z = (active)->first[2]; z < (active)->first[2] + (active)->count[2]; z++)        \
-        for (uint32_t y = (active)->first[1]; y < (active)->first[1] + (active)->count[1]; y++)
-/* NOLINTEND(bugprone-macro-parentheses) */

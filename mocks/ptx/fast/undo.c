@@ -1,7 +1,20 @@
-/* What buffers held before the launch. */
-#include "ptx/fast/area.h"
-#include "ptx/fast/fast.h"
+#include "ptx/fast/undo.h"
+
+#include "ptx/fast/patterns.h"
 #include "ptx/shadow/poison.h"
+
+#include <stdlib.h>
+
+/* Copies may take this much and a quarter of the buffers' size; or if a rehearsal is faster than
+ * they are, only the second. */
+enum { MOST_COPIED_BYTES = 16 << 20, FEW_COPIED_BYTES = 256 << 10 };
+
+typedef struct lk_saved_page {
+    struct lk_saved_page *older;
+    const lk_area *area;
+    uint64_t offset, order;
+    _Alignas(64) unsigned char bytes[];
+} lk_saved_page;
 
 static uint64_t page_bytes(const lk_area *area, uint64_t start)
 {
@@ -9,10 +22,8 @@ static uint64_t page_bytes(const lk_area *area, uint64_t start)
 }
 
 /* Every runner finishes its copy before it writes, so the copy finished first saw no write. */
-void lk_save_pages(lk_runner *runner, lk_area *area, uint64_t offset, uint64_t end)
+static void save_range(lk_runner *runner, lk_area *area, uint64_t offset, uint64_t end)
 {
-    if (!area->region || !area->may_read)
-        return;
     for (uint64_t page = offset / LK_PAGE_BYTES; page * LK_PAGE_BYTES < end; page++) {
         uint64_t *known = lk_byte_set_open_page(&area->saved, page / LK_PAGE_BYTES);
         if (known && known[page / 64 % LK_PAGE_WORDS] >> page % 64 & 1)
@@ -32,6 +43,55 @@ void lk_save_pages(lk_runner *runner, lk_area *area, uint64_t offset, uint64_t e
     }
 }
 
+static void save_rows(lk_runner *runner, lk_area *area, const lk_pattern *pattern)
+{
+    const lk_active *active = &runner->active;
+    const int64_t along = pattern->slope[0] * (active->count[0] - 1);
+    EACH_ROW(active, y, z)
+    {
+        const uint64_t row =
+            pattern->offset + (uint64_t)(pattern->slope[0] * active->first[0] +
+                                         pattern->slope[1] * y + pattern->slope[2] * z);
+        save_range(runner, area, row + (uint64_t)(along < 0 ? along : 0),
+                   row + (uint64_t)(along < 0 ? 0 : along) + pattern->size);
+    }
+}
+
+static void save_singly(lk_runner *runner, lk_area *area, const lk_pattern *pattern)
+{
+    uint32_t room[LK_BLOCK_THREADS];
+    const lk_pattern list = lk_as_list(runner, pattern, &runner->active.threads, room);
+    uint64_t last = UINT64_MAX;
+    EACH_THREAD(&runner->active.threads, warp, lane)
+    {
+        const uint64_t offset = list.offset + list.list[warp * WARP_SIZE + lane];
+        if (offset / LK_PAGE_BYTES != last)
+            save_range(runner, area, offset, offset + list.size);
+        last = offset / LK_PAGE_BYTES;
+    }
+}
+
+void lk_save_pages(lk_runner *runner, const lk_touch *touch)
+{
+    lk_area *area = touch->area;
+    const lk_team *team = runner->team;
+    const uint64_t before = area->saved_pages;
+    if (before * LK_PAGE_BYTES >= area->size)
+        return;
+    if (touch->high - touch->low <=
+        (uint64_t)runner->active.warps * LK_PAGE_BYTES / 2 + LK_PAGE_BYTES)
+        save_range(runner, area, touch->low, touch->high);
+    else if (touch->pattern.list || llabs(touch->pattern.slope[0]) > 256)
+        save_singly(runner, area, &touch->pattern);
+    else
+        save_rows(runner, area, &touch->pattern);
+    if (team->may_rehearse && area->saved_pages > before &&
+        runner->saved->order * LK_PAGE_BYTES > (team->rehearses_cheaply
+                                                    ? FEW_COPIED_BYTES
+                                                    : MOST_COPIED_BYTES + runner->area_bytes / 4))
+        lk_learn(runner, LESSON_REHEARSAL);
+}
+
 static bool has_poison(const lk_byte_set *bytes, const unsigned char *data, uint64_t start,
                        uint64_t size)
 {
@@ -43,10 +103,10 @@ static bool has_poison(const lk_byte_set *bytes, const unsigned char *data, uint
 }
 
 /* The first runner to change a byte has a copy of its page, from before. */
-bool lk_was_written(const lk_runner *runner, const lk_area *area, const lk_byte_set *bytes)
+bool lk_was_unpoisoned(const lk_runner *runner, const lk_area *area, const lk_byte_set *bytes)
 {
-    if (!bytes->root || !lk_region_goes_by_poison(area->region))
-        return lk_byte_set_holds(&area->region->written, bytes);
+    if (lk_byte_set_is_empty(bytes))
+        return true;
     for (const lk_saved_page *page = runner->saved; page; page = page->older)
         if (page->area == area &&
             has_poison(bytes, page->bytes, page->offset, page_bytes(area, page->offset)))
@@ -72,23 +132,23 @@ static void restore(const lk_saved_page *page, const lk_byte_set *changed)
 }
 
 /* Newest first, so that of several copies of a page the original has the last word. */
-void lk_fast_undo(lk_fast_run *run)
+void lk_undo(lk_runner *const *runners, unsigned count)
 {
     for (;;) {
         lk_runner *newest = NULL;
-        for (unsigned i = 0; i < run->count; i++)
-            if (run->runners[i]->saved &&
-                (!newest || run->runners[i]->saved->order > newest->saved->order))
-                newest = run->runners[i];
+        for (unsigned i = 0; i < count; i++)
+            if (runners[i]->saved && (!newest || runners[i]->saved->order > newest->saved->order))
+                newest = runners[i];
         if (!newest)
             return;
         const lk_saved_page *page = newest->saved;
         newest->saved = page->older;
-        for (unsigned i = 0; i < run->count; i++) {
-            for (const lk_area *area = run->runners[i]->areas; area; area = area->next) {
+        for (unsigned i = 0; i < count; i++) {
+            for (const lk_area *area = runners[i]->areas; area; area = area->next) {
                 if (area->region == page->area->region) {
-                    restore(page, &area->written);
-                    restore(page, &area->atomic);
+                    restore(page, &area->sets[USE_WRITE]);
+                    restore(page, &area->sets[USE_ATOMIC]);
+                    restore(page, &area->sets[USE_FLAG_WRITE]);
                 }
             }
         }

@@ -1,14 +1,10 @@
 #include "ptx/fast/values.h"
 
-#include "ptx/semantics/formats.h"
-
-#include <fenv.h>
-
 SPECIALISED void spread(const lk_runner *runner, const lk_value *value, bool wide,
                         unsigned char *lanes, unsigned warps)
 {
-    const uint32_t *x = runner->team->coordinates[0], *y = runner->team->coordinates[1],
-                   *z = runner->team->coordinates[2];
+    const uint32_t *x = runner->tiling->coordinates[0], *y = runner->tiling->coordinates[1],
+                   *z = runner->tiling->coordinates[2];
     const uint64_t base = value->base, a = (uint64_t)value->slope[0], b = (uint64_t)value->slope[1],
                    c = (uint64_t)value->slope[2];
     const size_t count = (size_t)warps * WARP_SIZE;
@@ -22,23 +18,55 @@ SPECIALISED void spread(const lk_runner *runner, const lk_value *value, bool wid
     }
 }
 
+SPECIALISED void repeat(unsigned char *lanes, uint64_t value, bool wide)
+{
+    const uint64_t word = wide ? value : value << 32 | (uint32_t)value;
+    for (unsigned i = 0; i < WARP_SIZE / 2; i++)
+        ((uint64_t *)lanes)[i] = word;
+    for (unsigned i = WARP_SIZE / 2; wide && i < WARP_SIZE; i++)
+        ((uint64_t *)lanes)[i] = word;
+}
+
+SPECIALISED void expand_mask(const lk_value *value, unsigned warps)
+{
+    for (unsigned warp = 0; warp < warps; warp++) {
+        const uint32_t mask = ((const lk_threads *)value->room)->lanes[warp];
+        uint32_t *lanes = (uint32_t *)own_lanes(value) + warp * WARP_SIZE;
+        ALL_LANES (lane)
+            lanes[lane] = mask & lk_lane_bits[lane] ? UINT32_MAX : 0;
+    }
+}
+
+/* In place, and so from the last warp down. */
+SPECIALISED void expand_list(lk_value *value, unsigned warps)
+{
+    const uint64_t base = value->base;
+    for (unsigned warp = warps; warp-- > 0;) {
+        uint32_t list[WARP_SIZE];
+        uint64_t *lanes = (uint64_t *)own_lanes(value) + warp * WARP_SIZE;
+        memcpy(list, own_lanes(value) + warp * NARROW_BYTES, sizeof list);
+        ALL_LANES (lane)
+            lanes[lane] = base + list[lane];
+    }
+    value->shape = SHAPE_VARYING;
+}
+
 LK_WIDEST_VECTORS static void write_out(const lk_runner *runner, lk_value *value, bool wide)
 {
-    const bool repeats = value->shape == SHAPE_UNIFORM ||
-                         (runner->team->rows_repeat && !value->slope[1] && !value->slope[2]);
-    unsigned char *lanes = repeats ? value->room : value->room + WIDE_BYTES;
-    const uint64_t base = wide ? value->base : value->base << 32 | (uint32_t)value->base;
-    if (value->shape == SHAPE_UNIFORM) {
-        for (unsigned i = 0; i < WARP_SIZE / 2; i++)
-            ((uint64_t *)lanes)[i] = base;
-        for (unsigned i = WARP_SIZE / 2; wide && i < WARP_SIZE; i++)
-            ((uint64_t *)lanes)[i] = base;
-    } else {
-        spread(runner, value, wide, lanes, repeats ? 1 : runner->warps);
-    }
-    value->lanes = lanes;
-    value->step = repeats ? 0 : warp_bytes(wide);
-    value->borrowed = false;
+    const unsigned warps = runner->tiling->warps;
+    const bool alike = value->shape == SHAPE_UNIFORM ||
+                       (value->shape == SHAPE_LINEAR && !value->slope[1] && !value->slope[2] &&
+                        WARP_SIZE % runner->tiling->shape[0] == 0);
+    unsigned char *lanes = alike ? value->room : own_lanes(value);
+    if (value->shape == SHAPE_UNIFORM)
+        repeat(lanes, value->base, wide);
+    else if (value->shape == SHAPE_LINEAR)
+        spread(runner, value, wide, lanes, alike ? 1 : warps);
+    else if (value->shape == SHAPE_MASK)
+        expand_mask(value, warps);
+    else
+        expand_list(value, warps);
+    set_lanes(value, lanes, alike ? lk_warps_alike : lk_warps_in_line[wide], all_warps(runner));
 }
 
 void lk_write_out(const lk_runner *runner, lk_value *value, bool wide)
@@ -46,155 +74,133 @@ void lk_write_out(const lk_runner *runner, lk_value *value, bool wide)
     write_out(runner, value, wide);
 }
 
-LK_WIDEST_VECTORS static void copy_warps(unsigned char *to, const lk_value *from, unsigned warps,
-                                         size_t bytes)
+/* Warps may share the lanes of an earlier one, so the last goes first. */
+LK_WIDEST_VECTORS static void take_over(const lk_value *value, bool wide)
 {
-    for (unsigned warp = 0; warp < warps; warp++)
-        lk_copy_short(to + warp * bytes, warp_lanes(from, warp), bytes);
+    for (uint32_t left = value->warps; left;) {
+        const unsigned warp = 31 - (unsigned)__builtin_clz(left);
+        lk_copy_short(own_lanes(value) + warp * warp_bytes(wide), warp_lanes(value, warp),
+                      warp_bytes(wide));
+        left ^= lk_lane_bits[warp];
+    }
 }
 
-unsigned char *lk_open_result(const lk_runner *runner, lk_operand result)
+static unsigned char *open_register(const lk_runner *runner, lk_operand result, bool keeps)
 {
     lk_value *value = value_at(runner, result.at);
-    unsigned char *own = value->room + WIDE_BYTES;
-    if (must_keep(runner, result) && lanes_of(runner, result)->lanes != own)
-        copy_warps(own, value, runner->warps, (size_t)warp_bytes(result.wide));
-    set_varying(value, own, warp_bytes(result.wide), false);
-    return own;
+    if (keeps && (lanes_of(runner, result)->lanes != own_lanes(value) ||
+                  value->at != lk_warps_in_line[result.wide]))
+        take_over(value, result.wide);
+    set_varying(value, own_lanes(value), lk_warps_in_line[result.wide], all_warps(runner));
+    return own_lanes(value);
+}
+
+unsigned char *lk_open_result(const lk_runner *runner, const lk_op *op, unsigned result)
+{
+    bool keeps = must_keep(runner, op->operand[result]);
+    for (unsigned i = op->results; op->kind != OP_LOAD && i < op->results + op->sources; i++)
+        keeps |= op->operand[i].at == op->operand[result].at;
+    return open_register(runner, op->operand[result], keeps);
 }
 
 LK_WIDEST_VECTORS static void blend_in(const lk_runner *runner, lk_operand result,
-                                       const lk_value *computed)
+                                       const unsigned char *lanes, const int32_t *at)
 {
-    unsigned char *own = lk_open_result(runner, result);
+    unsigned char *own = open_register(runner, result, must_keep(runner, result));
     const lk_threads *active = &runner->active.threads;
     EACH_LANE (warp, active->occupied) {
         if (result.wide)
-            blend(own + warp * WIDE_BYTES, warp_lanes(computed, warp), true, active->lanes[warp]);
+            blend(own + warp * WIDE_BYTES, lanes + at[warp], true, active->lanes[warp]);
         else
-            blend(own + warp * NARROW_BYTES, warp_lanes(computed, warp), false,
-                  active->lanes[warp]);
+            blend(own + warp * NARROW_BYTES, lanes + at[warp], false, active->lanes[warp]);
     }
+}
+
+void lk_assign_lanes(const lk_runner *runner, lk_operand result, const int32_t *at)
+{
+    blend_in(runner, result, runner->scratch, at);
 }
 
 void lk_assign(lk_runner *runner, lk_operand result, uint64_t base, const int64_t slope[AXES])
 {
     const bool keeps = must_keep(runner, result);
-    lk_value spare = {.room = runner->scratch},
-             *value = keeps ? &spare : value_at(runner, result.at);
+    lk_value spare, *value = keeps ? &spare : value_at(runner, result.at);
     set_uniform(value, base);
     for (unsigned axis = 0; slope && axis < AXES; axis++) {
-        value->slope[axis] = runner->shape[axis] > 1 ? slope[axis] : 0;
+        value->slope[axis] = runner->tiling->shape[axis] > 1 ? slope[axis] : 0;
         value->shape = value->slope[axis] ? SHAPE_LINEAR : value->shape;
     }
     if (keeps) {
+        spare.room = runner->scratch;
         write_out(runner, value, result.wide);
-        blend_in(runner, result, value);
+        blend_in(runner, result, value->lanes, value->at);
     }
 }
 
-static inline void compute_vectors(lk_runner *runner, const lk_op *op)
+LK_WIDEST_VECTORS static void pack(const lk_value *value, uint32_t warps, lk_threads *out)
 {
-    const lk_operand result = op->operand[0];
-    const lk_value *a = lanes_of(runner, op->operand[1]), *b = lanes_of(runner, op->operand[2]),
-                   *c = lanes_of(runner, op->operand[3]);
+    *out = lk_no_threads;
+    EACH_LANE (warp, warps)
+        out->lanes[warp] = true_lanes(warp_lanes(value, warp));
+}
+
+static const lk_threads *mask_for(const lk_runner *runner, int32_t predicate, uint32_t warps,
+                                  lk_threads *spare)
+{
+    const lk_value *value = value_at(runner, predicate);
+    if (value->shape == SHAPE_MASK)
+        return (const lk_threads *)value->room;
+    if (value->shape == SHAPE_UNIFORM)
+        memset(spare, (uint32_t)value->base ? 0xff : 0, sizeof *spare);
+    else
+        pack(value, lanes_of(runner, (lk_operand){predicate, false, TYPE_PRED})->warps & warps,
+             spare);
+    return spare;
+}
+
+const lk_threads *lk_mask_of(const lk_runner *runner, int32_t predicate, lk_threads *spare)
+{
+    return mask_for(runner, predicate, runner->active.threads.occupied, spare);
+}
+
+LK_WIDEST_VECTORS static void assign_mask(const lk_runner *runner, lk_operand result,
+                                          const lk_threads *mask)
+{
+    lk_value *value = value_at(runner, result.at);
     const bool keeps = must_keep(runner, result);
-    lk_value spare, *value = keeps ? &spare : value_at(runner, result.at);
-    unsigned char *room = keeps ? runner->scratch : value->room;
-    lk_strides sweep = {1, {a->step, b->step, c->step}};
-    if (!(a->step | b->step | c->step)) {
-        const bool uniform = (a->shape | b->shape | c->shape) == SHAPE_UNIFORM;
-        op->vector(room, a->lanes, b->lanes, c->lanes, &sweep);
-        set_uniform(value, *(const uint64_t *)room);
-        set_varying(value, room, 0, false);
-        value->shape = uniform ? SHAPE_UNIFORM : SHAPE_VARYING;
-    } else {
-        const ptrdiff_t step = warp_bytes(result.wide);
-        for (uint64_t left = runner->active.threads.occupied; left;) {
-            const unsigned first = (unsigned)__builtin_ctzll(left);
-            sweep.warps = (size_t)__builtin_ctzll(~(left >> first));
-            op->vector(room + WIDE_BYTES + first * step, warp_lanes(a, first), warp_lanes(b, first),
-                       warp_lanes(c, first), &sweep);
-            left &= UINT64_MAX << (first + sweep.warps);
-        }
-        set_varying(value, room + WIDE_BYTES, step, false);
+    lk_threads spare;
+    const uint32_t *old = (keeps ? mask_for(runner, result.at, UINT32_MAX, &spare) : &lk_no_threads)
+                              ->lanes,
+                   *active = runner->active.threads.lanes;
+    uint32_t any_true = 0, any_false = 0, *lanes = ((lk_threads *)value->room)->lanes;
+    ALL_LANES (warp) {
+        const uint32_t chosen = mask->lanes[warp] & active[warp];
+        any_true |= chosen;
+        any_false |= chosen ^ active[warp];
+        lanes[warp] = chosen | (old[warp] & ~active[warp]);
     }
-    if (keeps)
-        blend_in(runner, result, value);
+    set_uniform(value, any_true ? UINT32_MAX : 0);
+    value->shape = keeps || (any_true && any_false) ? SHAPE_MASK : SHAPE_UNIFORM;
 }
 
-static void compute_uniform(lk_runner *runner, const lk_op *op)
+/* Threads that wait at a barrier may keep any register in the place, since others have gone past
+ * its last use. Elsewhere it is this very predicate. */
+static bool may_hold_number(const lk_runner *runner, lk_operand result)
 {
-    const lk_operand *sources = op->operand + op->results;
-    uint64_t in[4] = {0}, out[4] = {0};
-    for (unsigned i = 0; i < op->sources; i++)
-        in[i] = extend(value_at(runner, sources[i].at)->base & low_bits(sources[i].wide ? 64 : 32),
-                       sources[i].type);
-    op->scalar(op, in, out);
-    for (unsigned i = 0; i < op->results; i++)
-        lk_assign(runner, op->operand[i], extend(out[i], op->operand[i].type), NULL);
+    const lk_fast_frame *frame = runner->frame;
+    bool may = false;
+    for (unsigned i = 0; i < frame->waiting_count; i++)
+        may |= frame->waiting[i].at_barrier;
+    return may && is_held(runner, result.at);
 }
 
-static void compute_lanes(lk_runner *runner, const lk_op *op)
+void lk_assign_mask(const lk_runner *runner, lk_operand result, const lk_threads *mask)
 {
-    const lk_operand *sources = op->operand + op->results;
-    lk_value values[4] = {0};
-    unsigned char *results[4] = {0};
-    for (unsigned i = 0; i < op->sources; i++)
-        values[i] = *lanes_of(runner, sources[i]);
-    for (unsigned i = 0; i < op->results; i++)
-        results[i] = lk_open_result(runner, op->operand[i]);
-    EACH_LANE (warp, runner->active.threads.occupied) {
-        EACH_LANE (lane, runner->active.threads.lanes[warp]) {
-            const unsigned thread = warp * WARP_SIZE + lane;
-            uint64_t in[4] = {0}, out[4] = {0};
-            for (unsigned i = 0; i < op->sources; i++)
-                in[i] = extend(thread_value(&values[i], sources[i].wide, thread), sources[i].type);
-            op->scalar(op, in, out);
-            for (unsigned i = 0; i < 4 && results[i]; i++) {
-                if (op->operand[i].wide)
-                    ((uint64_t *)results[i])[thread] = extend(out[i], op->operand[i].type);
-                else
-                    ((uint32_t *)results[i])[thread] =
-                        (uint32_t)extend(out[i], op->operand[i].type);
-            }
-        }
-    }
-}
-
-void lk_compute(lk_runner *runner, const lk_op *op)
-{
-    if (op->linearity && op->results == 1 && !must_keep(runner, op->operand[0]) &&
-        lk_compute_linear(runner, op))
-        return;
-    if (op->kind == OP_VECTOR) {
-        compute_vectors(runner, op);
+    if (!may_hold_number(runner, result)) {
+        assign_mask(runner, result, mask);
         return;
     }
-    unsigned shapes = SHAPE_UNIFORM;
-    for (unsigned i = 0; i < op->sources; i++)
-        shapes |= value_at(runner, op->operand[op->results + i].at)->shape;
-    if (op->rounding > ROUND_NEAREST)
-        fesetround(lk_host_rounding(op->rounding));
-    (shapes == SHAPE_UNIFORM ? compute_uniform : compute_lanes)(runner, op);
-    if (op->rounding > ROUND_NEAREST)
-        fesetround(FE_TONEAREST);
-}
-
-LK_WIDEST_VECTORS static void select_threads(const lk_threads *active, const lk_value *predicate,
-                                             uint32_t flip, lk_threads *out)
-{
-    uint32_t occupied = 0;
-    EACH_LANE (warp, active->occupied) {
-        out->lanes[warp] = (true_lanes(warp_lanes(predicate, warp)) ^ flip) & active->lanes[warp];
-        occupied |= out->lanes[warp] ? lk_lane_bits[warp] : 0;
-    }
-    out->occupied = occupied;
-}
-
-void lk_select_threads(const lk_runner *runner, int32_t predicate, bool wanted, lk_threads *out)
-{
-    select_threads(&runner->active.threads,
-                   lanes_of(runner, (lk_operand){predicate, false, TYPE_PRED}),
-                   wanted ? 0 : UINT32_MAX, out);
+    const lk_value spare = {.room = memcpy(runner->scratch, mask->lanes, sizeof mask->lanes)};
+    expand_mask(&spare, runner->tiling->warps);
+    blend_in(runner, result, own_lanes(&spare), lk_warps_in_line[false]);
 }

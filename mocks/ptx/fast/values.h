@@ -1,4 +1,4 @@
-/* Registers and arithmetic on the fast path. */
+/* Registers on the fast path. */
 #pragma once
 
 #include "ptx/fast/runner.h"
@@ -8,12 +8,24 @@ static inline lk_value *value_at(const lk_runner *runner, int32_t at)
     return &runner->frame->values[at >> NARROW_SHIFT];
 }
 
+/* Whether threads that wait elsewhere will read the register. */
+static inline bool is_held(const lk_runner *runner, int32_t at)
+{
+    const uint32_t place = (uint32_t)at >> NARROW_SHIFT;
+    return runner->frame->waiting_count && runner->frame->held[place / 64] >> place % 64 & 1;
+}
+
 /* Whether threads that do not run the instruction still need the register's old value. */
 static inline bool must_keep(const lk_runner *runner, lk_operand result)
 {
-    const uint32_t place = (uint32_t)result.at >> NARROW_SHIFT;
-    return runner->partial ||
-           (runner->frame->waiting_count && runner->frame->held[place / 64] >> place % 64 & 1);
+    return runner->partial || is_held(runner, result.at);
+}
+
+/* Whether no thread needs a source after this instruction. */
+static inline bool is_spare(const lk_runner *runner, const lk_op *op, unsigned source)
+{
+    const int32_t at = op->operand[op->results + source].at;
+    return runner->note->dying >> source & 1 && at >= 0 && !is_held(runner, at);
 }
 
 static inline void set_uniform(lk_value *value, uint64_t base)
@@ -24,18 +36,36 @@ static inline void set_uniform(lk_value *value, uint64_t base)
     value->lanes = NULL;
 }
 
-static inline void set_varying(lk_value *value, const unsigned char *lanes, ptrdiff_t step,
-                               bool borrowed)
+static inline void set_lanes(lk_value *value, const unsigned char *lanes, const int32_t *at,
+                             uint32_t warps)
 {
-    value->shape = SHAPE_VARYING;
     value->lanes = lanes;
-    value->step = step;
-    value->borrowed = borrowed;
+    value->at = at;
+    value->warps = warps;
+    value->loan = LOAN_NONE;
 }
 
-static inline ptrdiff_t warp_bytes(bool wide)
+static inline void set_varying(lk_value *value, const unsigned char *lanes, const int32_t *at,
+                               uint32_t warps)
+{
+    value->shape = SHAPE_VARYING;
+    set_lanes(value, lanes, at, warps);
+}
+
+static inline size_t warp_bytes(bool wide)
 {
     return wide ? WIDE_BYTES : NARROW_BYTES;
+}
+
+static inline uint32_t all_warps(const lk_runner *runner)
+{
+    return (uint32_t)low_bits(runner->tiling->warps);
+}
+
+/* Where a register's own lanes lie, thread after thread; or its list. */
+static inline unsigned char *own_lanes(const lk_value *value)
+{
+    return value->room + WIDE_BYTES;
 }
 
 void lk_write_out(const lk_runner *runner, lk_value *value, bool wide);
@@ -52,7 +82,7 @@ static inline const lk_value *lanes_of(const lk_runner *runner, lk_operand opera
 static inline const void *warp_lanes(const lk_value *value, unsigned warp)
 {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): the value has been written out */
-    return value->lanes + value->step * warp;
+    return value->lanes + value->at[warp];
 }
 
 static inline uint64_t thread_value(const lk_value *value, bool wide, unsigned thread)
@@ -62,39 +92,62 @@ static inline uint64_t thread_value(const lk_value *value, bool wide, unsigned t
                 : ((const uint32_t *)lanes)[thread % WARP_SIZE];
 }
 
-/* A result's own lanes, thread after thread, of which the caller writes just the active ones.
- * Sources must have been looked up before, since one may be the same register. */
-unsigned char *lk_open_result(const lk_runner *runner, lk_operand result);
+/* A result's own lanes, of which the caller writes the active ones, and others only if they need
+ * not be kept. Sources must have been looked up before, and be read after, since one may be the
+ * same register. */
+unsigned char *lk_open_result(const lk_runner *runner, const lk_op *op, unsigned result);
 
-/* Gives the active threads a uniform or linear value. */
+/* These give the active threads a uniform or linear value, lanes that lie in the runner's scratch,
+ * or a predicate that is true for some. */
 void lk_assign(lk_runner *runner, lk_operand result, uint64_t base, const int64_t slope[AXES]);
+void lk_assign_lanes(const lk_runner *runner, lk_operand result, const int32_t *at);
+void lk_assign_mask(const lk_runner *runner, lk_operand result, const lk_threads *mask);
 
-void lk_compute(lk_runner *runner, const lk_op *op);
-
-/* The active threads for which a predicate is true, or is not. */
-void lk_select_threads(const lk_runner *runner, int32_t predicate, bool wanted, lk_threads *out);
+/* The lanes for which a predicate is true, in `spare` or elsewhere. Only the active threads' are
+ * right, and `occupied` is not. */
+const lk_threads *lk_mask_of(const lk_runner *runner, int32_t predicate, lk_threads *spare);
 
 /* The least and greatest of slope . coordinates over the active box. False if the slopes are so
  * steep that 64 bits might overflow. */
-static inline bool lk_linear_range(const lk_active *active, const int64_t slope[AXES], int64_t *low,
-                                   int64_t *high)
+SPECIALISED bool lk_slope_range(const lk_active *active, int64_t x, int64_t y, int64_t z,
+                                int64_t *low, int64_t *high)
 {
     const uint64_t steepest = UINT64_C(1) << 44;
-    int64_t least = 0, width = 0;
-    for (unsigned axis = 0; axis < AXES; axis++) {
-        if (!slope[axis])
-            continue;
-        if ((uint64_t)slope[axis] + steepest > 2 * steepest)
-            return false;
-        const int64_t across = slope[axis] * (active->count[axis] - 1);
-        least += slope[axis] * active->first[axis] + (across < 0 ? across : 0);
-        width += across < 0 ? -across : across;
-    }
-    *low = least;
-    *high = least + width;
+    if ((((uint64_t)x + steepest) | ((uint64_t)y + steepest) | ((uint64_t)z + steepest)) >=
+        2 * steepest)
+        return false;
+    const int64_t start = x * active->first[0] + y * active->first[1] + z * active->first[2];
+    x *= active->count[0] - 1;
+    y *= active->count[1] - 1;
+    z *= active->count[2] - 1;
+    const int64_t down = (x < 0 ? x : 0) + (y < 0 ? y : 0) + (z < 0 ? z : 0);
+    *low = start + down;
+    *high = start + x + y + z - down;
     return true;
 }
 
-/* linear.c: computes the instruction on its sources' few numbers, if its result has that form too.
- */
-bool lk_compute_linear(const lk_runner *runner, const lk_op *op);
+/* The range of many warps' words, kept as that of each lane of a vector until the end. */
+enum { RANGE_LANES = WARP_SIZE / 4 };
+
+static inline void lk_widen_range(const uint32_t words[WARP_SIZE], uint32_t low[RANGE_LANES],
+                                  uint32_t high[RANGE_LANES])
+{
+    for (unsigned first = 0; first < WARP_SIZE; first += RANGE_LANES) {
+        _Pragma("GCC unroll 1") LK_INDEPENDENT for (unsigned i = 0; i < RANGE_LANES; i++)
+        {
+            low[i] = words[first + i] < low[i] ? words[first + i] : low[i];
+            high[i] = words[first + i] > high[i] ? words[first + i] : high[i];
+        }
+    }
+}
+
+static inline void lk_end_range(const uint32_t low[RANGE_LANES], const uint32_t high[RANGE_LANES],
+                                uint32_t range[2])
+{
+    range[0] = UINT32_MAX;
+    range[1] = 0;
+    for (unsigned i = 0; i < RANGE_LANES; i++) {
+        range[0] = low[i] < range[0] ? low[i] : range[0];
+        range[1] = high[i] > range[1] ? high[i] : range[1];
+    }
+}

@@ -2,205 +2,178 @@
 
 #include "ptx/fast/marks.h"
 
-enum { LISTS_SEARCHED = 64, LIST_BUCKET = VISIT_BUCKETS - 1 };
+enum {
+    MOST_VISITS = 1024,
+    BUCKETS = 256,
+    LIST_BUCKET = BUCKETS - 1,
+    LISTS_SEARCHED = 64,
+    LIST_WORDS = 128 * 1024
+};
 
-static uint64_t offset_of(const lk_runner *runner, const lk_pattern *pattern, unsigned thread)
-{
-    uint64_t offset = pattern->offset;
-    for (unsigned axis = 0; !pattern->list && axis < AXES; axis++)
-        offset += (uint64_t)pattern->slope[axis] * runner->team->coordinates[axis][thread];
-    return pattern->list ? offset + pattern->list[thread] : offset;
-}
+/* Accesses in which each thread touches the same bytes. */
+typedef struct {
+    lk_area *area;
+    lk_streak *streak;
+    lk_pattern pattern;
+    uint32_t older; /* in its bucket, counted from 1 */
+    uint32_t bucket;
+    bool apart; /* a non-coherent read, which no write may join */
+    bool reads_first, reads, writes;
+    bool uneven; /* some threads did otherwise than the rest; the last three say who did what */
+    lk_active threads; /* all of them */
+    lk_threads early_readers, readers, writers;
+} visit;
 
-LK_WIDEST_VECTORS static void fill_list(const lk_runner *runner, const lk_pattern *pattern,
-                                        uint64_t from, const lk_threads *threads, uint32_t *list)
-{
-    const uint32_t idle = (uint32_t)(offset_of(runner, pattern, first_thread(threads)) - from),
-                   base = (uint32_t)(pattern->offset - from);
-    const uint32_t a = (uint32_t)pattern->slope[0], b = (uint32_t)pattern->slope[1],
-                   c = (uint32_t)pattern->slope[2];
-    EACH_LANE (warp, threads->occupied) {
-        const unsigned first = warp * WARP_SIZE, lanes = threads->lanes[warp];
-        const uint32_t *x = runner->team->coordinates[0] + first,
-                       *y = runner->team->coordinates[1] + first,
-                       *z = runner->team->coordinates[2] + first;
-        uint32_t *own = list + first;
-        ALL_LANES (lane) {
-            const uint32_t offset = base + a * x[lane] + b * y[lane] + c * z[lane];
-            own[lane] = lanes & lk_lane_bits[lane] ? offset : idle;
-        }
-    }
-}
+typedef struct lk_visits {
+    unsigned count;
+    size_t lists_used;
+    uint32_t buckets[BUCKETS];
+    visit all[MOST_VISITS];
+    uint32_t lists[LIST_WORDS];
+} visit_table;
 
-void lk_list_pattern(const lk_runner *runner, lk_pattern *pattern, const lk_threads *threads,
-                     uint32_t *list)
+static bool matches(const lk_runner *runner, const visit *known, const lk_touch *touch)
 {
-    const uint64_t from = lk_list_start(offset_of(runner, pattern, first_thread(threads)));
-    fill_list(runner, pattern, from, threads, list);
-    pattern->offset = from;
-    pattern->list = list;
-}
-
-static bool matches(const lk_runner *runner, const lk_visit *visit, const lk_area *area,
-                    const lk_pattern *pattern)
-{
-    const lk_pattern *known = &visit->pattern;
-    if (visit->area != area || known->size != pattern->size || !known->list != !pattern->list)
+    const lk_pattern *old = &known->pattern, *pattern = &touch->pattern;
+    if (known->area != touch->area || old->size != pattern->size || !old->list != !pattern->list)
         return false;
     if (!pattern->list)
-        return known->offset == pattern->offset && known->slope[0] == pattern->slope[0] &&
-               known->slope[1] == pattern->slope[1] && known->slope[2] == pattern->slope[2];
+        return old->offset == pattern->offset && old->slope[0] == pattern->slope[0] &&
+               old->slope[1] == pattern->slope[1] && old->slope[2] == pattern->slope[2];
     const lk_threads *active = &runner->active.threads;
     const unsigned first = first_thread(active);
-    if (!(lanes_in(&visit->threads.threads, first / WARP_SIZE) >> first % WARP_SIZE & 1) ||
-        offset_of(runner, known, first) != offset_of(runner, pattern, first) ||
-        !holds_threads(&visit->threads.threads, active))
+    if (!holds_threads(&known->threads.threads, active) ||
+        lk_offset_of(runner, old, first) != lk_offset_of(runner, pattern, first))
         return false;
-    const uint32_t distance = (uint32_t)(known->offset - pattern->offset);
+    const int64_t distance = (int64_t)(old->offset - pattern->offset);
     uint32_t differences = 0;
     EACH_LANE (warp, active->occupied) {
-        const uint32_t *a = known->list + warp * WARP_SIZE, *b = pattern->list + warp * WARP_SIZE,
+        const uint32_t *a = old->list + warp * WARP_SIZE, *b = pattern->list + warp * WARP_SIZE,
                        lanes = active->lanes[warp];
         ALL_LANES (lane)
-            differences |=
-                (a[lane] + distance - b[lane]) & (lanes & lk_lane_bits[lane] ? UINT32_MAX : 0);
+            differences |= (a[lane] + (uint32_t)distance - b[lane]) &
+                           (lanes & lk_lane_bits[lane] ? UINT32_MAX : 0);
     }
-    return !differences;
+    return !differences && (distance == 0 || touch->area->size <= UINT32_MAX);
 }
 
-static void join(const lk_runner *runner, lk_visit *visit, bool writes)
+static void join(lk_runner *runner, visit *known, bool writes)
 {
     const lk_active *active = &runner->active;
-    lk_threads *all = &visit->threads.threads;
-    if (!visit->uneven && !(active->whole && visit->threads.whole) &&
-        !same_threads(all, &active->threads)) {
-        visit->uneven = true;
-        visit->early_readers = visit->reads_first ? *all : (lk_threads){0};
-        visit->readers = visit->reads ? *all : (lk_threads){0};
-        visit->writers = visit->writes ? *all : (lk_threads){0};
+    lk_threads *all = &known->threads.threads;
+    if (!writes && known->writes && runner->pass == PASS_REHEARSAL &&
+        (!runner->skips || runner->note->steers))
+        lk_learn(runner, LESSON_NO_REHEARSAL);
+    if (!known->uneven && active->id != known->threads.id && !same_threads(all, &active->threads)) {
+        known->uneven = true;
+        known->early_readers = known->reads_first ? *all : lk_no_threads;
+        known->readers = known->reads ? *all : lk_no_threads;
+        known->writers = known->writes ? *all : lk_no_threads;
     }
-    visit->reads |= !writes;
-    visit->writes |= writes;
-    if (!visit->uneven)
+    known->reads |= !writes;
+    known->writes |= writes;
+    if (!known->uneven)
         return;
     add_threads(all, &active->threads);
-    add_threads(writes ? &visit->writers : &visit->readers, &active->threads);
+    add_threads(writes ? &known->writers : &known->readers, &active->threads);
     if (!writes) {
         lk_threads early = active->threads;
-        remove_threads(&early, &visit->writers);
-        add_threads(&visit->early_readers, &early);
+        remove_threads(&early, &known->writers);
+        add_threads(&known->early_readers, &early);
     }
 }
 
-void lk_visit_area(lk_runner *runner, lk_area *area, const lk_pattern *pattern, bool writes,
-                   bool apart)
+static visit_table *table_of(lk_runner *runner)
 {
+    if (!runner->visits && (runner->visits = lk_runner_take(runner, sizeof *runner->visits, false)))
+        memset(runner->visits, 0, offsetof(visit_table, all));
+    return runner->visits;
+}
+
+void lk_visit(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_pattern *pattern = &touch->pattern;
+    const bool writes = touch->op->kind == OP_STORE, apart = touch->op->flags & FLAG_NON_COHERENT;
     const uint32_t bucket =
         pattern->list
             ? LIST_BUCKET
-            : (uint32_t)((area->address + pattern->offset) * UINT64_C(0x9E3779B97F4A7C15) >> 56) %
+            : (uint32_t)((touch->area->address + pattern->offset) * UINT64_C(0x9E3779B97F4A7C15) >>
+                         56) %
                   LIST_BUCKET;
-    const size_t words = pattern->list ? (size_t)runner->warps * WARP_SIZE : 0;
-    area->changed |= writes;
+    const size_t words = pattern->list ? (size_t)runner->tiling->warps * WARP_SIZE : 0;
+    visit_table *table = table_of(runner);
+    if (!table)
+        return;
     unsigned searched = 0;
-    for (uint32_t at = runner->buckets[bucket]; at && searched < LISTS_SEARCHED;
-         at = runner->visits[at - 1].older, searched++) {
-        lk_visit *visit = &runner->visits[at - 1];
-        if (visit->apart == apart && matches(runner, visit, area, pattern)) {
-            join(runner, visit, writes);
+    for (uint32_t at = table->buckets[bucket]; at && searched < LISTS_SEARCHED;
+         at = table->all[at - 1].older, searched++) {
+        if (table->all[at - 1].apart == apart && matches(runner, &table->all[at - 1], touch)) {
+            join(runner, &table->all[at - 1], writes);
             return;
         }
     }
-    if (runner->visit_count == MOST_VISITS || runner->lists_used + words > LIST_WORDS)
-        lk_settle_visits(runner, false);
-    lk_visit *visit = &runner->visits[runner->visit_count++];
-    visit->area = area;
-    visit->pattern.offset =
+    if (table->count == MOST_VISITS || table->lists_used + words > LIST_WORDS)
+        lk_settle_visits(runner);
+    visit *added = &table->all[table->count++];
+    added->area = touch->area;
+    added->streak = &touch->site->streak;
+    added->pattern.offset =
         pattern->offset; /* the whole would have to wait for its fields' stores */
-    visit->pattern.size = pattern->size;
-    visit->pattern.list = NULL;
+    added->pattern.size = pattern->size;
     for (unsigned axis = 0; axis < AXES; axis++)
-        visit->pattern.slope[axis] = pattern->slope[axis];
-    visit->older = runner->buckets[visit->bucket = bucket];
-    runner->buckets[bucket] = runner->visit_count;
-    visit->apart = apart;
-    visit->reads_first = visit->reads = !writes;
-    visit->writes = writes;
-    visit->uneven = false;
-    visit->threads = runner->active;
-    if (pattern->list)
-        visit->pattern.list = memcpy(runner->lists + runner->lists_used, pattern->list,
-                                     words * sizeof *pattern->list);
-    runner->lists_used += words;
+        added->pattern.slope[axis] = pattern->slope[axis];
+    added->pattern.list = pattern->list ? memcpy(table->lists + table->lists_used, pattern->list,
+                                                 words * sizeof *pattern->list)
+                                        : NULL;
+    table->lists_used += words;
+    runner->is_crowded |=
+        table->count > MOST_VISITS / 4 * 3 || table->lists_used > LIST_WORDS / 4 * 3;
+    added->older = table->buckets[added->bucket = bucket];
+    table->buckets[bucket] = table->count;
+    added->apart = apart;
+    added->reads_first = added->reads = !writes;
+    added->writes = writes;
+    added->uneven = false;
+    added->threads = runner->active;
 }
 
-static void mark_threads(lk_runner *runner, const lk_visit *visit, lk_use use,
-                         const lk_threads *threads)
+static void mark_threads(lk_runner *runner, const visit *known, lk_use use, const lk_threads *all,
+                         const lk_threads *some, bool among)
 {
-    if (!threads->occupied)
+    lk_active part = {0};
+    choose_threads(&part.threads, all, some, among);
+    if (part.threads.occupied)
+        lk_mark_at_once(runner, known->area, use, &known->pattern, &part);
+}
+
+static void mark_uneven(lk_runner *runner, const visit *known)
+{
+    lk_threads late_readers;
+    choose_threads(&late_readers, &known->readers, &known->early_readers, false);
+    mark_threads(runner, known, USE_READ, &known->readers, &known->writers, false);
+    mark_threads(runner, known, USE_WRITE, &known->writers, &known->readers, false);
+    mark_threads(runner, known, USE_REREAD, &known->writers, &late_readers, true);
+    mark_threads(runner, known, USE_UPDATE, &known->writers, &known->early_readers, true);
+}
+
+void lk_settle_visits(lk_runner *runner)
+{
+    visit_table *table = runner->visits;
+    if (!table)
         return;
-    uint32_t list[LK_BLOCK_THREADS];
-    lk_pattern pattern = visit->pattern;
-    if (pattern.list) {
-        const uint32_t idle = pattern.list[first_thread(threads)];
-        EACH_LANE (warp, threads->occupied)
-            ALL_LANES (lane)
-                list[warp * WARP_SIZE + lane] =
-                    threads->lanes[warp] >> lane & 1 ? pattern.list[warp * WARP_SIZE + lane] : idle;
-        pattern.list = list;
-    } else {
-        lk_list_pattern(runner, &pattern, threads, list);
-    }
-    lk_mark_pattern(runner, visit->area, use, &pattern, &(lk_active){.threads = *threads});
-}
-
-static void mark_uneven(lk_runner *runner, const lk_visit *visit)
-{
-    lk_threads only_read = visit->readers, only_wrote = visit->writers, reread = visit->readers,
-               updated = visit->early_readers;
-    remove_threads(&only_read, &visit->writers);
-    remove_threads(&only_wrote, &visit->readers);
-    remove_threads(&reread, &visit->early_readers);
-    remove_threads(&updated, &only_read);
-    mark_threads(runner, visit, USE_READ, &only_read);
-    mark_threads(runner, visit, USE_WRITE, &only_wrote);
-    mark_threads(runner, visit, USE_REREAD, &reread);
-    mark_threads(runner, visit, USE_UPDATE, &updated);
-}
-
-static void start_afresh(lk_area *area)
-{
-    const uint64_t *written = area->bitmaps + area->words;
-    uint64_t common = UINT64_MAX;
-    for (size_t word = 0; !area->all_defined && word < area->words; word++)
-        common &= area->defined[word] |= written[word];
-    area->all_defined = common == UINT64_MAX;
-    memset(area->bitmaps, 0, 3 * area->words * sizeof *area->bitmaps);
-    area->changed = area->marked = false;
-}
-
-void lk_settle_visits(lk_runner *runner, bool at_barrier)
-{
-    for (const lk_visit *visit = runner->visits; visit < runner->visits + runner->visit_count;
-         visit++) {
-        const lk_area *area = visit->area;
-        const lk_use use = !visit->writes       ? USE_READ
-                           : !visit->reads      ? USE_WRITE
-                           : visit->reads_first ? USE_UPDATE
-                                                : USE_REREAD;
-        runner->buckets[visit->bucket] = 0;
-        if (at_barrier && area->all_defined && !area->changed)
-            continue;
-        if (visit->uneven)
-            mark_uneven(runner, visit);
-        else if (visit->pattern.list || visit->threads.fills_box)
-            lk_mark_pattern(runner, visit->area, use, &visit->pattern, &visit->threads);
+    for (const visit *each = table->all; each < table->all + table->count; each++) {
+        const lk_use use = !each->writes       ? USE_READ
+                           : !each->reads      ? USE_WRITE
+                           : each->reads_first ? USE_UPDATE
+                                               : USE_REREAD;
+        table->buckets[each->bucket] = 0;
+        if (each->uneven)
+            mark_uneven(runner, each);
         else
-            mark_threads(runner, visit, use, &visit->threads.threads);
+            lk_mark_in_streak(runner, each->streak, each->area, use, &each->pattern,
+                              &each->threads);
     }
-    runner->visit_count = 0;
-    runner->lists_used = 0;
-    for (lk_area *area = runner->variables; at_barrier && area; area = area->next)
-        if (area->marked)
-            start_afresh(area);
+    table->count = 0;
+    table->lists_used = 0;
+    runner->is_crowded = false;
 }

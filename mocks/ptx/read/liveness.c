@@ -3,6 +3,7 @@
 #include "ptx/read/decoder.h"
 
 #include <internal/list.h>
+#include <limits.h>
 
 enum { MOST_WORDS = 8 << 20, MOST_PASSES = 64 };
 
@@ -33,8 +34,13 @@ static void add_run(const lk_liveness *liveness, size_t at, uint64_t *live)
         live[word] |= set[word];
 }
 
-static void step_back(const lk_code *code, size_t at, unsigned shift, const lk_liveness *liveness,
-                      uint64_t *live)
+static bool is_live(const uint64_t *live, int32_t at, unsigned shift)
+{
+    return at >= 0 && live[(at >> shift) / 64] >> (at >> shift) % 64 & 1;
+}
+
+unsigned lk_liveness_step(const lk_code *code, size_t at, unsigned shift, lk_needs *needs,
+                          const lk_liveness *liveness, uint64_t *live)
 {
     const lk_op *op = &code->ops[at];
     if (!op->guard && op->kind >= OP_BRANCH && op->kind <= OP_TRAP && op->kind != OP_CALL)
@@ -44,20 +50,26 @@ static void step_back(const lk_code *code, size_t at, unsigned shift, const lk_l
     if (op->kind == OP_BRANCH_TABLE) /* the table's entries follow the jump over it */
         for (int64_t entry = op->offset; entry < code->ops[op->offset - 1].offset; entry++)
             add_run(liveness, (size_t)entry, live);
+    unsigned after = 0;
+    for (unsigned i = 0; i < op->results + op->sources; i++)
+        after |= (unsigned)is_live(live, op->operand[i].at, shift) << i;
+    const unsigned needed = needs ? needs(op, after & low_bits(op->results)) : UINT_MAX;
     for (unsigned i = 0; i < op->results + op->sources; i++) {
         if (op->operand[i].at < 0)
             continue;
         const uint32_t number = (uint32_t)op->operand[i].at >> shift;
         if (i >= op->results)
-            live[number / 64] |= UINT64_C(1) << number % 64;
+            live[number / 64] |= (uint64_t)(needed >> (i - op->results) & 1) << number % 64;
         else if (!op->guard)
             live[number / 64] &= ~(UINT64_C(1) << number % 64);
     }
     if (op->guard)
         live[(op->guard_at >> shift) / 64] |= UINT64_C(1) << (op->guard_at >> shift) % 64;
+    return after;
 }
 
-bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count, lk_liveness *out)
+bool lk_liveness_find_needed(const lk_code *code, unsigned shift, size_t count, lk_needs *needs,
+                             lk_liveness *out)
 {
     *out = (lk_liveness){malloc(code->op_count * sizeof *out->run_at), NULL, count / 64 + 1};
     if (!out->run_at)
@@ -72,7 +84,7 @@ bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count, lk_live
     for (unsigned pass = 0; pass < MOST_PASSES; pass++) {
         bool changed = false;
         for (size_t at = code->op_count; at-- > 0;) {
-            step_back(code, at, shift, out, live);
+            lk_liveness_step(code, at, shift, needs, out, live);
             uint64_t *set =
                 out->run_at[at] == LK_NO_RUN ? live : out->sets + out->run_at[at] * out->words;
             if (set != live && memcmp(set, live, bytes) != 0) {

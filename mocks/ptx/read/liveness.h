@@ -6,8 +6,23 @@
 
 #include <stdlib.h>
 
+/* A bit for each source that counts as read, given whether a result is. NULL stands for all. */
+typedef unsigned lk_needs(const lk_op *op, bool for_result);
+
 /* The register at `at` is number `at >> shift`, and there are `count`. False without memory. */
-bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count, lk_liveness *out);
+bool lk_liveness_find_needed(const lk_code *code, unsigned shift, size_t count, lk_needs *needs,
+                             lk_liveness *out);
+
+static inline bool lk_liveness_find(const lk_code *code, unsigned shift, size_t count,
+                                    lk_liveness *out)
+{
+    return lk_liveness_find_needed(code, shift, count, NULL, out);
+}
+
+/* Takes the set `live` back over an instruction, in a walk from the function's end. Returns a bit
+ * for each operand that is live after it. */
+unsigned lk_liveness_step(const lk_code *code, size_t at, unsigned shift, lk_needs *needs,
+                          const lk_liveness *liveness, uint64_t *live);
 
 static inline void lk_liveness_clear(lk_liveness *liveness)
 {

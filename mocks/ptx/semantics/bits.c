@@ -1,5 +1,5 @@
-/* Moves, logic, shifts and bit fields, one lane at a time. */
-#include "ptx/forms.h"
+/* Moves, logic, shifts and bit fields. */
+#include "ptx/semantics/warp_wide.h"
 
 /* A scalar function that is one expression of the sources. */
 #define EXPRESSION(name, value)                                                                    \
@@ -18,11 +18,25 @@ EXPRESSION(move, in[0])
 EXPRESSION(bit_and, in[0] & in[1])
 EXPRESSION(bit_or, in[0] | in[1])
 EXPRESSION(bit_xor, in[0] ^ in[1])
-EXPRESSION(bit_not, ~in[0])
 EXPRESSION(logical_not, in[0] == 0)
-EXPRESSION(choose, in[2] ? in[0] : in[1])
 EXPRESSION(count_ones, (uint64_t)__builtin_popcountll(in[0]))
-EXPRESSION(shift_left, in[1] < 64 ? in[0] << in[1] : 0)
+
+static void bit_not(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    IN_WORDS(op, ~a);
+}
+
+static void choose(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    IN_WORDS(op, in[2] ? a : b);
+}
+
+#define WORD_BITS (8 * (word)sizeof(word))
+
+static void shift_left(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    IN_WORDS(op, a << b % WORD_BITS & ONES_IF(b < WORD_BITS));
+}
 
 static unsigned significant_bits(uint64_t value)
 {
@@ -33,10 +47,13 @@ EXPRESSION(leading_zeros, type_bits(op->type) - significant_bits(in[0]))
 
 static void shift_right(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    if (type_is_signed(op->type))
-        out[0] = (uint64_t)((int64_t)in[0] >> at_most(in[1], 63));
+    if (!type_is_signed(op->type))
+        IN_WORDS(op, a >> b % WORD_BITS & ONES_IF(b < WORD_BITS));
+    else if (type_bits(op->type) < 64)
+        out[0] =
+            (uint64_t)(int64_t)((int32_t)in[0] >> ((uint32_t)in[1] < 31 ? (uint32_t)in[1] : 31));
     else
-        out[0] = in[1] < 64 ? in[0] >> in[1] : 0;
+        out[0] = (uint64_t)((int64_t)in[0] >> at_most(in[1], 63));
 }
 
 static uint64_t bit_count(const lk_op *op, uint64_t count)
@@ -202,3 +219,48 @@ const lk_form lk_bit_forms[] = {
     LK_SCALAR_FORM("cvta", ".u64", ".to .const " SPACES, "tT", convert_address),
     LK_SCALAR_FORM("isspacep", "", SPACES, "pA", is_in_space),
     {0}};
+
+#define BITWISE(X, function, sources, ...)                                                         \
+    X(function##_32, function, B32, B32, sources, .also = UP_TO_32_BITS, __VA_ARGS__)              \
+    X(function##_64, function, B64, B64, sources, .also = OF_64_BITS, __VA_ARGS__)
+
+#define WINDOW(X, name, window)                                                                    \
+    X(from_##name, convert_address, U64, U64, 1, .space = (window))                                \
+    X(to_##name, convert_address, U64, U64, 1, .space = (window), .flags = FLAG_TO)
+
+#define VERSIONS(X)                                                                                \
+    BITWISE(X, move, 1, PLAIN)                                                                     \
+    BITWISE(X, bit_and, 2, PLAIN)                                                                  \
+    BITWISE(X, bit_or, 2, PLAIN)                                                                   \
+    BITWISE(X, bit_xor, 2, PLAIN)                                                                  \
+    BITWISE(X, bit_not, 1, PLAIN)                                                                  \
+    BITWISE(X, choose, 3, .last = TYPE_PRED)                                                       \
+    BITWISE(X, shift_left, 2, .last = TYPE_U32)                                                    \
+    X(shift_right_u16, shift_right, U16, U16, 2, .last = TYPE_U32, .also = TYPE_BIT(B16))          \
+    X(shift_right_u32, shift_right, U32, U32, 2, .also = TYPE_BIT(B32))                            \
+    X(shift_right_s32, shift_right, S32, S32, 2, .last = TYPE_U32)                                 \
+    X(shift_right_u64, shift_right, U64, U64, 2, .last = TYPE_U32, .also = TYPE_BIT(B64))          \
+    X(shift_right_s64, shift_right, S64, S64, 2, .last = TYPE_U32)                                 \
+    X(funnel_left, funnel_shift, B32, B32, 3, .mode = MODE_LEFT, .flags = FLAG_WRAP)               \
+    X(count_ones, count_ones, U32, B32, 1, PLAIN)                                                  \
+    X(extract_u32, extract_field, U32, U32, 3, PLAIN)                                              \
+    X(from_constant, convert_address, U64, U64, 1, .space = SPACE_CONST)                           \
+    WINDOW(X, global, SPACE_GLOBAL)                                                                \
+    WINDOW(X, shared, SPACE_SHARED)                                                                \
+    WINDOW(X, local, SPACE_LOCAL)
+
+VERSIONS(LK_DEFINE_VERSION)
+const lk_vector_version *const lk_bit_versions[] = {VERSIONS(LK_LIST_VERSION) NULL};
+lk_scalar_function *const lk_scalar_not = bit_not;
+
+static void join(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    (void)op;
+    lk_scalar_pack(&(lk_op){.type = TYPE_B64, .elements = 2}, in, out);
+}
+
+LK_DEFINE_VERSION(join, join, B64, B32, 2, PLAIN)
+LK_DEFINE_VERSION(low_half, move, B32, B64, 1, PLAIN)
+LK_DEFINE_VERSION(high_half, high_half, B32, B64, 1, PLAIN)
+lk_vector_function *const lk_vector_join = join_on_warps;
+lk_vector_function *const lk_vector_halves[2] = {low_half_on_warps, high_half_on_warps};

@@ -1,5 +1,6 @@
-/* cvt, one lane at a time. */
+/* cvt. */
 #include "ptx/semantics/formats.h"
+#include "ptx/semantics/warp_wide.h"
 
 #include <math.h>
 
@@ -21,48 +22,72 @@ static uint64_t integer_to_integer(const lk_op *op, uint64_t value)
     return value > largest(op->type) ? largest(op->type) : value;
 }
 
-static uint64_t integer_to_float(const lk_op *op, uint64_t value)
+/* What a double cannot hold becomes one sticky bit, so that a narrower type rounds once. */
+static double value_of_integer(const lk_op *op, uint64_t value)
 {
+    if (type_bits(op->source_type) < 64)
+        return type_is_signed(op->source_type) ? (double)(int32_t)value : (double)(uint32_t)value;
+    if (op->type == TYPE_F64 && type_is_signed(op->source_type))
+        return (double)(int64_t)value;
     const bool negative = type_is_signed(op->source_type) && (int64_t)value < 0;
     uint64_t magnitude = negative ? 0 - value : value;
-    /* What a double cannot hold becomes one sticky bit, so that a narrower type rounds once. */
     if (op->type != TYPE_F64 && magnitude >> 53 && (magnitude & 0x7ff))
         magnitude = (magnitude & ~UINT64_C(0x7ff)) | 0x800;
     const double high = (double)(uint32_t)(magnitude >> 32) * 0x1p32;
     const double low = (double)(uint32_t)magnitude;
-    return lk_float_bits(negative ? -high - low : high + low, op->type, op->flags);
+    return negative ? -high - low : high + low;
 }
 
-static uint64_t float_to_integer(const lk_op *op, double value)
+static double whole_number(const lk_op *op, double value)
 {
-    if (isnan(value))
-        return op->source_type == TYPE_F64 || type_bits(op->type) == 64 ? sign_bit(op->type) : 0;
-    const double whole = nearbyint(value);
-    if (whole >= ldexp(1, (int)(type_bits(op->type) - type_is_signed(op->type))))
-        return largest(op->type);
-    if (whole <= (double)(int64_t)smallest(op->type))
-        return smallest(op->type);
-    return whole < 0 ? (uint64_t)(int64_t)whole : (uint64_t)whole;
-}
-
-static uint64_t float_to_float(const lk_op *op, double value)
-{
-    const unsigned type = element_type(op->type);
-    if (op->flags & FLAG_INTEGRAL)
-        value = nearbyint(value);
-    if (isnan(value) && !(op->flags & FLAG_SAT) &&
-        (type == TYPE_F64 || op->source_type == TYPE_F64))
-        return lk_float_nan_like(value, type);
-    return lk_float_bits(value, type,
-                         type == TYPE_F32 ? op->flags : op->flags & ~(uint32_t)FLAG_FTZ);
+    return op->rounding == ROUND_ZERO   ? trunc(value)
+           : op->rounding == ROUND_DOWN ? floor(value)
+           : op->rounding == ROUND_UP   ? ceil(value)
+                                        : nearbyint(value);
 }
 
 /* A GPU flushes the source as it would a result, and not at all on the way to .f16. */
 static double source_value(const lk_op *op, uint64_t bits)
 {
+    if (!type_is_float(op->source_type))
+        return value_of_integer(op, bits);
     if (op->source_type == TYPE_F32 && (op->flags & FLAG_FTZ) && op->type != TYPE_F16)
-        bits = lk_float_bits(lk_float_value(bits, TYPE_F32), TYPE_F32, FLAG_FTZ);
-    return lk_float_value(bits, op->source_type);
+        lk_single_bits(f32_from_bits(bits), FLAG_FTZ, &bits);
+    const double value = lk_float_value(bits, op->source_type);
+    return op->flags & FLAG_INTEGRAL || !type_is_float(op->type) ? whole_number(op, value) : value;
+}
+
+/* `whole` lies within the range of the result. */
+static uint64_t integer_of(const lk_op *op, double whole)
+{
+    if (type_bits(op->type) < 64)
+        return type_is_signed(op->type) ? (uint32_t)(int32_t)whole : (uint32_t)whole;
+    return type_is_signed(op->type) ? (uint64_t)(int64_t)whole : (uint64_t)whole;
+}
+
+static bool fits_integer(const lk_op *op, double whole)
+{
+    return (whole >= (double)(int64_t)smallest(op->type)) &
+           (whole < 2 * (double)(largest(op->type) / 2 + 1));
+}
+
+static uint64_t float_to_integer(const lk_op *op, double whole)
+{
+    if (isnan(whole))
+        return op->source_type == TYPE_F64 || type_bits(op->type) == 64 ? sign_bit(op->type) : 0;
+    return fits_integer(op, whole) ? integer_of(op, whole)
+           : whole > 0             ? largest(op->type)
+                                   : smallest(op->type);
+}
+
+static uint64_t to_float(const lk_op *op, double value)
+{
+    const unsigned type = element_type(op->type);
+    if (isnan(value) && !(op->flags & FLAG_SAT) &&
+        (type == TYPE_F64 || op->source_type == TYPE_F64))
+        return lk_float_nan_like(value, type);
+    return lk_float_bits(value, type,
+                         type == TYPE_F32 ? op->flags : op->flags & ~(uint32_t)FLAG_FTZ);
 }
 
 /* These leave even a signalling NaN as it is. */
@@ -75,21 +100,19 @@ static bool only_moves_bits(const lk_op *op)
 
 static void convert(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    if (!type_is_float(op->source_type))
-        out[0] =
-            type_is_float(op->type) ? integer_to_float(op, in[0]) : integer_to_integer(op, in[0]);
+    if (!type_is_float(op->source_type) && !type_is_float(op->type))
+        out[0] = integer_to_integer(op, in[0]);
     else if (!type_is_float(op->type))
         out[0] = float_to_integer(op, source_value(op, in[0]));
     else if (only_moves_bits(op))
         out[0] = in[0] << (type_bits(op->type) - type_bits(op->source_type));
     else
-        out[0] = float_to_float(op, source_value(op, in[0]));
+        out[0] = to_float(op, source_value(op, in[0]));
 }
 
 static void convert_pair(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    out[0] = float_to_float(op, source_value(op, in[0])) << 16 |
-             float_to_float(op, source_value(op, in[1]));
+    out[0] = to_float(op, source_value(op, in[0])) << 16 | to_float(op, source_value(op, in[1]));
 }
 
 const lk_form lk_convert_forms[] = {
@@ -97,3 +120,67 @@ const lk_form lk_convert_forms[] = {
                    ".rn .rz .rm .rp .rni .rzi .rmi .rpi .ftz .sat .relu .satfinite", "tS", convert),
     LK_SCALAR_FORM("cvt", ".f16x2 .bf16x2 .f32", ".rn .rz .relu .satfinite", "tSS", convert_pair),
     {0}};
+
+/* Of a number that is no NaN and is within range, to an integer, a float or a double. */
+static bool convert_if_usual(const lk_op *op, uint64_t source, uint64_t *bits)
+{
+    const double value = source_value(op, source);
+    if (!type_is_float(op->type)) {
+        *bits = integer_of(op, fits_integer(op, value) ? value : 0);
+        return fits_integer(op, value);
+    }
+    const float single = (float)value;
+    if (op->type == TYPE_F32)
+        return lk_single_bits(single, op->flags, bits) & (single == single);
+    *bits = f64_bits(value);
+    return value == value;
+}
+
+#define DEFINE(name, ...)                                                                          \
+    LK_DEFINE_QUICK_VERSION(name, convert, convert_if_usual(&op, in[0], out), __VA_ARGS__)
+#define DEFINE_DIRECT(name, ...) LK_DEFINE_VERSION(name, convert, __VA_ARGS__)
+
+#define CVT(X, name, to, from, ...)                                                                \
+    X(name##_##to##_of_##from, to, from, 1, .type = TYPE_##to, __VA_ARGS__)
+#define WHOLE(X, name, to, from, mode, more)                                                       \
+    CVT(X, name, to, from, .rounding = (mode), .flags = FLAG_INTEGRAL | (more))
+
+#define TO_WHOLE_NUMBERS(X, name, type, more)                                                      \
+    WHOLE(X, name##_truncated, S32, type, ROUND_ZERO, more)                                        \
+    WHOLE(X, name##_nearest, S32, type, ROUND_NEAREST, more)                                       \
+    WHOLE(X, name##_floor, S32, type, ROUND_DOWN, more)                                            \
+    WHOLE(X, name##_truncated, type, type, ROUND_ZERO, more)                                       \
+    WHOLE(X, name##_nearest, type, type, ROUND_NEAREST, more)                                      \
+    WHOLE(X, name##_floor, type, type, ROUND_DOWN, more)
+
+#define VERSIONS(X)                                                                                \
+    TO_WHOLE_NUMBERS(X, plain, F32, 0)                                                             \
+    TO_WHOLE_NUMBERS(X, plain, F64, 0)                                                             \
+    TO_WHOLE_NUMBERS(X, flushed, F32, FLAG_FTZ)                                                    \
+    CVT(X, plain, F32, S32, PLAIN)                                                                 \
+    CVT(X, plain, F32, U32, PLAIN)                                                                 \
+    CVT(X, plain, F32, F64, PLAIN)                                                                 \
+    CVT(X, plain, F64, S32, PLAIN)                                                                 \
+    CVT(X, plain, F64, U32, PLAIN)                                                                 \
+    CVT(X, plain, F64, S64, PLAIN)                                                                 \
+    CVT(X, plain, F64, U64, PLAIN)                                                                 \
+    CVT(X, plain, F64, F32, PLAIN)                                                                 \
+    CVT(X, flushed, F32, F64, .flags = FLAG_FTZ)                                                   \
+    CVT(X, flushed, F64, F32, .flags = FLAG_FTZ)                                                   \
+    CVT(X, saturated, F32, F32, .flags = FLAG_SAT)                                                 \
+    CVT(X, saturated_and_flushed, F32, F32, .flags = FLAG_SAT | FLAG_FTZ)
+
+#define INTEGER_VERSIONS(X)                                                                        \
+    CVT(X, plain, U64, U16, PLAIN)                                                                 \
+    CVT(X, plain, U64, U32, PLAIN)                                                                 \
+    CVT(X, plain, S64, S32, PLAIN)                                                                 \
+    CVT(X, plain, U32, U64, PLAIN)                                                                 \
+    CVT(X, plain, U32, U16, PLAIN)                                                                 \
+    CVT(X, plain, U16, U32, PLAIN)                                                                 \
+    CVT(X, plain, U32, U8, PLAIN)                                                                  \
+    CVT(X, plain, S32, S16, PLAIN)
+
+VERSIONS(DEFINE)
+INTEGER_VERSIONS(DEFINE_DIRECT)
+const lk_vector_version *const lk_convert_versions[] = {VERSIONS(LK_LIST_VERSION)
+                                                            INTEGER_VERSIONS(LK_LIST_VERSION) NULL};

@@ -1,199 +1,179 @@
-/* Floating-point arithmetic, one lane at a time. A narrow operation is done in double and rounded
+/* Floating-point arithmetic. Each operation is one expression of a, b and c. They are floats if the
+ * instruction's are and that tells the result, and otherwise doubles, whose result is rounded
  * again. That is exact for sums, products, quotients and roots, since a double has more than twice
  * the digits; a fused multiply-add takes more care. */
 #include "ptx/semantics/formats.h"
+#include "ptx/semantics/warp_wide.h"
 
-#include <fenv.h>
 #include <math.h>
 
 /* One value, or one half of a pair. */
 typedef struct {
     unsigned type;
     uint32_t flags;
-    uint64_t bits[3];
-    double a, b, c;
+    uint64_t a, b, c;
 } operands;
 
-typedef uint64_t operation(const operands *x);
+typedef uint64_t operation(operands x);
 
-static uint64_t on_element(operation *apply, unsigned type, uint32_t flags, const uint64_t *in,
-                           unsigned shift)
+static operands operands_of(unsigned type, uint32_t flags, const uint64_t *in, unsigned shift)
 {
-    operands x = {.type = type, .flags = flags};
-    for (unsigned i = 0; i < 3; i++)
-        x.bits[i] = lk_float_flush(extend(in[i] >> shift, type), type, flags);
-    x.a = lk_float_value(x.bits[0], type);
-    x.b = lk_float_value(x.bits[1], type);
-    x.c = lk_float_value(x.bits[2], type);
-    return apply(&x);
+    return (operands){type, flags, lk_float_flush(extend(in[0] >> shift, type), type, flags),
+                      lk_float_flush(extend(in[1] >> shift, type), type, flags),
+                      lk_float_flush(extend(in[2] >> shift, type), type, flags)};
 }
 
 static uint64_t on_elements(operation *apply, unsigned type, uint32_t flags, const uint64_t *in)
 {
-    const uint64_t low = on_element(apply, element_type(type), flags, in, 0);
-    const unsigned half = type_bits(type) / 2;
-    return type_is_pair(type) ? low | on_element(apply, element_type(type), flags, in, half) << half
-                              : low;
+    const unsigned element = element_type(type), half = type_bits(type) / 2;
+    const uint64_t low = apply(operands_of(element, flags, in, 0));
+    return type_is_pair(type) ? low | apply(operands_of(element, flags, in, half)) << half : low;
 }
 
-/* Defines the scalar function `name`; the body that follows works on the operands `x`. */
-#define OPERATION(name)                                                                            \
-    static operation name##_element;                                                               \
+/* Hosts differ in which NaN they give. A double's is the first of these that is one, made quiet. */
+static uint64_t result(operands x, double value, double first, double second, double third)
+{
+    if (x.type != TYPE_F64)
+        return lk_float_bits(value, x.type, x.flags);
+    double nan = third == third ? f64_from_bits(F64_NAN) : third;
+    nan = second == second ? nan : second;
+    nan = first == first ? nan : first;
+    return value == value ? f64_bits(CLAMPED(value, x.flags)) : f64_bits(nan) | F64_QUIET;
+}
+
+#define AS_FLOATS const float a = f32_from_bits(x.a), b = f32_from_bits(x.b), c = f32_from_bits(x.c)
+#define AS_DOUBLES                                                                                 \
+    const double a = lk_float_value(x.a, x.type), b = lk_float_value(x.b, x.type),                 \
+                 c = lk_float_value(x.c, x.type)
+
+/* Defines the scalar function `name`. The last three arguments rank the operands' NaNs. */
+#define OPERATION(name, value, first, second, third)                                               \
+    static bool name##_if_usual(operands x, uint64_t *bits)                                        \
+    {                                                                                              \
+        if (x.type == TYPE_F32) {                                                                  \
+            AS_FLOATS;                                                                             \
+            (void)b, (void)c;                                                                      \
+            return lk_single_bits((float)(value), x.flags, bits);                                  \
+        }                                                                                          \
+        AS_DOUBLES;                                                                                \
+        (void)b, (void)c;                                                                          \
+        const double exact = (value);                                                              \
+        *bits = f64_bits(CLAMPED(exact, x.flags));                                                 \
+        return exact == exact;                                                                     \
+    }                                                                                              \
+    static uint64_t name##_element(operands x)                                                     \
+    {                                                                                              \
+        uint64_t bits;                                                                             \
+        if (x.type == TYPE_F32 && name##_if_usual(x, &bits))                                       \
+            return bits;                                                                           \
+        AS_DOUBLES;                                                                                \
+        (void)b, (void)c;                                                                          \
+        return result(x, value, first, second, third);                                             \
+    }                                                                                              \
     static void name(const lk_op *op, const uint64_t *in, uint64_t *out)                           \
     {                                                                                              \
         out[0] = on_elements(name##_element, op->type, op->flags, in);                             \
-    }                                                                                              \
-    static uint64_t name##_element(const operands *x)
+    }
 
-/* A double NaN is the first NaN among the operands that `order` lists, made quiet. */
-static uint64_t result(const operands *x, double value, const char *order)
-{
-    if (x->type != TYPE_F64 || !isnan(value))
-        return lk_float_bits(value, x->type, x->flags);
-    for (; *order; order++)
-        if (isnan(f64_from_bits(x->bits[*order - 'a'])))
-            return x->bits[*order - 'a'] | F64_QUIET;
-    return F64_NAN;
-}
-
-OPERATION(add)
-{
-    return result(x, x->a + x->b, "ba");
-}
-OPERATION(subtract)
-{
-    return result(x, x->a - x->b, "ba");
-}
-OPERATION(multiply)
-{
-    return result(x, x->a * x->b, "ba");
-}
+#define BY_TYPE(function, a) _Generic(a, float: function##f, double: function)
 
 /* The product of narrow values is exact. Rounding an inexact sum to an odd last bit keeps a second
  * rounding to nearest honest; directed roundings compose by themselves. */
-OPERATION(fused_multiply_add)
+static double fused_for_narrow(double a, double b, double c)
 {
-    if (x->type == TYPE_F64)
-        return result(x, fma(x->a, x->b, x->c), "bca");
-    const double product = x->a * x->b;
-    double sum = product + x->c;
-    if (isfinite(sum) && fegetround() == FE_TONEAREST && !(f64_bits(sum) & 1)) {
-        const double c_part = sum - product;
-        const double error = (product - (sum - c_part)) + (x->c - c_part);
-        if (error != 0)
-            sum = nextafter(sum, error > 0 ? INFINITY : -INFINITY);
-    }
-    return result(x, sum, "");
+    const double product = a * b, sum = product + c;
+    if (!isfinite(sum) || fegetround() != FE_TONEAREST || f64_bits(sum) & 1)
+        return sum;
+    const double c_part = sum - product, error = (product - (sum - c_part)) + (c - c_part);
+    return error == 0 ? sum : nextafter(sum, error > 0 ? (double)INFINITY : -(double)INFINITY);
 }
 
-OPERATION(divide)
+#define FUSED                                                                                      \
+    (sizeof a == sizeof(float) || x.type == TYPE_F64                                               \
+         ? (double)BY_TYPE(fma, a)(a, b, c)                                                        \
+         : fused_for_narrow((double)a, (double)b, (double)c))
+
+/* div.approx multiplies by a reciprocal, which is zero beyond 2^126. */
+#define DIVISOR                                                                                    \
+    ((x.flags & (FLAG_APPROX | FLAG_FULL)) == FLAG_APPROX && fabs((double)b) > 0x1p126             \
+         ? b * (__typeof__(b))INFINITY                                                             \
+         : b)
+
+/* Of zeros, the negative one is the smaller. Only under .NaN does one NaN outrank a number. */
+#define EXTREME(before)                                                                            \
+    (x.flags & FLAG_NAN && isunordered(a, b)                            ? a + b                    \
+     : (a == b ? BY_TYPE(copysign, a)(1, a) : a) before(a == b ? 0 : b) ? a                        \
+     : b != b                                                           ? a                        \
+                                                                        : b)
+
+OPERATION(add, a + b, b, a, 0)
+OPERATION(subtract, a - b, b, a, 0)
+OPERATION(multiply, a *b, b, a, 0)
+OPERATION(fused_multiply_add, FUSED, b, c, a)
+OPERATION(divide, a / DIVISOR, a, b, 0)
+OPERATION(inverse, 1 / a, a, 0, 0)
+OPERATION(inverse_root, 1 / sqrt((double)a), a, 0, 0)
+OPERATION(square_root, BY_TYPE(sqrt, a)(a), a, 0, 0)
+OPERATION(sine, sin((double)a), 0, 0, 0)
+OPERATION(cosine, cos((double)a), 0, 0, 0)
+OPERATION(logarithm, log2((double)a), 0, 0, 0)
+OPERATION(exponential, power_of_two((double)a), 0, 0, 0)
+OPERATION(hyperbolic_tangent, tanh((double)a), 0, 0, 0)
+OPERATION(absolute, BY_TYPE(fabs, a)(a), a, 0, 0)
+OPERATION(negate, -a, a, 0, 0)
+OPERATION(minimum, EXTREME(<), b, a, 0)
+OPERATION(maximum, EXTREME(>), b, a, 0)
+
+static void coarsely(lk_scalar_function *function, const lk_op *op, const uint64_t *in,
+                     uint64_t *out)
 {
-    /* div.approx multiplies by a reciprocal, which is zero beyond this. */
-    if ((x->flags & (FLAG_APPROX | FLAG_FULL)) == FLAG_APPROX && fabs(x->b) > 0x1p126)
-        return result(x, x->a * copysign(0, x->b), "");
-    return result(x, x->a / x->b, "ab");
+    const bool coarse = op->type == TYPE_F64 && op->flags & FLAG_FTZ && op->flags & FLAG_APPROX;
+    function(
+        op,
+        (const uint64_t[]){coarse ? f64_bits(coarse_source(f64_from_bits(in[0]))) : in[0], 0, 0},
+        out);
+    out[0] = coarse ? f64_bits(coarse_result(f64_from_bits(out[0]))) : out[0];
 }
 
-static uint64_t coarse(const operands *x, double (*function)(double))
+static void reciprocal(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    if (x->type != TYPE_F64 || !(x->flags & FLAG_FTZ) || !(x->flags & FLAG_APPROX))
-        return result(x, function(x->a), "a");
-    return f64_bits(coarse_result(function(coarse_source(x->a))));
+    coarsely(inverse, op, in, out);
 }
 
-static double inverse(double a)
+static void reciprocal_root(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    return 1 / a;
-}
-static double inverse_root(double a)
-{
-    return 1 / sqrt(a);
+    coarsely(inverse_root, op, in, out);
 }
 
-OPERATION(reciprocal)
+static void copy_sign(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    return coarse(x, inverse);
-}
-OPERATION(reciprocal_root)
-{
-    return coarse(x, inverse_root);
-}
-OPERATION(square_root)
-{
-    return result(x, sqrt(x->a), "a");
-}
-OPERATION(sine)
-{
-    return result(x, sin(x->a), "");
-}
-OPERATION(cosine)
-{
-    return result(x, cos(x->a), "");
-}
-OPERATION(logarithm)
-{
-    return result(x, log2(x->a), "");
-}
-OPERATION(exponential)
-{
-    return result(x, power_of_two(x->a), "");
-}
-OPERATION(hyperbolic_tangent)
-{
-    return result(x, tanh(x->a), "");
-}
-OPERATION(absolute)
-{
-    return result(x, fabs(x->a), "a");
-}
-OPERATION(negate)
-{
-    return result(x, -x->a, "a");
+    out[0] = (in[0] & sign_bit(op->type)) | (in[1] & (sign_bit(op->type) - 1));
 }
 
-OPERATION(copy_sign)
+/* Under .abs the sizes decide, and .xorsign then gives a number the product of the signs. */
+static uint64_t extreme(lk_scalar_function *of_two, const lk_op *op, uint64_t a, uint64_t b)
 {
-    return (x->bits[0] & sign_bit(x->type)) | (x->bits[1] & ~sign_bit(x->type));
-}
-
-static uint64_t extreme(const operands *x, bool smaller)
-{
-    const bool sizes = x->flags & FLAG_ABS;
-    const double a = sizes ? fabs(x->a) : x->a, b = sizes ? fabs(x->b) : x->b;
-    if (x->flags & FLAG_NAN ? isnan(a) || isnan(b) : isnan(a) && isnan(b))
-        return result(x, NAN, "ba");
-    const bool a_is_less = a < b || (a == b && signbit(a));
-    const uint64_t chosen = x->bits[isnan(a) || (!isnan(b) && a_is_less != smaller)];
-    const uint64_t sign = sign_bit(x->type);
-    const uint64_t signs = x->flags & FLAG_XORSIGN ? x->bits[0] ^ x->bits[1] : 0;
-    return sizes ? (chosen & ~sign) | (signs & sign) : chosen;
-}
-
-OPERATION(minimum)
-{
-    return extreme(x, true);
-}
-OPERATION(maximum)
-{
-    return extreme(x, false);
-}
-
-static void of_two_or_three(lk_scalar_function *of_two, const lk_op *op, const uint64_t *in,
-                            uint64_t *out)
-{
-    of_two(op, in, out);
-    if (op->sources == 3)
-        of_two(op, (const uint64_t[]){out[0], in[2], 0}, out);
+    const unsigned element = element_type(op->type);
+    const uint64_t signs = op->flags & FLAG_ABS ? sign_bit(op->type) | sign_bit(element) : 0;
+    uint64_t chosen = 0;
+    of_two(op, (const uint64_t[]){a & ~signs, b & ~signs, 0}, &chosen);
+    for (unsigned at = 0; op->flags & FLAG_XORSIGN && at < type_bits(op->type);
+         at += type_bits(element))
+        if (extend(chosen >> at, element) <= infinity_bits(element))
+            chosen |= (a ^ b) & signs & sign_bit(element) << at;
+    return chosen;
 }
 
 static void least(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    of_two_or_three(minimum, op, in, out);
+    out[0] = extreme(minimum, op, in[0], in[1]);
+    out[0] = op->sources == 3 ? extreme(minimum, op, out[0], in[2]) : out[0];
 }
 
 static void greatest(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    of_two_or_three(maximum, op, in, out);
+    out[0] = extreme(maximum, op, in[0], in[1]);
+    out[0] = op->sources == 3 ? extreme(maximum, op, out[0], in[2]) : out[0];
 }
 
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b)
@@ -233,3 +213,54 @@ const lk_form lk_float_forms[] = {
     LK_SCALAR_FORM("min", ALL, ".ftz .NaN .xorsign .abs", "tTT?T", least),
     LK_SCALAR_FORM("max", ALL, ".ftz .NaN .xorsign .abs", "tTT?T", greatest),
     {0}};
+
+/* Choosing a NaN takes longer than the arithmetic, so a warp does that only if it has one. */
+#define DEFINE(name, function, operation, type, ...)                                               \
+    LK_DEFINE_QUICK_VERSION(name, function,                                                        \
+                            operation##_if_usual(operands_of(TYPE_##type, op.flags, in, 0), out),  \
+                            type, type, __VA_ARGS__)
+
+#define SINGLE(X, function, operation, ...)                                                        \
+    X(function##_f32, function, operation, F32, __VA_ARGS__)                                       \
+    X(function##_ftz, function, operation, F32, __VA_ARGS__, .flags = FLAG_FTZ)
+
+#define BOTH(X, function, operation, ...)                                                          \
+    SINGLE(X, function, operation, __VA_ARGS__)                                                    \
+    X(function##_f64, function, operation, F64, __VA_ARGS__)
+
+#define ANYHOW .ignored = (FLAG_APPROX | FLAG_FULL)
+
+#define VERSIONS(X)                                                                                \
+    X(divide_roughly, divide, divide, F32, 2, .flags = FLAG_APPROX)                                \
+    X(divide_roughly_ftz, divide, divide, F32, 2, .flags = FLAG_APPROX | FLAG_FTZ)                 \
+    X(add_to_zero, add, add, F32, 2, .rounding = ROUND_ZERO)                                       \
+    X(fuse_down, fused_multiply_add, fused_multiply_add, F32, 3, .rounding = ROUND_DOWN)           \
+    X(fuse_down_ftz, fused_multiply_add, fused_multiply_add, F32, 3, .rounding = ROUND_DOWN,       \
+      .flags = FLAG_FTZ)                                                                           \
+    BOTH(X, add, add, 2, PLAIN)                                                                    \
+    BOTH(X, subtract, subtract, 2, PLAIN)                                                          \
+    BOTH(X, multiply, multiply, 2, PLAIN)                                                          \
+    BOTH(X, fused_multiply_add, fused_multiply_add, 3, PLAIN)                                      \
+    BOTH(X, divide, divide, 2, ANYHOW)                                                             \
+    BOTH(X, reciprocal, inverse, 1, ANYHOW)                                                        \
+    BOTH(X, reciprocal_root, inverse_root, 1, ANYHOW)                                              \
+    BOTH(X, square_root, square_root, 1, ANYHOW)                                                   \
+    BOTH(X, absolute, absolute, 1, PLAIN)                                                          \
+    BOTH(X, negate, negate, 1, PLAIN)                                                              \
+    BOTH(X, least, minimum, 2, PLAIN)                                                              \
+    BOTH(X, greatest, maximum, 2, PLAIN)                                                           \
+    SINGLE(X, exponential, exponential, 1, ANYHOW)                                                 \
+    SINGLE(X, logarithm, logarithm, 1, ANYHOW)                                                     \
+    SINGLE(X, sine, sine, 1, ANYHOW)                                                               \
+    SINGLE(X, cosine, cosine, 1, ANYHOW)
+
+#define DIRECT_VERSIONS(X)                                                                         \
+    X(copy_sign_f32, copy_sign, F32, F32, 2, PLAIN)                                                \
+    X(copy_sign_f64, copy_sign, F64, F64, 2, PLAIN)                                                \
+    X(coarse_reciprocal, reciprocal, F64, F64, 1, .flags = FLAG_APPROX | FLAG_FTZ)                 \
+    X(coarse_root, reciprocal_root, F64, F64, 1, .flags = FLAG_APPROX | FLAG_FTZ)
+
+VERSIONS(DEFINE)
+DIRECT_VERSIONS(LK_DEFINE_VERSION)
+const lk_vector_version *const lk_float_versions[] = {VERSIONS(LK_LIST_VERSION)
+                                                          DIRECT_VERSIONS(LK_LIST_VERSION) NULL};

@@ -3,16 +3,6 @@
 #include <fenv.h>
 #include <math.h>
 
-static unsigned fraction_bits(unsigned type)
-{
-    return type == TYPE_F16 ? 10 : type == TYPE_BF16 ? 7 : type == TYPE_F64 ? 52 : 23;
-}
-
-static uint64_t infinity_bits(unsigned type)
-{
-    return (sign_bit(type) - 1) & ~low_bits(fraction_bits(type));
-}
-
 int lk_host_rounding(unsigned rounding)
 {
     return rounding == ROUND_ZERO   ? FE_TOWARDZERO
@@ -21,18 +11,8 @@ int lk_host_rounding(unsigned rounding)
                                     : FE_TONEAREST;
 }
 
-uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t flags)
+double lk_half_value(uint64_t bits)
 {
-    const bool flushes = (flags & FLAG_FTZ) && type != TYPE_F64 && !(bits & infinity_bits(type));
-    return flushes ? bits & sign_bit(type) : bits;
-}
-
-double lk_float_value(uint64_t bits, unsigned type)
-{
-    if (type == TYPE_F64)
-        return f64_from_bits(bits);
-    if (type != TYPE_F16)
-        return (double)f32_from_bits(type == TYPE_BF16 ? bits << 16 : bits);
     const uint64_t sign = (bits & 0x8000) << 48, moved = (bits & 0x7fff) << 42;
     if ((bits & 0x7c00) == 0x7c00)
         return f64_from_bits(sign | infinity_bits(TYPE_F64) | moved);
@@ -78,10 +58,7 @@ uint64_t lk_float_nan_like(double nan, unsigned type)
 
 uint64_t lk_float_bits(double value, unsigned type, uint32_t flags)
 {
-    if (flags & FLAG_SAT)
-        value = value > 1 ? 1 : value > 0 ? value : 0;
-    if ((flags & FLAG_RELU) && value <= 0)
-        value = 0;
+    value = CLAMPED(value, flags);
     if (type == TYPE_F64)
         return f64_bits(value);
     if (isnan(value))

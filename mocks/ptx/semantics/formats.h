@@ -4,6 +4,8 @@
 
 #include "ptx/forms.h"
 
+#include <float.h>
+
 #define F32_NAN UINT32_C(0x7fffffff)
 #define F64_QUIET (UINT64_C(1) << 51)
 #define F64_NAN UINT64_C(0xfff8000000000000)
@@ -25,6 +27,16 @@ static inline unsigned element_type(unsigned type)
 static inline uint64_t sign_bit(unsigned type)
 {
     return UINT64_C(1) << (type_bits(type) - 1);
+}
+
+static inline unsigned fraction_bits(unsigned type)
+{
+    return type == TYPE_F16 ? 10 : type == TYPE_BF16 ? 7 : type == TYPE_F64 ? 52 : 23;
+}
+
+static inline uint64_t infinity_bits(unsigned type)
+{
+    return (sign_bit(type) - 1) & ~low_bits(fraction_bits(type));
 }
 
 /* The .approx.ftz.f64 forms work on the upper word alone, and flush. */
@@ -52,23 +64,59 @@ static inline double power_of_two(double x)
            f64_from_bits((f64_bits(shifted) + 1023) << 52);
 }
 
+/* Whether the host's rounding mode must be changed for an instruction. */
+static inline bool is_directed(const lk_op *op)
+{
+    return op->rounding > ROUND_NEAREST && !(op->flags & FLAG_INTEGRAL);
+}
+
 /* The mode to give to fesetround. */
 int lk_host_rounding(unsigned rounding);
 
 /* The bits, with a subnormal turned into a zero of its sign under FLAG_FTZ. Never for TYPE_F64. */
-uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t flags);
+static inline uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t flags)
+{
+    if (!(flags & FLAG_FTZ) || type == TYPE_F64)
+        return bits;
+    const uint32_t word = (uint32_t)bits;
+    return word & (word & (uint32_t)infinity_bits(type) ? UINT32_MAX : (uint32_t)sign_bit(type));
+}
 
-double lk_float_value(uint64_t bits, unsigned type);
+double lk_half_value(uint64_t bits);
+
+static inline double lk_float_value(uint64_t bits, unsigned type)
+{
+    return type == TYPE_F64   ? f64_from_bits(bits)
+           : type == TYPE_F16 ? lk_half_value(bits)
+                              : (double)f32_from_bits(type == TYPE_BF16 ? bits << 16 : bits);
+}
+
+/* FLAG_SAT and FLAG_RELU, on a float or a double. */
+#define CLAMPED(value, flags)                                                                      \
+    ((flags) & FLAG_SAT                    ? ((value) > 1   ? 1                                    \
+                                              : (value) > 0 ? (value)                              \
+                                                            : 0)                                   \
+     : (flags) & FLAG_RELU && (value) <= 0 ? 0                                                     \
+                                           : (value))
 
 /* Rounds to `type`, then applies FLAG_FTZ, FLAG_SAT, FLAG_RELU and FLAG_SATFINITE. Every NaN
  * becomes the format's one canonical NaN, except that a double keeps its payload. */
 uint64_t lk_float_bits(double value, unsigned type, uint32_t flags);
+
+/* The same for a value that has been rounded to a float, in steps that vectorise. False where that
+ * does not tell: FLAG_FTZ flushes some of what rounds up to the least normal number. */
+static inline bool lk_single_bits(float value, uint32_t flags, uint64_t *bits)
+{
+    value = CLAMPED(value, flags);
+    const uint32_t word = f32_bits(value == value ? value : f32_from_bits(F32_NAN));
+    *bits = lk_float_flush(word, TYPE_F32, flags);
+    return flags & FLAG_SATFINITE ? false
+           : flags & FLAG_FTZ     ? word << 1 != f32_bits(FLT_MIN) << 1
+                                  : true;
+}
 
 /* A quiet NaN with the sign of `nan`, and as much of its payload as fits. */
 uint64_t lk_float_nan_like(double nan, unsigned type);
 
 /* a + b as an atomic operation does it, on single values or pairs. */
 uint64_t lk_float_atomic(const lk_op *op, bool in_global_memory, uint64_t a, uint64_t b);
-
-/* What any atomic operation makes of `old`. The operands come extended to 64 bits. */
-uint64_t lk_atomic_result(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c);

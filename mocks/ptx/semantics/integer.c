@@ -1,5 +1,5 @@
-/* Integer arithmetic, one lane at a time. */
-#include "ptx/forms.h"
+/* Integer arithmetic. */
+#include "ptx/semantics/warp_wide.h"
 
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
@@ -12,37 +12,56 @@ static uint64_t clamp_s32(int64_t value)
 static void sum(const lk_op *op, uint64_t a, uint64_t b, uint64_t carry, uint64_t *out)
 {
     const unsigned bits = type_bits(op->type);
-    const uint128 total = (uint128)(a & low_bits(bits)) + (b & low_bits(bits)) + (carry & 1);
-    out[0] = op->flags & FLAG_SAT ? clamp_s32((int64_t)(a + b + carry)) : (uint64_t)total;
-    out[1] = (uint64_t)(total >> bits);
+    out[0] = op->flags & FLAG_SAT ? clamp_s32((int64_t)(a + b + carry)) : a + b + (carry & 1);
+    out[1] =
+        (uint64_t)(((uint128)(a & low_bits(bits)) + (b & low_bits(bits)) + (carry & 1)) >> bits);
 }
 
 static void add(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    sum(op, in[0], in[1], 0, out);
+}
+
+static void add_with_carry(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
     sum(op, in[0], in[1], in[2], out);
 }
 
 /* As in the hardware, the flag is the carry of a + ~b + 1: set when nothing was borrowed. */
-static void subtract(const lk_op *op, const uint64_t *in, uint64_t *out)
+static void subtract_with_carry(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    sum(op, in[0], ~in[1], op->sources > 2 ? in[2] : 1, out);
+    sum(op, in[0], ~in[1], in[2], out);
 }
 
-static uint64_t product(const lk_op *op, uint64_t a, uint64_t b)
+static void subtract(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    sum(op, in[0], ~in[1], 1, out);
+}
+
+static void multiply(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
     if (op->mode != MODE_HI)
-        return a * b;
-    const uint128 whole =
-        type_is_signed(op->type) ? (uint128)((int128)(int64_t)a * (int64_t)b) : (uint128)a * b;
-    return (uint64_t)(whole >> type_bits(op->type));
+        out[0] = in[0] * in[1];
+    else if (type_bits(op->type) < 64)
+        out[0] = in[0] * in[1] >> type_bits(op->type);
+    else if (type_is_signed(op->type))
+        out[0] = (uint64_t)((uint128)((int128)(int64_t)in[0] * (int64_t)in[1]) >> 64);
+    else
+        out[0] = (uint64_t)((uint128)in[0] * in[1] >> 64);
+}
+
+static void multiply_add_with_carry(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    multiply(op, in, out);
+    if (op->mode == MODE_WIDE)
+        out[0] += in[2];
+    else
+        sum(op, extend(out[0], op->type), in[2], in[3], out);
 }
 
 static void multiply_add(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    if (op->mode == MODE_WIDE)
-        out[0] = in[0] * in[1] + in[2];
-    else
-        sum(op, product(op, in[0], in[1]), in[2], in[3], out);
+    multiply_add_with_carry(op, (const uint64_t[]){in[0], in[1], in[2], 0}, out);
 }
 
 static void multiply_add_24(const lk_op *op, const uint64_t *in, uint64_t *out)
@@ -63,33 +82,43 @@ static void absolute_difference(const lk_op *op, const uint64_t *in, uint64_t *o
     out[0] = in[2] + (less(op->type, in[0], in[1]) ? in[1] - in[0] : in[0] - in[1]);
 }
 
+/* A double holds any quotient of 32-bit numbers well enough to truncate, and divides in vectors. */
+static uint32_t narrow_quotient(bool is_signed, uint32_t a, uint32_t b)
+{
+    const uint32_t a_sign = is_signed ? 0 - (a >> 31) : 0, b_sign = is_signed ? 0 - (b >> 31) : 0;
+    const uint32_t size =
+        (uint32_t)((double)((a ^ a_sign) - a_sign) / (double)((b ^ b_sign) - b_sign));
+    return (size ^ a_sign ^ b_sign) - (a_sign ^ b_sign);
+}
+
+static uint64_t quotient(unsigned type, uint64_t a, uint64_t b)
+{
+    if (type_bits(type) < 64)
+        return narrow_quotient(type_is_signed(type), (uint32_t)a, (uint32_t)b + (b == 0));
+    if (!type_is_signed(type))
+        return a / (b + (b == 0));
+    return b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)(b + (b == 0)));
+}
+
 /* Division by zero is unspecified; a GPU gives all ones. */
 static void divide(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    if (in[1] == 0)
-        out[0] = UINT64_MAX;
-    else if (!type_is_signed(op->type))
-        out[0] = in[0] / in[1];
-    else
-        out[0] = in[1] == UINT64_MAX ? 0 - in[0] : (uint64_t)((int64_t)in[0] / (int64_t)in[1]);
+    IN_WORDS(op, (word)quotient(op->type, a, b) | ONES_IF(b == 0));
 }
 
 static void remainder_of(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    divide(op, in, out);
-    if (in[1] != 0)
-        out[0] = in[0] - out[0] * in[1];
+    IN_WORDS(op, (a - (word)quotient(op->type, a, b) * b) | ONES_IF(b == 0));
 }
 
 static void absolute(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    out[0] = less(op->type, in[0], 0) ? 0 - in[0] : in[0];
+    IN_WORDS(op, less(op->type, in[0], 0) ? 0 - a : a);
 }
 
 static void negate(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    (void)op;
-    out[0] = 0 - in[0];
+    IN_WORDS(op, 0 - a);
 }
 
 static uint64_t extreme(const lk_op *op, unsigned type, uint64_t a, uint64_t b, bool smaller)
@@ -160,12 +189,12 @@ static void differences_of_bytes(const lk_op *op, const uint64_t *in, uint64_t *
 const lk_form lk_integer_forms[] = {
     LK_SCALAR_FORM("add", TYPES_INTEGER, ".sat .cc", "tTT", add),
     LK_SCALAR_FORM("add", ".u16x2 .s16x2", "", "tTT", add_halves),
-    LK_SCALAR_FORM("addc", WORDS, ".cc", "tTTC", add),
+    LK_SCALAR_FORM("addc", WORDS, ".cc", "tTTC", add_with_carry),
     LK_SCALAR_FORM("sub", TYPES_INTEGER, ".sat .cc", "tTT", subtract),
-    LK_SCALAR_FORM("subc", WORDS, ".cc", "tTTC", subtract),
-    LK_SCALAR_FORM("mul", TYPES_INTEGER, ".lo .hi .wide", "wTT", multiply_add),
+    LK_SCALAR_FORM("subc", WORDS, ".cc", "tTTC", subtract_with_carry),
+    LK_SCALAR_FORM("mul", TYPES_INTEGER, ".lo .hi .wide", "wTT", multiply),
     LK_SCALAR_FORM("mad", TYPES_INTEGER, ".lo .hi .wide .sat .cc", "wTTW", multiply_add),
-    LK_SCALAR_FORM("madc", WORDS, ".lo .hi .cc", "tTTTC", multiply_add),
+    LK_SCALAR_FORM("madc", WORDS, ".lo .hi .cc", "tTTTC", multiply_add_with_carry),
     LK_SCALAR_FORM("mul24", ".u32 .s32", ".lo .hi", "tTT", multiply_add_24),
     LK_SCALAR_FORM("mad24", ".u32 .s32", ".lo .hi .sat", "tTTT", multiply_add_24),
     LK_SCALAR_FORM("sad", TYPES_INTEGER, "", "tTTT", absolute_difference),
@@ -180,3 +209,35 @@ const lk_form lk_integer_forms[] = {
     LK_SCALAR_FORM("vabsdiff2.u32.u32", ".u32", ".add", "tTTT", differences_of_halves),
     LK_SCALAR_FORM("vabsdiff4.u32.u32", ".u32", ".add", "tTTT", differences_of_bytes),
     {0}};
+
+#define WRAPPING(X, name, function, sources, ...)                                                  \
+    X(name##_32, function, U32, U32, sources, .also = UP_TO_32_BITS, __VA_ARGS__)                  \
+    X(name##_64, function, U64, U64, sources, .also = OF_64_BITS, __VA_ARGS__)
+
+#define OF_WORDS(X, name, function, ...)                                                           \
+    X(name##_u32, function, U32, U32, 2, __VA_ARGS__)                                              \
+    X(name##_s32, function, S32, S32, 2, __VA_ARGS__)                                              \
+    X(name##_u64, function, U64, U64, 2, __VA_ARGS__)                                              \
+    X(name##_s64, function, S64, S64, 2, __VA_ARGS__)
+
+#define VERSIONS(X)                                                                                \
+    WRAPPING(X, add, add, 2, PLAIN)                                                                \
+    WRAPPING(X, subtract, subtract, 2, PLAIN)                                                      \
+    WRAPPING(X, negate, negate, 1, PLAIN)                                                          \
+    WRAPPING(X, multiply, multiply, 2, .mode = MODE_LO)                                            \
+    WRAPPING(X, multiply_add, multiply_add, 3, .mode = MODE_LO)                                    \
+    OF_WORDS(X, high, multiply, .mode = MODE_HI)                                                   \
+    OF_WORDS(X, divide, divide, PLAIN)                                                             \
+    OF_WORDS(X, remainder, remainder_of, PLAIN)                                                    \
+    OF_WORDS(X, minimum, minimum, PLAIN)                                                           \
+    OF_WORDS(X, maximum, maximum, PLAIN)                                                           \
+    X(absolute_s32, absolute, S32, S32, 1, PLAIN)                                                  \
+    X(wide_u16, multiply, U32, U16, 2, .mode = MODE_WIDE)                                          \
+    X(wide_u32, multiply, U64, U32, 2, .mode = MODE_WIDE)                                          \
+    X(wide_s32, multiply, S64, S32, 2, .mode = MODE_WIDE)                                          \
+    X(wide_add_u32, multiply_add, U64, U32, 3, .mode = MODE_WIDE, .last = TYPE_U64)                \
+    X(wide_add_s32, multiply_add, S64, S32, 3, .mode = MODE_WIDE, .last = TYPE_S64)
+
+VERSIONS(LK_DEFINE_VERSION)
+const lk_vector_version *const lk_integer_versions[] = {VERSIONS(LK_LIST_VERSION) NULL};
+lk_scalar_function *const lk_scalar_negate = negate;

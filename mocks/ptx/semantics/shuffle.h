@@ -1,8 +1,8 @@
-/* Shuffles and votes. */
+/* Operations across the lanes of a warp. */
 #pragma once
 
-#include "ptx/code.h"
 #include "ptx/lanes.h"
+#include "ptx/semantics/atomic.h"
 
 /* The lane that `lane` takes its value from; negative if that is out of range. */
 static inline int source_lane(unsigned mode, int lane, uint32_t amount, uint32_t control)
@@ -41,4 +41,24 @@ static inline uint32_t vote_result(unsigned mode, uint32_t lanes, uint32_t votin
         return voting;
     const bool all = voting == lanes, any = voting != 0;
     return (mode == MODE_ALL ? all : mode == MODE_ANY ? any : all || !any) ? UINT32_MAX : 0;
+}
+
+/* What `lane` gets from a match among `lanes`, and whether their values are all equal. */
+static inline uint32_t match_lanes(unsigned mode, uint32_t lanes, const uint64_t values[WARP_SIZE],
+                                   unsigned lane, bool *all_equal)
+{
+    uint32_t equal = 0;
+    EACH_LANE (other, lanes)
+        equal |= values[other] == values[lane] ? lk_lane_bits[other] : 0;
+    *all_equal = equal == lanes;
+    return mode == MODE_ANY || *all_equal ? equal : 0;
+}
+
+static inline uint64_t reduce_lanes(const lk_op *op, uint32_t lanes,
+                                    const uint64_t values[WARP_SIZE])
+{
+    uint64_t total = extend(values[first_lane(lanes)], op->type);
+    EACH_LANE (lane, lanes & (lanes - 1))
+        total = lk_atomic_result(op, false, total, extend(values[lane], op->type), 0);
+    return total;
 }

@@ -1,19 +1,31 @@
-/* The whole-warp versions of instructions. */
+/* The whole-warp versions of the common instructions. */
 #pragma once
 
 #include "ptx/code.h"
 
+/* A scalar function, compiled for one set of types and modifiers in a loop that vectorises. */
+typedef struct {
+    lk_scalar_function *scalar;
+    lk_vector_function *vector;
+    uint8_t result, source, sources;
+    uint8_t last; /* the type of the last source, if it has another */
+    uint8_t type; /* of the instruction, if it is not that of its sources */
+    uint8_t mode, compare, rounding, space;
+    uint32_t flags, ignored;
+    uint32_t also; /* a bit for each further type that has the same result */
+} lk_vector_version;
+
+/* Each list ends with NULL. */
+extern const lk_vector_version *const lk_integer_versions[],
+    *const lk_bit_versions[], *const lk_float_versions[], *const lk_compare_versions[],
+                                                              *const lk_convert_versions[];
+
+/* NULL, or a function that gives the bits of the instruction's scalar one, provided that each
+ * operand's register has the width of its type. */
+lk_vector_function *lk_vector_for(const lk_op *op);
+
+/* Of integers: neg and not. */
+extern lk_scalar_function *const lk_scalar_negate, *const lk_scalar_not;
+
 /* For the two halves of 64 bits. */
 extern lk_vector_function *const lk_vector_join, *const lk_vector_halves[2];
-
-typedef struct {
-    const char *mnemonics; /* space-separated; NULL ends the list */
-    lk_vector_function *function;
-} lk_vector_entry;
-
-extern const lk_vector_entry lk_vector_versions[];
-
-/* The whole-warp version of a mnemonic, such as "add.rn.f32", or NULL. It gives the same bits as
- * the form's scalar function, provided that each operand's register has the width of its type. */
-lk_vector_function *lk_vector_version(const char *mnemonic, size_t length);
-#define lk_vector_for(op) lk_vector_version(name.text, name.length)

@@ -19,11 +19,29 @@ static uint64_t branch_bytes(unsigned level)
     return (uint64_t)64 << (6 * level);
 }
 
+/* The first of a node's words from `i` on that is not `blank`, or FAN. */
+static uint64_t skip(const node *at, uint64_t i, uint64_t blank)
+{
+    enum { AT_ONCE = 8 };
+    for (; i < FAN && i % AT_ONCE && at->bits[i] == blank; i++)
+        ;
+    for (; i < FAN && i % AT_ONCE == 0; i += AT_ONCE) {
+        uint64_t others = 0;
+        for (unsigned k = 0; k < AT_ONCE; k++)
+            others |= at->bits[i + k] ^ blank;
+        if (others)
+            break;
+    }
+    while (i < FAN && at->bits[i] == blank)
+        i++;
+    return i;
+}
+
 static void release(node *at, unsigned level)
 {
     if (!at || at == FULL)
         return;
-    for (unsigned i = 0; level > 0 && i < FAN; i++)
+    for (uint64_t i = level > 0 ? skip(at, 0, 0) : FAN; i < FAN; i = skip(at, i + 1, 0))
         release(at->child[i], level - 1);
     free(at);
 }
@@ -303,6 +321,12 @@ static uint64_t search(const node *at, const node *within, unsigned level, uint6
         return from;
     const uint64_t step = branch_bytes(level);
     for (uint64_t i = from / step, start = from % step; i < FAN; i++, start = 0) {
+        if (!start && within != FULL)
+            i = skip(within, i, 0);
+        else if (!start)
+            i = skip(at, i, member ? 0 : level > 0 ? (uintptr_t)FULL : UINT64_MAX);
+        if (i == FAN)
+            break;
         if (level > 0) {
             const uint64_t found =
                 search(child_of(at, i), child_of(within, i), level - 1, start, member);

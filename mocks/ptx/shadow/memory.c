@@ -1,5 +1,7 @@
 #include "ptx/shadow/memory.h"
 
+#include "ptx/shadow/vectors.h"
+
 #include <internal/list.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,6 +91,8 @@ lk_region_use *lk_footprint_use(lk_footprint *footprint, lk_region *region)
         return NULL;
     lk_region_use *uses = footprint->uses;
     memmove(uses + low + 1, uses + low, (footprint->count - 1 - low) * sizeof *uses);
-    uses[low] = (lk_region_use){.region = region, .atomic_scope = LK_SCOPE_SYSTEM};
+    lk_clear_bytes(&uses[low], sizeof *uses);
+    uses[low].region = region;
+    uses[low].atomic_scope = LK_SCOPE_SYSTEM;
     return &uses[low];
 }

@@ -3,14 +3,32 @@
 #include "ptx/shadow/poison.h"
 
 #include <internal/list.h>
+#include <lockstep/status.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 static lk_page *find(const lk_tracker *tracker, uint64_t address)
 {
-    const lk_table_entry *entry = lk_table_find(&tracker->pages, &address, sizeof address);
+    for (size_t i = 0; i < tracker->page_count && i < LK_COUNT(tracker->first_pages); i++)
+        if (tracker->first_pages[i]->address == address)
+            return tracker->first_pages[i];
+    const lk_table_entry *entry =
+        tracker->pages.count ? lk_table_find(&tracker->pages, &address, sizeof address) : NULL;
     return entry ? (lk_page *)(uintptr_t)entry->value : NULL;
+}
+
+static bool remember(lk_tracker *tracker, lk_page *page)
+{
+    if (tracker->page_count < LK_COUNT(tracker->first_pages)) {
+        tracker->first_pages[tracker->page_count++] = page;
+        return true;
+    }
+    tracker->pages.borrows_keys = true;
+    lk_table_entry *entry = lk_table_add(&tracker->pages, &page->address, sizeof page->address);
+    if (entry)
+        entry->value = (uintptr_t)page;
+    return entry != NULL;
 }
 
 static bool find_poison(lk_page *page, lk_arena *arena)
@@ -42,11 +60,8 @@ lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset
         return NULL;
     lk_page_start(page, address, region->data + (index << LK_PAGE_SHIFT),
                   region->address + region->size - address);
-    tracker->pages.borrows_keys = true;
-    lk_table_entry *entry = lk_table_add(&tracker->pages, &page->address, sizeof address);
-    if (!entry)
+    if (!remember(tracker, page))
         return NULL;
-    entry->value = (uintptr_t)page;
     page->region = region;
     page->older = tracker->newest;
     tracker->newest = page;

@@ -10,7 +10,9 @@
 /* Zero-initialised, but for `arena`, at the start. Its pages are the arena's. */
 typedef struct {
     lk_arena *arena;
-    lk_table pages; /* by address */
+    lk_table pages; /* by address, but for the first few */
+    lk_page *first_pages[4];
+    size_t page_count;
     lk_page *newest;
 } lk_tracker;
 

@@ -15,6 +15,14 @@
 
 typedef unsigned char lk_chunk __attribute__((vector_size(32), aligned(1), may_alias));
 
+/* memset to zero, by a call: for a few hundred bytes, the compiler's own way is several times
+ * slower. */
+static inline void *lk_clear_bytes(void *bytes, size_t size)
+{
+    __asm__("" : "+r"(size));
+    return memset(bytes, 0, size);
+}
+
 /* memcpy for 1, 2, 4 or 8 bytes. */
 static inline void lk_copy_word(void *to, const void *from, size_t size)
 {

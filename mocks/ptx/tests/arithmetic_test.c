@@ -3,11 +3,12 @@
 #include "rig.h"
 
 #include "ptx/read/decoder.h"
-#include "ptx/semantics/formats.h"
+#include "ptx/semantics/warp_wide.h"
 
 #include <fenv.h>
 #include <inttypes.h>
 #include <lockstep/random.h>
+#include <stdio.h>
 
 enum { ROUNDS = 200 };
 
@@ -49,7 +50,7 @@ static void compare_once(const lk_op *op, const char *mnemonic, lk_random *rando
     const lk_operand result = op->operand[0];
     for (size_t lane = 0; lane < WARP_SIZE; lane++) {
         uint64_t want[4] = {0}, got = 0;
-        fesetround(lk_host_rounding(op->rounding));
+        fesetround(is_directed(op) ? lk_host_rounding(op->rounding) : FE_TONEAREST);
         op->scalar(op, in[lane], want);
         fesetround(FE_TONEAREST);
         memcpy(&got, (char *)lanes[0] + lane * (result.wide ? 8 : 4), result.wide ? 8 : 4);
@@ -59,43 +60,67 @@ static void compare_once(const lk_op *op, const char *mnemonic, lk_random *rando
     }
 }
 
-/* Gives the operands the types that the reader would. */
-static lk_op decode(lk_ptx_module *module, const char *text)
+static lk_operand operand_of(unsigned type)
 {
-    lk_lexer lexer = lk_lexer_start(text, 1, NULL);
-    const lk_mnemonic mnemonic = lk_read_mnemonic(&lexer, module);
-    lk_op op = mnemonic.op;
-    assert_non_null(mnemonic.form);
-    for (const char *letter = mnemonic.form ? mnemonic.form->operands : "";
-         *letter && *letter != '?'; letter++) {
-        if (*letter == '|') {
-            letter++;
-            continue;
-        }
-        const lk_ptx_type type = lk_operand_type(&op, *letter);
-        op.operand[*letter >= 'a' ? 0 : ++op.sources] =
-            (lk_operand){0, type_bytes(type) == 8, (uint8_t)type};
-    }
+    return (lk_operand){0, type_bytes(type) == 8, (uint8_t)type};
+}
+
+/* The instruction of a version, with all its operands of another type if that is not the version's.
+ */
+static lk_op instruction_of(const lk_vector_version *version, unsigned type)
+{
+    lk_op op = op_of_version(version);
+    op.scalar = version->scalar;
+    op.source_type = (uint8_t)type;
+    op.type = version->type ? version->type : (uint8_t)type;
+    op.operand[0] = operand_of(version->result == version->source ? type : version->result);
+    for (unsigned i = 1; i <= op.sources; i++)
+        op.operand[i] = operand_of(version->last && i == op.sources ? version->last : type);
+    op.vector = lk_vector_for(&op);
     return op;
 }
 
 static void whole_warp_versions_give_the_scalar_bits(void **state)
 {
-    rig *r = *state;
+    const lk_vector_version *const *const lists[] = {lk_integer_versions, lk_bit_versions,
+                                                     lk_float_versions, lk_compare_versions,
+                                                     lk_convert_versions};
     lk_random random = {5};
-    rig_load_body(r, "", "");
-    for (const lk_vector_entry *entry = lk_vector_versions; entry->mnemonics; entry++) {
-        for (const char *at = entry->mnemonics; *at; at += strcspn(at, " "), at += *at == ' ') {
-            const lk_op op = decode(r->module, at);
-            assert_true(op.vector == entry->function);
-            for (unsigned round = 0; round < ROUNDS; round++)
-                compare_once(&op, at, &random);
+    for (size_t list = 0; list < LK_COUNT(lists); list++) {
+        for (const lk_vector_version *const *each = lists[list]; *each; each++) {
+            EACH_LANE (type, (*each)->also | 1U << (*each)->source) {
+                const lk_op op = instruction_of(*each, type);
+                char name[64];
+                (void)snprintf(name, sizeof name, "version %td of list %zu, for %s,",
+                               each - lists[list], list, lk_ptx_types[type].name);
+                assert_true(op.vector == (*each)->vector);
+                for (unsigned round = 0; round < ROUNDS; round++)
+                    compare_once(&op, name, &random);
+            }
         }
+    }
+    (void)state;
+}
+
+static void common_instructions_have_whole_warp_versions(void **state)
+{
+    static const char *const mnemonics[] = {
+        "add.s16",          "mad.lo.s32",     "mul.wide.s32",      "rem.u32",
+        "shr.b64",          "selp.f64",       "and.pred",          "setp.ne.s16",
+        "setp.ltu.ftz.f32", "fma.rn.f64",     "div.full.ftz.f32",  "sqrt.approx.f32",
+        "cvt.rzi.s32.f32",  "cvt.rn.f32.f64", "cvta.to.global.u64"};
+    rig *r = *state;
+    rig_load_body(r, "", "");
+    for (size_t i = 0; i < LK_COUNT(mnemonics); i++) {
+        lk_lexer lexer = lk_lexer_start(mnemonics[i], 1, NULL);
+        if (!lk_read_mnemonic(&lexer, r->module).op.vector)
+            fail_msg("%s has none", mnemonics[i]);
     }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {RIG_TEST(whole_warp_versions_give_the_scalar_bits)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(whole_warp_versions_give_the_scalar_bits),
+                                       RIG_TEST(common_instructions_have_whole_warp_versions)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

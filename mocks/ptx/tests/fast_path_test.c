@@ -1,211 +1,36 @@
 /* Seeded kernels, right and wrong, give the same bytes, footprint and findings with every short cut
  * as with none. LOCKSTEP_FUZZ_ROUNDS makes the search longer. */
+#include "recipe.h"
 #include "rig.h"
 
 #include "ptx/shadow/poison.h"
 
-#include <lockstep/random.h>
-#include <lockstep/text.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { KERNELS = 400, CELL_BYTES = 16, TABLE_BYTES = 8192 };
-
-/* %r0 to %r4 and %d0 hold values, %r7 is the thread's number in its block, and %r8 in the grid. %a
- * is a table to read, %b has a cell for each thread, which %d8 points to, and then some counters.
- */
-typedef struct {
-    lk_text text;
-    lk_random random;
-    unsigned threads, blocks, labels;
-    char along;    /* the axis of its grid */
-    bool shares;   /* it uses shared memory */
-    bool careless; /* it may do what is wrong */
-} recipe;
-
-static unsigned below(recipe *made, unsigned bound)
-{
-    return (unsigned)lk_random_below(&made->random, bound);
-}
-
-#define ANY(made, ...)                                                                             \
-    ((const char *const[]){                                                                        \
-        __VA_ARGS__})[below(made, sizeof(const char *const[]){__VA_ARGS__} / sizeof(char *))]
-
-static bool slips(recipe *made)
-{
-    return made->careless && below(made, 4) == 0;
-}
-
-/* In a template, $ is any of the values, # any number, and ~ either. */
-static void emit(recipe *made, const char *template)
-{
-    for (const char *at = template; *at; at++) {
-        if (*at == '$' || (*at == '~' && below(made, 3) == 0))
-            lk_text_printf(&made->text, "%%r%u", below(made, 5));
-        else if (*at == '#' || *at == '~')
-            lk_text_printf(&made->text, "%s",
-                           ANY(made, "0", "1", "2", "3", "4", "5", "7", "8", "16", "31", "32",
-                               "100", "255", "-1", "-4", "-33", "2147483600", "-2147483640"));
-        else
-            lk_text_append(&made->text, at, 1);
-    }
-}
-
-static void add_comparison(recipe *made)
-{
-    emit(made, ANY(made, "setp.lt.s32", "setp.lt.u32", "setp.ge.s32", "setp.gt.u32", "setp.eq.s32",
-                   "setp.ne.u32", "setp.le.s32"));
-    emit(made, ANY(made, " %p0, $, ~;", " %p0, %t, #;", " %p0, %r7, #;"));
-}
-
-static void add_arithmetic(recipe *made)
-{
-    const unsigned choice = below(made, 8);
-    if (choice < 5) {
-        emit(made, ANY(made, "add.s32", "sub.s32", "mul.lo.s32", "shl.b32", "shr.u32", "shr.s32",
-                       "div.u32", "div.s32", "rem.u32", "rem.s32", "and.b32", "or.b32", "xor.b32",
-                       "min.s32", "max.u32", "mul.hi.u32", "mul24.lo.s32"));
-        emit(made, ANY(made, " $, $, ~;", " $, %r7, ~;", " $, %r8, ~;"));
-    } else if (choice < 7) {
-        emit(made, ANY(made, "mul.wide.s32 %d0, $, ~;", "mad.wide.u32 %d0, $, ~, %d0;",
-                       "cvt.s64.s32 %d0, $;", "cvt.u64.u32 %d0, $;"));
-        emit(made, ANY(made, "", "shr.u64 %d0, %d0, #;", "div.s64 %d0, %d0, #;",
-                       "and.b64 %d0, %d0, #;", "max.s64 %d0, %d0, #;", "shl.b64 %d0, %d0, #;"));
-        emit(made, ANY(made, "cvt.u32.u64 $, %d0;", "mov.b64 {%r0, %r1}, %d0;",
-                       "setp.lt.u64 %p0, %d0, #; selp.b32 $, ~, ~, %p0;"));
-    } else {
-        add_comparison(made);
-        emit(made, ANY(made, "selp.b32 $, ~, ~, %p0;", "@%p0 add.s32 $, $, ~;",
-                       "@!%p0 mov.u32 $, %tid.y;", "@%p0 bfe.u32 $, $, 2, 5;"));
-    }
-}
-
-static void add_read(recipe *made)
-{
-    emit(made, ANY(made, "and.b32 %r5, $, 255;", "and.b32 %r5, %r8, 255;", "mov.u32 %r5, %t;",
-                   "mov.u32 %r5, %tid.y;", "sub.s32 %r5, 300, %r7;", "mov.u32 %r5, 9;"));
-    emit(made, slips(made) ? "add.s32 %r5, %r5, 260;" : "");
-    if (below(made, 3) == 0)
-        emit(made, ANY(made, "mad.wide.u32 %d1, %r5, 16, %a; ld.global.v2.u32 {%r1, %r2}, [%d1+8];",
-                       "mad.wide.u32 %d1, %r5, 1, %a; ld.s8 $, [%d1+3];",
-                       "mad.wide.u32 %d1, %r5, 8, %a; ld.global.u64 %d0, [%d1];",
-                       "mad.wide.u32 %d1, %r5, 16, %a; setp.lt.u32 %p0, $, #; selp.b64 %d1, %d1, "
-                       "%d8, %p0; ld.u32 $, [%d1];"));
-    else
-        emit(made, "mad.wide.u32 %d1, %r5, 4, %a; ld.global.nc.u32 $, [%d1];");
-}
-
-static void add_access(recipe *made)
-{
-    if (!made->shares && !slips(made))
-        emit(made, ANY(made, "ld.global.u32 $, [%d8];", "st.global.u32 [%d8], $;",
-                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];",
-                       "red.global.add.u32 [%d9+4], $;"));
-    else if (slips(made))
-        emit(made,
-             ANY(made, "ld.global.u32 $, [%d8+16];", "st.global.u32 [%b], $;",
-                 "ld.global.nc.u32 $, [%d8];", "ld.global.u32 $, [%d9];", "ld.shared.u32 $, [s+4];",
-                 "st.shared.u32 [s], %r7;", "ld.local.u32 $, [l+8];", "st.global.u8 [%d8+17], $;"));
-    else
-        emit(made, ANY(made, "ld.global.u32 $, [%d8];", "st.global.u32 [%d8], $;",
-                       "st.u32 [%d8+4], $; ld.u32 $, [%d8+4];", "st.global.u64 [%d8+8], %d0;",
-                       "and.b32 %r5, $, 12; cvt.u64.u32 %d1, %r5; add.u64 %d1, %d1, %d9; "
-                       "red.global.add.u32 [%d1], $;",
-                       "red.global.max.s32 [%d9+16], $;",
-                       "st.shared.u32 [%r6], $; ld.shared.u32 $, [%r6];",
-                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];",
-                       "{ .param .b32 x, y; st.param.b32 [x], $; call (y), odd, (x); ld.param.b32 "
-                       "$, [y]; }"));
-}
-
-static void add_exchange(recipe *made)
-{
-    if (made->threads % 32 == 0 && below(made, 3) == 0) {
-        emit(made,
-             ANY(made, "shfl.sync.bfly.b32 $, $, ~, 31, -1;", "shfl.sync.down.b32 $, $, #, 31, -1;",
-                 "setp.lt.u32 %p0, $, #; vote.sync.ballot.b32 $, %p0, -1;"));
-        return;
-    }
-    if (!made->shares)
-        return;
-    emit(made, "st.shared.u32 [%r6], $;");
-    emit(made, slips(made) ? "" : "bar.sync 0;");
-    lk_text_printf(&made->text, "rem.u32 %%r5, %%r%u, %u;", below(made, 2) ? 7 : below(made, 5),
-                   made->threads);
-    emit(made, "mov.u32 %r9, s; mad.lo.u32 %r5, %r5, -4, %r9;");
-    lk_text_printf(&made->text, "ld.shared.u32 %%r%u, [%%r5+%u];", below(made, 5),
-                   4 * made->threads - 4);
-    emit(made, slips(made) ? ""
-                           : ANY(made, "bar.sync 0;",
-                                 "setp.lt.u32 %p0, $, #; bar.red.popc.u32 $, 0, %p0;"));
-}
-
-static void add_statements(recipe *made, unsigned count, unsigned depth)
-{
-    for (; count > 0; count--) {
-        const unsigned choice = below(made, depth < 2 ? 14 : 11), label = made->labels++;
-        if (choice < 5) {
-            add_arithmetic(made);
-        } else if (choice < 7) {
-            add_read(made);
-        } else if (choice < 10) {
-            add_access(made);
-        } else if (choice == 10 && (depth == 0 || slips(made))) {
-            add_exchange(made);
-        } else if (choice == 11) {
-            lk_text_printf(&made->text,
-                           "{ .reg .b32 n; and.b32 n, %%r%u, 3; again%u:", below(made, 5), label);
-            add_statements(made, 1 + below(made, 3), depth + 1);
-            lk_text_printf(&made->text,
-                           "sub.s32 n, n, 1; setp.gt.s32 %%p0, n, 0; @%%p0 bra again%u; }", label);
-        } else if (choice > 11) {
-            add_comparison(made);
-            lk_text_printf(&made->text, "@%%p0 bra other%u;", label);
-            add_statements(made, 1 + below(made, 4), depth + 1);
-            lk_text_printf(&made->text, "bra past%u; other%u:", label, label);
-            add_statements(made, below(made, 3), depth + 1);
-            lk_text_printf(&made->text, "past%u:", label);
-        }
-    }
-}
-
-static void write_kernel(recipe *made, const uint32_t shape[3])
-{
-    lk_text_printf(&made->text,
-                   ".local .b32 l[4]; mov.u32 %%r0, %%t; mov.u32 %%r1, %%tid.y; mov.u32 %%r2, "
-                   "%%tid.z; mov.u32 %%r3, %%ctaid.%c; mad.lo.u32 %%r7, %%r2, %u, %%r1;"
-                   "mad.lo.u32 %%r7, %%r7, %u, %%t; mad.lo.u32 %%r8, %%r3, %u, %%r7; mov.u32 %%r4, "
-                   "%%r8; mov.u64 %%d0, 5;"
-                   "mad.wide.u32 %%d8, %%r8, 16, %%b; add.u64 %%d9, %%b, %u; mov.u32 %%r6, %s; "
-                   "mad.lo.u32 %%r6, %%r7, 4, %%r6;",
-                   made->along, shape[1], shape[0], made->threads,
-                   made->blocks * made->threads * CELL_BYTES, made->shares ? "s" : "0");
-    add_statements(made, 4 + below(made, 12), 0);
-    emit(made, "mad.lo.u32 %r0, %r0, 3, %r1; mad.lo.u32 %r0, %r0, 5, %r2; mad.lo.u32 %r0, %r0, 7, "
-               "%r3; mad.lo.u32 %r0, %r0, 9, %r4; st.global.u32 [%d8+4], %r0;");
-}
-
-static const char declarations[] = ".shared .b32 s[256]; .func (.param .b32 y) odd(.param .b32 x) "
-                                   "{ .reg .b32 v; .reg .pred p; ld.param.b32 v, [x];"
-                                   "setp.lt.u32 p, v, 20; @p bra small; mad.lo.u32 v, v, 2, 1; "
-                                   "st.param.b32 [y], v; ret; small: st.param.b32 [y], 1; }";
+enum { KERNELS = 600 };
 
 /* Returns the cells, of which some may start unwritten. */
 static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
 {
     lk_random random = {seed};
     lk_region *table = rig_zeros(r, TABLE_BYTES),
-              *cells = rig_zeros(r, (size_t)made->blocks * made->threads * CELL_BYTES + 32);
+              *cells =
+                  rig_zeros(r, (size_t)made->blocks * made->threads * CELL_BYTES + COUNTER_BYTES);
     for (size_t i = 0; i < TABLE_BYTES / 4; i++)
         words_of(table)[i] = (uint32_t)lk_random_below(&random, 300);
     lk_region *lacking = seed % 2 ? table : cells;
+    const size_t first = made->vague ? 12 : 32;
     lacking->host_visible = seed % 3 == 0;
-    if (made->careless && seed % 5 < 2) {
-        assert_true(lk_byte_set_remove(&lacking->written, 32, 4));
-        lk_poison_fill(lacking->data + 32, 4);
+    const size_t end =
+        made->vague && seed % 4 < 2 ? lacking->size - COUNTER_BYTES : first + 1; /* as padding */
+    for (size_t hole = first; hole < end && (made->careless || made->vague) && seed % 5 < 3;
+         hole += CELL_BYTES) {
+        assert_true(lk_byte_set_remove(&lacking->written, hole, 4));
+        lk_poison_fill(lacking->data + hole, 4);
     }
-    rig_load_body(r, declarations, made->text.data);
+    rig_load_body(r, recipe_declarations, made->text.data);
     for (int axis = 0; axis < 3; axis++)
         r->settings.grid[axis] = axis == made->along - 'x' ? made->blocks : 1;
     rig_run(r, "k", 0, 0, table->address, cells->address);
@@ -220,13 +45,17 @@ static bool same_set(const lk_byte_set *a, const lk_byte_set *b)
 static bool same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
 {
     bool same = a->fault == b->fault && a->finding_count == b->finding_count &&
-                a->footprint.count == b->footprint.count;
+                a->footprint.count == b->footprint.count &&
+                a->footprint.acquires == b->footprint.acquires;
     for (size_t i = 0; same && i < a->finding_count; i++)
         same = strcmp(a->findings[i].message, b->findings[i].message) == 0;
     for (size_t i = 0; same && i < a->footprint.count; i++) {
         const lk_region_use *x = &a->footprint.uses[i], *y = &b->footprint.uses[i];
         same = same_set(&x->read, &y->read) && same_set(&x->written, &y->written) &&
-               same_set(&x->atomic, &y->atomic) &&
+               same_set(&x->atomic, &y->atomic) && same_set(&x->signalled, &y->signalled) &&
+               same_set(&x->polled, &y->polled) && same_set(&x->unwritten, &y->unwritten) &&
+               x->atomic_scope == y->atomic_scope && x->released == y->released &&
+               x->released_to_device == y->released_to_device &&
                same_set(&x->region->written, &y->region->written);
     }
     return same;
@@ -234,20 +63,12 @@ static bool same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
 
 static void short_cuts_change_nothing(void **state)
 {
-    static const uint32_t shapes[][3] = {{64, 1, 1}, {32, 4, 1}, {16, 6, 1}, {8, 4, 3},
-                                         {50, 1, 1}, {5, 3, 7},  {1, 64, 1}, {128, 2, 1}};
     const char *wanted = getenv("LOCKSTEP_FUZZ_ROUNDS");
     const uint64_t kernels = wanted ? strtoull(wanted, NULL, 10) : KERNELS;
     uint64_t fast = 0, wrong = 0;
     for (uint64_t seed = 1; seed <= kernels; seed++) {
-        recipe made = {.random = {seed}};
-        const uint32_t *shape = shapes[below(&made, LK_COUNT(shapes))];
-        made.threads = shape[0] * shape[1] * shape[2];
-        made.blocks = seed % 100 == 0 ? 701 : 2 + below(&made, seed % 3 ? 3 : 14);
-        made.careless = below(&made, 3) == 0;
-        made.shares = below(&made, 2);
-        made.along = "xyz"[seed % 7 % 3];
-        write_kernel(&made, shape);
+        recipe made = recipe_for(seed);
+        const uint32_t *shape = made.shape;
         void *rigs[2];
         const lk_region *cells[2];
         for (unsigned plain = 0; plain < 2; plain++) {
@@ -262,9 +83,12 @@ static void short_cuts_change_nothing(void **state)
                              *careful = &((rig *)rigs[1])->outcome;
         /* After a fault, no call returns the bytes. */
         if (!same_outcome(quick, careful) ||
-            (!careful->fault && memcmp(cells[0]->data, cells[1]->data, cells[0]->size) != 0))
+            (!careful->fault && memcmp(cells[0]->data, cells[1]->data, cells[0]->size) != 0)) {
+            (void)puts(made.text.data);
             fail_msg("kernel %u differs, with %zu and %zu findings: %s", (unsigned)seed,
-                     quick->finding_count, careful->finding_count, made.text.data);
+                     quick->finding_count, careful->finding_count,
+                     careful->findings ? careful->findings->message : "");
+        }
         fast += quick->took_fast_path;
         wrong += careful->finding_count > 0;
         lk_text_free(&made.text);
@@ -295,9 +119,142 @@ static void atomic_sums_do_not_depend_on_the_host_threads(void **state)
     }
 }
 
+/* %r8 is a thread's number in the grid, and %d8 its word of the zeros %a; %b starts unwritten. */
+static void launch_body(rig *r, const char *body, unsigned blocks, const lk_region *a,
+                        const lk_region *b)
+{
+    lk_text text = {0};
+    lk_text_printf(&text,
+                   "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 64, %%t; mad.wide.u32 %%d8, "
+                   "%%r8, 4, %%a; %s",
+                   body);
+    rig_load_body(r, strstr(body, "shared") ? ".shared .b32 s[64];" : "", lk_text_string(&text));
+    lk_text_free(&text);
+    rig_run(r, "k", blocks, 64, a->address, b->address);
+}
+
+#define OWN_WORD "mov.u32 %r6, s; mad.lo.u32 %r6, %t, 4, %r6;"
+#define TICKET                                                                                     \
+    "setp.eq.u32 %p1, %t, 0; mov.u32 %r5, 0; @%p1 atom.global.inc.u32 %r5, [%a+4000], 9; "         \
+    "setp.eq.u32 %p1, %r5, 9;"                                                                     \
+    "bar.red.or.pred %p1, 0, %p1; mad.wide.u32 %d1, %t, 4, %a; @%p1 ld.global.u32 %r0, [%d1];"
+#define CHAIN                                                                                      \
+    "setp.ne.u32 %p0, %t, 0; @%p0 ret; mad.wide.u32 %d1, %r9, 4, %a; setp.eq.u32 %p0, %r9, 0; "    \
+    "@%p0 bra go;"
+
+static void idioms_are_proved_and_their_broken_twins_are_not(void **state)
+{
+    static const rig_case cases[] = {
+        {"st.global.u32 [%d8], %t; membar.gl; bar.sync 0;" TICKET, NULL, NULL},
+        {"st.global.u32 [%d8], %t; membar.gl;" TICKET, "global-race", "nothing to order"},
+        {OWN_WORD "st.shared.u32 [%r6], %t; bar.warp.sync -1; xor.b32 %r6, %r6, 64; ld.shared.u32 "
+                  "%r0, [%r6];",
+         NULL, NULL},
+        {OWN_WORD "st.shared.u32 [%r6], %t; bar.warp.sync -1; xor.b32 %r6, %r6, 128; ld.shared.u32 "
+                  "%r0, [%r6];",
+         "shared-race", "nothing to order"},
+        {"st.global.u32 [%b], 1;", NULL, NULL},
+        {"setp.eq.u32 %p0, %r9, 7; @%p0 st.global.u32 [%b], 2; @!%p0 st.global.u32 [%b], 1;",
+         "global-race", "nothing to order"},
+        {"ld.global.u32 %r0, [%b]; st.global.u32 [%d8], %r0;", NULL, NULL},
+        {"ld.global.u32 %r0, [%b]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0;", "uninitialized",
+         "computed"},
+        {"ld.global.u32 %r0, [%a]; again: add.u32 %r1, %r0, 1; atom.global.cas.b32 %r1, [%a], %r0, "
+         "%r1; setp.ne.u32 %p0, %r0, %r1; mov.u32 %r0, %r1; @%p0 bra again;",
+         NULL, NULL},
+        {"ld.global.u32 %r0, [%a]; red.global.add.u32 [%a], 1;", "global-race", "nothing to order"},
+        {CHAIN "poll: ld.volatile.global.u32 %r0, [%d1+-4]; setp.eq.u32 %p0, %r0, 0; @%p0 bra "
+               "poll; go: st.volatile.global.u32 [%d1], 1;",
+         NULL, NULL},
+        {CHAIN "poll: ld.volatile.global.u32 %r0, [%d1+-4]; setp.eq.u32 %p0, %r0, 0; @%p0 bra "
+               "poll; go: st.global.u32 [%d1], 1;",
+         "global-race", "nothing to order"}};
+    rig *r = *state;
+    for (size_t i = 0; i < LK_COUNT(cases); i++) {
+        launch_body(r, cases[i].body, 10, rig_zeros(r, 4096), rig_buffer(r, 4096, NULL));
+        if (r->outcome.took_fast_path != !cases[i].kind)
+            fail_msg("the wrong path for %s", cases[i].body);
+        if (cases[i].kind)
+            rig_expect_finding(r, cases[i].kind, cases[i].words);
+    }
+}
+
+/* So much that the launch is rehearsed. Only its last thread goes wrong. */
+static void a_large_update_is_made_once(void **state)
+{
+    enum { BLOCKS = 4096, WORDS = 64 * BLOCKS };
+    rig *r = *state;
+    r->settings.host_threads = 2;
+    for (size_t missing = 0; missing < 2; missing++) {
+        const lk_region *words = rig_zeros(r, 4 * (WORDS - missing));
+        launch_body(r,
+                    "ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, %r8; st.global.u32 [%d8], %r0;"
+                    "ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0;",
+                    BLOCKS, words, words);
+        assert_int_equal(r->outcome.took_fast_path, !missing);
+        assert_int_equal(r->outcome.finding_count > 0, missing);
+        for (uint32_t i = 0; i < WORDS - missing; i++)
+            assert_int_equal(words_of(words)[i], i + 1);
+    }
+}
+
+/* The predicate gets the place of the number that the others need after their barrier. */
+static void threads_at_a_barrier_keep_their_registers(void **state)
+{
+    rig *r = *state;
+    const lk_region *words = rig_zeros(r, 4096);
+    launch_body(r,
+                "mad.lo.u32 %r0, %t, %t, 7; setp.ge.u32 %p0, %t, 40; @%p0 bra out; bar.sync 0; "
+                "st.global.u32 [%d8], %r0; ret;"
+                "out: setp.lt.u32 %p1, %t, 50; setp.lt.u32 %p2, %t, 51; setp.lt.u32 %p3, %t, 52; "
+                "setp.lt.u32 %p4, %t, 53; bra next;"
+                "next: @%p1 ret; @%p2 ret; @%p3 ret; @%p4 ret;",
+                1, words, words);
+    assert_true(r->outcome.took_fast_path);
+    for (uint32_t i = 0; i < 40; i++)
+        assert_int_equal(words_of(words)[i], i * i + 7);
+}
+
+/* More accesses in one group than are kept at a time. */
+static void a_long_loop_of_updates_is_proved(void **state)
+{
+    enum { WORDS = 128 * 1001 };
+    rig *r = *state;
+    const lk_region *words = rig_zeros(r, (size_t)4 * WORDS);
+    launch_body(
+        r,
+        "xor.b32 %r0, %r8, 5; again: mad.wide.u32 %d0, %r0, 4, %a; ld.global.u32 %r1, [%d0];"
+        "add.u32 %r1, %r1, 1; st.global.u32 [%d0], %r1; add.u32 %r0, %r0, 128; setp.lt.u32 %p0, "
+        "%r0, 128128; @%p0 bra again;",
+        2, words, words);
+    assert_true(r->outcome.took_fast_path);
+    for (uint32_t i = 0; i < WORDS; i++)
+        assert_int_equal(words_of(words)[i], 1);
+}
+
+static void tickets_do_not_depend_on_the_host_threads(void **state)
+{
+    enum { BLOCKS = 12000, WORDS = 64 * BLOCKS };
+    rig *r = *state;
+    for (unsigned threads = 1; threads <= 3; threads += 2) {
+        const lk_region *drawn = rig_zeros(r, (size_t)4 * WORDS);
+        r->settings.host_threads = threads;
+        launch_body(r, "atom.global.add.u32 %r0, [%b], 1; st.global.u32 [%d8], %r0;", BLOCKS, drawn,
+                    rig_zeros(r, 4));
+        assert_true(r->outcome.took_fast_path);
+        for (uint32_t i = 0; i < WORDS; i++)
+            assert_int_equal(words_of(drawn)[i], i);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(short_cuts_change_nothing),
-                                       RIG_TEST(atomic_sums_do_not_depend_on_the_host_threads)};
+                                       RIG_TEST(atomic_sums_do_not_depend_on_the_host_threads),
+                                       RIG_TEST(idioms_are_proved_and_their_broken_twins_are_not),
+                                       RIG_TEST(a_large_update_is_made_once),
+                                       RIG_TEST(a_long_loop_of_updates_is_proved),
+                                       RIG_TEST(threads_at_a_barrier_keep_their_registers),
+                                       RIG_TEST(tickets_do_not_depend_on_the_host_threads)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,11 @@
 /* What an atomic operation leaves in memory. */
+#pragma once
+
 #include "ptx/semantics/formats.h"
 
-uint64_t lk_atomic_result(const lk_op *op, bool global, uint64_t old, uint64_t b, uint64_t c)
+/* The operands come extended to 64 bits. */
+static inline uint64_t lk_atomic_result(const lk_op *op, bool global, uint64_t old, uint64_t b,
+                                        uint64_t c)
 {
     if (op->mode == MODE_EXCH)
         return b;

@@ -1,4 +1,4 @@
-#include "ptx/fast/area.h"
+#include "ptx/fast/lookup.h"
 
 #include "ptx/execute/announce.h"
 #include "ptx/execute/target.h"
@@ -45,33 +45,62 @@ static bool may_reach(const lk_team *team, uint64_t sources, bool writes)
     return may;
 }
 
+static lk_area *new_area(lk_runner *runner, lk_area **list, uint64_t address, uint64_t size,
+                         unsigned char *data)
+{
+    lk_area *area = lk_runner_take(runner, sizeof *area, false);
+    if (!area)
+        return NULL;
+    memset(area, 0, offsetof(lk_area, boxes));
+    area->next = *list;
+    area->address = address;
+    area->size = size;
+    area->data = data;
+    area->may_read = area->may_write = true;
+    area->atomic_scope = LK_SCOPE_SYSTEM;
+    *list = area;
+    return area;
+}
+
 static lk_area *add_buffer(lk_runner *runner, uint64_t address)
 {
     lk_region *region =
         address < WINDOW_BASE ? lk_memory_find(runner->attempt->memory, address) : NULL;
-    lk_area *area = region && !region->freed && region->address % 16 == 0
-                        ? lk_runner_take(runner, sizeof *area, true)
-                        : NULL;
+    lk_area *area =
+        region && !region->freed && region->address % 16 == 0
+            ? new_area(runner, &runner->areas, region->address, region->size, region->data)
+            : NULL;
     if (!area)
         return NULL;
     const uint64_t sources = sources_of(runner->team, region);
-    area->next = runner->areas;
-    area->address = region->address;
-    area->size = region->size;
-    area->data = region->data;
     area->region = region;
     area->may_read = region->read_only || may_reach(runner->team, sources, false);
     area->may_write = !region->read_only && may_reach(runner->team, sources, true);
-    area->atomic_scope = LK_SCOPE_SYSTEM;
-    runner->areas = area;
+    area->has_holes = runner->lessons & LESSON_UNWRITTEN && !lk_region_goes_by_poison(region) &&
+                      lk_byte_set_next(&region->written, 0, false) < region->size;
+    runner->area_bytes += region->size;
     return area;
+}
+
+lk_area *lk_late_twin(lk_runner *runner, lk_area *area)
+{
+    if (area->twin)
+        return area->twin;
+    area->twin = new_area(runner, &runner->areas, area->address, area->size, area->data);
+    if (area->twin) {
+        area->twin->region = area->region;
+        area->twin->may_read = area->may_read;
+        area->twin->is_late = true;
+        area->twin->twin = area;
+    }
+    return area->twin;
 }
 
 lk_area *lk_look_up_area(lk_runner *runner, uint64_t address, bool writes)
 {
     const bool global = is_global_address(address);
     lk_area *area = global ? runner->areas : runner->variables;
-    while (area && address - area->address >= area->size)
+    while (area && (address - area->address >= area->size || area->is_late))
         area = area->next;
     if (!area && global)
         area = add_buffer(runner, address);
@@ -86,32 +115,43 @@ lk_area *lk_look_up_area(lk_runner *runner, uint64_t address, bool writes)
     return area;
 }
 
+/* A warp's lanes may be read before and after a variable. */
 void lk_add_variables(lk_runner *runner)
 {
     const lk_attempt *attempt = runner->attempt;
     for (uint32_t slot = SHARED_SLOT_DYNAMIC; slot < attempt->kernel->shared_slot_count; slot++) {
-        const lk_shared_place place = shared_place(attempt, slot);
-        const size_t words = (size_t)(place.size + 63) / 64 * runner->team->layers;
-        lk_area *area = place.size ? lk_runner_take(runner, sizeof *area, true) : NULL;
-        uint64_t *bitmaps = area ? lk_runner_take(runner, 4 * words * sizeof *bitmaps, true) : NULL;
-        unsigned char *data = bitmaps ? lk_runner_take(runner, 64 * words, true) : NULL;
-        if (!data)
+        const uint32_t size = shared_place(attempt, slot).size,
+                       layer_bytes = (uint32_t)round_up(size, 64);
+        const size_t bytes = (size_t)layer_bytes * runner->tiling->layers;
+        unsigned char *data =
+            size ? lk_runner_take(runner, bytes + (size_t)2 * WIDE_BYTES, true) : NULL;
+        lk_area *area = data ? new_area(runner, &runner->variables,
+                                        WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT), size,
+                                        data + WIDE_BYTES)
+                             : NULL;
+        if (!area)
             continue;
-        *area = (lk_area){runner->variables,  WINDOW_OF(SPACE_SHARED) + (slot << SHARED_SLOT_SHIFT),
-                          place.size,         data,
-                          .may_read = true,   .may_write = true,
-                          .bitmaps = bitmaps, .defined = bitmaps + 3 * words,
-                          .words = words,     .layer_bytes = (uint32_t)round_up(place.size, 64)};
-        runner->variables = area;
+        area->layer_bytes = layer_bytes;
+        area->unchecked_bytes =
+            slot == SHARED_SLOT_DYNAMIC ? attempt->kernel->code.plan->unchecked_bytes : 0;
+        area->words = (uint32_t)(bytes / 64);
+        if (runner->lessons & LESSON_UNWRITTEN)
+            area->marks = lk_runner_take(runner, bytes, false);
+        else
+            area->defined = lk_runner_take(runner, bytes / 8, false);
     }
 }
 
 void lk_reset_variables(lk_runner *runner)
 {
     for (lk_area *area = runner->variables; area; area = area->next) {
+        if (area->marks) {
+            memset(area->marks, MARK_PERHAPS, (size_t)area->words * 64);
+            continue;
+        }
         memset(area->defined, 0, area->words * sizeof *area->defined);
         for (size_t end = area->layer_bytes / 64; end <= area->words; end += area->layer_bytes / 64)
             area->defined[end - 1] = ~low_bits((unsigned)(area->size - 1) % 64 + 1);
-        area->all_defined = false;
+        area->undefined_words = area->words;
     }
 }

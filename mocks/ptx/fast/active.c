@@ -1,0 +1,172 @@
+#include "ptx/fast/active.h"
+
+enum { KNOWN_BITS = 6, KNOWN = 1 << KNOWN_BITS };
+
+typedef struct lk_known_sets {
+    uint64_t has_active, has_line, last_id;
+    lk_active actives[KNOWN];
+    struct {
+        lk_line line;
+        lk_threads threads;
+    } lines[KNOWN];
+} known_sets;
+
+const lk_threads lk_no_threads;
+
+static void add_range(lk_threads *threads, unsigned first, unsigned count)
+{
+    for (unsigned part; count > 0; first += part, count -= part) {
+        part = count < WARP_SIZE - first % WARP_SIZE ? count : WARP_SIZE - first % WARP_SIZE;
+        add_lanes(threads, first / WARP_SIZE, (uint32_t)low_bits(part) << first % WARP_SIZE);
+    }
+}
+
+static lk_threads threads_of_box(const lk_tiling *tiling, const lk_active *box)
+{
+    lk_threads threads = lk_no_threads;
+    EACH_ROW(box, y, z)
+    add_range(&threads, (z * tiling->shape[1] + y) * tiling->shape[0] + box->first[0],
+              box->count[0]);
+    return threads;
+}
+
+/* The first thread and the last are the corners, if the threads fill a box. */
+static void find_box(const lk_tiling *tiling, lk_active *active)
+{
+    const lk_threads *threads = &active->threads;
+    const unsigned top = 31 - (unsigned)__builtin_clz(threads->occupied),
+                   first = first_thread(threads),
+                   last = top * WARP_SIZE + 31 - (unsigned)__builtin_clz(threads->lanes[top]);
+    unsigned volume = 1;
+    for (unsigned axis = 0; axis < AXES; axis++) {
+        const uint32_t *coordinate = tiling->coordinates[axis];
+        active->first[axis] = (uint16_t)coordinate[first];
+        active->count[axis] = (uint16_t)(coordinate[last] < coordinate[first]
+                                             ? 0
+                                             : coordinate[last] + 1 - coordinate[first]);
+        volume *= active->count[axis];
+    }
+    active->fills_box = volume == active->total;
+    if (active->fills_box) {
+        const lk_threads box = threads_of_box(tiling, active);
+        active->fills_box = same_threads(&box, threads);
+    }
+    for (unsigned axis = AXES - 1; !active->fills_box && axis-- > 0;) {
+        if (active->count[axis + 1] > 1 || active->count[AXES - 1] > 1) {
+            active->first[axis] = 0;
+            active->count[axis] = (uint16_t)tiling->tile[axis];
+        }
+    }
+}
+
+LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *threads)
+{
+    known_sets *known = runner->known;
+    if (threads->occupied == runner->tile.threads.occupied &&
+        same_threads(threads, &runner->tile.threads)) {
+        runner->active = runner->tile;
+        return;
+    }
+    uint32_t hash = 0;
+    ALL_LANES (warp)
+        hash += (threads->lanes[warp] ^ threads->lanes[warp] >> 15) *
+                (0x9E3779B1U * (2 * warp + 1) * (2 * warp + 1));
+    const unsigned slot = (hash ^ hash >> 16) * 0x85EBCA6BU >> (32 - KNOWN_BITS);
+    lk_active *active = &known->actives[slot];
+    if (!(known->has_active >> slot & 1) || !same_threads(&active->threads, threads)) {
+        unsigned total = 0;
+        uint32_t full = 0;
+        ALL_LANES (warp)
+            full |= threads->lanes[warp] == UINT32_MAX ? lk_lane_bits[warp] : 0;
+        for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp++)
+            total += (unsigned)__builtin_popcount(threads->lanes[warp]);
+        known->has_active |= UINT64_C(1) << slot;
+        active->threads = *threads;
+        active->full = full;
+        active->id = ++known->last_id;
+        active->warps = (uint16_t)__builtin_popcount(threads->occupied);
+        active->total = (uint16_t)total;
+        find_box(runner->tiling, active);
+    }
+    runner->active = *active;
+}
+
+void lk_activate(lk_runner *runner, const lk_threads *threads)
+{
+    activate(runner, threads);
+}
+
+static lk_threads threads_up_to(const lk_tiling *tiling, const uint32_t count[AXES])
+{
+    return threads_of_box(tiling, &(lk_active){.count = {(uint16_t)count[0], (uint16_t)count[1],
+                                                         (uint16_t)count[2]}});
+}
+
+bool lk_start_sets(lk_runner *runner)
+{
+    runner->known = lk_runner_take(runner, sizeof *runner->known, false);
+    if (!runner->known)
+        return false;
+    runner->known->has_active = runner->known->has_line = runner->known->last_id = 0;
+    const lk_threads all = threads_up_to(runner->tiling, runner->tiling->tile);
+    activate(runner, &all);
+    runner->tile = runner->active;
+    return true;
+}
+
+bool lk_activate_group(lk_runner *runner, uint64_t group)
+{
+    const lk_tiling *tiling = runner->tiling;
+    uint32_t count[AXES];
+    runner->group = group;
+    lk_locate_group(tiling, group, runner->origin, count);
+    const int64_t *gain = tiling->gain[tiling->dimensions[0].digit];
+    const int64_t beyond = (int64_t)runner->origin[tiling->dimensions[0].digit] - tiling->limit;
+    const bool is_ragged = tiling->limit && beyond + gain[0] * count[0] + gain[1] * count[1] >= 0;
+    if (!is_ragged && count[0] == tiling->tile[0] && count[1] == tiling->tile[1] &&
+        count[2] == tiling->tile[2]) {
+        runner->active = runner->tile;
+        return true;
+    }
+    lk_threads threads = threads_up_to(tiling, count);
+    if (is_ragged)
+        choose_threads(
+            &threads, &threads,
+            lk_threads_below_zero(runner, &(lk_line){(uint64_t)beyond, {gain[0], gain[1], 0}}),
+            true);
+    if (threads.occupied)
+        activate(runner, &threads);
+    return threads.occupied;
+}
+
+static void find_below_zero(const lk_runner *runner, const lk_line *line, lk_threads *threads)
+{
+    const uint32_t *shape = runner->tiling->shape;
+    const int64_t slope = line->slope[0], length = runner->tile.count[0];
+    *threads = lk_no_threads;
+    EACH_ROW(&runner->tile, y, z)
+    {
+        const int64_t start = (int64_t)line->base + line->slope[1] * y + line->slope[2] * z,
+                      end = start + slope * (length - 1);
+        const int64_t from = start < 0 ? 0 : end >= 0 ? length : start / -slope + 1;
+        const int64_t to = start >= 0 || end < 0 ? length : (-start - 1) / slope + 1;
+        add_range(threads, (z * shape[1] + y) * shape[0] + (unsigned)from, (unsigned)(to - from));
+    }
+}
+
+const lk_threads *lk_threads_below_zero(const lk_runner *runner, const lk_line *line)
+{
+    known_sets *known = runner->known;
+    const uint64_t hash = line->base + (uint64_t)(line->slope[0] * 1031 + line->slope[1] * 4099 +
+                                                  line->slope[2] * 8209);
+    const unsigned slot = (unsigned)(hash * UINT64_C(0x9E3779B97F4A7C15) >> (64 - KNOWN_BITS));
+    lk_line *old = &known->lines[slot].line;
+    if (!(known->has_line >> slot & 1) || old->base != line->base ||
+        old->slope[0] != line->slope[0] || old->slope[1] != line->slope[1] ||
+        old->slope[2] != line->slope[2]) {
+        known->has_line |= UINT64_C(1) << slot;
+        *old = *line;
+        find_below_zero(runner, line, &known->lines[slot].threads);
+    }
+    return &known->lines[slot].threads;
+}

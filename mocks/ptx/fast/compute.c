@@ -1,0 +1,132 @@
+#include "ptx/fast/compute.h"
+
+#include "ptx/semantics/formats.h"
+
+#include <fenv.h>
+
+/* A result takes the room of a source that dies, so that few registers are in the cache. */
+static void reuse_room(const lk_runner *runner, const lk_op *op, lk_value *result)
+{
+    for (unsigned i = 0; i < op->sources; i++) {
+        lk_value *source = value_at(runner, op->operand[1 + i].at);
+        if (op->operand[1 + i].wide == op->operand[0].wide && is_spare(runner, op, i) &&
+            source->lanes == own_lanes(source) &&
+            source->at == lk_warps_in_line[op->operand[0].wide]) {
+            unsigned char *room = result->room;
+            result->room = source->room;
+            source->room = room;
+            set_uniform(source, 0);
+            return;
+        }
+    }
+}
+
+static inline void compute_vectors(lk_runner *runner, const lk_op *op)
+{
+    const lk_operand operand = op->operand[0];
+    const lk_active *active = &runner->active;
+    lk_value *result = value_at(runner, operand.at);
+    const lk_value *a = lanes_of(runner, op->operand[1]), *b = lanes_of(runner, op->operand[2]),
+                   *c = lanes_of(runner, op->operand[3]);
+    const bool keeps = must_keep(runner, operand),
+               in_place = a == result || b == result || c == result;
+    if (!keeps && a->at == lk_warps_alike && b->at == lk_warps_alike && c->at == lk_warps_alike) {
+        const bool uniform = (a->shape | b->shape | c->shape) == SHAPE_UNIFORM;
+        op->vector(result->room, a->lanes, b->lanes, c->lanes, &lk_one_warp);
+        set_uniform(result, *(const uint64_t *)result->room);
+        set_lanes(result, result->room, lk_warps_alike, all_warps(runner));
+        result->shape = uniform ? SHAPE_UNIFORM : SHAPE_VARYING;
+        return;
+    }
+    if (keeps || (in_place && result->at == runner->tiling->plane_starts[operand.wide]))
+        lk_open_result(runner, op, 0);
+    const unsigned char *const lanes[] = {a->lanes, b->lanes, c->lanes};
+    lk_strides sweep = {keeps ? active->full : active->threads.occupied,
+                        active->threads.lanes,
+                        {a->at, b->at, c->at}};
+    if (!keeps && !in_place)
+        reuse_room(runner, op, result);
+    op->vector(own_lanes(result), lanes[0], lanes[1], lanes[2], &sweep);
+    set_varying(result, own_lanes(result), lk_warps_in_line[operand.wide], all_warps(runner));
+    sweep.warps ^= active->threads.occupied;
+    if (!sweep.warps)
+        return;
+    op->vector(runner->scratch, lanes[0], lanes[1], lanes[2], &sweep);
+    const uint32_t occupied = active->threads.occupied;
+    runner->active.threads.occupied = sweep.warps;
+    lk_assign_lanes(runner, operand, lk_warps_in_line[operand.wide]);
+    runner->active.threads.occupied = occupied;
+}
+
+/* A mask of warps is to a logical instruction what a warp's lanes are. */
+static void compute_masks(const lk_runner *runner, const lk_op *op)
+{
+    lk_threads spare[2], result;
+    const lk_threads *a = lk_mask_of(runner, op->operand[1].at, &spare[0]),
+                     *b = op->sources > 1 ? lk_mask_of(runner, op->operand[2].at, &spare[1]) : a;
+    op->vector(result.lanes, a->lanes, b->lanes, a->lanes, &lk_one_warp);
+    lk_assign_mask(runner, op->operand[0], &result);
+}
+
+static void compute_uniform(lk_runner *runner, const lk_op *op)
+{
+    const lk_operand *sources = op->operand + op->results;
+    uint64_t in[4] = {0}, out[4] = {0};
+    for (unsigned i = 0; i < op->sources; i++)
+        in[i] = extend(value_at(runner, sources[i].at)->base & low_bits(sources[i].wide ? 64 : 32),
+                       sources[i].type);
+    op->scalar(op, in, out);
+    for (unsigned i = 0; i < op->results; i++)
+        lk_assign(runner, op->operand[i], extend(out[i], op->operand[i].type), NULL);
+}
+
+static void compute_lanes(lk_runner *runner, const lk_op *op)
+{
+    const lk_operand *sources = op->operand + op->results;
+    const lk_value *values[4] = {0};
+    unsigned char *results[4] = {0};
+    for (unsigned i = 0; i < op->sources; i++)
+        values[i] = lanes_of(runner, sources[i]);
+    for (unsigned i = 0; i < op->results; i++)
+        results[i] = lk_open_result(runner, op, i);
+    EACH_THREAD(&runner->active.threads, warp, lane)
+    {
+        const unsigned thread = warp * WARP_SIZE + lane;
+        uint64_t in[4] = {0}, out[4] = {0};
+        for (unsigned i = 0; i < 4 && values[i]; i++)
+            in[i] = extend(thread_value(values[i], sources[i].wide, thread), sources[i].type);
+        op->scalar(op, in, out);
+        for (unsigned i = 0; i < 4 && results[i]; i++) {
+            if (op->operand[i].wide)
+                ((uint64_t *)results[i])[thread] = extend(out[i], op->operand[i].type);
+            else
+                ((uint32_t *)results[i])[thread] = (uint32_t)extend(out[i], op->operand[i].type);
+        }
+    }
+}
+
+static void compute_singly(lk_runner *runner, const lk_op *op)
+{
+    unsigned shapes = SHAPE_UNIFORM;
+    for (unsigned i = 0; i < op->sources; i++)
+        shapes |= value_at(runner, op->operand[op->results + i].at)->shape;
+    if (is_directed(op))
+        fesetround(lk_host_rounding(op->rounding));
+    (shapes == SHAPE_UNIFORM ? compute_uniform : compute_lanes)(runner, op);
+    if (is_directed(op))
+        fesetround(FE_TONEAREST);
+}
+
+void lk_compute(lk_runner *runner, const lk_op *op)
+{
+    if ((op->linearity || runner->note->negates) && op->results == 1 &&
+        (lk_compute_linear(runner, op) ||
+         (runner->note->addresses && lk_compute_listed(runner, op))))
+        return;
+    if (op->kind != OP_VECTOR)
+        compute_singly(runner, op);
+    else if (op->type == TYPE_PRED)
+        compute_masks(runner, op);
+    else
+        compute_vectors(runner, op);
+}

@@ -1,0 +1,269 @@
+/* Threads that part at a branch wait. Those at the lowest address go first, so that they meet again
+ * where the branches join. */
+#include "ptx/fast/group.h"
+
+#include "ptx/execute/observer.h"
+#include "ptx/fast/access.h"
+#include "ptx/fast/across.h"
+#include "ptx/fast/active.h"
+#include "ptx/fast/compute.h"
+#include "ptx/fast/doubts.h"
+#include "ptx/fast/frames.h"
+#include "ptx/fast/local.h"
+#include "ptx/fast/log.h"
+#include "ptx/fast/lookup.h"
+#include "ptx/fast/move.h"
+#include "ptx/fast/prefetch.h"
+#include "ptx/fast/signals.h"
+#include "ptx/fast/visits.h"
+
+static void run_function(lk_runner *runner);
+
+static void call(lk_runner *runner, const lk_op *op)
+{
+    lk_fast_frame *caller = runner->frame;
+    const lk_call *call = &caller->function->code.calls[op->offset];
+    runner->partial = false;
+    lk_fast_frame *frame =
+        call->callee && !call->callee->is_kernel ? lk_enter(runner, call->callee, caller) : NULL;
+    if (!frame) {
+        runner->frame = caller;
+        lk_give_up(runner);
+        return;
+    }
+    const lk_ptx_signature *signature = &call->callee->signature;
+    for (uint32_t i = 0; i < call->argument_count && i < signature->param_count; i++)
+        lk_pass_words(runner, frame,
+                      (lk_extent){signature->params[i].offset, signature->params[i].size}, caller,
+                      caller->function->code.arguments[call->first_argument + i]);
+    const lk_active active = runner->active;
+    run_function(runner);
+    runner->frame = caller;
+    runner->active = active;
+    lk_pass_words(runner, caller, call->result, frame, call->callee->result);
+}
+
+static void run_rarer(lk_runner *runner, const lk_op *op)
+{
+    switch (op->kind) {
+    case OP_LOAD_PARAM:
+        lk_load_uniform(runner, op,
+                        (const unsigned char *)runner->attempt->launch->params + op->offset);
+        break;
+    case OP_SPECIAL:
+    case OP_LOCAL_ADDRESS:
+    case OP_ACTIVE_MASK:
+        lk_fast_special(runner, op);
+        break;
+    case OP_FENCE:
+        lk_fast_fence(runner, op);
+        break;
+    case OP_CALL:
+        call(runner, op);
+        break;
+    case OP_AWAIT_KERNEL:
+        runner->awaited_kernel |= holds_threads(&runner->active.threads, &runner->live);
+        break;
+    case OP_NOTHING:
+        break;
+    default:
+        if (is_collective(op))
+            lk_fast_collective(runner, op);
+        else
+            lk_give_up(runner);
+    }
+}
+
+/* An instruction after which its threads all go on to the next. */
+SPECIALISED void run_in_line(lk_runner *runner, const lk_op *op)
+{
+    if (__builtin_expect(runner->frame->doubt_count != 0, 0) && !lk_follow_doubts(runner, op))
+        return;
+    if (op->kind == OP_VECTOR || op->kind == OP_SCALAR) {
+        if (!runner->skips || runner->note->steers)
+            lk_compute(runner, op);
+    } else if (is_access(op)) {
+        lk_fast_access(runner, op);
+    } else {
+        run_rarer(runner, op);
+    }
+}
+
+static bool transfers_control(const lk_op *op)
+{
+    return op->kind == OP_BRANCH || op->kind == OP_RETURN || op->kind == OP_EXIT ||
+           op->kind == OP_BARRIER;
+}
+
+/* Sends some of the active threads on their way. Of many that try to swap one word, one succeeds in
+ * each round of their loop, so they then go round it a warp at a time. */
+static void send(lk_runner *runner, const lk_op *op, const lk_threads *threads)
+{
+    const uint32_t pc = (uint32_t)(op - runner->frame->function->code.ops),
+                   target = (uint32_t)op->offset;
+    if (op->kind == OP_BRANCH) {
+        lk_wait(runner, target, runner->contended && target <= pc ? pc + 1 : target, false,
+                threads);
+        runner->contended &= target > pc;
+    } else if (op->kind == OP_BARRIER && runner->frame->waiting_count > 0 && !op->guard) {
+        lk_wait(runner, pc, pc, true, threads);
+    } else if (op->kind == OP_BARRIER) {
+        lk_miss_barrier(runner);
+    } else if (!runner->frame->caller) {
+        lk_leave(runner, threads);
+    } else if (op->kind == OP_EXIT) {
+        lk_give_up(runner);
+    }
+}
+
+/* A guard holds for `chosen`, and not for the `rest`. Returns the next instruction, or NULL. */
+static const lk_op *part_ways(lk_runner *runner, const lk_op *op, const lk_threads *chosen,
+                              const lk_threads *rest)
+{
+    if (!transfers_control(op)) {
+        const lk_active all = runner->active;
+        lk_activate(runner, chosen);
+        runner->partial = true;
+        run_in_line(runner, op);
+        runner->partial = false;
+        runner->active = all;
+        return op + 1;
+    }
+    const uint32_t next = (uint32_t)(op + 1 - runner->frame->function->code.ops);
+    send(runner, op, chosen);
+    if (op->kind == OP_BRANCH && op->offset < next) {
+        lk_wait(runner, next, next, false, rest);
+        return NULL;
+    }
+    lk_activate(runner, rest);
+    return op + 1;
+}
+
+/* Into those for which a predicate is false, and true. */
+LK_WIDEST_VECTORS static void divide_threads(const lk_runner *runner, int32_t predicate,
+                                             lk_threads parts[2])
+{
+    lk_threads spare;
+    const lk_threads *mask = lk_mask_of(runner, predicate, &spare);
+    choose_threads(&parts[0], &runner->active.threads, mask, false);
+    choose_threads(&parts[1], &runner->active.threads, mask, true);
+}
+
+static void count_for_observers(lk_runner *runner, const lk_op *op)
+{
+    uint32_t holding = runner->active.total;
+    if (op->guard || lk_is_selection(op)) {
+        lk_threads parts[2];
+        divide_threads(runner, op->guard ? op->guard_at : op->operand[3].at, parts);
+        holding = 0;
+        for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp++)
+            holding += (uint32_t)__builtin_popcount(parts[op->guard != GUARD_UNLESS].lanes[warp]);
+    }
+    runner->gave_up |= !lk_observations_count(runner->observations, runner->frame->function, op,
+                                              runner->active.total, holding);
+}
+
+/* Returns the instruction if all the active threads are to run it. Otherwise it has been dealt
+ * with. */
+SPECIALISED const lk_op *pass_guard(lk_runner *runner, const lk_op *op, const lk_op **meeting)
+{
+    const lk_value *guard = value_at(runner, op->guard_at);
+    const bool wanted = op->guard == GUARD_IF;
+    if (runner->frame->doubt_count)
+        lk_use_value(runner, (lk_operand){op->guard_at, false, TYPE_PRED});
+    if (guard->shape == SHAPE_UNIFORM)
+        return ((uint32_t)guard->base != 0) == wanted ? op : op + 1;
+    lk_threads parts[2];
+    divide_threads(runner, op->guard_at, parts);
+    if (!parts[0].occupied || !parts[1].occupied)
+        return parts[wanted].occupied ? op : op + 1;
+    op = part_ways(runner, op, &parts[wanted], &parts[!wanted]);
+    *meeting = lk_next_meeting(runner->frame);
+    return op;
+}
+
+/* A read and a write of one word that are marked apart look like a race. */
+static void make_room(lk_runner *runner, const lk_op *op)
+{
+    if (op->kind != OP_BRANCH || op->offset > op - runner->frame->function->code.ops)
+        return;
+    lk_settle_visits(runner);
+    lk_log_loop(runner);
+    runner->is_crowded = false;
+}
+
+/* Runs the active threads until they part, end, or come to where others wait. */
+static void run_together(lk_runner *runner, const lk_op *op)
+{
+    const lk_op *const ops = runner->frame->function->code.ops,
+                       *meeting = lk_next_meeting(runner->frame);
+    const lk_note *const notes = runner->frame->plan->notes;
+    while (op && op < meeting && !runner->gave_up) {
+        const lk_op *const reached = op;
+        runner->note = notes + (op - ops);
+        runner->spent += runner->active.warps;
+        if (__builtin_expect(runner->is_crowded, 0))
+            make_room(runner, op);
+        if (runner->prefetches.lines)
+            lk_prefetch_some(&runner->prefetches);
+        if (__builtin_expect(runner->observations != NULL, 0))
+            count_for_observers(runner, op);
+        if (op->guard && (op = pass_guard(runner, op, &meeting)) != reached)
+            continue;
+        if (runner->note->shuffles_double && lk_shuffle_double(runner, op)) {
+            op += DOUBLE_SHUFFLE;
+        } else if (op->kind < OP_BRANCH || !transfers_control(op)) {
+            run_in_line(runner, op++);
+        } else if (op->kind == OP_BRANCH && !runner->contended) {
+            op = ops + op->offset;
+        } else if (op->kind == OP_BARRIER &&
+                   holds_threads(&runner->active.threads, &runner->live)) {
+            lk_fast_barrier(runner, op++);
+        } else {
+            send(runner, op, &runner->active.threads);
+            return;
+        }
+        if (reached->kind == OP_BRANCH &&
+            (runner->spent > runner->attempt->budget ||
+             atomic_load_explicit(&runner->attempt->abandoned, memory_order_relaxed)))
+            lk_give_up(runner);
+    }
+    if (op && !runner->gave_up)
+        lk_wait(runner, (uint32_t)(op - ops), (uint32_t)(op - ops), false, &runner->active.threads);
+}
+
+static void run_function(lk_runner *runner)
+{
+    lk_fast_frame *frame = runner->frame;
+    frame->running = true;
+    for (const lk_op *op = frame->function->code.ops; op; op = lk_resume(runner)) {
+        run_together(runner, op);
+        runner->gave_up |= runner->spent > runner->attempt->budget;
+    }
+    frame->running = false;
+}
+
+void lk_run_group(lk_runner *runner, uint64_t group)
+{
+    const lk_attempt *attempt = runner->attempt;
+    if (!lk_activate_group(runner, group))
+        return;
+    runner->live = runner->active.threads;
+    runner->awaited_kernel =
+        !attempt->starts_early || !(attempt->kernel->traits & TRAIT_AWAITS_KERNEL);
+    runner->contended = false;
+    runner->polls = runner->idle_polls = 0;
+    if (runner->tiling->whole_blocks) {
+        runner->worked = runner->left_after_work = lk_no_threads;
+        runner->had_barrier = false;
+        runner->shared_ahead = AHEAD_IN_SHARED;
+        lk_reset_variables(runner);
+        lk_start_fences(runner);
+    }
+    if (lk_enter(runner, attempt->kernel, NULL))
+        run_function(runner);
+    lk_settle_visits(runner);
+    lk_end_log(runner);
+    runner->instructions += runner->spent;
+    runner->spent = 0;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "ptx/fast/runner.h"
+
+/* Runs a group of threads to its end, or until the runner gives up. */
+void lk_run_group(lk_runner *runner, uint64_t group);

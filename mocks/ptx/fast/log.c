@@ -1,0 +1,230 @@
+#include "ptx/fast/log.h"
+
+#include "ptx/fast/cells.h"
+
+enum { LOG_BYTES = 256 << 10, KNOWN_BITS = 9, MOST_KNOWN_BYTES = 8 << 20 };
+
+/* Events with no area. The first is followed by a set's lanes, and the second has its warps and
+ * lanes for an offset and a size. A listed access is followed by its list. */
+enum { EVENT_THREADS = 8, EVENT_WARPS, EVENT_LOOP };
+
+typedef struct {
+    uint64_t hash;
+    size_t bytes, effect_count;
+    lk_effect effects[]; /* and then the log */
+} clean_log;
+
+typedef struct lk_log {
+    size_t used, known_bytes;
+    uint64_t hash, active_id;
+    uint64_t stretch; /* counts up whenever an access that is repeated could mean something new */
+    bool spilled;     /* its start has been judged already */
+    bool has_buffers;
+    const clean_log *known[1 << KNOWN_BITS];
+    _Alignas(8) unsigned char bytes[LOG_BYTES];
+} event_log;
+
+static void play(lk_runner *runner, const event_log *log)
+{
+    lk_threads threads = lk_no_threads;
+    for (const unsigned char *at = log->bytes; at < log->bytes + log->used;) {
+        const lk_event *event = (const lk_event *)at;
+        at += sizeof *event;
+        if (event->kind == EVENT_THREADS) {
+            memcpy(threads.lanes, at, sizeof threads.lanes);
+            threads.occupied = event->size;
+            at += sizeof threads.lanes;
+        } else if (event->kind == EVENT_LOOP) {
+            lk_cells_make_room(runner);
+        } else if (event->kind == EVENT_WARPS) {
+            lk_cells_synchronise(runner, (uint32_t)event->offset, event->size);
+        } else {
+            const bool may_race = log->spilled || event->area->region ||
+                                  event->kind == AHEAD_WRITE || event->area->kinds != event->kind;
+            lk_cells_access(runner, event, &threads, event->listed ? (const uint32_t *)at : NULL,
+                            may_race);
+            at += event->listed ? (size_t)__builtin_popcount(threads.occupied) * NARROW_BYTES : 0;
+        }
+    }
+}
+
+static void empty(event_log *log)
+{
+    log->used = 0;
+    log->hash = log->active_id = 0;
+    log->stretch++;
+}
+
+/* With room for the largest event. NULL, having given up, without memory. */
+static event_log *open_log(lk_runner *runner)
+{
+    event_log *log = runner->log;
+    if (!log && (log = runner->log = lk_runner_take(runner, sizeof *log, false))) {
+        memset(log, 0, offsetof(event_log, bytes));
+        empty(log);
+    }
+    if (log && log->used + 2 * sizeof(lk_event) + sizeof(lk_threads) +
+                       LK_BLOCK_THREADS * sizeof(uint32_t) >
+                   LOG_BYTES) {
+        log->spilled = true;
+        play(runner, log);
+        empty(log);
+    }
+    return log;
+}
+
+SPECIALISED lk_event *append(event_log *log, size_t more, uint64_t telling)
+{
+    lk_event *event = (lk_event *)(log->bytes + log->used);
+    log->used += sizeof *event + more;
+    log->hash = (log->hash + telling + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    return event;
+}
+
+static uint16_t sort_of(const lk_runner *runner, const lk_touch *touch)
+{
+    const lk_op *op = touch->op;
+    if (op->kind == OP_LOAD)
+        return op->flags & FLAG_NON_COHERENT ? SORT_NON_COHERENT
+               : op->flags & FLAG_GUESS      ? SORT_GUESS
+                                             : SORT_PLAIN;
+    if (op->kind != OP_STORE || op->elements > 1 || op->operand[1].at >= 0 || runner->frame->caller)
+        return SORT_PLAIN;
+    const uint32_t sort = SORT_CONSTANT + 4 * (uint32_t)(-op->operand[1].at / NARROW_BYTES) +
+                          first_lane(touch->pattern.size);
+    return sort <= UINT16_MAX ? (uint16_t)sort : SORT_PLAIN;
+}
+
+static bool repeats(const lk_runner *runner, const event_log *log, const lk_touch *touch)
+{
+    const lk_access_site *site = touch->site;
+    const lk_event *last = (const lk_event *)(log->bytes + site->logged_at);
+    return site->logged_in == log->stretch && site->logged_for == runner->active.id &&
+           last->offset == touch->pattern.offset && last->area == touch->area &&
+           !last->area->region && !last->listed && !touch->pattern.list &&
+           memcmp(last->slope, touch->pattern.slope, sizeof last->slope) == 0;
+}
+
+void lk_log_access(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_active *active = &runner->active;
+    const lk_pattern *pattern = &touch->pattern;
+    event_log *log = open_log(runner);
+    if (!log || repeats(runner, log, touch))
+        return;
+    if (log->active_id != active->id) {
+        lk_event *event = append(log, sizeof active->threads.lanes,
+                                 active->threads.occupied + ((uint64_t)active->total << 32));
+        *event = (lk_event){.kind = EVENT_THREADS, .size = active->threads.occupied};
+        memcpy(event + 1, active->threads.lanes, sizeof active->threads.lanes);
+        log->active_id = active->id;
+    }
+    touch->site->logged_in = log->stretch;
+    touch->site->logged_for = active->id;
+    touch->site->logged_at = log->used;
+    const unsigned kind = ahead_kind(touch->op);
+    lk_event *event = append(
+        log, pattern->list ? (size_t)active->warps * NARROW_BYTES : 0,
+        touch->area->address + kind + 8 * (uint64_t)pattern->slope[0] +
+            ((pattern->offset + (pattern->list ? pattern->list[first_thread(&active->threads)] : 0))
+             << 20));
+    *event = (lk_event){touch->area,
+                        pattern->offset,
+                        {pattern->slope[0], pattern->slope[1], pattern->slope[2]},
+                        pattern->size,
+                        sort_of(runner, touch),
+                        (uint8_t)kind,
+                        pattern->list != NULL};
+    unsigned char *list = (unsigned char *)(event + 1);
+    EACH_LANE (warp, pattern->list ? active->threads.occupied : 0) {
+        memcpy(list, pattern->list + warp * WARP_SIZE, NARROW_BYTES);
+        list += NARROW_BYTES;
+    }
+    touch->area->kinds |= kind;
+    log->has_buffers |= touch->area->region != NULL;
+    runner->is_crowded |= touch->area->region && runner->lessons & LESSON_CELLS;
+}
+
+void lk_log_warps(lk_runner *runner, uint32_t warps, uint32_t lanes)
+{
+    event_log *log =
+        runner->log && (runner->log->used || runner->log->spilled) ? open_log(runner) : NULL;
+    if (!log)
+        return;
+    *append(log, 0, (uint64_t)warps << 32 | lanes) =
+        (lk_event){.kind = EVENT_WARPS, .offset = warps, .size = lanes};
+    log->stretch++;
+}
+
+void lk_log_loop(lk_runner *runner)
+{
+    event_log *log = runner->log && runner->log->has_buffers ? open_log(runner) : NULL;
+    if (log)
+        *append(log, 0, 0) = (lk_event){.kind = EVENT_LOOP};
+}
+
+static void take_effect(lk_runner *runner, const lk_effect *effects, size_t count)
+{
+    uint32_t undefined = 0;
+    for (lk_area *area = runner->variables; area; area = area->next) {
+        undefined |= area->undefined_words;
+        area->kinds = 0;
+    }
+    for (size_t i = 0; undefined && i < count; i++) {
+        uint64_t *defined = &effects[i].area->defined[effects[i].word];
+        if (*defined == UINT64_MAX)
+            continue;
+        if (effects[i].needed & ~*defined)
+            lk_learn(runner, LESSON_UNSET | LESSON_UNWRITTEN);
+        *defined |= effects[i].written;
+        effects[i].area->undefined_words -= *defined == UINT64_MAX;
+    }
+}
+
+static const clean_log *remember(lk_runner *runner, event_log *log, const lk_effect *effects,
+                                 size_t count)
+{
+    const size_t bytes = sizeof(clean_log) + count * sizeof *effects + log->used;
+    clean_log *known =
+        log->known_bytes + bytes <= MOST_KNOWN_BYTES ? lk_runner_take(runner, bytes, false) : NULL;
+    if (!known)
+        return NULL;
+    log->known_bytes += bytes;
+    *known = (clean_log){log->hash, log->used, count};
+    if (count)
+        memcpy(known->effects, effects, count * sizeof *effects);
+    memcpy(known->effects + count, log->bytes, log->used);
+    return known;
+}
+
+void lk_log_barrier(lk_runner *runner)
+{
+    event_log *log = runner->log;
+    if (!log)
+        return;
+    const bool is_whole = !log->spilled && !log->has_buffers;
+    const clean_log **slot = &log->known[log->hash >> (64 - KNOWN_BITS)];
+    if (*slot && (*slot)->hash != log->hash) /* a second place, since two logs may take turns */
+        slot = &log->known[log->hash >> 32 & ((1 << KNOWN_BITS) - 1)];
+    const clean_log *known = *slot;
+    const lk_effect *effects = NULL;
+    if (is_whole && known && known->hash == log->hash && known->bytes == log->used &&
+        memcmp(known->effects + known->effect_count, log->bytes, log->used) == 0) {
+        lk_cells_barrier(runner, &effects);
+        take_effect(runner, known->effects, known->effect_count);
+    } else {
+        play(runner, log);
+        const size_t count = lk_cells_barrier(runner, &effects);
+        take_effect(runner, effects, count);
+        if (is_whole && !runner->gave_up && (known = remember(runner, log, effects, count)))
+            *slot = known;
+    }
+    empty(log);
+    log->spilled = log->has_buffers = false;
+}
+
+void lk_end_log(lk_runner *runner)
+{
+    lk_log_barrier(runner);
+    lk_cells_flush(runner);
+}

@@ -1,0 +1,13 @@
+/* Reads or atomic operations that are scattered all over a buffer set a byte for each element in a
+ * map, which is faster than setting bits. Runners share the map of a large buffer. */
+#pragma once
+
+#include "ptx/fast/runner.h"
+
+/* The map's byte for the pattern's offset; NULL if there is none for it. */
+unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern);
+
+/* Adds maps to the sets, once the runner has no more groups. It waits for those that share one. */
+void lk_close_maps(lk_runner *runner);
+
+void lk_free_maps(lk_team *team);

@@ -1,0 +1,209 @@
+#include "ptx/fast/plan.h"
+
+#include "ptx/read/liveness.h"
+#include "ptx/semantics/vector.h"
+
+#include <limits.h>
+
+enum { BRIEF_INSTRUCTIONS = 96 };
+
+static bool may_be_global(const lk_op *op)
+{
+    return is_access(op) && op->space <= SPACE_GLOBAL;
+}
+
+/* All that is stored outside global memory may be read back. */
+static unsigned needs_to_steer(const lk_op *op, bool for_result)
+{
+    if (op->kind == OP_VECTOR || op->kind == OP_SCALAR)
+        return for_result ? UINT_MAX : 0;
+    return is_access(op) && op->space == SPACE_GLOBAL ? 1 : UINT_MAX;
+}
+
+static unsigned needs_to_address(const lk_op *op, bool for_result)
+{
+    if (is_access(op))
+        return 1;
+    return for_result && op->linearity >= LINEAR_MOVE && op->linearity <= LINEAR_SHIFT ? UINT_MAX
+                                                                                       : 0;
+}
+
+static void note_live(lk_note *note, const lk_op *op, lk_needs *needs, unsigned after)
+{
+    const bool for_result = after & low_bits(op->results);
+    if (needs == needs_to_steer)
+        note->steers = for_result;
+    else if (needs == needs_to_address)
+        note->addresses = for_result;
+    if (needs)
+        return;
+    note->dying = (uint8_t)~(after >> op->results);
+    note->has_second_result = op->results > 1 && after & 2;
+}
+
+static bool note_needs(const lk_code *code, lk_plan *plan, lk_needs *needs)
+{
+    lk_liveness found = {0};
+    const lk_liveness *liveness = needs ? &found : &code->liveness;
+    uint64_t *live = calloc(code->liveness.words, sizeof *live);
+    const bool done =
+        live &&
+        (!needs || lk_liveness_find_needed(code, NARROW_SHIFT, code->register_bytes / NARROW_BYTES,
+                                           needs, &found)) &&
+        liveness->sets;
+    for (size_t at = code->op_count; done && at-- > 0;)
+        note_live(&plan->notes[at], &code->ops[at], needs,
+                  lk_liveness_step(code, at, NARROW_SHIFT, needs, liveness, live));
+    lk_liveness_clear(&found);
+    free(live);
+    return done;
+}
+
+static bool is_brief(const lk_code *code, const lk_plan *plan, size_t load)
+{
+    for (size_t at = load + 1; at < code->op_count && at < load + BRIEF_INSTRUCTIONS; at++) {
+        const lk_op *op = &code->ops[at];
+        if (code->liveness.run_at[at] != LK_NO_RUN || op->kind > OP_STORE ||
+            (op->kind == OP_STORE && op->elements > 1))
+            return false;
+        for (unsigned i = 0; i < op->sources && i < 8; i++)
+            if (op->operand[op->results + i].at == code->ops[load].operand[0].at &&
+                plan->notes[at].dying >> i & 1)
+                return true;
+        if (op->kind == OP_STORE)
+            return false;
+    }
+    return false;
+}
+
+/* What the instruction adds to all that lies ahead of it. */
+static unsigned with_own(const lk_ptx_function *function, const lk_op *op, unsigned ahead)
+{
+    if (op->kind == OP_CALL || (op->kind == OP_RETURN && !function->is_kernel))
+        return AHEAD_IN_SHARED | AHEAD_TURN;
+    if (op->kind == OP_BARRIER && !op->guard)
+        return ahead & AHEAD_TURN;
+    if (may_be_global(op) && (op->kind == OP_ATOMIC || op->flags & (FLAG_STRONG | FLAG_GUESS)))
+        ahead |= AHEAD_TURN;
+    if (is_access(op) && (op->space == SPACE_GENERIC || op->space == SPACE_SHARED))
+        ahead |= ahead_kind(op);
+    return ahead;
+}
+
+static void look_ahead(const lk_ptx_function *function, lk_note *notes)
+{
+    const lk_op *ops = function->code.ops;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t at = function->code.op_count - 1; at-- > 0;) {
+            const lk_op *op = &ops[at];
+            unsigned ahead = 0;
+            if (op->guard ||
+                (op->kind != OP_BRANCH && op->kind != OP_RETURN && op->kind != OP_EXIT))
+                ahead = with_own(function, op + 1, notes[at + 1].ahead);
+            if (op->kind == OP_BRANCH)
+                ahead |= with_own(function, &ops[op->offset], notes[op->offset].ahead);
+            changed |= ahead != notes[at].ahead;
+            notes[at].ahead = (uint8_t)ahead;
+        }
+    }
+}
+
+static bool is_half_shuffle(const lk_code *code, const lk_plan *plan, size_t at, const lk_op *model)
+{
+    const lk_op *op = &code->ops[at];
+    bool alike = op->kind == OP_SHUFFLE && op->mode == model->mode && plan->notes[at].dying & 1 &&
+                 !plan->notes[at].has_second_result;
+    for (unsigned i = 1; alike && i < 4; i++)
+        alike = op->operand[op->results + i].at == model->operand[model->results + i].at &&
+                op->operand[op->results + i].at != model->operand[0].at;
+    return alike;
+}
+
+static bool shuffles_double(const lk_code *code, const lk_plan *plan, size_t at)
+{
+    const lk_op *op = &code->ops[at];
+    for (size_t i = 0; i < DOUBLE_SHUFFLE; i++)
+        if (at + i == code->op_count || op[i].guard ||
+            (i > 0 && code->liveness.run_at[at + i] != LK_NO_RUN))
+            return false;
+    if (op[0].vector != lk_vector_halves[0] || op[1].vector != lk_vector_halves[1] ||
+        op[4].vector != lk_vector_join || op[4].kind != OP_VECTOR ||
+        op[0].operand[1].at != op[1].operand[1].at || op[0].operand[0].at == op[1].operand[0].at ||
+        (plan->notes[at + 4].dying & 3) != 3 || !is_half_shuffle(code, plan, at + 2, op + 2) ||
+        !is_half_shuffle(code, plan, at + 3, op + 2))
+        return false;
+    const unsigned low = op[2].operand[op[2].results].at == op[0].operand[0].at ? 2 : 3;
+    bool fits = op[2].operand[0].at != op[3].operand[0].at &&
+                op[2].operand[0].at != op[3].operand[op[3].results].at;
+    for (unsigned half = 0; half < 2; half++) {
+        const lk_op *shuffle = &op[half ? 5 - low : low];
+        fits &= shuffle->operand[shuffle->results].at == op[half].operand[0].at &&
+                shuffle->operand[0].at == op[4].operand[1 + half].at;
+        for (unsigned i = 1; i < 4; i++)
+            fits &= op[2].operand[op[2].results + i].at != op[half].operand[0].at;
+    }
+    return fits;
+}
+
+static bool is_unusual(const lk_op *op)
+{
+    const bool wide = type_bytes(op->type) == 8;
+    bool unusual = op->kind == OP_ATOMIC && op->elements > 1;
+    for (unsigned i = 0; i < op->results + op->sources; i++)
+        unusual |= i != op->results && (op->kind == OP_ATOMIC ? op->operand[i].wide != wide
+                                                              : wide && !op->operand[i].wide);
+    return unusual;
+}
+
+static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
+{
+    const lk_op *op = &code->ops[at];
+    lk_note *note = &plan->notes[at];
+    if (is_access(op))
+        note->site = plan->site_count++;
+    note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
+    note->negates = op->kind == OP_VECTOR && op->type != TYPE_PRED && type_bytes(op->type) >= 4 &&
+                    (op->scalar == lk_scalar_negate || op->scalar == lk_scalar_not);
+    note->shuffles_double = shuffles_double(code, plan, at);
+    note->is_unusual = is_access(op) && is_unusual(op);
+    plan->has_atomics |= op->kind == OP_ATOMIC;
+    plan->uses_warps |=
+        is_collective(op) || op->kind == OP_ACTIVE_MASK ||
+        (op->kind == OP_SPECIAL && op->offset >= SPECIAL_LANE && op->offset <= SPECIAL_WARP);
+    plan->steers_by_memory |= op->kind == OP_CALL || (may_be_global(op) && note->steers);
+}
+
+static lk_plan *make_plan(const lk_ptx_function *function)
+{
+    const lk_code *code = &function->code;
+    lk_plan *plan = calloc(1, sizeof *plan + code->op_count * sizeof *plan->notes);
+    if (!plan || !note_needs(code, plan, NULL) || !note_needs(code, plan, needs_to_steer) ||
+        !note_needs(code, plan, needs_to_address) ||
+        (function->is_kernel && !lk_find_mergers(code, plan->mergers))) {
+        free(plan);
+        return NULL;
+    }
+    /* Idle lanes of Kokkos's reduction copy its first slot while that is written, and drop the
+     * copy. The adapter for Kokkos accepts those findings. */
+    if (strstr(function->signature.name, "cuda_parallel_launch_") &&
+        strstr(function->signature.name, "_memoryINS0_14ParallelReduceI"))
+        plan->unchecked_bytes = 16;
+    look_ahead(function, plan->notes);
+    for (size_t at = 0; at < code->op_count; at++)
+        note_instruction(code, plan, at);
+    return plan;
+}
+
+lk_plan *lk_plan_for(const lk_ptx_function *function)
+{
+    lk_plan **place = &((lk_ptx_function *)function)->code.plan,
+            *known = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+    if (known || !function->body || function->has_register_params || !function->code.liveness.sets)
+        return known;
+    lk_plan *made = make_plan(function);
+    if (__atomic_compare_exchange_n(place, &known, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return made;
+    free(made);
+    return known;
+}

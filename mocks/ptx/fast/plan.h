@@ -1,0 +1,95 @@
+/* What the fast path knows about a function beforehand, and has learned about a kernel. */
+#pragma once
+
+#include "ptx/code.h"
+
+/* The fast path assumes the best of a kernel. When that fails it learns one of these, and tries
+ * again. */
+enum {
+    LESSON_WHOLE_BLOCKS = 1,    /* its threads know of each other */
+    LESSON_SINGLE_BLOCKS = 2,   /* its blocks cannot run in step */
+    LESSON_TURNS = 4,           /* what a block reads depends on those before it */
+    LESSON_CELLS = 8,           /* it comes to bytes of a buffer in more than one way */
+    LESSON_UNSET = 16,          /* registers hold unwritten values */
+    LESSON_UNWRITTEN = 32,      /* so does memory */
+    LESSON_LOCAL_BYTES = 64,    /* it uses parts of local words */
+    LESSON_REHEARSAL = 128,     /* it changes too much to keep a copy */
+    LESSON_NO_REHEARSAL = 256,  /* where it goes depends on what it has stored */
+    LESSON_VOLATILE_FLAGS = 512 /* its volatile stores may be polled */
+};
+
+/* What can be reached from an instruction: in shared memory only up to the next barrier. */
+enum { AHEAD_READ = 1, AHEAD_WRITE = 2, AHEAD_ATOMIC = 4, AHEAD_IN_SHARED = 7, AHEAD_TURN = 8 };
+
+/* About one instruction. */
+typedef struct {
+    uint32_t site;              /* its number among the function's accesses */
+    uint8_t dying;              /* a bit for each source that is not read again */
+    uint8_t ahead;              /* after it */
+    bool steers : 1;            /* an address or a branch may depend on its results */
+    bool addresses : 1;         /* they go into an address */
+    bool has_second_result : 1; /* that is read */
+    bool is_unusual : 1;        /* an access with registers of another width, or an atomic vector */
+    bool negates : 1;           /* neg or not, of a whole integer */
+    bool shuffles_double
+        : 1; /* it and the next four split 64 bits, shuffle the halves alike, and join them */
+    bool is_brief : 1; /* a load whose result is used up before the next store */
+} lk_note;
+
+enum { MOST_FACTORS = 4, DOUBLE_SHUFFLE = 5 /* instructions */ };
+
+/* A constant that an instruction multiplies or divides by, perhaps as a shift or a mask. */
+typedef struct {
+    lk_operand operand;
+    uint8_t linearity;
+} lk_factor;
+
+/* A kernel that uses %tid.x only in %ctaid.x * %ntid.x + %tid.x cannot tell where its blocks end.
+ * Each axis of a block may be so merged with one of the grid. */
+typedef struct {
+    bool merges;
+    uint8_t grid_axis, factor_count, divisor_count;
+    lk_factor factors[MOST_FACTORS];  /* which must all be the block's size */
+    lk_factor divisors[MOST_FACTORS]; /* of the sum: perhaps the length of a row */
+} lk_merger;
+
+typedef struct lk_plan {
+    uint32_t site_count;
+    bool uses_warps, has_atomics, steers_by_memory;
+    uint32_t
+        unchecked_bytes; /* at the start of dynamic shared memory, in which races are accepted */
+    unsigned lessons;
+    uint64_t rehearses_from; /* threads in a launch, with LESSON_REHEARSAL */
+    lk_merger mergers[3];
+    lk_note notes[];
+} lk_plan;
+
+/* Made on first use, by any host thread. NULL if the function is too large, or without memory. */
+lk_plan *lk_plan_for(const lk_ptx_function *function);
+
+/* mergers.c. False without memory. */
+bool lk_find_mergers(const lk_code *code, lk_merger mergers[3]);
+
+/* In the launch whose hoisted instructions ran last. */
+uint64_t lk_factor_value(const lk_code *code, lk_factor factor);
+
+/* An access that is meant to be seen by other threads, and is no mere volatile data. */
+static inline bool is_flag_access(const lk_op *op)
+{
+    return op->flags & FLAG_STRONG && (op->flags & (FLAG_VOLATILE | FLAG_TESTS)) != FLAG_VOLATILE;
+}
+
+static inline bool is_access(const lk_op *op)
+{
+    return op->kind >= OP_LOAD && op->kind <= OP_ATOMIC;
+}
+
+static inline unsigned ahead_kind(const lk_op *op)
+{
+    return op->kind == OP_LOAD ? AHEAD_READ : op->kind == OP_STORE ? AHEAD_WRITE : AHEAD_ATOMIC;
+}
+
+static inline bool is_collective(const lk_op *op)
+{
+    return op->kind >= OP_WARP_SYNC && op->kind <= OP_ELECT;
+}

@@ -1,0 +1,82 @@
+#include "ptx/fast/marks.h"
+
+/* NULL, having given up, without memory. */
+SPECIALISED uint64_t *open_page(lk_runner *runner, lk_area *area, lk_use set, uint64_t page)
+{
+    if (area->open_pages[set].number != page + 1) {
+        area->open_pages[set].bits = lk_byte_set_open_page(&area->sets[set], page);
+        area->open_pages[set].number = page + 1;
+        runner->gave_up |= !area->open_pages[set].bits;
+    }
+    return area->open_pages[set].bits;
+}
+
+/* Words from `first` to `last` of one page. Returns whether any bit was set before. */
+SPECIALISED bool set_bits(uint64_t *bits, uint64_t first, uint64_t last, uint64_t head,
+                          uint64_t middle, uint64_t tail)
+{
+    if (!bits || bits == lk_byte_node_full.bits)
+        return true;
+    uint64_t before = 0, wanted = head;
+    for (uint64_t word = first; word < last; word++, wanted = middle) {
+        before |= bits[word] & wanted;
+        bits[word] |= wanted;
+    }
+    before |= bits[last] & wanted & tail;
+    bits[last] |= wanted & tail;
+    return before;
+}
+
+SPECIALISED void mark_words(lk_runner *runner, lk_area *area, lk_use use, uint64_t first,
+                            uint64_t last, uint64_t head, uint64_t middle, uint64_t tail)
+{
+    const uint64_t page = first / LK_PAGE_WORDS;
+    first %= LK_PAGE_WORDS;
+    last %= LK_PAGE_WORDS;
+    if (use != USE_WRITE)
+        set_bits(open_page(runner, area, use, page), first, last, head, middle, tail);
+    if (lk_is_exclusive(use) &&
+        set_bits(open_page(runner, area, USE_WRITE, page), first, last, head, middle, tail))
+        lk_learn(runner, LESSON_CELLS);
+}
+
+void lk_mark_word(lk_runner *runner, lk_area *area, lk_use use, uint64_t word, uint64_t bits)
+{
+    mark_words(runner, area, use, word, word, bits, bits, bits);
+}
+
+void lk_mark_comb(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset, uint64_t bytes,
+                  uint64_t teeth)
+{
+    for (uint64_t part; teeth && bytes > 0; offset += part, bytes -= part) {
+        part = bytes < LK_PAGE_BYTES - offset % LK_PAGE_BYTES
+                   ? bytes
+                   : LK_PAGE_BYTES - offset % LK_PAGE_BYTES;
+        const uint64_t last = offset + part - 1, head = teeth & UINT64_MAX << offset % 64,
+                       tail = UINT64_MAX >> (63 - last % 64);
+        if (offset / 64 == last / 64 ? head & tail
+                                     : head || teeth & tail || last / 64 - offset / 64 > 1)
+            mark_words(runner, area, use, offset / 64, last / 64, head, teeth, tail);
+    }
+}
+
+static void add_range(lk_runner *runner, lk_area *area, lk_use set, uint64_t offset, uint64_t bytes)
+{
+    runner->gave_up |= !lk_byte_set_add(&area->sets[set], offset, bytes);
+    area->open_pages[set].number = 0;
+}
+
+void lk_mark_range(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset, uint64_t bytes)
+{
+    if (bytes >= LK_PAGE_BYTES) {
+        if (use != USE_WRITE)
+            add_range(runner, area, use, offset, bytes);
+        if (lk_is_exclusive(use) &&
+            lk_byte_set_next(&area->sets[USE_WRITE], offset, true) < offset + bytes)
+            lk_learn(runner, LESSON_CELLS);
+        if (lk_is_exclusive(use))
+            add_range(runner, area, USE_WRITE, offset, bytes);
+        return;
+    }
+    lk_mark_comb(runner, area, use, offset, bytes, UINT64_MAX);
+}

@@ -1,0 +1,47 @@
+/* Cuts a launch into the groups of threads that run in step.
+ *
+ * A thread's place has six digits: three of %tid and three of %ctaid. A group is a box that spans
+ * up to three of them, or parts of them, along its axes. Where threads know of each other, it holds
+ * whole blocks, which are its layers along the last axis. Where they do not, its rows are as long
+ * as they can be, whatever the shape of a block. */
+#pragma once
+
+#include "ptx/fast/plan.h"
+#include "ptx/fast/thread_set.h"
+
+enum { DIGITS = 6, GRID_DIGIT = 3, MOST_DIMENSIONS = DIGITS + 1 };
+
+/* `extent` steps of `unit` in one digit, of which a group takes `tile`. */
+typedef struct {
+    uint32_t digit, unit, extent, tile, tiles;
+    uint32_t axis; /* AXES if it has none */
+} lk_dimension;
+
+typedef struct {
+    lk_dimension dimensions[MOST_DIMENSIONS]; /* the first changes fastest from group to group */
+    unsigned dimension_count;
+    uint64_t groups;
+    uint32_t tile[AXES];
+    uint32_t shape[AXES]; /* the same, but that rows may be padded to whole warps */
+    uint32_t threads, warps;
+    int64_t gain[DIGITS][AXES]; /* what a step along an axis adds to a digit */
+    uint32_t limit;             /* of the first dimension's digit, if its last row is short; or 0 */
+    bool whole_blocks, merged;
+    uint32_t layers, layer_warps;
+    uint8_t layer_of[LK_BLOCK_WARPS];
+    int32_t plane_starts[2][LK_BLOCK_WARPS]; /* narrow and wide: see lk_strides */
+    uint32_t coordinates[AXES][LK_BLOCK_THREADS];
+} lk_tiling;
+
+/* With atomic operations, threads keep their order and groups do not depend on `host_threads`. */
+void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan *plan,
+                    unsigned lessons, unsigned host_threads);
+
+/* The digits of a group's first thread, and how far the group reaches along each axis. */
+void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DIGITS],
+                     uint32_t count[AXES]);
+
+static inline uint32_t warps_of_layer(const lk_tiling *tiling, unsigned layer)
+{
+    return (uint32_t)(low_bits(tiling->layer_warps) << layer * tiling->layer_warps);
+}

@@ -1,0 +1,121 @@
+/* What follows from an access, once its area is known. */
+#include "ptx/fast/access.h"
+#include "ptx/fast/atomic.h"
+#include "ptx/fast/doubts.h"
+#include "ptx/fast/log.h"
+#include "ptx/fast/marks.h"
+#include "ptx/fast/move.h"
+#include "ptx/fast/prefetch.h"
+#include "ptx/fast/signals.h"
+#include "ptx/fast/undo.h"
+#include "ptx/fast/visits.h"
+
+/* Each block has its own shared variables. */
+static void spread_over_layers(const lk_runner *runner, lk_touch *touch)
+{
+    const uint32_t *list = touch->pattern.list, layer_bytes = touch->area->layer_bytes;
+    touch->pattern.slope[2] += list ? 0 : layer_bytes;
+    EACH_LANE (warp, list ? runner->active.threads.occupied : 0) {
+        const uint32_t distance = runner->tiling->layer_of[warp] * layer_bytes;
+        ALL_LANES (lane)
+            runner->list[warp * WARP_SIZE + lane] = list[warp * WARP_SIZE + lane] + distance;
+    }
+    touch->pattern.list = list ? runner->list : NULL;
+}
+
+/* Returns whether the access is to be made. Between two barriers, reads alone cannot race, nor can
+ * atomic operations alone. */
+static bool record_in_variable(lk_runner *runner, lk_touch *touch)
+{
+    const lk_op *op = touch->op;
+    const unsigned kind = ahead_kind(op);
+    if (!lk_require_blocks(runner) || op->space == SPACE_GLOBAL || op->space == SPACE_CONST)
+        return lk_give_up(runner);
+    if (runner->tiling->layers > 1)
+        spread_over_layers(runner, touch);
+    if (runner->pass != PASS_PERFORMANCE &&
+        (kind == AHEAD_WRITE || runner->shared_ahead != kind || touch->area->undefined_words))
+        lk_log_access(runner, touch);
+    if (runner->lessons & LESSON_UNWRITTEN)
+        lk_follow_memory(runner, touch, USE_READ);
+    return op->kind != OP_LOAD || !runner->skips || runner->note->steers;
+}
+
+/* Any number of threads may write one constant to a buffer that none reads. */
+static bool writes_alike(lk_runner *runner, const lk_touch *touch)
+{
+    lk_area *area = touch->area;
+    const lk_operand source = touch->op->operand[1];
+    const uint32_t size = touch->pattern.size;
+    if (area->may_read || area->is_late || source.at >= 0 || touch->op->elements > 1 ||
+        (!touch->pattern.list && touch->high - touch->low > size))
+        return false;
+    const uint64_t constant = value_at(runner, source.at)->base & low_bits(8 * size);
+    runner->gave_up |=
+        area->constant_bytes && (area->constant_bytes != size || area->constant != constant);
+    area->constant = constant;
+    area->constant_bytes = size;
+    return true;
+}
+
+static void mark_buffer(lk_runner *runner, const lk_touch *touch, lk_use use)
+{
+    if (use > USE_WRITE || !touch->area->may_write)
+        lk_mark_in_streak(runner, &touch->site->streak, touch->area, use, &touch->pattern,
+                          &runner->active);
+    else if (runner->lessons & LESSON_CELLS || touch->area->is_late)
+        lk_log_access(runner, touch);
+    else
+        lk_visit(runner, touch);
+}
+
+/* Returns whether the access is to be made. */
+static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
+{
+    const lk_op *op = touch->op;
+    const bool loads = op->kind == OP_LOAD;
+    if (!runner->awaited_kernel)
+        return lk_give_up(runner);
+    if (!touch->pattern.list && !runner->skips)
+        lk_foresee(runner, touch);
+    if (runner->pass == PASS_PERFORMANCE)
+        return true;
+    lk_use use = loads ? USE_READ : USE_WRITE;
+    if (op->kind == OP_ATOMIC || op->flags & (FLAG_STRONG | FLAG_GUESS) ||
+        runner->attempt->kernel->traits & TRAIT_ORDERS_FINELY)
+        use = lk_follow_signals(runner, touch);
+    if (use == USE_WRITE && runner->lessons & LESSON_CELLS && writes_alike(runner, touch))
+        use = USE_ALIKE;
+    if (runner->lessons & LESSON_VOLATILE_FLAGS && use == USE_WRITE && touch->area->may_read &&
+        !(op->flags & FLAG_VOLATILE))
+        lk_mark_at_once(runner, touch->area, USE_PLAIN_STORE, &touch->pattern, &runner->active);
+    if (runner->pass == PASS_ONLY && touch->area->may_read &&
+        (!loads || (use != USE_READ && lk_region_goes_by_poison(touch->area->region))))
+        lk_save_pages(runner, touch);
+    if (runner->gave_up)
+        return false;
+    mark_buffer(runner, touch, use);
+    if (runner->lessons & LESSON_UNWRITTEN)
+        lk_follow_memory(runner, touch, use);
+    return runner->pass == PASS_ONLY || (loads && (!runner->skips || runner->note->steers));
+}
+
+void lk_touch_area(lk_runner *runner, lk_touch *touch)
+{
+    const lk_op *op = touch->op;
+    if (op->kind == OP_ATOMIC || op->flags & FLAG_STRONG)
+        lk_count_poll(runner, touch);
+    else
+        runner->idle_polls = 0;
+    if (op->kind != OP_LOAD && runner->tiling->whole_blocks && !runner->had_barrier)
+        add_threads(&runner->worked, &runner->active.threads);
+    if (!(touch->area->region ? record_in_buffer : record_in_variable)(runner, touch) ||
+        runner->gave_up)
+        return;
+    if (op->kind == OP_LOAD)
+        lk_load_touch(runner, touch);
+    else if (op->kind == OP_STORE)
+        lk_store_touch(runner, touch);
+    else
+        lk_update_touch(runner, touch);
+}

@@ -1,0 +1,156 @@
+/* Makes whole-warp versions of scalar functions. The instruction is a constant there, so the
+ * compiler drops all that is for other types and modifiers, and vectorises the rest. */
+#pragma once
+
+#include "ptx/lanes.h"
+#include "ptx/semantics/formats.h"
+
+#include <fenv.h>
+
+#define TYPE_BIT(type) (1U << TYPE_##type)
+#define UP_TO_32_BITS                                                                              \
+    (TYPE_BIT(PRED) | TYPE_BIT(B16) | TYPE_BIT(U16) | TYPE_BIT(S16) | TYPE_BIT(B32) |              \
+     TYPE_BIT(U32) | TYPE_BIT(S32) | TYPE_BIT(F32))
+#define OF_64_BITS (TYPE_BIT(B64) | TYPE_BIT(U64) | TYPE_BIT(S64) | TYPE_BIT(F64))
+
+/* A version with no modifier. */
+#define PLAIN .rounding = ROUND_DEFAULT
+
+static inline uint32_t truth(bool holds)
+{
+    return holds ? UINT32_MAX : 0;
+}
+
+/* Sets out[0] to an expression of a and b, the first two sources, which have the type `word`. That
+ * has 32 bits where they are enough, since a vector holds twice as many of those. */
+#define IN_WORDS(op, value)                                                                        \
+    do {                                                                                           \
+        if (type_bits((op)->type) < 64)                                                            \
+            AS_WORDS(uint32_t, value)                                                              \
+        else                                                                                       \
+            AS_WORDS(uint64_t, value)                                                              \
+    } while (false)
+
+#define AS_WORDS(type, value)                                                                      \
+    {                                                                                              \
+        typedef type word;                                                                         \
+        const word a = (word)in[0], b = (word)in[1];                                               \
+        (void)b;                                                                                   \
+        out[0] = (word)(value);                                                                    \
+    }
+
+#define ONES_IF(holds) ((holds) ? (word) - 1 : 0)
+
+SPECIALISED lk_op op_of_version(const lk_vector_version *version)
+{
+    return (lk_op){.sources = version->sources,
+                   .flags = version->flags,
+                   .type = version->type ? version->type : version->source,
+                   .source_type = version->source,
+                   .space = version->space,
+                   .rounding = version->rounding,
+                   .compare = version->compare,
+                   .mode = version->mode};
+}
+
+/* A source that the instruction lacks is zero. */
+SPECIALISED uint64_t source_of_lane(const lk_vector_version *version, unsigned i,
+                                    const unsigned char *lanes, unsigned lane)
+{
+    const unsigned type =
+        version->last && i + 1 == version->sources ? version->last : version->source;
+    if (i >= version->sources)
+        return 0;
+    if (type_bytes(type) == 8)
+        return ((const uint64_t *)lanes)[lane];
+    const uint32_t word = ((const uint32_t *)lanes)[lane];
+    return type == TYPE_S32   ? (uint64_t)(int64_t)(int32_t)word
+           : type == TYPE_S16 ? (uint64_t)(int64_t)((int32_t)(word << 16) >> 16)
+                              : word & (uint32_t)low_bits(type_bits(type));
+}
+
+/* Vector by vector, so that the lanes need not leave the processor's registers. */
+SPECIALISED void copy_warp(void *to, const void *from, bool wide)
+{
+    const size_t count = (wide ? WIDE_BYTES : NARROW_BYTES) / sizeof(lk_chunk);
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++)((lk_chunk *)to)[i] =
+        ((const lk_chunk *)from)[i];
+}
+
+/* Some lanes of a warp, by the scalar function. */
+static __attribute__((noinline, unused)) void
+lk_compute_singly(const lk_vector_version *version, unsigned char *result,
+                  const unsigned char *const sources[3], uint32_t lanes)
+{
+    const lk_op op = op_of_version(version);
+    const size_t bytes = type_bytes(version->result) == 8 ? 8 : 4;
+    EACH_LANE (lane, lanes) {
+        uint64_t in[4] = {0}, out[2];
+        for (unsigned i = 0; i < 3; i++)
+            in[i] = source_of_lane(version, i, sources[i], lane);
+        version->scalar(&op, in, out);
+        lk_copy_word(result + lane * bytes, out, bytes);
+    }
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these take statements, names and initialisers */
+#define LK_ON_LANES(version, to, statement)                                                        \
+    ALL_LANES (lane) {                                                                             \
+        const uint64_t in[4] = {source_of_lane(version, 0, a, lane),                               \
+                                source_of_lane(version, 1, b, lane),                               \
+                                source_of_lane(version, 2, c, lane), 0};                           \
+        uint64_t out[2];                                                                           \
+        statement;                                                                                 \
+        if (wide)                                                                                  \
+            ((uint64_t *)(to))[lane] = out[0];                                                     \
+        else                                                                                       \
+            ((uint32_t *)(to))[lane] = (uint32_t)out[0];                                           \
+    }
+
+#define LK_DEFINE_LOOP(name, function, work, result_type, source_type, ...)                        \
+    static lk_vector_function name##_on_warps;                                                     \
+    static const lk_vector_version name##_version = {                                              \
+        function, name##_on_warps, TYPE_##result_type, TYPE_##source_type, __VA_ARGS__};           \
+    LK_WIDEST_VECTORS static void name##_on_warps(void *result, const void *as, const void *bs,    \
+                                                  const void *cs, const lk_strides *sweep)         \
+    {                                                                                              \
+        const lk_strides all = *sweep;                                                             \
+        const lk_op op = op_of_version(&name##_version);                                           \
+        const bool wide = type_bytes(TYPE_##result_type) == 8, directed = is_directed(&op);        \
+        if (directed)                                                                              \
+            fesetround(lk_host_rounding(op.rounding));                                             \
+        EACH_LANE (warp, all.warps) {                                                              \
+            const unsigned char *a = (const unsigned char *)as + all.at[0][warp],                  \
+                                *b = (const unsigned char *)bs + all.at[1][warp],                  \
+                                *c = (const unsigned char *)cs + all.at[2][warp];                  \
+            unsigned char *to =                                                                    \
+                (unsigned char *)result + (size_t)warp * (wide ? WIDE_BYTES : NARROW_BYTES);       \
+            work                                                                                   \
+        }                                                                                          \
+        if (directed)                                                                              \
+            fesetround(FE_TONEAREST);                                                              \
+    }
+
+/* (name, scalar function, result's type, sources' type, how many, other fields of the version) */
+#define LK_DEFINE_VERSION(name, function, ...)                                                     \
+    LK_DEFINE_LOOP(name, function, LK_ON_LANES(&name##_version, to, function(&op, in, out)),       \
+                   __VA_ARGS__)
+
+/* Likewise, but a warp first tries `usual`, which sets out[0] and tells whether that is right. */
+#define LK_DEFINE_QUICK_VERSION(name, function, usual, ...)                                        \
+    LK_DEFINE_LOOP(name, function, LK_TRY_USUAL(&name##_version, usual), __VA_ARGS__)
+
+#define LK_TRY_USUAL(version, usual)                                                               \
+    uint64_t wides[WARP_SIZE], wide_doubt = 0;                                                     \
+    uint32_t narrows[WARP_SIZE], doubt = 0;                                                        \
+    LK_ON_LANES(version, wide ? (void *)wides : (void *)narrows, const bool wrong = !(usual);      \
+                wide_doubt |= (wide && wrong ? UINT64_MAX : 0) & lk_wide_lane_bits[lane];          \
+                doubt |= truth(!wide && wrong) & lk_lane_bits[lane])                               \
+    doubt = (doubt | (uint32_t)wide_doubt) & all.lanes[warp];                                      \
+    if (doubt)                                                                                     \
+        lk_compute_singly(version, to, (const unsigned char *const[]){a, b, c}, all.lanes[warp]);  \
+    else                                                                                           \
+        copy_warp(to, wide ? (void *)wides : (void *)narrows, wide);
+
+#define LK_LIST_VERSION(name, ...) &name##_version,
+/* NOLINTEND(bugprone-macro-parentheses) */
