@@ -114,4 +114,5 @@ typedef struct {
     lk_area *area;
     lk_pattern pattern;
     uint64_t low, high;
+    const lk_pattern *as_line; /* the same as a list, whose box would leave the area; or NULL */
 } lk_touch;

@@ -54,9 +54,7 @@ SPECIALISED void pick(unsigned char *restrict lanes, const unsigned char *restri
 SPECIALISED void move_row(bool loads, unsigned bytes, unsigned width, uint64_t sign,
                           unsigned char *lanes, unsigned char *memory, int64_t slope, size_t count)
 {
-    if (bytes == width && slope == bytes && count * bytes > 1024)
-        memcpy(loads ? lanes : memory, loads ? memory : lanes, count * bytes);
-    else if (bytes == width && slope == bytes)
+    if (bytes == width && slope == bytes)
         lk_copy_short(loads ? lanes : memory, loads ? memory : lanes, count * bytes);
     else if (bytes == width && slope == 0 && loads)
         fill(lanes, memory, bytes, count);

@@ -32,9 +32,14 @@ typedef struct lk_visits {
     uint32_t lists[LIST_WORDS];
 } visit_table;
 
+static const lk_pattern *pattern_of(const lk_touch *touch)
+{
+    return touch->as_line ? touch->as_line : &touch->pattern;
+}
+
 static bool matches(const lk_runner *runner, const visit *known, const lk_touch *touch)
 {
-    const lk_pattern *old = &known->pattern, *pattern = &touch->pattern;
+    const lk_pattern *old = &known->pattern, *pattern = pattern_of(touch);
     if (known->area != touch->area || old->size != pattern->size || !old->list != !pattern->list)
         return false;
     if (!pattern->list)
@@ -92,7 +97,7 @@ static visit_table *table_of(lk_runner *runner)
 
 void lk_visit(lk_runner *runner, const lk_touch *touch)
 {
-    const lk_pattern *pattern = &touch->pattern;
+    const lk_pattern *pattern = pattern_of(touch);
     const bool writes = touch->op->kind == OP_STORE, apart = touch->op->flags & FLAG_NON_COHERENT;
     const uint32_t bucket =
         pattern->list
