@@ -7,11 +7,11 @@ target_include_directories(lockstep_executor PUBLIC ${PROJECT_SOURCE_DIR}/mocks)
 # A register is read as whatever type an instruction names.
 target_compile_options(lockstep_executor PRIVATE -fno-strict-aliasing)
 
-# Scalar arithmetic runs under every rounding mode. Whole-warp arithmetic runs under one, and has to
-# compute both sides of a choice to be vectorised.
-set_source_files_properties(semantics/floating.c semantics/formats.c semantics/convert.c
-                            PROPERTIES COMPILE_OPTIONS -frounding-math)
-set_source_files_properties(semantics/vector.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# Arithmetic has to compute both sides of a choice to be vectorised. It runs under every rounding mode,
+# but only formats.c has code that the compiler could fold as if it did not.
+file(GLOB arithmetic semantics/*.c)
+set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(semantics/formats.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 
 # Pairing a few fields that have just been stored one by one stalls the processor.
 file(GLOB bookkeeping fast/*.c)
