@@ -247,7 +247,7 @@ static void drop_store(const site *at)
     const lk_statement zero = {"mov", modifiers, "", {at->is.operands[0], "0"}, 2, ""};
     const bool has_result = lk_statement_is(&at->is, "atom") && *at->is.operands[0] == '%';
     offer(at, "store", has_result ? &zero : NULL, "%s%s is dropped",
-          lk_statement_is(&at->is, "st") ? "a store" : "an atomic update",
+          lk_statement_is(&at->is, "st sust") ? "a store" : "an atomic update",
           lk_statement_has(&at->is, ".shared") ? " in shared memory" : "");
 }
 
@@ -283,7 +283,7 @@ void lk_mutate_instruction(const char *text, unsigned use, lk_take_mutant *take,
     const bool accesses = at.is.count > 1 && !lk_statement_has(&at.is, ".param");
     if (accesses && lk_statement_is(&at.is, "ld ldu st atom red"))
         alter_address(&at);
-    if (accesses && lk_statement_is(&at.is, "st atom red"))
+    if (accesses && lk_statement_is(&at.is, "st sust atom red"))
         drop_store(&at);
     drop_barrier(&at);
 }

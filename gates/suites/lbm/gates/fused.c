@@ -104,6 +104,12 @@ void fused_equals_the_oracle_on_seeded_cases(void **state)
                   boundary_names[setup.boundary], setup.body_count,
                   setup.refined ? ", refined" : "", fault.message);
     }
+    /* A march takes an odd last row with code of its own, whose results a boundary would replace.
+     */
+    for (uint64_t steps = 4; steps <= 6; steps += 2) {
+        const lk_lbm_case setup = fused_case(precision, 70, 21, LK_LBM_PERIODIC);
+        lk_assert_ok(compare_histories(setup, &setup, (lk_parity_plan){steps, steps}, LK_ERR));
+    }
     lk_gate_note("seeds %" PRIu64 " to %" PRIu64
                  ": sizes from one cell, every boundary, patches and bodies",
                  first, first + count - 1);

@@ -123,6 +123,19 @@ static lk_status health_with(lk_lbm *lbm, double density, double speed, lk_error
     return lk_lbm_check_health(lbm, err);
 }
 
+/* The survey of each level, from which the limits are judged. */
+static void assert_same_tallies(lk_lbm *solver, lk_lbm *oracle)
+{
+    lk_lbm_engine *both[] = {(lk_lbm_engine *)lk_lbm_engine_of(solver),
+                             (lk_lbm_engine *)lk_lbm_engine_of(oracle)};
+    for (int level = 0; level < 2; level++) {
+        lk_lbm_tally tallies[2] = {0};
+        for (int side = 0; side < 2; side++)
+            lk_assert_ok(both[side]->tally(both[side], level, &tallies[side], LK_ERR));
+        assert_memory_equal(&tallies[0], &tallies[1], sizeof *tallies);
+    }
+}
+
 void health_check_finds_the_cell(void **state)
 {
     (void)state;
@@ -136,16 +149,21 @@ void health_check_finds_the_cell(void **state)
                  {1, -0.12, "level 1, cell (20, 9): the Mach number is 0.207"},
                  {NAN, 0, "level 1, cell (20, 9): a population is not finite"},
                  {INFINITY, 0, "level 1, cell (20, 9): a population is not finite"}};
-    lk_lbm_case setup = example_case(LK_FLOAT32, root_tiles[1]);
-    lk_lbm *engines[3] = {new_oracle(&setup), new_solver(&setup, NULL)};
-    setup.schedule = LK_LBM_FUSED;
-    engines[2] = new_solver(&setup, NULL);
-    for (size_t engine = 0; engine < LK_COUNT(engines); engine++) {
+    for (int wide = 0; wide < 2; wide++) {
+        lk_lbm_case setup = example_case(wide ? LK_FLOAT64 : LK_FLOAT32, root_tiles[1]);
+        lk_lbm *engines[3] = {new_oracle(&setup), new_solver(&setup, NULL)};
+        setup.schedule = LK_LBM_FUSED;
+        engines[2] = new_solver(&setup, NULL);
         for (size_t i = 0; i < LK_COUNT(cells); i++)
-            lk_assert_fails(health_with(engines[engine], cells[i].density, cells[i].speed, LK_ERR),
-                            cells[i].words ? LK_ERR_CHECK : LK_OK,
-                            cells[i].words ? cells[i].words : "");
-        lk_lbm_destroy(engines[engine]);
+            for (size_t engine = 0; engine < LK_COUNT(engines); engine++) {
+                lk_assert_fails(
+                    health_with(engines[engine], cells[i].density, cells[i].speed, LK_ERR),
+                    cells[i].words ? LK_ERR_CHECK : LK_OK, cells[i].words ? cells[i].words : "");
+                if (engine > 0 && isfinite(cells[i].density))
+                    assert_same_tallies(engines[engine], engines[0]);
+            }
+        for (size_t engine = 0; engine < LK_COUNT(engines); engine++)
+            lk_lbm_destroy(engines[engine]);
     }
-    lk_gate_note("each limit from both sides, on the oracle, staged and fused");
+    lk_gate_note("each limit from both sides, on the oracle, staged and fused, in both precisions");
 }
