@@ -193,10 +193,24 @@ CUresult cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode *from, co
 }
 
 /* Each node with the call that made it; the flags ask for detail that is left out. */
+static void print_node(FILE *file, const lk_node *node, unsigned flags)
+{
+    const lk_launch *launch = &node->work.launch;
+    const lk_function *function = node->work.type == CU_GRAPH_NODE_TYPE_KERNEL
+                                      ? lk_object_peek(launch->function, LK_FUNCTION)
+                                      : NULL;
+    (void)fprintf(file, "  %zu [label=\"%s", node->index,
+                  function ? function->name : node->work.call);
+    if (function &&
+        flags & (CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE | CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS))
+        (void)fprintf(file, "\\ngrid %ux%ux%u, block %ux%ux%u", launch->grid[0], launch->grid[1],
+                      launch->grid[2], launch->block[0], launch->block[1], launch->block[2]);
+    (void)fputs("\"];\n", file);
+}
+
 CUresult cuGraphDebugDotPrint(CUgraph handle, const char *path, unsigned flags)
 {
     LK_ENTER(LK_CALL_QUERY, LK_NEEDS_INIT);
-    (void)flags;
     lk_graph_object *graph = NULL;
     LK_CHECK(lk_graph_find(handle, LK_GRAPH, &graph));
     LK_VALID(path);
@@ -205,7 +219,7 @@ CUresult cuGraphDebugDotPrint(CUgraph handle, const char *path, unsigned flags)
     (void)fputs("digraph {\n", file);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const lk_node *node = graph->nodes.items[i];
-        (void)fprintf(file, "  %zu [label=\"%s\"];\n", i, node->work.call);
+        print_node(file, node, flags);
         for (size_t edge = 0; edge < node->before.count; edge++)
             (void)fprintf(file, "  %zu -> %zu;\n", node->before.items[edge]->index, i);
     }

@@ -19,27 +19,50 @@ def with_grid_sync(ptx: str) -> bytes:
     return GRID_SYNC.sub(lambda _: texts.pop() if texts else "", ptx).encode()
 
 
+def or_without_lines(original: Any) -> Any:
+    """Numba cannot describe every type, such as an empty tuple, to a debugger."""
+
+    @functools.wraps(original)
+    def compile(self: Any, *args: Any, **more: Any) -> Any:
+        try:
+            return original(self, *args, **more)
+        except Exception as error:
+            is_of_program = any(kind.__name__ == "NumbaError" for kind in type(error).__mro__)
+            if is_of_program or not vars(self).pop("lines_are_added", False):
+                raise
+        self.targetoptions["lineinfo"] = False
+        return original(self, *args, **more)
+
+    return compile
+
+
 def add_lines(module: ModuleType) -> None:
-    original = module.CUDADispatcher.__init__
+    dispatcher = module.CUDADispatcher
+    original = dispatcher.__init__
 
     @functools.wraps(original)
     def start(self: Any, *args: Any, **more: Any) -> None:
         original(self, *args, **more)
-        if not self.targetoptions.get("debug"):
-            self.targetoptions["lineinfo"] = True
+        if not self.targetoptions.get("debug") and not self.targetoptions.get("lineinfo"):
+            self.targetoptions["lineinfo"] = self.lines_are_added = True
 
-    module.CUDADispatcher.__init__ = start
+    dispatcher.__init__ = start
+    dispatcher.compile = or_without_lines(dispatcher.compile)
+    dispatcher.compile_device = or_without_lines(dispatcher.compile_device)
 
 
-def let_lines_link(library: Any) -> None:
-    """With lines, Numba's IR has a flag that may not be linked with NVRTC's form of it."""
+def link_without_lines(library: Any) -> None:
+    """Numba's IR with lines cannot be linked with NVRTC's. LLVM drops those that have no version."""
     original = library.get_ltoir
 
     @functools.wraps(original)
     def get_ltoir(self: Any, *args: Any, **more: Any) -> Any:
-        flag = ', !"Debug Info Version"'
-        self._llvm_strs = [ir.replace("i32 2" + flag, "i32 1" + flag) for ir in self.llvm_strs]
-        return original(self, *args, **more)
+        kept = self.llvm_strs
+        self._llvm_strs = [ir.replace('!"Debug Info Version"', '!"Unused"') for ir in kept]
+        try:
+            return original(self, *args, **more)
+        finally:
+            self._llvm_strs = kept
 
     library.get_ltoir = get_ltoir
 
@@ -50,7 +73,7 @@ def load_ptx(module: ModuleType) -> None:
     object_code = getattr(sys.modules.get("numba.cuda.cudadrv.driver"), "ObjectCode", None)
     library = module.CUDACodeLibrary
     if hasattr(library, "get_ltoir"):
-        let_lines_link(library)
+        link_without_lines(library)
     if not object_code:
         return
     original = library.get_cufunc

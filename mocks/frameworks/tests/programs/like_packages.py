@@ -54,6 +54,8 @@ def memalloc(*args): return safe_cuda_api_call(*args)
     "numba/cuda/dispatcher.py": """
 class CUDADispatcher:
     def __init__(self, function, targetoptions): self.targetoptions = targetoptions
+    def compile(self, size): return 8 // size if self.targetoptions["lineinfo"] else "no lines"
+    compile_device = compile
 """,
     "numba/cuda/codegen.py": """
 from .cudadrv import driver
@@ -198,6 +200,7 @@ def compilers() -> None:
 
     dispatcher = import_module("numba.cuda.dispatcher").CUDADispatcher
     assert dispatcher(None, {}).targetoptions == {"lineinfo": True}
+    assert dispatcher(None, {}).compile(8) == 1 and dispatcher(None, {}).compile(0) == "no lines"
     assert dispatcher(None, {"debug": True}).targetoptions == {"debug": True}
     library = import_module("numba.cuda.codegen").CUDACodeLibrary()
     assert library.get_cufunc() == b"ptx" and library.get_cubin() == b"cubin"
