@@ -35,7 +35,8 @@ const lk_command lk_command_timing_trend = {
         "Each file is a night, in any form that 'timing compare' reads; a CSV with a date\n"
         "column may hold many. Each benchmark is judged on each hardware, and fails if its\n"
         "present level is slower than an earlier one by more than the threshold, or if it\n"
-        "has vanished. The file of accepted changes is like this, with a commit, date or file:\n\n"
+        "has vanished. Files of 'mock --cost' are exact, and each night counts at once. The file\n"
+        "of accepted changes is like this, with a commit, date or file:\n\n"
         "  {\"accepted\": [{\"benchmark\": \"BM_flux*\", \"commit\": \"3f2a9c1\"}]}",
     .example = "lockstep timing trend history --accepted accepted.json --out results/trend",
     .options = options,

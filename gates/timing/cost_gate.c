@@ -193,9 +193,9 @@ static lk_status judge(gate *g, lk_error *err)
                         "%s is of a run that did not finish", g->nights[g->newest].path);
         return LK_OK;
     }
-    size_t previous = g->newest;
-    while (previous-- > 0 && !g->nights[previous].costs->complete) {
-    }
+    size_t previous = g->newest - 1;
+    while (previous != SIZE_MAX && !g->nights[previous].costs->complete)
+        previous--;
     if (previous == SIZE_MAX)
         return g->is_history
                    ? lk_fail(err, LK_ERR_UNAVAILABLE,
@@ -204,8 +204,8 @@ static lk_status judge(gate *g, lk_error *err)
                              "%s is of a run that did not finish; record a new baseline",
                              g->nights->path);
     bool replaced = false, reported = false, added = false;
-    for (size_t night = previous + 1;
-         !reported && night-- > 0 && night + MISSED_FOR_NIGHTS >= g->newest;)
+    for (size_t night = previous;
+         !reported && night != SIZE_MAX && night + MISSED_FOR_NIGHTS >= g->newest; night--)
         replaced = judge_unpaired(g, night, &reported);
     uint64_t steps = 0;
     for (const lk_cost_owner *kernel = newest->kernels;

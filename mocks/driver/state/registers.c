@@ -75,12 +75,13 @@ static bool write_kernel(int file, const char *ptx, const char *kernel)
 /* What was written to a file in memory, with a NUL after it. */
 static char *contents(int file, size_t *size)
 {
-    const off_t end = lseek(file, 0, SEEK_END);
+    const off_t end = file < 0 ? 0 : lseek(file, 0, SEEK_END);
     *size = end > 0 ? (size_t)end : 0;
     char *bytes = lk_zeroed(*size + 1);
-    if (pread(file, bytes, *size, 0) != end)
+    if (end > 0 && pread(file, bytes, *size, 0) != end)
         *size = 0;
-    close(file);
+    if (file >= 0)
+        close(file);
     return bytes;
 }
 

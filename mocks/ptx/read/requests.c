@@ -205,7 +205,7 @@ static bool touches_results(const lk_op *other, const lk_op *op)
 static uint32_t latest_place(const walk *w, const lk_op *op, uint32_t at)
 {
     uint32_t place = 0;
-    while (++at + 1 < w->code->op_count && (at == place || !w->sources[at].first)) {
+    for (at++; at + 1 < w->code->op_count && (at == place || !w->sources[at].first); at++) {
         const lk_op *next = &w->code->ops[at];
         if (touches_results(next, op) || calls(w, next))
             break;
