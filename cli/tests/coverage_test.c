@@ -35,6 +35,8 @@ static void lines_and_branches_are_counted_in_threads(void **state)
     expect("BRDA", "/* guard */", "0,0,28");
     expect("BRDA", "/* guard */", "0,1,100");
     expect("BRDA", "/* selection */", "0,0,8");
+    expect("BRDA", "/* unrolled */", "0,0,4");
+    expect("DA", "/* unrolled, never */", "0");
     expect("DA", "/* outer call */", "100");
     expect("DA", "/* inner call */", "100");
     expect("DA", "/* inlined */", "100");
@@ -42,9 +44,10 @@ static void lines_and_branches_are_counted_in_threads(void **state)
     expect("DA", "/* negative */", "0");
     expect("DA", "/* called */", "0");
     assert_holds(read_text("c.info"), "FNDA:0,_Z14never_launchedPf");
+    assert_holds(read_text("c.info"), "FNDA:100,inlined_at_line_");
     assert_null(strstr(read_text("c.info"), "/include/"));
-    assert_check("coverage", "pass", "6 of 8 branches and 2 of 5 functions");
-    assert_true(metric("branch_coverage") == 0.75);
+    assert_check("coverage", "pass", "7 of 10 branches and 3 of 6 functions");
+    assert_true(metric("branch_coverage") == 0.7);
 }
 
 static void runs_and_processes_add_up_even_if_they_crash(void **state)
@@ -60,6 +63,7 @@ static void runs_and_processes_add_up_even_if_they_crash(void **state)
     RUN(0, "sh", "-c", "for i in 1 2 3; do lockstep mock --coverage c.info -- \"$0\" & done; wait",
         COVERED);
     expect("DA", "/* guard */", "768");
+    assert_null(strstr(read_text("c.info"), "inlined_at_line_"));
     assert_holds(read_text("c.info"), "TN:host\nSF:main.c\nDA:1,1\nend_of_record\nTN:lockstep\n");
 }
 
@@ -110,7 +114,7 @@ static void the_report_puts_survivors_beside_their_lines(void **state)
     assert_holds(read_text("page/report.html"),
                  "/* guard */</td></tr>\n<tr class=\"survivor\"><td "
                  "colspan=\"3\">survived</td><td>&#60;b&#62; became");
-    assert_holds(read_text("page/report.html"), "6 of 8 branches, 1 survivor");
+    assert_holds(read_text("page/report.html"), "7 of 10 branches, 1 survivor");
 }
 
 int main(void)

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #define OWN_SECTION "TN:lockstep"
+#define INLINED "inlined_at_line_"
 #define SECTION_END "end_of_record"
 
 enum { MOST_BYTES = 1 << 30 };
@@ -108,7 +109,9 @@ static lk_status read_count(reader *r, const char *key, const char *value, lk_er
         }
         count = (lk_lcov_count){LK_LCOV_FUNCTION, (uint32_t)function->value, 0, 0, name, n[0]};
     }
-    return r->stale ? LK_OK : lk_lcov_add(r->lcov, r->source, count, err);
+    return r->stale || lk_starts_with(count.name, INLINED)
+               ? LK_OK
+               : lk_lcov_add(r->lcov, r->source, count, err);
 }
 
 static lk_status read_line(reader *r, char *line, lk_error *err)
@@ -201,10 +204,38 @@ void lk_lcov_finish(lk_lcov *lcov)
         qsort(lcov->sources.items, lcov->sources.count, sizeof *lcov->sources.items, by_path);
 }
 
+static void write_function(FILE *file, const lk_lcov_count *c, const char *name)
+{
+    fprintf(file, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", c->line, name, c->count, name);
+}
+
+/* genhtml takes a function to reach to the next, and refuses a line that ran in one that did not.
+ * Such a line is of an inlined function, which then needs a name. Returns how many those are. */
+static size_t write_inlined(FILE *file, const lk_lcov_source *source)
+{
+    size_t count = 0;
+    uint32_t start = 0;
+    bool ran = true;
+    for (size_t i = 0; i < source->counts.count; i++) {
+        const lk_lcov_count *c = &source->counts.items[i];
+        if (c->kind == LK_LCOV_FUNCTION) {
+            ran = (ran && c->line == start) || c->count;
+            start = c->line;
+        } else if (c->kind == LK_LCOV_LINE && c->count && !ran) {
+            char name[sizeof INLINED + 10];
+            (void)snprintf(name, sizeof name, INLINED "%u", c->line);
+            write_function(file, c, name);
+            ran = true;
+            count++;
+        }
+    }
+    return count;
+}
+
 static void write_counts(FILE *file, const lk_lcov_source *source, lk_lcov_kind kind,
                          const char *total)
 {
-    size_t found = 0, hit = 0;
+    size_t found = kind == LK_LCOV_FUNCTION ? write_inlined(file, source) : 0, hit = found;
     bool line_ran = false;
     for (size_t i = 0; i < source->counts.count; i++) {
         const lk_lcov_count *c = &source->counts.items[i];
@@ -214,7 +245,7 @@ static void write_counts(FILE *file, const lk_lcov_source *source, lk_lcov_kind 
         found++;
         hit += c->count > 0;
         if (kind == LK_LCOV_FUNCTION)
-            fprintf(file, "FN:%u,%s\nFNDA:%" PRIu64 ",%s\n", c->line, c->name, c->count, c->name);
+            write_function(file, c, c->name);
         else if (kind == LK_LCOV_LINE)
             fprintf(file, "DA:%u,%" PRIu64 "\n", c->line, c->count);
         else if (line_ran)

@@ -6,9 +6,12 @@
 #include "control/containers.h"
 #include "driver/state/tally.h"
 #include "ptx/execute/op_counts.h"
+#include "ptx/read/requests.h"
 #include "ptx/read/source_map.h"
 
 enum { REACHED, RUNNING, SELECTING, COLUMNS, NOT_RUNNING = COLUMNS, NOT_SELECTING };
+
+enum { RANK_PARAMETERS, RANK_INTEGERS, RANK_VALUES, RANK_EFFECTS };
 
 /* From a count of an instruction to the tally that it bears on. */
 typedef struct {
@@ -20,7 +23,7 @@ typedef struct {
 
 typedef struct {
     uint64_t busiest;
-    uint32_t branches;
+    uint32_t branches, visit, last_placed;
     unsigned rank;   /* the highest among its instructions */
     uint32_t linked; /* the last straight run, from 1, that has a link to it */
     uint64_t *tally;
@@ -42,8 +45,10 @@ typedef struct {
     const lk_ptx_function *function;
     plan *plan;
     lk_source_map map;
-    lk_table copies;   /* by file, line and caller */
-    uint32_t *copy_of; /* by place; 0 for one that is not the user's */
+    lk_table copies;        /* by file, line and caller */
+    uint32_t *copy_of;      /* by place; 0 for one that is not the user's */
+    uint32_t placed;        /* instructions so far that have a line */
+    lk_table seen, numbers; /* of branches: how many alike a visit has had, and their numbers */
 } planner;
 
 #define PLACE_FORMAT "%c\n%.*s\n%u"
@@ -80,12 +85,12 @@ static unsigned rank_of(const lk_op *op)
 {
     if (op->kind == OP_STORE || op->kind == OP_ATOMIC || op->kind == OP_COPY ||
         (op->kind >= OP_BRANCH && (op->kind != OP_BRANCH || op->guard)))
-        return 3;
+        return RANK_EFFECTS;
     if (op->kind == OP_LOAD ||
         (op->kind <= OP_SCALAR && type_is_float(op->type) && op->flow != FLOW_MOVED) ||
         lk_is_selection(op))
-        return 2;
-    return op->kind != OP_LOAD_PARAM;
+        return RANK_VALUES;
+    return op->kind == OP_LOAD_PARAM ? RANK_PARAMETERS : RANK_INTEGERS;
 }
 
 static line_copy *copy_at(const planner *p, uint32_t place)
@@ -124,25 +129,84 @@ static void rank_lines(planner *p, uint32_t at)
     }
 }
 
-static void link_outcome(planner *p, uint32_t op, uint32_t column, uint32_t place, uint32_t outcome)
+static uint64_t *value_at(lk_table *table, const void *key, size_t bytes)
 {
-    uint64_t *tally = lk_tally(1, PLACE_FORMAT "\n%u\n%u", PLACE(p, LK_TALLY_BRANCH, place),
-                               copy_at(p, place)->branches, outcome);
-    LK_PUSH(p->plan->links, (link){op, column, .tally = tally});
+    lk_table_entry *entry = lk_table_add(table, key, bytes);
+    lk_must(entry);
+    return &entry->value;
+}
+
+/* Where a line has more than integers in one copy, a copy with no more is only such a stray. */
+static void rank_strays(planner *p)
+{
+    lk_table weighty = {0};
+    for (unsigned pass = 0; pass < 2; pass++) {
+        for (uint32_t place = 1; place < p->map.count; place++) {
+            line_copy *copy = copy_at(p, place);
+            uint64_t *has_more =
+                value_at(&weighty, &p->map.places[place], offsetof(lk_source_place, column));
+            *has_more |= copy && copy->rank > RANK_INTEGERS;
+            if (copy && *has_more && copy->rank <= RANK_INTEGERS)
+                copy->rank = RANK_VALUES;
+        }
+    }
+    lk_table_clear(&weighty);
+}
+
+/* A visit to a line ends at an instruction of another, unless that was inlined into it. */
+static void note_visit(planner *p, uint32_t at)
+{
+    const uint32_t own = p->map.of_op[at];
+    p->placed += p->map.places[own].line != 0;
+    for (uint32_t place = own; place; place = p->map.places[place].caller) {
+        line_copy *copy = copy_at(p, place);
+        if (copy && copy->last_placed + 1 < p->placed)
+            copy->visit++;
+        if (copy)
+            copy->last_placed = p->placed;
+    }
+}
+
+/* Each visit that unrolling makes to a line has the same branches, as told by their comparisons. */
+static uint32_t number_branch(planner *p, const lk_op *op, uint32_t place)
+{
+    enum { FARTHEST = 64 };
+    const lk_op *first = p->function->code.ops;
+    const lk_op *test = lk_setter_of(op - first > FARTHEST ? op - FARTHEST : first, op,
+                                     op->guard ? op->guard_at : op->operand[3].at)
+                            ?: op;
+    const char *text = lk_module_site(p->function->module, test->site)->text;
+    line_copy *copy = copy_at(p, place);
+    uint64_t key[] = {p->copy_of[place],
+                      p->map.places[place].column,
+                      op->kind,
+                      op->guard,
+                      lk_hash(text, strcspn(text, " \t\r\n;")),
+                      copy->visit};
+    key[LK_COUNT(key) - 1] = ++*value_at(&p->seen, key, sizeof key);
+    uint64_t *number = value_at(&p->numbers, key, sizeof key);
+    *number = *number ?: ++copy->branches;
+    return (uint32_t)*number - 1;
+}
+
+static void link_outcome(planner *p, link counted, uint32_t place, uint32_t branch,
+                         uint32_t outcome)
+{
+    counted.tally =
+        lk_tally(1, PLACE_FORMAT "\n%u\n%u", PLACE(p, LK_TALLY_BRANCH, place), branch, outcome);
+    LK_PUSH(p->plan->links, counted);
 }
 
 /* Entries that lead to the same instruction are one outcome. */
-static void link_table(planner *p, const lk_op *jump, uint32_t place)
+static void link_table(planner *p, const lk_op *jump, uint32_t place, uint32_t branch)
 {
-    const lk_code *code = &p->function->code;
-    const lk_op *entries = code->ops + jump->offset;
-    uint32_t size;
-    memcpy(&size, code->constants + code->constant_bytes + jump->operand[1].at, sizeof size);
-    for (uint32_t i = 0; i < size; i++) {
+    const lk_op *entries = p->function->code.ops + jump->offset;
+    for (uint32_t i = 0; jump->offset + i < entries[-1].offset; i++) {
         uint32_t first = 0;
         while (entries[first].offset != entries[i].offset)
             first++;
-        link_outcome(p, (uint32_t)jump->offset + i, REACHED, place, first);
+        link_outcome(p, (link){(uint32_t)jump->offset + i, .column = REACHED}, place, branch,
+                     first);
     }
 }
 
@@ -151,13 +215,14 @@ static void link_branch(planner *p, uint32_t at, uint32_t place)
     const lk_op *op = &p->function->code.ops[at];
     if (!p->copy_of[place] || !(op->guard || lk_is_selection(op) || op->kind == OP_BRANCH_TABLE))
         return;
+    const uint32_t branch = number_branch(p, op, place);
     if (op->kind == OP_BRANCH_TABLE) {
-        link_table(p, op, place);
-    } else {
-        link_outcome(p, at, op->guard ? RUNNING : SELECTING, place, 0);
-        link_outcome(p, at, op->guard ? NOT_RUNNING : NOT_SELECTING, place, 1);
+        link_table(p, op, place, branch);
+        return;
     }
-    copy_at(p, place)->branches++;
+    link_outcome(p, (link){at, .column = op->guard ? RUNNING : SELECTING}, place, branch, 0);
+    link_outcome(p, (link){at, .column = op->guard ? NOT_RUNNING : NOT_SELECTING}, place, branch,
+                 1);
 }
 
 static void make_plan(const lk_ptx_function *function, plan *made)
@@ -176,14 +241,18 @@ static void make_plan(const lk_ptx_function *function, plan *made)
     const uint32_t written = (uint32_t)code->op_count - 1;
     for (uint32_t at = 0; at < written; at++)
         rank_lines(&p, at);
+    rank_strays(&p);
     for (uint32_t at = 0, run = 0; at < written; at++) {
         run += code->liveness.run_at[at] != LK_NO_RUN;
         link_lines(&p, at, run);
+        note_visit(&p, at);
         link_branch(&p, at, p.map.of_op[at]);
     }
     made->made = true;
     free(p.copy_of);
     lk_table_clear(&p.copies);
+    lk_table_clear(&p.seen);
+    lk_table_clear(&p.numbers);
     lk_source_map_free(&p.map);
 }
 

@@ -290,24 +290,14 @@ static void judge_load(walk *w, const lk_op *op, uint32_t at)
             w->code->ops[back].kind == OP_BRANCH && w->code->ops[back].offset == w->loop;
 }
 
-/* The last instruction from `first` to just before `end` that sets a register; or NULL. */
-static const lk_op *setter_of(const lk_op *first, const lk_op *end, int32_t place)
-{
-    while (end-- > first)
-        for (unsigned i = 0; i < end->results; i++)
-            if (end->operand[i].at == place)
-                return end;
-    return NULL;
-}
-
 /* Whether it ends when a register that moves by a constant meets one that stays. */
 static bool is_counted(const lk_op *first, const lk_op *back)
 {
-    const lk_op *test = setter_of(first, back, back->guard_at);
+    const lk_op *test = lk_setter_of(first, back, back->guard_at);
     if (!test || test->linearity != LINEAR_COMPARE || test->sources != 2)
         return false;
-    const lk_op *left = setter_of(first, test, test->operand[test->results].at),
-                *right = setter_of(first, test, test->operand[test->results + 1].at),
+    const lk_op *left = lk_setter_of(first, test, test->operand[test->results].at),
+                *right = lk_setter_of(first, test, test->operand[test->results + 1].at),
                 *step = left ?: right;
     return !left != !right && step->linearity == LINEAR_ADD && step->operand[2].at < 0;
 }

@@ -27,3 +27,13 @@ static inline bool lk_op_is(const lk_ptx_module *module, const lk_op *op, const 
     const char *text = lk_module_site(module, op->site)->text;
     return lk_name_in((lk_name){text, strcspn(text, ". \t\r\n;")}, names);
 }
+
+/* The last instruction from `first` to just before `end` that sets a register; or NULL. */
+static inline const lk_op *lk_setter_of(const lk_op *first, const lk_op *end, int32_t place)
+{
+    while (end-- > first)
+        for (unsigned i = 0; i < end->results; i++)
+            if (end->operand[i].at == place)
+                return end;
+    return NULL;
+}
