@@ -19,7 +19,8 @@ typedef struct {
 
 static unsigned byte_bits(const uint64_t *bitmap, uint64_t offset)
 {
-    return bitmap ? (unsigned char)(bitmap[offset % LK_PAGE_BYTES / 64] >> offset % 64) : 0xff;
+    const uint64_t bits = bitmap ? bitmap[offset % LK_PAGE_BYTES / 64] : UINT64_MAX;
+    return (unsigned)(bits >> offset % 64) & 0xffU;
 }
 
 static uint64_t mask_of(unsigned bits)
