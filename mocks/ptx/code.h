@@ -369,6 +369,11 @@ static inline lk_scope scope_of(const lk_op *op)
                                            : LK_SCOPE_DEVICE;
 }
 
+static inline bool lk_is_fetch(const lk_op *op)
+{
+    return op->kind == OP_TEXTURE && op->texture.action <= TEXTURE_GATHER;
+}
+
 /* What an access makes of the value of its address register. */
 static inline uint64_t generic_address(const lk_op *op, uint64_t base, bool wide)
 {

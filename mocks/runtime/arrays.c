@@ -4,7 +4,8 @@
 static int allocate(void **out, const struct cudaChannelFormatDesc *bits, struct cudaExtent extent,
                     unsigned flags, const unsigned *levels)
 {
-    CUDA_ARRAY3D_DESCRIPTOR d = {extent.width, extent.height, extent.depth, .Flags = flags};
+    CUDA_ARRAY3D_DESCRIPTOR d = {extent.width, extent.height, extent.depth, CU_AD_FORMAT_FLOAT, 1,
+                                 flags};
     if (!out)
         return cudaErrorInvalidValue;
     *out = NULL;

@@ -74,7 +74,7 @@ static float coordinate(size_t size, bool normalized)
     static const float odd[] = {0, -1e-40F, -1e-9F, 1, 1e6F, -3e9F, INFINITY, -INFINITY, NAN};
     const unsigned choice = next() % 8;
     const double texels =
-        choice < 3 ? next() % (512 * size) / 512.0 : between(-1.2F, 2.2F) * (double)size;
+        choice < 3 ? (double)(next() % (512 * size)) / 512 : between(-1.2F, 2.2F) * (double)size;
     const float value = (float)(normalized ? texels / (double)size : texels);
     return choice == 7   ? odd[next() % (sizeof odd / sizeof *odd)]
            : choice == 0 ? nextafterf(value, -1)

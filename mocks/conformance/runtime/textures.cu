@@ -151,10 +151,11 @@ static void tell_limits()
     cudaDeviceProp device;
     MUST(cudaGetDeviceProperties(&device, 0));
     char answer[400];
-    int length = 0;
-    for (const int *limit = &device.maxTexture1DMipmap; limit < device.maxSurfaceCubemapLayered + 2;
-         limit++)
-        length += snprintf(answer + length, sizeof answer - length, "%d ", *limit);
+    int limits[38], length = 0;
+    memcpy(limits, (const char *)&device + offsetof(cudaDeviceProp, maxTexture1DMipmap),
+           sizeof limits);
+    for (const int limit : limits)
+        length += snprintf(answer + length, sizeof answer - length, "%d ", limit);
     snprintf(answer + length, sizeof answer - length, "%d", device.maxTexture1D);
     probe_answer("the limits of textures and surfaces", answer);
 }

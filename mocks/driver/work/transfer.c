@@ -103,15 +103,16 @@ static bool fits_pitch(size_t x, lk_box box, size_t pitch)
     return x + box.width <= pitch || (pitch == 0 && is_flat(box));
 }
 
-CUresult lk_copy_describe(const CUDA_MEMCPY3D *request, lk_work *out)
+CUresult lk_copy_describe(const CUDA_MEMCPY3D *copy, lk_work *out)
 {
-    LK_VALID(request);
-    CUDA_MEMCPY3D resolved = *request, *const copy = &resolved;
+    LK_VALID(copy);
+    CUDA_MEMCPY3D resolved = *copy;
     LK_CHECK(check_type(copy->srcMemoryType));
     LK_CHECK(check_type(copy->dstMemoryType));
     const lk_box box = lk_box_of(copy);
     LK_VALID(box.width && box.height && box.depth);
-    LK_CHECK(lk_array_resolve_copy(copy));
+    LK_CHECK(lk_array_resolve_copy(&resolved));
+    copy = &resolved;
     LK_VALID(fits_pitch(copy->srcXInBytes, box, copy->srcPitch) &&
              fits_pitch(copy->dstXInBytes, box, copy->dstPitch));
     if (box.depth > 1)

@@ -70,7 +70,7 @@ static void find_all(lk_task *task, lk_request *r)
               LK_ARGUMENTS(job_u, job, n, a.at, a.ld, x.at, y.at, b.at, b.ld, c.at, c.ld));
     for (int64_t i = 0; i < r->n && !in_halves; i++)
         lk_store(values, r->setting, i,
-                 CMPLX(creal(lk_load(r->x.at, r->type, i)), creal(lk_load(r->y.at, r->type, i))));
+                 lk_load(r->x.at, r->type, i) + I * lk_load(r->y.at, r->type, i));
 }
 
 static int check_general(lk_request *r)

@@ -221,7 +221,7 @@ static const lk_method lu = {check_analysed, factor_lu, LK_APPROXIMATE};
 static const lk_method cholesky = {check_analysed, factor_cholesky, LK_APPROXIMATE};
 
 #define IN_CSR a.rows, a.count, a.style, a.values, a.major, a.minor, state
-#define IN_BSR a.rows, a.count, BLOCKS(a), state
+#define IN_BSR a.rows, a.count, BLOCKS, state
 #define ANALYSIS(name, info, ...)                                                                  \
     STATE(Create##info, Destroy##info, info_kind)                                                  \
     SIZE_FOR_ALL(name##_bufferSize, __VA_ARGS__, out)                                              \
@@ -238,5 +238,5 @@ FACTORISATION(bsric02, Bsric02Info, cholesky, a.order, IN_BSR)
 FOR_ALL(csrilu02_numericBoost, boosting, state, setting, answers[0], answers[1])
 FOR_ALL(bsrilu02_numericBoost, boosting, state, setting, answers[0], answers[1])
 ANALYSIS(bsrsv2, Bsrsv2Info, a.order, op_a, IN_BSR)
-FOR_ALL(bsrsv2_solve, solving, a.order, op_a, a.rows, a.count, alpha.at, BLOCKS(a), state, b.values,
+FOR_ALL(bsrsv2_solve, solving, a.order, op_a, a.rows, a.count, alpha.at, BLOCKS, state, b.values,
         c.values, _, workspace)

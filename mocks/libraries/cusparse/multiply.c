@@ -106,7 +106,7 @@ static const lk_method preparation = {check_dense_product};
 
 PRODUCT(SpMV, op_a)
 PRODUCT(SpMM, op_a, op_b)
-FOR_ALL(bsrmv, bare_product, a.order, op_a, a.rows, a.columns, a.count, alpha.at, BLOCKS(a),
-        b.values, beta.at, c.values)
+FOR_ALL(bsrmv, bare_product, a.order, op_a, a.rows, a.columns, a.count, alpha.at, BLOCKS, b.values,
+        beta.at, c.values)
 FOR_ALL(bsrmm, bare_product, a.order, op_a, op_b, a.rows, c.columns, a.columns, a.count, alpha.at,
-        BLOCKS(a), b.values, b.ld, beta.at, c.values, c.ld)
+        BLOCKS, b.values, b.ld, beta.at, c.values, c.ld)

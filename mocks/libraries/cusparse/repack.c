@@ -169,7 +169,7 @@ OLDER(Xcsr2bsrNnz, counting_blocks, 0, c.order, a.rows, a.columns, a.style, a.ma
       c.block_rows, c.style, c.major, out)
 FOR_ALL(csr2bsr, blocking, c.order, a.rows, a.columns, a.style, a.values, a.major, a.minor,
         c.block_rows, c.style, c.values, c.major, c.minor)
-FOR_ALL(bsr2csr, unblocking, a.order, a.rows, a.columns, BLOCKS(a), c.style, c.values, c.major,
+FOR_ALL(bsr2csr, unblocking, a.order, a.rows, a.columns, BLOCKS, c.style, c.values, c.major,
         c.minor)
 FOR_ALL(nnz, counting_dense, setting, a.rows, a.columns, a.style, a.values, a.ld, permutation, out)
 

@@ -87,7 +87,7 @@ void lk_count_found(lk_task *task, lk_request *request, int64_t count);
     OLDER(D##name, method, CUDA_R_64F, __VA_ARGS__)                                                \
     OLDER(C##name, method, CUDA_C_32F, __VA_ARGS__)                                                \
     OLDER(Z##name, method, CUDA_C_64F, __VA_ARGS__)
-#define BLOCKS(m) m.style, m.values, m.major, m.minor, m.block_rows
+#define BLOCKS a.style, a.values, a.major, a.minor, a.block_rows
 #define SIZE(name, ...) LK_ENTRY(cusparse##name, QUERY, lk_sparse_size, handle, __VA_ARGS__)
 #define SIZE_FOR_ALL(name, ...)                                                                    \
     SIZE(S##name, __VA_ARGS__)                                                                     \

@@ -147,6 +147,8 @@ static void fetch_plainly(const lk_step *step, const lk_texture *texture, fetch 
         in[i - 1] = operand_lanes(step->frame, op->operand[op->results + i].at);
     const uint32_t inside = lk_texture_row(texture, op, in, f->addresses) & step->mask;
     load_texels(step, f, 0, inside);
+    for (unsigned i = texture->format.channels; i < 4; i++)
+        memset(f->results[i], 0, sizeof f->results[i]);
     lk_texture_convert_row(
         texture, op, step->worker->stop == STOP_NONE ? inside : 0, f->texels[0],
         (uint32_t *const[]){f->results[0], f->results[1], f->results[2], f->results[3]});

@@ -28,7 +28,8 @@ bool lk_fetch_is_plain(const lk_texture *texture, const lk_op *op);
 uint32_t lk_texture_row(const lk_texture *texture, const lk_op *op, const uint32_t *const *in,
                         uint64_t addresses[WARP_SIZE]);
 
-/* Its results, from the lanes' texels side by side. Those with no address get the border. */
+/* The results that have a channel, from the lanes' texels side by side. Those with no address get
+ * the border. */
 void lk_texture_convert_row(const lk_texture *texture, const lk_op *op, uint32_t inside,
                             unsigned char *texels, uint32_t *const out[4]);
 

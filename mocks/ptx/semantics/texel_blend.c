@@ -82,7 +82,7 @@ static int64_t shift_down(int64_t value, unsigned bits)
 
 /* `magnitude` is in units of the last bit of the biased `exponent`, less `extra` bits. It is
  * rounded half away from zero. */
-static uint32_t pack(uint64_t magnitude, int exponent, int extra, float_format format)
+SPECIALISED uint32_t pack(uint64_t magnitude, int exponent, int extra, float_format format)
 {
     const int surplus = 63 - __builtin_clzll(magnitude) - (int)format.fraction_bits;
     const int normal = exponent - extra + surplus;
@@ -94,8 +94,7 @@ static uint32_t pack(uint64_t magnitude, int exponent, int extra, float_format f
 
 /* Four texels are cut to the largest exponent among them, and summed exactly. The sums are then cut
  * to an exponent that moves in steps of four. */
-static inline uint32_t blend_floats(const lk_taps *taps, const uint32_t *values,
-                                    float_format format)
+SPECIALISED uint32_t blend_floats(const lk_taps *taps, const uint32_t *values, float_format format)
 {
     const unsigned width = format.fraction_bits, top = (1U << format.exponent_bits) - 1;
     const uint32_t one = 1U << width, sign = one << format.exponent_bits, infinity = top << width;
@@ -175,10 +174,8 @@ void lk_texture_convert_row(const lk_texture *texture, const lk_op *op, uint32_t
     const unsigned bytes = lk_texel_bytes(format);
     EACH_LANE (lane, ~inside)
         memcpy(texels + lane * bytes, op->source_type == TYPE_S32 ? zeros : texture->border, bytes);
-    for (unsigned i = 0; i < 4; i++) {
-        if (i >= format.channels)
-            memset(out[i], 0, NARROW_BYTES);
-        else if (bytes == format.bytes && bytes == 4)
+    for (unsigned i = 0; i < format.channels; i++) {
+        if (bytes == format.bytes && bytes == 4)
             memcpy(out[i], texels, NARROW_BYTES);
         else
             for (unsigned lane = 0; lane < WARP_SIZE; lane++)

@@ -127,13 +127,13 @@ static unsigned share(unsigned whole, unsigned weight)
     return (whole * weight + HALF_WEIGHT) >> FRACTION_BITS;
 }
 
-static void add_square(const lk_texture *texture, const lk_texture_level *level, neighbours x,
-                       neighbours y, int64_t z, unsigned whole, bool read, lk_taps *taps)
+SPECIALISED void add_square(const lk_texture *texture, const lk_texture_level *level, neighbours x,
+                            neighbours y, int64_t z, unsigned whole, bool read, lk_taps *taps)
 {
     const unsigned right = share(whole, x.weight), left = whole - right;
     const unsigned first = share(left, WHOLE_WEIGHT - y.weight), last = share(right, y.weight);
     const unsigned weights[] = {first, right - last, left - first, last};
-    for (unsigned i = 0; i < 4; i++)
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < 4; i++)
         add_tap(texture, level, x.index[i & 1], y.index[i >> 1], z, weights[i],
                 read && (x.weight || !(i & 1)) && (y.weight || i < 2), taps);
 }
@@ -265,10 +265,25 @@ LK_WIDEST_VECTORS static uint32_t locate_row(const lk_texture *texture, const lk
     return ~outside;
 }
 
+LK_WIDEST_VECTORS static uint32_t locate_in_line(const lk_texture *texture, const uint32_t *in,
+                                                 uint64_t *addresses)
+{
+    const uint64_t start = texture->levels[0].address;
+    const uint32_t size = texture->levels[0].size[0],
+                   shift = first_lane(lk_texel_bytes(texture->format));
+    uint32_t inside = 0;
+    ALL_LANES (lane) {
+        addresses[lane] = start + ((uint64_t)in[lane] << shift);
+        inside |= in[lane] < size ? lk_lane_bits[lane] : 0;
+    }
+    return inside;
+}
+
 uint32_t lk_texture_row(const lk_texture *texture, const lk_op *op, const uint32_t *const *in,
                         uint64_t addresses[WARP_SIZE])
 {
-    return locate_row(texture, op, in, addresses);
+    return texture->shape == LK_SHAPE_LINEAR ? locate_in_line(texture, in[0], addresses)
+                                             : locate_row(texture, op, in, addresses);
 }
 
 void lk_texture_taps(const lk_texture *texture, const lk_op *op, const uint32_t *in, lk_taps *taps)

@@ -16,12 +16,12 @@ typedef struct {
 
 static side in_array(cudaArray_const_t array, size_t x, size_t y)
 {
-    return (side){true, array, .x = x, .y = y};
+    return (side){true, array, .x = x, .y = y, .type = CU_MEMORYTYPE_ARRAY};
 }
 
 static side at(const void *address, size_t pitch)
 {
-    return (side){.address = address, .pitch = pitch};
+    return (side){.address = address, .pitch = pitch, .type = CU_MEMORYTYPE_UNIFIED};
 }
 
 static int check_sides(side *to, side *from, enum cudaMemcpyKind kind)
