@@ -96,7 +96,8 @@ KERNEL(swapped_max)
         T known = 0;
         std::memcpy(&known, &seen, sizeof known);
         const word assumed = seen;
-        if (known >= speed || (seen = atomicCAS(most, assumed, wanted)) == assumed)
+        seen = known < speed ? atomicCAS(most, assumed, wanted) : seen;
+        if (seen == assumed)
             return;
     }
 }

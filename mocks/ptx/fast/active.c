@@ -1,9 +1,17 @@
 #include "ptx/fast/active.h"
 
-enum { KNOWN_BITS = 6, KNOWN = 1 << KNOWN_BITS };
+enum { KNOWN_BITS = 7, KNOWN = 1 << KNOWN_BITS };
+
+/* A hash has two slots to choose from. */
+typedef struct {
+    uint32_t hashes[KNOWN];
+    unsigned victim;
+    bool is_new; /* the slot that was last given */
+} slot_keys;
 
 typedef struct lk_known_sets {
-    uint64_t has_active, has_line, last_id;
+    slot_keys active_keys, line_keys;
+    uint64_t last_id;
     lk_active actives[KNOWN];
     struct {
         lk_line line;
@@ -12,6 +20,19 @@ typedef struct lk_known_sets {
 } known_sets;
 
 const lk_threads lk_no_threads;
+
+static unsigned slot_for(slot_keys *keys, uint32_t hash)
+{
+    hash = (hash ^ hash >> 16) * 0x85EBCA6BU | 1;
+    unsigned slot = hash >> (32 - KNOWN_BITS);
+    slot ^= keys->hashes[slot] != hash;
+    keys->is_new = keys->hashes[slot] != hash;
+    if (keys->is_new) {
+        slot ^= keys->hashes[slot] && (!keys->hashes[slot ^ 1] || keys->victim++ % 2);
+        keys->hashes[slot] = hash;
+    }
+    return slot;
+}
 
 static void add_range(lk_threads *threads, unsigned first, unsigned count)
 {
@@ -71,16 +92,16 @@ LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *thre
     ALL_LANES (warp)
         hash += (threads->lanes[warp] ^ threads->lanes[warp] >> 15) *
                 (0x9E3779B1U * (2 * warp + 1) * (2 * warp + 1));
-    const unsigned slot = (hash ^ hash >> 16) * 0x85EBCA6BU >> (32 - KNOWN_BITS);
+    const unsigned slot = slot_for(&known->active_keys, hash);
     lk_active *active = &known->actives[slot];
-    if (!(known->has_active >> slot & 1) || !same_threads(&active->threads, threads)) {
+    if (known->active_keys.is_new || !same_threads(&active->threads, threads)) {
         unsigned total = 0;
         uint32_t full = 0;
         ALL_LANES (warp)
             full |= threads->lanes[warp] == UINT32_MAX ? lk_lane_bits[warp] : 0;
         for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp++)
             total += (unsigned)__builtin_popcount(threads->lanes[warp]);
-        known->has_active |= UINT64_C(1) << slot;
+
         active->threads = *threads;
         active->full = full;
         active->id = ++known->last_id;
@@ -104,10 +125,10 @@ static lk_threads threads_up_to(const lk_tiling *tiling, const uint32_t count[AX
 
 bool lk_start_sets(lk_runner *runner)
 {
-    runner->known = lk_runner_take(runner, sizeof *runner->known, false);
+    runner->known = lk_runner_part(runner, NULL, sizeof(known_sets), offsetof(known_sets, actives));
     if (!runner->known)
         return false;
-    runner->known->has_active = runner->known->has_line = runner->known->last_id = 0;
+
     const lk_threads all = threads_up_to(runner->tiling, runner->tiling->tile);
     activate(runner, &all);
     runner->tile = runner->active;
@@ -159,12 +180,12 @@ const lk_threads *lk_threads_below_zero(const lk_runner *runner, const lk_line *
     known_sets *known = runner->known;
     const uint64_t hash = line->base + (uint64_t)(line->slope[0] * 1031 + line->slope[1] * 4099 +
                                                   line->slope[2] * 8209);
-    const unsigned slot = (unsigned)(hash * UINT64_C(0x9E3779B97F4A7C15) >> (64 - KNOWN_BITS));
+    const unsigned slot =
+        slot_for(&known->line_keys, (uint32_t)(hash * UINT64_C(0x9E3779B97F4A7C15) >> 32));
     lk_line *old = &known->lines[slot].line;
-    if (!(known->has_line >> slot & 1) || old->base != line->base ||
-        old->slope[0] != line->slope[0] || old->slope[1] != line->slope[1] ||
-        old->slope[2] != line->slope[2]) {
-        known->has_line |= UINT64_C(1) << slot;
+    if (known->line_keys.is_new || old->base != line->base || old->slope[0] != line->slope[0] ||
+        old->slope[1] != line->slope[1] || old->slope[2] != line->slope[2]) {
+
         *old = *line;
         find_below_zero(runner, line, &known->lines[slot].threads);
     }

@@ -61,9 +61,11 @@ SPECIALISED size_t apply_as(const lk_op *op, bool wide, bool with_results, updat
     const unsigned bytes = type_bytes(op->type), width = wide ? 8 : 4;
     size_t changes = 0;
     for (size_t i = 0; i < all.count; i++) {
-        if (!with_results && op->mode == MODE_ADD && bytes == width &&
-            (i = add_usually(op->type, all, i)) == all.count)
+        if (!with_results && op->mode == MODE_ADD && bytes == width)
+            i = add_usually(op->type, all, i);
+        if (i == all.count)
             break;
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): so many were packed */
         unsigned char *at = all.data + all.offsets[i];
         const uint64_t old = word_at(at, 0, bytes), b = word_at(all.operands[0], i, width),
                        c = op->mode == MODE_CAS ? word_at(all.operands[1], i, width) : 0;
@@ -171,10 +173,8 @@ static bool are_packed(const lk_active *active)
 
 static bool defer(lk_runner *runner, updates all, const lk_value *operand)
 {
-    if (!runner->backlog &&
-        (runner->backlog = lk_runner_take(runner, sizeof *runner->backlog, false)))
-        runner->backlog->count = runner->backlog->lanes = 0;
-    backlog *late = runner->backlog;
+    backlog *late = runner->backlog =
+        lk_runner_part(runner, runner->backlog, sizeof *late, offsetof(backlog, waiting));
     if (!late || late->count == BACKLOG_OPERATIONS || late->lanes + all.count > BACKLOG_LANES)
         return false;
     all.offsets = pack(&runner->active.threads, all.offsets, lk_warps_in_line[0], 4,

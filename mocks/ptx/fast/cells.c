@@ -76,12 +76,12 @@ static line *line_for(lk_runner *runner, line_table *table, lk_area *area, uint6
         if (known->effect.word == word && known->effect.area == area)
             return known;
     }
-    if (table->count == table->made &&
-        (table->lines[table->made] = lk_runner_take(runner, sizeof(line), false)))
-        table->made++;
-    if (table->count == table->made)
+    line *added = table->count < table->made ? table->lines[table->count]
+                                             : lk_runner_take(runner, sizeof *added, false);
+    if (!added)
         return NULL;
-    line *added = table->lines[table->count++];
+    table->made += table->count == table->made;
+    table->lines[table->count++] = added;
     table->slots[slot] = (uint16_t)table->count;
     memset(added, 0, offsetof(line, cells) + (64U >> shift) * sizeof(cell));
     added->effect = (lk_effect){area, word, 0, 0};
@@ -194,8 +194,9 @@ SPECIALISED void access_as(lk_runner *runner, line_table *table, const lk_event 
         EACH_LANE (lane, threads->lanes[warp]) {
             const visitor who = {runner->cells, runner->tiling->layer_of, warp, lane};
             const uint64_t offset = pattern->offset + list[lane];
-            if ((!known || known->effect.word != offset / 64) &&
-                !(known = line_for(runner, table, event->area, offset / 64, shift)))
+            if (!known || known->effect.word != offset / 64)
+                known = line_for(runner, table, event->area, offset / 64, shift);
+            if (!known)
                 return;
             clean &= note_bytes(runner, known, kind, event->sort, all << offset % 64);
             if (known->shift > shift)
@@ -248,8 +249,9 @@ void lk_cells_synchronise(lk_runner *runner, uint32_t warps, uint32_t lanes)
             state->synchronised[warp] = now;
             continue;
         }
-        if (!state->pairs[warp] &&
-            !(state->pairs[warp] = lk_runner_take(runner, WARP_SIZE * sizeof **state->pairs, true)))
+        const size_t bytes = WARP_SIZE * sizeof **state->pairs;
+        state->pairs[warp] = lk_runner_part(runner, state->pairs[warp], bytes, bytes);
+        if (!state->pairs[warp])
             return;
         state->partly[warp] = now;
         EACH_LANE (lane, lanes)

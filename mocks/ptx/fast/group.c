@@ -204,11 +204,11 @@ static void run_together(lk_runner *runner, const lk_op *op)
         runner->spent += runner->active.warps;
         if (__builtin_expect(runner->is_crowded, 0))
             make_room(runner, op);
-        if (runner->prefetches.lines)
-            lk_prefetch_some(&runner->prefetches);
+        lk_prefetch_some(&runner->prefetches);
         if (__builtin_expect(runner->observations != NULL, 0))
             count_for_observers(runner, op);
-        if (op->guard && (op = pass_guard(runner, op, &meeting)) != reached)
+        op = op->guard ? pass_guard(runner, op, &meeting) : op;
+        if (op != reached)
             continue;
         if (runner->note->shuffles_double && lk_shuffle_double(runner, op)) {
             op += DOUBLE_SHUFFLE;
@@ -262,6 +262,7 @@ void lk_run_group(lk_runner *runner, uint64_t group)
     }
     if (lk_enter(runner, attempt->kernel, NULL))
         run_function(runner);
+    lk_forget_foreseen(&runner->prefetches);
     lk_settle_visits(runner);
     lk_end_log(runner);
     runner->instructions += runner->spent;

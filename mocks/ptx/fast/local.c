@@ -187,7 +187,7 @@ void lk_access_local(lk_runner *runner, const lk_op *op)
                         bytes,
                         operands[i].wide,
                         lanes_of(runner, operands[i]),
-                        brought ? *brought : (lk_doubt){.bits = 0}};
+                        brought ? *brought : (lk_doubt){lk_no_threads, COPY_NOT, 0}};
         move_element(runner, &part, &found);
         part.doubt.bits = extend(part.doubt.bits, op->type);
         if (loads && part.doubt.bits)

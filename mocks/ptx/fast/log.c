@@ -58,11 +58,8 @@ static void empty(event_log *log)
 /* With room for the largest event. NULL, having given up, without memory. */
 static event_log *open_log(lk_runner *runner)
 {
-    event_log *log = runner->log;
-    if (!log && (log = runner->log = lk_runner_take(runner, sizeof *log, false))) {
-        memset(log, 0, offsetof(event_log, bytes));
-        empty(log);
-    }
+    event_log *log = runner->log =
+        lk_runner_part(runner, runner->log, sizeof *log, offsetof(event_log, bytes));
     if (log && log->used + 2 * sizeof(lk_event) + sizeof(lk_threads) +
                        LK_BLOCK_THREADS * sizeof(uint32_t) >
                    LOG_BYTES) {
@@ -99,7 +96,7 @@ static bool repeats(const lk_runner *runner, const event_log *log, const lk_touc
 {
     const lk_access_site *site = touch->site;
     const lk_event *last = (const lk_event *)(log->bytes + site->logged_at);
-    return site->logged_in == log->stretch && site->logged_for == runner->active.id &&
+    return site->logged_for == runner->active.id && site->logged_in == log->stretch &&
            last->offset == touch->pattern.offset && last->area == touch->area &&
            !last->area->region && !last->listed && !touch->pattern.list &&
            memcmp(last->slope, touch->pattern.slope, sizeof last->slope) == 0;
@@ -216,8 +213,8 @@ void lk_log_barrier(lk_runner *runner)
         play(runner, log);
         const size_t count = lk_cells_barrier(runner, &effects);
         take_effect(runner, effects, count);
-        if (is_whole && !runner->gave_up && (known = remember(runner, log, effects, count)))
-            *slot = known;
+        known = is_whole && !runner->gave_up ? remember(runner, log, effects, count) : NULL;
+        *slot = known ? known : *slot;
     }
     empty(log);
     log->spilled = log->has_buffers = false;

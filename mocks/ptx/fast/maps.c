@@ -41,7 +41,8 @@ static lk_map *shared_map(lk_team *team, const lk_area *area, lk_use use, unsign
     lk_map *map = team->maps;
     while (map && (map->region != area->region || map->use != use))
         map = map->next;
-    if (!map && (map = start_map(calloc(1, bytes), area, use, shift))) {
+    map = map ? map : start_map(calloc(1, bytes), area, use, shift);
+    if (map && !map->is_shared) {
         map->is_shared = true;
         map->next = team->maps;
         team->maps = map;
@@ -62,7 +63,8 @@ unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk
                      bytes = sizeof **map + elements;
         if (elements <= LARGEST_OWN_MAP)
             *map = start_map(lk_runner_take(runner, bytes, true), area, use, shift);
-        else if (shift >= 2) /* or it would be nearly as large as the buffer */
+        else if (shift >= 2 &&
+                 (use == USE_ATOMIC || !area->may_write)) /* or it takes too much memory */
             *map = shared_map(runner->team, area, use, shift, bytes);
     }
     return *map && (*map)->shift == shift ? (*map)->bytes + ((int64_t)pattern->offset >> shift)

@@ -103,8 +103,8 @@ static bool combine(search *state, const lk_op *op, const term *const *in, term 
     } else if (op->linearity != LINEAR_ADD && (op->linearity != LINEAR_SUBTRACT || b)) {
         return false;
     }
-    if (a && b)
-        return merge(state, op, a, b);
+    if (!a == !b)
+        return a && merge(state, op, a, b);
     *out = a ? *a : *b;
     out->alone &= a == &product && op->sources == 2;
     return true;
@@ -170,6 +170,7 @@ bool lk_find_mergers(const lk_code *code, lk_merger mergers[3])
         if (op->kind == OP_BRANCH)
             is_target[op->offset] = true;
     for (size_t at = 0; done && at < code->op_count; at++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the code does not change */
         if (is_target[at]) {
             cross_to(&state, at);
             state.count = 0;

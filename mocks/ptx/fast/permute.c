@@ -45,9 +45,9 @@ static const permutation *permutation_for(lk_runner *runner, const lk_op *op, un
     const lk_operand *sources = op->operand + op->results;
     const lk_value *amount = value_at(runner, sources[1].at),
                    *control = value_at(runner, sources[2].at);
-    if ((amount->shape | control->shape) != SHAPE_UNIFORM ||
-        (!runner->permutations &&
-         !(runner->permutations = lk_runner_take(runner, sizeof(permutations), true))))
+    runner->permutations =
+        lk_runner_part(runner, runner->permutations, sizeof(permutations), sizeof(permutations));
+    if ((amount->shape | control->shape) != SHAPE_UNIFORM || !runner->permutations)
         return NULL;
     const uint64_t key =
         control->base << 32 | (amount->base % WARP_SIZE) << 16 | (uint64_t)op->mode << 8 | words;
@@ -111,10 +111,7 @@ bool lk_shuffle_alike(lk_runner *runner, const lk_op *op)
 
 bool lk_shuffle_double(lk_runner *runner, const lk_op *ops)
 {
-    const lk_op both = {.kind = OP_SHUFFLE,
-                        .results = 1,
-                        .sources = 1,
-                        .operand = {ops[DOUBLE_SHUFFLE - 1].operand[0], ops[0].operand[1]}};
+    const lk_operand from = ops[0].operand[1], to = ops[DOUBLE_SHUFFLE - 1].operand[0];
     const permutation *way = !runner->frame->doubt_count && !runner->observations &&
                                      !runner->skips && runner->tiling->whole_blocks &&
                                      lk_is_among_whole_warps(runner, &ops[2])
@@ -122,8 +119,9 @@ bool lk_shuffle_double(lk_runner *runner, const lk_op *ops)
                                  : NULL;
     if (!way)
         return false;
-    const lk_value *source = lanes_of(runner, both.operand[1]);
-    permute(runner->active.threads.occupied, way, true, source, lk_open_result(runner, &both, 0));
+    const lk_value *source = lanes_of(runner, from);
+    permute(runner->active.threads.occupied, way, true, source,
+            lk_open_register(runner, to, must_keep(runner, to) || to.at == from.at));
     runner->spent += (uint64_t)(DOUBLE_SHUFFLE - 1) * runner->active.warps;
     return true;
 }

@@ -37,7 +37,7 @@ static void note_live(lk_note *note, const lk_op *op, lk_needs *needs, unsigned 
         note->addresses = for_result;
     if (needs)
         return;
-    note->dying = (uint8_t)~(after >> op->results);
+    note->dying = (uint8_t)~(after >> op->results % 32);
     note->has_second_result = op->results > 1 && after & 2;
 }
 

@@ -14,6 +14,15 @@ static void add_rows(lk_prefetches *queue, uintptr_t start, uint64_t bytes, uint
     queue->lines += lines * count;
 }
 
+void lk_forget_foreseen(lk_prefetches *queue)
+{
+    for (; (int32_t)(queue->first - queue->end_before) < 0; queue->first++) {
+        const lk_rows *rows = &queue->rows[queue->first % MOST_PREFETCHES];
+        queue->lines -= rows->lines * rows->count - rows->done;
+    }
+    queue->end_before = queue->end;
+}
+
 /* The neighbours in a stencil, and the fields of a structure, share their lines. */
 void lk_foresee(lk_runner *runner, const lk_touch *touch)
 {

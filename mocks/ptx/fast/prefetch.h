@@ -4,14 +4,20 @@
 
 #include "ptx/fast/runner.h"
 
+/* Drops what was foreseen for the group that has now ended. */
+void lk_forget_foreseen(lk_prefetches *queue);
+
 /* After a linear access to a buffer. */
 void lk_foresee(lk_runner *runner, const lk_touch *touch);
 
+/* Before each instruction. More lines would stall it. */
 SPECIALISED void lk_prefetch_some(lk_prefetches *queue)
 {
-    enum { LINE_BYTES = 64, LEAST_LINES = 6, SHARE = 12 };
+    enum { LINE_BYTES = 64 };
+    const uint32_t wanted = 12;
+    if (!queue->lines)
+        return;
     lk_rows *rows = &queue->rows[queue->first % MOST_PREFETCHES];
-    const uint32_t wanted = queue->lines / SHARE + LEAST_LINES;
     uint32_t done = 0;
     while (done < wanted && rows->count > 0) {
         const uint32_t part =

@@ -120,6 +120,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first, end, lines;
+    uint32_t end_before;           /* when the running group began */
     lk_rows rows[MOST_PREFETCHES]; /* a ring */
 } lk_prefetches;
 
@@ -206,6 +207,15 @@ static inline void *lk_runner_take(lk_runner *runner, size_t bytes, bool zeroed)
         zeroed ? lk_arena_take_zeroed(runner->arena, bytes) : lk_arena_take(runner->arena, bytes);
     runner->gave_up |= !taken;
     return taken;
+}
+
+/* Takes a part of the runner on its first use, with so many bytes at its start zeroed. */
+static inline void *lk_runner_part(lk_runner *runner, void *part, size_t bytes, size_t zeroed)
+{
+    if (part)
+        return part;
+    part = lk_runner_take(runner, bytes, false);
+    return part ? memset(part, 0, zeroed) : NULL;
 }
 
 static inline uint64_t lk_offset_of(const lk_runner *runner, const lk_pattern *pattern,

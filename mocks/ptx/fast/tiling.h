@@ -43,5 +43,5 @@ void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DI
 
 static inline uint32_t warps_of_layer(const lk_tiling *tiling, unsigned layer)
 {
-    return (uint32_t)(low_bits(tiling->layer_warps) << layer * tiling->layer_warps);
+    return (uint32_t)(low_bits(tiling->layer_warps) << layer * tiling->layer_warps % 64);
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Copies may take this much and a quarter of the buffers' size; or if a rehearsal is faster than
+/* Copies may take this much and a sixteenth of the buffers' size; or if a rehearsal is faster than
  * they are, only the second. */
 enum { MOST_COPIED_BYTES = 16 << 20, FEW_COPIED_BYTES = 256 << 10 };
 
@@ -88,7 +88,7 @@ void lk_save_pages(lk_runner *runner, const lk_touch *touch)
     if (team->may_rehearse && area->saved_pages > before &&
         runner->saved->order * LK_PAGE_BYTES > (team->rehearses_cheaply
                                                     ? FEW_COPIED_BYTES
-                                                    : MOST_COPIED_BYTES + runner->area_bytes / 4))
+                                                    : MOST_COPIED_BYTES + runner->area_bytes / 16))
         lk_learn(runner, LESSON_REHEARSAL);
 }
 

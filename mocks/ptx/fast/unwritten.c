@@ -192,12 +192,12 @@ LK_WIDEST_VECTORS static bool find_in_registers(const lk_runner *runner, const l
 static void mark_variable(const lk_runner *runner, const lk_area *area, const lk_pattern *list,
                           const holes *found)
 {
-    static const unsigned char written[32];
+
     const unsigned char mark = found && found->exact ? MARK_COPIED : MARK_PERHAPS;
     EACH_THREAD(&runner->active.threads, warp, lane)
     {
         unsigned char *marks = area->marks + (list->offset + list->list[warp * WARP_SIZE + lane]);
-        lk_copy_short(marks, written, list->size);
+        memset(marks, MARK_WRITTEN, list->size);
         EACH_LANE (byte, found ? found->bytes[warp * WARP_SIZE + lane] : 0)
             marks[byte] = mark;
     }

@@ -85,7 +85,7 @@ LK_WIDEST_VECTORS static void take_over(const lk_value *value, bool wide)
     }
 }
 
-static unsigned char *open_register(const lk_runner *runner, lk_operand result, bool keeps)
+unsigned char *lk_open_register(const lk_runner *runner, lk_operand result, bool keeps)
 {
     lk_value *value = value_at(runner, result.at);
     if (keeps && (lanes_of(runner, result)->lanes != own_lanes(value) ||
@@ -100,13 +100,13 @@ unsigned char *lk_open_result(const lk_runner *runner, const lk_op *op, unsigned
     bool keeps = must_keep(runner, op->operand[result]);
     for (unsigned i = op->results; op->kind != OP_LOAD && i < op->results + op->sources; i++)
         keeps |= op->operand[i].at == op->operand[result].at;
-    return open_register(runner, op->operand[result], keeps);
+    return lk_open_register(runner, op->operand[result], keeps);
 }
 
 LK_WIDEST_VECTORS static void blend_in(const lk_runner *runner, lk_operand result,
                                        const unsigned char *lanes, const int32_t *at)
 {
-    unsigned char *own = open_register(runner, result, must_keep(runner, result));
+    unsigned char *own = lk_open_register(runner, result, must_keep(runner, result));
     const lk_threads *active = &runner->active.threads;
     EACH_LANE (warp, active->occupied) {
         if (result.wide)

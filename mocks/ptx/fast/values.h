@@ -81,7 +81,7 @@ static inline const lk_value *lanes_of(const lk_runner *runner, lk_operand opera
 
 static inline const void *warp_lanes(const lk_value *value, unsigned warp)
 {
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): the value has been written out */
+    /* NOLINTNEXTLINE(clang-analyzer-core.Null*): the value has been written out */
     return value->lanes + value->at[warp];
 }
 
@@ -96,6 +96,7 @@ static inline uint64_t thread_value(const lk_value *value, bool wide, unsigned t
  * not be kept. Sources must have been looked up before, and be read after, since one may be the
  * same register. */
 unsigned char *lk_open_result(const lk_runner *runner, const lk_op *op, unsigned result);
+unsigned char *lk_open_register(const lk_runner *runner, lk_operand result, bool keeps);
 
 /* These give the active threads a uniform or linear value, lanes that lie in the runner's scratch,
  * or a predicate that is true for some. */

@@ -88,13 +88,6 @@ static void join(lk_runner *runner, visit *known, bool writes)
     }
 }
 
-static visit_table *table_of(lk_runner *runner)
-{
-    if (!runner->visits && (runner->visits = lk_runner_take(runner, sizeof *runner->visits, false)))
-        memset(runner->visits, 0, offsetof(visit_table, all));
-    return runner->visits;
-}
-
 void lk_visit(lk_runner *runner, const lk_touch *touch)
 {
     const lk_pattern *pattern = pattern_of(touch);
@@ -106,7 +99,8 @@ void lk_visit(lk_runner *runner, const lk_touch *touch)
                          56) %
                   LIST_BUCKET;
     const size_t words = pattern->list ? (size_t)runner->tiling->warps * WARP_SIZE : 0;
-    visit_table *table = table_of(runner);
+    visit_table *table = runner->visits =
+        lk_runner_part(runner, runner->visits, sizeof *table, offsetof(visit_table, all));
     if (!table)
         return;
     unsigned searched = 0;

@@ -68,7 +68,7 @@ static uint64_t integer_of(const lk_op *op, double whole)
 static bool fits_integer(const lk_op *op, double whole)
 {
     return (whole >= (double)(int64_t)smallest(op->type)) &
-           (whole < 2 * (double)(largest(op->type) / 2 + 1));
+           (whole < 2 * (double)((largest(op->type) >> 1) + 1));
 }
 
 static uint64_t float_to_integer(const lk_op *op, double whole)

@@ -1,5 +1,7 @@
 #include "ptx/shadow/arena.h"
 
+#include "ptx/shadow/vectors.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -44,10 +46,20 @@ void *lk_arena_take(lk_arena *arena, size_t size)
     return (unsigned char *)arena->used + arena->taken - size;
 }
 
+/* For some thousand bytes, memset uses an instruction that is slow to start. */
+LK_WIDEST_VECTORS static void *clear_lines(lk_chunk *lines, size_t size)
+{
+    for (size_t i = 0; i * sizeof *lines < size; i += 2) {
+        lines[i] = lines[i + 1] = (lk_chunk){0};
+        __asm__ volatile("" ::: "memory"); /* or the compiler makes a call of memset of the loop */
+    }
+    return lines;
+}
+
 void *lk_arena_take_zeroed(lk_arena *arena, size_t size)
 {
     void *taken = lk_arena_take(arena, size);
-    return taken ? memset(taken, 0, size) : NULL;
+    return taken ? clear_lines(taken, size) : NULL;
 }
 
 void lk_arena_reset(lk_arena *arena, size_t keep)

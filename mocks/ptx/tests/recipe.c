@@ -97,20 +97,20 @@ static void add_vague_copy(recipe *made)
                    "st.global.u32 [%d8+8], %r9;");
 }
 
+static const char swap_loop[] = "{ .reg .b32 old, want; ld.global.u32 old, [%d9+20]; swap: max.u32 "
+                                "want, old, $; atom.global.cas.b32 want, [%d9+20], old, want;"
+                                "setp.ne.u32 %p0, want, old; mov.u32 old, want; @%p0 bra swap; }";
+
 static void add_signal(recipe *made)
 {
     if (slips(made))
         emit(made, ANY(made, "st.global.u32 [%d9+20], 0;", "st.volatile.global.u32 [%d9+24], %r8;",
                        "atom.global.cta.add.u32 %r5, [%d9+4], 1;", "ld.global.u32 $, [%d9+24];"));
     else
-        emit(made,
-             ANY(made,
-                 "{ .reg .b32 old, want; ld.global.u32 old, [%d9+20]; swap: max.u32 want, old, $; "
-                 "atom.global.cas.b32 want, [%d9+20], old, want;"
-                 "setp.ne.u32 %p0, want, old; mov.u32 old, want; @%p0 bra swap; }",
-                 "st.relaxed.gpu.global.u32 [%d9+24], 5;", "ld.acquire.gpu.global.u32 $, [%d9+28];",
-                 "membar.gl;", "membar.sys;", "st.volatile.global.u32 [%d8], $;",
-                 "st.local.u8 [l+1], $; ld.local.s8 $, [l+1];"));
+        emit(made, ANY(made, swap_loop, "st.relaxed.gpu.global.u32 [%d9+24], 5;",
+                       "ld.acquire.gpu.global.u32 $, [%d9+28];", "membar.gl;", "membar.sys;",
+                       "st.volatile.global.u32 [%d8], $;",
+                       "st.local.u8 [l+1], $; ld.local.s8 $, [l+1];"));
 }
 
 static void add_access(recipe *made)
