@@ -1,5 +1,6 @@
 #include "ptx/fast/frames.h"
 
+#include "ptx/execute/observer.h"
 #include "ptx/fast/active.h"
 #include "ptx/fast/doubts.h"
 #include "ptx/fast/local.h"
@@ -97,12 +98,23 @@ static void hold_registers(lk_fast_frame *frame, uint32_t pc, bool anew)
         frame->held[word] = (anew ? 0 : frame->held[word]) | live[word];
 }
 
+static void count_leaving(lk_runner *runner, const lk_op *op, const lk_threads *threads)
+{
+    uint32_t count = 0;
+    EACH_LANE (warp, threads->occupied)
+        count += (uint32_t)__builtin_popcount(threads->lanes[warp]);
+    runner->gave_up |=
+        !lk_observations_count(runner->observations, runner->frame->function, op, count, count);
+}
+
 void lk_wait(lk_runner *runner, uint32_t pc, uint32_t rank, bool at_barrier,
              const lk_threads *threads)
 {
     lk_fast_frame *frame = runner->frame;
     const lk_op *op = &frame->function->code.ops[pc];
     if (!op->guard && !frame->caller && (op->kind == OP_RETURN || op->kind == OP_EXIT)) {
+        if (runner->observations)
+            count_leaving(runner, op, threads);
         lk_leave(runner, threads);
         return;
     }

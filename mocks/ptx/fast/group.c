@@ -152,6 +152,9 @@ LK_WIDEST_VECTORS static void divide_threads(const lk_runner *runner, int32_t pr
 static void count_for_observers(lk_runner *runner, const lk_op *op)
 {
     uint32_t holding = runner->active.total;
+    if (op->kind == OP_BARRIER && !op->guard &&
+        !holds_threads(&runner->active.threads, &runner->live))
+        return; /* they come here again with the others */
     if (op->guard || lk_is_selection(op)) {
         lk_threads parts[2];
         divide_threads(runner, op->guard ? op->guard_at : op->operand[3].at, parts);

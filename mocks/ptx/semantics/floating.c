@@ -75,6 +75,7 @@ static uint64_t result(operands x, double value, double first, double second, do
         out[0] = on_elements(name##_element, op->type, op->flags, in);                             \
     }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is part of a name */
 #define BY_TYPE(function, a) _Generic(a, float: function##f, double: function)
 
 /* The product of narrow values is exact. Rounding an inexact sum to an odd last bit keeps a second
