@@ -112,10 +112,10 @@ static size_t least(size_t a, size_t b)
 lk_status lk_tensor_read(const lk_tensor_reader *reader, size_t first, size_t count,
                          const void **values, lk_error *err)
 {
-    char *to = reader->room;
-    *values = to ? to : (char *)(uintptr_t)address_of(reader, first);
     const size_t run = reader->shape[reader->rank - 1], height = reader->shape[reader->rank - 2];
     const ptrdiff_t pitch = reader->strides[reader->rank - 2];
+    char *to = reader->room;
+    *values = to ? to : (char *)(uintptr_t)address_of(reader, first);
     for (const size_t end = first + count; to && first < end;) {
         const size_t length = least(run - first % run, end - first);
         const size_t rows =

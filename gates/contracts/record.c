@@ -47,10 +47,15 @@ lk_status lk_contract_no_findings(const lk_mock_record *record, lk_error *err)
 {
     for (size_t i = 0; i < record->finding_count; i++) {
         const lk_mock_finding *finding = &record->findings[i];
-        if (!finding->allowed)
-            return lk_fail(err, LK_ERR_CHECK, "%s: %s (finding 1 of %zu)",
-                           lk_finding_kind_name(finding->kind), finding->message,
-                           record->failing_count);
+        if (finding->allowed)
+            continue;
+        /* An interpreter's frames come first, and are words already. */
+        const char *frame = finding->stack && *finding->stack != '/' ? finding->stack : "";
+        return lk_fail(err, LK_ERR_CHECK, "%s: %.*s%s%.*s (finding 1 of %zu)",
+                       lk_finding_kind_name(finding->kind),
+                       (int)lk_finding_length(finding->message), finding->message,
+                       *frame ? ", " : "", (int)strcspn(frame, LK_FRAME_SEPARATOR), frame,
+                       record->failing_count);
     }
     if (record->unsupported_count)
         return lk_fail(err, LK_ERR_UNAVAILABLE, "cannot be judged: %s", record->unsupported[0]);

@@ -90,8 +90,9 @@ static lk_object *next_made(const lk_section *section, const mark *last, lk_obje
     return object;
 }
 
+/* Buffers come before streams, since an assertion shows only the first leak. */
 #define EACH_MADE(object, section, last)                                                           \
-    for (lk_object_kind kind = 0; kind < LK_OBJECT_KINDS; kind++)                                  \
+    for (lk_object_kind kind = LK_OBJECT_KINDS; kind-- > 0;)                                       \
         for (lk_object * (object) = NULL; ((object) = next_made(section, last, kind, object));)
 
 void lk_section_close(lk_section *section)
