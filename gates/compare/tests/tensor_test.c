@@ -56,10 +56,10 @@ static void any_layout_gives_the_verdict_of_the_dense_arrays(void **state)
     (void)state;
     lk_random random = {19};
     for (int round = 0; round < 300; round++) {
-        lk_tensor got = {.dtype = LK_FLOAT32, .rank = 1 + (int)below(&random, 4)};
+        lk_tensor got = {.dtype = LK_FLOAT32, .rank = 1 + round % 4};
         size_t count = 1;
         for (int axis = 0; axis < got.rank; axis++) /* some span several pieces */
-            count *= got.shape[axis] = 1 + below(&random, round % 30 == 0 && axis < 2 ? 500 : 6);
+            count *= got.shape[axis] = 1 + below(&random, round % 31 == 0 && axis < 2 ? 500 : 6);
         lk_tensor want = got;
         void *memory[] = {scatter(&random, &got, count), scatter(&random, &want, count)};
         uint64_t sums[2];
