@@ -50,6 +50,16 @@ static void lines_and_branches_are_counted_in_threads(void **state)
     assert_true(metric("branch_coverage") == 0.7);
 }
 
+/* Costs keep a run off the fast path. */
+static void both_paths_count_alike(void **state)
+{
+    (void)state;
+    const char *program = installed("libexec/lockstep/cost_changes");
+    LOCKSTEP(0, "mock", "--coverage", "fast.info", "--", program, "divergent");
+    LOCKSTEP(0, "mock", "--coverage", "plain.info", "--cost", "c.json", "--", program, "divergent");
+    RUN(0, "cmp", "fast.info", "plain.info");
+}
+
 static void runs_and_processes_add_up_even_if_they_crash(void **state)
 {
     (void)state;
@@ -121,6 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_and_branches_are_counted_in_threads),
+        cmocka_unit_test(both_paths_count_alike),
         cmocka_unit_test(runs_and_processes_add_up_even_if_they_crash),
         cmocka_unit_test(counts_of_an_edited_source_are_dropped),
         cmocka_unit_test(what_cannot_be_covered_is_refused),
