@@ -10,7 +10,8 @@ prefix=$1 suite=$2
 shift 2
 case $suite in
 lbm)
-    gates="health_check_finds_the_cell fused_force_may_be_read_after_every_step
+    gates="altered_values_are_caught late_halo_copy_is_caught
+        health_check_finds_the_cell fused_force_may_be_read_after_every_step
         snapshot_resumes_to_the_same_bits device_gives_the_goldens fused_graphs_keep_every_force
         fused_equals_the_oracle_on_seeded_cases.fp32 fused_equals_the_oracle_on_seeded_cases.fp64" ;;
 scalar)
