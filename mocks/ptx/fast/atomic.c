@@ -6,8 +6,14 @@
 
 #include <math.h>
 #include <sched.h>
+#include <time.h>
 
-enum { BACKLOG_LANES = 1 << 16, BACKLOG_OPERATIONS = 1 << 12, SPINS_BEFORE_YIELD = 2000 };
+enum {
+    BACKLOG_LANES = 1 << 16,
+    BACKLOG_OPERATIONS = 1 << 12,
+    SPINS_BEFORE_YIELD = 2000,
+    DISPLACED_MICROSECONDS = 500
+};
 
 /* The operations of some threads, side by side. Operands and results are 64 bits if `wide`. */
 typedef struct {
@@ -103,6 +109,20 @@ static size_t apply(const updates *all)
     return apply_as(op, all->wide, all->results != NULL, *all);
 }
 
+static int64_t microseconds(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static void give_way(lk_runner *runner)
+{
+    const int64_t before = microseconds();
+    (void)sched_yield();
+    runner->displaced += microseconds() - before > DISPLACED_MICROSECONDS;
+}
+
 void lk_take_turn(lk_runner *runner)
 {
     runner->gave_up |= runner->passed_turn;
@@ -111,7 +131,7 @@ void lk_take_turn(lk_runner *runner)
             atomic_load_explicit(&runner->team->turn, memory_order_acquire) == runner->batch_start;
         runner->gave_up |= atomic_load_explicit(&runner->attempt->abandoned, memory_order_relaxed);
         if (spins > SPINS_BEFORE_YIELD)
-            (void)sched_yield();
+            give_way(runner);
     }
     backlog *late = runner->backlog;
     for (size_t i = 0; late && !runner->gave_up && i < late->count; i++)

@@ -14,6 +14,7 @@
 enum {
     WORK_PER_THREAD = 60000, /* warp instructions that repay starting a host thread */
     BATCHES_PER_THREAD = 16,
+    MOST_DISPLACEMENTS = 2,
     ATOMIC_BATCH_THREADS = 1 << 14
 };
 
@@ -24,10 +25,23 @@ typedef struct {
     unsigned count;
 } crew;
 
+/* On a busy machine, threads that take turns keep waiting for each other's processor. All but one
+ * then leave. */
+static bool retires(lk_runner *runner)
+{
+    lk_team *team = runner->team;
+    if (runner->displaced < MOST_DISPLACEMENTS)
+        return false;
+    runner->displaced = 0;
+    const unsigned others = atomic_fetch_add(&team->retired, 1);
+    return others + 1 < atomic_load(&team->started);
+}
+
 static void *work(void *self)
 {
     lk_runner *runner = self;
     lk_team *team = runner->team;
+    atomic_fetch_add(&team->started, 1);
     atomic_fetch_add(&team->running, 1);
     if (lk_start_sets(runner))
         lk_add_variables(runner);
@@ -45,6 +59,8 @@ static void *work(void *self)
         }
         if (team->takes_turns)
             lk_end_batch(runner);
+        if (retires(runner))
+            break;
     }
     if (runner->gave_up)
         atomic_store(&team->attempt->abandoned, true);

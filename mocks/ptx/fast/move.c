@@ -260,7 +260,7 @@ static void load_first_warps(const lk_runner *runner, const lk_pattern *pattern,
     part.count[0] =
         pattern->slope[0] ? active->count[0] : (uint16_t)(row < WARP_SIZE ? row : WARP_SIZE);
     part.first[1] = 0;
-    part.count[1] = row < WARP_SIZE ? (uint16_t)((WARP_SIZE + row - 1) / row) : 1;
+    part.count[1] = (uint16_t)((WARP_SIZE + row - 1) / row);
     part.first[2] = active->first[2];
     part.count[2] = active->count[2];
     way.lanes = own_lanes(value);

@@ -87,7 +87,7 @@ typedef struct {
 
     /* From here on the runners write, each part in a cache line of its own. */
     _Alignas(64) atomic_uint_fast64_t next_group;
-    atomic_uint running;
+    atomic_uint started, running, retired;
     _Alignas(64) atomic_uint_fast64_t turn; /* the first group that may still update a buffer */
     uint64_t ticket, tickets;               /* its address, and how many blocks have drawn one */
     uint32_t ticket_bytes;
@@ -164,7 +164,8 @@ typedef struct lk_runner {
 
     bool is_crowded; /* visits or cells should be settled where a loop goes round */
     bool has_turn, passed_turn;
-    bool contended; /* many threads have just failed to swap */
+    unsigned displaced; /* times that another thread took its processor as it waited for the turn */
+    bool contended;     /* many threads have just failed to swap */
     bool acquires, unsealed;
     uint64_t polled_at;
     unsigned polls, idle_polls;
