@@ -18,7 +18,8 @@ def hold_to_bounds(module: ModuleType) -> None:
         name = "lockstep"
 
         def malloc_postprocess(self, size: int, mem_size: int, mem_ptr: int, **_: Any) -> None:
-            if mem_ptr and size < mem_size:
+            # A full chunk too, to end the bounds of what a thread freed as it ended, unseen.
+            if mem_ptr:
                 driver.lockstep_mock_begin_pool(wide(mem_ptr), wide(mem_size), False)
                 driver.lockstep_mock_begin_block(wide(mem_ptr), wide(size), None)
 

@@ -128,7 +128,7 @@ def overrun() -> None:
     driver.safe_cuda_api_call(memset, malloc(driver.memalloc), 0, 65)
 
 
-def store_in_pool(offset: int, freed: bool = False) -> None:
+def store_in_pool(offset: int, freed: bool = False, replaced: bool = False) -> None:
     """Another thread cuts an array of 40 bytes from 64 of the pool, and a kernel stores a byte."""
     hooks = import_module("cupy.cuda.memory_hook")
     start = malloc(import_module("numba.cuda.cudadrv.driver").memalloc).value or 0
@@ -138,6 +138,8 @@ def store_in_pool(offset: int, freed: bool = False) -> None:
     other.join()
     if freed:
         hooks.local.hook.free_preprocess(**chunk)
+    if replaced:
+        hooks.local.hook.malloc_postprocess(size=64, **chunk)
     cuda = ctypes.CDLL("libcuda.so.1")
     module, kernel, to = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p(start + offset)
     assert cuda.cuModuleLoadData(ctypes.byref(module), STORE) == 0
@@ -150,6 +152,7 @@ def store_in_pool(offset: int, freed: bool = False) -> None:
 def within_array() -> None:
     store_in_pool(39)
     store_in_pool(40, freed=True)
+    store_in_pool(40, replaced=True)
 
 
 def past_array() -> None:
