@@ -24,6 +24,7 @@ ADAPTERS = {
     "cupy.cuda.thrust": "cupy_sort.replace",
     "cupy.random._generator_api": "cupy_random.seed_on_host",
     "numba.cuda.cudadrv": "native.watch_frames",
+    "numba.cuda.cudadrv.devicearray": "numba_arrays.clear_before_probe",
     "numba.cuda.codegen": "numba_kernels.load_ptx",
     "numba.cuda.dispatcher": "numba_kernels.add_lines",
     "pycuda": "native.watch_frames",

@@ -51,6 +51,13 @@ class ObjectCode:
 def safe_cuda_api_call(function, *args): return function(*args)
 def memalloc(*args): return safe_cuda_api_call(*args)
 """,
+    "numba/cuda/cudadrv/devicearray.py": """
+class _driver:
+    def device_memset(array, value, size, stream): array.cleared = size
+class DeviceNDArrayBase:
+    size, alloc_size, stream, cleared = 10, 8, 0, 0
+    def copy_to_device(self, host): return self.cleared
+""",
     "numba/cuda/dispatcher.py": """
 class CUDADispatcher:
     def __init__(self, function, targetoptions): self.targetoptions = targetoptions
@@ -205,6 +212,9 @@ def compilers() -> None:
     assert dispatcher(None, {}).targetoptions == {"lineinfo": True}
     assert dispatcher(None, {}).compile(8) == 1 and dispatcher(None, {}).compile(0) == "no lines"
     assert dispatcher(None, {"debug": True}).targetoptions == {"debug": True}
+    array = import_module("numba.cuda.cudadrv.devicearray").DeviceNDArrayBase()
+    for array.strides, cleared in ((0, 8), 0), ((0,), 8):
+        assert array.copy_to_device(None) == cleared
     library = import_module("numba.cuda.codegen").CUDACodeLibrary()
     assert library.get_cufunc() == b"ptx" and library.get_cubin() == b"cubin"
     library.get_asm_strs = lambda: [".extern .func (.param .b32 r) cudaCGSynchronize (...) ; end"]
