@@ -287,7 +287,7 @@ static void run(const lk_job *job, const lk_function *function)
                             .multiprocessors = multiprocessors()};
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
     memcpy(launch.block, shape->block, sizeof launch.block);
-    lk_ptx_outcome outcome = {0};
+    lk_ptx_outcome outcome;
     lk_error err;
     lk_access_attend(job, &launch);
     if (lk_driver.settings.values)
