@@ -15,8 +15,10 @@ static pid_t start_ptxas(const char *kernel, unsigned most_registers, int ptx, i
     char architecture[32], limit[32];
     const char *toolkit = getenv("CUDA_HOME") ?: getenv("CUDA_PATH") ?: "/usr/local/cuda";
     lk_path installed;
-    (void)snprintf(architecture, sizeof architecture, "-arch=sm_%u",
-                   lk_driver.settings.compute_capability);
+    /* The suffix also admits PTX that is for this device alone, as Numba's is. */
+    const unsigned capability = lk_driver.settings.compute_capability;
+    (void)snprintf(architecture, sizeof architecture, "-arch=sm_%u%s", capability,
+                   capability >= 90 ? "a" : "");
     (void)snprintf(limit, sizeof limit, "-maxrregcount=%u", most_registers);
     const char *const argv[] = {"ptxas", architecture, "-e",
                                 kernel,  "-o",         "/proc/self/fd/1",
