@@ -337,7 +337,6 @@ typedef struct {
     } regions[REMEMBERED_REGIONS];
     unsigned regions_learned; /* the oldest is forgotten first */
     uint64_t instructions_per_warp;
-    bool blocks_differ; /* at their barriers, so that they cannot run as one */
     unsigned fast_failures,
         fast_pause; /* launches in a row that the fast path gave up, and to leave out */
 } lk_launch_hints;
