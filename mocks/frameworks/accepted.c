@@ -15,9 +15,15 @@ static const lk_object *buffer_of(const char *message, const char *before)
 {
     const char *at = strstr(message, before);
     const unsigned long number = at ? strtoul(at + strlen(before), NULL, 10) : 0;
-    const lk_object *buffer = TAILQ_FIRST(&lk_driver.objects.lists[LK_BUFFER]);
+    /* Leaks come in the order of the list, so the next buffer is likely to be the one. */
+    static const void *last;
+    const lk_object *buffer = last ? lk_object_peek(last, LK_BUFFER) : NULL;
     while (buffer && buffer->number != number)
         buffer = TAILQ_NEXT(buffer, link);
+    buffer = buffer ? buffer : TAILQ_FIRST(&lk_driver.objects.lists[LK_BUFFER]);
+    while (buffer && buffer->number != number)
+        buffer = TAILQ_NEXT(buffer, link);
+    last = buffer ? buffer->handle : NULL;
     return number ? buffer : NULL;
 }
 
