@@ -15,6 +15,7 @@
 #include "ptx/fast/move.h"
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/signals.h"
+#include "ptx/fast/texture.h"
 #include "ptx/fast/visits.h"
 
 static void run_function(lk_runner *runner);
@@ -54,6 +55,9 @@ static void run_rarer(lk_runner *runner, const lk_op *op)
     case OP_LOCAL_ADDRESS:
     case OP_ACTIVE_MASK:
         lk_fast_special(runner, op);
+        break;
+    case OP_TEXTURE:
+        lk_fast_texture(runner, op);
         break;
     case OP_FENCE:
         lk_fast_fence(runner, op);

@@ -9,7 +9,7 @@ enum { BRIEF_INSTRUCTIONS = 96 };
 
 static bool may_be_global(const lk_op *op)
 {
-    return is_access(op) && op->space <= SPACE_GLOBAL;
+    return (is_access(op) && op->space <= SPACE_GLOBAL) || lk_is_fetch(op);
 }
 
 /* All that is stored outside global memory may be read back. */
@@ -160,7 +160,7 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
 {
     const lk_op *op = &code->ops[at];
     lk_note *note = &plan->notes[at];
-    if (is_access(op))
+    if (is_access(op) || lk_is_fetch(op))
         note->site = plan->site_count++;
     note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
     note->negates = op->kind == OP_VECTOR && op->type != TYPE_PRED && type_bytes(op->type) >= 4 &&

@@ -84,6 +84,8 @@ bool lk_trace_pointers(const lk_decoder *decoder)
     while (done && passes < MOST_PASSES && spread(code, &known))
         passes++;
     for (const lk_op *op = code->ops; done && op < code->ops + code->op_count; op++) {
+        if (lk_is_fetch(op))
+            done = add_set(&code->pointers, false, SOURCE(POINTER_UNKNOWN));
         if (op->kind < OP_LOAD || op->kind > OP_ATOMIC || op->space > SPACE_GLOBAL)
             continue;
         const uint64_t set =
