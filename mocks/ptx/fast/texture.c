@@ -16,11 +16,14 @@ typedef struct {
     unsigned bytes;
 } fetch;
 
-static void find_coordinates(const lk_runner *runner, const lk_op *op, unsigned warp,
-                             const uint32_t **in)
+/* Returns how many there are. */
+static unsigned find_coordinates(const lk_runner *runner, const lk_op *op, unsigned warp,
+                                 const uint32_t **in)
 {
-    for (unsigned i = 1; i < op->sources; i++)
-        in[i - 1] = warp_lanes(lanes_of(runner, op->operand[op->results + i]), warp);
+    unsigned i = 0;
+    for (; i + 1 < op->sources; i++)
+        in[i] = warp_lanes(lanes_of(runner, op->operand[op->results + 1 + i]), warp);
+    return i;
 }
 
 static void add_readers(fetch *f, unsigned tap, unsigned warp, uint32_t lanes)
@@ -178,10 +181,10 @@ static void find_surface_addresses(lk_runner *runner, const lk_op *op, const lk_
     lk_threads inside = lk_no_threads;
     EACH_LANE (warp, runner->active.threads.occupied) {
         const uint32_t *in[MAX_OPERANDS];
-        find_coordinates(runner, op, warp, in);
+        const unsigned count = find_coordinates(runner, op, warp, in);
         EACH_LANE (lane, runner->active.threads.lanes[warp]) {
             uint32_t own[MAX_OPERANDS] = {0};
-            for (unsigned i = 0; i + 1 < op->sources; i++)
+            for (unsigned i = 0; i < count; i++)
                 own[i] = in[i][lane];
             const uint64_t address = lk_surface_address(surface, op, own);
             addresses[warp * WARP_SIZE + lane] = address;
