@@ -49,20 +49,6 @@ void lk_count_code(const lk_device_code *code)
         lk_coverage_describe(&code->ptx, lk_driver.settings.compute_capability);
 }
 
-void lockstep_mock_register_code(const void *image)
-{
-    lk_mock_options options;
-    if (!getenv(LK_MOCK_ENV_REPORT) || lk_mock_options_from_environment(&options, NULL) != LK_OK ||
-        !options.coverage)
-        return;
-    LK_LOCKED;
-    lk_device_code code = {0};
-    const unsigned capability = options.compute_capability ?: 90;
-    if (lk_image_read(image, LK_IMAGE_SIZE_UNKNOWN, capability, &code, NULL) == LK_OK)
-        lk_coverage_describe(&code.ptx, capability);
-    lk_device_code_free(&code);
-}
-
 void lk_counting_open(const lk_loaded_module *module)
 {
     if (!wanted()->cost && !wanted()->coverage)
