@@ -123,7 +123,7 @@ static void what_the_mock_finds_fails_the_gate_unless_it_was_expected(void **sta
     assert_check("leaks_and_resets", "fail", "leak: ");
     assert_check("leaks_as_expected", "pass", "");
     assert_check("misses_its_finding", "fail", "expected a finding of kind stream-race");
-    assert_check("calls_the_unsupported", "fail", "cuTexObjectCreate");
+    assert_check("calls_the_unsupported", "fail", "cuDestroyExternalMemory");
 }
 
 static void the_mock_cannot_stand_in_for_a_gpu(void **state)

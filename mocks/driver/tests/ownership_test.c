@@ -167,12 +167,12 @@ static void what_cannot_be_followed_leaves_the_run_unjudged(void **state)
 {
     (void)state;
     rig_start((lk_mock_options){.instruction_budget = 1000});
-    assert_int_equal(cuArrayDestroy(NULL), CUDA_ERROR_NOT_SUPPORTED);
+    assert_int_equal(cuDestroyExternalMemory(NULL), CUDA_ERROR_NOT_SUPPORTED);
     OK(launch("spin", rig.one, rig.a, 1, 0));
     assert_int_equal(cuCtxSynchronize(), CUDA_ERROR_LAUNCH_TIMEOUT);
     const lk_mock_record record = mock->record();
     assert_int_equal(record.unsupported_count, 2);
-    assert_non_null(strstr(record.unsupported[0], "cuArrayDestroy"));
+    assert_non_null(strstr(record.unsupported[0], "cuDestroyExternalMemory"));
     assert_non_null(strstr(record.unsupported[1], "kernel spin"));
 }
 

@@ -122,9 +122,9 @@ static void misses_its_finding(void **state)
 static void calls_the_unsupported(void **state)
 {
     (void)state;
-    int (*create)(void *, const void *, const void *, const void *);
-    *(void **)&create = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuTexObjectCreate");
-    assert_int_not_equal(create(NULL, NULL, NULL, NULL), 0);
+    int (*destroy)(void *);
+    *(void **)&destroy = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDestroyExternalMemory");
+    assert_int_not_equal(destroy(NULL), 0);
 }
 
 static const lk_gate gates[] = {
