@@ -34,10 +34,28 @@ LIBC = ctypes.CDLL("libc.so.6")
 Uses = dict[str, dict[str, str]]  # from a file to those that it uses, and the name by which it does
 
 
-def read_uses(source: Path, build: Path) -> tuple[Uses, Uses]:
-    """The calls between the product's object files, and the headers that each file includes."""
+def read_calls(objects: dict[str, tuple[str, str]]) -> Uses:
     defined: dict[str, list[tuple[str, str]]] = defaultdict(list)
     wanted: list[tuple[str, str, str]] = []
+    for line in subprocess.check_output(["nm", "-AgP", *objects], text=True).splitlines():
+        path, _, rest = line.rpartition(": ")
+        symbol, kind, *_ = rest.split()
+        if hasattr(LIBC, symbol):  # which a preloaded library may stand in front of
+            continue
+        if kind == "U":
+            wanted.append((*objects[path], symbol))
+        else:
+            defined[symbol].append(objects[path])
+    calls: Uses = defaultdict(dict)
+    for name, target, symbol in wanted:
+        nearest = [owner for owner in defined[symbol] if owner[1] == target] or defined[symbol]
+        calls[name].update({owner: symbol for owner, _ in nearest if owner != name})
+    return calls
+
+
+def read_uses(source: Path, build: Path) -> tuple[Uses, Uses]:
+    """The calls between the product's object files, and the headers that each file includes."""
+    objects: dict[str, tuple[str, str]] = {}  # each to its source and its target
     includes: Uses = defaultdict(dict)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         path = Path(entry["file"])
@@ -45,25 +63,13 @@ def read_uses(source: Path, build: Path) -> tuple[Uses, Uses]:
         if path.is_relative_to(build) or re.search(r"^(fixtures|examples)/|/tests/", name):
             continue
         output = re.findall(r" -o (\S+)", entry["command"])[0]
-        target = output.partition(".dir/")[0]
-        listing = subprocess.check_output(["nm", "-gP", output], cwd=entry["directory"], text=True)
-        for symbol, kind, *_ in map(str.split, listing.splitlines()):
-            if hasattr(LIBC, symbol):  # which a preloaded library may stand in front of
-                continue
-            if kind == "U":
-                wanted.append((name, target, symbol))
-            else:
-                defined[symbol].append((name, target))
+        objects[str(Path(entry["directory"], output))] = (name, output.partition(".dir/")[0])
         folders = [path.parent, *map(Path, re.findall(r' -I"?([^" ]+)', entry["command"]))]
         for header in re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.MULTILINE):
             found = next((f / header for f in folders if (f / header).exists()), build).resolve()
             if found.is_relative_to(source) and not found.is_relative_to(build):
                 includes[name][str(found.relative_to(source))] = header
-    calls: Uses = defaultdict(dict)
-    for name, target, symbol in wanted:
-        nearest = [owner for owner in defined[symbol] if owner[1] == target] or defined[symbol]
-        calls[name].update({owner: symbol for owner, _ in nearest if owner != name})
-    return calls, includes
+    return read_calls(objects), includes
 
 
 def layer_of(name: str, groups: list[str]) -> tuple[int, str] | None:

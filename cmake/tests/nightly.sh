@@ -95,7 +95,7 @@ exits 0 with_program 0 mock 1/2
 holds own_program/program/mock/coverage.info 'variants.cu'
 exits 1 with_program 3 mock 1/2
 said 'launch 7 .react. differs from the base'
-exits 3 with_program 0 gpu 1/2
+exits 3 env PROGRAM=true RESULTS=own_program "$nightly/job.sh" gpu 1/2
 holds own_program/program/gpu/parity/result.json 'no GPU'
 
 # Of a node's GPUs, the benchmark gets one.

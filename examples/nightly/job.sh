@@ -21,8 +21,9 @@ read -ra program <<<"${PROGRAM:-}"     # a test of yours, for the first shard of
 trace=${TRACE:-baseline/program.trace}
 cost=${COST:-baseline/cost.json}
 
-program_on_mock() {
-    local out=$1 worst=0
+program_on_mock() (
+    out=$1 worst=0
+    unset CUDA_VISIBLE_DEVICES # which a scheduler sets for real GPUs
     lockstep mock --values --nan --schedules "${SCHEDULES:-4}" --expect "$trace" \
         --cost "$out/cost.json" --coverage "$out/coverage.info" --out "$out/mock" \
         -- "${program[@]}" || worst=$?
@@ -34,7 +35,7 @@ program_on_mock() {
         lockstep mutate --min-score "$MIN_SCORE" --out "$out/mutate" -- "${program[@]}" || worst=$?
     fi
     return "$worst"
-}
+)
 
 program_on_gpu() {
     local out=$1 worst=0
@@ -106,7 +107,8 @@ timing) run_timing ;;
 report) run_report ;;
 accept)
     mkdir -p "$(dirname "$trace")" "$(dirname "$cost")"
-    lockstep mock --values --expect "$trace" --update --cost "$cost" -- "${program[@]}"
+    env -u CUDA_VISIBLE_DEVICES lockstep mock --values --expect "$trace" --update --cost "$cost" \
+        -- "${program[@]}"
     ;;
 baseline) install -vDm 644 "$results/timing/bench/timing.json" "$baseline" ;;
 *)
