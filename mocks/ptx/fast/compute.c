@@ -68,6 +68,39 @@ static void compute_masks(const lk_runner *runner, const lk_op *op)
     lk_assign_mask(runner, op->operand[0], &result);
 }
 
+SPECIALISED void choose_lanes(void *result, const void *chosen, const void *other, bool wide,
+                              uint32_t lanes)
+{
+    ALL_LANES (lane) {
+        if (wide) {
+            const uint64_t a = ((const uint64_t *)chosen)[lane],
+                           b = ((const uint64_t *)other)[lane];
+            ((uint64_t *)result)[lane] = lanes & lk_wide_lane_bits[lane] ? a : b;
+        } else {
+            const uint32_t a = ((const uint32_t *)chosen)[lane],
+                           b = ((const uint32_t *)other)[lane];
+            ((uint32_t *)result)[lane] = lanes & lk_lane_bits[lane] ? a : b;
+        }
+    }
+}
+
+/* A choice by a mask, which so need not be written out. */
+LK_WIDEST_VECTORS static void choose_by_mask(const lk_runner *runner, const lk_op *op)
+{
+    const lk_value *a = lanes_of(runner, op->operand[1]), *b = lanes_of(runner, op->operand[2]);
+    const lk_threads *mask = (const lk_threads *)value_at(runner, op->operand[3].at)->room;
+    const bool wide = op->operand[0].wide;
+    unsigned char *result = lk_open_result(runner, op, 0);
+    EACH_LANE (warp, runner->active.threads.occupied) {
+        const uint32_t lanes = mask->lanes[warp];
+        const void *chosen = warp_lanes(a, warp), *other = warp_lanes(b, warp);
+        if (wide)
+            choose_lanes(result + warp * WIDE_BYTES, chosen, other, true, lanes);
+        else
+            choose_lanes(result + warp * NARROW_BYTES, chosen, other, false, lanes);
+    }
+}
+
 static void compute_uniform(lk_runner *runner, const lk_op *op)
 {
     const lk_operand *sources = op->operand + op->results;
@@ -127,6 +160,10 @@ void lk_compute(lk_runner *runner, const lk_op *op)
         compute_singly(runner, op);
     else if (op->type == TYPE_PRED)
         compute_masks(runner, op);
+    else if (op->linearity == LINEAR_SELECT &&
+             value_at(runner, op->operand[3].at)->shape == SHAPE_MASK &&
+             op->operand[3].at != op->operand[0].at && !must_keep(runner, op->operand[0]))
+        choose_by_mask(runner, op);
     else
         compute_vectors(runner, op);
 }
