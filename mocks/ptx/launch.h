@@ -42,6 +42,7 @@ typedef struct {
     lk_ptx_watchpoint *watchpoints; /* LK_PTX_MAX_WATCHPOINTS of them */
     uint64_t heap_bytes;            /* for malloc in kernels; 0 for 8 MiB */
     uint64_t stack_bytes;           /* of a thread that recurses; 0 for 512 KiB */
+    bool keeps_plain_order; /* of atomic operations, as an observed launch has it: no fast path */
     uint64_t schedule; /* orders blocks and warps as in execute/schedule.h; needs one host thread */
     const struct lk_observer *observers; /* a list, or NULL: see execute/observer.h */
 } lk_ptx_launch;

@@ -169,8 +169,37 @@ static bool has_watchpoints(lk_attempt *attempt, const lk_ptx_outcome *outcome)
     return attempt->watchpoint_count > 0;
 }
 
+/* All zeros. Its recent pages have been forgotten already. */
+static lk_worker *wake_worker(lk_memory *memory)
+{
+    lk_worker *worker = memory->resting_worker;
+    if (!worker) {
+        worker = memory->resting_worker = aligned_alloc(_Alignof(lk_worker), sizeof *worker);
+        return worker ? memset(worker, 0, sizeof *worker) : NULL;
+    }
+    const size_t after = offsetof(lk_worker, recent) + sizeof worker->recent;
+    lk_clear_bytes(worker, offsetof(lk_worker, recent));
+    lk_clear_bytes((char *)worker + after, sizeof *worker - after);
+    return worker;
+}
+
+static void forget_recent_pages(lk_worker *worker)
+{
+    const lk_tracker *tracker = &worker->tracker;
+    if (tracker->pages.count) {
+        memset((void *)worker->recent, 0, sizeof worker->recent);
+        return;
+    }
+    for (const lk_page *page = tracker->newest; page; page = page->older)
+        *recent_page(worker, page->address) =
+            *recent_page(worker, page->address + LK_PAGE_BYTES - 1) = NULL;
+    for (unsigned i = 0; worker->newest_block && i < worker->attempt->shared_page_count; i++)
+        *recent_page(worker, worker->newest_block->shared_pages[i].address) = NULL;
+}
+
 static void release_worker(lk_worker *worker, size_t scratch_kept)
 {
+    forget_recent_pages(worker);
     lk_ptx_outcome_clear(&worker->outcome);
     lk_text_free(&worker->output);
     lk_text_free(&worker->assert_output);
@@ -188,7 +217,8 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     unsigned count = 0;
     for (const unsigned wanted = worker_count_for(attempt); count < wanted; count++) {
         lk_arena *arena = &attempt->memory->scratch[count];
-        lk_worker *worker = lk_arena_take_zeroed(arena, sizeof *worker);
+        lk_worker *worker =
+            count ? lk_arena_take_zeroed(arena, sizeof *worker) : wake_worker(attempt->memory);
         if (!worker || !lk_observations_start(attempt, arena, &worker->observations))
             break;
         worker->attempt = attempt;
@@ -238,7 +268,7 @@ static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome 
 {
     lk_launch_hints *hints = &attempt->launch->kernel->hints;
     if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->schedule ||
-        lk_observers_need_lanes(attempt->launch))
+        attempt->launch->keeps_plain_order || lk_observers_need_lanes(attempt->launch))
         return LK_OK;
     if (hints->fast_pause > 0) {
         hints->fast_pause--;

@@ -159,9 +159,12 @@ LK_WIDEST_VECTORS static bool access_by_list(lk_runner *runner, lk_touch *touch,
         !fits(touch, area->address + from + range[0], range[1] - range[0], 0))
         return false;
     touch->pattern = (lk_pattern){from, {0, 0, 0}, runner->list, touch->pattern.size};
-    lk_pattern line = {0, {base->slope[0], base->slope[1], base->slope[2]}, NULL, touch->pattern.size};
-    if (base->shape == SHAPE_LINEAR && wide && area->region && range[1] - range[0] <= INT32_MAX / 2) {
-        line.offset = address - area->address - lk_offset_of(runner, &line, first_thread(&runner->active.threads));
+    lk_pattern line = {
+        0, {base->slope[0], base->slope[1], base->slope[2]}, NULL, touch->pattern.size};
+    if (base->shape == SHAPE_LINEAR && wide && area->region &&
+        range[1] - range[0] <= INT32_MAX / 2) {
+        line.offset = address - area->address -
+                      lk_offset_of(runner, &line, first_thread(&runner->active.threads));
         touch->as_line = &line;
     }
     lk_touch_area(runner, touch);
@@ -220,8 +223,11 @@ void lk_fast_access(lk_runner *runner, const lk_op *op)
     touch.pattern.size = op->elements * type_bytes(op->type);
     if (base->shape == SHAPE_LISTED
             ? access_listed(runner, &touch, base)
-            : base->shape <= SHAPE_LINEAR && access_linearly(runner, &touch, base, operand.wide))
+            : base->shape <= SHAPE_LINEAR && access_linearly(runner, &touch, base, operand.wide)) {
+        runner->pending.function = NULL;
         return;
+    }
+    lk_finish_pending(runner);
     base = lanes_of(runner, operand);
     if (is_in_window(
             op,

@@ -46,7 +46,13 @@ static inline void compute_vectors(lk_runner *runner, const lk_op *op)
                         {a->at, b->at, c->at}};
     if (!keeps && !in_place)
         reuse_room(runner, op, result);
-    op->vector(own_lanes(result), lanes[0], lanes[1], lanes[2], &sweep);
+    if (runner->note->feeds_store && !keeps)
+        runner->pending = (lk_pending){op->vector,
+                                       own_lanes(result),
+                                       {lanes[0], lanes[1], lanes[2]},
+                                       {0, sweep.lanes, {sweep.at[0], sweep.at[1], sweep.at[2]}}};
+    else
+        op->vector(own_lanes(result), lanes[0], lanes[1], lanes[2], &sweep);
     set_varying(result, own_lanes(result), lk_warps_in_line[operand.wide], all_warps(runner));
     sweep.warps ^= active->threads.occupied;
     if (!sweep.warps)
@@ -150,11 +156,42 @@ static void compute_singly(lk_runner *runner, const lk_op *op)
         fesetround(FE_TONEAREST);
 }
 
-void lk_compute(lk_runner *runner, const lk_op *op)
+/* A uniform predicate either settles a conjunction or leaves it to the other. */
+static bool compute_settled(const lk_runner *runner, const lk_op *op)
 {
-    if ((op->linearity || runner->note->negates) && op->results == 1 &&
-        (lk_compute_linear(runner, op) ||
-         (runner->note->addresses && lk_compute_listed(runner, op))))
+    for (unsigned i = 0; i < 2 && (op->linearity == LINEAR_AND || op->linearity == LINEAR_OR);
+         i++) {
+        const lk_value *known = value_at(runner, op->operand[1 + i].at),
+                       *other = value_at(runner, op->operand[2 - i].at);
+        if (known->shape != SHAPE_UNIFORM)
+            continue;
+        const lk_value *outcome =
+            ((uint32_t)known->base != 0) == (op->linearity == LINEAR_OR) ? known : other;
+        if (outcome->shape == SHAPE_MASK)
+            lk_assign_mask(runner, op->operand[0], (const lk_threads *)outcome->room);
+        else if (outcome->shape == SHAPE_UNIFORM && !must_keep(runner, op->operand[0]))
+            set_uniform(value_at(runner, op->operand[0].at), outcome->base);
+        else
+            return false;
+        return true;
+    }
+    return false;
+}
+
+static bool compute_without_lanes(const lk_runner *runner, const lk_op *op)
+{
+    if (!op->linearity || op->results != 1)
+        return false;
+    return ((op->linearity == LINEAR_MOVE || op->linearity == LINEAR_SELECT) &&
+            lk_pass_on(runner, op)) ||
+           (op->type == TYPE_PRED && compute_settled(runner, op)) ||
+           (runner->note->addresses && lk_compute_listed(runner, op));
+}
+
+void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
+{
+    lk_finish_pending(runner);
+    if (compute_without_lanes(runner, op))
         return;
     if (op->kind != OP_VECTOR)
         compute_singly(runner, op);

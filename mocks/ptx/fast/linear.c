@@ -316,25 +316,20 @@ static bool negate(const lk_runner *runner, const lk_op *op)
                                constant(op->flow == FLOW_XOR ? UINT64_MAX : 0)));
 }
 
-bool lk_compute_linear(const lk_runner *runner, const lk_op *op)
+lk_on_lines *const lk_linear_functions[LINEAR_SELECT] = {
+    [LINEAR_NOT] = negate,        [LINEAR_MOVE] = move,         [LINEAR_ADD] = add,
+    [LINEAR_SUBTRACT] = subtract, [LINEAR_MULTIPLY] = multiply, [LINEAR_SHIFT] = reduce,
+    [LINEAR_COMPARE] = compare,   [LINEAR_DIVIDE] = reduce,     [LINEAR_SHIFT_RIGHT] = reduce,
+    [LINEAR_REMAINDER] = reduce,  [LINEAR_MINIMUM] = extreme,   [LINEAR_MAXIMUM] = extreme,
+    [LINEAR_AND] = reduce,        [LINEAR_OR] = bit_or};
+
+bool lk_pass_on(const lk_runner *runner, const lk_op *op)
 {
-    static bool (*const on_lines[])(const lk_runner *, const lk_op *) = {
-        [LINEAR_NOT] = negate,        [LINEAR_MOVE] = move,         [LINEAR_ADD] = add,
-        [LINEAR_SUBTRACT] = subtract, [LINEAR_MULTIPLY] = multiply, [LINEAR_SHIFT] = reduce,
-        [LINEAR_COMPARE] = compare,   [LINEAR_DIVIDE] = reduce,     [LINEAR_SHIFT_RIGHT] = reduce,
-        [LINEAR_REMAINDER] = reduce,  [LINEAR_MINIMUM] = extreme,   [LINEAR_MAXIMUM] = extreme,
-        [LINEAR_AND] = reduce,        [LINEAR_OR] = bit_or};
-    const lk_operand *sources = op->operand + 1;
-    const unsigned last = value_at(runner, sources[op->sources - 1].at)->shape;
-    if (op->linearity == LINEAR_COMPARE ? op->sources > 2 : must_keep(runner, op->operand[0]))
+    const lk_value *last = value_at(runner, op->operand[op->sources].at);
+    if (must_keep(runner, op->operand[0]))
         return false;
     if (op->linearity == LINEAR_SELECT)
-        return last == SHAPE_UNIFORM &&
-               pass_on(runner, op, (uint32_t)value_at(runner, sources[2].at)->base == 0);
-    if (!((value_at(runner, sources[0].at)->shape |
-           value_at(runner, sources[op->sources / 2].at)->shape | last) &
-          SHAPE_VARYING))
-        return on_lines[op->linearity](runner, op);
-    return op->linearity == LINEAR_MOVE && op->space < SPACE_SHARED &&
-           op->operand[0].wide == sources[0].wide && pass_on(runner, op, 0);
+        return last->shape == SHAPE_UNIFORM && pass_on(runner, op, (uint32_t)last->base == 0);
+    return op->space < SPACE_SHARED && op->operand[0].wide == op->operand[1].wide &&
+           pass_on(runner, op, 0);
 }

@@ -198,6 +198,15 @@ static const lk_view *view_for(lk_runner *runner, const int64_t slope[AXES])
     return view;
 }
 
+static const lk_view *view_of(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_view *view = touch->site->view;
+    const int64_t *slope = touch->pattern.slope;
+    if (!view || view->slope[1] != slope[1] || view->slope[2] != slope[2])
+        view = touch->site->view = view_for(runner, slope);
+    return view;
+}
+
 /* A register's lanes stay in memory for as long as that does not change. Idle lanes are read too.
  */
 static bool borrow(lk_runner *runner, const lk_touch *touch)
@@ -214,9 +223,7 @@ static bool borrow(lk_runner *runner, const lk_touch *touch)
         op->flags & (FLAG_STRONG | FLAG_GUESS) || touch->low < margin ||
         (margin && touch->high + margin > area->size))
         return false;
-    const lk_view *view = touch->site->view;
-    if (!view || view->slope[1] != slope[1] || view->slope[2] != slope[2])
-        view = touch->site->view = view_for(runner, slope);
+    const lk_view *view = view_of(runner, touch);
     if (!view)
         return false;
     lk_value *value = value_at(runner, op->operand[0].at);
@@ -298,12 +305,41 @@ void lk_load_touch(lk_runner *runner, const lk_touch *touch)
     }
 }
 
+/* Returns whether the pending instruction's results lie in line in memory, and are now there. */
+static bool store_pending(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_active *active = &runner->active;
+    const size_t size = touch->pattern.size;
+    const lk_view *view = !touch->pattern.list && touch->pattern.slope[0] == touch->pattern.size
+                              ? view_of(runner, touch)
+                              : NULL;
+    if (!view || !view->is_in_line)
+        return false;
+    unsigned char *memory = touch->area->data + (int64_t)touch->pattern.offset,
+                  *own = runner->pending.result;
+    lk_compute_pending(&runner->pending, active->threads.occupied ^ active->full, own);
+    lk_compute_pending(&runner->pending, active->full, memory);
+    EACH_LANE (warp, active->threads.occupied ^ active->full) {
+        for (uint64_t left = active->threads.lanes[warp]; left;) {
+            const size_t first = (size_t)__builtin_ctzll(left),
+                         count = (size_t)__builtin_ctzll(~(left >> first)),
+                         at = (warp * WARP_SIZE + first) * size;
+            lk_copy_short(memory + at, own + at, count * size);
+            left &= UINT64_MAX << (first + count);
+        }
+    }
+    return true;
+}
+
 void lk_store_touch(lk_runner *runner, const lk_touch *touch)
 {
     const lk_op *op = touch->op;
     const unsigned bytes = type_bytes(op->type);
     lk_pattern list;
     const lk_pattern *pattern = &touch->pattern;
+    if (runner->pending.function && store_pending(runner, touch))
+        return;
+    lk_finish_pending(runner);
     if (!runner->active.fills_box && !pattern->list) {
         list = lk_as_list(runner, pattern, &runner->active.threads, runner->list);
         pattern = &list;

@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-enum { BRIEF_INSTRUCTIONS = 96 };
+enum { BRIEF_INSTRUCTIONS = 96, ADDRESS_INSTRUCTIONS = 10 };
 
 static bool may_be_global(const lk_op *op)
 {
@@ -156,6 +156,39 @@ static bool is_unusual(const lk_op *op)
     return unusual;
 }
 
+static bool may_be_linear(const lk_op *op)
+{
+    if (op->kind > OP_SCALAR || op->results != 1 || op->sources == 0 || op->type == TYPE_PRED)
+        return false;
+    if (op->linearity == LINEAR_NOT)
+        return op->kind == OP_VECTOR && type_bytes(op->type) >= 4 &&
+               (op->scalar == lk_scalar_negate || op->scalar == lk_scalar_not);
+    return op->linearity != LINEAR_SELECT && (op->linearity != LINEAR_COMPARE || op->sources == 2);
+}
+
+static bool feeds_store(const lk_code *code, const lk_plan *plan, size_t first)
+{
+    const lk_op *producer = &code->ops[first];
+    const lk_operand result = producer->operand[0];
+    for (size_t at = first + 1; producer->kind == OP_VECTOR && !producer->guard &&
+                                at < code->op_count && at < first + ADDRESS_INSTRUCTIONS;
+         at++) {
+        const lk_op *op = &code->ops[at];
+        if (op->guard || code->liveness.run_at[at] != LK_NO_RUN)
+            return false;
+        if (op->kind == OP_STORE)
+            return (op->space == SPACE_GLOBAL || op->space == SPACE_SHARED) && op->elements == 1 &&
+                   op->operand[1].at == result.at && op->operand[0].at != result.at &&
+                   plan->notes[at].dying & 2 && type_bytes(op->type) == (result.wide ? 8 : 4);
+        if (op->kind != OP_VECTOR || op->linearity < LINEAR_MOVE || op->linearity > LINEAR_SHIFT)
+            return false;
+        for (unsigned i = 0; i <= op->sources; i++)
+            if (op->operand[i].at == result.at)
+                return false;
+    }
+    return false;
+}
+
 static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
 {
     const lk_op *op = &code->ops[at];
@@ -163,8 +196,8 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
     if (is_access(op) || lk_is_fetch(op))
         note->site = plan->site_count++;
     note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
-    note->negates = op->kind == OP_VECTOR && op->type != TYPE_PRED && type_bytes(op->type) >= 4 &&
-                    (op->scalar == lk_scalar_negate || op->scalar == lk_scalar_not);
+    note->may_be_linear = may_be_linear(op);
+    note->feeds_store = feeds_store(code, plan, at);
     note->shuffles_double = shuffles_double(code, plan, at);
     note->is_unusual = is_access(op) && is_unusual(op);
     plan->has_atomics |= op->kind == OP_ATOMIC;

@@ -30,7 +30,8 @@ typedef struct {
     bool addresses : 1;         /* they go into an address */
     bool has_second_result : 1; /* that is read */
     bool is_unusual : 1;        /* an access with registers of another width, or an atomic vector */
-    bool negates : 1;           /* neg or not, of a whole integer */
+    bool feeds_store : 1; /* its result is only stored, once the address has been worked out */
+    bool may_be_linear : 1;
     bool shuffles_double
         : 1; /* it and the next four split 64 bits, shuffle the halves alike, and join them */
     bool is_brief : 1; /* a load whose result is used up before the next store */

@@ -124,6 +124,15 @@ typedef struct {
     lk_rows rows[MOST_PREFETCHES]; /* a ring */
 } lk_prefetches;
 
+/* An instruction that waits for the store of its result, so that it can compute straight into
+ * memory. Until then no room may be touched. */
+typedef struct {
+    lk_vector_function *function; /* NULL if there is none */
+    unsigned char *result;
+    const unsigned char *sources[3];
+    lk_strides strides;
+} lk_pending;
+
 typedef struct lk_runner {
     lk_fast_frame *frame;
     const lk_note *note; /* of the instruction that runs */
@@ -134,6 +143,7 @@ typedef struct lk_runner {
     lk_pass pass;
     unsigned lessons, learned;
     lk_active active;
+    lk_pending pending;
 
     lk_team *team;
     const lk_attempt *attempt;

@@ -68,6 +68,23 @@ static inline unsigned char *own_lanes(const lk_value *value)
     return value->room + WIDE_BYTES;
 }
 
+/* Computes these warps of the pending instruction, to lanes that lie in line. */
+static inline void lk_compute_pending(lk_pending *pending, uint32_t warps, void *result)
+{
+    pending->strides.warps = warps;
+    if (warps)
+        pending->function(result, pending->sources[0], pending->sources[1], pending->sources[2],
+                          &pending->strides);
+}
+
+static inline void lk_finish_pending(lk_runner *runner)
+{
+    if (runner->pending.function)
+        lk_compute_pending(&runner->pending, runner->active.threads.occupied,
+                           runner->pending.result);
+    runner->pending.function = NULL;
+}
+
 void lk_write_out(const lk_runner *runner, lk_value *value, bool wide);
 
 /* The operand, with its lanes. */

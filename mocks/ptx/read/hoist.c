@@ -51,6 +51,16 @@ static void use_constants(lk_op *ops, size_t count, const register_use *uses)
                 op->operand[i].at = uses[op->operand[i].at].constant_at;
 }
 
+/* A special register is read into a spare one, which its instruction then moves. */
+static bool is_moved_special(const lk_op *op, const lk_op *next)
+{
+    return op->kind == OP_SPECIAL && !is_shape(op) && !op->guard && next->kind == OP_VECTOR &&
+           next->linearity == LINEAR_MOVE && !next->guard && next->space == SPACE_GENERIC &&
+           next->sources == 1 && next->operand[1].at == op->operand[0].at &&
+           next->operand[0].wide == op->operand[0].wide &&
+           next->operand[1].wide == op->operand[0].wide;
+}
+
 /* `new_place` learns where each instruction, or else the next that stays, now stands. */
 static bool move_out(lk_code *code, register_use *uses, uint32_t *new_place)
 {
@@ -59,6 +69,13 @@ static bool move_out(lk_code *code, register_use *uses, uint32_t *new_place)
     for (size_t at = 0; at < code->op_count; at++) {
         const lk_op op = code->ops[at];
         new_place[at] = (uint32_t)kept;
+        if (at + 1 < code->op_count && is_moved_special(&op, &code->ops[at + 1])) {
+            const lk_operand result = code->ops[at + 1].operand[0];
+            new_place[++at] = (uint32_t)kept;
+            code->ops[kept] = op;
+            code->ops[kept++].operand[0] = result;
+            continue;
+        }
         if (code->constant_bytes >= limit || !can_hoist(&op, uses)) {
             code->ops[kept++] = op;
             continue;

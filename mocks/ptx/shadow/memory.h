@@ -38,7 +38,8 @@ typedef struct {
     lk_region **regions; /* ordered by address */
     size_t count, capacity;
     uint64_t launches;
-    struct lk_heap *heap;                  /* of malloc in kernels */
+    void *resting_worker; /* the first of the plain path, kept since it takes long to clear */
+    struct lk_heap *heap; /* of malloc in kernels */
     lk_arena scratch[LK_MAX_HOST_THREADS]; /* for the host threads of a launch */
 } lk_memory;
 

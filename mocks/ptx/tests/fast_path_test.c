@@ -16,15 +16,17 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
 {
     lk_random random = {seed};
     lk_region *table = rig_zeros(r, TABLE_BYTES),
-              *cells =
-                  rig_zeros(r, (size_t)made->blocks * made->threads * CELL_BYTES + COUNTER_BYTES);
+              *cells = rig_zeros(r, (size_t)made->blocks * made->threads * (CELL_BYTES + 4) +
+                                        COUNTER_BYTES);
     for (size_t i = 0; i < TABLE_BYTES / 4; i++)
         words_of(table)[i] = (uint32_t)lk_random_below(&random, 300);
     lk_region *lacking = seed % 2 ? table : cells;
     const size_t first = made->vague ? 12 : 32;
     lacking->host_visible = seed % 3 == 0;
     const size_t end =
-        made->vague && seed % 4 < 2 ? lacking->size - COUNTER_BYTES : first + 1; /* as padding */
+        made->vague && seed % 4 < 2
+            ? (seed % 2 ? TABLE_BYTES : (size_t)made->blocks * made->threads * CELL_BYTES)
+            : first + 1; /* as padding */
     for (size_t hole = first; hole < end && (made->careless || made->vague) && seed % 5 < 3;
          hole += CELL_BYTES) {
         assert_true(lk_byte_set_remove(&lacking->written, hole, 4));

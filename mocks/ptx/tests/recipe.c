@@ -113,6 +113,15 @@ static void add_signal(recipe *made)
                        "st.local.u8 [l+1], $; ld.local.s8 $, [l+1];"));
 }
 
+/* To words that lie side by side, after the counters. */
+static void add_row_update(recipe *made)
+{
+    emit(made, ANY(made, "", "ld.global.u32 $, [%d7];"));
+    emit(made, ANY(made, "xor.b32 %r5, $, %r4;", "mul.lo.u32 %r5, $, $;"));
+    emit(made, ANY(made, "st.global.u32 [%d7], %r5;",
+                   "mad.wide.u32 %d1, %r8, 4, %d9; st.global.u32 [%d1+64], %r5;"));
+}
+
 static void add_access(recipe *made)
 {
     if (!made->shares && !slips(made))
@@ -242,6 +251,7 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
             add_read(made);
         } else if (choice < 10) {
             (made->vague && choice == 7 ? add_vague_copy
+             : below(made, 4) == 0      ? add_row_update
              : below(made, 8)           ? add_access
                                         : add_signal)(made);
         } else if (choice < 12) {
@@ -298,6 +308,7 @@ static void write_kernel(recipe *made)
                    "%%d9, %%b, %u;"
                    "mov.u32 %%r6, %s; mad.lo.u32 %%r6, %%r7, 4, %%r6;",
                    made->blocks * made->threads * CELL_BYTES, made->shares ? "s" : "0");
+    emit(made, "mad.wide.u32 %d7, %r8, 4, %d9; add.u64 %d7, %d7, 64;");
     add_statements(made, 4 + below(made, 12), 0);
     emit(made, "mad.lo.u32 %r0, %r0, 3, %r1; mad.lo.u32 %r0, %r0, 5, %r2; mad.lo.u32 %r0, %r0, 7, "
                "%r3; mad.lo.u32 %r0, %r0, 9, %r4; st.global.u32 [%d8+4], %r0;");

@@ -8,7 +8,8 @@
 enum { CELL_BYTES = 16, TABLE_BYTES = 8192, COUNTER_BYTES = 64 };
 
 /* %r0 to %r4 and %d0 hold values, %r7 is the thread's number in its block, and %r8 in the grid. %a
- * is a table to read, %b has a cell for each thread, which %d8 points to, and then some counters.
+ * is a table to read, %b has a cell for each thread, which %d8 points to, then some counters, and
+ * then a word for each thread, which %d7 points to.
  */
 typedef struct {
     lk_text text;
