@@ -74,6 +74,47 @@ static void renaming_or_adding_a_kernel_hides_nothing(void **state)
     assert_check("m", "fail", "vanished");
 }
 
+#define COUNT(key, amount) ", \"" #key "\": " #amount
+
+static void an_access_may_grow_to_save_more_of_another(void **state)
+{
+    (void)state;
+    const char *scattering = COSTS(
+        KERNEL("k", 1000, COUNT(global_load_bytes_needed, 32000) COUNT(global_atomics, 9000)));
+    compare(
+        0, scattering,
+        COSTS(KERNEL("k", 1000, COUNT(shared_atomics, 9000) COUNT(shared_bank_conflicts, 500))));
+    compare(0, scattering, COSTS(KERNEL("k", 3000, COUNT(global_load_bytes_needed, 96000))));
+    compare(1, scattering, COSTS(KERNEL("k", 3000, COUNT(global_load_bytes_needed, 32000))));
+    assert_check("k", "fail", "of which 33% is needed");
+    compare(1, scattering, COSTS(KERNEL("k", 1000, COUNT(shared_bank_conflicts, 9000))));
+    assert_check("k", "fail", "shared_bank_conflicts 0 to 9000");
+}
+
+#define WAITS(after, within)                                                                       \
+    "{\"version\": 1, \"program\": {\"copies\": 4" COUNT(synchronisations, after)                  \
+        COUNT(blocking_copies, within) "}, \"kernels\": [" KERNEL("k", 1, "") "]}"
+
+static void a_copy_that_blocks_is_a_wait(void **state)
+{
+    (void)state;
+    compare(1, WAITS(1, 0), WAITS(1, 4));
+    assert_check("program", "fail", "blocking_copies 0 to 4");
+    compare(0, WAITS(5, 0), WAITS(1, 4));
+    compare(0, WAITS(1, 4), WAITS(5, 0));
+    compare(1, WAITS(1, 4), WAITS(5, 4));
+}
+
+static void spills_that_have_become_unknown_are_no_pass(void **state)
+{
+    (void)state;
+    const char *known = COSTS(KERNEL("k", 1000, COUNT(spill_bytes, 0)));
+    compare(3, known, COSTS(KERNEL("k", 1000, COUNT(spill_bytes, null))));
+    assert_holds(last_run.err, "new.json lacks the spills");
+    LOCKSTEP(0, "timing", "compare", "--metric", "launches", "base.json", "new.json");
+    compare(1, known, COSTS(KERNEL("k", 2000, COUNT(spill_bytes, null))));
+}
+
 static void bad_files_are_refused(void **state)
 {
     (void)state;
@@ -111,6 +152,9 @@ int main(void)
         cmocka_unit_test(an_unfinished_run_never_passes),
         cmocka_unit_test(the_line_that_grew_is_blamed_though_lines_move),
         cmocka_unit_test(renaming_or_adding_a_kernel_hides_nothing),
+        cmocka_unit_test(an_access_may_grow_to_save_more_of_another),
+        cmocka_unit_test(a_copy_that_blocks_is_a_wait),
+        cmocka_unit_test(spills_that_have_become_unknown_are_no_pass),
         cmocka_unit_test(bad_files_are_refused),
         cmocka_unit_test(a_history_catches_creep_until_it_is_accepted)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

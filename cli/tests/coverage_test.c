@@ -63,7 +63,7 @@ static void both_paths_count_alike(void **state)
 static void runs_and_processes_add_up_even_if_they_crash(void **state)
 {
     (void)state;
-    write_text("c.info", "TN:host\r\nSF:main.c\r\nDA:1,1\r\nend_of_record\r\n");
+    write_text("c.info", "TN:host\r\nSF:main.c\r\nDA:1,1\r\nend_of_record \r\n\t\r\n");
     LOCKSTEP(0, "mock", "--coverage", "c.info", "--", "sh", "-c", "\"$0\" & \"$0\" negative; wait",
              COVERED);
     expect("DA", "/* guard */", "256");

@@ -165,7 +165,11 @@ static void what_measures_nothing_is_no_pass(void **state)
     MUTATE(3, "--only", "store", "--in", "keep", PROGRAM, "strict");
     assert_holds(last_run.err, "changed a written byte");
     MUTATE(3, "--only", "store-00000000-1a", PROGRAM, "strict");
-    assert_holds(last_run.err, "select no mutant");
+    assert_holds(last_run.err, "has no such mutant");
+    MUTATE(3, "--only", "store,store-00000000-1a", PROGRAM, "strict");
+    assert_holds(last_run.err, "--only store-00000000-1a: the code that ran has no such mutant");
+    MUTATE(3, "--in", "neighbours,renamed", PROGRAM, "strict");
+    assert_holds(last_run.err, "--in renamed: no source file or function");
     MUTATE(2, "--only", "stores", PROGRAM, "strict");
     assert_holds(last_run.err, "--only stores");
     MUTATE(2, "--no-exec", PROGRAM, "strict");

@@ -78,26 +78,64 @@ lk_status lk_mutant_plan_check(const lk_mutate *mutate, lk_error *err)
     return read_shard(mutate, &(size_t){0}, &(size_t){0}, err);
 }
 
-static bool is_named(const char *only, const lk_planned_mutant *mutant)
+typedef bool selector(const char *word, const lk_planned_mutant *mutant);
+
+static bool names(const char *word, const lk_planned_mutant *mutant)
 {
-    for (const char *word = only; word; word = next_word(word))
-        if (is_word(word, mutant->id) || is_word(word, mutant->kind) ||
-            is_word(word, mutant->instruction ? "kernels" : "calls"))
-            return true;
-    return !only;
+    return is_word(word, mutant->id) || is_word(word, mutant->kind) ||
+           is_word(word, mutant->instruction ? "kernels" : "calls");
 }
 
 /* A pattern stands for a function, or for the end of a path. */
-static bool is_within(const char *patterns, const lk_planned_mutant *mutant)
+static bool holds(const char *word, const lk_planned_mutant *mutant)
 {
-    for (const char *word = patterns; word; word = next_word(word)) {
-        char pattern[4096];
-        (void)snprintf(pattern, sizeof pattern, "*/%.*s", (int)strcspn(word, ","), word);
-        if (fnmatch(pattern, mutant->file, 0) == 0 || fnmatch(pattern + 2, mutant->file, 0) == 0 ||
-            fnmatch(pattern + 2, mutant->function, 0) == 0)
+    char pattern[4096];
+    (void)snprintf(pattern, sizeof pattern, "*/%.*s", (int)strcspn(word, ","), word);
+    return fnmatch(pattern, mutant->file, 0) == 0 || fnmatch(pattern + 2, mutant->file, 0) == 0 ||
+           fnmatch(pattern + 2, mutant->function, 0) == 0;
+}
+
+static bool any_word(const char *list, selector *selects, const lk_planned_mutant *mutant)
+{
+    for (const char *word = list; word; word = next_word(word))
+        if (selects(word, mutant))
             return true;
+    return !list;
+}
+
+static bool any_mutant(const char *word, selector *selects, const lk_mutant_plan *plan)
+{
+    for (size_t i = 0; i < plan->mutants.count; i++)
+        if (selects(word, &plan->mutants.items[i]))
+            return true;
+    return false;
+}
+
+/* The rest of a list must not pass for an id or a pattern that has gone stale. A kind may well have
+ * no mutant. */
+static lk_status keep_selected(const lk_mutate *mutate, lk_mutant_plan *plan, lk_error *err)
+{
+    for (const char *word = mutate->only; word; word = next_word(word))
+        if (word[strcspn(word, "-,")] == '-' && !any_mutant(word, names, plan))
+            return lk_fail(err, LK_ERR_UNAVAILABLE,
+                           "--only %.*s: the code that ran has no such mutant; an id holds only "
+                           "while its kernel, or the program that makes its call, is not changed",
+                           (int)strcspn(word, ","), word);
+    for (const char *word = mutate->within; word; word = next_word(word))
+        if (!any_mutant(word, holds, plan))
+            return lk_fail(err, LK_ERR_UNAVAILABLE,
+                           "--in %.*s: no source file or function of that name ran and has a "
+                           "mutant; files need -lineinfo, and calls -g",
+                           (int)strcspn(word, ","), word);
+    for (size_t i = 0; i < plan->mutants.count; i++) {
+        const lk_planned_mutant *mutant = &plan->mutants.items[i];
+        if (any_word(mutate->only, names, mutant) && any_word(mutate->within, holds, mutant))
+            plan->mutants.items[plan->possible++] = *mutant;
     }
-    return !patterns;
+    if (!plan->possible && mutate->only)
+        return lk_fail(err, LK_ERR_UNAVAILABLE, "--only %s: the code that ran has no such mutant%s",
+                       mutate->only, mutate->within ? " within --in" : "");
+    return LK_OK;
 }
 
 /* As coverage names it, so that a report can join the two. */
@@ -114,8 +152,6 @@ static const char *real_path(lk_mutant_plan *plan, const char *file)
 static void add(const planner *p, lk_planned_mutant mutant)
 {
     mutant.file = real_path(p->plan, mutant.file);
-    if (!is_named(p->mutate->only, &mutant) || !is_within(p->mutate->within, &mutant))
-        return;
     const uint64_t parts[] = {p->mutate->seed, lk_hash(mutant.id, strlen(mutant.id))};
     mutant.rank = lk_hash(parts, sizeof parts);
     LK_PUSH(p->plan->mutants, mutant);
@@ -191,7 +227,7 @@ static void add_calls(const planner *p, const lk_effects *clean)
     for (size_t i = 0; i < clean->calls.count; i++) {
         const lk_listed_call *call = &clean->calls.items[i];
         lk_planned_mutant mutant = {call->id, kind_of(call->id), call->words, "", .function = ""};
-        if (!mutant.kind || !is_named(p->mutate->only, &mutant))
+        if (!mutant.kind || (!p->mutate->within && !any_word(p->mutate->only, names, &mutant)))
             continue;
         lk_text lines = {0};
         lk_places_explain(&places, &lines, call->stack);
@@ -226,11 +262,7 @@ lk_status lk_mutant_plan_make(const lk_mutate *mutate, const lk_effects *clean,
     LK_TRY(read_shard(mutate, &shard, &shards, err));
     add_instructions(&p, clean);
     add_calls(&p, clean);
-    plan->possible = plan->mutants.count;
-    if (!plan->possible && (mutate->only || mutate->within))
-        return lk_fail(err, LK_ERR_UNAVAILABLE,
-                       "--only and --in select no mutant of the code that ran; an id holds only "
-                       "while its kernel, or the program that makes its call, is not changed");
+    LK_TRY(keep_selected(mutate, plan, err));
     if (!plan->possible)
         return lk_fail(err, LK_ERR_UNAVAILABLE,
                        "%s ran no kernel of its own and made no copy or wait, so it has no mutant",

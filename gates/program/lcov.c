@@ -153,7 +153,10 @@ lk_status lk_lcov_read(lk_lcov *lcov, const char *path, lk_error *err)
     size_t number = 0;
     for (char *rest = text.data; status == LK_OK && rest && *rest; number++) {
         char *line = strsep(&rest, "\n");
-        line[strcspn(line, "\r")] = '\0';
+        char *end = line + strcspn(line, "\r");
+        while (end > line && isblank((unsigned char)end[-1]))
+            end--;
+        *end = '\0';
         status = read_line(&r, line, err);
     }
     if (status == LK_OK && r.in_section && (r.own || strstr(lcov->foreign.data, "SF:")))

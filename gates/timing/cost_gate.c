@@ -221,6 +221,12 @@ static lk_status judge(gate *g, lk_error *err)
         judge_sum(g, previous);
     judge_owner(g, (lk_cost_pair){NULL, &newest->program, true, steps});
     lk_cost_report_metrics(&g->report);
+    /* A kernel that begins to spill is just the one that needs ptxas. */
+    if (g->report.lacks_spills && !lk_result_count(g->report.result, LK_FAIL))
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "%s lacks the spills of a kernel that may have begun to spill; count it "
+                       "again with ptxas in PATH or under CUDA_HOME",
+                       g->nights[g->newest].path);
     return LK_OK;
 }
 

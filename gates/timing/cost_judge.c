@@ -67,6 +67,21 @@ static double load_on(const lk_cost_owner *kernel, side which)
     return load;
 }
 
+/* Whether one kind of access has grown to save more of another, as a tile or an atomic in shared
+ * memory does. Sectors that are worse used than before are no such bargain. */
+static bool is_traded(const lk_cost_pair *pair, size_t cost, double threshold)
+{
+    if (kinds[cost].side != MEMORY ||
+        load_on(pair->next, MEMORY) >= (1 - threshold) * load_on(pair->base, MEMORY))
+        return false;
+    if (cost > LK_COST_STORE_SECTORS || lk_measure_of(pair->base, cost) == 0)
+        return true;
+    const size_t needed = cost + LK_COST_LOAD_BYTES;
+    return lk_measure_of(pair->next, needed) / lk_measure_of(pair->next, cost) >
+           (1 - SMALLEST_SHARE) * lk_measure_of(pair->base, needed) /
+               lk_measure_of(pair->base, cost);
+}
+
 static bool matters_to_kernel(const lk_cost_pair *pair, size_t cost, double threshold)
 {
     const double before = fmax(load_on(pair->base, MEMORY), load_on(pair->base, ARITHMETIC));
@@ -78,14 +93,24 @@ static bool matters_to_kernel(const lk_cost_pair *pair, size_t cost, double thre
         return true;
     if (kinds[cost].hides)
         return load_on(pair->next, kinds[cost].side) > (1 + threshold) * before;
-    return growth * kinds[cost].weight > fmin(threshold, SMALLEST_SHARE) * before;
+    return growth * kinds[cost].weight > fmin(threshold, SMALLEST_SHARE) * before &&
+           !is_traded(pair, cost, threshold);
+}
+
+static double growth_of(const lk_cost_pair *pair, size_t cost)
+{
+    return lk_measure_of(pair->next, cost) - lk_measure_of(pair->base, cost);
 }
 
 static bool matters_to_program(const lk_cost_pair *pair, size_t cost, double threshold)
 {
-    const double growth = lk_measure_of(pair->next, cost) - lk_measure_of(pair->base, cost);
+    /* The host waits alike in a copy and after it. */
+    const double growth =
+        cost == LK_COST_SYNCHRONISATIONS || cost == LK_COST_BLOCKING_COPIES
+            ? growth_of(pair, LK_COST_SYNCHRONISATIONS) + growth_of(pair, LK_COST_BLOCKING_COPIES)
+            : growth_of(pair, cost);
     if (cost < LK_COST_BYTES_TO_DEVICE) /* one more call is not one more in each step */
-        return growth > 1 || pair->steps < 2 || threshold == 0;
+        return growth > (pair->steps < 2 || threshold == 0 ? 0 : 1);
     double bytes = 0;
     for (size_t way = LK_COST_BYTES_TO_DEVICE; way < LK_COSTS; way++)
         bytes += lk_measure_of(pair->base, way);

@@ -136,6 +136,8 @@ static void warn(lk_cost_report *r, const lk_cost_pair *pair)
 {
     if (pair->of_program)
         return;
+    r->lacks_spills |= !isnan(pair->base->spill_bytes) && isnan(pair->next->spill_bytes) &&
+                       (r->rule.only == LK_MEASURES || r->rule.only == LK_MEASURE_SPILLS);
     if (!isnan(pair->base->spill_bytes) != !isnan(pair->next->spill_bytes))
         lk_result_check(
             r->result, pair->next->name, LK_SKIP,

@@ -10,6 +10,7 @@ typedef struct {
     lk_cost_rule rule;
     lk_exhibit *failed, *others; /* tables, made when they are needed */
     size_t same, cheaper, costlier;
+    bool lacks_spills; /* of a kernel whose spills the baseline knows */
 } lk_cost_report;
 
 /* Adds the check of a pair. `when` is "", or says which nights were compared. */

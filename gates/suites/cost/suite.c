@@ -86,6 +86,7 @@ static void planted_slowdowns_fail_at_their_lines(void **state)
         {"synchronisation", "program", "synchronisations 1 to 5", "/* synchronisation */"},
         {"allocation", "program", "allocations 3 to 7", "/* allocation */"},
         {"download", "program", "copies 0 to 4", "/* download */"},
+        {"download", "program", "blocking_copies 0 to 4", "/* download */"},
         {"copy", "program", "bytes_on_device", "/* copy */"}};
     source = lk_source_text_read(lk_gate_fixture("cost/changes.cu"));
     const char *base = count_costs("libexec/lockstep/cost_changes", "none");

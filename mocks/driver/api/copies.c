@@ -1,6 +1,7 @@
 /* The copy and memset calls, and which of them make the host wait. */
 #include "driver/api/enter.h"
 #include "driver/state/capture.h"
+#include "driver/state/counting.h"
 #include "driver/work/queue.h"
 
 /* In place of a stream: the call is the form without "Async". */
@@ -53,6 +54,8 @@ static CUresult copy_box(const CUDA_MEMCPY3D *copy, const CUstream *async)
                       (!async && (makes_host_wait(stream, from) || makes_host_wait(stream, to)));
     if (stream->capture)
         lk_copy_keep_addresses(&work);
+    else if (wait || (!async && !from))
+        lk_count_call(LK_COST_BLOCKING_COPIES, 1);
     lk_stream *abroad[] = {other_home(stream, from), other_home(stream, to)};
     for (int i = 0; i < 2; i++)
         if (abroad[i]) {

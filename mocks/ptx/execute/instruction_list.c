@@ -58,8 +58,8 @@ static void describe(const lk_ptx_function *function, const lk_site *where, lk_t
 {
     const lk_name path =
         where->file ? function->module->files[where->file - 1].path : (lk_name){"", 0};
-    lk_text_printf(fields, "%td\t%u\t%.*s\t", where->text - function->header,
-                   where->file ? where->line : where->ptx_line, (int)path.length, path.text);
+    lk_text_printf(fields, "%u\t%.*s\t", where->file ? where->line : where->ptx_line,
+                   (int)path.length, path.text);
     /* Token by token, so that neither comments nor line ends come along. */
     const char *end = where->text;
     for (lk_lexer lexer = lk_lexer_start(end, 1, NULL);
@@ -76,7 +76,8 @@ bool lk_instruction_list_tell(lk_instruction_list *list,
     if (!atomic_exchange(&list->has_news, false))
         return true;
     const lk_ptx_function *named = NULL;
-    uint64_t key = 0;
+    const char *last = NULL; /* instruction, which has `offset` */
+    uint64_t key = 0, offset = 0;
     lk_text fields = {0};
     for (uint32_t i = 0; i < list->sites.count && !fields.failed; i++) {
         entry *site = &list->sites.items[i];
@@ -90,13 +91,17 @@ bool lk_instruction_list_tell(lk_instruction_list *list,
             continue;
         if (function != named) {
             named = function;
+            last = NULL;
             key = lk_function_key(function);
             fields.length = 0;
             lk_text_printf(&fields, "%" PRIu64 "\t%s", key, function->signature.name);
             tell(true, lk_text_string(&fields));
         }
+        offset = last && last <= where->text ? offset + lk_tokens_between(last, where->text)
+                                             : lk_tokens_between(function->header, where->text);
+        last = where->text;
         fields.length = 0;
-        lk_text_printf(&fields, "%" PRIu64 "\t", key);
+        lk_text_printf(&fields, "%" PRIu64 "\t%" PRIu64 "\t", key, offset);
         describe(function, where, &fields);
         tell(false, lk_text_string(&fields));
     }

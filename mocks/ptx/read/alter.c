@@ -2,7 +2,9 @@
 
 #include "ptx/read/reader.h"
 
+#include <internal/convert.h>
 #include <internal/table.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* From its header to its closing brace. */
@@ -16,10 +18,62 @@ static lk_name text_of(const lk_ptx_function *function)
     return (lk_name){function->header, (size_t)(end - function->header)};
 }
 
+/* Returns the number of the first source file that it passes, or 0. */
+static uint32_t next_token(lk_lexer *lexer)
+{
+    uint32_t file = 0;
+    lk_lexer_next(lexer);
+    while (lk_lexer_at(lexer, ".loc")) {
+        file = file ?: (uint32_t)strtoul(lexer->token.text + lexer->token.length, NULL, 10);
+        lk_lexer_skip_line(lexer, lexer->line);
+    }
+    return file;
+}
+
+uint64_t lk_tokens_between(const char *from, const char *to)
+{
+    uint64_t count = 0;
+    for (lk_lexer lexer = lk_lexer_start(from, 1, NULL);
+         lexer.kind != TOKEN_END && lexer.token.text < to; next_token(&lexer))
+        count++;
+    return count;
+}
+
+static lk_name after_last(lk_name name, char mark)
+{
+    const char *at = memrchr(name.text, mark, name.length);
+    return at ? (lk_name){at + 1, name.length - (size_t)(at + 1 - name.text)} : name;
+}
+
+/* The compiler numbers its own names through the whole module, as in $L__BB7_2 and $str$3. */
+static lk_name lasting_part(lk_name token)
+{
+    if (lk_starts_with(token.text, "$L__BB"))
+        return after_last(token, '_');
+    const bool is_numbered = *token.text == '$' || lk_starts_with(token.text, "__local_depot") ||
+                             lk_starts_with(token.text, "prototype_");
+    return (lk_name){token.text, is_numbered ? 0 : token.length};
+}
+
+static uint64_t with_name(uint64_t key, lk_name name)
+{
+    const uint64_t parts[] = {key, lk_hash(name.text, name.length)};
+    return lk_hash(parts, sizeof parts);
+}
+
 uint64_t lk_function_key(const lk_ptx_function *function)
 {
     const lk_name text = text_of(function);
-    return lk_hash(text.text, text.length);
+    uint64_t key = 0;
+    uint32_t file = 0;
+    for (lk_lexer lexer = lk_lexer_start(text.text, 1, NULL);
+         lexer.kind != TOKEN_END && lexer.token.text < text.text + text.length;) {
+        key = with_name(key, lasting_part(lexer.token));
+        const uint32_t passed = next_token(&lexer);
+        file = file ?: passed;
+    }
+    file = lk_module_file(function->module, function->unit, file);
+    return file ? with_name(key, after_last(function->module->files[file - 1].path, '/')) : key;
 }
 
 static lk_ptx_function *find_function(const lk_ptx_module *module, const lk_alteration *change)
@@ -41,15 +95,17 @@ static lk_name next_piece(lk_name within, const char *from, const lk_alteration 
                      left = within.length - (size_t)(from - within.text);
         return (lk_name){length ? memmem(from, left, change->from, length) : NULL, length};
     }
-    if (from > within.text || change->offset >= within.length)
+    if (from > within.text)
         return (lk_name){0};
-    lk_lexer lexer = lk_lexer_start(within.text + change->offset, 1, NULL);
+    lk_lexer lexer = lk_lexer_start(within.text, 1, NULL);
+    for (uint64_t i = 0; i < change->offset && lexer.kind != TOKEN_END; i++)
+        next_token(&lexer);
+    const char *start = lexer.token.text;
     while (lexer.kind != TOKEN_END && !lk_lexer_at(&lexer, ";"))
         lk_lexer_next(&lexer);
-    return lexer.kind == TOKEN_END
+    return lexer.kind == TOKEN_END || lexer.token.text >= within.text + within.length
                ? (lk_name){0}
-               : (lk_name){within.text + change->offset,
-                           (size_t)(lexer.token.text - within.text) - change->offset};
+               : (lk_name){start, (size_t)(lexer.token.text - start)};
 }
 
 static lk_status count_unsupported(lk_ptx_function *function, size_t *count, lk_error *err)

@@ -29,6 +29,7 @@ const char *const lk_cost_names[LK_COSTS] = {[LK_COST_LOAD_SECTORS] = "global_lo
                                              [LK_COST_SYNCHRONISATIONS] = "synchronisations",
                                              [LK_COST_ALLOCATIONS] = "allocations",
                                              [LK_COST_COPIES] = "copies",
+                                             [LK_COST_BLOCKING_COPIES] = "blocking_copies",
                                              [LK_COST_BYTES_TO_DEVICE] = "bytes_to_device",
                                              [LK_COST_BYTES_TO_HOST] = "bytes_to_host",
                                              [LK_COST_BYTES_ON_DEVICE] = "bytes_on_device"};
