@@ -292,6 +292,7 @@ static void run(const lk_job *job, const lk_function *function)
     lk_access_attend(job, &launch);
     if (lk_driver.settings.values)
         lk_values_attend(&launch);
+    launch.keeps_plain_order = lk_driver.settings.values && lk_schedule_can_matter(function->code);
     if (lk_driver.settings.nan)
         lk_nan_watch_attach(&launch);
     if (lk_driver.settings.schedule && lk_schedule_can_matter(function->code)) {
