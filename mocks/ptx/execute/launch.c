@@ -44,8 +44,8 @@ static void number_threads(lk_attempt *attempt)
 {
     const uint32_t *shape = attempt->launch->block;
     for (unsigned axis = 0; axis < 3; axis++)
-        memset(attempt->thread_coordinates[axis] + (attempt->warps - 1) * WARP_SIZE, 0,
-               NARROW_BYTES);
+        lk_clear_bytes(attempt->thread_coordinates[axis] + (attempt->warps - 1) * WARP_SIZE,
+                       NARROW_BYTES);
     for (uint32_t z = 0, first = 0; z < shape[2]; z++) {
         for (uint32_t y = 0; y < shape[1]; y++, first += shape[0]) {
             uint32_t *xs = attempt->thread_coordinates[0] + first,
@@ -169,7 +169,7 @@ static bool has_watchpoints(lk_attempt *attempt, const lk_ptx_outcome *outcome)
     return attempt->watchpoint_count > 0;
 }
 
-/* All zeros. Its recent pages have been forgotten already. */
+/* All zeros, but for its scratch. Its recent pages have been forgotten already. */
 static lk_worker *wake_worker(lk_memory *memory)
 {
     lk_worker *worker = memory->resting_worker;
@@ -177,8 +177,9 @@ static lk_worker *wake_worker(lk_memory *memory)
         worker = memory->resting_worker = aligned_alloc(_Alignof(lk_worker), sizeof *worker);
         return worker ? memset(worker, 0, sizeof *worker) : NULL;
     }
-    const size_t after = offsetof(lk_worker, recent) + sizeof worker->recent;
-    lk_clear_bytes(worker, offsetof(lk_worker, recent));
+    const size_t first = offsetof(lk_worker, addresses),
+                 after = offsetof(lk_worker, recent) + sizeof worker->recent;
+    lk_clear_bytes((char *)worker + first, offsetof(lk_worker, recent) - first);
     lk_clear_bytes((char *)worker + after, sizeof *worker - after);
     return worker;
 }

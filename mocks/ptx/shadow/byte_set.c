@@ -22,16 +22,18 @@ static uint64_t branch_bytes(unsigned level)
 /* The first of a node's words from `i` on that is not `blank`, or FAN. */
 static uint64_t skip(const node *at, uint64_t i, uint64_t blank)
 {
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
     enum { AT_ONCE = 8 };
-    for (; i < FAN && i % AT_ONCE && at->bits[i] == blank; i++)
-        ;
-    for (; i < FAN && i % AT_ONCE == 0; i += AT_ONCE) {
-        uint64_t others = 0;
-        for (unsigned k = 0; k < AT_ONCE; k++)
-            others |= at->bits[i + k] ^ blank;
-        if (others)
+    if (i < FAN && at->bits[i] != blank)
+        return i;
+    for (; i < FAN; i += AT_ONCE) {
+        const pair *pairs = (const pair *)&at->bits[i + AT_ONCE <= FAN ? i : FAN - AT_ONCE];
+        const pair others =
+            (pairs[0] ^ blank) | (pairs[1] ^ blank) | (pairs[2] ^ blank) | (pairs[3] ^ blank);
+        if (others[0] | others[1])
             break;
     }
+    i = i < FAN ? i : FAN;
     while (i < FAN && at->bits[i] == blank)
         i++;
     return i;
@@ -345,6 +347,12 @@ uint64_t lk_byte_set_next(const lk_byte_set *set, uint64_t from, bool member)
 {
     if (from >= reach(set))
         return member || from >= LK_BYTE_SET_LIMIT ? LK_BYTE_SET_LIMIT : from;
+    if (set->height == 0) {
+        const uint64_t word = word_of(set->root, from / 64),
+                       rest = (member ? word : ~word) >> from % 64;
+        if (rest)
+            return from + (uint64_t)__builtin_ctzll(rest);
+    }
     const uint64_t found = search(set->root, FULL, set->height, from, member);
     return found == LK_BYTE_SET_LIMIT && !member ? reach(set) : found;
 }

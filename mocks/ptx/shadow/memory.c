@@ -75,6 +75,17 @@ void lk_footprint_clear(lk_footprint *footprint)
     *footprint = (lk_footprint){0};
 }
 
+static bool add_use(lk_footprint *footprint)
+{
+    enum { FIRST_CAPACITY = 4 };
+    if (footprint->count >= FIRST_CAPACITY)
+        return LK_APPEND(footprint->uses, footprint->count);
+    if (!footprint->uses)
+        footprint->uses = malloc(FIRST_CAPACITY * sizeof *footprint->uses);
+    footprint->count += footprint->uses != NULL;
+    return footprint->uses;
+}
+
 lk_region_use *lk_footprint_use(lk_footprint *footprint, lk_region *region)
 {
     size_t low = 0, high = footprint->count;
@@ -87,7 +98,7 @@ lk_region_use *lk_footprint_use(lk_footprint *footprint, lk_region *region)
         else
             high = middle;
     }
-    if (!LK_APPEND(footprint->uses, footprint->count))
+    if (!add_use(footprint))
         return NULL;
     lk_region_use *uses = footprint->uses;
     memmove(uses + low + 1, uses + low, (footprint->count - 1 - low) * sizeof *uses);
