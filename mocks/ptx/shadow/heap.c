@@ -75,6 +75,7 @@ void lk_memory_clear(lk_memory *memory)
     for (size_t i = 0; i < LK_MAX_HOST_THREADS; i++)
         lk_arena_reset(&memory->scratch[i], 0);
     lk_heap_destroy(memory->heap);
+    free(memory->resting_worker);
     free(memory->regions);
     *memory = (lk_memory){0};
 }
