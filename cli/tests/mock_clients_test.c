@@ -48,6 +48,20 @@ static void a_library_that_is_loaded_late_runs(void **state)
     assert_holds(last_run.err, "findings: global-race");
 }
 
+static void a_finding_deep_in_a_library_has_the_line_that_called_it(void **state)
+{
+    (void)state;
+    RUN(0, "cp", installed("tests/libclient_deep.so"), "libsolver.so");
+    LOCKSTEP(1, "mock", STARTER, "load", "./libsolver.so", "");
+    assert_holds(last_run.err, "in allocate at libsolver.so+");
+    assert_null(strstr(last_run.err, "in solve at"));
+    assert_holds(last_run.err, "starter.c:");
+    RUN(0, "cp", "libsolver.so", "libucp.so.0");
+    LOCKSTEP(1, "mock", STARTER, "load", "./libucp.so.0", "");
+    assert_null(strstr(last_run.err, "in allocate at"));
+    assert_holds(last_run.err, "starter.c:");
+}
+
 /* The first program of each run reaches the mock, so only the second can make it fail. */
 static void an_emptied_environment_hides_no_finding(void **state)
 {
@@ -99,6 +113,10 @@ static void the_image_that_a_gpu_would_choose_runs(void **state)
     LOCKSTEP(3, "mock", installed("tests/client_without_ptx"));
     assert_holds(last_run.err, "machine code for sm_90, and the program holds no PTX");
     LOCKSTEP(0, "mock", "--compute-capability", "8.9", installed("tests/client_without_ptx"));
+    LOCKSTEP(0, "mock", "env", "CUDA_FORCE_PTX_JIT=1", STATIC);
+    assert_string_equal(last_run.out, "architecture 750\n");
+    LOCKSTEP(0, "mock", "env", "CUDA_FORCE_PTX_JIT=1", installed("tests/client_relocatable"));
+    assert_string_equal(last_run.out, "1284 after 1 call\n");
 }
 
 /* The PTX that ran is the copy in the cubin, which has no lines of its own. */
@@ -161,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_graph_loops_and_branches_as_its_kernels_decide),
         cmocka_unit_test(a_static_runtime_runs_unless_it_is_stripped),
         cmocka_unit_test(a_library_that_is_loaded_late_runs),
+        cmocka_unit_test(a_finding_deep_in_a_library_has_the_line_that_called_it),
         cmocka_unit_test(an_emptied_environment_hides_no_finding),
         cmocka_unit_test(files_that_were_compiled_apart_are_linked),
         cmocka_unit_test(the_linker_takes_objects_and_what_they_need_of_libraries),

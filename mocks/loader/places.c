@@ -20,7 +20,7 @@ typedef struct {
     lk_text own, others;
     size_t own_count, other_count;
     lk_text kernel; /* whose stub the last frame was in */
-    bool interpreted, past_main;
+    bool interpreted, past_main, has_line;
 } walk;
 
 void lk_places_close(lk_places *places)
@@ -110,6 +110,16 @@ static bool is_library_code(const char *name, const char *source)
     return starts_with_any(name, names) || holds_any(source, sources);
 }
 
+/* MPI and the transports below it, which copy device memory on the program's behalf. */
+static bool is_message_passing(const char *path)
+{
+    static const char *const files[] = {
+        "libmpi.",    "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpich",
+        "libmpicxx.", "libmpifort.",  "mca_",          "libmca_",    "libopen-pal.",
+        "libucp.",    "libucs.",      "libuct",        "libfabric.", NULL};
+    return starts_with_any(basename(path), files);
+}
+
 static void add_frame(walk *w, const lk_frame *frame, const char *path, uint64_t offset)
 {
     static const char *const interpreter[] = {"/python",         "/libpython", "/site-packages/",
@@ -117,12 +127,15 @@ static void add_frame(walk *w, const lk_frame *frame, const char *path, uint64_t
     lk_text short_name = {0};
     lk_short_name(&short_name, frame->symbol ? frame->symbol : "");
     const char *name = lk_text_string(&short_name);
-    const bool own = *name && !is_library_code(name, frame->source);
+    const bool own = *name && !is_library_code(name, frame->source) && !is_message_passing(path);
     const bool shown = !is_part_of_launch(w, name, frame->source) && !w->past_main &&
                        strcmp(name, "_start") != 0 && !strstr(path, "/ld-linux") &&
                        !(w->interpreted && holds_any(path, interpreter));
     lk_text *lines = own ? &w->own : &w->others;
-    if (shown && (own ? w->own_count++ : w->other_count++) < MOST_PLACES) {
+    /* However deep a library with no lines is, the line that called it is shown. */
+    const bool is_first_line = shown && own && frame->source && !w->has_line;
+    w->has_line |= is_first_line;
+    if (shown && ((own ? w->own_count++ : w->other_count++) < MOST_PLACES || is_first_line)) {
         lk_text_printf(lines, "\n    %s%s%sat ", *name ? "in " : "", name, *name ? " " : "");
         if (frame->source)
             lk_text_printf(lines, "%s%s%s:%u", frame->folder ? frame->folder : "",
@@ -156,7 +169,7 @@ void lk_places_explain(lk_places *places, lk_text *lines, const char *stack)
     char *const copy = stack && *stack ? strdup(stack) : NULL;
     lk_text script = {0};
     walk w = {0};
-    for (char *rest = copy; rest && w.own_count < MOST_PLACES;) {
+    for (char *rest = copy; rest && (w.own_count < MOST_PLACES || !w.has_line);) {
         char *frame = strsep(&rest, LK_FRAME_SEPARATOR);
         if (*frame == '/')
             add_address(&w, places, frame);

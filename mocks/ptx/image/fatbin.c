@@ -189,13 +189,19 @@ static lk_status read_machine_code(lk_bytes fatbin, const fatbin_entry *entry, l
     return status;
 }
 
+static bool is_compilation_forced(void)
+{
+    const char *forced = getenv("CUDA_FORCE_PTX_JIT");
+    return forced && strcmp(forced, "1") == 0;
+}
+
 lk_status lk_fatbin_read_registers(lk_bytes fatbin, unsigned capability, lk_table *registers,
                                    unsigned *architecture, lk_error *err)
 {
     fatbin_entry entry;
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_CUBIN, .capability = capability}, &entry, err));
-    *architecture = entry.head.architecture;
-    return entry.head.kind ? read_machine_code(fatbin, &entry, NULL, registers, err) : LK_OK;
+    *architecture = is_compilation_forced() ? 0 : entry.head.architecture;
+    return *architecture ? read_machine_code(fatbin, &entry, NULL, registers, err) : LK_OK;
 }
 
 lk_status lk_fatbin_read(lk_bytes fatbin, unsigned capability, bool compiles, lk_device_code *code,
@@ -203,7 +209,8 @@ lk_status lk_fatbin_read(lk_bytes fatbin, unsigned capability, bool compiles, lk
 {
     fatbin_entry entry;
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_CUBIN, .capability = capability}, &entry, err));
-    if (entry.head.kind && !compiles && capability)
+    const bool has_machine_code = entry.head.kind && capability;
+    if (has_machine_code && !compiles && !is_compilation_forced())
         return read_machine_code(fatbin, &entry, &code->ptx, &code->registers, err);
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_PTX, .capability = capability}, &entry, err));
     if (entry.head.kind) {
@@ -212,6 +219,12 @@ lk_status lk_fatbin_read(lk_bytes fatbin, unsigned capability, bool compiles, lk
         LK_TRY(lk_read_register_limit(header, &code->registers, err));
         return read_ptx(&entry, &code->ptx, err);
     }
+    if (has_machine_code && is_compilation_forced())
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "CUDA_FORCE_PTX_JIT=1 makes a GPU ignore machine code, and the program "
+                       "holds no PTX for this device; unset it, or compile with -gencode "
+                       "arch=compute_%u,code=compute_%u as well",
+                       capability, capability);
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_PTX}, &entry, err));
     if (!entry.head.kind)
         LK_TRY(choose(fatbin, (wish){.kind = ENTRY_CUBIN}, &entry, err));
