@@ -4,7 +4,8 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/entry_points.c ${CMAKE_CURRENT_BINARY_
               ${CMAKE_CURRENT_BINARY_DIR}/error_names.h)
 find_path(LOCKSTEP_CUDA_HEADERS cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
 add_custom_command(
-  OUTPUT ${generated} DEPENDS Generate.cmake ${LOCKSTEP_CUDA_HEADERS}/cuda.h VERBATIM
+  OUTPUT ${generated} VERBATIM
+  DEPENDS Generate.cmake ${LOCKSTEP_CUDA_HEADERS}/cuda.h ${PROJECT_SOURCE_DIR}/cmake/cuda12/cuda.h
   COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_C_COMPILER} -DHEADERS=${LOCKSTEP_CUDA_HEADERS}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/Generate.cmake)
 
