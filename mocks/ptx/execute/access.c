@@ -16,6 +16,8 @@ static const char *verb(lk_access_kind kind)
 static void report(const lk_request *request, unsigned lane, const char *kind, lk_target at,
                    const char *remark)
 {
+    if (!lk_needs_report(request->step, kind, lk_target_key(&at)))
+        return;
     lk_point_at(lk_report(request->step, lane, kind, lk_target_key(&at), "%s %u byte%s at %s%s",
                           verb(request->kind), request->size, request->size == 1 ? "" : "s",
                           lk_describe_target(request->step, &at).text, remark),
@@ -43,6 +45,9 @@ static const char *hint_for(unsigned either)
 static void report_race(const lk_request *request, unsigned lane, lk_target at, const lk_stamp *own,
                         const lk_stamp *rival)
 {
+    const char *kind = at.region ? "global-race" : "shared-race";
+    if (!lk_needs_report(request->step, kind, lk_target_key(&at)))
+        return;
     const unsigned either = own->flags | rival->flags;
     char remark[520];
     (void)snprintf(
@@ -54,7 +59,7 @@ static void report_race(const lk_request *request, unsigned lane, lk_target at, 
         : rival->flags & LK_STAMP_WRITES  ? "writes"
                                           : "reads",
         either & LK_STAMP_NON_COHERENT ? "" : ", with nothing to order the two", hint_for(either));
-    report(request, lane, at.region ? "global-race" : "shared-race", at, remark);
+    report(request, lane, kind, at, remark);
 }
 
 static unsigned stamp_flags(const lk_request *request)

@@ -87,24 +87,35 @@ void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char
     lk_stop_worker(step->worker, STOP_FAULT);
 }
 
-static lk_ptx_finding *new_finding(const lk_step *step, const char *kind, uint64_t buffer)
+bool lk_needs_report(const lk_step *step, const char *kind, uint64_t buffer)
 {
     lk_worker *worker = step->worker;
     if (!lk_require_one_thread(worker))
-        return NULL;
-    const lk_ptx_module *module = worker->attempt->kernel->module;
-    const lk_site *site = lk_module_site(module, step->op->site);
+        return false;
+    const lk_site *site = lk_module_site(worker->attempt->kernel->module, step->op->site);
     lk_ptx_outcome *outcome = &worker->outcome;
-    size_t count = outcome->finding_count;
+    const size_t count = outcome->finding_count;
     for (size_t i = 0; i < count; i++) {
         const lk_finding_key *key = &worker->finding_keys[i];
         const bool repeats =
             key->buffer == buffer && key->file == site->file && key->line == site->line;
         if ((repeats || count >= MAX_DISTINCT_FINDINGS) && strcmp(key->kind, kind) == 0) {
             outcome->findings[i].count++;
-            return NULL;
+            return false;
         }
     }
+    return true;
+}
+
+static lk_ptx_finding *new_finding(const lk_step *step, const char *kind, uint64_t buffer)
+{
+    if (!lk_needs_report(step, kind, buffer))
+        return NULL;
+    lk_worker *worker = step->worker;
+    const lk_ptx_module *module = worker->attempt->kernel->module;
+    const lk_site *site = lk_module_site(module, step->op->site);
+    lk_ptx_outcome *outcome = &worker->outcome;
+    size_t count = outcome->finding_count;
     lk_finding_key *key = LK_APPEND(worker->finding_keys, count);
     lk_ptx_finding *finding = key ? LK_APPEND(outcome->findings, outcome->finding_count) : NULL;
     if (!finding) {

@@ -39,3 +39,6 @@ static inline bool lk_require_shared_histories(lk_worker *worker)
         lk_stop_to_watch(worker, NULL, LK_WATCH_HISTORIES);
     return worker->stop == STOP_NONE;
 }
+
+/* False for a repeat, which it counts. Asked first, it spares the cost of a message's words. */
+bool lk_needs_report(const lk_step *step, const char *kind, uint64_t buffer);
