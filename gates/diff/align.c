@@ -116,12 +116,16 @@ static uint64_t bytes_written(const walk *w, size_t side, size_t distance)
     return bytes;
 }
 
-static stride by_rounds(const walk *w)
+/* `is_loop` tells whether both sides have more rounds to come, in a whole ratio. */
+static stride by_rounds(const walk *w, bool *is_loop)
 {
     stride taken = {{round_length(w, LK_BASE, 0), round_length(w, LK_NEW, 0)}};
     size_t rounds[LK_SIDES];
     LK_EACH_SIDE (side)
         rounds[side] = w->left[side][ahead(w, side, taken.count[side] - 1)->name];
+    *is_loop = false;
+    LK_EACH_SIDE (side)
+        *is_loop |= rounds[side] > 1 && rounds[!side] % rounds[side] == 0;
     bool alike = rounds[LK_BASE] == rounds[LK_NEW] && taken.count[LK_BASE] == taken.count[LK_NEW];
     for (size_t i = 0; alike && i < taken.count[LK_BASE]; i++)
         alike = bytes_written(w, LK_BASE, i) == bytes_written(w, LK_NEW, i);
@@ -133,6 +137,46 @@ static stride by_rounds(const walk *w)
              i++)
             taken.count[side] += round_length(w, side, taken.count[side]);
     return taken;
+}
+
+/* Both sides are at kernels that the other lacks. Equal values may lie some rounds ahead, and a
+ * stride to there would pass over a difference that does not last. */
+static stride between_new_kernels(const walk *w)
+{
+    bool is_loop;
+    const stride round = by_rounds(w, &is_loop);
+    stride found;
+    if (!by_values(w, &found))
+        return round;
+    const bool passes_over =
+        found.count[LK_BASE] > round.count[LK_BASE] && found.count[LK_NEW] > round.count[LK_NEW];
+    return is_loop && passes_over ? round : found;
+}
+
+static size_t buffer_written(const walk *w, size_t side, size_t distance)
+{
+    LK_EACH_OUTPUT (each, &w->sides[side], ahead(w, side, distance))
+        return each->buffer;
+    return SIZE_MAX;
+}
+
+/* One side launches a kernel several times in a row, each for a part of the same buffer, wherever
+ * the other launches it once. */
+static bool by_parts(const walk *w, size_t side, stride *out)
+{
+    const lk_history_step *first = ahead(w, side, 0);
+    const size_t name = first->name, parts = w->total[side][name] / w->total[!side][name];
+    if (first->is_download || parts > REACH || share_a_value(w, 0, 0) ||
+        w->total[side][name] != parts * w->total[!side][name] ||
+        w->left[side][name] != parts * w->left[!side][name])
+        return false;
+    for (size_t i = 1; i < parts; i++)
+        if (ahead(w, side, i)->name != name ||
+            buffer_written(w, side, i) != buffer_written(w, side, 0))
+            return false;
+    out->count[side] = parts;
+    out->count[!side] = 1;
+    return true;
 }
 
 static stride next_stride(const walk *w)
@@ -147,16 +191,19 @@ static stride next_stride(const walk *w)
     const bool same_name = steps[LK_BASE]->name == steps[LK_NEW]->name;
     stride found;
     if (same_name)
-        return surplus[LK_BASE] != surplus[LK_NEW] && by_values(w, &found) ? found
-                                                                           : (stride){{1, 1}};
+        return surplus[LK_BASE] != surplus[LK_NEW] &&
+                       (by_parts(w, surplus[LK_NEW] ? LK_NEW : LK_BASE, &found) ||
+                        by_values(w, &found))
+                   ? found
+                   : (stride){{1, 1}};
     if (surplus[LK_BASE] != surplus[LK_NEW])
         return (stride){{surplus[LK_BASE], surplus[LK_NEW]}};
     if (!surplus[LK_BASE] && by_reordering(w, false, &found))
         return found;
+    if (is_new[LK_BASE] && is_new[LK_NEW])
+        return between_new_kernels(w);
     if (by_values(w, &found))
         return found;
-    if (is_new[LK_BASE] && is_new[LK_NEW])
-        return by_rounds(w);
     if (steps[LK_BASE]->is_download != steps[LK_NEW]->is_download)
         return (stride){{!steps[LK_BASE]->is_download, !steps[LK_NEW]->is_download}};
     return is_new[LK_BASE] != is_new[LK_NEW] ? (stride){{is_new[LK_BASE], is_new[LK_NEW]}}

@@ -66,11 +66,38 @@ static use *use_of(planner *p, size_t side, const lk_step_output *output, bool i
     return &p->uses[side].items[p->uses[side].count - 1];
 }
 
+/* Whether the other side's steps in this match write to the same place, in a buffer of that size.
+ */
+static bool is_mirrored(const planner *p, size_t side, const lk_step_output *output)
+{
+    const lk_match *match = &p->plan->matches.items[p->match];
+    const lk_value_history *other = &p->sides[!side];
+    for (size_t i = match->begin[!side]; i < match->end[!side]; i++)
+        LK_EACH_OUTPUT (each, other, &other->steps.items[i])
+            if (!other->steps.items[i].is_download && each->buffer_size == output->buffer_size &&
+                each->begin < output->end && output->begin < each->end)
+                return true;
+    return false;
+}
+
+/* In a pool, what fused launches leave out is a part of a buffer: one that the other side leaves
+ * alone, while both write to another part later on. */
+static bool is_scratch(const planner *p, size_t side, size_t index, const lk_step_output *output)
+{
+    const lk_value_history *own = &p->sides[side];
+    for (size_t i = index + 1; i < p->plan->matches.items[p->match].end[side]; i++)
+        LK_EACH_OUTPUT (each, own, &own->steps.items[i])
+            if (own->steps.items[i].name != own->steps.items[index].name &&
+                each->buffer == output->buffer && is_mirrored(p, side, each))
+                return !is_mirrored(p, side, output);
+    return false;
+}
+
 static void gather(planner *p, size_t side, size_t index, bool matched)
 {
     const lk_history_step *step = &p->sides[side].steps.items[index];
     LK_EACH_OUTPUT (output, &p->sides[side], step) {
-        if (step->is_download && !matched)
+        if (step->is_download ? !matched : is_scratch(p, side, index, output))
             continue;
         use *found = use_of(p, side, output, step->is_download);
         extend(&found->later, output, index, step->is_download);

@@ -9,7 +9,7 @@ enum { KNOWN_STORES = 61, LONGEST_SEARCH = 4096 };
 typedef struct {
     const lk_store_watch *watch;
     struct {
-        const lk_op *op;
+        const lk_operand *key; /* the instruction's operand whose number is the element's */
         uint16_t number;
     } known[KNOWN_STORES];
     lk_region *region;
@@ -36,8 +36,22 @@ static lk_dtype integer_type(unsigned bytes)
     return bytes == 8 ? LK_INT64 : bytes == 4 ? LK_INT32 : bytes == 2 ? LK_INT16 : LK_UINT8;
 }
 
-/* Compilers store floating-point values as plain bits too, so what made the value tells more. */
-static lk_dtype type_stored_by(const lk_code *code, const lk_op *store)
+static unsigned element_count(const lk_op *store)
+{
+    return store->elements ? store->elements : 1;
+}
+
+static bool sets(const lk_op *op, int32_t at)
+{
+    for (unsigned i = 0; i < op->results; i++)
+        if (op->operand[i].at == at)
+            return true;
+    return false;
+}
+
+/* Compilers store floating-point values as plain bits too, so what made the value tells more.
+ * One vector may hold members of several types. */
+static lk_dtype type_stored_by(const lk_code *code, const lk_op *store, unsigned element)
 {
     if (type_is_float(store->type))
         return real_type(store->type);
@@ -45,9 +59,9 @@ static lk_dtype type_stored_by(const lk_code *code, const lk_op *store)
         return store->mode == MODE_CAS || store->mode == MODE_EXCH
                    ? LK_DTYPE_COUNT
                    : integer_type(type_bytes(store->type));
-    int32_t at = store->operand[store->results + 1].at;
+    int32_t at = store->operand[store->results + 1 + element].at;
     for (const lk_op *op = store; at >= 0 && op > code->ops && store - op < LONGEST_SEARCH;) {
-        if ((--op)->results == 0 || op->operand[0].at != at)
+        if (!sets(--op, at))
             continue;
         const unsigned made = op->operand[0].type;
         if (type_is_float(made))
@@ -66,27 +80,29 @@ lk_dtype lk_ptx_stored_type(const lk_ptx_kernel *kernel)
     const lk_code *code = &kernel->code;
     lk_dtype common = LK_DTYPE_COUNT;
     for (const lk_op *op = code->ops; op < code->ops + code->op_count; op++) {
-        if (!may_store_globally(op))
-            continue;
-        const lk_dtype type = type_stored_by(code, op);
-        if (type == LK_DTYPE_COUNT || (common != LK_DTYPE_COUNT && type != common))
-            return LK_DTYPE_COUNT;
-        common = type;
+        for (unsigned i = 0; may_store_globally(op) && i < element_count(op); i++) {
+            const lk_dtype type = type_stored_by(code, op, i);
+            if (type == LK_DTYPE_COUNT || (common != LK_DTYPE_COUNT && type != common))
+                return LK_DTYPE_COUNT;
+            common = type;
+        }
     }
     return kernel->traits & TRAIT_CALLEE_WRITES ? LK_DTYPE_COUNT : common;
 }
 
-static uint16_t number_of(watcher *self, const lk_step *step)
+static uint16_t number_of(watcher *self, const lk_step *step, unsigned element)
 {
-    const size_t slot = (uintptr_t)step->op / sizeof *step->op % KNOWN_STORES;
-    if (self->known[slot].op != step->op) {
+    const lk_operand *value = &step->op->operand[element];
+    const size_t slot = (uintptr_t)value / sizeof *value % KNOWN_STORES;
+    if (self->known[slot].key != value) {
         const lk_ptx_function *function = step->frame->function;
         char place[256];
         pthread_mutex_lock(&lock);
         lk_module_place(function->module, step->op->site, place, sizeof place);
-        self->known[slot].op = step->op;
-        self->known[slot].number = self->watch->number(
-            step->worker->attempt->kernel, type_stored_by(&function->code, step->op), place);
+        self->known[slot].key = value;
+        self->known[slot].number =
+            self->watch->number(step->worker->attempt->kernel,
+                                type_stored_by(&function->code, step->op, element), place);
         pthread_mutex_unlock(&lock);
     }
     return self->known[slot].number;
@@ -111,9 +127,10 @@ static void note_store(void *state, const lk_step *step)
     if (!may_store_globally(step->op))
         return;
     watcher *self = state;
-    const uint16_t number = number_of(self, step);
-    const uint64_t bytes =
-        (uint64_t)type_bytes(step->op->type) * (step->op->elements ? step->op->elements : 1);
+    uint16_t numbers[MAX_ELEMENTS] = {0};
+    for (unsigned i = 0; i < element_count(step->op); i++)
+        numbers[i] = number_of(self, step, i);
+    const uint64_t size = type_bytes(step->op->type), bytes = size * element_count(step->op);
     uint64_t addresses[WARP_SIZE];
     lk_lane_addresses(step, addresses);
     EACH_LANE (lane, step->mask) {
@@ -121,7 +138,7 @@ static void note_store(void *state, const lk_step *step)
             continue;
         const uint64_t offset = addresses[lane] - self->region->address;
         for (uint64_t at = offset; at < offset + bytes && at < self->region->size; at += 4)
-            __atomic_store_n(&self->words[at / 4], number, __ATOMIC_RELAXED);
+            __atomic_store_n(&self->words[at / 4], numbers[(at - offset) / size], __ATOMIC_RELAXED);
     }
 }
 
