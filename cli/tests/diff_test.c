@@ -53,6 +53,25 @@ static void kernels_may_be_renamed_added_or_fused(void **state)
     }
 }
 
+static void a_split_launch_is_compared_in_every_step(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {"fill+halves", "fill+halves+renamed"};
+    for (size_t i = 0; i < LK_COUNT(forms); i++) {
+        DIFF(0, "fill 12", VARIANTS, forms[i], "12");
+        DIFF(1, "fill 12", VARIANTS, forms[i], "12", "10");
+        assert_check("values", "fail", "where it is launch 10 (fill)");
+    }
+}
+
+static void fusing_leaves_out_a_part_of_a_pool(void **state)
+{
+    (void)state;
+    DIFF(0, "pool 8", VARIANTS, "pool+fused", "8");
+    DIFF(1, "pool 8", VARIANTS, "pool+fused", "8", "5");
+    assert_check("values", "fail", "launch 6 (fused)");
+}
+
 static void an_added_launch_counts_through_what_follows(void **state)
 {
     (void)state;
@@ -74,6 +93,8 @@ static void tolerances_are_those_of_compare(void **state)
     DIFF(2, "plain 30", "--ulp", "misspelt=1", VARIANTS, "plain", "30");
     DIFF(1, "particles 3", "--ulp", "5", VARIANTS, "particles", "4");
     assert_check("values", "fail", "int32 element [0]: 4 against 3");
+    DIFF(1, "tagged 3", "--atol", "1e-9", VARIANTS, "tagged", "4");
+    assert_check("values", "fail", "int32 element [1]: 4 against 3");
 }
 
 static void what_cannot_be_compared_is_no_pass(void **state)
@@ -103,6 +124,32 @@ static void a_trace_holds_what_each_launch_wrote(void **state)
     assert_holds(last_run.err, "copy_cells");
 }
 
+static void padding_is_no_part_of_a_trace(void **state)
+{
+    (void)state;
+    LOCKSTEP(0, "mock", "--trace", "one.trace", VARIANTS, "padded", "17", "1");
+    LOCKSTEP(0, "mock", "--trace", "other.trace", VARIANTS, "padded", "34", "1");
+    RUN(0, "cmp", "one.trace", "other.trace");
+    LOCKSTEP(0, "mock", "--expect", "one.trace", VARIANTS, "padded", "34", "1");
+    LOCKSTEP(1, "mock", "--expect", "one.trace", VARIANTS, "padded", "17", "2");
+
+    /* As release 0.1 stored it. */
+    write_text("former.trace",
+               "lockstep-trace 1\n"
+               "alloc b1 kind=device bytes=2048\n"
+               "memset stream=legacy value=0x00 to=b1 bytes=2048\n"
+               "sync\n"
+               "launch weigh<1> stream=legacy grid=1x1x1 block=256x1x1 "
+               "args=({0x11111101,0x11111111,b1,0x100,0x11111111,0x0,0x3ff00000}) writes=b1\n"
+               "launch weigh<20> stream=legacy grid=1x1x1 block=256x1x1 "
+               "args=({b1,sum:4f203af2e1fdd801}) writes=b1\n"
+               "sync\n"
+               "download stream=legacy from=b1 to=host bytes=2048 blocking=yes\n"
+               "free b1\n");
+    LOCKSTEP(0, "mock", "--expect", "former.trace", VARIANTS, "padded", "17", "1");
+    LOCKSTEP(1, "mock", "--expect", "former.trace", VARIANTS, "padded", "17", "2");
+}
+
 static void bits_that_depend_on_an_order_are_found(void **state)
 {
     (void)state;
@@ -128,10 +175,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_ulp_is_found_among_ten_thousand_launches),
         cmocka_unit_test(kernels_may_be_renamed_added_or_fused),
+        cmocka_unit_test(a_split_launch_is_compared_in_every_step),
+        cmocka_unit_test(fusing_leaves_out_a_part_of_a_pool),
         cmocka_unit_test(an_added_launch_counts_through_what_follows),
         cmocka_unit_test(tolerances_are_those_of_compare),
         cmocka_unit_test(what_cannot_be_compared_is_no_pass),
         cmocka_unit_test(a_trace_holds_what_each_launch_wrote),
+        cmocka_unit_test(padding_is_no_part_of_a_trace),
         cmocka_unit_test(bits_that_depend_on_an_order_are_found)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -64,7 +64,7 @@ lk_status lk_trace_files_collect(lk_trace_files *files, const lk_launcher *launc
     if (!run->expect && !run->timeline)
         return LK_OK;
     LK_TRY(lk_path_format(&files->found, err, "%s/found.trace", launcher->scratch.text));
-    return lk_trace_collect(files->folder.text, files->found.text, err);
+    return lk_trace_collect_to_compare(files->folder.text, files->found.text, err);
 }
 
 /* Whether this run's trace has checksums, and the expected one has none. */

@@ -79,12 +79,16 @@ const lk_ptx_signature *lk_ptx_kernel_signature(const lk_ptx_kernel *kernel);
 /* Why a GPU may give other bits than the executor. None of them means exact. */
 enum { LK_PTX_MAY_FUSE = 1, LK_PTX_APPROXIMATE = 2, LK_PTX_ORDER_DEPENDENT = 4 };
 
+/* What a byte of the parameters is to a kernel. One within its reach is not used, though the kernel
+ * takes the parameter's address, or loads the byte as a part of a vector. */
+enum { LK_PARAM_UNREAD, LK_PARAM_USED, LK_PARAM_IN_REACH };
+
 typedef struct {
     uint32_t shared_bytes; /* static, a block */
     uint32_t local_bytes;  /* a thread, without calls */
     uint32_t registers;    /* an estimate: PTX has no register counts */
     unsigned inexact;      /* LK_PTX_MAY_FUSE and so on */
-    /* For each byte of the parameters, nonzero if the kernel can load it: padding never is. */
+    /* For each byte of the parameters, LK_PARAM_USED or one of its kind. */
     const unsigned char *param_is_read;
 } lk_ptx_properties;
 

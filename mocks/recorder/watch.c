@@ -70,7 +70,7 @@ static void begin_launch_line(const lk_gpu_launch *launch, int stream)
                                            launch->shared_bytes, launch->cooperative,
                                            &kernel->signature, launch->params,
                                            pointers ? pointers : kernel->properties.param_is_read,
-                                           lk_gpu_place});
+                                           lk_gpu_place, lk_gpu_place});
         free(pointers);
     }
 }

@@ -1,4 +1,5 @@
 /* Finds the first difference between two traces. */
+#include "trace/lines.h"
 #include "trace/matching.h"
 
 #include <ctype.h>
@@ -116,11 +117,14 @@ static size_t first_shown(const char *a, const char *b)
 static void show(lk_text *text, const char *before, const char *line, size_t from,
                  const char *after)
 {
-    if (line)
-        lk_text_printf(text, "%s%s%.*s%s%s", before, from ? "..." : "", SHOWN_BYTES, line + from,
-                       strlen(line + from) > SHOWN_BYTES ? "..." : "", after);
-    else
-        lk_text_printf(text, "%s(the end of the trace)%s", before, after);
+    char *plain = strdup(line ? line : "(the end of the trace)");
+    if (!plain)
+        return;
+    lk_line_drop_former(plain);
+    from = strnlen(plain, from);
+    lk_text_printf(text, "%s%s%.*s%s%s", before, from ? "..." : "", SHOWN_BYTES, plain + from,
+                   strlen(plain + from) > SHOWN_BYTES ? "..." : "", after);
+    free(plain);
 }
 
 static lk_status show_side(lk_text *text, const char *mark, source *in, size_t from, lk_error *err)

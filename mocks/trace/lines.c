@@ -161,21 +161,27 @@ static void put_real(lk_text *line, double value, bool single)
     lk_line_words(line, known->text);
 }
 
-/* False if the word is no address. */
-static bool put_pointer(lk_text *line, const lk_traced_launch *launch, uint64_t word)
+/* False if the word, which leads to `place`, is no address. */
+static bool put_pointer(lk_text *line, lk_trace_place place, uint64_t word)
 {
-    const lk_trace_place place = launch->locate(word);
     if (!place.buffer && !lk_looks_like_host_address(word))
         return false;
     lk_line_place(line, place);
     return true;
 }
 
-/* Four bytes at a time. Bytes that the kernel cannot read may be padding, and show as zeros, or as
- * "_" for a whole word. */
-static void put_struct(lk_text *line, const lk_traced_launch *launch, const lk_ptx_param *param)
+static bool counts(const lk_traced_launch *launch, uint32_t at, bool former)
 {
-    const unsigned char *params = launch->params, *is_read = launch->is_read;
+    return former ? launch->is_read[at] != LK_PARAM_UNREAD : launch->is_read[at] == LK_PARAM_USED;
+}
+
+/* Four bytes at a time. Bytes that the kernel does not use may be padding, and show as zeros, or as
+ * "_" for a whole word. */
+static void put_struct(lk_text *line, const lk_traced_launch *launch, const lk_ptx_param *param,
+                       bool former)
+{
+    const unsigned char *params = launch->params;
+    lk_trace_place (*locate)(uint64_t) = former ? launch->locate : launch->look_up;
     const bool in_full = param->size <= LISTED_STRUCT_BYTES;
     const uint32_t end = param->offset + param->size;
     uint64_t checksum = 0;
@@ -183,10 +189,10 @@ static void put_struct(lk_text *line, const lk_traced_launch *launch, const lk_p
     for (uint32_t at = param->offset; at < end;) {
         uint64_t pointer = 0;
         /* Leftovers in the padding behind a narrow member may make it look like a pointer. */
-        if (at % sizeof pointer == 0 && at + sizeof pointer <= end && is_read[at] &&
-            (is_read[at + 4] || !in_full))
+        if (at % sizeof pointer == 0 && at + sizeof pointer <= end && counts(launch, at, former) &&
+            (former || counts(launch, at + 4, false)))
             memcpy(&pointer, params + at, sizeof pointer);
-        if (pointer && put_pointer(line, launch, pointer)) {
+        if (pointer && put_pointer(line, locate(pointer), pointer)) {
             lk_line_words(line, ",");
             at += sizeof pointer;
             continue;
@@ -194,8 +200,8 @@ static void put_struct(lk_text *line, const lk_traced_launch *launch, const lk_p
         uint32_t word = 0;
         bool used = false;
         for (unsigned byte = 0; byte < sizeof word && at < end; byte++, at++) {
-            word |= is_read[at] ? (uint32_t)params[at] << 8 * byte : 0;
-            used |= is_read[at];
+            word |= counts(launch, at, former) ? (uint32_t)params[at] << 8 * byte : 0;
+            used |= counts(launch, at, former);
         }
         checksum = (checksum ^ word) * UINT64_C(0x100000001b3) + 1;
         if (in_full && used)
@@ -210,8 +216,10 @@ static void put_struct(lk_text *line, const lk_traced_launch *launch, const lk_p
     lk_line_words(line, "}");
 }
 
-static void put_scalar(lk_text *line, const lk_traced_launch *launch, const lk_ptx_param *param)
+static void put_scalar(lk_text *line, const lk_traced_launch *launch, const lk_ptx_param *param,
+                       bool former)
 {
+    lk_trace_place (*locate)(uint64_t) = former ? launch->locate : launch->look_up;
     union {
         uint64_t bits;
         double real;
@@ -223,8 +231,20 @@ static void put_scalar(lk_text *line, const lk_traced_launch *launch, const lk_p
         put_real(line, value.single, true);
     else if (param->kind == LK_PARAM_FLOAT && param->size == sizeof(double))
         put_real(line, value.real, false);
-    else if (param->size != sizeof value || !put_pointer(line, launch, value.bits))
+    else if (param->size != sizeof value || !put_pointer(line, locate(value.bits), value.bits))
         put_signed(line, "", (int64_t)((value.bits ^ sign) - sign));
+}
+
+static void put_arguments(lk_text *line, const lk_traced_launch *launch, bool former)
+{
+    lk_line_words(line, "(");
+    for (uint32_t i = 0; i < launch->signature->param_count; i++) {
+        const lk_ptx_param *param = &launch->signature->params[i];
+        if (i > 0)
+            lk_line_words(line, ",");
+        (lk_param_is_struct(param) ? put_struct : put_scalar)(line, launch, param, former);
+    }
+    lk_line_words(line, ")");
 }
 
 void lk_line_launch(lk_text *line, const lk_traced_launch *launch)
@@ -236,17 +256,29 @@ void lk_line_launch(lk_text *line, const lk_traced_launch *launch)
     put_triple(line, " block=", launch->block[0], launch->block[1], launch->block[2]);
     if (launch->shared_bytes)
         put_number(line, " shared=", launch->shared_bytes);
-    lk_line_words(line, launch->cooperative ? " cooperative=yes args=(" : " args=(");
-    for (uint32_t i = 0; i < launch->signature->param_count; i++) {
-        const lk_ptx_param *param = &launch->signature->params[i];
-        if (i > 0)
-            lk_line_words(line, ",");
-        if (lk_param_is_struct(param))
-            put_struct(line, launch, param);
-        else
-            put_scalar(line, launch, param);
-    }
-    lk_line_words(line, ")");
+    lk_line_words(line, launch->cooperative ? " cooperative=yes args=" : " args=");
+    bool has_struct = false;
+    for (uint32_t i = 0; i < launch->signature->param_count; i++)
+        has_struct |= lk_param_is_struct(&launch->signature->params[i]);
+    const size_t start = line->length;
+    put_arguments(line, launch, !has_struct);
+    if (!has_struct)
+        return;
+    const size_t end = line->length;
+    lk_line_words(line, LK_TRACE_FORMER);
+    const size_t again = line->length;
+    put_arguments(line, launch, true);
+    if (!line->failed && line->length - again == end - start &&
+        memcmp(line->data + start, line->data + again, end - start) == 0)
+        line->data[line->length = end] = '\0';
+}
+
+void lk_line_drop_former(char *line)
+{
+    char *word = strstr(line, ")" LK_TRACE_FORMER "(");
+    const char *rest = word ? strchr(word + 1, ')') : NULL;
+    if (rest)
+        memmove(word, rest, strlen(rest) + 1);
 }
 
 void lk_traced_name(lk_text *name, const char *symbol)

@@ -17,6 +17,13 @@
 /* Ends a "sync" line that a stand-in for a library has made, where NVIDIA's may not. */
 #define LK_TRACE_IN_LIBRARY " # in a library"
 
+/* Follows a launch's arguments where release 0.1 gave them otherwise, since it counted all bytes
+ * within a kernel's reach. Its traces are compared with these, which are never stored. */
+#define LK_TRACE_FORMER " former="
+
+/* Takes that word out of a line. */
+void lk_line_drop_former(char *line);
+
 /* "b3", "b3+64" or "@walls"; with buffer 0, "host". */
 typedef struct {
     unsigned buffer;
@@ -71,8 +78,8 @@ typedef struct {
     bool cooperative;
     const lk_ptx_signature *signature;
     const unsigned char *params, *is_read; /* as in lk_ptx_properties */
-    /* Asked about each word that may be a pointer, in order. */
-    lk_trace_place (*locate)(uint64_t address);
+    /* Asked about each word that may be a pointer, in order. The second may be asked again. */
+    lk_trace_place (*locate)(uint64_t address), (*look_up)(uint64_t address);
 } lk_traced_launch;
 
 /* Up to the end of its arguments. */

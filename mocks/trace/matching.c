@@ -1,5 +1,7 @@
 #include "trace/matching.h"
 
+#include "trace/lines.h"
+
 #include <internal/convert.h>
 
 typedef struct {
@@ -9,7 +11,7 @@ typedef struct {
 
 /* Labels and names stand in a comment at the end, which is in none of these. */
 typedef struct {
-    part operation, reads, writes, values, changes;
+    part operation, former, reads, writes, values, changes;
 } parts;
 
 /* Moves the last word of the operation into `field`, if it starts with `key`. */
@@ -30,6 +32,7 @@ static parts split(const char *line)
     take_last(&all.operation, "values=", &all.values);
     take_last(&all.operation, "writes=", &all.writes);
     take_last(&all.operation, "reads=", &all.reads);
+    take_last(&all.operation, &LK_TRACE_FORMER[1], &all.former);
     return all;
 }
 
@@ -51,29 +54,12 @@ static size_t leftovers_at(const char *word)
                                           : 0;
 }
 
-/* A trace may have taken a narrow member and its padding, "0x3,_", for a pointer. Gives the lengths
- * of both if that is so here. */
-static bool is_mistaken(const char *pointer, const char *member, size_t *in_one, size_t *in_other)
-{
-    const size_t length = strcspn(member, ",}");
-    if ((pointer[-1] != '{' && pointer[-1] != ',') || !strchr("hb@", *pointer) ||
-        !lk_starts_with(member, "0x") || !lk_starts_with(member + length, ",_"))
-        return false;
-    *in_one = strcspn(pointer, ",}");
-    *in_other = length + 2;
-    return true;
-}
-
-static bool is_same_but_for_padding(part one, part other, bool mixed)
+static bool is_same_but_for_padding(part one, part other)
 {
     const char *a = one.start, *b = other.start, *a_end = a + one.length, *b_end = b + other.length;
     while (a < a_end && b < b_end) {
-        size_t in_a = 0, in_b = 0;
-        if (a > one.start && !is_mistaken(a, b, &in_a, &in_b) && !is_mistaken(b, a, &in_b, &in_a) &&
-            mixed) {
-            in_a = strchr("hs", *a) ? leftovers_at(a) : 0;
-            in_b = strchr("hs", *b) ? leftovers_at(b) : 0;
-        }
+        const size_t in_a = a > one.start && strchr("hs", *a) ? leftovers_at(a) : 0;
+        const size_t in_b = b > other.start && strchr("hs", *b) ? leftovers_at(b) : 0;
         if (!in_a && !in_b && *a++ != *b++)
             return false;
         a += in_a;
@@ -82,13 +68,29 @@ static bool is_same_but_for_padding(part one, part other, bool mixed)
     return a == a_end && b == b_end;
 }
 
+static bool is_same_work(part one, part other, bool mixed)
+{
+    return is_same(one, other) || (mixed && is_same_but_for_padding(one, other));
+}
+
+/* Whether `stored` is the launch with its former arguments. */
+static bool is_former(part stored, const parts *launch, bool mixed)
+{
+    const char *line = launch->operation.start;
+    const char *args = launch->former.start ? memrchr(line, '=', launch->operation.length) : NULL;
+    const size_t head = args ? (size_t)(args + 1 - line) : 0, key = strlen(LK_TRACE_FORMER);
+    return args && stored.length > head && memcmp(stored.start, line, head) == 0 &&
+           is_same_work((part){stored.start + head, stored.length - head},
+                        (part){launch->former.start + key, launch->former.length - key}, mixed);
+}
+
 lk_line_match lk_lines_match(const char *one, const char *other, bool mixed)
 {
     if (!one || !other)
         return one == other ? LK_LINES_AGREE : LK_LINES_DIFFER;
     const parts a = split(one), b = split(other);
-    if (!(is_same(a.operation, b.operation) ||
-          is_same_but_for_padding(a.operation, b.operation, mixed)) ||
+    if (!(is_same_work(a.operation, b.operation, mixed) || is_former(a.operation, &b, mixed) ||
+          is_former(b.operation, &a, mixed)) ||
         !(mixed || (is_same(a.reads, b.reads) && is_same(a.writes, b.writes))))
         return LK_LINES_DIFFER;
     const bool same_values = a.values.start && b.values.start     ? is_same(a.values, b.values)

@@ -1,7 +1,9 @@
 /* Stores traces. */
 #include "trace/journal.h"
+#include "trace/lines.h"
 
 #include <lockstep/trace.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -9,13 +11,15 @@
 typedef struct {
     lk_output output;
     gzFile file; /* in transparent mode for plain text */
-    bool failed;
+    bool failed, keeps_former;
 } writer;
 
 static lk_status put_line(char *line, void *state, lk_error *err)
 {
     (void)err;
     writer *out = state;
+    if (!out->keeps_former)
+        lk_line_drop_former(line);
     out->failed |= gzputs(out->file, line) < 0 || gzputc(out->file, '\n') < 0;
     return LK_OK;
 }
@@ -61,18 +65,37 @@ static lk_status put_processes(writer *out, const char *folder, lk_error *err)
     }
 }
 
+static lk_status collect(writer out, const char *folder, const char *path, lk_error *err)
+{
+    LK_TRY(begin(&out, path, err));
+    return finish(&out, put_processes(&out, folder, err), err);
+}
+
 lk_status lk_trace_collect(const char *report_folder, const char *path, lk_error *err)
 {
-    writer out;
-    LK_TRY(begin(&out, path, err));
-    return finish(&out, put_processes(&out, report_folder, err), err);
+    return collect((writer){0}, report_folder, path, err);
+}
+
+lk_status lk_trace_collect_to_compare(const char *report_folder, const char *path, lk_error *err)
+{
+    return collect((writer){.keeps_former = true}, report_folder, path, err);
+}
+
+static lk_status put_record(writer *out, const lk_mock_record *record, lk_error *err)
+{
+    for (size_t i = 0; i < record->op_count; i++) {
+        char *line = strdup(record->ops[i].line);
+        if (!line)
+            return lk_fail(err, LK_ERR_MEMORY, "no memory to write %s", out->output.path.text);
+        put_line(line, out, err);
+        free(line);
+    }
+    return LK_OK;
 }
 
 lk_status lk_trace_write(const lk_mock_record *record, const char *path, lk_error *err)
 {
-    writer out;
+    writer out = {0};
     LK_TRY(begin(&out, path, err));
-    for (size_t i = 0; i < record->op_count; i++)
-        put_line((char *)record->ops[i].line, &out, err);
-    return finish(&out, LK_OK, err);
+    return finish(&out, put_record(&out, record, err), err);
 }

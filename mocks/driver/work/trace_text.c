@@ -67,7 +67,7 @@ void lk_trace_launch(const lk_job *job, const lk_function *function, lk_mock_op 
                    &(lk_traced_launch){function->traced, job->stream, launch->grid, launch->block,
                                        launch->shared_bytes, launch->cooperative, signature,
                                        job->work->payload, function->properties.param_is_read,
-                                       locate_argument});
+                                       locate_argument, lk_traced_address});
     for (uint32_t i = 0; i < signature->param_count; i++)
         LK_PUSH(lk_driver.record.args,
                 describe_argument(&signature->params[i], job->work->payload));

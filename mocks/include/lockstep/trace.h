@@ -13,6 +13,10 @@ enum { LK_TRACE_VERSION = 1 };
 /* Stores the trace of a program that ran with `record` set (see lockstep/mock_child.h). */
 lk_status lk_trace_collect(const char *report_folder, const char *path, lk_error *err);
 
+/* The same, for a file that is only to be compared with a stored trace. Its launches also have
+ * their arguments as release 0.1 gave them, which may change from run to run. */
+lk_status lk_trace_collect_to_compare(const char *report_folder, const char *path, lk_error *err);
+
 /* Stores the operations of a record made in this process. */
 lk_status lk_trace_write(const lk_mock_record *record, const char *path, lk_error *err);
 

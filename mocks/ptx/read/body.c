@@ -213,6 +213,7 @@ static bool analyse(const lk_decoder *decoder)
     const size_t count = decoder->register_count;
     return lk_classify_reads(code, count) && lk_find_variables(decoder) &&
            lk_trace_pointers(decoder) &&
+           (!decoder->function->is_kernel || lk_find_used_params(decoder)) &&
            (!decoder->function->is_kernel || decoder->module->keeps_in_place ||
             lk_hoist(code, count)) &&
            lk_find_unset_registers(code, decoder->registers, count) && spread_constants(decoder) &&

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t value;
     lk_operand operand;
     bool is_variable; /* the address of one in global memory */
+    uint32_t param;   /* the kernel's parameter whose address it is, counted from 1 */
 } lk_constant;
 
 typedef struct {
@@ -75,6 +76,9 @@ bool lk_classify_reads(lk_code *code, size_t register_count);
 
 /* Fills in the variables of local accesses, and the code's widest store. */
 bool lk_find_variables(const lk_decoder *decoder);
+
+/* Marks the bytes of a kernel's parameters that are only LK_PARAM_IN_REACH. */
+bool lk_find_used_params(const lk_decoder *decoder);
 
 /* Fills in the code's pointers. */
 bool lk_trace_pointers(const lk_decoder *decoder);

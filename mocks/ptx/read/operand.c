@@ -42,7 +42,7 @@ lk_operand lk_constant_operand(lk_decoder *decoder, uint64_t value, lk_ptx_type 
     lk_constant *added =
         lk_lexer_need(&decoder->lexer, LK_APPEND(decoder->constants, decoder->constant_count));
     if (added)
-        *added = (lk_constant){value, operand, false};
+        *added = (lk_constant){.value = value, .operand = operand};
     return operand;
 }
 
@@ -188,7 +188,7 @@ static int64_t read_offset(lk_lexer *lexer)
 
 static void mark_param_read(lk_decoder *decoder, uint32_t offset, uint32_t size)
 {
-    memset(decoder->function->param_is_read + offset, 1, size);
+    memset(decoder->function->param_is_read + offset, LK_PARAM_USED, size);
 }
 
 /* The address of a variable or function in its own space, plus `offset`. */
@@ -217,9 +217,12 @@ static lk_operand address_of(lk_decoder *decoder, const lk_symbol *symbol, uint6
         decoder->unsupported = true;
     }
     const lk_operand operand = lk_constant_operand(decoder, address + offset, type);
-    for (size_t i = decoder->constant_count; symbol->kind == SYMBOL_GLOBAL && i-- > 0;) {
+    const bool is_variable = symbol->kind == SYMBOL_GLOBAL;
+    const bool is_param = symbol->kind == SYMBOL_KERNEL_PARAM;
+    for (size_t i = decoder->constant_count; (is_variable || is_param) && i-- > 0;) {
         if (decoder->constants[i].operand.at == operand.at) {
-            decoder->constants[i].is_variable = true;
+            decoder->constants[i].is_variable |= is_variable;
+            decoder->constants[i].param = is_param ? symbol->index + 1 : 0;
             break;
         }
     }
