@@ -123,19 +123,16 @@ static stride by_rounds(const walk *w, bool *is_loop)
     size_t rounds[LK_SIDES];
     LK_EACH_SIDE (side)
         rounds[side] = w->left[side][ahead(w, side, taken.count[side] - 1)->name];
-    *is_loop = false;
-    LK_EACH_SIDE (side)
-        *is_loop |= rounds[side] > 1 && rounds[!side] % rounds[side] == 0;
+    const size_t busier = rounds[LK_NEW] > rounds[LK_BASE] ? LK_NEW : LK_BASE;
+    const size_t ratio = rounds[busier] % rounds[!busier] ? 0 : rounds[busier] / rounds[!busier];
+    *is_loop = ratio && rounds[!busier] > 1;
     bool alike = rounds[LK_BASE] == rounds[LK_NEW] && taken.count[LK_BASE] == taken.count[LK_NEW];
     for (size_t i = 0; alike && i < taken.count[LK_BASE]; i++)
         alike = bytes_written(w, LK_BASE, i) == bytes_written(w, LK_NEW, i);
     if (alike)
         return (stride){{1, 1}};
-    LK_EACH_SIDE (side)
-        for (size_t i = 1;
-             rounds[side] % rounds[!side] == 0 && i < rounds[side] / rounds[!side] && i < REACH;
-             i++)
-            taken.count[side] += round_length(w, side, taken.count[side]);
+    for (size_t i = 1; i < ratio && i < REACH; i++)
+        taken.count[busier] += round_length(w, busier, taken.count[busier]);
     return taken;
 }
 

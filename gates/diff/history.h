@@ -40,7 +40,7 @@ typedef struct {
 } lk_value_history;
 
 #define LK_EACH_OUTPUT(each, history, step)                                                        \
-    for (lk_step_output *each = (history)->outputs.items + (step)->first_output;                   \
+    for (lk_step_output * (each) = (history)->outputs.items + (step)->first_output;                \
          (each) < (history)->outputs.items + (step)->first_output + (step)->output_count;          \
          (each)++)                                                                                 \
         if ((each)->end)

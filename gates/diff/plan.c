@@ -28,7 +28,7 @@ typedef struct {
 } planner;
 
 #define EACH_USE(each, p, side)                                                                    \
-    for (use *each = (p)->uses[side].items;                                                        \
+    for (use * (each) = (p)->uses[side].items;                                                     \
          (each) < (p)->uses[side].items + (p)->uses[side].count; (each)++)
 
 static void widen(lk_range *range, uint64_t begin, uint64_t end)
