@@ -34,9 +34,10 @@ void lk_free_perform(const lk_job *job)
     lk_buffer *buffer = lk_buffer_live_at(job->work->address);
     if (!buffer) {
         lk_record_lost(job);
-        lk_finding(LK_FINDING_DOUBLE_FREE, job->work->call,
-                   "a graph frees memory that is not allocated, in a node made by %s",
-                   job->work->call);
+        if (!job->context->fault) /* or else its allocation may have failed */
+            lk_finding(LK_FINDING_DOUBLE_FREE, job->work->call,
+                       "a graph frees memory that is not allocated, in a node made by %s",
+                       job->work->call);
         return;
     }
     lk_record_memory(LK_OP_FREE, job->operation, job->stream, buffer);

@@ -108,7 +108,7 @@ static void copy_row(const lk_job *job, const lk_side *to, uint64_t target, cons
     const bool checks = !lk_driver.settings.no_exec;
     unsigned char *bytes = bytes_at(to, target);
     if (checks && lk_buffer_is_on_device(from->buffer) && !lk_buffer_is_on_device(to->buffer))
-        lk_check_download(job, from->buffer, offset, width);
+        lk_check_download(job, from->buffer, offset, width, bytes);
     if (to->buffer)
         lk_note_stretch(&to->buffer->region, width);
     if (move && blank)

@@ -10,7 +10,7 @@ enum { WIDEST_PADDING = 15, WIDEST_ALIGNMENT = 64, WIDEST_PERIOD = 96 };
 
 /* So many bytes may be one small structure; and holes this close may be members of the same array.
  */
-enum { SHORT_ROW = 64, NEARBY = 256 };
+enum { SHORT_ROW = 64, NEARBY = 256, LARGEST_STRUCTURE = 1024 };
 
 void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *bytes,
                     uint64_t size)
@@ -108,10 +108,37 @@ void lk_find_missing_results(const lk_region *region, uint64_t offset, lk_byte_s
     }
 }
 
-void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size)
+/* Whether `bytes` have poison from `begin` to `end`, and no more. An upload may have taken its
+ * first word for data. */
+static bool is_gap(const unsigned char *bytes, uint64_t size, uint64_t begin, uint64_t end)
+{
+    const uint64_t word = sizeof(uint32_t);
+    return (uintptr_t)(bytes + begin) % word == 0 &&
+           (begin < 2 * word || lk_poison_end(bytes, begin - 2 * word, begin) < begin) &&
+           lk_poison_end(bytes, begin, end + word < size ? end + word : size) == end;
+}
+
+/* The host gets back the very gaps that it has, such as the corners of a halo or a structure's
+ * unused members. Wide ones in an array are missing results all the same. */
+static bool returns_own_gaps(const lk_region *region, uint64_t offset, uint64_t size,
+                             const unsigned char *target)
+{
+    const uint64_t limit = offset + size;
+    uint64_t count = 0;
+    for (uint64_t at, end = offset; (at = next_hole(region, end, limit, &end)) < limit; count++) {
+        const bool in_array = size > LARGEST_STRUCTURE || (count == 0 && end == limit);
+        if (end - at == size || (end - at > WIDEST_PADDING && in_array) ||
+            !is_gap(target, size, at - offset, end - offset))
+            return false;
+    }
+    return true;
+}
+
+void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size,
+                       const unsigned char *target)
 {
     const lk_range hole = find_unwritten(&buffer->region, offset, size);
-    if (hole.size == 0)
+    if (hole.size == 0 || returns_own_gaps(&buffer->region, offset, size, target))
         return;
     const lk_actor actor = lk_actor_of(job);
     lk_text who = {0};

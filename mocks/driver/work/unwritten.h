@@ -4,8 +4,10 @@
 #include "driver/work/job.h"
 #include "ptx/shadow/poison.h"
 
-/* Makes a finding of a row with unwritten bytes, unless those could be padding. */
-void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size);
+/* Makes a finding of a row with unwritten bytes, unless those could be padding, or are just what
+ * the host has left unset in `target`, which they have yet to overwrite. */
+void lk_check_download(const lk_job *job, const lk_buffer *buffer, uint64_t offset, uint64_t size,
+                       const unsigned char *target);
 
 /* Of the `size` offsets from `offset` on, leaves in `written` those whose `bytes` have a value. */
 void lk_mark_upload(lk_byte_set *written, uint64_t offset, const unsigned char *bytes,

@@ -70,7 +70,9 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
                         parent,
                         .lanes = lanes,
                         .depth = parent ? parent->depth + 1 : 0,
-                        .local_base = stack_top(parent)};
+                        .local_base = stack_top(parent),
+                        .constant_marks = parent ? NULL : worker->attempt->constant_marks};
+    frame->marked = frame->constant_marks != NULL;
     /* What an earlier warp left must not show, or results would depend on the host threads. */
     memset(frame->registers, 0, code->lasting_bytes);
     EACH_LANE (lane, code->frame_bytes ? lanes : 0) {
@@ -92,6 +94,7 @@ static void leave_frame(lk_worker *worker, lk_frame *frame, uint32_t lanes)
     frame->lanes &= ~lanes;
     if (frame->lanes)
         return;
+    frame->marked -= frame->constant_marks != NULL;
     for (int32_t at = 0; frame->marked; at += NARROW_BYTES)
         lk_clear_marks(frame, at, UINT32_MAX);
     lk_frame **spare = &worker->spare_frames[size_class(frame->function)];

@@ -60,6 +60,9 @@ typedef struct lk_frame {
     uint32_t return_pc, depth;
     uint32_t stack_used; /* the least that a GPU needs for it and its callers */
     uint32_t local_base; /* where its part of each lane's stack starts */
+    /* The end of those of a kernel's constants, if it has an unset parameter. They count as one
+     * marked place. */
+    lk_register_marks *constant_marks;
 } lk_frame;
 
 typedef enum {
@@ -143,6 +146,7 @@ typedef struct {
     uint32_t shared_bytes, shared_page_count;
     unsigned worker_count;
     bool starts_early;
+    lk_register_marks *constant_marks; /* for the kernel's frames */
     bool final;              /* one thread watches everything, so nothing will have to be undone */
     size_t watchpoint_count; /* not zero when the launch is run again for its watchpoints */
     lk_region workspace;     /* for grid.sync() */

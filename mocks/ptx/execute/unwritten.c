@@ -71,9 +71,26 @@ static void check_use(const lk_step *step, lk_operand operand, const char *use)
     }
 }
 
+/* Compilers take the test of a parameter out of a loop, even one that the loop never reaches. */
+static bool may_be_premature(const lk_step *step, lk_operand guard)
+{
+    const uint32_t lanes = lk_marked_lanes(step->frame, guard.at) & step->mask;
+    if (!lanes || lk_mark_of(step->frame, guard, first_lane(lanes)).address >> 32 !=
+                      WINDOW_OF(SPACE_PARAM) >> 32)
+        return false;
+    const lk_code *code = &step->frame->function->code;
+    for (const lk_op *op = step->op; op < code->ops + code->op_count; op++)
+        if (op->kind == OP_BRANCH && op->offset > step->op - code->ops &&
+            op->offset <= op - code->ops)
+            return true;
+    return false;
+}
+
 void lk_track_guard(const lk_step *step)
 {
-    check_use(step, (lk_operand){step->op->guard_at, false, TYPE_PRED}, "decides a branch with");
+    const lk_operand guard = {step->op->guard_at, false, TYPE_PRED};
+    if (!may_be_premature(step, guard))
+        check_use(step, guard, "decides a branch with");
 }
 
 /* One lane's sources, with their unwritten bits all clear and all set. */

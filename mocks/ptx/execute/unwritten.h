@@ -4,9 +4,15 @@
 
 #include "ptx/execute/step.h"
 
+static inline lk_register_marks *lk_marks_around(const lk_frame *frame, int32_t at)
+{
+    return at >= 0 ? frame->marks : frame->constant_marks;
+}
+
 static inline uint32_t lk_marked_lanes(const lk_frame *frame, int32_t at)
 {
-    return frame->marked && at >= 0 ? frame->marks[at / NARROW_BYTES].lanes : 0;
+    const lk_register_marks *marks = frame->marked ? lk_marks_around(frame, at) : NULL;
+    return marks ? marks[at / NARROW_BYTES].lanes : 0;
 }
 
 /* A lane's mark, within the operand's type. It has no bits if the value is whole. */
@@ -14,7 +20,7 @@ static inline lk_mark lk_mark_of(const lk_frame *frame, lk_operand operand, unsi
 {
     if (!(lk_marked_lanes(frame, operand.at) >> lane & 1))
         return (lk_mark){0};
-    lk_mark mark = frame->marks[operand.at / NARROW_BYTES].marks[lane];
+    lk_mark mark = lk_marks_around(frame, operand.at)[operand.at / NARROW_BYTES].marks[lane];
     mark.bits &= low_bits(type_bits(operand.type));
     return mark;
 }
@@ -29,6 +35,10 @@ void lk_report_use(const lk_step *step, unsigned lane, lk_mark mark, const char 
 /* Before the step's guard is looked at, and then before the step runs. */
 void lk_track_guard(const lk_step *step);
 void lk_track(const lk_step *step);
+
+/* unset_params.c: whether the kernel loads one; and after a load of parameters, if it does. */
+bool lk_has_unset_params(const lk_attempt *attempt);
+void lk_load_param_marks(const lk_step *step);
 
 /* unwritten_memory.c: after a load from `addresses`, a store, or a lane's asynchronous copy. */
 void lk_load_marks(const lk_step *step, const uint64_t *addresses);

@@ -56,6 +56,8 @@ static inline void run_in_line(const lk_step *step)
         break;
     case OP_LOAD_PARAM:
         lk_load_param(step);
+        if (step->frame->constant_marks)
+            lk_load_param_marks(step);
         break;
     case OP_LOAD:
         lk_load(step);
@@ -275,10 +277,13 @@ void lk_run_hoisted(lk_attempt *attempt)
     lk_worker worker; /* these instructions need no more of it */
     worker.attempt = attempt;
     unsigned char *constants_end = code->constants + code->constant_bytes;
-    lk_frame frame = {constants_end, constants_end, .lanes = UINT32_MAX};
+    lk_frame frame = {constants_end, constants_end, attempt->constant_marks, .lanes = UINT32_MAX,
+                      .constant_marks = attempt->constant_marks};
     static lk_warp no_warp;
     for (size_t i = 0; i < code->hoisted_count; i++) {
         const lk_op *op = &code->hoisted[i];
+        if (frame.marked)
+            lk_track(&(lk_step){&worker, &no_warp, &frame, op, UINT32_MAX});
         if (op->kind == OP_VECTOR)
             run_vector(op, &frame, operand_lanes(&frame, op->operand[0].at));
         else

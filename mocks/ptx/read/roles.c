@@ -154,44 +154,77 @@ static unsigned use_by(const dataflow *flow, uint32_t read, uint32_t user, uint3
     return as_read && (returned || shared) ? USE_HANDED_ON : USE_AS_DATA;
 }
 
-static unsigned uses_of(const dataflow *flow, uint32_t read)
+/* The value of one read on its way through the registers. */
+typedef struct {
+    uint32_t read;
+    size_t pending;
+    unsigned uses;
+    bool decides; /* it is compared, or goes where it may be */
+} trail;
+
+static void reach(const dataflow *flow, trail *value, lk_operand operand, bool compared)
 {
-    const lk_op *ops = flow->code->ops;
-    size_t count = 0;
-    unsigned uses = 0;
-    for (unsigned i = 0; i < ops[read].results; i++) {
-        register_flow *result =
-            &flow->registers[flow->pending[count++] = (uint32_t)ops[read].operand[i].at];
-        result->visit = read + 1;
-        result->compared = false;
+    register_flow *result = &flow->registers[operand.at];
+    value->decides |= compared;
+    if (result->visit != value->read + 1 || (result->compared && !compared)) {
+        flow->pending[value->pending++] = (uint32_t)operand.at;
+        result->visit = value->read + 1;
+        result->compared = compared;
     }
-    while (count > 0 && !(uses & USE_ENDS_LOOP)) {
-        const uint32_t number = flow->pending[--count];
-        for (uint32_t each = flow->registers[number].uses; each; each = flow->mentions[each].next) {
-            const lk_op *op = &ops[flow->mentions[each].op];
-            uses |= use_by(flow, read, flow->mentions[each].op, number);
-            for (unsigned i = 0; op->kind != OP_LOAD && op->kind != OP_ATOMIC && i < op->results;
-                 i++) {
-                register_flow *result = &flow->registers[op->operand[i].at];
-                const bool compared =
-                    flow->registers[number].compared || op->operand[i].type == TYPE_PRED;
-                if (result->visit != read + 1 || (result->compared && !compared)) {
-                    flow->pending[count++] = (uint32_t)op->operand[i].at;
-                    result->visit = read + 1;
-                    result->compared = compared;
-                }
-            }
-        }
-    }
-    return uses;
 }
 
+/* One thread may read a flag for its block, and pass it on in a shared variable. */
+static bool is_broadcast(const dataflow *flow, trail *value, const lk_op *store, uint32_t number)
+{
+    const lk_op *const ops = flow->code->ops;
+    bool found = false;
+    if (ops[value->read].kind != OP_LOAD || ops[value->read].space == SPACE_SHARED ||
+        store->kind != OP_STORE || store->space != SPACE_SHARED || store->elements > 1 ||
+        flow->registers[number].compared || !is_constant(flow, store->operand[0]))
+        return false;
+    for (const lk_op *op = ops; op < ops + flow->code->op_count; op++) {
+        if (op->kind == OP_LOAD && op->space == SPACE_SHARED && same_address(flow, store, op)) {
+            reach(flow, value, op->operand[0], false);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static trail follow(const dataflow *flow, uint32_t read)
+{
+    const lk_op *ops = flow->code->ops;
+    trail value = {.read = read};
+    for (unsigned i = 0; i < ops[read].results; i++)
+        reach(flow, &value, ops[read].operand[i], false);
+    while (value.pending > 0 && (ops[read].mode == MODE_CAS || !(value.uses & USE_ENDS_LOOP))) {
+        const uint32_t number = flow->pending[--value.pending];
+        for (uint32_t each = flow->registers[number].uses; each; each = flow->mentions[each].next) {
+            const lk_op *op = &ops[flow->mentions[each].op];
+            const unsigned use = use_by(flow, read, flow->mentions[each].op, number);
+            value.uses |=
+                use == USE_AS_DATA && is_broadcast(flow, &value, op, number) ? USE_HANDED_ON : use;
+            value.decides |=
+                op->kind >= OP_BRANCH || (op->kind == OP_STORE && op->space != SPACE_GLOBAL &&
+                                          op->operand[0].at != (int32_t)number);
+            for (unsigned i = 0; op->kind != OP_LOAD && op->kind != OP_ATOMIC && i < op->results;
+                 i++)
+                reach(flow, &value, op->operand[i],
+                      flow->registers[number].compared || op->operand[i].type == TYPE_PRED);
+        }
+    }
+    return value;
+}
+
+/* A quotient of the thread's number names a word that a whole group shares. */
 static bool depends_on_thread(const dataflow *flow, int32_t number, unsigned *effort)
 {
     if (number < 0 || !flow->registers[number].definitions || *effort == 0)
         return false;
     --*effort;
     const lk_op *op = &flow->code->ops[flow->mentions[flow->registers[number].definitions].op];
+    if (op->linearity == LINEAR_DIVIDE || op->linearity == LINEAR_SHIFT_RIGHT)
+        return false;
     bool depends = op->kind == OP_SPECIAL && op->offset < SPECIAL_NTID;
     for (unsigned i = op->results; !depends && i < op->results + op->sources; i++)
         depends = depends_on_thread(flow, op->operand[i].at, effort);
@@ -212,27 +245,40 @@ static bool is_cell(const dataflow *flow, uint32_t read)
     return depends_on_thread(flow, address.at, &effort);
 }
 
+static bool carries(const dataflow *flow, lk_operand operand, uint32_t visit)
+{
+    return operand.at >= 0 && flow->registers[operand.at].visit == visit;
+}
+
+/* A thread that tests its ticket may know that it is the last. One that only takes a slot, or tries
+ * a swap again with what the last try returned, is the last by chance. */
+static uint32_t role_of_atomic(const dataflow *flow, trail value)
+{
+    const lk_op *op = &flow->code->ops[value.read];
+    const bool polls = value.uses & USE_ENDS_LOOP;
+    const bool retries =
+        polls && op->mode == MODE_CAS && carries(flow, op->operand[2], value.read + 1);
+    return (polls ? FLAG_POLLS : 0) | (polls || value.uses < USE_AS_DATA ? FLAG_TESTS : 0) |
+           (retries || !value.decides ? FLAG_GUESS : 0);
+}
+
 /* A flag is polled, or tested for a state. A word that is looked at once and ranked, or that is one
  * cell of an array, is data; like a guess, it may still be read beside atomic operations. */
 static uint32_t role_of(const dataflow *flow, uint32_t read)
 {
     const lk_op *op = &flow->code->ops[read];
-    const unsigned uses = uses_of(flow, read);
+    const trail value = follow(flow, read);
+    const unsigned uses = value.uses;
+    if (op->kind == OP_ATOMIC)
+        return role_of_atomic(flow, value);
     if (uses >= USE_AS_DATA)
         return uses & USE_ENDS_LOOP ? FLAG_POLLS | FLAG_TESTS : 0;
-    if (op->kind == OP_ATOMIC)
-        return FLAG_TESTS;
     if (uses >= USE_RANKED)
         return FLAG_GUESS;
     return (uses & USE_COUNTED || (is_cell(flow, read) && !(uses & USE_HANDED_ON))) &&
                    !repeats_until(flow, read, read)
                ? FLAG_GUESS
                : FLAG_TESTS;
-}
-
-static bool carries(const dataflow *flow, lk_operand operand, uint32_t visit)
-{
-    return operand.at >= 0 && flow->registers[operand.at].visit == visit;
 }
 
 /* Whether a value that went into a compare-and-swap is also stored, however that turns out. */
