@@ -104,7 +104,8 @@ static void record(const lk_request *request, const piece *part, lk_target at)
                         .keeps_many = worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY};
     const bool observes = access.stamp.flags & LK_STAMP_STRONG &&
                           step->op->kind != OP_PHASED_BARRIER &&
-                          !(step->op->flags & FLAG_RESULT_UNUSED);
+                          !(step->op->flags & FLAG_RESULT_UNUSED) &&
+                          !(step->op->kind == OP_ATOMIC && step->op->flags & FLAG_GUESS);
     for (unsigned done = part->done, end = done + part->bytes; done < end;) {
         const unsigned lane = part->lane + (done >> shift), begin = part->begin + done - part->done;
         const unsigned next = (done | (size - 1)) < end ? (done | (size - 1)) + 1 : end;

@@ -5,6 +5,7 @@
  * host thread that watches every byte. */
 #include "ptx/execute/observer.h"
 #include "ptx/execute/threads.h"
+#include "ptx/execute/unwritten.h"
 #include "ptx/fast/fast.h"
 #include "ptx/shadow/heap.h"
 
@@ -269,7 +270,8 @@ static lk_status try_fast_path(lk_attempt *attempt, bool *again, lk_ptx_outcome 
 {
     lk_launch_hints *hints = &attempt->launch->kernel->hints;
     if (attempt->final || attempt->block_count * attempt->warps < 2 || attempt->launch->schedule ||
-        attempt->launch->keeps_plain_order || lk_observers_need_lanes(attempt->launch))
+        attempt->launch->keeps_plain_order || attempt->constant_marks ||
+        lk_observers_need_lanes(attempt->launch))
         return LK_OK;
     if (hints->fast_pause > 0) {
         hints->fast_pause--;
@@ -339,10 +341,19 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
         .multiprocessors = launch->multiprocessors ? launch->multiprocessors : 132,
         .workspace = {GRID_WORKSPACE, sizeof workspace, workspace, "the grid's barrier",
                       .host_visible = true, .internal = true}};
+    lk_register_marks *marks = NULL;
+    if (lk_has_unset_params(&attempt)) {
+        const size_t places = launch->kernel->code.constant_bytes / NARROW_BYTES;
+        marks = calloc(places + 1, sizeof *marks);
+        if (!marks)
+            return lk_fail(err, LK_ERR_MEMORY, "no host memory to run a kernel");
+        attempt.constant_marks = marks + places;
+    }
     lay_out_block(&attempt);
     lk_heap_prune(memory->heap);
     memory->launches++;
     const lk_status status = run_attempts(&attempt, outcome, err);
+    free(marks);
     lk_byte_set_clear(&attempt.workspace.written);
     launch->kernel->hints.instructions_per_warp = outcome->instructions / blocks / attempt.warps;
     return status;

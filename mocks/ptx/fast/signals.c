@@ -121,7 +121,7 @@ static void note_write(lk_runner *runner, const lk_touch *touch)
     lk_fences *fences = &runner->fences;
     const lk_threads *active = &runner->active.threads;
     if (op->kind == OP_ATOMIC && op->mode != MODE_CAS &&
-        !(op->flags & (FLAG_RESULT_UNUSED | FLAG_POLLS)) &&
+        !(op->flags & (FLAG_RESULT_UNUSED | FLAG_POLLS | FLAG_GUESS)) &&
         (op->flags & FLAG_RELEASE || holds_threads(&fences->fenced[0], active))) {
         draw_tickets(runner, touch);
         return;
