@@ -88,6 +88,37 @@ static void atomics_excuse_only_each_other_and_guesses(void **state)
     rig_judge(*state, "", 3, 40, cases, LK_COUNT(cases));
 }
 
+static void a_thread_that_is_last_by_chance_may_not_read_the_total(void **state)
+{
+#define SLOT                                                                                       \
+    "atom.global.add.u32 %r0, [%a], 1; mad.wide.u32 %d0, %r0, 4, %b; st.global.u32 [%d0], 1;"
+#define TOTAL_IF(test) test "@%p1 ld.global.u32 %r2, [%a]; @%p1 st.global.u32 [%a+4], %r2;"
+    static const rig_case cases[] = {
+        RACE(SLOT TOTAL_IF("setp.eq.u32 %p1, %r8, 119;"), "offset 0"),
+        RACE("membar.gl;" SLOT TOTAL_IF("setp.eq.u32 %p1, %r8, 119;"), "offset 0"),
+        CLEAN(SLOT TOTAL_IF("setp.eq.u32 %p1, %r0, 119;")),
+        RACE("mov.u32 %r0, 0; again: add.u32 %r1, %r0, 1; atom.global.cas.b32 %r1, [%a], %r0, %r1;"
+             "setp.ne.u32 %p0, %r0, %r1; mov.u32 %r0, %r1; @%p0 bra again;" TOTAL_IF(
+                 "setp.eq.u32 %p1, %r8, 119;"),
+             "offset 0")};
+    rig_judge(*state, "", 3, 40, cases, LK_COUNT(cases));
+}
+
+static void a_block_or_a_group_may_share_a_flag(void **state)
+{
+#define PASS_ON                                                                                    \
+    ".shared .u32 seen;" POLL "st.shared.u32 [seen], %r0; bar.sync 0; ld.shared.u32 %r1, [seen];"
+#define STOP_ONCE(index)                                                                           \
+    index "mad.wide.u32 %d0, %r0, 4, %a; ld.volatile.global.u32 %r1, [%d0];"                       \
+          "setp.ne.u32 %p0, %r1, 0; @%p0 ret; st.volatile.global.u32 [%a], 1;"
+    static const rig_case cases[] = {
+        CLEAN(PASS_ON "setp.ne.u32 %p0, %r1, 0; @%p0 ret; st.volatile.global.u32 [%a], 1;"),
+        RACE(PASS_ON "add.u32 %r1, %r1, 1; st.volatile.global.u32 [%a], %r1;", "volatile"),
+        CLEAN(STOP_ONCE("shr.u32 %r0, %r8, 4;")),
+        RACE(STOP_ONCE("sub.u32 %r0, 1, %r8;"), "volatile")};
+    rig_judge(*state, "", 2, 1, cases, LK_COUNT(cases));
+}
+
 static void a_volatile_word_is_a_flag_only_if_used_as_one(void **state)
 {
 #define IF_FREE POLL "setp.ne.u32 %p0, %r0, 0; @%p0 bra end;"
@@ -165,6 +196,8 @@ int main(void)
         RIG_TEST(release_and_acquire_pair_by_address_and_scope),
         RIG_TEST(only_the_same_lock_with_both_fences_protects),
         RIG_TEST(atomics_excuse_only_each_other_and_guesses),
+        RIG_TEST(a_thread_that_is_last_by_chance_may_not_read_the_total),
+        RIG_TEST(a_block_or_a_group_may_share_a_flag),
         RIG_TEST(a_volatile_word_is_a_flag_only_if_used_as_one),
         RIG_TEST(the_last_block_may_gather_what_all_have_fenced),
         RIG_TEST(only_barriers_order_their_own_threads),
