@@ -113,6 +113,9 @@ static void the_image_that_a_gpu_would_choose_runs(void **state)
     LOCKSTEP(3, "mock", installed("tests/client_without_ptx"));
     assert_holds(last_run.err, "machine code for sm_90, and the program holds no PTX");
     LOCKSTEP(0, "mock", "--compute-capability", "8.9", installed("tests/client_without_ptx"));
+    LOCKSTEP(0, "mock", "env", "CUDA_DISABLE_PTX_JIT=1", STATIC);
+    LOCKSTEP(3, "mock", "--compute-capability", "8.9", "env", "CUDA_DISABLE_PTX_JIT=1", STATIC);
+    assert_holds(last_run.err, "refuse this PTX");
     LOCKSTEP(0, "mock", "env", "CUDA_FORCE_PTX_JIT=1", STATIC);
     assert_string_equal(last_run.out, "architecture 750\n");
     LOCKSTEP(0, "mock", "env", "CUDA_FORCE_PTX_JIT=1", installed("tests/client_relocatable"));

@@ -189,10 +189,15 @@ static lk_status read_machine_code(lk_bytes fatbin, const fatbin_entry *entry, l
     return status;
 }
 
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && strcmp(value, "1") == 0;
+}
+
 static bool is_compilation_forced(void)
 {
-    const char *forced = getenv("CUDA_FORCE_PTX_JIT");
-    return forced && strcmp(forced, "1") == 0;
+    return is_set("CUDA_FORCE_PTX_JIT");
 }
 
 lk_status lk_fatbin_read_registers(lk_bytes fatbin, unsigned capability, lk_table *registers,
@@ -213,6 +218,11 @@ lk_status lk_fatbin_read(lk_bytes fatbin, unsigned capability, bool compiles, lk
     if (has_machine_code && !compiles && !is_compilation_forced())
         return read_machine_code(fatbin, &entry, &code->ptx, &code->registers, err);
     LK_TRY(choose(fatbin, (wish){.kind = ENTRY_PTX, .capability = capability}, &entry, err));
+    if (entry.head.kind && capability && !compiles && is_set("CUDA_DISABLE_PTX_JIT"))
+        return lk_fail(err, LK_ERR_UNAVAILABLE,
+                       "CUDA_DISABLE_PTX_JIT=1 makes a GPU refuse this PTX; unset it, or compile "
+                       "with -arch=sm_%u",
+                       capability);
     if (entry.head.kind) {
         const lk_bytes header = {entry.payload.data - entry.head.header_size,
                                  entry.head.header_size};
