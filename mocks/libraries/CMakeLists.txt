@@ -67,6 +67,9 @@ stand_in(cublaslt cublasLt cublasLt VERSIONS 13 12 HEADERS cublasLt.h)
 stand_in(cusolver cusolver cusolver VERSIONS 12 11
          HEADERS cusolver_common.h cusolverDn.h cusolverSp.h cusolverRf.h cusolverSp_LOWLEVEL_PREVIEW.h)
 stand_in(cusparse cusparse cusparse VERSIONS 12 HEADERS cusparse.h)
+# The sparse solvers read cuSPARSE's descriptions, and its matrices as it does.
+target_sources(lockstep_cusolver_objects PRIVATE cusparse/band.c cusparse/rows.c)
+target_link_libraries(lockstep_cusolver_objects PUBLIC lockstep_mock_cusparse)
 stand_in(cufft cufft cufft VERSIONS 12 11 HEADERS cufft.h cufftXt.h)
 
 add_library(lockstep_transform STATIC)

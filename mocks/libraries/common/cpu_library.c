@@ -32,3 +32,11 @@ void *lk_cpu_function(lk_task *task, const char *name)
         added->value = (uintptr_t)function;
     return function;
 }
+
+int lk_cpu_set_threads(lk_task *task, int count)
+{
+    const int before = ((int (*)(void))lk_cpu_function(task, "openblas_get_num_threads"))();
+    if (count != before)
+        ((void (*)(int))lk_cpu_function(task, "openblas_set_num_threads"))(count);
+    return before;
+}

@@ -125,6 +125,8 @@ void lk_task_fail(lk_task *task, lk_finding_kind kind, const char *format, ...)
 void *lk_touch_runs(lk_task *task, const char *name, unsigned use, const void *address,
                     int64_t width, int64_t count, int64_t pitch)
 {
+    if (!task->work)
+        return (void *)address;
     lk_span span = {name, (uintptr_t)address, (size_t)width, (size_t)count, (size_t)pitch, use};
     size_t whole;
     if (width <= 0 || count <= 0)
@@ -148,9 +150,13 @@ void lk_move(lk_task *task, const char *name, unsigned use, const void *address,
 
 void lk_touch_workspace(lk_task *task, const void *address, int64_t bytes)
 {
-    /* Two calls that share it race only if they leave different bytes. */
-    if (address && bytes > 0)
-        ++*(unsigned char *)lk_touch(task, "workspace", LK_SPAN_SCRATCH, address, bytes, 1);
+    enum { MOST_CHANGED = 4096 }; /* more than any stand-in asks for */
+    if (!address || bytes <= 0)
+        return;
+    /* Two writes race only where they leave different bytes. */
+    unsigned char *host = lk_touch(task, "workspace", LK_SPAN_SCRATCH, address, bytes, 1);
+    for (int64_t i = 0; i < bytes && i < MOST_CHANGED; i++)
+        host[i]++;
 }
 
 void *lk_task_memory(lk_task *task, int64_t count, size_t item_bytes)

@@ -30,7 +30,7 @@ int lk_task_submit_and_wait(lk_request *request, lk_task_body *body, const char 
  * not. */
 int lk_wait_unless_captured(const lk_request *request, bool for_device);
 
-/* For a call that uses no device, so that `body` touches nothing. */
+/* For a call that uses no device, so that what `body` touches is the host's, and unchecked. */
 int lk_task_run_on_host(lk_request *request, lk_task_body *body);
 
 /* The functions below are for a body. Where they fail they end it, and do not return. */

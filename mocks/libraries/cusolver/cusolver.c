@@ -72,7 +72,6 @@ SETTING(MaxSweeps)
 SETTING(SortEig)
 LK_ENTRY(cusolverDnSetAdvOptions, QUERY, lk_accept, end)
 
-/* Sparse solvers are not here, but programs make their handle beside the other. */
 LK_ENTRY(cusolverSpCreate, CREATE, lk_create, out)
 LK_ENTRY(cusolverSpDestroy, RELEASE, lk_wait_and_destroy, handle)
 LK_ENTRY(cusolverSpSetStream, QUERY, lk_set_stream, handle, new_stream)

@@ -5,10 +5,6 @@
 
 #include <string.h>
 
-/* LAPACKE brings its own workspace. The program is asked for a small one all the same, so that its
- * bounds, its lifetime and its sharing are checked. */
-enum { WORK_ELEMENTS = 32, WORK_BYTES = 256 };
-
 int lk_give_work_size(lk_request *r)
 {
     LK_DEMAND((r->m | r->n | r->k) >= 0, "a size is negative");

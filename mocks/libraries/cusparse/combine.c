@@ -90,7 +90,8 @@ FOR_ALL(csrgeam2, sum, a.rows, a.columns, alpha.at, a.style, a.count, a.values, 
         beta.at, b.style, b.count, b.values, b.major, b.minor, c.style, c.values, c.major, c.minor,
         workspace)
 
-/* c = alpha a b, which is kept from the step that computes it to the one that copies it. */
+/* c = alpha a b + beta c. The product a b is kept from the step that computes it to the one that
+ * copies it, whose scalars count. */
 typedef struct {
     lk_rows *product;
     void *workspace;
@@ -125,7 +126,7 @@ static int64_t count_product(lk_task *task, const lk_rows *a, const lk_rows *b)
 }
 
 /* With a `use` of 0, just its pattern. */
-static lk_rows product_of(lk_task *task, const lk_request *r, lk_number alpha, unsigned use)
+static lk_rows product_of(lk_task *task, const lk_request *r, unsigned use)
 {
     const lk_rows a = lk_read_rows(task, &r->a, OP_N, use),
                   b = lk_read_rows(task, &r->b, OP_N, use);
@@ -133,8 +134,7 @@ static lk_rows product_of(lk_task *task, const lk_request *r, lk_number alpha, u
     lk_touch_workspace(task, r->workspace, WORK_BYTES);
     for (int64_t i = 0; i < a.rows; i++) {
         for (int64_t k = a.starts[i]; k < a.starts[i + 1]; k++)
-            add_row(&c, i, use ? lk_times(alpha, lk_entry_value(&a, k)) : 0, &b,
-                    lk_index(&a.column, k));
+            add_row(&c, i, use ? lk_entry_value(&a, k) : 0, &b, lk_index(&a.column, k));
         end_row(&c, i);
     }
     return c.sum;
@@ -144,32 +144,37 @@ static void compute_product(lk_task *task, lk_request *r)
 {
     product_state *state = lk_handle_find(r->entry, &product_kind, r->state);
     const bool has_values = LK_TAKES(r, alpha.at);
-    if (lk_scalar_value(task, r, &r->beta) != 0)
-        lk_task_give_up(task,
-                        "with a beta other than 0 is not supported by the mock's cuSPARSE; run "
-                        "the test that calls it on a GPU");
-    const lk_rows c =
-        product_of(task, r, lk_scalar_value(task, r, &r->alpha), has_values ? LK_READ : 0);
+    const lk_rows c = product_of(task, r, has_values ? LK_READ : 0);
     lk_rows *kept = lk_keep_rows(task, &c);
     kept->values = has_values ? kept->values : NULL;
     release_product(state);
     state->product = kept;
     r->found = c.starts[c.rows];
+    if (r->c.count && r->c.count != r->found && lk_scalar_value(task, r, &r->beta) != 0)
+        lk_task_fail(task, LK_FINDING_CONTRACT,
+                     "adds to a matrix that does not have the pattern of the product");
+}
+
+static void write_values(lk_task *task, const lk_request *r, const lk_rows *product)
+{
+    const lk_number alpha = lk_scalar_value(task, r, &r->alpha),
+                    beta = lk_scalar_value(task, r, &r->beta);
+    const int64_t count = product->starts[product->rows];
+    void *values = lk_touch(task, "values", beta != 0 ? LK_UPDATE : LK_WRITE, r->c.values, count,
+                            lk_type_bytes(r->c.type));
+    for (int64_t k = 0; k < count; k++)
+        lk_store(values, r->c.type, k,
+                 lk_times(alpha, lk_entry_value(product, k)) +
+                     (beta != 0 ? lk_times(beta, lk_load(values, r->c.type, k)) : 0));
 }
 
 /* Into the pattern that an earlier step has given c. */
 static void recompute_product(lk_task *task, lk_request *r)
 {
-    const lk_number beta = lk_scalar_value(task, r, &r->beta);
-    const lk_rows product = product_of(task, r, lk_scalar_value(task, r, &r->alpha), LK_READ);
+    const lk_rows product = product_of(task, r, LK_READ);
     if (product.starts[product.rows] != r->c.count)
         lk_task_fail(task, LK_FINDING_CONTRACT, "is given matrices whose pattern has changed");
-    void *values = lk_touch(task, "values", beta != 0 ? LK_UPDATE : LK_WRITE, r->c.values,
-                            r->c.count, lk_type_bytes(r->c.type));
-    for (int64_t k = 0; k < r->c.count; k++)
-        lk_store(values, r->c.type, k,
-                 lk_entry_value(&product, k) +
-                     (beta != 0 ? lk_times(beta, lk_load(values, r->c.type, k)) : 0));
+    write_values(task, r, &product);
 }
 
 static int check_sparse_product(lk_request *r)
@@ -208,7 +213,11 @@ static void write_product(lk_task *task, lk_request *r)
     if (!state || !state->product)
         return;
     (void)lk_touch(task, "workspace", LK_COPY, r->workspace, WORK_BYTES, 1);
-    lk_write_rows(task, state->product, &r->c);
+    lk_rows pattern = *state->product;
+    pattern.values = NULL;
+    lk_write_rows(task, &pattern, &r->c);
+    if (state->product->values)
+        write_values(task, r, state->product);
 }
 
 static int copy(lk_request *r)

@@ -41,7 +41,7 @@ struct lk_request {
     lk_scalar alpha, beta;
     int op_a, op_b, compute, batch, stride;
     void *state; /* the handle of what a method keeps between its steps */
-    void *workspace, *permutation, *diagonals[3], *answers[10];
+    void *workspace, *permutation, *diagonals[5], *answers[10];
     size_t *size;
     int64_t found; /* what a task tells the call that waits for it */
 };

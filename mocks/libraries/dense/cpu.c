@@ -27,16 +27,6 @@ static void *find_routine(lk_task *task, const lk_request *request, bool of_lapa
     return lk_cpu_function(task, symbol);
 }
 
-/* The bits of a result must not depend on the number of cores. The program may use OpenBLAS too, so
- * its own number is put back. */
-static int set_threads(lk_task *task, int count)
-{
-    const int before = ((int (*)(void))lk_cpu_function(task, "openblas_get_num_threads"))();
-    if (count != before)
-        ((void (*)(int))lk_cpu_function(task, "openblas_set_num_threads"))(count);
-    return before;
-}
-
 static bool is_nvidias_own(lk_argument argument)
 {
     static const lk_argument own[] =
@@ -98,7 +88,7 @@ void lk_blas(lk_task *task, lk_request *request, const char *name, const lk_argu
     for (size_t i = 0; i < MOST_ARGUMENTS; i++)
         words[i] = 1;
     lay_out(request, arguments, words, numbers);
-    const int threads = set_threads(task, 1);
+    const int threads = lk_cpu_set_threads(task, 1);
     const int type = name[0] == '#' ? lk_real_type(request->type) : request->type;
     if (!result)
         CALL(void, function, words);
@@ -112,7 +102,7 @@ void lk_blas(lk_task *task, lk_request *request, const char *name, const lk_argu
         *(float complex *)result = CALL(float complex, function, words);
     else
         *(double complex *)result = CALL(double complex, function, words);
-    set_threads(task, threads);
+    lk_cpu_set_threads(task, threads);
 }
 
 void lk_lapack(lk_task *task, lk_request *request, const char *name, const lk_argument *arguments)
@@ -122,11 +112,11 @@ void lk_lapack(lk_task *task, lk_request *request, const char *name, const lk_ar
     void (*set_check)(int) = lk_cpu_function(task, "LAPACKE_set_nancheck");
     word words[MOST_ARGUMENTS] = {LK_COLUMN_MAJOR};
     lay_out(request, arguments, words + 1, NULL);
-    const int threads = set_threads(task, 1), checks = get_check();
+    const int threads = lk_cpu_set_threads(task, 1), checks = get_check();
     set_check(0); /* a GPU computes with NaN too */
     const int code = CALL(int, function, words);
     set_check(checks);
-    set_threads(task, threads);
+    lk_cpu_set_threads(task, threads);
     int *info = request->info.at ? request->info.at : request->status.at;
     if (info)
         *info = code;

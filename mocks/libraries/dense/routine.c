@@ -77,7 +77,7 @@ static void run_member(lk_task *task, lk_request *request, int64_t member)
 static void run(lk_task *task, lk_request *request)
 {
     const bool in_bytes = request->entry->variant == TYPE_GIVEN;
-    const int64_t size = LK_TAKES(request, work_size) ? request->work_size : 1;
+    const int64_t size = LK_TAKES(request, work_size) ? request->work_size : WORK_ELEMENTS;
     lk_touch_workspace(task, request->work.at,
                        size * (in_bytes ? 1 : (int64_t)lk_type_bytes(request->type)));
     for (int64_t member = 0; member < request->batch; member++)

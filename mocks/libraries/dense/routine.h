@@ -83,6 +83,10 @@ enum {
     WAITS = 64,        /* for earlier work on its stream, unless it takes a batch */
 };
 
+/* LAPACKE brings its own workspace. The program is asked for a small one all the same, so that its
+ * bounds, its lifetime and its sharing are checked. The bytes hold the elements of any type. */
+enum { WORK_ELEMENTS = 16, WORK_BYTES = 256 };
+
 enum { LK_MOST_USES = 8 };
 
 typedef struct {

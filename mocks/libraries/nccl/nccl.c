@@ -3,6 +3,7 @@
 #include "libraries/common/settings.h"
 #include "libraries/nccl/operation.h"
 
+#include <inttypes.h>
 #include <sys/random.h>
 
 typedef struct {
@@ -60,16 +61,25 @@ static int join_group(const lk_request *request)
     return added ? 0 : LK_NO_MEMORY;
 }
 
+static const lk_pattern splitting = {"a split", NOWHERE};
+static int join_part(const lk_request *split);
+
 /* Follows a call that returned `status`, with the driver's lock free for the other ranks. */
 static int settle(int status)
 {
     status = group.status = group.status ? group.status : status;
     if (group.depth)
         return status;
-    for (size_t i = 0; i < group.count && !status; i++)
-        status = lk_operation_begin(&group.requests[i]);
-    for (size_t i = 0; i < group.count && !status; i++)
-        status = lk_operation_end(&group.requests[i]);
+    /* A split adds the creation of its part to the group, for a second round. */
+    for (size_t first = 0, end; (end = group.count) > first && !status; first = end) {
+        for (size_t i = first; i < end && !status; i++)
+            status = lk_operation_begin(&group.requests[i]);
+        for (size_t i = first; i < end && !status; i++) {
+            status = lk_operation_end(&group.requests[i]);
+            if (!status && group.requests[i].pattern == &splitting)
+                status = join_part(&group.requests[i]);
+        }
+    }
     free(group.requests);
     group.requests = NULL;
     group.count = 0;
@@ -93,14 +103,20 @@ LK_EXPORT int ncclGroupEnd(void)
 
 /* ---- Communicators ---- */
 
+static unique_id id_of(uint64_t token)
+{
+    unique_id id = {0};
+    (void)snprintf(id.name, sizeof id.name, ID_START "%016" PRIx64, token);
+    return id;
+}
+
 static int make_id(lk_request *r)
 {
-    unsigned long long token;
+    uint64_t token;
     LK_DEMAND(r->out, "there is no place for the id");
     if (getrandom(&token, sizeof token, 0) != sizeof token)
         return SYSTEM_ERROR;
-    unique_id id = {0};
-    (void)snprintf(id.name, sizeof id.name, ID_START "%016llx", token);
+    const unique_id id = id_of(token);
     memcpy(r->out, &id, sizeof id);
     return 0;
 }
@@ -129,6 +145,7 @@ static int create(lk_request *r)
     *c = (lk_communicator){.size = r->size,
                            .device = r->device,
                            .context = context,
+                           .token = strtoull(r->name + start, NULL, 16),
                            .peers = calloc((size_t)r->size, sizeof *c->peers)};
     if (!lk_mailbox_open(&c->box, r->name, r->root, r->size) || !c->peers) {
         lk_handle_remove(r->entry, &communicator_kind, r->handle);
@@ -155,6 +172,34 @@ static int create_all(lk_request *r)
     return 0;
 }
 
+enum { NO_COLOR = -1 };
+
+static int split(lk_request *r)
+{
+    LK_DEMAND(r->object && r->out, "there is no communicator, or no place for the new one");
+    *(void **)r->out = NULL;
+    r->pattern = &splitting;
+    return join_group(r);
+}
+
+/* Once every rank has told its colour and key. */
+static int join_part(const lk_request *split)
+{
+    static const lk_entry entry = LK_ENTRY_OF(ncclCommSplit, QUERY, create, .arguments = NULL);
+    lk_communicator *c = split->object;
+    const unique_id id = id_of(c->token * UINT64_C(0x9e3779b97f4a7c15) + (++c->splits << 32) +
+                               (uint32_t)split->color);
+    lk_request part = {.out = split->out, .name = id.name, .device = c->device};
+    for (int rank = 0; rank < c->size; rank++) {
+        const lk_peer *peer = &c->peers[rank];
+        if (peer->color != split->color)
+            continue;
+        part.size++;
+        part.root += peer->key < split->key || (peer->key == split->key && rank < c->box.rank);
+    }
+    return split->color == NO_COLOR ? 0 : lk_entry_call(&entry, &part);
+}
+
 /* As LK_FORWARD, for a function that may end a group. */
 #define SETTLED(name, class, body, ...)                                                            \
     static const lk_entry entry = LK_ENTRY_OF(name, class, body, .arguments = NULL);               \
@@ -174,6 +219,12 @@ LK_EXPORT int ncclCommInitAll(void **comms, int size, const int *devices)
 {
     SETTLED(ncclCommInitAll, CREATE, create_all, .out = (void *)comms, .size = size,
             .devices = devices);
+}
+
+LK_EXPORT int ncclCommSplit(void *comm, int color, int key, void **part)
+{
+    SETTLED(ncclCommSplit, CREATE, split, .handle = comm, .color = color, .key = key,
+            .out = (void *)part);
 }
 
 static int destroy(lk_request *r)

@@ -13,7 +13,7 @@ typedef struct {
     char what[160]; /* all that must be the same on both sides */
     pid_t process;
     void *handle;
-    int device;
+    int device, color, key;
 } call_note;
 
 static bool is_paired(const lk_request *r)
@@ -109,7 +109,11 @@ static void receive_data(lk_task *task, lk_request *r)
 
 static call_note note_of(const lk_request *r, const lk_communicator *c)
 {
-    call_note note = {.process = getpid(), .handle = r->handle, .device = c->device};
+    call_note note = {.process = getpid(),
+                      .handle = r->handle,
+                      .device = c->device,
+                      .color = r->color,
+                      .key = r->key};
     const bool rooted = r->pattern->flow == ALL_TO_ROOT || r->pattern->flow == ROOT_TO_ALL;
     char *end = note.what + snprintf(note.what, 100, "%s of %zu %s", r->pattern->name,
                                      r->pattern->flow ? bytes_of(r) : (size_t)c->size,
@@ -223,6 +227,8 @@ static int hear_from(const lk_request *r, lk_communicator *c, int peer)
         lockstep_mock_finding(LK_FINDING_CONTRACT, r->entry->name, message);
         return INVALID_USAGE;
     }
+    c->peers[peer].color = other.color;
+    c->peers[peer].key = other.key;
     if (other.process != own.process || peer == c->box.rank || r->pattern->flow)
         return 0;
     c->peers[peer].handle = other.handle;

@@ -19,12 +19,14 @@ enum { COLLECTIVE_CALLS, SEND_CALLS, RECEIVE_CALLS, COLLECTIVE_DATA, PAIR_DATA }
 typedef struct {
     void *handle;             /* if it is in this process */
     LK_LIST(CUevent) sent[2]; /* where its collective and its paired data left its stream */
+    int color, key;           /* in the latest split */
 } lk_peer;
 
 typedef struct {
     lk_settings settings;
     int size, device;
     CUcontext context;
+    uint64_t token, splits; /* the number in its id, and how often it has been split */
     lk_mailbox box;
     lk_peer *peers;
 } lk_communicator;
@@ -45,7 +47,7 @@ struct lk_request {
     void *output;
     size_t count;
     int type, op, root; /* the type is a cudaDataType, and the root may be a peer */
-    int size, device;
+    int size, device, color, key;
     const char *name;
     const int *devices;
 };
