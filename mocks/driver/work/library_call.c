@@ -1,5 +1,6 @@
 /* The work of a library's stand-in, which says what it touches as it goes. */
 #include "driver/state/guard.h"
+#include "driver/work/device_access.h"
 #include "driver/work/effects.h"
 #include "driver/work/launch_access.h"
 #include "driver/work/unwritten.h"
@@ -193,6 +194,7 @@ void lk_library_call_perform(const lk_job *job)
     lk_footprint footprint = {.uses = work.uses.items, .count = work.uses.count};
     lk_effects_note_library_call(job, &footprint);
     lk_record_library_call(job, &footprint);
+    lk_check_device_access(job, &footprint);
     lk_access_note_launch(job, &footprint);
     for (size_t i = 0; i < work.uses.count; i++)
         lk_region_use_clear(&work.uses.items[i]);

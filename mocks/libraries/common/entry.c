@@ -88,6 +88,22 @@ bool lk_entry_takes(const lk_entry *entry, lk_argument argument)
     return false;
 }
 
+static int check_device(const lk_entry *entry, const lk_settings *settings)
+{
+    CUdevice current = 0;
+    LK_PASS_ON(lk_use_context());
+    LK_DRIVER(cuCtxGetDevice(&current));
+    if (current == settings->device)
+        return 0;
+    char message[256];
+    (void)snprintf(message, sizeof message,
+                   "%s is called on device %d with a %s that was made on device %d; each device "
+                   "needs its own",
+                   entry->name, current, entry->library->handle->name, settings->device);
+    lockstep_mock_finding(LK_FINDING_CONTRACT, entry->name, message);
+    return 0;
+}
+
 static int resolve_and_call(lk_request *request)
 {
     const lk_entry *entry = request->entry;
@@ -97,6 +113,8 @@ static int resolve_and_call(lk_request *request)
             return lk_explain_refusal("it was given no %s", entry->library->handle->name),
                    LK_NO_HANDLE;
         request->stream = ((const lk_settings *)request->object)->stream;
+        if (entry->library->keeps_device && entry->class == LK_CALL_LAUNCH)
+            LK_PASS_ON(check_device(entry, request->object));
     }
     return entry->body(request);
 }

@@ -58,6 +58,7 @@ typedef struct {
     int no_handle, bad_value, no_memory, failed, refused;
     const lk_status_name *statuses; /* ends with a NULL name */
     const lk_handle_kind *handle;   /* what a function's `handle` is. It starts with lk_settings. */
+    bool keeps_device; /* its manual ties that handle to the device that it was made on */
 } lk_library;
 
 enum { LK_POINTER_MODE, LK_OPTIONS = 4 };
@@ -65,6 +66,7 @@ enum { LK_POINTER_MODE, LK_OPTIONS = 4 };
 typedef struct {
     CUstream stream;
     int options[LK_OPTIONS];
+    CUdevice device; /* if the library keeps it */
 } lk_settings;
 
 enum { LK_MOST_REQUEST_BYTES = 2048 };

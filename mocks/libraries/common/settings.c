@@ -22,7 +22,11 @@ int lk_create(lk_request *request)
     if (kind->holds_device)
         LK_PASS_ON(lk_use_context());
     request->object = lk_handle_add(kind, request->out);
-    return request->object ? 0 : LK_NO_MEMORY;
+    if (!request->object)
+        return LK_NO_MEMORY;
+    if (kind == request->entry->library->handle && request->entry->library->keeps_device)
+        LK_DRIVER(cuCtxGetDevice(&((lk_settings *)request->object)->device));
+    return 0;
 }
 
 int lk_destroy(lk_request *request)

@@ -18,9 +18,9 @@ static const lk_status_name statuses[] = {
     {15, "CUBLAS_STATUS_NOT_SUPPORTED", "this is not supported"},
     {0, NULL, "<unknown>"}};
 
-const lk_library lk_this_library = {"cuBLAS",       130100,         {13, 1, 0},   .no_handle = 1,
-                                    .bad_value = 7, .no_memory = 3, .failed = 13, .refused = 15,
-                                    statuses,       &handle_kind};
+const lk_library lk_this_library = {
+    "cuBLAS",     130100,        {13, 1, 0}, .no_handle = 1, .bad_value = 7,      .no_memory = 3,
+    .failed = 13, .refused = 15, statuses,   &handle_kind,   .keeps_device = true};
 
 LK_EXPORT const char *cublasGetStatusString(int status)
 {

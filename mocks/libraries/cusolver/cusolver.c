@@ -17,9 +17,9 @@ static const lk_status_name statuses[] = {{1, "CUSOLVER_STATUS_NOT_INITIALIZED",
                                           {9, "CUSOLVER_STATUS_NOT_SUPPORTED", ""},
                                           {0, NULL, ""}};
 
-const lk_library lk_this_library = {"cuSOLVER",     12004,          {12, 0, 4},  .no_handle = 1,
-                                    .bad_value = 3, .no_memory = 2, .failed = 6, .refused = 3,
-                                    statuses,       &handle_kind};
+const lk_library lk_this_library = {
+    "cuSOLVER",  12004,        {12, 0, 4}, .no_handle = 1, .bad_value = 3,      .no_memory = 2,
+    .failed = 6, .refused = 3, statuses,   &handle_kind,   .keeps_device = true};
 
 static int create(lk_request *request)
 {

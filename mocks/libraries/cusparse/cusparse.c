@@ -19,9 +19,9 @@ static const lk_status_name statuses[] = {
     {10, "CUSPARSE_STATUS_NOT_SUPPORTED", "this is not supported"},
     {0, NULL, "unrecognized error code"}};
 
-const lk_library lk_this_library = {"cuSPARSE",     12603,          {12, 6, 3},  .no_handle = 3,
-                                    .bad_value = 3, .no_memory = 2, .failed = 6, .refused = 10,
-                                    statuses,       &handle_kind};
+const lk_library lk_this_library = {
+    "cuSPARSE",  12603,         {12, 6, 3}, .no_handle = 3, .bad_value = 3,      .no_memory = 2,
+    .failed = 6, .refused = 10, statuses,   &handle_kind,   .keeps_device = true};
 
 LK_EXPORT const char *cusparseGetErrorString(int status)
 {

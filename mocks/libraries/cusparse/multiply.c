@@ -1,6 +1,8 @@
 /* Products of a sparse matrix with dense vectors and matrices: c = alpha op(a) op(b) + beta c. */
 #include "libraries/cusparse/rows.h"
 
+#include <string.h>
+
 static int check_dense_product(lk_request *r)
 {
     LK_DEMAND(r->a.format && !r->b.format && !r->c.format, "a descriptor is of the wrong kind");
@@ -44,6 +46,10 @@ static void multiply_by_dense(lk_task *task, lk_request *r)
     const lk_dense b = lk_touch_dense(task, "b or x", &r->b, r->op_b, LK_READ, used);
     const lk_dense c =
         lk_touch_dense(task, "c or y", &r->c, OP_N, beta != 0 ? LK_UPDATE : LK_WRITE, NULL);
+    if (b.values && b.values == c.values && b.row_step == c.row_step && c.rows > 1 &&
+        memchr(used, true, (size_t)(b.rows < c.rows ? b.rows : c.rows)))
+        lk_task_fail(task, LK_FINDING_GLOBAL_RACE,
+                     "writes its result over its dense factor, and cannot work in place");
     lk_touch_workspace(task, r->workspace, WORK_BYTES);
     const bool common = !a.places && !a.column.wide && c.columns == 1 && b.row_step == 1 &&
                         c.row_step == 1 && a.type == b.type && a.type == c.type;

@@ -41,6 +41,29 @@ static void *address_in_batch(lk_task *task, const lk_request *request, const lk
     return (char *)operand->at + member * stride * (int64_t)lk_type_bytes(view->stored);
 }
 
+/* The bytes from its start that have no gap, or only the first. */
+static uintptr_t gapless_bytes(const lk_view *view)
+{
+    const bool whole =
+        view->use->shape <= GENERAL && (view->columns == 1 || view->ld == view->rows);
+    return whole ? (uintptr_t)(view->rows * view->columns) * lk_type_bytes(view->stored) : 1;
+}
+
+/* On a GPU some threads would write a product while others still read its factors. */
+static void check_overlap(lk_task *task, const lk_view *factors, const lk_view *sum)
+{
+    if ((sum->use->how & SUM) != SUM || !sum->home || sum->rows * sum->columns == 1)
+        return;
+    for (const lk_view *each = factors; each < sum; each++) {
+        const uintptr_t from = (uintptr_t)each->home, to = (uintptr_t)sum->home;
+        if (each->use->how & IF_ALPHA && from && from < to + gapless_bytes(sum) &&
+            to < from + gapless_bytes(each))
+            lk_task_fail(task, LK_FINDING_GLOBAL_RACE,
+                         "writes its result %s over its factor %s, and cannot work in place",
+                         sum->use->name, each->use->name);
+    }
+}
+
 static void run_member(lk_task *task, lk_request *request, int64_t member)
 {
     const lk_routine *routine = request->entry->data;
@@ -57,6 +80,7 @@ static void run_member(lk_task *task, lk_request *request, int64_t member)
             view->access &= ~(unsigned)LK_READ;
         lk_view_open(task, view,
                      view->access ? address_in_batch(task, request, view, member) : NULL);
+        check_overlap(task, views, view);
         lk_operand *staged = (lk_operand *)((char *)&on_host + use->offset);
         staged->at = view->staged;
         staged->type = view->computed;
