@@ -137,7 +137,8 @@ static const lk_gate gates[] = {
           "cusparseSpMV on stream 1"),
     FOUND(generator_is_shared_by_two_streams, "stream-race", "the state of a cuRAND generator"),
     FOUND(captured_call_runs_at_each_launch, "stream-race", "cublasDscal on stream 2"),
-    FOUND(product_overlaps_its_factor, "global-race", "cublasDgemv", "y over its factor x"),
+    FOUND(product_overlaps_its_factor, "global-race", "cublasDgemv", "y over its input x"),
+    FOUND(vectors_overlap_with_a_shift, "global-race", "cublasDaxpy", "y over its input x"),
     FOUND(sparse_product_in_place, "global-race", "cusparseSpMV", "in place"),
     FOUND(managed_product_is_read_too_early, "host-race", "cublasDdot"),
 

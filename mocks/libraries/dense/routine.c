@@ -49,19 +49,17 @@ static uintptr_t gapless_bytes(const lk_view *view)
     return whole ? (uintptr_t)(view->rows * view->columns) * lk_type_bytes(view->stored) : 1;
 }
 
-/* On a GPU some threads would write a product while others still read its factors. */
-static void check_overlap(lk_task *task, const lk_view *factors, const lk_view *sum)
+/* Whether some threads of a GPU would write one operand while others still read the other. */
+static bool collide(const lk_routine *routine, const lk_view *early, const lk_view *late)
 {
-    if ((sum->use->how & SUM) != SUM || !sum->home || sum->rows * sum->columns == 1)
-        return;
-    for (const lk_view *each = factors; each < sum; each++) {
-        const uintptr_t from = (uintptr_t)each->home, to = (uintptr_t)sum->home;
-        if (each->use->how & IF_ALPHA && from && from < to + gapless_bytes(sum) &&
-            to < from + gapless_bytes(each))
-            lk_task_fail(task, LK_FINDING_GLOBAL_RACE,
-                         "writes its result %s over its factor %s, and cannot work in place",
-                         sum->use->name, each->use->name);
-    }
+    const uintptr_t from = (uintptr_t)early->home, to = (uintptr_t)late->home;
+    if (!from || !to || from >= to + gapless_bytes(late) || to >= from + gapless_bytes(early) ||
+        late->rows * late->columns == 1)
+        return false;
+    if (routine->flags & LEVEL_1) /* an element may be its own partner */
+        return late->access & LK_WRITE && from != to && early->operand->ld == 1 &&
+               late->operand->ld == 1;
+    return (late->use->how & SUM) == SUM && early->use->how & IF_ALPHA;
 }
 
 static void run_member(lk_task *task, lk_request *request, int64_t member)
@@ -80,7 +78,11 @@ static void run_member(lk_task *task, lk_request *request, int64_t member)
             view->access &= ~(unsigned)LK_READ;
         lk_view_open(task, view,
                      view->access ? address_in_batch(task, request, view, member) : NULL);
-        check_overlap(task, views, view);
+        for (const lk_view *early = views; early < view; early++)
+            if (collide(routine, early, view))
+                lk_task_fail(task, LK_FINDING_GLOBAL_RACE,
+                             "writes its result %s over its input %s, which it still reads",
+                             use->name, early->use->name);
         lk_operand *staged = (lk_operand *)((char *)&on_host + use->offset);
         staged->at = view->staged;
         staged->type = view->computed;
