@@ -46,7 +46,7 @@ static void multiply_by_dense(lk_task *task, lk_request *r)
     const lk_dense b = lk_touch_dense(task, "b or x", &r->b, r->op_b, LK_READ, used);
     const lk_dense c =
         lk_touch_dense(task, "c or y", &r->c, OP_N, beta != 0 ? LK_UPDATE : LK_WRITE, NULL);
-    if (b.values && b.values == c.values && b.row_step == c.row_step && c.rows > 1 &&
+    if (b.values == c.values && b.row_step == c.row_step && c.rows > 1 &&
         memchr(used, true, (size_t)(b.rows < c.rows ? b.rows : c.rows)))
         lk_task_fail(task, LK_FINDING_GLOBAL_RACE,
                      "writes its result over its dense factor, and cannot work in place");
