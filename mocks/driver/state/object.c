@@ -5,25 +5,17 @@
 
 #include <stdio.h>
 
-/* A handle is, from the top: a mark that no address has, the slot's generation, slot and kind. */
-enum { KIND_BITS = 8, SLOT_BITS = 24, GENERATION_BITS = 24, MARK = 0x4c };
-
 const char *const lk_object_kind_names[LK_OBJECT_KINDS] = {
     "context", "graph-exec", "graph",       "event",          "stream",  "module",
     "buffer",  "pool",       "graph node",  "function",       "library", "kernel",
     "linker",  "allocation", "user object", "library handle", "array",   "mipmapped array",
     "texture", "surface"};
 
-static uint64_t field(const void *handle, unsigned shift, unsigned bits)
-{
-    return (uintptr_t)handle >> shift & ((UINT64_C(1) << bits) - 1);
-}
-
 static size_t take_slot(void)
 {
     if (lk_driver.objects.free_slots.count > 0)
         return lk_driver.objects.free_slots.items[--lk_driver.objects.free_slots.count];
-    lk_must(lk_driver.objects.slots.count < (size_t)1 << SLOT_BITS);
+    lk_must(lk_driver.objects.slots.count < (size_t)1 << HANDLE_SLOT_BITS);
     LK_PUSH(lk_driver.objects.slots, (lk_object_slot){0});
     return lk_driver.objects.slots.count - 1;
 }
@@ -33,9 +25,11 @@ void *lk_object_create(lk_object_kind kind, size_t bytes, lk_context *context,
 {
     const size_t index = take_slot();
     const uint64_t generation =
-        ++lk_driver.objects.slots.items[index].generation % (1U << GENERATION_BITS);
+        ++lk_driver.objects.slots.items[index].generation % (1U << HANDLE_GENERATION_BITS);
     const uint64_t handle =
-        (((uint64_t)MARK << GENERATION_BITS | generation) << SLOT_BITS | index) << KIND_BITS | kind;
+        (((uint64_t)HANDLE_MARK << HANDLE_GENERATION_BITS | generation) << HANDLE_SLOT_BITS | index)
+            << HANDLE_KIND_BITS |
+        kind;
     lk_object *object = lk_zeroed(bytes);
     *object = (lk_object){
         .kind = kind, .handle = (void *)(uintptr_t)handle, .context = context, .destroy = destroy};
@@ -88,7 +82,7 @@ void lk_object_hand_over(lk_object *object)
 
 void lk_object_retire(lk_object *object)
 {
-    const size_t index = field(object->handle, KIND_BITS, SLOT_BITS);
+    const size_t index = lk_handle_field(object->handle, HANDLE_KIND_BITS, HANDLE_SLOT_BITS);
     lk_object_owe(object, false);
     lk_driver.objects.slots.items[index].object = NULL;
     LK_PUSH(lk_driver.objects.free_slots, index);
@@ -107,24 +101,9 @@ void lk_object_release(lk_object *object)
     object->destroy(object);
 }
 
-static bool is_handle(const void *handle, lk_object_kind kind)
-{
-    return field(handle, KIND_BITS + SLOT_BITS + GENERATION_BITS, 8) == MARK &&
-           field(handle, 0, KIND_BITS) == kind &&
-           field(handle, KIND_BITS, SLOT_BITS) < lk_driver.objects.slots.count;
-}
-
-void *lk_object_peek(const void *handle, lk_object_kind kind)
-{
-    if (!is_handle(handle, kind))
-        return NULL;
-    lk_object *object = lk_driver.objects.slots.items[field(handle, KIND_BITS, SLOT_BITS)].object;
-    return object && object->handle == handle ? object : NULL;
-}
-
 lk_object *lk_object_of_any_kind(const void *handle)
 {
-    const uint64_t kind = field(handle, 0, KIND_BITS);
+    const uint64_t kind = lk_handle_field(handle, 0, HANDLE_KIND_BITS);
     return kind < LK_OBJECT_KINDS ? lk_object_peek(handle, (lk_object_kind)kind) : NULL;
 }
 
@@ -134,7 +113,7 @@ void *lk_object_find(const void *handle, lk_object_kind kind)
     if (object)
         return object;
     char symptom[160];
-    const bool destroyed = is_handle(handle, kind);
+    const bool destroyed = lk_is_handle(handle, kind);
     (void)snprintf(symptom, sizeof symptom, "%s was given %s %s", lk_call.name,
                    destroyed ? "an already destroyed" : "an invalid", lk_object_kind_names[kind]);
     if (destroyed)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/state/call.h"
+#include "driver/state/handle.h"
 
 extern const char *const lk_object_kind_names[LK_OBJECT_KINDS];
 
@@ -47,7 +48,15 @@ void lk_object_free(lk_object *object);
 void lk_object_release(lk_object *object);
 
 /* NULL unless the handle is that of a living object of this kind. */
-void *lk_object_peek(const void *handle, lk_object_kind kind);
+static inline void *lk_object_peek(const void *handle, lk_object_kind kind)
+{
+    if (!lk_is_handle(handle, kind))
+        return NULL;
+    lk_object *object =
+        lk_driver.objects.slots.items[lk_handle_field(handle, HANDLE_KIND_BITS, HANDLE_SLOT_BITS)]
+            .object;
+    return object && object->handle == handle ? object : NULL;
+}
 lk_object *lk_object_of_any_kind(const void *handle);
 
 /* Likewise, but the handle of a destroyed object is a double-free or a use-after-free. */
