@@ -8,6 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A program built with AddressSanitizer would refuse to start behind another library. And its leak
+ * check may crash on the thread-local data of libraries that are loaded late, as Lockstep's are. */
+static const char sanitizer_options[] = "verify_asan_link_order=0,intercept_tls_get_addr=0";
+
 /* Puts the item that `head` and `tail` make before what the variable holds now. */
 static void prepend(lk_loader_environment *changes, lk_variable variable, const char *head,
                     const char *tail)
@@ -73,8 +77,7 @@ lk_status lk_loader_environment_create(lk_loader_environment *changes, bool prel
     prepend(changes, LK_VARIABLE_PRELOAD, folder.text, lk_text_string(&more));
     changes->entries[LK_VARIABLE_PRELOAD].failed |= more.failed;
     lk_text_free(&more);
-    /* A program built with AddressSanitizer would refuse to start behind another library. */
-    prepend(changes, LK_VARIABLE_ASAN, "verify_asan_link_order=0", "");
+    prepend(changes, LK_VARIABLE_ASAN, sanitizer_options, "");
     /* PyCUDA builds cubins, which hold their PTX only along with line information. It drops
      * its default flags where a module has options of its own, so nvcc is told as well. */
     prepend(changes, LK_VARIABLE_PYCUDA, "-lineinfo", "");
@@ -97,7 +100,7 @@ lk_status lk_loader_environment_inject(lk_loader_environment *changes, const cha
     lk_text_printf(&changes->entries[LK_VARIABLE_INJECTION], "%s=%s",
                    lk_variables[LK_VARIABLE_INJECTION].name, library);
     prepend(changes, LK_VARIABLE_PRELOAD, folder.text, "/mock/liblockstep_preload.so");
-    prepend(changes, LK_VARIABLE_ASAN, "verify_asan_link_order=0", "");
+    prepend(changes, LK_VARIABLE_ASAN, sanitizer_options, "");
     return LK_OK;
 }
 
