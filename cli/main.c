@@ -194,7 +194,7 @@ static int execute(const lk_command *command, lk_invocation *call, char *const *
     const lk_option *const tables[OPTION_TABLES] = {
         command->options, command->takes_tolerances ? lk_tolerance_options : NULL,
         command->shared_options, common_options};
-    for (char **word = call->operands; *word; word++)
+    for (char *const *word = typed; *word; word++)
         call->has_dashes |= strcmp(*word, "--") == 0;
     lk_error err = {0};
     const lk_status parsed =

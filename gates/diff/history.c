@@ -43,8 +43,8 @@ static void join(lk_value_history *history, uint64_t operation, const lk_step_ou
     lk_step_output *first = NULL;
     uint64_t earliest = UINT64_MAX;
     for (size_t i = history->steps.count;
-         i-- > 0 && history->steps.items[i].operation >= operation;) {
-        const lk_history_step *step = &history->steps.items[i];
+         i > 0 && history->steps.items[i - 1].operation >= operation; i--) {
+        const lk_history_step *step = &history->steps.items[i - 1];
         LK_EACH_OUTPUT (each, history, step) {
             if (step->is_download || each->buffer != joint->buffer)
                 continue;

@@ -1,8 +1,8 @@
 #include "recorder/report.h"
 
 #include "control/options.h"
+#include "control/report_folder.h"
 #include "control/suppressions.h"
-#include "trace/journal.h"
 #include "trace/lines.h"
 
 #include <errno.h>
@@ -32,62 +32,22 @@ void lk_recorder_unlock(void)
     pthread_mutex_unlock(&report.lock);
 }
 
-/* Carrying on would let the run pass with part of it unreported. */
-static _Noreturn void give_up(const char *what, const char *why)
-{
-    dprintf(STDERR_FILENO, "lockstep: %s: %s\n", what, why);
-    lk_mock_tell_launcher(what, why);
-    _exit(3);
-}
-
-static void append(lk_journal *journal, const char *bytes, size_t count)
-{
-    if (!lk_journal_append(journal, bytes, count))
-        give_up(journal->path.text, strerror(errno));
-}
-
 static void append_and_free(lk_journal *journal, lk_text *line)
 {
     lk_must(!line->failed);
-    append(journal, line->data, line->length);
+    lk_report_folder_append(journal, line->data, line->length);
     lk_text_free(line);
-}
-
-static lk_path file_of(const char *extension)
-{
-    lk_path path;
-    lk_error err;
-    if (lk_journal_path(&path, lk_recorder.folder, lk_recorder.process, extension, &err) != LK_OK)
-        give_up(LK_MOCK_ENV_REPORT, err.message);
-    return path;
-}
-
-/* False if another process has that file. */
-static bool create(lk_journal *journal, const char *extension)
-{
-    const lk_path path = file_of(extension);
-    const bool created = lk_journal_create(journal, &path);
-    if (!created && errno != EEXIST)
-        give_up(path.text, strerror(errno));
-    return created;
 }
 
 static void join_folder(void)
 {
-    do
-        lk_recorder.process++;
-    while (!create(&report.entries, "report"));
-    create(&report.trace, "trace");
-    create(&report.kernels, "kernels");
-    const lk_path path = file_of("counts");
-    lk_counters *counts = lk_journal_map(&path, 0, sizeof *counts);
-    if (!counts)
-        give_up(path.text, strerror(errno));
+    lk_counters *counts;
+    lk_recorder.process =
+        lk_report_folder_join(lk_recorder.folder, &report.entries, &report.trace, &counts);
+    lk_report_folder_open(&report.kernels, lk_recorder.folder, lk_recorder.process, "kernels");
     report.process_id = getpid();
-    counts->process_id = (uint64_t)report.process_id;
-    append(&report.entries, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
     if (lk_recorder.process == 1)
-        append(&report.trace, LK_TRACE_FROM_GPU "\n", sizeof LK_TRACE_FROM_GPU);
+        lk_report_folder_append(&report.trace, LK_TRACE_FROM_GPU "\n", sizeof LK_TRACE_FROM_GPU);
 }
 
 bool lk_recorder_start(void)
@@ -98,12 +58,12 @@ bool lk_recorder_start(void)
     lk_recorder.folder = lk_duplicate(folder, strlen(folder) + 1);
     FILE *file = fopen(path, "re");
     if (!file || fread(&lk_recorder.asked, sizeof lk_recorder.asked, 1, file) != 1)
-        give_up(path, "the recorder cannot read its settings");
+        lk_give_up(path, "the recorder cannot read its settings");
     (void)fclose(file);
     lk_error err;
     if (lk_mock_options_from_environment(&lk_recorder.options, &err) != LK_OK ||
         lk_suppressions_read(lk_recorder.options.suppressions, &report.suppressions, &err) != LK_OK)
-        give_up("the recorder cannot start", err.message);
+        lk_give_up("the recorder cannot start", err.message);
     lk_recorder.watches = lk_recorder.options.values || lk_recorder.asked.parity;
     join_folder();
     return true;
@@ -137,7 +97,7 @@ void lk_recorder_finish(void)
     }
     for (size_t i = 0; i < lk_recorder.tallies.kernels.count; i++)
         write_tally(&lk_recorder.tallies.kernels.items[i]);
-    append(&report.entries, LK_REPORT_END "\n", sizeof LK_REPORT_END);
+    lk_report_folder_append(&report.entries, LK_REPORT_END "\n", sizeof LK_REPORT_END);
 }
 
 static void add_entry(const char *key, lk_entry entry)
@@ -166,7 +126,7 @@ void lk_recorder_end_line(void)
     lk_text_append(line, "\n", 1);
     lk_must(!line->failed);
     if (lk_recorder.options.record)
-        append(&report.trace, line->data, line->length);
+        lk_report_folder_append(&report.trace, line->data, line->length);
     line->length = 0;
     lk_recorder.operations++;
 }

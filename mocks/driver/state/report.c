@@ -1,5 +1,6 @@
 #include "driver/state/report.h"
 
+#include "control/report_folder.h"
 #include "control/test_names.h"
 #include "driver/state/call.h"
 #include "driver/state/test_name.h"
@@ -16,20 +17,6 @@ static bool is_traced;
 static LK_LIST(lk_ledger *) listeners;
 static lk_ledger *diverted;
 
-/* Carrying on would let the run pass with part of it unreported. */
-static _Noreturn void give_up(const char *what, const char *why)
-{
-    dprintf(STDERR_FILENO, "lockstep: %s: %s\n", what, why);
-    lk_mock_tell_launcher(what, why);
-    _exit(3);
-}
-
-static void append(lk_journal *journal, const char *bytes, size_t count)
-{
-    if (!lk_journal_append(journal, bytes, count))
-        give_up(journal->path.text, strerror(errno));
-}
-
 static void write_entry(const lk_entry *entry)
 {
     if (!lk_driver.report.reporting)
@@ -37,40 +24,16 @@ static void write_entry(const lk_entry *entry)
     lk_text line = {0};
     lk_entry_format(entry, &line);
     lk_must(!line.failed);
-    append(&lk_driver.report.entries, line.data, line.length);
+    lk_report_folder_append(&lk_driver.report.entries, line.data, line.length);
     lk_text_free(&line);
-}
-
-static lk_path file_of(const char *folder, unsigned process, const char *extension)
-{
-    lk_path path;
-    lk_error err;
-    if (lk_journal_path(&path, folder, process, extension, &err) != LK_OK)
-        give_up(LK_MOCK_ENV_REPORT, err.message);
-    return path;
 }
 
 static void join_folder(const char *folder)
 {
-    unsigned process = 1;
-    lk_path path = file_of(folder, process, "report");
-    while (!lk_journal_create(&lk_driver.report.entries, &path)) {
-        if (errno != EEXIST)
-            give_up(path.text, strerror(errno));
-        path = file_of(folder, ++process, "report");
-    }
-    path = file_of(folder, process, "trace");
-    if (!lk_journal_create(&lk_driver.report.trace, &path))
-        give_up(path.text, strerror(errno));
-    path = file_of(folder, process, "counts");
-    lk_driver.counts = lk_journal_map(&path, 0, sizeof *lk_driver.counts);
-    if (!lk_driver.counts)
-        give_up(path.text, strerror(errno));
-    lk_driver.counts->process_id = (uint64_t)getpid();
-    lk_driver.report.process = process;
+    lk_driver.report.process = lk_report_folder_join(folder, &lk_driver.report.entries,
+                                                     &lk_driver.report.trace, &lk_driver.counts);
     lk_driver.report.reporting = true;
     is_traced = lk_driver.settings.record;
-    append(&lk_driver.report.entries, LK_REPORT_BEGIN "\n", sizeof LK_REPORT_BEGIN);
 }
 
 static lk_status configure(const lk_mock_options *options, lk_error *err)
@@ -108,7 +71,7 @@ void lk_report_start(void)
     lk_error err;
     if (lk_mock_options_from_environment(&options, &err) != LK_OK ||
         configure(&options, &err) != LK_OK)
-        give_up("the mock driver cannot start", err.message);
+        lk_give_up("the mock driver cannot start", err.message);
     const char *folder = getenv(LK_MOCK_ENV_REPORT);
     if (folder && *folder)
         join_folder(folder);
@@ -155,7 +118,8 @@ void lk_report_finish(void)
             write_entry(&repeats);
     }
     if (lk_driver.report.reporting)
-        append(&lk_driver.report.entries, LK_REPORT_END "\n", sizeof LK_REPORT_END);
+        lk_report_folder_append(&lk_driver.report.entries, LK_REPORT_END "\n",
+                                sizeof LK_REPORT_END);
 }
 
 /* A test may have accepted its leak, which only the launcher knows. */
@@ -353,8 +317,8 @@ bool lk_report_is_traced(void)
 bool lk_report_trace(const char *line, size_t length)
 {
     if (lk_report_is_traced()) {
-        append(&lk_driver.report.trace, line, length);
-        append(&lk_driver.report.trace, "\n", 1);
+        lk_report_folder_append(&lk_driver.report.trace, line, length);
+        lk_report_folder_append(&lk_driver.report.trace, "\n", 1);
     }
     return lk_driver.report.reporting;
 }

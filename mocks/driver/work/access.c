@@ -126,8 +126,8 @@ static void check_blocks(const lk_job *job, const lk_buffer *buffer, lk_access_m
         lk_text_printf(&message, "not mapped, or lacks cuMemSetAccess");
     else
         lk_blocks_describe_miss(&buffer->blocks, offset, &message);
-    lk_watchpoint_describe(lk_race_watchpoint(buffer, mode, &(lk_conflict){.offset = offset}),
-                           &message);
+    lk_watchpoint_describe(
+        lk_race_watchpoint(buffer, mode, &(lk_conflict){.mode = mode, .offset = offset}), &message);
     lk_finding(LK_FINDING_OUT_OF_BOUNDS, lk_race_key_of(&actor, buffer, NULL).text, "%s",
                lk_text_string(&message));
     lk_text_free(&message);

@@ -145,16 +145,19 @@ static bool ends_reordering(const lk_work *work)
 
 static void perform_in_seeded_order(void)
 {
-    LK_LIST(waiting *) ready = {0};
-    while (lk_driver.queue.length) {
-        ready.count = 0;
+    for (;;) {
+        uint64_t ready = 0;
         EACH_WAITING (each)
-            if (!is_held_up(&each->clock, each))
-                LK_PUSH(ready, each);
-        perform_waiting(ready.items[lk_schedule_pick(lk_driver.settings.schedule,
-                                                     lk_driver.counts->launches, 0, ready.count)]);
+            ready += !is_held_up(&each->clock, each);
+        if (ready == 0)
+            break;
+        uint64_t place =
+            lk_schedule_pick(lk_driver.settings.schedule, lk_driver.counts->launches, 0, ready);
+        waiting *chosen = TAILQ_FIRST(&lk_driver.queue.entries);
+        for (; is_held_up(&chosen->clock, chosen) || place > 0; chosen = TAILQ_NEXT(chosen, link))
+            place -= !is_held_up(&chosen->clock, chosen);
+        perform_waiting(chosen);
     }
-    LK_LIST_FREE(ready);
     lk_joint_updates_end();
     lk_driver.queue.reorders = lk_driver.queue.hurries = false;
     lk_lock_notify();
