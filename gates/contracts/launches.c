@@ -3,6 +3,8 @@
 
 #include "control/kernel_name.h"
 
+#include <inttypes.h>
+
 /* The first launch after `op`, or with NULL the first of all. */
 static const lk_mock_op *next_launch(const lk_mock_record *record, const lk_mock_op *op)
 {
@@ -121,14 +123,26 @@ static lk_status find_pointer(const lk_mock_op *op, size_t launch, size_t pointe
 lk_status lk_contract_buffer(const lk_mock_record *record, size_t launch, size_t pointer,
                              unsigned buffer, lk_error *err)
 {
+    return lk_contract_points_into(record, launch, pointer, (lk_mock_place){buffer, 0}, UINT64_MAX,
+                                   err);
+}
+
+lk_status lk_contract_points_into(const lk_mock_record *record, size_t launch, size_t pointer,
+                                  lk_mock_place first, uint64_t last, lk_error *err)
+{
     const lk_mock_op *op;
     lk_mock_place place;
     LK_TRY(find_launch(record, launch, &op, err));
     LK_TRY(find_pointer(op, launch, pointer, &place, err));
-    if (place.buffer != buffer)
+    if (place.buffer != first.buffer)
         return lk_fail(err, LK_ERR_CHECK,
                        "launch %zu, pointer %zu: expected buffer %u, found buffer %u in `%s`",
-                       launch, pointer, buffer, place.buffer, op->line);
+                       launch, pointer, first.buffer, place.buffer, op->line);
+    if (place.offset < first.offset || place.offset > last)
+        return lk_fail(err, LK_ERR_CHECK,
+                       "launch %zu, pointer %zu: expected an offset from %" PRIu64 " to %" PRIu64
+                       " of buffer %u, found %" PRIu64 " in `%s`",
+                       launch, pointer, first.offset, last, first.buffer, place.offset, op->line);
     return LK_OK;
 }
 

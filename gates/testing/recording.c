@@ -67,6 +67,14 @@ lk_status lk_recording_no_leaks(lk_recording *recording, lk_error *err)
     return lk_contract_no_findings(lk_recording_view(recording), err);
 }
 
+lk_status lk_recording_points_into(lk_recording *recording, size_t launch, size_t pointer,
+                                   uint64_t first, uint64_t last, lk_error *err)
+{
+    const lk_mock_place start = lk_launched_mock()->mock->locate(first);
+    return lk_contract_points_into(lk_recording_view(recording), launch, pointer, start,
+                                   start.offset + (last - first), err);
+}
+
 static lk_status with_trace(lk_status (*use)(const lk_mock_record *, const char *, lk_error *),
                             lk_recording *recording, const char *path, lk_error *err)
 {

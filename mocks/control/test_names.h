@@ -10,7 +10,7 @@
 
 enum { LK_TEST_NAME_BYTES = 400 };
 
-/* As much of a name as findings bear, on one line. */
+/* As much of a name as findings bear, on one line. A longer one ends in a hash of it all. */
 void lk_test_name_clean(char clean[LK_TEST_NAME_BYTES], const char *name);
 
 /* The test that a message names, or "". */

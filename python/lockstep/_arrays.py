@@ -24,14 +24,14 @@ def packing(rank: int) -> struct.Struct:
 
 
 @functools.cache
-def type_of(typestr: str) -> tuple[int, int]:
-    """The lk_dtype, and the bytes of a value."""
+def type_of(typestr: str) -> int:
+    """The lk_dtype."""
     import numpy
 
     dtype = numpy.dtype(typestr)
     for code in range(DTYPES):
         if decode(library().lk_dtype_name(code)) == dtype.name and dtype.isnative:
-            return code, dtype.itemsize
+            return code
     raise TypeError(f"cannot compare values of type {dtype}")
 
 
@@ -46,8 +46,23 @@ def on_host(array: Any) -> Any:
     if type(array) is not numpy.ndarray:
         if isinstance(array, numpy.ma.MaskedArray):
             raise TypeError("a masked array would lose its mask; give array.filled(numpy.nan)")
-        array = numpy.asarray(array)
+        given, array = array, numpy.asarray(array)
+        if isinstance(given, (list, tuple)) and array.dtype.kind in "fc":
+            large = abs(array) >= 2**53
+            if large.any() and (numpy.asarray(given, object)[large] != array[large]).any():
+                raise TypeError("NumPy would round this list's large integers; give an array")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def strides_of(interface: Any) -> list[int]:
+    if interface.get("strides") is not None:
+        return list(interface["strides"])
+    strides: list[int] = []
+    step = int(interface["typestr"][2:].partition("[")[0])
+    for extent in reversed(interface["shape"]):
+        strides.insert(0, step)
+        step *= extent
+    return strides
 
 
 def describe(array: Any, keep: list[Any], name: str | None = None) -> bytes:
@@ -59,15 +74,10 @@ def describe(array: Any, keep: list[Any], name: str | None = None) -> bytes:
         interface = array.__array_interface__
     elif interface.get("mask") is not None:
         raise TypeError("cannot compare a device array that has a mask")
-    shape, strides = interface["shape"], interface.get("strides")
+    shape = interface["shape"]
     if len(shape) > MOST_AXES:
         raise ValueError(f"an array may have {MOST_AXES} axes, and this one has {len(shape)}")
-    code, step = type_of(interface["typestr"])
-    if strides is None:
-        strides = []
-        for extent in reversed(shape):
-            strides.insert(0, step)
-            step *= extent
+    code, strides = type_of(interface["typestr"]), strides_of(interface)
     text = None if name is None else ctypes.create_string_buffer(encode(name))
     keep += [array, text]
     label = ctypes.addressof(text) if text else 0

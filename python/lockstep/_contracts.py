@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from ._arrays import on_host
+from ._arrays import on_host, strides_of
 from ._native import AnyPath, call, encode
 from ._pools import free_dropped
 from ._recording import Recording, buffer_of
@@ -34,10 +34,16 @@ def assert_one_stream(recording: Recording) -> None:
 
 
 def assert_buffer(recording: Recording, launch: int, pointer: int, buffer: Any) -> None:
-    """The launch was given this device array, or the buffer of this number, as that pointer."""
+    """That pointer of the launch points into this device array, or the buffer of this number."""
     __tracebackhide__ = True
     number = buffer if isinstance(buffer, int) and buffer < 2**32 else buffer_of(buffer)
     call("lk_contract_buffer", recording._view(), launch, pointer, number)
+    interface = getattr(buffer, "__cuda_array_interface__", None)
+    if interface:  # a pool cuts many arrays from one buffer
+        spans = [step * (size - 1) for step, size in zip(strides_of(interface), interface["shape"])]
+        first = interface["data"][0] + sum(span for span in spans if span < 0)
+        last = first + sum(map(abs, spans))
+        call("lk_recording_points_into", recording._handle, launch, pointer, first, last)
 
 
 def assert_swapped(recording: Recording, kernel: str, a: int, b: int) -> None:

@@ -23,12 +23,8 @@ def count(suite: ElementTree.Element, key: str, change: int) -> None:
     suite.set(key, str(int(suite.get(key, 0)) + change))
 
 
-def amend(junit: Path, verdict: Path, class_prefix: str | None) -> None:
-    """`verdict` is the JUnit file of `lockstep mock`."""
-    if not junit.exists():
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(verdict, junit)
-        return
+def problems_in(verdict: Path) -> dict[str, ElementTree.Element]:
+    """What has failed, by name, in the JUnit file of `lockstep mock`."""
     problems = {
         case.get("name", ""): problem
         for case in ElementTree.parse(verdict).iter("testcase")
@@ -38,6 +34,16 @@ def amend(junit: Path, verdict: Path, class_prefix: str | None) -> None:
     problems.pop("program", None)  # pytest knows why it failed
     if len(problems) > 1:
         problems.pop("findings", None)  # the others tell of each
+    return problems
+
+
+def amend(junit: Path, verdict: Path, class_prefix: str | None) -> None:
+    """`verdict` is the JUnit file of `lockstep mock`."""
+    if not junit.exists():
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(verdict, junit)
+        return
+    problems = problems_in(verdict)
     if not problems:
         return
     tree = ElementTree.parse(junit)

@@ -61,6 +61,7 @@ FALLIBLE: dict[str, list[Any]] = {
     "lk_mock_open": [c_char_p, POINTER(c_void_p)],
     "lk_recording_matches": [c_void_p, c_char_p],
     "lk_recording_no_leaks": [c_void_p],
+    "lk_recording_points_into": [c_void_p, c_size_t, c_size_t, c_uint64, c_uint64],
     "lk_recording_save": [c_void_p, c_char_p],
     "lk_recording_start": [c_bool, c_char_p, POINTER(c_void_p)],
     "lk_tensor_checksum": [c_char_p, c_size_t, POINTER(c_uint64)],

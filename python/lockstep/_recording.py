@@ -121,6 +121,8 @@ def inject(
     if [allocation, kernel, call].count(None) != 2:
         raise TypeError("inject() takes one of allocation, kernel and call")
     if allocation is not None:
+        if nth != 1:
+            raise TypeError("inject() takes no nth beside allocation, which is the number itself")
         call, nth = "device-alloc", allocation
     rule = f"{call or f'kernel={kernel}'}:{nth}{'+' if onward else ''}"
     with recorded(rule) as recording:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,11 +15,12 @@ from pathlib import Path
 
 import pytest
 
-from ._junit import amend
+from ._junit import amend, problems_in
 from ._tree import command
 
 # Names the file to which the pytest on the mock writes its own exit code.
 STATUS_VARIABLE = "LOCKSTEP_PYTEST_STATUS"
+CANNOT_JUDGE = 3
 
 
 def pytest_command(config: pytest.Config) -> list[str]:
@@ -44,6 +46,24 @@ def wait_for(words: list[str], environment: dict[str, str], folder: Path) -> int
     return child.returncode if child.returncode >= 0 else int(pytest.ExitCode.INTERRUPTED)
 
 
+def given_options(config: pytest.Config) -> list[str]:
+    texts = config.known_args_namespace.lockstep_options
+    try:
+        return [*config.getini("lockstep_options"), *(w for t in texts for w in shlex.split(t))]
+    except ValueError as error:
+        raise pytest.UsageError(f"the options for lockstep mock: {error}") from None
+
+
+def correct_summary(verdict: Path, code: int) -> None:
+    """pytest's last line has said that all is well."""
+    outcome = "FAILED" if code == pytest.ExitCode.TESTS_FAILED else "ERROR"
+    for name, problem in problems_in(verdict).items():
+        print(f"{outcome} {name} - {problem.get('message', '').partition(';')[0]}")
+    words = "failed" if outcome == "FAILED" else "cannot be judged"
+    width = shutil.get_terminal_size().columns
+    print(f" lockstep: the run {words}, despite pytest's summary ".center(width, "="))
+
+
 def run_on_mock(config: pytest.Config) -> int:
     options, folder = config.known_args_namespace, config.invocation_params.dir
     junit = getattr(options, "xmlpath", None)
@@ -54,14 +74,19 @@ def run_on_mock(config: pytest.Config) -> int:
         verdict, status = Path(scratch, "junit.xml"), Path(scratch, "status")
         words = [command(), "mock", f"--junit={verdict}"]
         words += [f"--out={options.lockstep_out}"] if options.lockstep_out else []
-        words += config.getini("lockstep_options")
-        words += [word for text in options.lockstep_options for word in shlex.split(text)]
+        words += given_options(config)
         environment = {**os.environ, STATUS_VARIABLE: str(status)}
         if sys.stdout.isatty() and "NO_COLOR" not in environment:
             environment.setdefault("PY_COLORS", "1")
         code = wait_for([*words, "--", *pytest_command(config)], environment, folder)
+        if code == 0 and not status.exists():
+            print("lockstep: a test has ended pytest's process before its time", file=sys.stderr)
+            return CANNOT_JUDGE
         if junit and verdict.exists() and (junit.is_file() or not junit.exists()):
             amend(junit, verdict, options.junitprefix)
         own = int(status.read_text()) if status.exists() else code
-    only_lists = options.collectonly or options.showfixtures or options.setupplan
-    return own if only_lists or own > pytest.ExitCode.TESTS_FAILED else code
+        if options.collectonly or options.showfixtures or options.setupplan:
+            return own
+        if code and not own and verdict.exists():
+            correct_summary(verdict, code)
+    return own if own > pytest.ExitCode.TESTS_FAILED else code

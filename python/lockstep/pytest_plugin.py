@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import importlib
 import os
+import sys
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -69,6 +71,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "lockstep_gpu: needs a real GPU, and is skipped without one")
     if on_mock():
         config.pluginmanager.register(Findings(), "lockstep-findings")
+        if "lockstep_frameworks" in sys.modules:  # Python's lines for a solver in C or C++ too
+            importlib.import_module("lockstep_frameworks.native").watch_frames(pytest)
 
 
 @functools.cache
@@ -80,13 +84,22 @@ def why_no_gpu() -> str:
     return ""
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    for marker in item.iter_markers("lockstep_allow"):
+def accept_as_marked(node: pytest.Item | pytest.Collector) -> None:
+    for marker in node.iter_markers("lockstep_allow"):
         if not marker.args or marker.kwargs.keys() - {"match"}:
             pytest.fail("write lockstep_allow('KIND', ..., match='PATTERN')", pytrace=False)
         for kind in marker.args:
             call("lk_test_accept", encode(kind), encode(marker.kwargs.get("match", "")))
+
+
+def begin(name: str) -> None:
+    library().lk_test_begin(encode(name))
+    os.environ["LOCKSTEP_TEST"] = name.replace("\0", " ")  # for copies of os.environ
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    accept_as_marked(item)
     if item.get_closest_marker("lockstep_gpu") and why_no_gpu():
         if item.config.option.lockstep_require_gpu:
             pytest.fail(why_no_gpu(), pytrace=False)
@@ -98,29 +111,61 @@ class Findings:
 
     def __init__(self) -> None:
         self.status_file = os.environ.pop(STATUS_VARIABLE, None)
+        self.running: pytest.Item | None = None
 
     def pytest_report_header(self) -> str:
         return "lockstep: on the mock driver"
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
-        library().lk_test_begin(encode(item.nodeid))
-        os.environ["LOCKSTEP_TEST"] = item.nodeid.replace("\0", " ")  # for copies of os.environ
+        self.running = item
+        begin(item.nodeid)
         yield
+        self.running = None
         os.environ["LOCKSTEP_TEST"] = ""
         library().lk_test_end()
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, request: pytest.FixtureRequest) -> Generator[None, None, None]:
+        if request.scope == "function":
+            yield
+            return
+        request.addfinalizer(self.leave_teardown)  # the last to be added runs first
+        yield
+        request.addfinalizer(functools.partial(self.enter_teardown, request))
+
+    def enter_teardown(self, request: pytest.FixtureRequest) -> None:
+        """A fixture ends during the last test of its scope, whose markers may not be for it."""
+        item = self.running
+        if not item or request.fixturename in getattr(item, "fixturenames", ()):
+            return
+        if item.get_closest_marker("lockstep_allow") or item.get_closest_marker("xfail"):
+            begin(f"{request.node.nodeid or 'session'} (fixture {request.fixturename})")
+            accept_as_marked(request.node)
+
+    def leave_teardown(self) -> None:
+        if self.running:
+            begin(self.running.nodeid)
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         found = ctypes.c_char_p()
         status = library().lk_test_check(found)
         complaint = decode(found.value)
+        raised = None
         if status != OK and call.excinfo is None:  # as if the test had raised it, for xfail
             failure = functools.partial(pytest.fail, complaint, pytrace=False)
-            call.excinfo = pytest.CallInfo.from_call(failure, call.when).excinfo
+            call.excinfo = raised = pytest.CallInfo.from_call(failure, call.when).excinfo
         report = (yield).get_result()
-        if status != OK:
-            settle(report, status, complaint)
+        if status == OK:
+            return
+        expected = call.excinfo is raised or expects_any_failure(item, call)
+        if status == CHECK and expected and hasattr(report, "wasxfail"):
+            excuse()
+        else:
+            fail(report, complaint)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -128,10 +173,19 @@ class Findings:
             Path(self.status_file).write_text(str(int(session.exitstatus)))
 
 
-def settle(report: Any, status: int, complaint: str) -> None:
-    if hasattr(report, "wasxfail") and status == CHECK:
-        call("lk_test_excuse")
-    elif not report.failed or not hasattr(report.longrepr, "addsection"):
+def expects_any_failure(item: pytest.Item, phase: pytest.CallInfo[None]) -> bool:
+    """Neither pytest.xfail() nor xfail(raises=...) is about a finding made on the way there."""
+    if phase.excinfo and phase.excinfo.errisinstance(pytest.xfail.Exception):
+        return False
+    return not any(marker.kwargs.get("raises") for marker in item.iter_markers("xfail"))
+
+
+def excuse() -> None:
+    call("lk_test_excuse")
+
+
+def fail(report: Any, complaint: str) -> None:
+    if not report.failed or not hasattr(report.longrepr, "addsection"):
         vars(report).pop("wasxfail", None)
         report.outcome, report.longrepr = "failed", complaint
     elif complaint not in str(report.longrepr):

@@ -83,6 +83,12 @@ def test_what_holds_no_plain_numbers_is_refused(odd: Any) -> None:
         lockstep.assert_same_bits(odd, odd)
 
 
+def test_a_list_is_not_rounded() -> None:
+    lockstep.assert_same_bits([2**53, 1e300, np.nan], [2.0**53, 1e300, np.nan])
+    with pytest.raises(TypeError, match="round"):
+        lockstep.assert_same_bits([2**63 + 1, -1], [2**63 + 2, -1])
+
+
 def test_tolerances() -> None:
     got, want = [1 + 2**-51], [1.0]
     lockstep.assert_within_ulp(got, want, 2)

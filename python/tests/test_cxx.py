@@ -31,7 +31,7 @@ def on_mock(folder: Path, *program: object) -> Any:
     ("program", "output", "count", "found"),
     [
         ("gtest_cases", ["--gtest_output=xml:cases.xml"], 10, {"Cases.fails_with_a_race"}),
-        ("catch2_cases", ["-r", "junit", "-o", "cases.xml"], 8, set()),
+        ("catch2_cases", ["-r", "junit", "-o", "cases.xml"], 10, {"fails_with_a_race"}),
     ],
 )
 def test_a_failure_stays_in_its_test_and_reaches_the_xml(

@@ -30,7 +30,7 @@ def run(folder: Path, *words: str, **variables: str) -> tuple[int, dict[str, tup
 def test_each_finding_fails_its_own_test(tmp_path: Path, workers: str) -> None:
     code, outcomes = run(tmp_path, "--lockstep", "--lockstep-out=out", workers, str(PLANTED))
     assert code == 1
-    assert len(outcomes) == 19
+    assert len(outcomes) == 21
     for name, (outcome, said) in outcomes.items():
         assert outcome == name.split("_")[1], name
         if "_race" in name:
@@ -86,6 +86,47 @@ def test_a_crash_replaces_an_older_pass(tmp_path: Path) -> None:
     code, outcomes = run(tmp_path, "--lockstep")
     assert (code, outcomes["program"][0]) == (1, "failure")
     assert "old" not in outcomes
+
+
+# A solver in C, for which no package is imported.
+PLAIN = """import ctypes, os, pytest
+cuda, context, memory = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64()
+cuda.cuInit(0)
+cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+cuda.cuCtxSetCurrent(context)
+def leak(): cuda.cuMemAlloc_v2(ctypes.byref(memory), ctypes.c_size_t(8))
+"""
+
+
+def test_a_marker_is_for_its_own_test_and_fixtures(tmp_path: Path) -> None:
+    source = """
+allow = pytest.mark.lockstep_allow("leak")
+@pytest.fixture(scope="module")
+def leaks_at_the_end():
+    yield
+    leak()
+def test_first(leaks_at_the_end): pass
+@pytest.mark.parametrize("name", ["x" * 500, pytest.param("x" * 501, marks=allow)], ids=str)
+def test_long(name): leak()
+"""
+    (tmp_path / "test_plain.py").write_text(PLAIN + source)
+    code, outcomes = run(tmp_path, "--lockstep")
+    failed = {name[:25]: said for name, (outcome, said) in outcomes.items() if outcome == "failure"}
+    assert (code, sorted(failed)) == (1, ["test_plain.py (fixture le", "test_plain.py::test_long["])
+    assert "in leaks_at_the_end at test_plain.py:12" in failed["test_plain.py (fixture le"]
+
+
+def test_the_last_line_tells_of_a_leak(tmp_path: Path, capfd: pytest.CaptureFixture[str]) -> None:
+    (tmp_path / "test_plain.py").write_text(PLAIN + "def test_leak(): leak()")
+    assert run(tmp_path, "--lockstep")[0] == 1
+    *_, named, last = capfd.readouterr().out.splitlines()
+    assert named.startswith("FAILED test_plain.py::test_leak - leak: buffer 1")
+    assert "the run failed" in last
+
+
+def test_a_session_that_is_cut_short_is_no_pass(tmp_path: Path) -> None:
+    (tmp_path / "test_plain.py").write_text(PLAIN + "def test_exit(): os._exit(0)")
+    assert subprocess.call([TOOLS / "pytest", "--lockstep"], cwd=tmp_path) == 3
 
 
 def test_a_gpu_can_be_required(tmp_path: Path) -> None:

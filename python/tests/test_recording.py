@@ -58,6 +58,22 @@ def test_a_recording_can_be_inspected() -> None:
     assert not recording.downloads
 
 
+def test_arrays_in_one_buffer_are_told_apart() -> None:
+    x, y = cp.ones((2, 8), "f")
+    with lockstep.record() as recording:
+        scale(x[4:], y[:4])
+    lockstep.assert_buffer(recording, 0, 0, x)
+    lockstep.assert_buffer(recording, 0, 1, y[::-1])
+    for pointer, other in enumerate([y, x]):
+        with rejected("expected an offset"):
+            lockstep.assert_buffer(recording, 0, pointer, other)
+
+
+def test_an_allocation_has_one_number() -> None:
+    with pytest.raises(TypeError, match="no nth"), lockstep.inject(allocation=1, nth=2):
+        pass
+
+
 def test_recordings_nest_and_forget() -> None:
     x = cp.ones(8, "f")
     with lockstep.record() as outer:

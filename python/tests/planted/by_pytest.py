@@ -114,6 +114,17 @@ def test_skipped_as_expected_to_fail() -> None:
     race()
 
 
+@pytest.mark.xfail(raises=ZeroDivisionError)
+def test_failure_race_before_another_expected_error() -> None:
+    race()
+    raise ZeroDivisionError
+
+
+def test_failure_race_before_an_xfail() -> None:
+    race()
+    pytest.xfail("too late")
+
+
 @pytest.mark.lockstep_gpu
 def test_skipped_without_a_gpu() -> None:
     race()

@@ -83,3 +83,14 @@ CASE(fails_a_sweep)
     const lk_sweep sweep = sweep_of(planted);
     lk_assert_sweep(lockstep::recording(), &sweep, nullptr);
 }
+
+CASE(fails_with_a_race)
+{
+    lk_assert(solve(1, flaw::race), "a call has failed");
+}
+
+CASE(passes_with_an_accepted_leak)
+{
+    lk_accept_findings("leak", "256 bytes");
+    solve(1, flaw::leak);
+}

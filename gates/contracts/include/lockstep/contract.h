@@ -40,6 +40,10 @@ lk_status lk_contract_one_stream(const lk_mock_record *record, lk_error *err);
 lk_status lk_contract_buffer(const lk_mock_record *record, size_t launch, size_t pointer,
                              unsigned buffer, lk_error *err);
 
+/* The same for a part of a buffer, such as a pool gives out: from `first` to the offset `last`. */
+lk_status lk_contract_points_into(const lk_mock_record *record, size_t launch, size_t pointer,
+                                  lk_mock_place first, uint64_t last, lk_error *err);
+
 /* Pointers `a` and `b` of launch `first` differ, and launch `second` has them the other way round.
  * Two parts of one buffer count as different where the pointers are arguments of their own. */
 lk_status lk_contract_swapped_between(const lk_mock_record *record, size_t first, size_t second,

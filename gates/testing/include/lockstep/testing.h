@@ -63,6 +63,10 @@ bool lk_recording_has_injected(lk_recording *recording);
 /* What was made while it ran has been released by now, and it has no finding. */
 lk_status lk_recording_no_leaks(lk_recording *recording, lk_error *err);
 
+/* lk_contract_points_into, for two addresses in a living buffer. */
+lk_status lk_recording_points_into(lk_recording *recording, size_t launch, size_t pointer,
+                                   uint64_t first, uint64_t last, lk_error *err);
+
 /* Stores its trace, or holds it to a stored one. Buffers, streams, events and graphs are numbered
  * from 1 in the order of their creation, so that other tests make no difference. */
 lk_status lk_recording_save(lk_recording *recording, const char *path, lk_error *err);
