@@ -7,7 +7,8 @@ set(bundled "${prefix}/lib/lockstep/bundled")
 file(GLOB libraries "${prefix}/lib/liblockstep.so" "${prefix}/lib/lockstep/mock/*.so.*")
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${prefix}/bin/lockstep" LIBRARIES ${libraries}
      RESOLVED_DEPENDENCIES_VAR needed CONFLICTING_DEPENDENCIES_PREFIX conflicting
-     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|cuda|cudart|mpi.*)\\.so")
+     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|cuda|cudart|mpi.*)\\.so"
+     POST_EXCLUDE_REGEXES "/lib/lockstep/mock/") # a stand-in there would displace NVIDIA's on a GPU
 
 find_program(dpkg dpkg)
 file(MAKE_DIRECTORY "${bundled}")

@@ -15,6 +15,10 @@ done < <(find "$prefix" -type l -print0)
 
 ! grep -rlF -e "$SOURCE" -e "$BUILD" "$prefix"/lib/{cmake,pkgconfig} || fail "these name the build"
 
+for stand_in in "$prefix"/lib/lockstep/mock/*; do
+    [[ ! -e $prefix/lib/lockstep/bundled/${stand_in##*/} ]] || fail "$stand_in is bundled too"
+done
+
 programs=0
 while IFS= read -r -d '' file; do
     readelf -d "$file" >dynamic 2>/dev/null || continue

@@ -130,6 +130,7 @@ static const lk_gate gates[] = {
     FOUND(part_on_the_wrong_stream, "stream-race", "ncclAllGather on the default stream"),
     FOUND(sparse_solver_on_the_wrong_stream, "stream-race", "cusolverSpDcsrlsvqr on stream 2"),
     FOUND(workspace_overlaps_other_work, "stream-race", "cusolverDnDgetrf", "cudaMemsetAsync"),
+    FOUND(complex_scalar_is_misaligned, "out-of-bounds", "alpha is not aligned to 16 bytes"),
     FOUND(steps_overlap, "stream-race", "cublasDscal on stream 2", "offset 16"),
     FOUND(long_steps_meet, "stream-race", "cublasDscal on stream 2", "offset 16784"),
     FOUND(halo_is_read_during_its_exchange, "stream-race", "cusparseSpMV", "offset 16"),

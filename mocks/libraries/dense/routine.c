@@ -2,7 +2,9 @@
 #include "libraries/dense/cpu.h"
 #include "libraries/dense/operand.h"
 
+#include <fnmatch.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -195,6 +197,22 @@ static size_t scalar_bytes(const lk_view *view)
     return (size_t)view->columns * lk_type_bytes(view->stored);
 }
 
+/* These load a cuDoubleComplex with one aligned instruction. C's double complex need not suit it.
+ */
+static void check_alignment(const lk_request *request, const char *argument, const void *scalar)
+{
+    const char *name = request->entry->name;
+    if ((uintptr_t)scalar % 16 == 0 ||
+        fnmatch("cublasZ@(axpy|gemv|ger[cu]|geam)?(_*)", name, FNM_EXTMATCH) != 0)
+        return;
+    char message[256];
+    (void)snprintf(message, sizeof message,
+                   "%s: %s is not aligned to 16 bytes, and cuBLAS crashes on that; declare it as a "
+                   "cuDoubleComplex",
+                   name, argument);
+    lockstep_mock_finding(LK_FINDING_OUT_OF_BOUNDS, name, message);
+}
+
 /* The host's scalars are read now, and a call that writes any waits for them. */
 static int submit(lk_request *request, const lk_routine *routine)
 {
@@ -207,6 +225,7 @@ static int submit(lk_request *request, const lk_routine *routine)
         if (!view.operand->in_request)
             continue;
         LK_DEMAND(view.operand->at, "%s is NULL", use->name);
+        check_alignment(request, use->name, view.operand->at);
         answers |= (use->how & LK_WRITE) != 0;
         if (use->how & LK_READ)
             memcpy(view.operand->value, view.operand->at, scalar_bytes(&view));
