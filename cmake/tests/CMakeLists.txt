@@ -14,11 +14,11 @@ function(package_test name labels)
   endif()
 endfunction()
 
-foreach(name unpack layers api manual contracts tutorial nightly)
+foreach(name unpack layers api manual contracts)
   package_test(${name} "")
 endforeach()
 
-# These take minutes, and run only with `ctest -C Thorough`.
-foreach(name gates fetch_content)
+# These are slow, and run only with `ctest -C Thorough`.
+foreach(name gates fetch_content tutorial nightly)
   package_test(${name} thorough CONFIGURATIONS Thorough)
 endforeach()
