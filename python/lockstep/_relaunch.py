@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from ._junit import amend, problems_in
+from ._native import UNAVAILABLE, Error, call, encode, library
 from ._tree import command
 
 # Names the file to which the pytest on the mock writes its own exit code.
@@ -64,6 +65,16 @@ def correct_summary(verdict: Path, code: int) -> None:
     print(f" lockstep: the run {words}, despite pytest's summary ".center(width, "="))
 
 
+def withdraw_verdict(out: Path | None, reason: str) -> None:
+    """The mock has seen a clean exit, and stored a pass."""
+    print(f"lockstep: {reason}", file=sys.stderr)
+    if out:
+        result = library().lk_result_create(b"mock")
+        library().lk_result_error(result, Error(UNAVAILABLE, encode(reason)))
+        call("lk_result_write_folder", result, os.fsencode(out))
+        library().lk_result_destroy(result)
+
+
 def run_on_mock(config: pytest.Config) -> int:
     options, folder = config.known_args_namespace, config.invocation_params.dir
     junit = getattr(options, "xmlpath", None)
@@ -80,13 +91,14 @@ def run_on_mock(config: pytest.Config) -> int:
             environment.setdefault("PY_COLORS", "1")
         code = wait_for([*words, "--", *pytest_command(config)], environment, folder)
         if code == 0 and not status.exists():
-            print("lockstep: a test has ended pytest's process before its time", file=sys.stderr)
+            out = options.lockstep_out and folder / options.lockstep_out
+            withdraw_verdict(out, "a test has ended pytest's process before its time")
             return CANNOT_JUDGE
-        if junit and verdict.exists() and (junit.is_file() or not junit.exists()):
-            amend(junit, verdict, options.junitprefix)
         own = int(status.read_text()) if status.exists() else code
         if options.collectonly or options.showfixtures or options.setupplan:
             return own
+        if junit and verdict.exists() and (junit.is_file() or not junit.exists()):
+            amend(junit, verdict, options.junitprefix)
         if code and not own and verdict.exists():
             correct_summary(verdict, code)
     return own if own > pytest.ExitCode.TESTS_FAILED else code

@@ -126,7 +126,8 @@ def test_the_last_line_tells_of_a_leak(tmp_path: Path, capfd: pytest.CaptureFixt
 
 def test_a_session_that_is_cut_short_is_no_pass(tmp_path: Path) -> None:
     (tmp_path / "test_plain.py").write_text(PLAIN + "def test_exit(): os._exit(0)")
-    assert subprocess.call([TOOLS / "pytest", "--lockstep"], cwd=tmp_path) == 3
+    assert subprocess.call([TOOLS / "pytest", "--lockstep", "--lockstep-out=o"], cwd=tmp_path) == 3
+    assert json.loads((tmp_path / "o" / "result.json").read_text())["verdict"] == "error"
 
 
 def test_a_gpu_can_be_required(tmp_path: Path) -> None:
