@@ -40,7 +40,7 @@ program_on_mock() (
 program_on_gpu() {
     local out=$1 worst=0
     lockstep gpu --required --expect "$trace" --out "$out/trace" -- "${program[@]}" || worst=$?
-    lockstep gpu --required --kernel-table "$out/kernels.csv" --out "$out/kernels" \
+    lockstep gpu --required --kernel-table "$out/kernels.json" --out "$out/kernels" \
         -- "${program[@]}" || worst=$?
     lockstep parity --required --out "$out/parity" -- "${program[@]}" || worst=$?
     return "$worst"
