@@ -151,8 +151,7 @@ static output_rule rule_of(hearing *h, size_t step, size_t buffer)
 {
     const lk_compare_files_options *rules = h->inquiry->rules;
     const size_t key[] = {h->sides[LK_NEW].steps.items[step].name, buffer};
-    lk_table_entry *known = lk_table_add(&h->rule_places, key, sizeof key);
-    lk_must(known != NULL);
+    lk_table_entry *known = lk_table_at_bytes(&h->rule_places, key, sizeof key);
     if (!known->value) {
         lk_text name = {0};
         lk_name_output(&name, &h->runs, step, buffer);

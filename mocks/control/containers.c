@@ -24,9 +24,14 @@ void *lk_duplicate(const void *data, size_t bytes)
     return copy;
 }
 
-lk_table_entry *lk_table_at(lk_table *table, const char *key)
+lk_table_entry *lk_table_at_bytes(lk_table *table, const void *key, size_t length)
 {
-    lk_table_entry *entry = lk_table_add(table, key, strlen(key));
+    lk_table_entry *entry = lk_table_add(table, key, length);
     lk_must(entry != NULL);
     return entry;
+}
+
+lk_table_entry *lk_table_at(lk_table *table, const char *key)
+{
+    return lk_table_at_bytes(table, key, strlen(key));
 }

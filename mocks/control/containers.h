@@ -26,3 +26,4 @@ void *lk_duplicate(const void *data, size_t bytes);
 
 /* The entry of `key`, added with the value 0 if it is new. */
 lk_table_entry *lk_table_at(lk_table *table, const char *key);
+lk_table_entry *lk_table_at_bytes(lk_table *table, const void *key, size_t length);

@@ -157,7 +157,6 @@ lk_kernel_tally lk_recorder_tally(const lk_kernel_tally *more)
 
 uint64_t *lk_slot_of(lk_table *table, const void *handle)
 {
-    lk_table_entry *entry = lk_table_add(table, (const void *)&handle, sizeof handle);
-    lk_must(entry != NULL);
+    lk_table_entry *entry = lk_table_at_bytes(table, (const void *)&handle, sizeof handle);
     return &entry->value;
 }

@@ -1,13 +1,12 @@
 #include "trace/value_sum.h"
 
+#include <lockstep/pointwise.h>
 #include <string.h>
 
 /* SplitMix64's finaliser. It is one to one, so a change to one word always changes a sum. */
 static inline uint64_t mix(uint64_t x)
 {
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
+    return lk_mix64(x - LK_MIX64_INCREMENT);
 }
 
 static uint64_t sum_of_name(const char *name)
@@ -55,8 +54,7 @@ void lk_value_replace_addresses(const lk_value_source *source, void *bytes, uint
 /* The bytes of `word` that `mask` has, at their place. */
 static inline uint64_t sum_of_word(uint64_t offset, uint64_t word, uint64_t mask)
 {
-    return mix((word & mask) + (offset + 1) * UINT64_C(0x9e3779b97f4a7c15) +
-               (~mask ? mix(~mask) : 0));
+    return mix((word & mask) + (offset + 1) * LK_MIX64_INCREMENT + (~mask ? mix(~mask) : 0));
 }
 
 /* A byte of ones for each of eight bits. */

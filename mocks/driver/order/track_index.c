@@ -8,8 +8,7 @@ struct lk_filed_track {
 
 static uint64_t *value_at(lk_table *table, uint64_t key)
 {
-    lk_table_entry *entry = lk_table_add(table, &key, sizeof key);
-    lk_must(entry != NULL);
+    lk_table_entry *entry = lk_table_at_bytes(table, &key, sizeof key);
     return &entry->value;
 }
 

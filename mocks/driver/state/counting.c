@@ -26,16 +26,9 @@ static const lk_mock_options *wanted(void)
     return &options;
 }
 
-static lk_table_entry *entry_for(lk_table *table, const void *key, size_t bytes)
-{
-    lk_table_entry *entry = lk_table_add(table, key, bytes);
-    lk_must(entry);
-    return entry;
-}
-
 static lk_table_entry *entry_of(const lk_loaded_module *module)
 {
-    return entry_for(&modules, &(uintptr_t){(uintptr_t)module}, sizeof(uintptr_t));
+    return lk_table_at_bytes(&modules, &(uintptr_t){(uintptr_t)module}, sizeof(uintptr_t));
 }
 
 static module_counts *counts_of(const lk_loaded_module *module)
@@ -88,7 +81,7 @@ void lk_count_call(lk_cost cost, uint64_t amount)
         return;
     const lk_call_stack stack = lk_call_origin();
     const uint64_t key[] = {(uint64_t)getpid(), stack.hash};
-    lk_table_entry *entry = entry_for(&callers, key, sizeof key);
+    lk_table_entry *entry = lk_table_at_bytes(&callers, key, sizeof key);
     if (!entry->value) {
         lk_text frames = {0};
         lk_call_stack_format(&stack, &frames);

@@ -69,8 +69,7 @@ static void find_copies(planner *p)
             lk_module_is_toolkit_file(p->function->module, place.file))
             continue;
         place.column = 0;
-        lk_table_entry *entry = lk_table_add(&p->copies, &place, sizeof place);
-        lk_must(entry);
+        lk_table_entry *entry = lk_table_at_bytes(&p->copies, &place, sizeof place);
         if (!entry->value) {
             LK_PUSH(p->plan->copies, (line_copy){0});
             entry->value = p->plan->copies.count;
@@ -131,8 +130,7 @@ static void rank_lines(planner *p, uint32_t at)
 
 static uint64_t *value_at(lk_table *table, const void *key, size_t bytes)
 {
-    lk_table_entry *entry = lk_table_add(table, key, bytes);
-    lk_must(entry);
+    lk_table_entry *entry = lk_table_at_bytes(table, key, bytes);
     return &entry->value;
 }
 
@@ -267,8 +265,7 @@ void lk_coverage_describe(const lk_text *ptx, unsigned capability)
 {
     static lk_table described;
     const uint64_t hash = lk_hash(lk_text_string(ptx), ptx->length);
-    lk_table_entry *seen = lk_table_add(&described, &hash, sizeof hash);
-    lk_must(seen);
+    lk_table_entry *seen = lk_table_at_bytes(&described, &hash, sizeof hash);
     lk_ptx_module *module = NULL;
     if (seen->value++ || !strstr(lk_text_string(ptx), ".file") ||
         lk_module_load(ptx->data, ptx->length, capability, &module, NULL) != LK_OK)

@@ -105,8 +105,7 @@ const lk_text *lk_mutant_ptx(const lk_text *ptx)
     if (!order || !order->code.function)
         return ptx;
     const uint64_t hash = lk_hash(ptx->data, ptx->length);
-    lk_table_entry *place = lk_table_add(&mutation.seen, &hash, sizeof hash);
-    lk_must(place != NULL);
+    lk_table_entry *place = lk_table_at_bytes(&mutation.seen, &hash, sizeof hash);
     if (!place->value) {
         lk_text altered = {0};
         lk_error err;

@@ -139,8 +139,7 @@ static uint64_t label_key(lk_object_kind kind, unsigned number)
 void lk_record_keep_label(const lk_object *object)
 {
     const uint64_t key = label_key(object->kind, object->number);
-    lk_table_entry *entry = lk_table_add(&lk_driver.record.labels, &key, sizeof key);
-    lk_must(entry != NULL);
+    lk_table_entry *entry = lk_table_at_bytes(&lk_driver.record.labels, &key, sizeof key);
     entry->value = (uintptr_t)object->label;
 }
 

@@ -188,9 +188,7 @@ static lk_table_entry *entry_of(lk_table *table, const waiting *function)
 {
     const lk_host_call *host = &function->work.host;
     const uintptr_t key = host->callback ? (uintptr_t)host->callback : (uintptr_t)host->plain.fn;
-    lk_table_entry *entry = lk_table_add(table, &key, sizeof key);
-    lk_must(entry != NULL);
-    return entry;
+    return lk_table_at_bytes(table, &key, sizeof key);
 }
 
 static void call_host_function(waiting *entry)

@@ -130,8 +130,7 @@ static void free_shadow(shadow *kept)
 
 static void index_shadow(const lk_buffer *buffer, size_t place)
 {
-    lk_table_entry *entry = lk_table_add(&state.places, &buffer->serial, sizeof(uint64_t));
-    lk_must(entry != NULL);
+    lk_table_entry *entry = lk_table_at_bytes(&state.places, &buffer->serial, sizeof(uint64_t));
     entry->value = place + 1;
 }
 
@@ -237,8 +236,7 @@ static uint16_t number_store(const lk_ptx_kernel *kernel, lk_dtype type, const c
     (void)snprintf(store.place, sizeof store.place, "%s", place);
     (void)snprintf(store.kernel, sizeof store.kernel, "%s", lk_text_string(&name));
     lk_text_free(&name);
-    lk_table_entry *number = lk_table_add(&state.store_numbers, &store, sizeof store);
-    lk_must(number != NULL);
+    lk_table_entry *number = lk_table_at_bytes(&state.store_numbers, &store, sizeof store);
     if (!number->value && state.stores.count < UINT16_MAX) {
         LK_PUSH(state.stores, store);
         number->value = state.source.store_count = state.stores.count;
