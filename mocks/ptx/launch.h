@@ -83,6 +83,7 @@ typedef struct {
     char *assert_output;   /* failed assertions as CUDA words them, for standard error, or NULL */
     uint64_t instructions; /* warp instructions */
     bool took_fast_path;
+    uint64_t replayed_groups; /* of threads, which that path did not have to interpret */
 } lk_ptx_outcome;
 
 /* LK_OK means that the launch was judged, faults and findings included. Reaching an instruction or

@@ -51,6 +51,8 @@ SPECIALISED bool access_linearly(lk_runner *runner, lk_touch *touch, const lk_va
         return true;
     }
     if (is_in_window(op, address, SPACE_PARAM)) {
+        if (runner->tape)
+            lk_pin(runner->tape, base->drift);
         load_param(runner, op, base, (uint32_t)address);
         return true;
     }
@@ -66,6 +68,8 @@ SPECIALISED bool access_linearly(lk_runner *runner, lk_touch *touch, const lk_va
     touch->pattern.offset = touch->low - (uint64_t)low;
     for (unsigned axis = 0; axis < AXES; axis++)
         touch->pattern.slope[axis] = base->slope[axis];
+    if (runner->tape)
+        touch->pattern.drift = lk_drift_of_access(runner->tape, touch, base->drift);
     lk_touch_area(runner, touch);
     return true;
 }
@@ -89,7 +93,7 @@ static bool access_listed(lk_runner *runner, lk_touch *touch, const lk_value *ba
               (uint64_t)base->slope[2]))
         return false;
     touch->pattern =
-        (lk_pattern){start - touch->area->address, {0, 0, 0}, list, touch->pattern.size};
+        (lk_pattern){start - touch->area->address, {0, 0, 0}, list, touch->pattern.size, 0};
     lk_touch_area(runner, touch);
     return true;
 }
@@ -158,9 +162,9 @@ LK_WIDEST_VECTORS static bool access_by_list(lk_runner *runner, lk_touch *touch,
                : list_offsets(runner, base, false, start, touch->pattern.size, range)) ||
         !fits(touch, area->address + from + range[0], range[1] - range[0], 0))
         return false;
-    touch->pattern = (lk_pattern){from, {0, 0, 0}, runner->list, touch->pattern.size};
+    touch->pattern = (lk_pattern){from, {0, 0, 0}, runner->list, touch->pattern.size, 0};
     lk_pattern line = {
-        0, {base->slope[0], base->slope[1], base->slope[2]}, NULL, touch->pattern.size};
+        0, {base->slope[0], base->slope[1], base->slope[2]}, NULL, touch->pattern.size, 0};
     if (base->shape == SHAPE_LINEAR && wide && area->region &&
         range[1] - range[0] <= INT32_MAX / 2) {
         line.offset = address - area->address -
@@ -219,6 +223,7 @@ void lk_fast_access(lk_runner *runner, const lk_op *op)
     touch.op = op;
     touch.site = &runner->frame->sites[runner->note->site];
     touch.pattern.list = NULL;
+    touch.pattern.drift = 0;
     touch.as_line = NULL;
     touch.pattern.size = op->elements * type_bytes(op->type);
     if (base->shape == SHAPE_LISTED
@@ -227,6 +232,8 @@ void lk_fast_access(lk_runner *runner, const lk_op *op)
         runner->pending.function = NULL;
         return;
     }
+    if (!is_fixed(base))
+        lk_spoil_tape(runner);
     lk_finish_pending(runner);
     base = lanes_of(runner, operand);
     if (is_in_window(

@@ -140,7 +140,7 @@ bool lk_activate_group(lk_runner *runner, uint64_t group)
     const lk_tiling *tiling = runner->tiling;
     uint32_t count[AXES];
     runner->group = group;
-    lk_locate_group(tiling, group, runner->origin, count);
+    lk_locate_group(tiling, group, runner->origin, count, runner->place);
     const int64_t *gain = tiling->gain[tiling->dimensions[0].digit];
     const int64_t beyond = (int64_t)runner->origin[tiling->dimensions[0].digit] - tiling->limit;
     const bool is_ragged = tiling->limit && beyond + gain[0] * count[0] + gain[1] * count[1] >= 0;

@@ -32,6 +32,10 @@ typedef struct {
     lk_use use;
 } lk_box;
 
+/* How a number changes from group to group, as the index of a rule of the runner's tape; 0 if it
+ * does not. It means nothing without a tape. */
+typedef uint8_t lk_drift;
+
 /* Where each active thread goes in an area: linearly, or by a list. In a list, the idle lanes of
  * occupied warps have offsets that can be read. */
 typedef struct {
@@ -39,6 +43,7 @@ typedef struct {
     int64_t slope[AXES];
     const uint32_t *list;
     uint32_t size;
+    lk_drift drift;
 } lk_pattern;
 
 /* Whether a byte of shared memory is unwritten. */
@@ -115,4 +120,5 @@ typedef struct {
     lk_pattern pattern;
     uint64_t low, high;
     const lk_pattern *as_line; /* the same as a list, whose box would leave the area; or NULL */
+    unsigned char *map;        /* in which a load is marked as it is made; or NULL */
 } lk_touch;

@@ -123,8 +123,9 @@ static void give_way(lk_runner *runner)
     runner->displaced += microseconds() - before > DISPLACED_MICROSECONDS;
 }
 
-void lk_take_turn(lk_runner *runner)
+static bool take_turn(lk_runner *runner, const void *arguments)
 {
+    (void)arguments;
     runner->gave_up |= runner->passed_turn;
     for (unsigned spins = 0; !runner->has_turn && !runner->gave_up; spins++) {
         runner->has_turn =
@@ -138,6 +139,14 @@ void lk_take_turn(lk_runner *runner)
         apply(&late->waiting[i]);
     if (late)
         late->count = late->lanes = 0;
+    return !runner->gave_up;
+}
+
+void lk_take_turn(lk_runner *runner)
+{
+    take_turn(runner, NULL);
+    if (runner->tape)
+        lk_add_step(runner->tape, take_turn, "", 0, NULL, 0);
 }
 
 static void pass_turn(lk_runner *runner)
@@ -147,13 +156,25 @@ static void pass_turn(lk_runner *runner)
     runner->has_turn = false;
 }
 
+static bool pass_turn_if_held(lk_runner *runner, const void *arguments)
+{
+    (void)arguments;
+    runner->passed_turn |= runner->has_turn;
+    if (runner->has_turn)
+        pass_turn(runner);
+    return true;
+}
+
 void lk_pass_turn_early(lk_runner *runner)
 {
     if (runner->team->batch > 1 || runner->note->ahead & AHEAD_TURN || runner->frame->caller ||
         runner->frame->waiting_count)
         return;
-    pass_turn(runner);
-    runner->passed_turn = true;
+    pass_turn_if_held(runner, NULL);
+    if (runner->tape && runner->passed_turn) {
+        runner->tape->has_effects = true;
+        lk_add_step(runner->tape, pass_turn_if_held, "", 0, NULL, 0);
+    }
 }
 
 void lk_end_batch(lk_runner *runner)
@@ -191,16 +212,15 @@ static bool are_packed(const lk_active *active)
     return active->full == active->threads.occupied && !(active->full & (active->full + 1));
 }
 
-static bool defer(lk_runner *runner, updates all, const lk_value *operand)
+static bool defer(lk_runner *runner, const lk_threads *active, updates all, const lk_value *operand)
 {
     backlog *late = runner->backlog =
         lk_runner_part(runner, runner->backlog, sizeof *late, offsetof(backlog, waiting));
     if (!late || late->count == BACKLOG_OPERATIONS || late->lanes + all.count > BACKLOG_LANES)
         return false;
-    all.offsets = pack(&runner->active.threads, all.offsets, lk_warps_in_line[0], 4,
-                       late->offsets + late->lanes);
-    all.operands[0] = pack(&runner->active.threads, operand->lanes, operand->at, all.wide ? 8 : 4,
-                           late->operands + late->lanes);
+    all.offsets = pack(active, all.offsets, lk_warps_in_line[0], 4, late->offsets + late->lanes);
+    all.operands[0] =
+        pack(active, operand->lanes, operand->at, all.wide ? 8 : 4, late->operands + late->lanes);
     late->waiting[late->count++] = all;
     late->lanes += all.count;
     return true;
@@ -229,35 +249,36 @@ static void deliver(lk_runner *runner, const updates *all, size_t changes)
                  (const unsigned char *)all->results + at++ * width, width);
 }
 
-void lk_update_touch(lk_runner *runner, const lk_touch *touch)
+/* One instruction, with its list and its operands as the warps have them. */
+typedef struct {
+    updates all;
+    const lk_active *active;
+    lk_value operands[2];
+} updating;
+
+static bool run_updating(lk_runner *runner, const void *arguments)
 {
-    const lk_op *op = touch->op;
-    const lk_threads *active = &runner->active.threads;
-    const lk_operand *sources = op->operand + op->results + 1;
-    const lk_pattern list = lk_as_list(runner, &touch->pattern, active, runner->list);
+    const updating *step = arguments;
+    const lk_threads *active = &step->active->threads;
+    const lk_op *op = step->all.op;
     uint64_t operands[2][LK_BLOCK_THREADS], results[LK_BLOCK_THREADS];
     uint32_t offsets[LK_BLOCK_THREADS];
-    updates all = {op,
-                   touch->area->region != NULL,
-                   sources[0].wide,
-                   touch->area->data + (int64_t)list.offset,
-                   runner->active.total,
-                   list.list,
-                   .results = op->flags & FLAG_RESULT_UNUSED ? NULL : results};
+    updates all = step->all;
+    all.results = op->flags & FLAG_RESULT_UNUSED ? NULL : results;
     if (all.global && !runner->has_turn && !runner->gave_up) {
         if (!all.results && op->mode != MODE_CAS &&
             atomic_load_explicit(&runner->team->turn, memory_order_relaxed) !=
                 runner->batch_start &&
-            defer(runner, all, lanes_of(runner, sources[0])))
-            return;
-        lk_take_turn(runner);
+            defer(runner, active, all, &step->operands[0]))
+            return true;
+        take_turn(runner, NULL);
     }
     if (runner->gave_up)
-        return;
-    const bool packed = are_packed(&runner->active);
-    all.offsets = packed ? list.list : pack(active, list.list, lk_warps_in_line[0], 4, offsets);
+        return false;
+    const bool packed = are_packed(step->active);
+    all.offsets = packed ? all.offsets : pack(active, all.offsets, lk_warps_in_line[0], 4, offsets);
     for (unsigned i = 0; i < (op->mode == MODE_CAS ? 2U : 1U); i++) {
-        const lk_value *value = lanes_of(runner, sources[i]);
+        const lk_value *value = &step->operands[i];
         all.operands[i] =
             packed && value->at == lk_warps_in_line[all.wide]
                 ? value->lanes
@@ -266,6 +287,25 @@ void lk_update_touch(lk_runner *runner, const lk_touch *touch)
     const size_t changes = apply(&all);
     if (all.results)
         deliver(runner, &all, changes);
-    if (all.global && !runner->partial)
+    return true;
+}
+
+void lk_update_touch(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_op *op = touch->op;
+    const lk_operand *sources = op->operand + op->results + 1;
+    lk_pattern list = lk_as_list(runner, &touch->pattern, &runner->active.threads, runner->list);
+    lk_tape *tape = runner->tape;
+    if (tape)
+        lk_tape_keep_list(tape, &list);
+    const updating step = {
+        {op, touch->area->region != NULL, sources[0].wide, touch->area->data + (int64_t)list.offset,
+         runner->active.total, list.list, .results = NULL},
+        tape ? lk_tape_keep_active(tape, &runner->active) : &runner->active,
+        {*lanes_of(runner, sources[0]), *lanes_of(runner, sources[op->mode == MODE_CAS])}};
+    if (tape)
+        LK_ADD_STEP(tape, run_updating, step, {&step.all.data, touch->pattern.drift},
+                    {&step.operands[0].lanes, drift_of_lanes(&step.operands[0])});
+    if (run_updating(runner, &step) && step.all.global && !runner->partial)
         lk_pass_turn_early(runner);
 }

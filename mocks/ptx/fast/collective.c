@@ -91,6 +91,7 @@ static void exchange_in_teams(lk_runner *runner, const lk_op *op, const lk_doubt
 {
     const lk_operand *sources = op->operand + op->results;
     lk_threads spare;
+    lk_spoil_tape(runner);
     exchange all = {op, .doubt = doubt, .results = (uint32_t *)runner->scratch};
     if (op->kind == OP_VOTE)
         all.votes = lk_mask_of(runner, sources[0].at, &spare);

@@ -4,6 +4,8 @@
 
 #include <fenv.h>
 
+enum { MOST_FIXED_BYTES = 256 << 10 };
+
 /* A result takes the room of a source that dies, so that few registers are in the cache. */
 static void reuse_room(const lk_runner *runner, const lk_op *op, lk_value *result)
 {
@@ -21,47 +23,93 @@ static void reuse_room(const lk_runner *runner, const lk_op *op, lk_value *resul
     }
 }
 
+SPECIALISED lk_vector_call call_on(const lk_runner *runner, const lk_value *const in[3],
+                                   uint32_t warps, const uint32_t *lanes)
+{
+    return (lk_vector_call){runner->note->vector,
+                            NULL,
+                            {in[0]->lanes, in[1]->lanes, in[2]->lanes},
+                            {warps, lanes, {in[0]->at, in[1]->at, in[2]->at}},
+                            {drift_of_lanes(in[0]), drift_of_lanes(in[1]), drift_of_lanes(in[2])}};
+}
+
+/* Returns whether the result is the same in all groups, and now lies on the tape. */
+static bool compute_once(const lk_runner *runner, const lk_op *op, const lk_value *const in[3])
+{
+    const bool wide = op->operand[0].wide;
+    bool folds = runner->tape->bytes < MOST_FIXED_BYTES;
+    for (unsigned i = 0; i < op->sources; i++)
+        folds &= is_fixed(in[i]);
+    unsigned char *lanes =
+        folds ? lk_tape_take(runner->tape, runner->tiling->warps * warp_bytes(wide)) : NULL;
+    if (!lanes)
+        return false;
+    const lk_vector_call call = call_on(runner, in, 0, runner->active.threads.lanes);
+    lk_value *result = value_at(runner, op->operand[0].at);
+    lk_compute_warps(&call, runner->active.threads.occupied, lanes);
+    set_varying(result, lanes, lk_warps_in_line[wide], all_warps(runner));
+    result->is_fixed = true;
+    return true;
+}
+
+/* Where all warps have the same sources. */
+static void compute_one_warp(const lk_runner *runner, const lk_op *op, const lk_value *const in[3])
+{
+    lk_value *result = value_at(runner, op->operand[0].at);
+    lk_vector_call call = call_on(runner, in, 1, lk_one_warp.lanes);
+    call.result = result->room;
+    if ((in[0]->shape | in[1]->shape | in[2]->shape) != SHAPE_UNIFORM ||
+        ((in[0]->drift | in[1]->drift | in[2]->drift) && lk_may_widen(runner))) {
+        if (runner->tape && compute_once(runner, op, in))
+            return;
+        lk_call_vector(runner, &call);
+        set_varying(result, result->room, lk_warps_alike, all_warps(runner));
+        return;
+    }
+    if (runner->tape)
+        lk_pin_sources(runner->tape, op, 0);
+    lk_compute_warps(&call, 1, result->room);
+    set_uniform(result, *(const uint64_t *)result->room);
+    if (!runner->tape)
+        set_lanes(result, result->room, lk_warps_alike, all_warps(runner));
+}
+
 static inline void compute_vectors(lk_runner *runner, const lk_op *op)
 {
     const lk_operand operand = op->operand[0];
     const lk_active *active = &runner->active;
     lk_value *result = value_at(runner, operand.at);
-    const lk_value *a = lanes_of(runner, op->operand[1]), *b = lanes_of(runner, op->operand[2]),
-                   *c = lanes_of(runner, op->operand[3]);
+    const lk_value *const in[] = {lanes_of(runner, op->operand[1]),
+                                  lanes_of(runner, op->operand[2]),
+                                  lanes_of(runner, op->operand[3])};
     const bool keeps = must_keep(runner, operand),
-               in_place = a == result || b == result || c == result;
-    if (!keeps && a->at == lk_warps_alike && b->at == lk_warps_alike && c->at == lk_warps_alike) {
-        const bool uniform = (a->shape | b->shape | c->shape) == SHAPE_UNIFORM;
-        op->vector(result->room, a->lanes, b->lanes, c->lanes, &lk_one_warp);
-        set_uniform(result, *(const uint64_t *)result->room);
-        set_lanes(result, result->room, lk_warps_alike, all_warps(runner));
-        result->shape = uniform ? SHAPE_UNIFORM : SHAPE_VARYING;
+               in_place = in[0] == result || in[1] == result || in[2] == result;
+    if (!keeps && in[0]->at == lk_warps_alike && in[1]->at == lk_warps_alike &&
+        in[2]->at == lk_warps_alike) {
+        compute_one_warp(runner, op, in);
         return;
     }
+    if (runner->tape && !keeps && compute_once(runner, op, in))
+        return;
     if (keeps || (in_place && result->at == runner->tiling->plane_starts[operand.wide]))
         lk_open_result(runner, op, 0);
-    const unsigned char *const lanes[] = {a->lanes, b->lanes, c->lanes};
-    lk_strides sweep = {keeps ? active->full : active->threads.occupied,
-                        active->threads.lanes,
-                        {a->at, b->at, c->at}};
+    lk_vector_call call =
+        call_on(runner, in, keeps ? active->full : active->threads.occupied, active->threads.lanes);
     if (!keeps && !in_place)
         reuse_room(runner, op, result);
+    call.result = own_lanes(result);
     if (runner->note->feeds_store && !keeps)
-        runner->pending = (lk_pending){op->vector,
-                                       own_lanes(result),
-                                       {lanes[0], lanes[1], lanes[2]},
-                                       {0, sweep.lanes, {sweep.at[0], sweep.at[1], sweep.at[2]}}};
-    else
-        op->vector(own_lanes(result), lanes[0], lanes[1], lanes[2], &sweep);
+        runner->pending = call;
+    else if (call.strides.warps)
+        lk_call_vector(runner, &call);
     set_varying(result, own_lanes(result), lk_warps_in_line[operand.wide], all_warps(runner));
-    sweep.warps ^= active->threads.occupied;
-    if (!sweep.warps)
+    call.strides.warps ^= active->threads.occupied;
+    if (!call.strides.warps)
         return;
-    op->vector(runner->scratch, lanes[0], lanes[1], lanes[2], &sweep);
-    const uint32_t occupied = active->threads.occupied;
-    runner->active.threads.occupied = sweep.warps;
-    lk_assign_lanes(runner, operand, lk_warps_in_line[operand.wide]);
-    runner->active.threads.occupied = occupied;
+    call.result = runner->scratch;
+    lk_call_vector(runner, &call);
+    lk_blend_in(runner, operand, runner->scratch, lk_warps_in_line[operand.wide],
+                call.strides.warps);
 }
 
 /* A mask of warps is to a logical instruction what a warp's lanes are. */
@@ -91,20 +139,47 @@ SPECIALISED void choose_lanes(void *result, const void *chosen, const void *othe
 }
 
 /* A choice by a mask, which so need not be written out. */
-LK_WIDEST_VECTORS static void choose_by_mask(const lk_runner *runner, const lk_op *op)
+typedef struct {
+    unsigned char *result;
+    const unsigned char *sources[2];
+    const int32_t *at[2];
+    const uint32_t *mask;
+    uint32_t warps;
+    bool wide;
+} choosing;
+
+LK_WIDEST_VECTORS static bool run_choosing(lk_runner *runner, const void *arguments)
+{
+    const choosing step = *(const choosing *)arguments;
+    (void)runner;
+    EACH_LANE (warp, step.warps) {
+        const void *chosen = step.sources[0] + step.at[0][warp],
+                   *other = step.sources[1] + step.at[1][warp];
+        if (step.wide)
+            choose_lanes(step.result + warp * WIDE_BYTES, chosen, other, true, step.mask[warp]);
+        else
+            choose_lanes(step.result + warp * NARROW_BYTES, chosen, other, false, step.mask[warp]);
+    }
+    return true;
+}
+
+static void choose_by_mask(lk_runner *runner, const lk_op *op)
 {
     const lk_value *a = lanes_of(runner, op->operand[1]), *b = lanes_of(runner, op->operand[2]);
     const lk_threads *mask = (const lk_threads *)value_at(runner, op->operand[3].at)->room;
-    const bool wide = op->operand[0].wide;
     unsigned char *result = lk_open_result(runner, op, 0);
-    EACH_LANE (warp, runner->active.threads.occupied) {
-        const uint32_t lanes = mask->lanes[warp];
-        const void *chosen = warp_lanes(a, warp), *other = warp_lanes(b, warp);
-        if (wide)
-            choose_lanes(result + warp * WIDE_BYTES, chosen, other, true, lanes);
-        else
-            choose_lanes(result + warp * NARROW_BYTES, chosen, other, false, lanes);
-    }
+    choosing step = {result,
+                     {a->lanes, b->lanes},
+                     {a->at, b->at},
+                     mask->lanes,
+                     runner->active.threads.occupied,
+                     op->operand[0].wide};
+    run_choosing(runner, &step);
+    if (!runner->tape)
+        return;
+    step.mask = lk_tape_keep(runner->tape, mask->lanes, sizeof mask->lanes);
+    LK_ADD_STEP(runner->tape, run_choosing, step, {&step.sources[0], drift_of_lanes(a)},
+                {&step.sources[1], drift_of_lanes(b)});
 }
 
 static void compute_uniform(lk_runner *runner, const lk_op *op)
@@ -114,9 +189,11 @@ static void compute_uniform(lk_runner *runner, const lk_op *op)
     for (unsigned i = 0; i < op->sources; i++)
         in[i] = extend(value_at(runner, sources[i].at)->base & low_bits(sources[i].wide ? 64 : 32),
                        sources[i].type);
+    if (runner->tape)
+        lk_pin_sources(runner->tape, op, 0);
     op->scalar(op, in, out);
     for (unsigned i = 0; i < op->results; i++)
-        lk_assign(runner, op->operand[i], extend(out[i], op->operand[i].type), NULL);
+        lk_assign(runner, op->operand[i], extend(out[i], op->operand[i].type));
 }
 
 static void compute_lanes(lk_runner *runner, const lk_op *op)
@@ -124,6 +201,7 @@ static void compute_lanes(lk_runner *runner, const lk_op *op)
     const lk_operand *sources = op->operand + op->results;
     const lk_value *values[4] = {0};
     unsigned char *results[4] = {0};
+    lk_spoil_tape(runner);
     for (unsigned i = 0; i < op->sources; i++)
         values[i] = lanes_of(runner, sources[i]);
     for (unsigned i = 0; i < op->results; i++)
@@ -188,6 +266,13 @@ static bool compute_without_lanes(const lk_runner *runner, const lk_op *op)
            (runner->note->addresses && lk_compute_listed(runner, op));
 }
 
+/* A tape would have to hold a mask against the data of each group. */
+static bool keeps_lanes(const lk_runner *runner, const lk_op *op)
+{
+    return lk_may_widen(runner) && !(is_fixed(value_at(runner, op->operand[1].at)) &&
+                                     is_fixed(value_at(runner, op->operand[op->sources].at)));
+}
+
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
 {
     lk_finish_pending(runner);
@@ -195,7 +280,7 @@ void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
         return;
     if (op->kind != OP_VECTOR)
         compute_singly(runner, op);
-    else if (op->type == TYPE_PRED)
+    else if (op->type == TYPE_PRED && !keeps_lanes(runner, op))
         compute_masks(runner, op);
     else if (op->linearity == LINEAR_SELECT &&
              value_at(runner, op->operand[3].at)->shape == SHAPE_MASK &&

@@ -9,20 +9,46 @@ typedef bool lk_on_lines(const lk_runner *runner, const lk_op *op);
 extern lk_on_lines *const lk_linear_functions[LINEAR_SELECT];
 lk_on_lines lk_pass_on;
 
+/* Ranges are kept far from where 64 bits overflow. */
+#define LK_LARGEST (INT64_C(1) << 61)
+
+/* Of a line in the integers, over the active threads. */
+typedef struct {
+    uint64_t base;
+    int64_t low, high;
+} lk_range;
+
+/* Returns whether a uniform or linear value overflows for no active thread. */
+bool lk_range_of(const lk_runner *runner, const lk_value *value, bool wide, bool is_signed,
+                 lk_range *range);
+
+/* The bits below the lowest that is set. */
+SPECIALISED uint64_t lk_bits_below(uint64_t bits)
+{
+    return (bits & (0 - bits)) - 1;
+}
+
 /* listed.c: where it makes an address of an index. */
 lk_on_lines lk_compute_listed;
 
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op);
 
-SPECIALISED void lk_compute(lk_runner *runner, const lk_op *op)
+SPECIALISED bool lk_compute_on_lines(const lk_runner *runner, const lk_op *op)
 {
     const lk_operand *sources = op->operand + 1;
-    if (!runner->note->may_be_linear ||
-        (value_at(runner, sources[0].at)->shape |
-         value_at(runner, sources[op->sources / 2].at)->shape |
-         value_at(runner, sources[op->sources - 1].at)->shape) &
-            SHAPE_VARYING ||
-        (op->linearity != LINEAR_COMPARE && must_keep(runner, op->operand[0])) ||
-        !lk_linear_functions[op->linearity](runner, op))
+    return runner->note->may_be_linear &&
+           !((value_at(runner, sources[0].at)->shape |
+              value_at(runner, sources[op->sources / 2].at)->shape |
+              value_at(runner, sources[op->sources - 1].at)->shape) &
+             SHAPE_VARYING) &&
+           (op->linearity == LINEAR_COMPARE || !must_keep(runner, op->operand[0])) &&
+           lk_linear_functions[op->linearity](runner, op);
+}
+
+SPECIALISED void lk_compute(lk_runner *runner, const lk_op *op)
+{
+    if (__builtin_expect(runner->tape != NULL, 0))
+        lk_compute_on_tape(runner, op);
+    else if (!lk_compute_on_lines(runner, op))
         lk_compute_otherwise(runner, op);
 }

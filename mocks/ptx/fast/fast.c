@@ -8,6 +8,7 @@
 #include "ptx/fast/group.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/maps.h"
+#include "ptx/fast/replay.h"
 #include "ptx/fast/undo.h"
 #include "ptx/fast/verdict.h"
 
@@ -15,6 +16,8 @@ enum {
     WORK_PER_THREAD = 60000, /* warp instructions that repay starting a host thread */
     BATCHES_PER_THREAD = 16,
     MOST_DISPLACEMENTS = 2,
+    LEAST_TAPED_GROUPS = 6,
+    TAPE_PAUSE = 32,
     ATOMIC_BATCH_THREADS = 1 << 14
 };
 
@@ -65,6 +68,7 @@ static void *work(void *self)
     if (runner->gave_up)
         atomic_store(&team->attempt->abandoned, true);
     atomic_fetch_sub(&team->running, 1);
+    lk_close_tapes(runner);
     lk_close_areas(runner);
     return NULL;
 }
@@ -118,6 +122,11 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
                  : team->may_rehearse && lessons & LESSON_REHEARSAL ? PASS_REHEARSAL
                                                                     : PASS_ONLY;
     team->takes_turns = (has_atomics || lessons & LESSON_TURNS) && team->pass != PASS_REHEARSAL;
+    team->uses_tapes = team->tiling.groups >= LEAST_TAPED_GROUPS && !plan->tape_pause &&
+                       !attempt->launch->observers &&
+                       !(lessons & (LESSON_CELLS | LESSON_UNWRITTEN));
+    if (team->tiling.groups >= LEAST_TAPED_GROUPS)
+        lk_refine_plan(&attempt->kernel->code);
     team->batch = batch_for(team, count);
     atomic_store(&attempt->abandoned, false);
     lk_find_pointers(team);
@@ -187,7 +196,20 @@ static lk_status perform(lk_attempt *attempt, const lk_plan *plan, unsigned less
                          "no host memory to run a kernel, or the host changed its input as it ran");
 }
 
-static lk_status try_with(lk_attempt *attempt, const lk_plan *plan, unsigned *lessons,
+static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
+{
+    uint64_t recorded = 0;
+    outcome->replayed_groups = 0;
+    for (unsigned i = 0; i < all->count; i++) {
+        recorded += all->runners[i]->tapes.recorded;
+        outcome->replayed_groups += all->runners[i]->tapes.replayed;
+    }
+    plan->tape_pause = outcome->replayed_groups < recorded
+                           ? TAPE_PAUSE
+                           : plan->tape_pause - (plan->tape_pause > 0);
+}
+
+static lk_status try_with(lk_attempt *attempt, lk_plan *plan, unsigned *lessons,
                           lk_second_thoughts *reconsider, bool *again, lk_ptx_outcome *outcome,
                           lk_error *err)
 {
@@ -196,7 +218,9 @@ static lk_status try_with(lk_attempt *attempt, const lk_plan *plan, unsigned *le
                rehearsed = ran && all.team->pass == PASS_REHEARSAL;
     const bool proved = outcome->took_fast_path =
         ran && lk_judge(all.runners, all.count, &outcome->footprint);
-    if (!proved)
+    if (proved)
+        weigh_tapes(&all, plan, outcome);
+    else
         lk_footprint_clear(&outcome->footprint);
     for (unsigned i = 0; i < all.count; i++) {
         *lessons |= all.runners[i]->learned;

@@ -14,6 +14,7 @@
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/move.h"
 #include "ptx/fast/prefetch.h"
+#include "ptx/fast/replay.h"
 #include "ptx/fast/signals.h"
 #include "ptx/fast/texture.h"
 #include "ptx/fast/visits.h"
@@ -214,6 +215,8 @@ static void run_together(lk_runner *runner, const lk_op *op)
         lk_prefetch_some(&runner->prefetches);
         if (__builtin_expect(runner->observations != NULL, 0))
             count_for_observers(runner, op);
+        if (__builtin_expect(runner->tape != NULL, 0))
+            lk_tape_instruction(runner, op);
         op = op->guard ? pass_guard(runner, op, &meeting) : op;
         if (op != reached)
             continue;
@@ -253,7 +256,7 @@ static void run_function(lk_runner *runner)
 void lk_run_group(lk_runner *runner, uint64_t group)
 {
     const lk_attempt *attempt = runner->attempt;
-    if (!lk_activate_group(runner, group))
+    if (!lk_activate_group(runner, group) || (runner->team->uses_tapes && lk_replay_group(runner)))
         return;
     runner->live = runner->active.threads;
     runner->awaited_kernel =
@@ -272,6 +275,7 @@ void lk_run_group(lk_runner *runner, uint64_t group)
     lk_forget_foreseen(&runner->prefetches);
     lk_settle_visits(runner);
     lk_end_log(runner);
+    lk_end_recording(runner);
     runner->instructions += runner->spent;
     runner->spent = 0;
 }

@@ -4,9 +4,6 @@
 #include "ptx/fast/active.h"
 #include "ptx/fast/compute.h"
 
-/* Ranges are kept far from where 64 bits overflow. */
-#define LARGEST (INT64_C(1) << 61)
-
 /* With no array in it, the compiler keeps it in registers. */
 typedef struct {
     uint64_t base, x, y, z;
@@ -46,6 +43,7 @@ SPECIALISED bool set_line(const lk_runner *runner, const lk_op *op, line result)
     value->slope[1] = (int64_t)result.y;
     value->slope[2] = (int64_t)result.z;
     value->shape = result.x | result.y | result.z ? SHAPE_LINEAR : SHAPE_UNIFORM;
+    value->drift = 0;
     value->lanes = NULL;
     return true;
 }
@@ -68,11 +66,21 @@ SPECIALISED bool bound(const lk_runner *runner, const lk_value *value, bool wide
     out->low = wide        ? (int64_t)least
                : is_signed ? (int64_t)(int32_t)least
                            : (int64_t)(uint32_t)least;
-    if (out->low < (is_signed ? -LARGEST : 0) || out->low > LARGEST)
+    if (out->low < (is_signed ? -LK_LARGEST : 0) || out->low > LK_LARGEST)
         return false;
     out->high = out->low + (high - low);
     out->value.base = (uint64_t)(out->low - low);
     return wide || out->high <= (is_signed ? INT32_MAX : (int64_t)UINT32_MAX);
+}
+
+bool lk_range_of(const lk_runner *runner, const lk_value *value, bool wide, bool is_signed,
+                 lk_range *range)
+{
+    bounded found;
+    if (!bound(runner, value, wide, is_signed, &found))
+        return false;
+    *range = (lk_range){found.value.base, found.low, found.high};
+    return true;
 }
 
 SPECIALISED bool bound_source(const lk_runner *runner, const lk_op *op, unsigned source,
@@ -157,19 +165,13 @@ static bool divide(const lk_runner *runner, const lk_op *op, int64_t divisor, bo
                     remainder ? times_plus(quotient, 0 - (uint64_t)divisor, a.value) : quotient);
 }
 
-/* The bits below the lowest that is set. */
-SPECIALISED uint64_t bits_below(uint64_t bits)
-{
-    return (bits & (0 - bits)) - 1;
-}
-
 /* It is a sum if one source stays below the lowest bit that the other can have. */
 static bool bit_or(const lk_runner *runner, const lk_op *op)
 {
     const uint64_t all = low_bits(op->operand[0].wide ? 64 : 32);
     for (unsigned i = 0; i < 2; i++) {
         line high = source_line(runner, op, i);
-        const uint64_t steady = bits_below(high.x | high.y | high.z) & all;
+        const uint64_t steady = lk_bits_below(high.x | high.y | high.z) & all;
         const lk_value *other = value_at(runner, op->operand[2 - i].at);
         bounded low;
         if (other->shape == SHAPE_UNIFORM && !(other->base & all & ~steady)) {
@@ -177,7 +179,7 @@ static bool bit_or(const lk_runner *runner, const lk_op *op)
             return set_line(runner, op, high);
         }
         if (bound_source(runner, op, 1 - i, &low) &&
-            (uint64_t)low.high <= (steady & bits_below(high.base)))
+            (uint64_t)low.high <= (steady & lk_bits_below(high.base)))
             return set_line(runner, op, times_plus(low.value, 1, high));
     }
     return false;
@@ -187,7 +189,7 @@ static bool bit_and(const lk_runner *runner, const lk_op *op, uint64_t bits)
 {
     const line a = source_line(runner, op, 0);
     const uint64_t all = low_bits(op->operand[0].wide ? 64 : 32),
-                   steady = bits_below(a.x | a.y | a.z) & all;
+                   steady = lk_bits_below(a.x | a.y | a.z) & all;
     bits &= all;
     if (!(bits & ~steady))
         return set_line(runner, op, constant(a.base & bits));
@@ -195,7 +197,7 @@ static bool bit_and(const lk_runner *runner, const lk_op *op, uint64_t bits)
         return set_line(runner, op, (line){a.base & bits, a.x, a.y, a.z});
     if (!(bits & (bits + 1)))
         return divide(runner, op, (int64_t)(bits + 1), true);
-    const uint64_t unit = bits_below(bits) + 1; /* to a multiple of which it rounds down */
+    const uint64_t unit = lk_bits_below(bits) + 1; /* to a multiple of which it rounds down */
     return (bits | (unit - 1)) == all && divide(runner, op, (int64_t)unit, false) &&
            set_line(runner, op,
                     times_plus(line_of(value_at(runner, op->operand[0].at)), unit, constant(0)));
@@ -238,9 +240,11 @@ static bool pass_on(const lk_runner *runner, const lk_op *op, unsigned source)
     lk_value *result = value_at(runner, op->operand[0].at),
              *from = value_at(runner, op->operand[1 + source].at);
     unsigned char *room = result->room;
-    if (!(from->shape & SHAPE_VARYING))
-        return set_line(runner, op, line_of(from));
-    if (from->shape == SHAPE_VARYING && from->loan == LOAN_LASTING) {
+    const lk_drift drift = from->drift;
+    if (!(from->shape & SHAPE_VARYING)) {
+        set_line(runner, op, line_of(from));
+        result->drift = drift;
+    } else if (from->shape == SHAPE_VARYING && from->loan == LOAN_LASTING) {
         *result = *from;
         result->room = room;
     } else if (from != result) {

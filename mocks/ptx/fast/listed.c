@@ -38,13 +38,14 @@ static bool scale(const lk_runner *runner, const lk_op *op, uint64_t factor, uin
     lk_value *result = value_at(runner, op->operand[0].at);
     const lk_value *source = value_at(runner, op->operand[1].at);
     const bool listed = source->shape == SHAPE_LISTED;
-    if (factor - 1 >= LARGEST_FACTOR ||
+    if (factor - 1 >= LARGEST_FACTOR || (runner->tape && is_fixed(source)) ||
         (listed ? (uint64_t)source->slope[1] * factor > UINT32_MAX
                 : source->shape != SHAPE_VARYING || op->operand[1].wide))
         return false;
     const uint64_t base = (listed ? source->base * factor : 0) + added,
                    bits = (listed ? (uint64_t)source->slope[2] : 1) * factor;
     uint32_t range[2];
+    lk_spoil_tape(runner);
     scale_list(&runner->active, listed ? own_lanes(source) : source->lanes,
                listed ? lk_warps_in_line[0] : source->at, (uint32_t)factor,
                (uint32_t *)own_lanes(result), range);

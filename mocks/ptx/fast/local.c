@@ -175,6 +175,7 @@ void lk_access_local(lk_runner *runner, const lk_op *op)
     const lk_operand *operands = loads ? op->operand : op->operand + 1;
     const uint32_t bytes = type_bytes(op->type);
     places found;
+    lk_spoil_tape(runner);
     if (op->kind == OP_ATOMIC || (bytes < 4 && !lk_require(runner, LESSON_LOCAL_BYTES)) ||
         !find_places(runner, op, &found))
         lk_give_up(runner);

@@ -11,3 +11,10 @@ unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk
 void lk_close_maps(lk_runner *runner);
 
 void lk_free_maps(lk_team *team);
+
+/* Other host threads may store the same. */
+SPECIALISED void lk_mark_in_map(unsigned char *map,
+                                size_t element) /* NOLINT(readability-non-const-parameter) */
+{
+    __atomic_store_n(&map[element], UINT8_MAX, __ATOMIC_RELAXED);
+}

@@ -2,10 +2,11 @@
 
 #include "ptx/fast/maps.h"
 #include "ptx/fast/patterns.h"
+#include "ptx/fast/tape.h"
 
 #include <stdlib.h>
 
-enum { LATER_BOXES = 4096 };
+enum { LATER_BOXES = 4096, ROWS_PER_LOOK = 8 };
 
 /* Rows that were read wait for the end, by when a stencil's neighbours have covered most of them.
  */
@@ -68,6 +69,13 @@ static lk_box box_of(const lk_streak *streak)
     return box;
 }
 
+/* How many rows from this one on have been read already. */
+static uint64_t rows_read(const lk_area *area, const lk_box *box, uint64_t offset)
+{
+    const uint64_t known = lk_byte_set_next(&area->sets[USE_READ], offset, false) - offset;
+    return known < box->bytes ? 0 : (known - box->bytes) / box->stride[0] + 1;
+}
+
 static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigned axis,
                       uint64_t offset)
 {
@@ -77,7 +85,15 @@ static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigne
                      lk_teeth(offset, low_bits((unsigned)box->bytes), stride));
         return;
     }
-    for (uint64_t i = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
+    for (uint64_t i = 0, next_look = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
+        if (axis == 0 && i == next_look && box->use == USE_READ && box->count[0] > ROWS_PER_LOOK) {
+            const uint64_t read = rows_read(pen->area, box, offset);
+            next_look = i + (read || i == 0 ? read + 1 : ROWS_PER_LOOK + i);
+            if (read >= box->count[0] - i)
+                return;
+            i += read;
+            offset += read * stride;
+        }
         if (axis > 0)
             mark_rows(runner, pen, box, axis - 1, offset);
         else if (offset % 64 + box->bytes < 64)
@@ -94,8 +110,17 @@ static void mark_box(lk_runner *runner, lk_area *area, const lk_box *box)
     lk_pen_lift(runner, &pen);
 }
 
+static int longest_rows_first(const void *a, const void *b)
+{
+    const uint64_t first = ((const later_box *)a)->box.bytes,
+                   second = ((const later_box *)b)->box.bytes;
+    return (first < second) - (first > second);
+}
+
 static void mark_later_boxes(lk_runner *runner)
 {
+    if (runner->later_count > 1)
+        qsort(runner->later, runner->later_count, sizeof *runner->later, longest_rows_first);
     for (unsigned i = 0; i < runner->later_count; i++) {
         const later_box *each = &runner->later[i];
         uint64_t end = each->box.offset + each->box.bytes;
@@ -139,13 +164,8 @@ static bool join(lk_box *open, const lk_box *box)
     return true;
 }
 
-static void close_streak(lk_runner *runner, lk_streak *streak)
+static void open_box(lk_runner *runner, lk_area *area, lk_box box)
 {
-    lk_area *area = streak->area;
-    if (!area)
-        return;
-    lk_box box = box_of(streak);
-    streak->area = NULL;
     for (unsigned i = area->box_count; i-- > 0;) {
         if (join(&box, &area->boxes[i])) {
             area->boxes[i] = area->boxes[--area->box_count];
@@ -160,6 +180,13 @@ static void close_streak(lk_runner *runner, lk_streak *streak)
         area->box_count++;
     }
     area->boxes[at] = box;
+}
+
+static void close_streak(lk_runner *runner, lk_streak *streak)
+{
+    if (streak->area)
+        open_box(runner, streak->area, box_of(streak));
+    streak->area = NULL;
 }
 
 LK_WIDEST_VECTORS static void mark_list(lk_runner *runner, lk_area *area, lk_use use,
@@ -179,10 +206,10 @@ LK_WIDEST_VECTORS static void mark_list(lk_runner *runner, lk_area *area, lk_use
             end += size * WARP_SIZE;
         } else if (map && lanes == UINT32_MAX) {
             _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-                __atomic_store_n(&map[list[lane] >> shift], UINT8_MAX, __ATOMIC_RELAXED);
+                lk_mark_in_map(map, list[lane] >> shift);
         } else if (map) {
             EACH_LANE (lane, lanes)
-                __atomic_store_n(&map[list[lane] >> shift], UINT8_MAX, __ATOMIC_RELAXED);
+                lk_mark_in_map(map, list[lane] >> shift);
         } else {
             singles += WARP_SIZE;
             EACH_LANE (lane, lanes)
@@ -213,6 +240,8 @@ SPECIALISED void start_streak(lk_streak *streak, lk_area *area, lk_use use,
 void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
                      const lk_active *active)
 {
+    if (runner->tape)
+        lk_tape_mark(runner->tape, area, use, pattern, active);
     if (pattern->list || !active->fills_box) {
         uint32_t room[LK_BLOCK_THREADS];
         const lk_pattern list = lk_as_list(runner, pattern, &active->threads, room);
@@ -232,6 +261,8 @@ void lk_mark_in_streak(lk_runner *runner, lk_streak *streak, lk_area *area, lk_u
         lk_mark_at_once(runner, area, use, pattern, active);
         return;
     }
+    if (runner->tape)
+        lk_tape_mark(runner->tape, area, use, pattern, active);
     const uint64_t step = pattern->offset - streak->last;
     const int64_t *known = streak->pattern.slope;
     if (streak->area == area && streak->use == use && streak->active_id == active->id &&
@@ -244,6 +275,37 @@ void lk_mark_in_streak(lk_runner *runner, lk_streak *streak, lk_area *area, lk_u
     }
     close_streak(runner, streak);
     start_streak(streak, area, use, pattern, active);
+}
+
+static void repeat_box(lk_runner *runner, lk_area *area, lk_box box, const int64_t steps[WAYS],
+                       const uint64_t counts[WAYS], unsigned way)
+{
+    for (; way < WAYS && (counts[way] == 1 || box.count[BOX_AXES - 1] == 1); way++) {
+        add_axis(&box, steps[way], 0, counts[way]);
+        simplify(&box);
+    }
+    if (way == WAYS)
+        open_box(runner, area, box);
+    for (uint64_t i = 0; way < WAYS && i < counts[way]; i++, box.offset += (uint64_t)steps[way])
+        repeat_box(runner, area, box, steps, counts, way + 1);
+}
+
+void lk_mark_repeated(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
+                      const lk_active *active, const int64_t steps[WAYS],
+                      const uint64_t counts[WAYS])
+{
+    if (active->fills_box && !pattern->list) {
+        lk_streak once;
+        start_streak(&once, area, use, pattern, active);
+        repeat_box(runner, area, box_of(&once), steps, counts, 0);
+        return;
+    }
+    for (uint64_t i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
+        lk_pattern copy = *pattern;
+        for (uint64_t way = 0, left = i; way < WAYS; left /= counts[way++])
+            copy.offset += (uint64_t)steps[way] * (left % counts[way]);
+        lk_mark_at_once(runner, area, use, &copy, active);
+    }
 }
 
 void lk_close_marks(lk_runner *runner)

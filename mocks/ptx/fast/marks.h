@@ -10,6 +10,11 @@ void lk_mark_in_streak(lk_runner *runner, lk_streak *streak, lk_area *area, lk_u
 void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
                      const lk_active *active);
 
+/* A pattern, and its copies at so many steps along each way. */
+void lk_mark_repeated(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
+                      const lk_active *active, const int64_t steps[WAYS],
+                      const uint64_t counts[WAYS]);
+
 /* Marks all that waits. */
 void lk_close_marks(lk_runner *runner);
 

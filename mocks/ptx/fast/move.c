@@ -1,5 +1,6 @@
 #include "ptx/fast/move.h"
 
+#include "ptx/fast/maps.h"
 #include "ptx/fast/patterns.h"
 
 #include <stdlib.h>
@@ -7,9 +8,10 @@
 /* One element of an instruction: `bytes` in memory, and `width` in its register. */
 typedef struct {
     unsigned char *memory, *lanes;
-    const int32_t *at; /* of the lanes. They are in line unless the pattern is a list */
-    bool all_lanes;    /* of an occupied warp may be loaded */
-    uint64_t sign;     /* its bit, if it has to be extended */
+    const int32_t *at;  /* of the lanes. They are in line unless the pattern is a list */
+    bool all_lanes;     /* of an occupied warp may be loaded */
+    uint64_t sign;      /* its bit, if it has to be extended */
+    unsigned char *map; /* in which a listed load is still to be marked, or NULL */
 } route;
 
 SPECIALISED void move_one(bool loads, unsigned bytes, unsigned width, uint64_t sign,
@@ -28,15 +30,18 @@ SPECIALISED void move_one(bool loads, unsigned bytes, unsigned width, uint64_t s
 SPECIALISED void fill(unsigned char *lanes, const unsigned char *memory, unsigned bytes,
                       size_t count)
 {
-    typedef uint64_t words __attribute__((vector_size(32), aligned(1), may_alias));
-    uint64_t value = 0;
-    memcpy(&value, memory, bytes);
-    value = bytes == 4 ? value << 32 | value : value;
+    typedef uint32_t narrows __attribute__((vector_size(32), aligned(1), may_alias));
+    typedef uint64_t wides __attribute__((vector_size(32), aligned(1), may_alias));
+    const uint32_t narrow = *(const uint32_t *)memory;
+    const uint64_t wide = bytes == 4 ? narrow : *(const uint64_t *)memory;
+    wides all = (wides)((narrows){0} + narrow);
+    if (bytes == 8)
+        all = (wides){0} + wide;
     size_t at = 0;
-    for (; at + sizeof(words) <= count * bytes; at += sizeof(words))
-        *(words *)(lanes + at) = (words){value, value, value, value};
+    for (; at + sizeof all <= count * bytes; at += sizeof all)
+        *(wides *)(lanes + at) = all;
     for (; at < count * bytes; at += bytes)
-        memcpy(lanes + at, &value, bytes);
+        memcpy(lanes + at, &wide, bytes);
 }
 
 /* One field of an array of small structures. */
@@ -76,7 +81,9 @@ SPECIALISED void move_rows(bool loads, unsigned width, unsigned char *lanes, uns
     for (size_t row = 0; slope == width && row < rows; row++)
         move_row(loads, width, width, 0, lanes + row * row_step, memory + (int64_t)row * pitch,
                  width, count);
-    for (size_t row = 0; slope != width && row < rows; row++)
+    if (slope == width)
+        return;
+    _Pragma("GCC unroll 4") for (size_t row = 0; row < rows; row++)
         fill(lanes + row * row_step, memory + (int64_t)row * pitch, width, count);
 }
 
@@ -86,11 +93,25 @@ SPECIALISED void move_list(const lk_threads *active, const uint32_t *list, bool 
     EACH_LANE (warp, active->occupied) {
         const uint32_t *offsets = list + warp * WARP_SIZE, mask = active->lanes[warp];
         unsigned char *lanes = way.lanes + way.at[warp];
+        const bool is_row = mask == UINT32_MAX && lk_is_row(offsets, bytes);
+        if (loads && way.map && mask == UINT32_MAX && !is_row) {
+            _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+            {
+                const size_t offset = offsets[lane];
+                move_one(true, bytes, width, way.sign, lanes + lane * width, way.memory + offset);
+                lk_mark_in_map(way.map, offset / bytes);
+            }
+            continue;
+        }
+        if (loads && way.map && is_row)
+            memset(way.map + offsets[0] / bytes, UINT8_MAX, WARP_SIZE);
+        EACH_LANE (lane, loads && way.map && !is_row ? mask : 0)
+            lk_mark_in_map(way.map, offsets[lane] / bytes);
         if (mask != UINT32_MAX && (!way.all_lanes || __builtin_popcount(mask) < WARP_SIZE / 4)) {
             EACH_LANE (lane, mask)
                 move_one(loads, bytes, width, way.sign, lanes + lane * width,
                          way.memory + offsets[lane]);
-        } else if (lk_is_row(offsets, bytes)) {
+        } else if (is_row) {
             move_row(loads, bytes, width, way.sign, lanes, way.memory + offsets[0], bytes,
                      WARP_SIZE);
         } else {
@@ -151,22 +172,43 @@ SPECIALISED void move_any(const lk_runner *runner, const lk_active *active,
     else if (bytes == 4)
         move_element(runner, active, pattern, loads, 4, 8, way);
     else
-        move_element(runner, active, pattern, loads, bytes & 3, 8, way);
+        move_element(runner, active, pattern, loads, bytes == 1 ? 1 : 2, 8, way);
 }
 
-LK_WIDEST_VECTORS static void load_element(const lk_runner *runner, const lk_active *active,
-                                           const lk_pattern *pattern, unsigned bytes, bool wide,
-                                           const route *way)
+typedef struct {
+    const lk_active *active;
+    lk_pattern pattern;
+    route way;
+    unsigned bytes;
+    bool wide;
+} transfer;
+
+LK_WIDEST_VECTORS static bool run_load(lk_runner *runner, const void *arguments)
 {
-    move_any(runner, active, pattern, true, bytes, wide,
-             (route){way->memory, way->lanes, way->at, way->all_lanes, way->sign});
+    const transfer *step = arguments;
+    move_any(runner, step->active, &step->pattern, true, step->bytes, step->wide, step->way);
+    return true;
 }
 
-LK_WIDEST_VECTORS static void store_element(const lk_runner *runner, const lk_pattern *pattern,
-                                            unsigned bytes, bool wide, const route *way)
+LK_WIDEST_VECTORS static bool run_store(lk_runner *runner, const void *arguments)
 {
-    move_any(runner, &runner->active, pattern, false, bytes, wide,
-             (route){way->memory, way->lanes, way->at, way->all_lanes, way->sign});
+    const transfer *step = arguments;
+    move_any(runner, step->active, &step->pattern, false, step->bytes, step->wide, step->way);
+    return true;
+}
+
+static void make_transfer(lk_runner *runner, const lk_touch *touch, transfer *step,
+                          lk_drift of_lanes)
+{
+    lk_step_function *run = touch->op->kind == OP_LOAD ? run_load : run_store;
+    lk_tape *tape = runner->tape;
+    run(runner, step);
+    if (!tape)
+        return;
+    step->active = lk_tape_keep_active(tape, step->active);
+    lk_tape_keep_list(tape, &step->pattern);
+    LK_ADD_STEP(tape, run, *step, {&step->way.memory, touch->pattern.drift},
+                {&step->way.lanes, of_lanes});
 }
 
 /* NULL unless each warp's elements stand side by side. */
@@ -220,8 +262,19 @@ static bool borrow(lk_runner *runner, const lk_touch *touch)
                               : 0;
     if (op->elements > 1 || touch->pattern.size != (wide ? 8 : 4) ||
         slope[0] != touch->pattern.size || (area->may_write && !runner->note->is_brief) ||
-        op->flags & (FLAG_STRONG | FLAG_GUESS) || touch->low < margin ||
-        (margin && touch->high + margin > area->size))
+        op->flags & (FLAG_STRONG | FLAG_GUESS))
+        return false;
+    const int64_t least = (int64_t)(margin - touch->low),
+                  most = margin ? (int64_t)(area->size - margin - touch->high) : INT64_MAX;
+    if (runner->tape) /* one that has to copy is not for the groups that need not */
+        lk_limit_drift(runner->tape, touch->pattern.drift,
+                       least > 0  ? INT64_MIN
+                       : most < 0 ? most + 1
+                                  : least,
+                       least > 0  ? least - 1
+                       : most < 0 ? INT64_MAX
+                                  : most);
+    if (least > 0 || most < 0)
         return false;
     const lk_view *view = view_of(runner, touch);
     if (!view)
@@ -231,6 +284,7 @@ static bool borrow(lk_runner *runner, const lk_touch *touch)
                 view->is_in_line ? lk_warps_in_line[wide] : view->at,
                 runner->active.threads.occupied);
     value->loan = area->may_write ? LOAN_BRIEF : LOAN_LASTING;
+    value->drift = touch->pattern.drift;
     return true;
 }
 
@@ -245,8 +299,41 @@ void lk_load_uniform(lk_runner *runner, const lk_op *op, const unsigned char *by
     for (unsigned i = 0; i < op->elements; i++) {
         uint64_t one = 0;
         lk_copy_word(&one, bytes + i * size, size);
-        lk_assign(runner, op->operand[i], (one ^ sign_of(op)) - sign_of(op), NULL);
+        lk_assign(runner, op->operand[i], (one ^ sign_of(op)) - sign_of(op));
     }
+}
+
+typedef struct {
+    const unsigned char *memory;
+    size_t bytes;
+    unsigned char recorded[MAX_ELEMENTS * sizeof(uint64_t)];
+} value_check;
+
+static bool run_value_check(lk_runner *runner, const void *arguments)
+{
+    const value_check *step = arguments;
+    (void)runner;
+    return memcmp(step->memory, step->recorded, step->bytes) == 0;
+}
+
+/* Returns whether all threads read the same bytes, and now have them as uniform values. */
+static bool load_alike(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_pattern *pattern = &touch->pattern;
+    const bool may_differ = runner->tape && (pattern->drift || touch->area->may_write ||
+                                             touch->op->flags & FLAG_STRONG);
+    if (pattern->list || pattern->slope[0] | pattern->slope[1] | pattern->slope[2] ||
+        (may_differ && lk_may_widen(runner)))
+        return false;
+    const unsigned char *memory = touch->area->data + pattern->offset;
+    if (may_differ) {
+        value_check step = {memory, pattern->size, {0}};
+        memcpy(step.recorded, memory, pattern->size);
+        lk_tape_may_end(runner->tape);
+        LK_ADD_STEP(runner->tape, run_value_check, step, {&step.memory, pattern->drift});
+    }
+    lk_load_uniform(runner, touch->op, memory);
+    return true;
 }
 
 /* Whether all the warps of a plane read the same. */
@@ -256,23 +343,26 @@ static bool repeats_in_plane(const lk_tiling *tiling, const int64_t slope[AXES])
            tiling->shape[0] * tiling->shape[1] % WARP_SIZE == 0;
 }
 
-static void load_first_warps(const lk_runner *runner, const lk_pattern *pattern, unsigned bytes,
-                             lk_operand result, route way)
+static void load_first_warps(lk_runner *runner, const lk_touch *touch, lk_operand result,
+                             transfer step)
 {
     const lk_active *active = &runner->active;
     const uint32_t row = runner->tiling->shape[0];
+    const bool along_row = step.pattern.slope[0] != 0;
     lk_value *value = value_at(runner, result.at);
     lk_active part;
-    part.first[0] = pattern->slope[0] ? active->first[0] : 0;
-    part.count[0] =
-        pattern->slope[0] ? active->count[0] : (uint16_t)(row < WARP_SIZE ? row : WARP_SIZE);
+    part.id = 0;
+    part.first[0] = along_row ? active->first[0] : 0;
+    part.count[0] = along_row ? active->count[0] : (uint16_t)(row < WARP_SIZE ? row : WARP_SIZE);
     part.first[1] = 0;
     part.count[1] = (uint16_t)((WARP_SIZE + row - 1) / row);
     part.first[2] = active->first[2];
     part.count[2] = active->count[2];
-    way.lanes = own_lanes(value);
-    load_element(runner, &part, pattern, bytes, result.wide, &way);
-    set_varying(value, way.lanes, runner->tiling->plane_starts[result.wide], all_warps(runner));
+    step.active = &part;
+    step.way.lanes = own_lanes(value);
+    make_transfer(runner, touch, &step, 0);
+    set_varying(value, own_lanes(value), runner->tiling->plane_starts[result.wide],
+                all_warps(runner));
 }
 
 void lk_load_touch(lk_runner *runner, const lk_touch *touch)
@@ -281,10 +371,8 @@ void lk_load_touch(lk_runner *runner, const lk_touch *touch)
     const unsigned bytes = type_bytes(op->type);
     lk_pattern list;
     const lk_pattern *pattern = &touch->pattern;
-    if (!pattern->list && !(pattern->slope[0] | pattern->slope[1] | pattern->slope[2])) {
-        lk_load_uniform(runner, op, touch->area->data + pattern->offset);
+    if (load_alike(runner, touch))
         return;
-    }
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand result = op->operand[i];
         const bool keeps = must_keep(runner, result);
@@ -294,39 +382,67 @@ void lk_load_touch(lk_runner *runner, const lk_touch *touch)
         }
         if (!keeps && !pattern->list && borrow(runner, touch))
             return;
-        route way = {touch->area->data + (int64_t)pattern->offset + i * bytes, NULL,
-                     lk_warps_in_line[result.wide], !keeps, sign_of(op)};
+        transfer step = {&runner->active,
+                         *pattern,
+                         {touch->area->data + (int64_t)pattern->offset + i * bytes, NULL,
+                          lk_warps_in_line[result.wide], !keeps, sign_of(op), touch->map},
+                         bytes,
+                         result.wide};
         if (!keeps && !pattern->list && repeats_in_plane(runner->tiling, pattern->slope)) {
-            load_first_warps(runner, pattern, bytes, result, way);
+            load_first_warps(runner, touch, result, step);
         } else {
-            way.lanes = lk_open_result(runner, op, i);
-            load_element(runner, &runner->active, pattern, bytes, result.wide, &way);
+            step.way.lanes = lk_open_result(runner, op, i);
+            make_transfer(runner, touch, &step, 0);
         }
     }
 }
 
-/* Returns whether the pending instruction's results lie in line in memory, and are now there. */
-static bool store_pending(lk_runner *runner, const lk_touch *touch)
+/* Computes an instruction straight into memory, where its results lie in line. */
+typedef struct {
+    lk_vector_call call;
+    const lk_active *active;
+    unsigned char *memory;
+    size_t size;
+} direct_store;
+
+static bool run_direct_store(lk_runner *runner, const void *arguments)
 {
-    const lk_active *active = &runner->active;
-    const size_t size = touch->pattern.size;
-    const lk_view *view = !touch->pattern.list && touch->pattern.slope[0] == touch->pattern.size
-                              ? view_of(runner, touch)
-                              : NULL;
-    if (!view || !view->is_in_line)
-        return false;
-    unsigned char *memory = touch->area->data + (int64_t)touch->pattern.offset,
-                  *own = runner->pending.result;
-    lk_compute_pending(&runner->pending, active->threads.occupied ^ active->full, own);
-    lk_compute_pending(&runner->pending, active->full, memory);
+    const direct_store *step = arguments;
+    const lk_active *active = step->active;
+    const size_t size = step->size;
+    (void)runner;
+    lk_compute_warps(&step->call, active->threads.occupied ^ active->full, step->call.result);
+    lk_compute_warps(&step->call, active->full, step->memory);
     EACH_LANE (warp, active->threads.occupied ^ active->full) {
         for (uint64_t left = active->threads.lanes[warp]; left;) {
             const size_t first = (size_t)__builtin_ctzll(left),
                          count = (size_t)__builtin_ctzll(~(left >> first)),
                          at = (warp * WARP_SIZE + first) * size;
-            lk_copy_short(memory + at, own + at, count * size);
+            lk_copy_short(step->memory + at, step->call.result + at, count * size);
             left &= UINT64_MAX << (first + count);
         }
+    }
+    return true;
+}
+
+/* Returns whether the pending instruction's results are now in memory. */
+static bool store_pending(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_view *view = !touch->pattern.list && touch->pattern.slope[0] == touch->pattern.size
+                              ? view_of(runner, touch)
+                              : NULL;
+    if (!view || !view->is_in_line)
+        return false;
+    direct_store step = {runner->pending, &runner->active,
+                         touch->area->data + (int64_t)touch->pattern.offset, touch->pattern.size};
+    run_direct_store(runner, &step);
+    if (runner->tape) {
+        const lk_vector_call *call = &step.call;
+        step.active = lk_tape_keep_active(runner->tape, step.active);
+        step.call.strides.lanes = step.active->threads.lanes;
+        LK_ADD_STEP(runner->tape, run_direct_store, step, {&step.memory, touch->pattern.drift},
+                    {&call->sources[0], call->drifts[0]}, {&call->sources[1], call->drifts[1]},
+                    {&call->sources[2], call->drifts[2]});
     }
     return true;
 }
@@ -335,27 +451,28 @@ void lk_store_touch(lk_runner *runner, const lk_touch *touch)
 {
     const lk_op *op = touch->op;
     const unsigned bytes = type_bytes(op->type);
-    lk_pattern list;
-    const lk_pattern *pattern = &touch->pattern;
     if (runner->pending.function && store_pending(runner, touch))
         return;
     lk_finish_pending(runner);
-    if (!runner->active.fills_box && !pattern->list) {
-        list = lk_as_list(runner, pattern, &runner->active.threads, runner->list);
-        pattern = &list;
-    }
+    const lk_pattern pattern =
+        runner->active.fills_box
+            ? touch->pattern
+            : lk_as_list(runner, &touch->pattern, &runner->active.threads, runner->list);
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand source = op->operand[1 + i];
         const lk_value *value = lanes_of(runner, source);
-        route way = {touch->area->data + (int64_t)pattern->offset + i * bytes,
-                     (unsigned char *)value->lanes, value->at, false, 0};
-        if (value->loan == LOAN_BRIEF ||
-            (!pattern->list && way.at != lk_warps_in_line[source.wide])) {
-            way = (route){way.memory, runner->scratch, lk_warps_in_line[source.wide], false, 0};
-            EACH_LANE (warp, runner->active.threads.occupied)
-                lk_copy_short(way.lanes + way.at[warp], warp_lanes(value, warp),
-                              warp_bytes(source.wide));
-        }
-        store_element(runner, pattern, bytes, source.wide, &way);
+        const bool copies = value->loan == LOAN_BRIEF ||
+                            (!pattern.list && value->at != lk_warps_in_line[source.wide]);
+        if (copies)
+            lk_line_up(runner, value, source.wide, runner->active.threads.occupied,
+                       runner->scratch);
+        transfer step = {&runner->active,
+                         pattern,
+                         {touch->area->data + (int64_t)pattern.offset + i * bytes,
+                          copies ? runner->scratch : (unsigned char *)value->lanes,
+                          copies ? lk_warps_in_line[source.wide] : value->at, false, 0, NULL},
+                         bytes,
+                         source.wide};
+        make_transfer(runner, touch, &step, copies ? 0 : drift_of_lanes(value));
     }
 }

@@ -8,10 +8,13 @@ typedef uint32_t eight __attribute__((vector_size(4 * EIGHT), aligned(4), may_al
 
 typedef struct {
     uint64_t key;
-    bool fits;
+    bool fits, slides;
     uint32_t in_range;
     uint8_t first[MOST_WORDS / EIGHT], second[MOST_WORDS / EIGHT];
     uint32_t picks[MOST_WORDS];
+    /* If it slides, each eight is a blend of two that start anywhere. */
+    int16_t starts[MOST_WORDS / EIGHT][2];
+    uint32_t seconds[MOST_WORDS];
 } permutation;
 
 typedef struct lk_permutations {
@@ -23,7 +26,7 @@ static void find_permutation(unsigned mode, uint32_t amount, uint32_t control, u
 {
     uint32_t from[MOST_WORDS];
     out->in_range = 0;
-    out->fits = true;
+    out->fits = out->slides = true;
     for (unsigned i = 0; i < words * WARP_SIZE; i++) {
         const int source = source_lane(mode, (int)(i / words), amount, control);
         from[i] = source < 0 ? i : (uint32_t)source * words + i % words;
@@ -36,6 +39,14 @@ static void find_permutation(unsigned mode, uint32_t amount, uint32_t control, u
         out->second[i / EIGHT] = (uint8_t)second;
         out->picks[i] = from[i] % EIGHT + (from[i] / EIGHT == first ? 0 : EIGHT);
         out->fits &= from[i] / EIGHT == first || from[i] / EIGHT == second;
+        int16_t *starts = out->starts[i / EIGHT];
+        const int16_t start = (int16_t)((int)from[i] - (int)(i % EIGHT));
+        if (i % EIGHT == 0)
+            starts[0] = starts[1] = start;
+        if (starts[0] == starts[1])
+            starts[1] = start;
+        out->seconds[i] = start == starts[0] ? 0 : UINT32_MAX;
+        out->slides &= start == starts[0] || start == starts[1];
     }
 }
 
@@ -61,10 +72,8 @@ static const permutation *permutation_for(lk_runner *runner, const lk_op *op, un
 }
 
 SPECIALISED void permute_warps(uint32_t warps, permutation way, unsigned parts,
-                               const lk_value *source, unsigned char *result)
+                               const unsigned char *lanes, const int32_t *at, unsigned char *result)
 {
-    const unsigned char *lanes = source->lanes;
-    const int32_t *at = source->at;
     EACH_LANE (warp, warps) {
         const eight *values = (const eight *)(lanes + at[warp]);
         eight moved[MOST_WORDS / EIGHT];
@@ -84,13 +93,74 @@ SPECIALISED void permute_warps(uint32_t warps, permutation way, unsigned parts,
     }
 }
 
-LK_WIDEST_VECTORS static void permute(uint32_t warps, const permutation *way, bool wide,
-                                      const lk_value *source, unsigned char *result)
+/* Reads up to seven words before and after a warp's. */
+SPECIALISED void slide_warps(uint32_t warps, const permutation *way, unsigned parts,
+                             const unsigned char *lanes, const int32_t *at, unsigned char *result)
 {
-    if (wide)
-        permute_warps(warps, *way, MOST_WORDS / EIGHT, source, result);
+    ptrdiff_t starts[MOST_WORDS / EIGHT][2];
+    eight seconds[MOST_WORDS / EIGHT];
+    for (unsigned part = 0; part < parts; part++) {
+        starts[part][0] = (ptrdiff_t)way->starts[part][0] * 4;
+        starts[part][1] = (ptrdiff_t)way->starts[part][1] * 4;
+        seconds[part] = ((const eight *)way->seconds)[part];
+    }
+    EACH_LANE (warp, warps) {
+        const unsigned char *values = lanes + at[warp];
+        eight moved[MOST_WORDS / EIGHT];
+        _Pragma("GCC unroll 8") for (unsigned part = 0; part < parts; part++)
+        {
+            moved[part] = (*(const eight *)(values + starts[part][0]) & ~seconds[part]) |
+                          (*(const eight *)(values + starts[part][1]) & seconds[part]);
+        }
+        _Pragma("GCC unroll 8") for (unsigned part = 0; part < parts; part++)
+        {
+            ((eight *)result)[warp * parts + part] = moved[part];
+        }
+    }
+}
+
+typedef struct {
+    const permutation *way;
+    const unsigned char *lanes;
+    const int32_t *at;
+    unsigned char *result;
+    uint32_t warps;
+    bool wide, slides;
+} permuting;
+
+LK_WIDEST_VECTORS static bool run_permuting(lk_runner *runner, const void *arguments)
+{
+    const permuting *step = arguments;
+    (void)runner;
+    if (step->slides && step->wide)
+        slide_warps(step->warps, step->way, MOST_WORDS / EIGHT, step->lanes, step->at,
+                    step->result);
+    else if (step->slides)
+        slide_warps(step->warps, step->way, WARP_SIZE / EIGHT, step->lanes, step->at, step->result);
+    else if (step->wide)
+        permute_warps(step->warps, *step->way, MOST_WORDS / EIGHT, step->lanes, step->at,
+                      step->result);
     else
-        permute_warps(warps, *way, WARP_SIZE / EIGHT, source, result);
+        permute_warps(step->warps, *step->way, WARP_SIZE / EIGHT, step->lanes, step->at,
+                      step->result);
+    return true;
+}
+
+static void permute(lk_runner *runner, const permutation *way, bool wide, const lk_value *source,
+                    void *result)
+{
+    permuting step = {way,
+                      source->lanes,
+                      source->at,
+                      result,
+                      runner->active.threads.occupied,
+                      wide,
+                      way->slides && source->room && source->lanes == own_lanes(source)};
+    run_permuting(runner, &step);
+    if (!runner->tape)
+        return;
+    step.way = lk_tape_keep(runner->tape, way, sizeof *way);
+    LK_ADD_STEP(runner->tape, run_permuting, step, {&step.lanes, drift_of_lanes(source)});
 }
 
 bool lk_shuffle_alike(lk_runner *runner, const lk_op *op)
@@ -99,7 +169,7 @@ bool lk_shuffle_alike(lk_runner *runner, const lk_op *op)
     if (!way)
         return false;
     const lk_value *source = lanes_of(runner, op->operand[op->results]);
-    permute(runner->active.threads.occupied, way, false, source, lk_open_result(runner, op, 0));
+    permute(runner, way, false, source, lk_open_result(runner, op, 0));
     if (runner->note->has_second_result) {
         lk_threads mask;
         ALL_LANES (warp)
@@ -120,7 +190,7 @@ bool lk_shuffle_double(lk_runner *runner, const lk_op *ops)
     if (!way)
         return false;
     const lk_value *source = lanes_of(runner, from);
-    permute(runner->active.threads.occupied, way, true, source,
+    permute(runner, way, true, source,
             lk_open_register(runner, to, must_keep(runner, to) || to.at == from.at));
     runner->spent += (uint64_t)(DOUBLE_SHUFFLE - 1) * runner->active.warps;
     return true;

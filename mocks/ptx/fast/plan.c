@@ -16,8 +16,8 @@ static bool may_be_global(const lk_op *op)
 static unsigned needs_to_steer(const lk_op *op, bool for_result)
 {
     if (op->kind == OP_VECTOR || op->kind == OP_SCALAR)
-        return for_result ? UINT_MAX : 0;
-    return is_access(op) && op->space == SPACE_GLOBAL ? 1 : UINT_MAX;
+        return for_result ? UINT_MAX : LK_NEEDS_GUARD;
+    return is_access(op) && op->space == SPACE_GLOBAL ? 1 | LK_NEEDS_GUARD : UINT_MAX;
 }
 
 static unsigned needs_to_address(const lk_op *op, bool for_result)
@@ -28,6 +28,21 @@ static unsigned needs_to_address(const lk_op *op, bool for_result)
                                                                                        : 0;
 }
 
+/* To be uniform or linear, for all that the fast path does with it. */
+static unsigned needs_shape(const lk_op *op, bool for_result)
+{
+    if (op->kind == OP_VECTOR || op->kind == OP_SCALAR)
+        return for_result ? LK_NEEDS_SOURCES : 0;
+    return is_access(op) ? 1 : LK_NEEDS_SOURCES - (op->kind == OP_SHUFFLE);
+}
+
+/* To be the very NaN that a GPU gives. */
+static unsigned needs_nan(const lk_op *op, bool for_result)
+{
+    (void)for_result;
+    return lk_loose_vector_for(op) ? 0 : LK_NEEDS_SOURCES;
+}
+
 static void note_live(lk_note *note, const lk_op *op, lk_needs *needs, unsigned after)
 {
     const bool for_result = after & low_bits(op->results);
@@ -35,6 +50,10 @@ static void note_live(lk_note *note, const lk_op *op, lk_needs *needs, unsigned 
         note->steers = for_result;
     else if (needs == needs_to_address)
         note->addresses = for_result;
+    else if (needs == needs_shape)
+        note->may_widen = !for_result;
+    else if (needs == needs_nan && !for_result && lk_loose_vector_for(op))
+        note->vector = lk_loose_vector_for(op);
     if (needs)
         return;
     note->dying = (uint8_t)~(after >> op->results % 32);
@@ -195,6 +214,7 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
     lk_note *note = &plan->notes[at];
     if (is_access(op) || lk_is_fetch(op))
         note->site = plan->site_count++;
+    note->vector = op->vector;
     note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
     note->may_be_linear = may_be_linear(op);
     note->feeds_store = feeds_store(code, plan, at);
@@ -226,6 +246,13 @@ static lk_plan *make_plan(const lk_ptx_function *function)
     for (size_t at = 0; at < code->op_count; at++)
         note_instruction(code, plan, at);
     return plan;
+}
+
+void lk_refine_plan(const lk_code *code)
+{
+    lk_plan *plan = code->plan;
+    plan->is_refined = plan->is_refined ||
+                       (note_needs(code, plan, needs_shape) && note_needs(code, plan, needs_nan));
 }
 
 lk_plan *lk_plan_for(const lk_ptx_function *function)

@@ -23,11 +23,13 @@ enum { AHEAD_READ = 1, AHEAD_WRITE = 2, AHEAD_ATOMIC = 4, AHEAD_IN_SHARED = 7, A
 
 /* About one instruction. */
 typedef struct {
+    lk_vector_function *vector; /* its own, or a loose one if any NaN will do for its result */
     uint32_t site;              /* its number among the function's accesses */
     uint8_t dying;              /* a bit for each source that is not read again */
     uint8_t ahead;              /* after it */
     bool steers : 1;            /* an address or a branch may depend on its results */
     bool addresses : 1;         /* they go into an address */
+    bool may_widen : 1; /* nothing but speed depends on whether they are uniform or linear */
     bool has_second_result : 1; /* that is read */
     bool is_unusual : 1;        /* an access with registers of another width, or an atomic vector */
     bool feeds_store : 1; /* its result is only stored, once the address has been worked out */
@@ -56,10 +58,11 @@ typedef struct {
 
 typedef struct lk_plan {
     uint32_t site_count;
-    bool uses_warps, has_atomics, steers_by_memory;
+    bool uses_warps, has_atomics, steers_by_memory, is_refined;
     uint32_t
         unchecked_bytes; /* at the start of dynamic shared memory, in which races are accepted */
     unsigned lessons;
+    unsigned tape_pause;     /* launches to go without tapes, which have not paid */
     uint64_t rehearses_from; /* threads in a launch, with LESSON_REHEARSAL */
     lk_merger mergers[3];
     lk_note notes[];
@@ -67,6 +70,9 @@ typedef struct lk_plan {
 
 /* Made on first use, by any host thread. NULL if the function is too large, or without memory. */
 lk_plan *lk_plan_for(const lk_ptx_function *function);
+
+/* Adds what only repays the search in a large launch, while no host thread runs the function. */
+void lk_refine_plan(const lk_code *code);
 
 /* mergers.c. False without memory. */
 bool lk_find_mergers(const lk_code *code, lk_merger mergers[3]);

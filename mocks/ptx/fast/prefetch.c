@@ -1,17 +1,44 @@
 #include "ptx/fast/prefetch.h"
 
+#include "ptx/fast/tape.h"
+
 #include <stdlib.h>
 
 enum { LINE_BYTES = 64, LONGEST_ROW = 32 << 10, LEAST_THREADS = 64 };
 
-static void add_rows(lk_prefetches *queue, uintptr_t start, uint64_t bytes, uint64_t pitch,
-                     uint32_t count)
+static bool queue_rows(lk_runner *runner, const void *arguments)
 {
-    if (queue->end - queue->first == MOST_PREFETCHES || bytes > LONGEST_ROW)
+    lk_prefetches *queue = &runner->prefetches;
+    const lk_rows *rows = arguments;
+    if (queue->end - queue->first < MOST_PREFETCHES) {
+        queue->rows[queue->end++ % MOST_PREFETCHES] = *rows;
+        queue->lines += rows->lines * rows->count;
+    }
+    return true;
+}
+
+static void add_rows(lk_runner *runner, lk_drift drift, uintptr_t start, uint64_t bytes,
+                     uint64_t pitch, uint32_t count)
+{
+    if (bytes > LONGEST_ROW)
         return;
     const uint32_t lines = (uint32_t)((start % LINE_BYTES + bytes - 1) / LINE_BYTES) + 1;
-    queue->rows[queue->end++ % MOST_PREFETCHES] = (lk_rows){start, pitch, lines, count, 0};
-    queue->lines += lines * count;
+    const lk_rows rows = {start, pitch, lines, count, 0};
+    queue_rows(runner, &rows);
+    if (runner->tape)
+        LK_ADD_STEP(runner->tape, queue_rows, rows, {&rows.start, drift});
+}
+
+/* How far an access moves in the group that comes after the recorded one. */
+static uint64_t step_on_tape(const lk_runner *runner, lk_drift drift)
+{
+    uint32_t origin[DIGITS], count[AXES];
+    uint64_t place[WAYS + 1];
+    int64_t distance[WAYS];
+    lk_locate_group(runner->tiling, runner->group + 1, origin, count, place);
+    for (unsigned way = 0; way < WAYS; way++)
+        distance[way] = (int64_t)(place[way] - runner->place[way]);
+    return lk_drift_by(&runner->tape->drifts[drift], distance);
 }
 
 void lk_forget_foreseen(lk_prefetches *queue)
@@ -29,7 +56,9 @@ void lk_foresee(lk_runner *runner, const lk_touch *touch)
     const lk_active *active = &runner->active;
     const int64_t *slope = touch->pattern.slope;
     lk_area *area = touch->area;
-    const uint64_t step = touch->pattern.offset - touch->site->last_offset,
+    const lk_drift drift = touch->pattern.drift;
+    const uint64_t step = runner->tape ? step_on_tape(runner, drift)
+                                       : touch->pattern.offset - touch->site->last_offset,
                    next = touch->low + step, span = touch->high - touch->low;
     touch->site->last_offset = touch->pattern.offset;
     const uint64_t row = (uint64_t)llabs(slope[0]) * (active->count[0] - 1U) + touch->pattern.size;
@@ -40,8 +69,8 @@ void lk_foresee(lk_runner *runner, const lk_touch *touch)
         return;
     area->prefetched = next;
     if (is_dense)
-        add_rows(&runner->prefetches, (uintptr_t)area->data + next, span, 0, 1);
+        add_rows(runner, drift, (uintptr_t)area->data + next, span, 0, 1);
     for (uint32_t z = 0; !is_dense && z < active->count[2]; z++)
-        add_rows(&runner->prefetches, (uintptr_t)area->data + next + z * (uint64_t)llabs(slope[2]),
-                 row, (uint64_t)llabs(slope[1]), slope[1] ? active->count[1] : 1);
+        add_rows(runner, drift, (uintptr_t)area->data + next + z * (uint64_t)llabs(slope[2]), row,
+                 (uint64_t)llabs(slope[1]), slope[1] ? active->count[1] : 1);
 }

@@ -35,7 +35,9 @@ typedef struct {
     unsigned char *room;        /* for one warp's wide lanes or a mask, and then for all lanes */
     uint32_t warps;             /* whose lanes can be read */
     uint8_t shape;
-    uint8_t loan; /* whether the lanes are those of memory */
+    uint8_t loan;   /* whether the lanes are those of memory */
+    lk_drift drift; /* of `base`, or of a loan */
+    bool is_fixed;  /* its varying lanes lie on the tape, since all groups have the same */
 } lk_value;
 
 /* The threads for which a register may be unwritten, and in which bits. */
@@ -80,7 +82,7 @@ typedef struct {
     unsigned lessons;
     lk_pass pass;
     bool takes_turns;
-    bool may_rehearse, rehearses_cheaply, skips;
+    bool may_rehearse, rehearses_cheaply, skips, uses_tapes;
     uint64_t batch; /* groups that a runner takes at a time */
     size_t word_count;
     uint64_t pointer_words;
@@ -124,14 +126,20 @@ typedef struct {
     lk_rows rows[MOST_PREFETCHES]; /* a ring */
 } lk_prefetches;
 
-/* An instruction that waits for the store of its result, so that it can compute straight into
- * memory. Until then no room may be touched. */
 typedef struct {
-    lk_vector_function *function; /* NULL if there is none */
+    lk_vector_function *function;
     unsigned char *result;
     const unsigned char *sources[3];
     lk_strides strides;
-} lk_pending;
+    lk_drift drifts[3];
+} lk_vector_call;
+
+typedef struct {
+    struct lk_tape *recent, *recording; /* the first is a list; the second may be spoiled */
+    size_t bytes;
+    unsigned waste;
+    uint64_t recorded, replayed; /* groups */
+} lk_tapes;
 
 typedef struct lk_runner {
     lk_fast_frame *frame;
@@ -143,7 +151,11 @@ typedef struct lk_runner {
     lk_pass pass;
     unsigned lessons, learned;
     lk_active active;
-    lk_pending pending;
+    /* An instruction that waits for the store of its result, so that it can compute straight into
+     * memory; or no function. Until then no room may be touched. */
+    lk_vector_call pending;
+    struct lk_tape *tape; /* that records this group, or NULL */
+    lk_tapes tapes;
 
     lk_team *team;
     const lk_attempt *attempt;
@@ -155,7 +167,7 @@ typedef struct lk_runner {
     struct lk_known_sets *known;
     lk_active tile; /* of a group that is cut short by nothing */
 
-    uint64_t group, batch_start;
+    uint64_t group, batch_start, place[WAYS + 1];
     uint32_t origin[DIGITS];
     lk_threads live, worked, left_after_work;
     bool had_barrier, awaited_kernel;

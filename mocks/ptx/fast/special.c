@@ -22,10 +22,10 @@ static void read_of_warp(lk_runner *runner, const lk_op *op)
     if (!lk_require_blocks(runner) || op->operand[0].wide)
         lk_give_up(runner);
     else if (op->kind == OP_ACTIVE_MASK && active->full == active->threads.occupied)
-        lk_assign(runner, op->operand[0], UINT32_MAX, NULL);
+        lk_assign(runner, op->operand[0], UINT32_MAX);
     else if (op->kind == OP_SPECIAL && op->offset == SPECIAL_LANE &&
              runner->tiling->shape[0] == WARP_SIZE)
-        lk_assign(runner, op->operand[0], 0, (const int64_t[]){1, 0, 0});
+        lk_assign_line(runner, op->operand[0], 0, (const int64_t[]){1, 0, 0}, 0);
     else
         give_lanes(runner, op);
 }
@@ -36,8 +36,8 @@ static void read_local_address(lk_runner *runner, const lk_op *op)
     const int64_t slot = 1 << LOCAL_SLOT_SHIFT;
     const uint32_t first =
         (uint32_t)(runner->group * LK_BLOCK_THREADS) << LOCAL_SLOT_SHIFT | LOCAL_START;
-    lk_assign(runner, op->operand[0], first + runner->frame->local_base + (uint64_t)op->offset,
-              (const int64_t[]){slot, slot * shape[0], slot * shape[0] * shape[1]});
+    lk_assign_line(runner, op->operand[0], first + runner->frame->local_base + (uint64_t)op->offset,
+                   (const int64_t[]){slot, slot * shape[0], slot * shape[0] * shape[1]}, 0);
 }
 
 static void read_of_block(lk_runner *runner, const lk_op *op)
@@ -49,8 +49,7 @@ static void read_of_block(lk_runner *runner, const lk_op *op)
     lk_assign(runner, op->operand[0],
               lk_block_special(runner->attempt,
                                ((uint64_t)at[2] * grid[1] + at[1]) * grid[0] + at[0], at,
-                               (unsigned)op->offset),
-              NULL);
+                               (unsigned)op->offset));
 }
 
 void lk_fast_special(lk_runner *runner, const lk_op *op)
@@ -66,7 +65,8 @@ void lk_fast_special(lk_runner *runner, const lk_op *op)
         if (runner->frame->caller &&
             runner->tiling->merged) /* only the kernel is known to add them */
             lk_require_blocks(runner);
-        lk_assign(runner, op->operand[0], runner->origin[digit], runner->tiling->gain[digit]);
+        lk_assign_line(runner, op->operand[0], runner->origin[digit], runner->tiling->gain[digit],
+                       runner->tape ? lk_drift_of_digit(runner->tape, digit) : 0);
     } else {
         read_of_block(runner, op);
     }

@@ -123,7 +123,7 @@ LK_WIDEST_VECTORS static void record_tap(lk_runner *runner, const fetch *f, lk_t
             bits |= offset;
         }
     }
-    touch.pattern = (lk_pattern){0, {0, 0, 0}, runner->list, f->bytes};
+    touch.pattern = (lk_pattern){0, {0, 0, 0}, runner->list, f->bytes, 0};
     touch.low = low;
     touch.high = (uint64_t)high + f->bytes;
     if ((bits | f->area->address) % f->bytes)
@@ -143,7 +143,6 @@ static void give_result(lk_runner *runner, const lk_op *op, unsigned result, con
 
 static void sample(lk_runner *runner, const lk_op *op, const lk_texture *texture)
 {
-    static const int64_t flat[AXES];
     lk_op load = lk_texel_load(texture, op);
     load.elements = load.results = 0;
     lk_touch touch = {.op = &load, .site = &runner->frame->sites[runner->note->site]};
@@ -170,7 +169,7 @@ static void sample(lk_runner *runner, const lk_op *op, const lk_texture *texture
         if (i < texture->format.channels || op->texture.action == TEXTURE_GATHER)
             give_result(runner, op, i, f.results[i]);
         else
-            lk_assign(runner, op->operand[i], 0, flat);
+            lk_assign(runner, op->operand[i], 0);
     }
 }
 

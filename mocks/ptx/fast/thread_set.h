@@ -3,7 +3,7 @@
 
 #include "ptx/execute/machine.h"
 
-enum { AXES = 3 };
+enum { AXES = 3, WAYS = 3 /* from one group to another, that a tape can follow */ };
 
 typedef struct {
     uint32_t lanes[LK_BLOCK_WARPS];

@@ -199,21 +199,29 @@ void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan 
     tiling->warps = (tiling->threads + WARP_SIZE - 1) / WARP_SIZE;
     tiling->layer_warps = tiling->warps / tiling->layers;
     tiling->groups = 1;
-    for (unsigned i = 0; i < tiling->dimension_count; i++)
+    for (unsigned i = 0; i < tiling->dimension_count; i++) {
         tiling->groups *= tiling->dimensions[i].tiles;
+        if (tiling->dimensions[i].tiles > 1 && tiling->way_count < WAYS)
+            tiling->ways[tiling->way_count++] = (uint8_t)i;
+    }
     number_threads(tiling);
 }
 
 void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DIGITS],
-                     uint32_t count[AXES])
+                     uint32_t count[AXES], uint64_t place[WAYS + 1])
 {
+    unsigned way = 0;
+    memset(place, 0, (WAYS + 1) * sizeof *place);
     memset(origin, 0, DIGITS * sizeof *origin);
     memcpy(count, tiling->tile, sizeof tiling->tile);
     for (const lk_dimension *each = tiling->dimensions;
          each < tiling->dimensions + tiling->dimension_count; each++) {
         if (each->tiles == 1)
             continue;
-        const uint32_t first = (uint32_t)(group % each->tiles) * each->tile;
+        const uint32_t tile = (uint32_t)(group % each->tiles), first = tile * each->tile;
+        if (way <= WAYS)
+            place[way] = way < WAYS ? tile : group;
+        way++;
         group /= each->tiles;
         origin[each->digit] += first * each->unit;
         if (each->axis < AXES)

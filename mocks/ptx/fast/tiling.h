@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     lk_dimension dimensions[MOST_DIMENSIONS]; /* the first changes fastest from group to group */
     unsigned dimension_count;
+    uint8_t ways[WAYS], way_count; /* the first dimensions that have several tiles */
     uint64_t groups;
     uint32_t tile[AXES];
     uint32_t shape[AXES]; /* the same, but that rows may be padded to whole warps */
@@ -37,9 +38,10 @@ typedef struct {
 void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan *plan,
                     unsigned lessons, unsigned host_threads);
 
-/* The digits of a group's first thread, and how far the group reaches along each axis. */
+/* The digits of a group's first thread, and how far the group reaches along each axis. Its place is
+ * its tile along each way, and then a number for the other dimensions. */
 void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DIGITS],
-                     uint32_t count[AXES]);
+                     uint32_t count[AXES], uint64_t place[WAYS + 1]);
 
 static inline uint32_t warps_of_layer(const lk_tiling *tiling, unsigned layer)
 {

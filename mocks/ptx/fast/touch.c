@@ -3,6 +3,7 @@
 #include "ptx/fast/atomic.h"
 #include "ptx/fast/doubts.h"
 #include "ptx/fast/log.h"
+#include "ptx/fast/maps.h"
 #include "ptx/fast/marks.h"
 #include "ptx/fast/move.h"
 #include "ptx/fast/prefetch.h"
@@ -94,7 +95,11 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
         lk_save_pages(runner, touch);
     if (runner->gave_up)
         return false;
-    mark_buffer(runner, touch, use);
+    if (touch->pattern.list && use == USE_READ && !touch->area->may_write &&
+        runner->pass == PASS_ONLY && op->elements == 1)
+        touch->map = lk_map_for(runner, touch->area, use, &touch->pattern);
+    if (!touch->map)
+        mark_buffer(runner, touch, use);
     if (runner->lessons & LESSON_UNWRITTEN)
         lk_follow_memory(runner, touch, use);
     return runner->pass == PASS_ONLY || (loads && (!runner->skips || runner->note->steers));
@@ -103,6 +108,7 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
 void lk_touch_area(lk_runner *runner, lk_touch *touch)
 {
     const lk_op *op = touch->op;
+    touch->map = NULL;
     if (op->kind == OP_ATOMIC || op->flags & FLAG_STRONG)
         lk_count_poll(runner, touch);
     else
@@ -112,6 +118,8 @@ void lk_touch_area(lk_runner *runner, lk_touch *touch)
     if (!(touch->area->region ? record_in_buffer : record_in_variable)(runner, touch) ||
         runner->gave_up)
         return;
+    if (runner->tape && touch->area->region && op->kind != OP_LOAD)
+        runner->tape->has_effects |= touch->area->may_read || op->kind == OP_ATOMIC;
     if (op->kind == OP_LOAD)
         lk_load_touch(runner, touch);
     else if (op->kind == OP_STORE)

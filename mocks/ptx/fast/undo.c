@@ -1,6 +1,7 @@
 #include "ptx/fast/undo.h"
 
 #include "ptx/fast/patterns.h"
+#include "ptx/fast/tape.h"
 #include "ptx/shadow/poison.h"
 
 #include <stdlib.h>
@@ -71,7 +72,7 @@ static void save_singly(lk_runner *runner, lk_area *area, const lk_pattern *patt
     }
 }
 
-void lk_save_pages(lk_runner *runner, const lk_touch *touch)
+static void save_touch(lk_runner *runner, const lk_touch *touch)
 {
     lk_area *area = touch->area;
     const lk_team *team = runner->team;
@@ -90,6 +91,34 @@ void lk_save_pages(lk_runner *runner, const lk_touch *touch)
                                                     ? FEW_COPIED_BYTES
                                                     : MOST_COPIED_BYTES + runner->area_bytes / 16))
         lk_learn(runner, LESSON_REHEARSAL);
+}
+
+typedef struct {
+    lk_touch touch;
+    const lk_active *active;
+} saving;
+
+/* The interpreter needs its own active threads back, should the replay be dropped. */
+static bool run_saving(lk_runner *runner, const void *arguments)
+{
+    const saving *step = arguments;
+    const lk_active before = runner->active;
+    runner->active = *step->active;
+    save_touch(runner, &step->touch);
+    runner->active = before;
+    return !runner->gave_up;
+}
+
+void lk_save_pages(lk_runner *runner, const lk_touch *touch)
+{
+    save_touch(runner, touch);
+    if (!runner->tape)
+        return;
+    const lk_drift drift = touch->pattern.drift;
+    saving step = {*touch, lk_tape_keep_active(runner->tape, &runner->active)};
+    lk_tape_keep_list(runner->tape, &step.touch.pattern);
+    LK_ADD_STEP(runner->tape, run_saving, step, {&step.touch.pattern.offset, drift},
+                {&step.touch.low, drift}, {&step.touch.high, drift});
 }
 
 static bool has_poison(const lk_byte_set *bytes, const unsigned char *data, uint64_t start,

@@ -27,11 +27,12 @@ SPECIALISED void repeat(unsigned char *lanes, uint64_t value, bool wide)
         ((uint64_t *)lanes)[i] = word;
 }
 
-SPECIALISED void expand_mask(const lk_value *value, unsigned warps)
+SPECIALISED void expand_mask(const uint32_t masks[LK_BLOCK_WARPS], unsigned char *to,
+                             unsigned warps)
 {
     for (unsigned warp = 0; warp < warps; warp++) {
-        const uint32_t mask = ((const lk_threads *)value->room)->lanes[warp];
-        uint32_t *lanes = (uint32_t *)own_lanes(value) + warp * WARP_SIZE;
+        const uint32_t mask = masks[warp];
+        uint32_t *lanes = (uint32_t *)to + warp * WARP_SIZE;
         ALL_LANES (lane)
             lanes[lane] = mask & lk_lane_bits[lane] ? UINT32_MAX : 0;
     }
@@ -49,23 +50,55 @@ SPECIALISED void expand_list(lk_value *value, unsigned warps)
             lanes[lane] = base + list[lane];
     }
     value->shape = SHAPE_VARYING;
+    value->is_fixed = false;
+}
+
+/* Writes out a uniform or linear value. */
+typedef struct {
+    lk_value value;
+    unsigned char *lanes;
+    unsigned warps;
+    bool wide;
+} spreading;
+
+LK_WIDEST_VECTORS static bool run_spreading(lk_runner *runner, const void *arguments)
+{
+    const spreading *step = arguments;
+    if (step->value.shape == SHAPE_UNIFORM)
+        repeat(step->lanes, step->value.base, step->wide);
+    else
+        spread(runner, &step->value, step->wide, step->lanes, step->warps);
+    return true;
+}
+
+/* Lanes that are the same in all groups lie on the tape, and need no step. */
+static unsigned char *room_for_fixed(const lk_runner *runner, unsigned char *room, size_t bytes)
+{
+    unsigned char *kept = runner->tape ? lk_tape_take(runner->tape, bytes) : NULL;
+    return kept ? kept : room;
 }
 
 LK_WIDEST_VECTORS static void write_out(const lk_runner *runner, lk_value *value, bool wide)
 {
-    const unsigned warps = runner->tiling->warps;
     const bool alike = value->shape == SHAPE_UNIFORM ||
                        (value->shape == SHAPE_LINEAR && !value->slope[1] && !value->slope[2] &&
                         WARP_SIZE % runner->tiling->shape[0] == 0);
+    const unsigned warps = alike ? 1 : runner->tiling->warps;
     unsigned char *lanes = alike ? value->room : own_lanes(value);
+    if (value->shape != SHAPE_LISTED && !value->drift)
+        lanes = room_for_fixed(runner, lanes, warps * warp_bytes(wide));
     if (value->shape == SHAPE_UNIFORM)
         repeat(lanes, value->base, wide);
     else if (value->shape == SHAPE_LINEAR)
-        spread(runner, value, wide, lanes, alike ? 1 : warps);
+        spread(runner, value, wide, lanes, warps);
     else if (value->shape == SHAPE_MASK)
-        expand_mask(value, warps);
+        expand_mask(((const lk_threads *)value->room)->lanes, lanes, warps);
     else
         expand_list(value, warps);
+    if (runner->tape && value->drift) {
+        const spreading step = {*value, lanes, warps, wide};
+        LK_ADD_STEP(runner->tape, run_spreading, step, {&step.value.base, value->drift});
+    }
     set_lanes(value, lanes, alike ? lk_warps_alike : lk_warps_in_line[wide], all_warps(runner));
 }
 
@@ -74,15 +107,62 @@ void lk_write_out(const lk_runner *runner, lk_value *value, bool wide)
     write_out(runner, value, wide);
 }
 
-/* Warps may share the lanes of an earlier one, so the last goes first. */
-LK_WIDEST_VECTORS static void take_over(const lk_value *value, bool wide)
+static bool run_vector(lk_runner *runner, const void *arguments)
 {
-    for (uint32_t left = value->warps; left;) {
+    lk_call_vector(runner, arguments);
+    return true;
+}
+
+void lk_tape_vector(lk_tape *tape, lk_vector_call call)
+{
+    if (call.strides.lanes != lk_one_warp.lanes)
+        call.strides.lanes = lk_tape_keep_active(tape, &tape->runner->active)->threads.lanes;
+    LK_ADD_STEP(tape, run_vector, call, {&call.sources[0], call.drifts[0]},
+                {&call.sources[1], call.drifts[1]}, {&call.sources[2], call.drifts[2]});
+}
+
+/* Copies warps to lanes that lie in line: whole, or only those of some threads. */
+typedef struct {
+    unsigned char *to;
+    const unsigned char *from;
+    const int32_t *at;
+    const uint32_t *lanes; /* by warp, or NULL */
+    uint32_t warps;
+    bool wide;
+} copying;
+
+/* Warps may share the lanes of an earlier one, so the last goes first. */
+LK_WIDEST_VECTORS static void copy_warps(const copying *step)
+{
+    const size_t bytes = warp_bytes(step->wide);
+    for (uint32_t left = step->warps; left;) {
         const unsigned warp = 31 - (unsigned)__builtin_clz(left);
-        lk_copy_short(own_lanes(value) + warp * warp_bytes(wide), warp_lanes(value, warp),
-                      warp_bytes(wide));
+        unsigned char *to = step->to + warp * bytes;
+        const unsigned char *from = step->from + step->at[warp];
+        if (!step->lanes)
+            lk_copy_short(to, from, bytes);
+        else if (step->wide)
+            blend(to, from, true, step->lanes[warp]);
+        else
+            blend(to, from, false, step->lanes[warp]);
         left ^= lk_lane_bits[warp];
     }
+}
+
+static bool run_copying(lk_runner *runner, const void *arguments)
+{
+    (void)runner;
+    copy_warps(arguments);
+    return true;
+}
+
+void lk_line_up(const lk_runner *runner, const lk_value *value, bool wide, uint32_t warps,
+                unsigned char *to) /* NOLINT(readability-non-const-parameter): the step writes it */
+{
+    const copying step = {to, value->lanes, value->at, NULL, warps, wide};
+    copy_warps(&step);
+    if (runner->tape)
+        LK_ADD_STEP(runner->tape, run_copying, step, {&step.from, drift_of_lanes(value)});
 }
 
 unsigned char *lk_open_register(const lk_runner *runner, lk_operand result, bool keeps)
@@ -90,7 +170,7 @@ unsigned char *lk_open_register(const lk_runner *runner, lk_operand result, bool
     lk_value *value = value_at(runner, result.at);
     if (keeps && (lanes_of(runner, result)->lanes != own_lanes(value) ||
                   value->at != lk_warps_in_line[result.wide]))
-        take_over(value, result.wide);
+        lk_line_up(runner, value, result.wide, value->warps, own_lanes(value));
     set_varying(value, own_lanes(value), lk_warps_in_line[result.wide], all_warps(runner));
     return own_lanes(value);
 }
@@ -103,29 +183,35 @@ unsigned char *lk_open_result(const lk_runner *runner, const lk_op *op, unsigned
     return lk_open_register(runner, op->operand[result], keeps);
 }
 
-LK_WIDEST_VECTORS static void blend_in(const lk_runner *runner, lk_operand result,
-                                       const unsigned char *lanes, const int32_t *at)
+void lk_blend_in(const lk_runner *runner, lk_operand result, const unsigned char *lanes,
+                 const int32_t *at, uint32_t warps)
 {
-    unsigned char *own = lk_open_register(runner, result, must_keep(runner, result));
-    const lk_threads *active = &runner->active.threads;
-    EACH_LANE (warp, active->occupied) {
-        if (result.wide)
-            blend(own + warp * WIDE_BYTES, lanes + at[warp], true, active->lanes[warp]);
-        else
-            blend(own + warp * NARROW_BYTES, lanes + at[warp], false, active->lanes[warp]);
-    }
+    copying step = {lk_open_register(runner, result, must_keep(runner, result)),
+                    lanes,
+                    at,
+                    runner->active.threads.lanes,
+                    warps,
+                    result.wide};
+    copy_warps(&step);
+    if (!runner->tape)
+        return;
+    step.lanes = lk_tape_keep_active(runner->tape, &runner->active)->threads.lanes;
+    LK_ADD_STEP(runner->tape, run_copying, step, {0});
 }
 
 void lk_assign_lanes(const lk_runner *runner, lk_operand result, const int32_t *at)
 {
-    blend_in(runner, result, runner->scratch, at);
+    lk_spoil_tape(runner);
+    lk_blend_in(runner, result, runner->scratch, at, runner->active.threads.occupied);
 }
 
-void lk_assign(lk_runner *runner, lk_operand result, uint64_t base, const int64_t slope[AXES])
+void lk_assign_line(lk_runner *runner, lk_operand result, uint64_t base, const int64_t slope[AXES],
+                    lk_drift drift)
 {
     const bool keeps = must_keep(runner, result);
     lk_value spare, *value = keeps ? &spare : value_at(runner, result.at);
     set_uniform(value, base);
+    value->drift = drift;
     for (unsigned axis = 0; slope && axis < AXES; axis++) {
         value->slope[axis] = runner->tiling->shape[axis] > 1 ? slope[axis] : 0;
         value->shape = value->slope[axis] ? SHAPE_LINEAR : value->shape;
@@ -133,8 +219,13 @@ void lk_assign(lk_runner *runner, lk_operand result, uint64_t base, const int64_
     if (keeps) {
         spare.room = runner->scratch;
         write_out(runner, value, result.wide);
-        blend_in(runner, result, value->lanes, value->at);
+        lk_blend_in(runner, result, value->lanes, value->at, runner->active.threads.occupied);
     }
+}
+
+void lk_assign(lk_runner *runner, lk_operand result, uint64_t value)
+{
+    lk_assign_line(runner, result, value, NULL, 0);
 }
 
 LK_WIDEST_VECTORS static void pack(const lk_value *value, uint32_t warps, lk_threads *out)
@@ -144,23 +235,57 @@ LK_WIDEST_VECTORS static void pack(const lk_value *value, uint32_t warps, lk_thr
         out->lanes[warp] = true_lanes(warp_lanes(value, warp));
 }
 
-static const lk_threads *mask_for(const lk_runner *runner, int32_t predicate, uint32_t warps,
+/* A predicate that was computed from data is as it was, for the threads that count. */
+typedef struct {
+    lk_value predicate;
+    uint32_t warps;
+    uint32_t counting[LK_BLOCK_WARPS], recorded[LK_BLOCK_WARPS];
+} mask_check;
+
+static bool run_mask_check(lk_runner *runner, const void *arguments)
+{
+    const mask_check *step = arguments;
+    lk_threads mask;
+    uint32_t differences = 0;
+    (void)runner;
+    pack(&step->predicate, step->warps, &mask);
+    ALL_LANES (warp)
+        differences |= (mask.lanes[warp] ^ step->recorded[warp]) & step->counting[warp];
+    return !differences;
+}
+
+static void tape_mask_check(const lk_runner *runner, const lk_value *value, uint32_t warps,
+                            bool of_active, const lk_threads *mask)
+{
+    mask_check step = {*value, warps, {0}, {0}};
+    ALL_LANES (warp) {
+        step.counting[warp] = runner->active.threads.lanes[warp] ^ (of_active ? 0 : UINT32_MAX);
+        step.recorded[warp] = mask->lanes[warp];
+    }
+    lk_tape_may_end(runner->tape);
+    LK_ADD_STEP(runner->tape, run_mask_check, step, {&step.predicate.lanes, drift_of_lanes(value)});
+}
+
+/* Right for the active threads, or else for all the others. */
+static const lk_threads *mask_for(const lk_runner *runner, int32_t predicate, bool of_active,
                                   lk_threads *spare)
 {
     const lk_value *value = value_at(runner, predicate);
     if (value->shape == SHAPE_MASK)
         return (const lk_threads *)value->room;
     if (value->shape == SHAPE_UNIFORM)
-        memset(spare, (uint32_t)value->base ? 0xff : 0, sizeof *spare);
-    else
-        pack(value, lanes_of(runner, (lk_operand){predicate, false, TYPE_PRED})->warps & warps,
-             spare);
+        return memset(spare, (uint32_t)value->base ? 0xff : 0, sizeof *spare);
+    const uint32_t warps = lanes_of(runner, (lk_operand){predicate, false, TYPE_PRED})->warps &
+                           (of_active ? runner->active.threads.occupied : UINT32_MAX);
+    pack(value, warps, spare);
+    if (runner->tape && !is_fixed(value))
+        tape_mask_check(runner, value, warps, of_active, spare);
     return spare;
 }
 
 const lk_threads *lk_mask_of(const lk_runner *runner, int32_t predicate, lk_threads *spare)
 {
-    return mask_for(runner, predicate, runner->active.threads.occupied, spare);
+    return mask_for(runner, predicate, true, spare);
 }
 
 LK_WIDEST_VECTORS static void assign_mask(const lk_runner *runner, lk_operand result,
@@ -169,8 +294,8 @@ LK_WIDEST_VECTORS static void assign_mask(const lk_runner *runner, lk_operand re
     lk_value *value = value_at(runner, result.at);
     const bool keeps = must_keep(runner, result);
     lk_threads spare;
-    const uint32_t *old = (keeps ? mask_for(runner, result.at, UINT32_MAX, &spare) : &lk_no_threads)
-                              ->lanes,
+    const uint32_t *old =
+                       (keeps ? mask_for(runner, result.at, false, &spare) : &lk_no_threads)->lanes,
                    *active = runner->active.threads.lanes;
     uint32_t any_true = 0, any_false = 0, *lanes = ((lk_threads *)value->room)->lanes;
     ALL_LANES (warp) {
@@ -200,7 +325,6 @@ void lk_assign_mask(const lk_runner *runner, lk_operand result, const lk_threads
         assign_mask(runner, result, mask);
         return;
     }
-    const lk_value spare = {.room = memcpy(runner->scratch, mask->lanes, sizeof mask->lanes)};
-    expand_mask(&spare, runner->tiling->warps);
-    blend_in(runner, result, own_lanes(&spare), lk_warps_in_line[false]);
+    expand_mask(mask->lanes, runner->scratch, runner->tiling->warps);
+    lk_assign_lanes(runner, result, lk_warps_in_line[false]);
 }

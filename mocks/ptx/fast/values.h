@@ -1,7 +1,7 @@
 /* Registers on the fast path. */
 #pragma once
 
-#include "ptx/fast/runner.h"
+#include "ptx/fast/tape.h"
 
 static inline lk_value *value_at(const lk_runner *runner, int32_t at)
 {
@@ -28,9 +28,16 @@ static inline bool is_spare(const lk_runner *runner, const lk_op *op, unsigned s
     return runner->note->dying >> source & 1 && at >= 0 && !is_held(runner, at);
 }
 
+/* Whether a tape may have as lanes a result that is uniform in this group. */
+static inline bool lk_may_widen(const lk_runner *runner)
+{
+    return runner->tape && runner->note->may_widen && !(runner->lessons & LESSON_UNSET);
+}
+
 static inline void set_uniform(lk_value *value, uint64_t base)
 {
     value->shape = SHAPE_UNIFORM;
+    value->drift = 0;
     value->base = base;
     value->slope[0] = value->slope[1] = value->slope[2] = 0;
     value->lanes = NULL;
@@ -49,7 +56,22 @@ static inline void set_varying(lk_value *value, const unsigned char *lanes, cons
                                uint32_t warps)
 {
     value->shape = SHAPE_VARYING;
+    value->drift = 0;
+    value->is_fixed = false;
     set_lanes(value, lanes, at, warps);
+}
+
+/* Whether it is the same in all the groups of the runner's tape. */
+static inline bool is_fixed(const lk_value *value)
+{
+    return value->shape == SHAPE_VARYING ? value->is_fixed
+                                         : value->shape != SHAPE_LISTED && !value->drift;
+}
+
+/* Of the address of a register's lanes. */
+static inline lk_drift drift_of_lanes(const lk_value *value)
+{
+    return value->loan ? value->drift : 0;
 }
 
 static inline size_t warp_bytes(bool wide)
@@ -68,20 +90,29 @@ static inline unsigned char *own_lanes(const lk_value *value)
     return value->room + WIDE_BYTES;
 }
 
-/* Computes these warps of the pending instruction, to lanes that lie in line. */
-static inline void lk_compute_pending(lk_pending *pending, uint32_t warps, void *result)
+/* Computes these warps, to lanes that lie in line. */
+static inline void lk_compute_warps(const lk_vector_call *call, uint32_t warps, void *result)
 {
-    pending->strides.warps = warps;
+    lk_strides strides = call->strides;
+    strides.warps = warps;
     if (warps)
-        pending->function(result, pending->sources[0], pending->sources[1], pending->sources[2],
-                          &pending->strides);
+        call->function(result, call->sources[0], call->sources[1], call->sources[2], &strides);
+}
+
+void lk_tape_vector(lk_tape *tape, lk_vector_call call);
+
+static inline void lk_call_vector(const lk_runner *runner, const lk_vector_call *call)
+{
+    call->function(call->result, call->sources[0], call->sources[1], call->sources[2],
+                   &call->strides);
+    if (runner->tape)
+        lk_tape_vector(runner->tape, *call);
 }
 
 static inline void lk_finish_pending(lk_runner *runner)
 {
     if (runner->pending.function)
-        lk_compute_pending(&runner->pending, runner->active.threads.occupied,
-                           runner->pending.result);
+        lk_call_vector(runner, &runner->pending);
     runner->pending.function = NULL;
 }
 
@@ -115,11 +146,21 @@ static inline uint64_t thread_value(const lk_value *value, bool wide, unsigned t
 unsigned char *lk_open_result(const lk_runner *runner, const lk_op *op, unsigned result);
 unsigned char *lk_open_register(const lk_runner *runner, lk_operand result, bool keeps);
 
-/* These give the active threads a uniform or linear value, lanes that lie in the runner's scratch,
- * or a predicate that is true for some. */
-void lk_assign(lk_runner *runner, lk_operand result, uint64_t base, const int64_t slope[AXES]);
+/* These give the active threads a uniform value, a linear one, lanes that lie in the runner's
+ * scratch, or a predicate that is true for some. */
+void lk_assign(lk_runner *runner, lk_operand result, uint64_t value);
+void lk_assign_line(lk_runner *runner, lk_operand result, uint64_t base, const int64_t slope[AXES],
+                    lk_drift drift);
 void lk_assign_lanes(const lk_runner *runner, lk_operand result, const int32_t *at);
 void lk_assign_mask(const lk_runner *runner, lk_operand result, const lk_threads *mask);
+
+/* As lk_assign_lanes, for some of the active warps and lanes that lie anywhere. */
+void lk_blend_in(const lk_runner *runner, lk_operand result, const unsigned char *lanes,
+                 const int32_t *at, uint32_t warps);
+
+/* Puts these warps' lanes in line, which may be where they lie or after that. */
+void lk_line_up(const lk_runner *runner, const lk_value *value, bool wide, uint32_t warps,
+                unsigned char *to);
 
 /* The lanes for which a predicate is true, in `spare` or elsewhere. Only the active threads' are
  * right, and `occupied` is not. */

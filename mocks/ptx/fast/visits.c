@@ -1,6 +1,7 @@
 #include "ptx/fast/visits.h"
 
 #include "ptx/fast/marks.h"
+#include "ptx/fast/tape.h"
 
 enum {
     MOST_VISITS = 1024,
@@ -107,6 +108,8 @@ void lk_visit(lk_runner *runner, const lk_touch *touch)
     for (uint32_t at = table->buckets[bucket]; at && searched < LISTS_SEARCHED;
          at = table->all[at - 1].older, searched++) {
         if (table->all[at - 1].apart == apart && matches(runner, &table->all[at - 1], touch)) {
+            if (table->all[at - 1].pattern.drift != pattern->drift)
+                lk_spoil_tape(runner);
             join(runner, &table->all[at - 1], writes);
             return;
         }
@@ -119,6 +122,7 @@ void lk_visit(lk_runner *runner, const lk_touch *touch)
     added->pattern.offset =
         pattern->offset; /* the whole would have to wait for its fields' stores */
     added->pattern.size = pattern->size;
+    added->pattern.drift = pattern->drift;
     for (unsigned axis = 0; axis < AXES; axis++)
         added->pattern.slope[axis] = pattern->slope[axis];
     added->pattern.list = pattern->list ? memcpy(table->lists + table->lists_used, pattern->list,

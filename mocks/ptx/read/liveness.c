@@ -63,7 +63,7 @@ unsigned lk_liveness_step(const lk_code *code, size_t at, unsigned shift, lk_nee
         else if (!op->guard)
             live[number / 64] &= ~(UINT64_C(1) << number % 64);
     }
-    if (op->guard)
+    if (op->guard && needed & LK_NEEDS_GUARD)
         live[(op->guard_at >> shift) / 64] |= UINT64_C(1) << (op->guard_at >> shift) % 64;
     return after;
 }

@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 
-/* A bit for each source that counts as read, given whether a result is. NULL stands for all. */
+/* A bit for each source that counts as read, given whether a result is, and one for the guard. NULL
+ * stands for all. */
+enum { LK_NEEDS_SOURCES = 0xffff, LK_NEEDS_GUARD };
 typedef unsigned lk_needs(const lk_op *op, bool for_result);
 
 /* The register at `at` is number `at >> shift`, and there are `count`. False without memory. */

@@ -12,15 +12,19 @@ typedef struct {
     unsigned type;
     uint32_t flags;
     uint64_t a, b, c;
+    bool is_loose; /* any NaN will do */
 } operands;
 
 typedef uint64_t operation(operands x);
 
 static operands operands_of(unsigned type, uint32_t flags, const uint64_t *in, unsigned shift)
 {
-    return (operands){type, flags, lk_float_flush(extend(in[0] >> shift, type), type, flags),
+    return (operands){type,
+                      flags,
+                      lk_float_flush(extend(in[0] >> shift, type), type, flags),
                       lk_float_flush(extend(in[1] >> shift, type), type, flags),
-                      lk_float_flush(extend(in[2] >> shift, type), type, flags)};
+                      lk_float_flush(extend(in[2] >> shift, type), type, flags),
+                      false};
 }
 
 static uint64_t on_elements(operation *apply, unsigned type, uint32_t flags, const uint64_t *in)
@@ -53,7 +57,8 @@ static uint64_t result(operands x, double value, double first, double second, do
         if (x.type == TYPE_F32) {                                                                  \
             AS_FLOATS;                                                                             \
             (void)b, (void)c;                                                                      \
-            return lk_single_bits((float)(value), x.flags, bits);                                  \
+            *bits = f32_bits((float)(value));                                                      \
+            return x.is_loose || lk_single_bits(f32_from_bits(*bits), x.flags, bits);              \
         }                                                                                          \
         AS_DOUBLES;                                                                                \
         (void)b, (void)c;                                                                          \
@@ -261,7 +266,21 @@ const lk_form lk_float_forms[] = {
     X(coarse_reciprocal, reciprocal, F64, F64, 1, .flags = FLAG_APPROX | FLAG_FTZ)                 \
     X(coarse_root, reciprocal_root, F64, F64, 1, .flags = FLAG_APPROX | FLAG_FTZ)
 
+#define LOOSE_VERSIONS(X)                                                                          \
+    X(add, 2) X(subtract, 2) X(multiply, 2) X(fused_multiply_add, 3) X(divide, 2) X(square_root, 1)
+
+#define DEFINE_LOOSE(operation, sources)                                                           \
+    LK_DEFINE_LOOP(operation##_loosely, operation,                                                 \
+                   LK_ON_LANES(&operation##_loosely_version, to,                                   \
+                               operation##_if_usual(                                               \
+                                   (operands){TYPE_F32, 0, in[0], in[1], in[2], true}, out)),      \
+                   F32, F32, sources, PLAIN)
+
+#define LIST_LOOSE(operation, sources) &operation##_loosely_version,
+
 VERSIONS(DEFINE)
+LOOSE_VERSIONS(DEFINE_LOOSE)
 DIRECT_VERSIONS(LK_DEFINE_VERSION)
 const lk_vector_version *const lk_float_versions[] = {VERSIONS(LK_LIST_VERSION)
                                                           DIRECT_VERSIONS(LK_LIST_VERSION) NULL};
+const lk_vector_version *const lk_loose_versions[] = {LOOSE_VERSIONS(LIST_LOOSE) NULL};

@@ -18,14 +18,25 @@ static bool serves(const lk_vector_version *version, const lk_op *op)
            (op->flags & ~version->ignored) == version->flags;
 }
 
+static lk_vector_function *find_in(const lk_vector_version *const *list, const lk_op *op)
+{
+    while (*list && !serves(*list, op))
+        list++;
+    return *list ? (*list)->vector : NULL;
+}
+
 lk_vector_function *lk_vector_for(const lk_op *op)
 {
     static const lk_vector_version *const *const lists[] = {lk_integer_versions, lk_bit_versions,
                                                             lk_float_versions, lk_compare_versions,
                                                             lk_convert_versions};
-    for (size_t list = 0; op->scalar && list < LK_COUNT(lists); list++)
-        for (const lk_vector_version *const *each = lists[list]; *each; each++)
-            if (serves(*each, op))
-                return (*each)->vector;
-    return NULL;
+    lk_vector_function *found = NULL;
+    for (size_t list = 0; op->scalar && !found && list < LK_COUNT(lists); list++)
+        found = find_in(lists[list], op);
+    return found;
+}
+
+lk_vector_function *lk_loose_vector_for(const lk_op *op)
+{
+    return op->kind == OP_VECTOR ? find_in(lk_loose_versions, op) : NULL;
 }

@@ -18,11 +18,16 @@ typedef struct {
 /* Each list ends with NULL. */
 extern const lk_vector_version *const lk_integer_versions[],
     *const lk_bit_versions[], *const lk_float_versions[], *const lk_compare_versions[],
-                                                              *const lk_convert_versions[];
+                                                              *const lk_convert_versions[],
+                                                                  *const lk_loose_versions[];
 
 /* NULL, or a function that gives the bits of the instruction's scalar one, provided that each
  * operand's register has the width of its type. */
 lk_vector_function *lk_vector_for(const lk_op *op);
+
+/* NULL, or a quicker function that may give another NaN. The instruction's result then never
+ * depends on which NaN a source is. */
+lk_vector_function *lk_loose_vector_for(const lk_op *op);
 
 /* Of integers: neg and not. */
 extern lk_scalar_function *const lk_scalar_negate, *const lk_scalar_not;

@@ -140,17 +140,23 @@ lk_compute_singly(const lk_vector_version *version, unsigned char *result,
 #define LK_DEFINE_QUICK_VERSION(name, function, usual, ...)                                        \
     LK_DEFINE_LOOP(name, function, LK_TRY_USUAL(&name##_version, usual), __VA_ARGS__)
 
+/* Which lanes are in doubt is only asked if any is, since idle ones seldom are. */
 #define LK_TRY_USUAL(version, usual)                                                               \
     uint64_t wides[WARP_SIZE], wide_doubt = 0;                                                     \
     uint32_t narrows[WARP_SIZE], doubt = 0;                                                        \
-    LK_ON_LANES(version, wide ? (void *)wides : (void *)narrows, const bool wrong = !(usual);      \
-                wide_doubt |= (wide && wrong ? UINT64_MAX : 0) & lk_wide_lane_bits[lane];          \
+    void *const tried = wide ? (void *)wides : (void *)narrows;                                    \
+    LK_ON_LANES(version, tried, const bool wrong = !(usual);                                       \
+                wide_doubt |= wide && wrong ? UINT64_MAX : 0;                                      \
                 doubt |= truth(!wide && wrong) & lk_lane_bits[lane])                               \
-    doubt = (doubt | (uint32_t)wide_doubt) & all.lanes[warp];                                      \
-    if (doubt)                                                                                     \
+    if (__builtin_expect(wide_doubt != 0, 0)) {                                                    \
+        wide_doubt = 0;                                                                            \
+        LK_ON_LANES(version, tried,                                                                \
+                    wide_doubt |= ((usual) ? 0 : UINT64_MAX) & lk_wide_lane_bits[lane])            \
+    }                                                                                              \
+    if ((doubt | (uint32_t)wide_doubt) & all.lanes[warp])                                          \
         lk_compute_singly(version, to, (const unsigned char *const[]){a, b, c}, all.lanes[warp]);  \
     else                                                                                           \
-        copy_warp(to, wide ? (void *)wides : (void *)narrows, wide);
+        copy_warp(to, tried, wide);
 
 #define LK_LIST_VERSION(name, ...) &name##_version,
 /* NOLINTEND(bugprone-macro-parentheses) */

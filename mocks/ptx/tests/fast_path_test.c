@@ -6,7 +6,6 @@
 #include "ptx/shadow/poison.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { KERNELS = 600 };
@@ -39,34 +38,9 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
     return cells;
 }
 
-static bool same_set(const lk_byte_set *a, const lk_byte_set *b)
-{
-    return lk_byte_set_holds(a, b) && lk_byte_set_holds(b, a);
-}
-
-static bool same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
-{
-    bool same = a->fault == b->fault && a->finding_count == b->finding_count &&
-                a->footprint.count == b->footprint.count &&
-                a->footprint.acquires == b->footprint.acquires;
-    for (size_t i = 0; same && i < a->finding_count; i++)
-        same = strcmp(a->findings[i].message, b->findings[i].message) == 0;
-    for (size_t i = 0; same && i < a->footprint.count; i++) {
-        const lk_region_use *x = &a->footprint.uses[i], *y = &b->footprint.uses[i];
-        same = same_set(&x->read, &y->read) && same_set(&x->written, &y->written) &&
-               same_set(&x->atomic, &y->atomic) && same_set(&x->signalled, &y->signalled) &&
-               same_set(&x->polled, &y->polled) && same_set(&x->unwritten, &y->unwritten) &&
-               x->atomic_scope == y->atomic_scope && x->released == y->released &&
-               x->released_to_device == y->released_to_device &&
-               same_set(&x->region->written, &y->region->written);
-    }
-    return same;
-}
-
 static void short_cuts_change_nothing(void **state)
 {
-    const char *wanted = getenv("LOCKSTEP_FUZZ_ROUNDS");
-    const uint64_t kernels = wanted ? strtoull(wanted, NULL, 10) : KERNELS;
+    const uint64_t kernels = recipe_count(KERNELS);
     uint64_t fast = 0, wrong = 0;
     for (uint64_t seed = 1; seed <= kernels; seed++) {
         recipe made = recipe_for(seed);
@@ -84,7 +58,7 @@ static void short_cuts_change_nothing(void **state)
         const lk_ptx_outcome *quick = &((rig *)rigs[0])->outcome,
                              *careful = &((rig *)rigs[1])->outcome;
         /* After a fault, no call returns the bytes. */
-        if (!same_outcome(quick, careful) ||
+        if (!rig_same_outcome(quick, careful) ||
             (!careful->fault && memcmp(cells[0]->data, cells[1]->data, cells[0]->size) != 0)) {
             (void)puts(made.text.data);
             fail_msg("kernel %u differs, with %zu and %zu findings: %s", (unsigned)seed,

@@ -1,23 +1,15 @@
 #include "recipe.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static unsigned below(recipe *made, unsigned bound)
+uint64_t recipe_count(uint64_t usual)
 {
-    return (unsigned)lk_random_below(&made->random, bound);
+    const char *wanted = getenv("LOCKSTEP_FUZZ_ROUNDS");
+    return wanted ? strtoull(wanted, NULL, 10) : usual;
 }
 
-#define ANY(made, ...)                                                                             \
-    ((const char *const[]){                                                                        \
-        __VA_ARGS__})[below(made, sizeof(const char *const[]){__VA_ARGS__} / sizeof(char *))]
-
-static bool slips(recipe *made)
-{
-    return made->careless && below(made, 4) == 0;
-}
-
-/* In a template, $ is any of the values, # any number, and ~ either. */
-static void emit(recipe *made, const char *template)
+void emit(recipe *made, const char *template)
 {
     for (const char *at = template; *at; at++) {
         if (*at == '$' || (*at == '~' && below(made, 3) == 0))

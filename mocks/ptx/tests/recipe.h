@@ -27,3 +27,23 @@ extern const char recipe_declarations[];
 
 /* Free its text. */
 recipe recipe_for(uint64_t seed);
+
+/* How many kernels to try: LOCKSTEP_FUZZ_ROUNDS, if that is set. */
+uint64_t recipe_count(uint64_t usual);
+
+static inline unsigned below(recipe *made, unsigned bound)
+{
+    return (unsigned)lk_random_below(&made->random, bound);
+}
+
+#define ANY(made, ...)                                                                             \
+    ((const char *const[]){                                                                        \
+        __VA_ARGS__})[below(made, sizeof(const char *const[]){__VA_ARGS__} / sizeof(char *))]
+
+static inline bool slips(recipe *made)
+{
+    return made->careless && below(made, 4) == 0;
+}
+
+/* In a template, $ is any of the values, # any number, and ~ either. */
+void emit(recipe *made, const char *template);

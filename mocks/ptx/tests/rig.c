@@ -185,3 +185,27 @@ void rig_judge(rig *r, const char *declarations, unsigned blocks, unsigned threa
             rig_expect_clean(r);
     }
 }
+
+static bool same_set(const lk_byte_set *a, const lk_byte_set *b)
+{
+    return lk_byte_set_holds(a, b) && lk_byte_set_holds(b, a);
+}
+
+bool rig_same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
+{
+    bool same = a->fault == b->fault && a->finding_count == b->finding_count &&
+                a->footprint.count == b->footprint.count &&
+                a->footprint.acquires == b->footprint.acquires;
+    for (size_t i = 0; same && i < a->finding_count; i++)
+        same = strcmp(a->findings[i].message, b->findings[i].message) == 0;
+    for (size_t i = 0; same && i < a->footprint.count; i++) {
+        const lk_region_use *x = &a->footprint.uses[i], *y = &b->footprint.uses[i];
+        same = same_set(&x->read, &y->read) && same_set(&x->written, &y->written) &&
+               same_set(&x->atomic, &y->atomic) && same_set(&x->signalled, &y->signalled) &&
+               same_set(&x->polled, &y->polled) && same_set(&x->unwritten, &y->unwritten) &&
+               x->atomic_scope == y->atomic_scope && x->released == y->released &&
+               x->released_to_device == y->released_to_device &&
+               same_set(&x->region->written, &y->region->written);
+    }
+    return same;
+}

@@ -51,6 +51,9 @@ const lk_ptx_finding *rig_expect_finding(const rig *r, const char *kind, const c
 void rig_expect_fault(const rig *r, lk_ptx_fault fault, const char *words);
 void rig_expect_words(const char *text, const char *words);
 
+/* Findings, footprints, and what the buffers count as written. */
+bool rig_same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b);
+
 /* A kernel for rig_load_body, and its verdict. */
 typedef struct {
     const char *body;

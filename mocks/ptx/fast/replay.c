@@ -1,0 +1,149 @@
+#include "ptx/fast/replay.h"
+
+#include "ptx/fast/marks.h"
+#include "ptx/fast/prefetch.h"
+#include "ptx/fast/tape.h"
+
+enum { MOST_TAPES = 32, MOST_RECORDED_BYTES = 4 << 20 };
+
+/* A runner that has wasted too much on tapes does without them, and is slowly forgiven. */
+enum { RECORDING_COST = 32, SPOILED_COST = 256, REPLAY_GAIN = 32, MOST_WASTE = 512 };
+
+static void mark_groups(lk_runner *runner, const lk_tape *tape, const lk_group_box *groups)
+{
+    for (const lk_taped_mark *mark = tape->marks; mark; mark = mark->next) {
+        const lk_drift_rule *rule = &tape->drifts[mark->pattern.drift];
+        lk_pattern first = mark->pattern;
+        first.offset += lk_drift_by(rule, groups->first);
+        lk_mark_repeated(runner, mark->area, mark->use, &first, mark->active, rule->gain,
+                         groups->count);
+    }
+}
+
+static bool goes_on(const lk_group_box *open, const lk_group_box *box, unsigned along)
+{
+    bool does = open->count[0] > 0;
+    for (unsigned way = 0; way < WAYS; way++)
+        does &= way == along
+                    ? box->first[way] == open->first[way] + (int64_t)open->count[way]
+                    : box->first[way] == open->first[way] && box->count[way] == open->count[way];
+    return does;
+}
+
+/* Groups grow into rows, rows into planes, and planes into the box that is marked. */
+static void add_groups(lk_runner *runner, lk_tape *tape, lk_group_box box, unsigned way)
+{
+    for (; way < WAYS && box.count[0]; way++) {
+        const lk_group_box open = tape->unmarked[way];
+        if (goes_on(&open, &box, way)) {
+            tape->unmarked[way].count[way]++;
+            return;
+        }
+        tape->unmarked[way] = box;
+        box = open;
+    }
+    if (box.count[0])
+        mark_groups(runner, tape, &box);
+}
+
+static void close_from(lk_runner *runner, lk_tape **link)
+{
+    for (lk_tape *tape = *link; tape; tape = tape->next)
+        for (unsigned way = 0; way < WAYS; way++)
+            add_groups(runner, tape, tape->unmarked[way], way + 1);
+    *link = NULL;
+}
+
+void lk_close_tapes(lk_runner *runner)
+{
+    close_from(runner, &runner->tapes.recent);
+}
+
+/* Gives how far the group is from the tape's, and what each drift adds there. */
+static bool suits(const lk_runner *runner, const lk_tape *tape, int64_t distance[WAYS],
+                  uint64_t shifts[MOST_DRIFTS])
+{
+    if (tape->active_id != runner->active.id || tape->place[WAYS] != runner->place[WAYS])
+        return false;
+    for (unsigned way = 0; way < WAYS; way++)
+        distance[way] = (int64_t)(runner->place[way] - tape->place[way]);
+    for (unsigned i = 0; i < tape->drift_count; i++) {
+        const lk_drift_rule *rule = &tape->drifts[i];
+        shifts[i] = lk_drift_by(rule, distance);
+        if ((int64_t)shifts[i] < rule->least || (int64_t)shifts[i] > rule->most)
+            return false;
+    }
+    return true;
+}
+
+/* A runner that gives up half way marks all the same, so that its writes can be undone. */
+static bool play(lk_runner *runner, const lk_tape *tape, const uint64_t shifts[MOST_DRIFTS])
+{
+    for (const lk_relocation *each = tape->relocations; each; each = each->next)
+        memcpy(each->word, &(uint64_t){each->recorded + shifts[each->drift]}, sizeof(uint64_t));
+    const lk_tape_step *step = tape->steps;
+    for (; step && step->run(runner, step->arguments); step = step->next)
+        lk_prefetch_some(&runner->prefetches);
+    lk_forget_foreseen(&runner->prefetches);
+    return !step || runner->gave_up;
+}
+
+/* NULL if there is none. It goes to the front. */
+static lk_tape *find_tape(lk_runner *runner, int64_t distance[WAYS], uint64_t shifts[MOST_DRIFTS])
+{
+    lk_tape **link = &runner->tapes.recent;
+    for (unsigned tried = 1; *link && !suits(runner, *link, distance, shifts); tried++) {
+        link = &(*link)->next;
+        if (tried == MOST_TAPES)
+            close_from(runner, link);
+    }
+    lk_tape *tape = *link;
+    if (tape) {
+        *link = tape->next;
+        tape->next = runner->tapes.recent;
+        runner->tapes.recent = tape;
+    }
+    return tape;
+}
+
+bool lk_replay_group(lk_runner *runner)
+{
+    lk_tapes *tapes = &runner->tapes;
+    if (tapes->waste >= MOST_WASTE) {
+        tapes->waste--;
+        return false;
+    }
+    uint64_t shifts[MOST_DRIFTS];
+    lk_group_box group = {.count = {1, 1, 1}};
+    lk_tape *tape = find_tape(runner, group.first, shifts);
+    if (tape && play(runner, tape, shifts)) {
+        add_groups(runner, tape, group, 0);
+        runner->instructions += tape->instructions;
+        tapes->waste -= tapes->waste < REPLAY_GAIN ? tapes->waste : REPLAY_GAIN;
+        tapes->replayed++;
+        return true;
+    }
+    tapes->waste += tape ? SPOILED_COST : RECORDING_COST;
+    if (tapes->bytes < MOST_RECORDED_BYTES)
+        lk_start_tape(runner);
+    tapes->recording = runner->tape;
+    return false;
+}
+
+void lk_end_recording(lk_runner *runner)
+{
+    lk_tapes *tapes = &runner->tapes;
+    lk_tape *tape = tapes->recording;
+    if (!tape)
+        return;
+    runner->tape = tapes->recording = NULL;
+    tapes->bytes += tape->bytes;
+    tapes->recorded++;
+    if (tape->is_spoiled || runner->gave_up) {
+        tapes->waste += SPOILED_COST;
+        return;
+    }
+    tape->instructions = runner->spent;
+    tape->next = tapes->recent;
+    tapes->recent = tape;
+}

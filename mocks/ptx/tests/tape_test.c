@@ -1,0 +1,254 @@
+/* Seeded kernels on grids of many groups give the same bytes, footprint and findings when groups
+ * are replayed as when every byte is checked. %r0 to %r4 depend on where a thread is, and %r9 and
+ * %f0 gather all that it has seen. */
+#include "recipe.h"
+#include "rig.h"
+
+#include <internal/list.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { KERNELS = 500, TABLE_WORDS = 4096, RARE = 0x7fc01234 /* a NaN too */ };
+
+static void add_index(recipe *made)
+{
+    if (below(made, 6) == 0) {
+        emit(made, ANY(made, "mul.wide.s32 %d0, $, ~;", "mad.wide.u32 %d0, $, ~, %d0;",
+                       "cvt.s64.s32 %d0, $;", "cvt.u64.u32 %d0, $;"));
+        emit(made, ANY(made, "", "shr.u64 %d0, %d0, #;", "div.s64 %d0, %d0, #;",
+                       "rem.u64 %d0, %d0, #;", "min.s64 %d0, %d0, #;", "shl.b64 %d0, %d0, #;"));
+        emit(made, ANY(made, "cvt.u32.u64 $, %d0;", "shr.u64 %d1, %d0, 32; cvt.u32.u64 $, %d1;",
+                       "setp.lt.u64 %p0, %d0, #; selp.b32 $, ~, ~, %p0;"));
+    } else if (below(made, 6) == 0) {
+        emit(made, ANY(made, "neg.s32 $, $;", "not.b32 $, $;", "mad.lo.s32 $, $, ~, $;",
+                       "shl.b32 %r5, $, 6; or.b32 $, %r5, %r7;", "add.s32 $, $, 2147483640;",
+                       "mov.u32 $, %r8;"));
+    } else {
+        emit(made, ANY(made, "add.s32", "sub.s32", "mul.lo.s32", "shl.b32", "shr.u32", "shr.s32",
+                       "div.u32", "div.s32", "rem.u32", "rem.s32", "and.b32", "or.b32", "xor.b32",
+                       "min.s32", "max.s32", "min.u32", "mul.hi.u32"));
+        emit(made, ANY(made, " $, $, ~;", " $, $, #;", " $, %r8, #;", " $, #, $;"));
+    }
+}
+
+/* %r5 is a word of the table for the threads of %p1. */
+static void add_load(recipe *made)
+{
+    emit(made, ANY(made, "add.s32 %r5, $, #;", "sub.s32 %r5, 4090, $;", "mov.u32 %r5, %r8;"));
+    lk_text_printf(&made->text, "setp.lt.u32 %%p1, %%r5, %u;", TABLE_WORDS - 1 + 3 * slips(made));
+    emit(made, "mad.wide.u32 %d1, %r5, 4, %a; mov.u32 %r6, 0;");
+    emit(
+        made,
+        slips(made)
+            ? ANY(made, "ld.global.u32 %r6, [%d1];", "@%p1 ld.global.v2.u32 {%r6, %r5}, [%d1];")
+            : ANY(made, "@%p1 ld.global.u32 %r6, [%d1];", "@%p1 ld.s8 %r6, [%d1+5];",
+                  "{ @!%p1 bra past; ld.global.nc.u32 %r5, [%d1+4]; xor.b32 %r9, %r9, %r5; past: }",
+                  "@%p1 ld.volatile.global.u32 %r6, [%d1];"));
+    emit(made, "mad.lo.u32 %r9, %r9, 7, %r6;");
+}
+
+static void add_condition(recipe *made)
+{
+    if (below(made, 5) == 0) {
+        add_load(made);
+        emit(made, ANY(made, "setp.gt.u32 %p0, %r6, 1000;", "setp.eq.u32 %p0, %r6, 0;",
+                       "setp.gt.u32 %p0, %r6, 1000; or.pred %p0, %p0, %p1;"));
+        return;
+    }
+    emit(made, ANY(made, "setp.lt.s32", "setp.lt.u32", "setp.ge.s32", "setp.gt.u32", "setp.eq.s32",
+                   "setp.ne.u32", "setp.le.s32"));
+    emit(made, ANY(made, " %p0, $, ~;", " %p0, $, #;", " %p0, %r8, 700;"));
+}
+
+static void add_use(recipe *made)
+{
+    emit(made,
+         ANY(made, "mad.lo.u32 %r9, %r9, 3, $;", "xor.b32 %r5, $, 77; add.u32 %r9, %r9, %r5;",
+             "cvt.rn.f32.s32 %f1, $; fma.rn.f32 %f0, %f0, 0f3F000000, %f1;",
+             "mov.b32 %f1, %r6; add.f32 %f1, %f1, %f0; mul.f32 %f2, %f1, %f1; mov.b32 %r5, "
+             "%f2; add.u32 %r9, %r9, %r5;",
+             "mad.wide.u32 %d1, %r7, 4, %a; ld.global.u32 %r6, [%d1]; add.u32 %r9, %r9, %r6;"));
+}
+
+static void add_store(recipe *made)
+{
+    if (slips(made))
+        emit(made, ANY(made, "st.global.u32 [%d8+4], %r9;", "ld.global.u32 %r6, [%d8+256];",
+                       "and.b32 %r5, $, 255; mad.wide.u32 %d1, %r5, 4, %b; st.global.u32 [%d1], $;",
+                       "setp.eq.u32 %p1, %r8, 333; @%p1 st.global.u32 [%d8+-4], 0;"));
+    else
+        emit(made, ANY(made, "st.global.u32 [%d8], %r9;", "st.global.u32 [%d8], $;",
+                       "ld.global.u32 %r6, [%d8]; add.u32 %r9, %r9, %r6;",
+                       "ld.global.u32 %r6, [%d8]; add.u32 %r6, %r6, $; st.global.u32 [%d8], %r6;",
+                       "red.global.add.u32 [%d9], %r9;",
+                       "mad.wide.u32 %d1, %r7, 4, %d9; red.global.add.u32 [%d1], $;"));
+}
+
+static void add_exchange(recipe *made)
+{
+    if (made->threads % 32 == 0 && below(made, 2)) {
+        emit(made, ANY(made, "shfl.sync.down.b32", "shfl.sync.up.b32", "shfl.sync.bfly.b32",
+                       "shfl.sync.idx.b32"));
+        emit(made, ANY(made, " %r5, %r9, #,", " %r5, $, #,", " %r5, %r9, %r3,"));
+        emit(made, ANY(made, " 31, -1;", " 0, -1;", " 4127, -1;", " 6144, -1;"));
+    } else {
+        emit(made, "mov.u32 %r6, s; mad.lo.u32 %r5, %r7, 4, %r6; st.shared.u32 [%r5], %r9;");
+        emit(made, slips(made) ? "" : "bar.sync 0;");
+        emit(made, ANY(made, "mov.u32 %r5, 3;", "shr.u32 %r5, %r7, 1;", "and.b32 %r5, %r3, 7;",
+                       "mov.u32 %r5, %tid.y;"));
+        emit(made, "mad.lo.u32 %r5, %r5, 4, %r6; ld.shared.u32 %r5, [%r5]; bar.sync 0;");
+    }
+    emit(made, "mad.lo.u32 %r9, %r9, 5, %r5;");
+}
+
+static void add_statements(recipe *made, unsigned count, unsigned depth)
+{
+    for (; count > 0; count--) {
+        const unsigned choice = below(made, depth < 2 ? 14 : 12), label = made->labels++;
+        if (choice < 10) {
+            (choice < 4   ? add_index
+             : choice < 7 ? add_use
+             : choice < 9 ? add_load
+                          : add_store)(made);
+        } else if (choice == 10 && made->shares && depth == 0) {
+            add_exchange(made);
+        } else if (choice < 12) {
+            add_condition(made);
+            emit(made, ANY(made, "selp.b32 $, ~, ~, %p0;", "selp.b32 %r9, %r9, $, %p0;",
+                           "@%p0 add.s32 $, $, ~;", "@%p0 add.s32 %r9, %r9, $;"));
+        } else {
+            add_condition(made);
+            lk_text_printf(&made->text, "@%%p0 bra other%u;", label);
+            add_statements(made, 1 + below(made, 3), depth + 1);
+            lk_text_printf(&made->text, "bra past%u; other%u:", label, label);
+            add_statements(made, below(made, 3), depth + 1);
+            lk_text_printf(&made->text, "past%u:", label);
+        }
+    }
+}
+
+/* %r8 is a thread's number in the grid and %d8 its word; %r7 is below the threads of a block. */
+static void write_kernel(recipe *made, const uint32_t grid[3])
+{
+    emit(made, "mov.u32 %r8, 0; mov.u32 %r7, 0; mov.u32 %r9, 1; mov.u32 %r6, 2; mov.f32 %f0, 1.0; "
+               "mov.u64 %d0, 5;");
+    for (int axis = 2; axis >= 0; axis--) {
+        lk_text_printf(&made->text,
+                       "mov.u32 %%r4, %%tid.%c; mov.u32 %%r3, %%ctaid.%c; mov.u32 %%r5, %%ntid.%c;"
+                       "mad.lo.u32 %%r%d, %%r3, %%r5, %%r4; mad.lo.u32 %%r8, %%r8, %u, %%r%d;",
+                       'x' + axis, 'x' + axis, 'x' + axis, axis, made->shape[axis] * grid[axis],
+                       axis);
+        if (!made->flat)
+            lk_text_printf(&made->text, "mad.lo.u32 %%r7, %%r7, %u, %%r4;", made->shape[axis]);
+    }
+    emit(made, made->flat ? "mov.u32 %r3, %r1; mov.u32 %r4, %r0;" : "");
+    lk_text_printf(&made->text, "mad.wide.u32 %%d8, %%r8, 4, %%b; add.u64 %%d9, %%b, %u;",
+                   4 * made->blocks * made->threads);
+    add_statements(made, 2 + below(made, 7), 0);
+    emit(made, "mad.lo.u32 %r9, %r9, 3, $; mad.lo.u32 %r9, %r9, 3, $; mov.b32 %r5, %f0; add.u32 "
+               "%r9, %r9, %r5; st.global.u32 [%d8], %r9;");
+}
+
+static recipe regular_recipe(uint64_t seed, uint32_t grid[3])
+{
+    static const uint32_t shapes[][3] = {{4, 2, 2},  {8, 2, 2},  {5, 3, 2},  {16, 2, 2},
+                                         {32, 2, 1}, {50, 1, 1}, {128, 1, 1}};
+    recipe made = {.random = {seed}, .blocks = 1};
+    memcpy(made.shape, shapes[below(&made, LK_COUNT(shapes))], sizeof made.shape);
+    made.threads = made.shape[0] * made.shape[1] * made.shape[2];
+    for (unsigned axis = 0; axis < 3; axis++)
+        made.blocks *= grid[axis] = 1 + below(&made, axis == seed % 3 ? 40 : 4);
+    made.careless = below(&made, 3) == 0;
+    made.flat = below(&made, 4) == 0;
+    made.shares = !made.flat && below(&made, 2);
+    write_kernel(&made, grid);
+    return made;
+}
+
+static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
+{
+    lk_random random = {seed};
+    lk_region *table = rig_zeros(r, (size_t)4 * TABLE_WORDS),
+              *words = rig_zeros(r, (size_t)4 * (made->blocks + 1) * made->threads);
+    for (size_t i = 0; i < TABLE_WORDS; i++)
+        words_of(table)[i] = lk_random_below(&random, 500) ? (uint32_t)(1 + i % 300) : RARE;
+    if (made->careless && seed % 4 == 0)
+        assert_true(lk_byte_set_remove(&table->written, 4 * lk_random_below(&random, 1000), 4));
+    rig_load_body(r, made->shares ? ".shared .b32 s[128];" : "", made->text.data);
+    rig_run(r, "k", 0, 0, table->address, words->address);
+    return words;
+}
+
+static void replays_change_nothing(void **state)
+{
+    const uint64_t kernels = recipe_count(KERNELS);
+    uint64_t replayed = 0, wrong = 0;
+    for (uint64_t seed = 1; seed <= kernels; seed++) {
+        lk_ptx_launch settings = {.host_threads = 2};
+        recipe made = regular_recipe(seed, settings.grid);
+        memcpy(settings.block, made.shape, sizeof settings.block);
+        rig *rigs[2];
+        const lk_region *words[2];
+        for (unsigned plain = 0; plain < 2; plain++) {
+            assert_int_equal(rig_create((void **)&rigs[plain]), 0);
+            settings.checks_every_byte = plain;
+            rigs[plain]->settings = settings;
+            words[plain] = run_kernel(rigs[plain], &made, seed);
+        }
+        const lk_ptx_outcome *quick = &rigs[0]->outcome, *careful = &rigs[1]->outcome;
+        if (!rig_same_outcome(quick, careful) ||
+            (!careful->fault && memcmp(words[0]->data, words[1]->data, words[0]->size) != 0)) {
+            (void)puts(made.text.data);
+            fail_msg("kernel %u differs, with %zu and %zu findings", (unsigned)seed,
+                     quick->finding_count, careful->finding_count);
+        }
+        replayed += quick->replayed_groups > 0;
+        wrong += careful->finding_count > 0;
+        lk_text_free(&made.text);
+        rig_destroy((void **)&rigs[0]);
+        rig_destroy((void **)&rigs[1]);
+    }
+    (void)state;
+    print_message("%u kernels were replayed, and %u had findings\n", (unsigned)replayed,
+                  (unsigned)wrong);
+    assert_true(replayed > kernels / 4 && wrong > kernels / 20);
+}
+
+/* Each mistake is made by one block, far from the first that was recorded. */
+static void a_late_mistake_is_found(void **state)
+{
+    enum { BLOCKS = 200, THREADS = 256 };
+    static const rig_case cases[] = {
+        {"", NULL, NULL},
+        {"ld.global.u32 %r0, [%d8+4];", "out-of-bounds", "block (199,0,0)"},
+        {"setp.eq.u32 %p0, %r8, 30000; @%p0 st.global.u32 [%d9+4], 1;", "global-race", "(117,0,0)"},
+        {"setp.eq.u32 %p0, %r9, 150; @%p0 ld.shared.u32 %r0, [s];", "shared-race", "(150,0,0)"},
+        {"setp.ne.u32 %p0, %r0, 0; @%p0 st.shared.u32 [s], %t;", "shared-race", "(156,0,0)"}};
+    rig *r = *state;
+    for (size_t i = 0; i < LK_COUNT(cases); i++) {
+        lk_text text = {0};
+        lk_text_printf(
+            &text,
+            "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 256, %%t; mad.wide.u32 %%d8, "
+            "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r6, s; mad.lo.u32 "
+            "%%r6, %%t, 4, %%r6; ld.global.u32 %%r0, [%%d8]; st.shared.u32 [%%r6], %%r0;"
+            "%s st.global.u32 [%%d9], %%r0;",
+            cases[i].body);
+        rig_load_body(r, ".shared .b32 s[256];", lk_text_string(&text));
+        lk_text_free(&text);
+        const lk_region *in = rig_zeros(r, (size_t)4 * BLOCKS * THREADS);
+        words_of(in)[40000] = 1;
+        rig_run(r, "k", BLOCKS, THREADS, in->address, rig_buffer(r, in->size, NULL)->address);
+        if (cases[i].kind)
+            rig_expect_finding(r, cases[i].kind, cases[i].words);
+        else
+            assert_true(r->outcome.took_fast_path && r->outcome.replayed_groups > BLOCKS / 5);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(replays_change_nothing),
+                                       RIG_TEST(a_late_mistake_is_found)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
