@@ -16,7 +16,7 @@
 namespace
 {
 
-constexpr int REPEATS = 5, ODD_WIDTH = 1000;
+constexpr int REPEATS = 5;
 
 void check(cudaError_t result)
 {

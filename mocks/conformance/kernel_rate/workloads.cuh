@@ -1,6 +1,7 @@
 /* Each kernel's launch, beside its loop. */
 #pragma once
 
+#include "grids.cuh"
 #include "signalling.cuh"
 
 #include <vector>
@@ -16,6 +17,9 @@ template <class T> struct workload {
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define ON_LINE(name, count)                                                                       \
     ON_GRID(name, name##_loop<T>, ((count) + THREADS - 1) / THREADS, THREADS)
+#define ON_PLANE(name, height)                                                                     \
+    ON_GRID(name, name##_loop<T>, dim3((v.width + TILE - 1) / TILE, ((height) + TILE - 1) / TILE), \
+            dim3(TILE, TILE))
 
 template <class T> std::vector<workload<T>> workloads()
 {
@@ -38,6 +42,13 @@ template <class T> std::vector<workload<T>> workloads()
             ON_GRID(product, product_loop<T>, dim3(ORDER / TILE, v.n / CELLS * ORDER / TILE),
                     dim3(TILE, TILE)),
             ON_LINE(flat_stencil, v.n),
+            ON_PLANE(lattice, v.n / SPEEDS / v.width),
+            ON_PLANE(clamped, v.n / v.width),
+            ON_PLANE(red_black, v.n / v.width),
+            ON_LINE(ghosted_box, planes_of(v.n) * BOX * BOX),
+            ON_GRID(tiled_stencil, stencil_2d_loop<T>, dim3(WIDTH / TILE, v.n / WIDTH / TILE),
+                    dim3(TILE, TILE)),
+            ON_LINE(columns, WIDTH * TILE),
             ON_LINE(histogram, v.n / SHARE),
             ON_LINE(last_block, v.n / SHARE),
             ON_LINE(swapped_max, v.n),

@@ -241,6 +241,17 @@ static void check_margin(const lk_buffer *buffer)
                    region->name, region->size, at);
 }
 
+/* Huge pages are quicker to touch for the first time, and to walk down by columns. A larger buffer
+ * is likely to be a pool, of which little may be used. */
+static void *map_device_bytes(uint64_t bytes)
+{
+    enum { MOST_HUGE_BYTES = 512 << 20 };
+    void *pages = map_pages(0, bytes, PROT_READ | PROT_WRITE, 0);
+    if (pages && bytes <= MOST_HUGE_BYTES && !lk_driver.settings.no_exec)
+        (void)madvise(pages, bytes, MADV_HUGEPAGE);
+    return pages;
+}
+
 CUresult lk_buffer_map(lk_buffer *buffer)
 {
     lk_region *region = &buffer->region;
@@ -258,7 +269,7 @@ CUresult lk_buffer_map(lk_buffer *buffer)
     else if (region->size < SMALL_BYTES)
         region->data = lk_zeroed(region->size);
     else
-        region->data = map_pages(0, region->size, access, 0);
+        region->data = map_device_bytes(region->size);
     if (!region->data) {
         lk_cannot_judge("the host cannot map %" PRIu64 " bytes for %s, which the device would have "
                         "had; use a smaller case",

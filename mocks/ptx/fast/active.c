@@ -143,7 +143,8 @@ bool lk_activate_group(lk_runner *runner, uint64_t group)
     lk_locate_group(tiling, group, runner->origin, count, runner->place);
     const int64_t *gain = tiling->gain[tiling->dimensions[0].digit];
     const int64_t beyond = (int64_t)runner->origin[tiling->dimensions[0].digit] - tiling->limit;
-    const bool is_ragged = tiling->limit && beyond + gain[0] * count[0] + gain[1] * count[1] >= 0;
+    const bool is_ragged =
+        tiling->limit && beyond + gain[0] * count[0] + gain[1] * count[1] + gain[2] * count[2] >= 0;
     if (!is_ragged && count[0] == tiling->tile[0] && count[1] == tiling->tile[1] &&
         count[2] == tiling->tile[2]) {
         runner->active = runner->tile;
@@ -151,10 +152,10 @@ bool lk_activate_group(lk_runner *runner, uint64_t group)
     }
     lk_threads threads = threads_up_to(tiling, count);
     if (is_ragged)
-        choose_threads(
-            &threads, &threads,
-            lk_threads_below_zero(runner, &(lk_line){(uint64_t)beyond, {gain[0], gain[1], 0}}),
-            true);
+        choose_threads(&threads, &threads,
+                       lk_threads_below_zero(
+                           runner, &(lk_line){(uint64_t)beyond, {gain[0], gain[1], gain[2]}}),
+                       true);
     if (threads.occupied)
         activate(runner, &threads);
     return threads.occupied;

@@ -276,7 +276,8 @@ static bool keeps_lanes(const lk_runner *runner, const lk_op *op)
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
 {
     lk_finish_pending(runner);
-    if (compute_without_lanes(runner, op))
+    if (compute_without_lanes(runner, op) ||
+        (runner->note->may_divide && lk_compute_by_reciprocal(runner, op)))
         return;
     if (op->kind != OP_VECTOR)
         compute_singly(runner, op);

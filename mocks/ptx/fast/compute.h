@@ -28,6 +28,13 @@ SPECIALISED uint64_t lk_bits_below(uint64_t bits)
     return (bits & (0 - bits)) - 1;
 }
 
+/* Gives the instruction the quotient of a linear value that has 64 bits, if that is linear. */
+bool lk_divide_line(const lk_runner *runner, const lk_op *op, const lk_value *line,
+                    int64_t divisor);
+
+/* reciprocal.c: where it is part of a division. */
+bool lk_compute_by_reciprocal(lk_runner *runner, const lk_op *op);
+
 /* listed.c: where it makes an address of an index. */
 lk_on_lines lk_compute_listed;
 
@@ -47,8 +54,7 @@ SPECIALISED bool lk_compute_on_lines(const lk_runner *runner, const lk_op *op)
 
 SPECIALISED void lk_compute(lk_runner *runner, const lk_op *op)
 {
-    if (__builtin_expect(runner->tape != NULL, 0))
-        lk_compute_on_tape(runner, op);
-    else if (!lk_compute_on_lines(runner, op))
+    if (!(__builtin_expect(runner->tape != NULL, 0) ? lk_compute_drifting(runner, op)
+                                                    : lk_compute_on_lines(runner, op)))
         lk_compute_otherwise(runner, op);
 }

@@ -275,7 +275,7 @@ static lk_drift of_result(const computed *one)
     }
 }
 
-void lk_compute_on_tape(lk_runner *runner, const lk_op *op)
+bool lk_compute_drifting(const lk_runner *runner, const lk_op *op)
 {
     computed one = {runner->tape, runner, op, {{0}}};
     bool drifts = false;
@@ -284,7 +284,15 @@ void lk_compute_on_tape(lk_runner *runner, const lk_op *op)
         drifts |= one.sources[i].drift != 0;
     }
     if (!lk_compute_on_lines(runner, op))
-        lk_compute_otherwise(runner, op);
-    else if (drifts)
+        return false;
+    if (drifts)
         value_at(runner, op->operand[0].at)->drift = of_result(&one);
+    return true;
+}
+
+void lk_follow_quotient(const lk_runner *runner, const lk_op *op, const lk_value *line,
+                        int64_t divisor)
+{
+    const computed one = {runner->tape, runner, op, {*line}};
+    value_at(runner, op->operand[0].at)->drift = of_division(&one, divisor, false);
 }

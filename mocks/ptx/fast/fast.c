@@ -79,7 +79,7 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
     if (!runner)
         return NULL;
     const size_t threads = (size_t)team->tiling.warps * WARP_SIZE;
-    memset(runner, 0, offsetof(lk_runner, prefetches.rows));
+    memset(runner, 0, offsetof(lk_runner, prefetches.ranges));
     runner->team = team;
     runner->tiling = &team->tiling;
     runner->attempt = team->attempt;

@@ -144,10 +144,10 @@ SPECIALISED uint64_t quotient_of(uint64_t slope, int64_t divisor)
 }
 
 /* Where all threads have one quotient, or differ by whole multiples of the divisor. */
-static bool divide(const lk_runner *runner, const lk_op *op, int64_t divisor, bool remainder)
+SPECIALISED bool divide_bounded(const lk_runner *runner, const lk_op *op, bounded a,
+                                int64_t divisor, bool remainder)
 {
-    bounded a;
-    if (divisor <= 0 || !bound_source(runner, op, 0, &a) || a.low < 0)
+    if (divisor <= 0 || a.low < 0)
         return false;
     line quotient = constant((uint64_t)(a.low / divisor));
     if (a.high - (int64_t)quotient.base * divisor >= divisor) {
@@ -163,6 +163,19 @@ static bool divide(const lk_runner *runner, const lk_op *op, int64_t divisor, bo
     }
     return set_line(runner, op,
                     remainder ? times_plus(quotient, 0 - (uint64_t)divisor, a.value) : quotient);
+}
+
+static bool divide(const lk_runner *runner, const lk_op *op, int64_t divisor, bool remainder)
+{
+    bounded a;
+    return bound_source(runner, op, 0, &a) && divide_bounded(runner, op, a, divisor, remainder);
+}
+
+bool lk_divide_line(const lk_runner *runner, const lk_op *op, const lk_value *value,
+                    int64_t divisor)
+{
+    bounded a;
+    return bound(runner, value, true, true, &a) && divide_bounded(runner, op, a, divisor, false);
 }
 
 /* It is a sum if one source stays below the lowest bit that the other can have. */

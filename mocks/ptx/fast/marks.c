@@ -69,10 +69,11 @@ static lk_box box_of(const lk_streak *streak)
     return box;
 }
 
-/* How many rows from this one on have been read already. */
-static uint64_t rows_read(const lk_area *area, const lk_box *box, uint64_t offset)
+/* How many of these rows, from the first on, have been read already. */
+static uint64_t rows_read(const lk_area *area, const lk_box *box, uint64_t offset, uint64_t rows)
 {
-    const uint64_t known = lk_byte_set_next(&area->sets[USE_READ], offset, false) - offset;
+    const uint64_t end = offset + (rows - 1) * box->stride[0] + box->bytes,
+                   known = lk_byte_set_find(&area->sets[USE_READ], offset, end, false) - offset;
     return known < box->bytes ? 0 : (known - box->bytes) / box->stride[0] + 1;
 }
 
@@ -86,8 +87,9 @@ static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigne
         return;
     }
     for (uint64_t i = 0, next_look = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
-        if (axis == 0 && i == next_look && box->use == USE_READ && box->count[0] > ROWS_PER_LOOK) {
-            const uint64_t read = rows_read(pen->area, box, offset);
+        if (axis == 0 && i == next_look && box->use == USE_READ && box->count[0] > ROWS_PER_LOOK &&
+            stride < LK_PAGE_BYTES) {
+            const uint64_t read = rows_read(pen->area, box, offset, box->count[0] - i);
             next_look = i + (read || i == 0 ? read + 1 : ROWS_PER_LOOK + i);
             if (read >= box->count[0] - i)
                 return;
@@ -126,7 +128,7 @@ static void mark_later_boxes(lk_runner *runner)
         uint64_t end = each->box.offset + each->box.bytes;
         for (unsigned axis = 0; axis < BOX_AXES; axis++)
             end += each->box.stride[axis] * (each->box.count[axis] - 1);
-        if (lk_byte_set_next(&each->area->sets[USE_READ], each->box.offset, false) < end)
+        if (lk_byte_set_find(&each->area->sets[USE_READ], each->box.offset, end, false) < end)
             mark_box(runner, each->area, &each->box);
     }
     runner->later_count = 0;
@@ -189,6 +191,50 @@ static void close_streak(lk_runner *runner, lk_streak *streak)
     streak->area = NULL;
 }
 
+/* A bit for each byte of the first 64 / size lanes, where size is 4 or 8. */
+SPECIALISED uint64_t bytes_of_lanes(uint64_t lanes, uint32_t size)
+{
+    if (size == 8) {
+        lanes = (lanes & 0xf) | (lanes & 0xf0) << 28;
+        lanes = (lanes | lanes << 14) & UINT64_C(0x0003000300030003);
+        return ((lanes | lanes << 7) & UINT64_C(0x0101010101010101)) * 0xff;
+    }
+    lanes = (lanes & 0xff) | (lanes & 0xff00) << 24;
+    lanes = (lanes | lanes << 12) & UINT64_C(0x000f000f000f000f);
+    lanes = (lanes | lanes << 6) & UINT64_C(0x0303030303030303);
+    return ((lanes | lanes << 3) & UINT64_C(0x1111111111111111)) * 0xf;
+}
+
+SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use use,
+                                     const lk_pattern *pattern, const lk_threads *threads,
+                                     uint32_t size)
+{
+    const unsigned row_warps = runner->tiling->shape[0] / WARP_SIZE, each = 64 / size;
+    uint64_t words[LK_BLOCK_WARPS * 4];
+    for (unsigned warp = 0; warp < runner->tiling->warps; warp++)
+        for (unsigned part = 0; part < size / 2; part++)
+            words[warp * size / 2 + part] =
+                bytes_of_lanes(threads->lanes[warp] >> part * each, size);
+    for (unsigned warp = 0; warp < runner->tiling->warps; warp += row_warps)
+        if (threads->occupied >> warp & low_bits(row_warps))
+            lk_mark_bits(runner, area, use, lk_offset_of(runner, pattern, warp * WARP_SIZE),
+                         words + warp * size / 2, row_warps * size / 2);
+}
+
+/* Returns whether the threads, which fill no box, have elements in rows of whole warps. */
+LK_WIDEST_VECTORS static bool mark_masked_rows(lk_runner *runner, lk_area *area, lk_use use,
+                                               const lk_pattern *pattern, const lk_threads *threads)
+{
+    if (pattern->list || pattern->slope[0] != pattern->size ||
+        runner->tiling->shape[0] % WARP_SIZE || (pattern->size != 4 && pattern->size != 8))
+        return false;
+    if (pattern->size == 4)
+        mark_masked_rows_of(runner, area, use, pattern, threads, 4);
+    else
+        mark_masked_rows_of(runner, area, use, pattern, threads, 8);
+    return true;
+}
+
 LK_WIDEST_VECTORS static void mark_list(lk_runner *runner, lk_area *area, lk_use use,
                                         const lk_pattern *pattern, const lk_threads *threads)
 {
@@ -242,6 +288,8 @@ void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_patt
 {
     if (runner->tape)
         lk_tape_mark(runner->tape, area, use, pattern, active);
+    if (!active->fills_box && mark_masked_rows(runner, area, use, pattern, &active->threads))
+        return;
     if (pattern->list || !active->fills_box) {
         uint32_t room[LK_BLOCK_THREADS];
         const lk_pattern list = lk_as_list(runner, pattern, &active->threads, room);

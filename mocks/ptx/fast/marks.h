@@ -33,6 +33,10 @@ void lk_mark_range(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset
 void lk_mark_comb(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset, uint64_t bytes,
                   uint64_t teeth);
 
+/* The bytes that `count` words of bits have, from an offset that may lie before the area. */
+void lk_mark_bits(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
+                  const uint64_t *words, unsigned count);
+
 /* The word in which `bytes`, from `offset` on, repeat at a stride that divides 64. */
 static inline uint64_t lk_teeth(uint64_t offset, uint64_t bytes, uint64_t stride)
 {

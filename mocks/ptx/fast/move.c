@@ -150,6 +150,9 @@ SPECIALISED void move_element(const lk_runner *runner, const lk_active *active,
             move_rows(loads, width, lanes, at, a, WARP_SIZE, rows, row_step, b);
         else if (is_simple && count == WARP_SIZE / 2)
             move_rows(loads, width, lanes, at, a, WARP_SIZE / 2, rows, row_step, b);
+        else if (count == 1)
+            _Pragma("GCC unroll 4") for (size_t row = 0; row < rows; row++) move_one(
+                loads, bytes, width, way.sign, lanes + row * row_step, at + (int64_t)row * b);
         else
             for (size_t row = 0; row < rows; row++)
                 move_row(loads, bytes, width, way.sign, lanes + row * row_step,
@@ -405,7 +408,7 @@ typedef struct {
     size_t size;
 } direct_store;
 
-static bool run_direct_store(lk_runner *runner, const void *arguments)
+LK_WIDEST_VECTORS static bool run_direct_store(lk_runner *runner, const void *arguments)
 {
     const direct_store *step = arguments;
     const lk_active *active = step->active;
@@ -414,13 +417,18 @@ static bool run_direct_store(lk_runner *runner, const void *arguments)
     lk_compute_warps(&step->call, active->threads.occupied ^ active->full, step->call.result);
     lk_compute_warps(&step->call, active->full, step->memory);
     EACH_LANE (warp, active->threads.occupied ^ active->full) {
-        for (uint64_t left = active->threads.lanes[warp]; left;) {
-            const size_t first = (size_t)__builtin_ctzll(left),
-                         count = (size_t)__builtin_ctzll(~(left >> first)),
-                         at = (warp * WARP_SIZE + first) * size;
-            lk_copy_short(step->memory + at, step->call.result + at, count * size);
-            left &= UINT64_MAX << (first + count);
-        }
+        const uint32_t lanes = active->threads.lanes[warp], run = lanes >> first_lane(lanes);
+        unsigned char *to = step->memory + warp * WARP_SIZE * size;
+        const unsigned char *from = step->call.result + warp * WARP_SIZE * size;
+        if (!(run & (run + 1)))
+            lk_copy_short(to + first_lane(lanes) * size, from + first_lane(lanes) * size,
+                          (size_t)__builtin_popcount(run) * size);
+        else if (size == 4)
+            EACH_LANE (lane, lanes)
+                memcpy(to + lane * 4, from + lane * 4, 4);
+        else
+            EACH_LANE (lane, lanes)
+                memcpy(to + lane * 8, from + lane * 8, 8);
     }
     return true;
 }

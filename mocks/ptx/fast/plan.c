@@ -216,7 +216,12 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
         note->site = plan->site_count++;
     note->vector = op->vector;
     note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
-    note->may_be_linear = may_be_linear(op);
+    const bool is_reciprocal = lk_may_be_reciprocal(code, op);
+    plan->has_reciprocals |= is_reciprocal;
+    note->may_divide =
+        is_reciprocal || (plan->has_reciprocals && op->kind == OP_VECTOR &&
+                          (op->linearity == LINEAR_ADD || op->linearity == LINEAR_SHIFT_RIGHT));
+    note->may_be_linear = !is_reciprocal && may_be_linear(op);
     note->feeds_store = feeds_store(code, plan, at);
     note->shuffles_double = shuffles_double(code, plan, at);
     note->is_unusual = is_access(op) && is_unusual(op);

@@ -34,17 +34,22 @@ typedef struct {
     bool is_unusual : 1;        /* an access with registers of another width, or an atomic vector */
     bool feeds_store : 1; /* its result is only stored, once the address has been worked out */
     bool may_be_linear : 1;
+    bool may_divide
+        : 1; /* a product by a reciprocal, or a sum or a shift that may come after one */
     bool shuffles_double
         : 1; /* it and the next four split 64 bits, shuffle the halves alike, and join them */
     bool is_brief : 1; /* a load whose result is used up before the next store */
 } lk_note;
 
-enum { MOST_FACTORS = 4, DOUBLE_SHUFFLE = 5 /* instructions */ };
+enum { MOST_FACTORS = 4, MOST_DIVISORS = 8, DOUBLE_SHUFFLE = 5 /* instructions */ };
 
-/* A constant that an instruction multiplies or divides by, perhaps as a shift or a mask. */
+/* A constant that an instruction multiplies or divides by, perhaps as a shift or a mask. Or
+ * else a word of the parameters, at `offset` from the constant that is their address. */
 typedef struct {
     lk_operand operand;
     uint8_t linearity;
+    uint8_t param_bytes; /* of that word, or 0 */
+    uint16_t offset;
 } lk_factor;
 
 /* A kernel that uses %tid.x only in %ctaid.x * %ntid.x + %tid.x cannot tell where its blocks end.
@@ -52,13 +57,14 @@ typedef struct {
 typedef struct {
     bool merges;
     uint8_t grid_axis, factor_count, divisor_count;
-    lk_factor factors[MOST_FACTORS];  /* which must all be the block's size */
-    lk_factor divisors[MOST_FACTORS]; /* of the sum: perhaps the length of a row */
+    lk_factor factors[MOST_FACTORS];   /* which must all be the block's size */
+    lk_factor divisors[MOST_DIVISORS]; /* of the sum: perhaps the length of a row or a plane */
+    uint8_t of_quotient;               /* a bit for each that divides a quotient of the sum */
 } lk_merger;
 
 typedef struct lk_plan {
     uint32_t site_count;
-    bool uses_warps, has_atomics, steers_by_memory, is_refined;
+    bool uses_warps, has_reciprocals, has_atomics, steers_by_memory, is_refined;
     uint32_t
         unchecked_bytes; /* at the start of dynamic shared memory, in which races are accepted */
     unsigned lessons;
@@ -77,8 +83,12 @@ void lk_refine_plan(const lk_code *code);
 /* mergers.c. False without memory. */
 bool lk_find_mergers(const lk_code *code, lk_merger mergers[3]);
 
+/* Whether an instruction multiplies by a constant that may be a divisor's reciprocal. */
+bool lk_may_be_reciprocal(const lk_code *code, const lk_op *op);
+
 /* In the launch whose hoisted instructions ran last. */
-uint64_t lk_factor_value(const lk_code *code, lk_factor factor);
+uint64_t lk_factor_value(const lk_code *code, const void *params, size_t param_bytes,
+                         lk_factor factor);
 
 /* An access that is meant to be seen by other threads, and is no mere volatile data. */
 static inline bool is_flag_access(const lk_op *op)

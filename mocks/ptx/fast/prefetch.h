@@ -4,6 +4,8 @@
 
 #include "ptx/fast/runner.h"
 
+enum { LINE_BYTES = 64 };
+
 /* Drops what was foreseen for the group that has now ended. */
 void lk_forget_foreseen(lk_prefetches *queue);
 
@@ -13,24 +15,14 @@ void lk_foresee(lk_runner *runner, const lk_touch *touch);
 /* Before each instruction. More lines would stall it. */
 SPECIALISED void lk_prefetch_some(lk_prefetches *queue)
 {
-    enum { LINE_BYTES = 64 };
-    const uint32_t wanted = 12;
-    if (!queue->lines)
+    enum { AT_ONCE = 12 };
+    if (queue->first == queue->end)
         return;
-    lk_rows *rows = &queue->rows[queue->first % MOST_PREFETCHES];
-    uint32_t done = 0;
-    while (done < wanted && rows->count > 0) {
-        const uint32_t part =
-            rows->lines - rows->done < wanted - done ? rows->lines - rows->done : wanted - done;
-        for (size_t i = rows->done; i < rows->done + part; i++)
-            __builtin_prefetch((const void *)(rows->start + i * LINE_BYTES), 0,
-                               2); /* NOLINT(performance-no-int-to-ptr) */
-        done += part;
-        rows->done += part;
-        if (rows->done == rows->lines)
-            *rows =
-                (lk_rows){rows->start + rows->pitch, rows->pitch, rows->lines, rows->count - 1, 0};
-    }
-    queue->lines -= done;
-    queue->first += rows->count == 0;
+    lk_lines *lines = &queue->ranges[queue->first % MOST_PREFETCHES];
+    const uint32_t count = lines->count < AT_ONCE ? lines->count : AT_ONCE;
+    for (size_t i = 0; i < count; i++)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the buffer */
+        __builtin_prefetch((const void *)(lines->start + i * LINE_BYTES), 0, 2);
+    *lines = (lk_lines){lines->start + (size_t)count * LINE_BYTES, lines->count - count};
+    queue->first += lines->count == 0;
 }

@@ -14,12 +14,13 @@ typedef struct {
     int64_t slope[AXES];
 } lk_line;
 
-/* The last three have the bit SHAPE_VARYING. */
+/* The last four have the bit SHAPE_VARYING. */
 typedef enum {
     SHAPE_UNIFORM = 0, /* `base` */
     SHAPE_LINEAR = 1,  /* its line, modulo its width */
     SHAPE_VARYING = 2,
-    SHAPE_MASK = 6,   /* a predicate, as the threads for which it is true */
+    SHAPE_MASK = 6,     /* a predicate, as the threads for which it is true */
+    SHAPE_PRODUCT = 14, /* of its line and a number, not yet computed: see lk_product */
     SHAPE_LISTED = 10 /* 64 bits: `base` and 32 for each thread. The slopes are the least of those,
                          the greatest, and bits that none has below its lowest */
 } lk_shape;
@@ -114,16 +115,16 @@ typedef struct {
     bool barrier_informs;
 } lk_fences;
 
-/* `count` rows of so many cache lines, of which the first has some `done`. */
+/* Cache lines. */
 typedef struct {
-    uintptr_t start, pitch;
-    uint32_t lines, count, done;
-} lk_rows;
+    uintptr_t start;
+    uint32_t count;
+} lk_lines;
 
 typedef struct {
-    uint32_t first, end, lines;
-    uint32_t end_before;           /* when the running group began */
-    lk_rows rows[MOST_PREFETCHES]; /* a ring */
+    uint32_t first, end;
+    uint32_t end_before;              /* when the running group began */
+    lk_lines ranges[MOST_PREFETCHES]; /* a ring */
 } lk_prefetches;
 
 typedef struct {
@@ -196,7 +197,7 @@ typedef struct lk_runner {
 
     uint32_t *list;           /* a word for each thread */
     unsigned char *scratch;   /* a register's room, of the wide kind */
-    lk_prefetches prefetches; /* from its rows on, the runner starts undefined */
+    lk_prefetches prefetches; /* from its ranges on, the runner starts undefined */
     lk_view views[MOST_VIEWS];
 } lk_runner;
 

@@ -60,6 +60,49 @@ void lk_mark_comb(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
     }
 }
 
+/* Returns whether any was set before. */
+SPECIALISED bool add_bits(uint64_t *bits, unsigned first, const uint64_t *words, unsigned count)
+{
+    uint64_t before = 0;
+    if (!bits || bits == lk_byte_node_full.bits)
+        return true;
+    LK_INDEPENDENT for (size_t i = 0; i < count; i++)
+    {
+        before |= bits[first + i] & words[i];
+        bits[first + i] |= words[i];
+    }
+    return before;
+}
+
+LK_WIDEST_VECTORS static void mark_bits(lk_runner *runner, lk_area *area, lk_use use,
+                                        uint64_t offset, const uint64_t *words, unsigned count)
+{
+    uint64_t shifted[LK_BLOCK_THREADS / 8 + 1];
+    const unsigned shift = offset % 64;
+    shifted[0] = words[0] << shift;
+    for (size_t i = 1; i < count; i++)
+        shifted[i] = words[i] << shift | words[i - 1] >> 1 >> (63 - shift);
+    shifted[count] = words[count - 1] >> 1 >> (63 - shift);
+    for (unsigned at = 0, part; at <= count; at += part) {
+        const uint64_t word = (offset + UINT64_C(64) * at) / 64, page = word / LK_PAGE_WORDS;
+        const unsigned first = word % LK_PAGE_WORDS;
+        part = !shifted[at]                             ? 1
+               : count + 1 - at < LK_PAGE_WORDS - first ? count + 1 - at
+                                                        : LK_PAGE_WORDS - first;
+        if (shifted[at] && use != USE_WRITE)
+            add_bits(open_page(runner, area, use, page), first, shifted + at, part);
+        if (shifted[at] && lk_is_exclusive(use) &&
+            add_bits(open_page(runner, area, USE_WRITE, page), first, shifted + at, part))
+            lk_learn(runner, LESSON_CELLS);
+    }
+}
+
+void lk_mark_bits(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
+                  const uint64_t *words, unsigned count)
+{
+    mark_bits(runner, area, use, offset, words, count);
+}
+
 static void add_range(lk_runner *runner, lk_area *area, lk_use set, uint64_t offset, uint64_t bytes)
 {
     runner->gave_up |= !lk_byte_set_add(&area->sets[set], offset, bytes);
@@ -72,7 +115,7 @@ void lk_mark_range(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset
         if (use != USE_WRITE)
             add_range(runner, area, use, offset, bytes);
         if (lk_is_exclusive(use) &&
-            lk_byte_set_next(&area->sets[USE_WRITE], offset, true) < offset + bytes)
+            lk_byte_set_find(&area->sets[USE_WRITE], offset, offset + bytes, true) < offset + bytes)
             lk_learn(runner, LESSON_CELLS);
         if (lk_is_exclusive(use))
             add_range(runner, area, USE_WRITE, offset, bytes);

@@ -130,5 +130,9 @@ static inline uint64_t lk_drift_by(const lk_drift_rule *rule, const int64_t dist
     return shift;
 }
 
-/* lk_compute, for a runner with a tape. */
-void lk_compute_on_tape(lk_runner *runner, const lk_op *op);
+/* lk_compute_on_lines, for a runner with a tape. */
+bool lk_compute_drifting(const lk_runner *runner, const lk_op *op);
+
+/* After lk_divide_line. */
+void lk_follow_quotient(const lk_runner *runner, const lk_op *op, const lk_value *line,
+                        int64_t divisor);

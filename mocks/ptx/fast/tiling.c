@@ -82,27 +82,47 @@ static void tile_blocks(lk_tiling *tiling, const lk_attempt *attempt, const lk_p
         lay_along(tiling, along, AXES - 1, tiling->layers = layers);
 }
 
+static uint64_t value_of(const lk_attempt *attempt, lk_factor factor)
+{
+    return lk_factor_value(&attempt->kernel->code, attempt->launch->params,
+                           attempt->kernel->signature.param_bytes, factor);
+}
+
 static bool can_merge(const lk_attempt *attempt, const lk_merger *merger, unsigned axis)
 {
     const uint64_t size = attempt->launch->block[axis];
     bool can = merger->merges && size * attempt->launch->grid[merger->grid_axis] <= INT32_MAX;
     for (unsigned i = 0; i < merger->factor_count; i++)
-        can &= lk_factor_value(&attempt->kernel->code, merger->factors[i]) == size;
+        can &= value_of(attempt, merger->factors[i]) == size;
     return can;
 }
 
-/* A kernel that divides its index by the length of a row is linear in rows of that length. */
-static void add_rows(lk_tiling *tiling, const lk_code *code, const lk_merger *merger,
+/* The least number of `unit`s by which the kernel divides its index, up to `most`. */
+static uint32_t period_of(const lk_attempt *attempt, const lk_merger *merger, uint32_t unit,
+                          uint32_t most)
+{
+    for (unsigned i = 0; i < merger->divisor_count; i++) {
+        const uint64_t divisor = value_of(attempt, merger->divisors[i]),
+                       period = merger->of_quotient >> i & 1 ? (unit > 1 ? divisor : 0)
+                                : divisor % unit == 0        ? divisor / unit
+                                                             : 0;
+        most = period >= SHORTEST_ROW ? smaller(period, most) : most;
+    }
+    return most;
+}
+
+/* A kernel that divides its index by the length of a row is linear in rows of that length, and
+ * likewise in planes. */
+static void add_rows(lk_tiling *tiling, const lk_attempt *attempt, const lk_merger *merger,
                      unsigned digit, uint32_t extent)
 {
-    uint32_t row = extent;
-    for (unsigned i = 0; tiling->dimension_count == 0 && i < merger->divisor_count; i++) {
-        const uint64_t divisor = lk_factor_value(code, merger->divisors[i]);
-        row = divisor >= SHORTEST_ROW ? smaller(divisor, row) : row;
-    }
-    tiling->limit = extent % row ? extent : tiling->limit;
+    const uint32_t row = tiling->dimension_count ? extent : period_of(attempt, merger, 1, extent),
+                   rows = period_of(attempt, merger, row, (extent - 1) / row + 1),
+                   plane = row * rows;
+    tiling->limit = extent % plane ? extent : tiling->limit;
     add_dimension(tiling, digit, 1, row);
-    add_dimension(tiling, digit, row, (extent - 1) / row + 1);
+    add_dimension(tiling, digit, row, rows);
+    add_dimension(tiling, digit, plane, (extent - 1) / plane + 1);
 }
 
 /* Returns whether the threads are still in their order. */
@@ -121,8 +141,7 @@ static bool add_free_dimensions(lk_tiling *tiling, const lk_attempt *attempt, co
         }
         tiling->merged = true;
         in_order &= axes_of(block) == 1 && merger->grid_axis == 0;
-        add_rows(tiling, &attempt->kernel->code, merger, axis,
-                 block[axis] * grid[merger->grid_axis]);
+        add_rows(tiling, attempt, merger, axis, block[axis] * grid[merger->grid_axis]);
         grid[merger->grid_axis] = 1;
     }
     for (unsigned axis = 0; axis < AXES; axis++)

@@ -9,7 +9,7 @@
 #include "ptx/fast/plan.h"
 #include "ptx/fast/thread_set.h"
 
-enum { DIGITS = 6, GRID_DIGIT = 3, MOST_DIMENSIONS = DIGITS + 1 };
+enum { DIGITS = 6, GRID_DIGIT = 3, MOST_DIMENSIONS = DIGITS + 2 };
 
 /* `extent` steps of `unit` in one digit, of which a group takes `tile`. */
 typedef struct {

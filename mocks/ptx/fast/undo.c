@@ -126,7 +126,7 @@ static bool has_poison(const lk_byte_set *bytes, const unsigned char *data, uint
 {
     for (uint64_t at = lk_poison_find(data, 0, size); at < size;
          at = lk_poison_find(data, at + 4, size))
-        if (lk_byte_set_next(bytes, start + at, true) < start + at + 4)
+        if (lk_byte_set_find(bytes, start + at, start + at + 4, true) < start + at + 4)
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
 #include "ptx/fast/doubts.h"
 #include "ptx/fast/marks.h"
 #include "ptx/fast/patterns.h"
+#include "ptx/shadow/page.h"
 
 #include <stdlib.h>
 
@@ -47,24 +48,47 @@ static void find_in_buffer(const lk_runner *runner, const lk_area *area, const l
     }
 }
 
-static void find_in_variable(const lk_runner *runner, const lk_area *area, const lk_pattern *list,
-                             holes *found)
+/* The warps in which some thread may meet a mark. */
+SPECIALISED uint32_t marked_warps(const lk_threads *active, const unsigned char *marks,
+                                  const uint32_t *list, uint32_t size)
 {
-    const size_t part = list->size < 8 ? list->size : 8;
-    found->exact = true;
-    EACH_THREAD(&runner->active.threads, warp, lane)
-    {
-        const unsigned char *marks =
-            area->marks + (list->offset + list->list[warp * WARP_SIZE + lane]);
-        uint64_t any = 0;
-        uint32_t bytes = 0;
-        lk_copy_word(&any, marks, part);
-        for (unsigned i = 0; (any || list->size > part) && i < list->size; i++) {
-            bytes |= (uint32_t)(marks[i] != MARK_WRITTEN) << i;
-            found->exact &= marks[i] != MARK_PERHAPS;
-        }
-        found->bytes[warp * WARP_SIZE + lane] = bytes;
+    uint32_t warps = 0;
+    EACH_LANE (warp, active->occupied) {
+        const uint32_t *offsets = list + warp * WARP_SIZE, lanes = active->lanes[warp];
+        bool any = false;
+        if (lanes == UINT32_MAX && lk_is_row(offsets, size))
+            any = lk_any_marked(marks + offsets[0], WARP_SIZE * size);
+        else
+            EACH_LANE (lane, lanes)
+                any |= lk_any_marked(marks + offsets[lane], size);
+        warps |= any ? lk_lane_bits[warp] : 0;
     }
+    return warps;
+}
+
+/* Returns whether there are any. */
+LK_WIDEST_VECTORS static bool find_in_variable(const lk_runner *runner, const lk_area *area,
+                                               const lk_pattern *list, holes *found)
+{
+    const lk_threads *active = &runner->active.threads;
+    const unsigned char *start = area->marks + (int64_t)list->offset;
+    const uint32_t warps = list->size == 4   ? marked_warps(active, start, list->list, 4)
+                           : list->size == 8 ? marked_warps(active, start, list->list, 8)
+                                             : marked_warps(active, start, list->list, list->size);
+    found->exact = true;
+    EACH_LANE (warp, warps ? active->occupied & ~warps : 0)
+        memset(found->bytes + warp * WARP_SIZE, 0, NARROW_BYTES);
+    EACH_LANE (warp, warps)
+        EACH_LANE (lane, active->lanes[warp]) {
+            const unsigned char *marks = start + list->list[warp * WARP_SIZE + lane];
+            uint32_t bytes = 0;
+            for (unsigned i = 0; i < list->size; i++) {
+                bytes |= (uint32_t)(marks[i] != MARK_WRITTEN) << i;
+                found->exact &= marks[i] != MARK_PERHAPS;
+            }
+            found->bytes[warp * WARP_SIZE + lane] = bytes;
+        }
+    return warps;
 }
 
 LK_WIDEST_VECTORS static lk_doubt doubt_of_element(const lk_runner *runner, const holes *found,
@@ -132,7 +156,7 @@ static void load(lk_runner *runner, const lk_touch *touch)
     const unsigned size = type_bytes(touch->op->type);
     if (area->region && lk_byte_set_is_empty(&area->sets[USE_EMPTY]) &&
         (!area->has_holes ||
-         lk_byte_set_next(&area->region->written, touch->low, false) >= touch->high))
+         lk_byte_set_find(&area->region->written, touch->low, touch->high, false) >= touch->high))
         return;
     holes found;
     found.is_alike = false;
@@ -141,7 +165,10 @@ static void load(lk_runner *runner, const lk_touch *touch)
         uint32_t offsets[LK_BLOCK_THREADS];
         const lk_pattern list =
             lk_as_list(runner, &touch->pattern, &runner->active.threads, offsets);
-        (area->region ? find_in_buffer : find_in_variable)(runner, area, &list, &found);
+        if (area->region)
+            find_in_buffer(runner, area, &list, &found);
+        else if (!find_in_variable(runner, area, &list, &found))
+            return;
     }
     for (unsigned i = 0; i < touch->op->elements; i++) {
         lk_doubt doubt = doubt_of_element(runner, &found, i * size, size);
@@ -189,18 +216,36 @@ LK_WIDEST_VECTORS static bool find_in_registers(const lk_runner *runner, const l
     return any;
 }
 
-static void mark_variable(const lk_runner *runner, const lk_area *area, const lk_pattern *list,
-                          const holes *found)
+SPECIALISED void clear_marks(const lk_threads *active, unsigned char *marks, const uint32_t *list,
+                             uint32_t size)
 {
-
-    const unsigned char mark = found && found->exact ? MARK_COPIED : MARK_PERHAPS;
-    EACH_THREAD(&runner->active.threads, warp, lane)
-    {
-        unsigned char *marks = area->marks + (list->offset + list->list[warp * WARP_SIZE + lane]);
-        memset(marks, MARK_WRITTEN, list->size);
-        EACH_LANE (byte, found ? found->bytes[warp * WARP_SIZE + lane] : 0)
-            marks[byte] = mark;
+    EACH_LANE (warp, active->occupied) {
+        const uint32_t *offsets = list + warp * WARP_SIZE, lanes = active->lanes[warp];
+        if (lanes == UINT32_MAX && lk_is_row(offsets, size))
+            memset(marks + offsets[0], MARK_WRITTEN, (size_t)WARP_SIZE * size);
+        else
+            EACH_LANE (lane, lanes)
+                memset(marks + offsets[lane], MARK_WRITTEN, size);
     }
+}
+
+LK_WIDEST_VECTORS static void mark_variable(const lk_runner *runner, const lk_area *area,
+                                            const lk_pattern *list, const holes *found)
+{
+    const lk_threads *active = &runner->active.threads;
+    unsigned char *marks = area->marks + (int64_t)list->offset;
+    if (list->size == 4)
+        clear_marks(active, marks, list->list, 4);
+    else if (list->size == 8)
+        clear_marks(active, marks, list->list, 8);
+    else
+        clear_marks(active, marks, list->list, list->size);
+    if (!found)
+        return;
+    EACH_THREAD(active, warp, lane)
+    EACH_LANE (byte, found->bytes[warp * WARP_SIZE + lane])
+        marks[list->list[warp * WARP_SIZE + lane] + byte] =
+            found->exact ? MARK_COPIED : MARK_PERHAPS;
 }
 
 static void mark_buffer(lk_runner *runner, const lk_touch *touch, const lk_pattern *list,
@@ -260,8 +305,6 @@ void lk_follow_memory(lk_runner *runner, const lk_touch *touch, lk_use use)
         const lk_pattern list =
             lk_as_list(runner, &touch->pattern, &runner->active.threads, offsets);
         holes found;
-        find_in_variable(runner, touch->area, &list, &found);
-        EACH_THREAD(&runner->active.threads, warp, lane)
-        runner->gave_up |= found.bytes[warp * WARP_SIZE + lane] != 0;
+        runner->gave_up |= find_in_variable(runner, touch->area, &list, &found);
     }
 }

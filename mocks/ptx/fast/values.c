@@ -78,6 +78,30 @@ static unsigned char *room_for_fixed(const lk_runner *runner, unsigned char *roo
     return kept ? kept : room;
 }
 
+static void multiply_out(const lk_runner *runner, lk_value *value)
+{
+    const lk_op *multiplication = product_in(value)->multiplication,
+                *addition = product_in(value)->addition;
+    const bool wide = multiplication->operand[0].wide, was_wide = multiplication->operand[1].wide,
+               fixed = !value->drift;
+    const unsigned warps = runner->tiling->warps;
+    _Alignas(64) unsigned char line[LK_BLOCK_THREADS * sizeof(uint64_t)], factor[WIDE_BYTES];
+    repeat(factor, product_in(value)->factor, was_wide);
+    unsigned char *lanes = room_for_fixed(runner, own_lanes(value), warps * warp_bytes(wide));
+    lk_strides sweep = {all_warps(runner),
+                        runner->active.threads.lanes,
+                        {lk_warps_in_line[was_wide], lk_warps_alike, lk_warps_alike}};
+    run_spreading((lk_runner *)runner, &(spreading){*value, line, warps, was_wide});
+    multiplication->vector(lanes, line, factor, factor, &sweep);
+    sweep.at[1] = sweep.at[0];
+    if (addition)
+        addition->vector(lanes, lanes, line, factor, &sweep);
+    set_varying(value, lanes, lk_warps_in_line[wide], sweep.warps);
+    value->is_fixed = fixed;
+    if (!fixed)
+        lk_spoil_tape(runner);
+}
+
 LK_WIDEST_VECTORS static void write_out(const lk_runner *runner, lk_value *value, bool wide)
 {
     const bool alike = value->shape == SHAPE_UNIFORM ||
@@ -104,7 +128,10 @@ LK_WIDEST_VECTORS static void write_out(const lk_runner *runner, lk_value *value
 
 void lk_write_out(const lk_runner *runner, lk_value *value, bool wide)
 {
-    write_out(runner, value, wide);
+    if (value->shape == SHAPE_PRODUCT)
+        multiply_out(runner, value);
+    else
+        write_out(runner, value, wide);
 }
 
 static bool run_vector(lk_runner *runner, const void *arguments)

@@ -90,6 +90,17 @@ static inline unsigned char *own_lanes(const lk_value *value)
     return value->room + WIDE_BYTES;
 }
 
+/* The instructions that were put off for SHAPE_PRODUCT. The second adds the line, or is NULL. */
+typedef struct {
+    const lk_op *multiplication, *addition;
+    uint64_t factor;
+} lk_product;
+
+static inline lk_product *product_in(const lk_value *value)
+{
+    return (lk_product *)value->room;
+}
+
 /* Computes these warps, to lanes that lie in line. */
 static inline void lk_compute_warps(const lk_vector_call *call, uint32_t warps, void *result)
 {

@@ -240,4 +240,4 @@ const lk_form lk_integer_forms[] = {
 
 VERSIONS(LK_DEFINE_VERSION)
 const lk_vector_version *const lk_integer_versions[] = {VERSIONS(LK_LIST_VERSION) NULL};
-lk_scalar_function *const lk_scalar_negate = negate;
+lk_scalar_function *const lk_scalar_multiply = multiply, *const lk_scalar_negate = negate;

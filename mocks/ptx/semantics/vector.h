@@ -29,8 +29,8 @@ lk_vector_function *lk_vector_for(const lk_op *op);
  * depends on which NaN a source is. */
 lk_vector_function *lk_loose_vector_for(const lk_op *op);
 
-/* Of integers: neg and not. */
-extern lk_scalar_function *const lk_scalar_negate, *const lk_scalar_not;
+/* Of integers: mul, neg and not. */
+extern lk_scalar_function *const lk_scalar_multiply, *const lk_scalar_negate, *const lk_scalar_not;
 
 /* For the two halves of 64 bits. */
 extern lk_vector_function *const lk_vector_join, *const lk_vector_halves[2];

@@ -69,12 +69,10 @@ static bool open_node(node **at, unsigned level)
 static void close_node(node **at, unsigned level, bool gained)
 {
     node *uniform = gained ? FULL : NULL;
-    const uint64_t word = gained ? UINT64_MAX : 0;
+    const uint64_t word = level > 0 ? (uintptr_t)uniform : gained ? UINT64_MAX : 0;
     /* Sets are filled upwards or downwards, so one of the ends usually tells. */
-    for (unsigned low = 0, high = FAN - 1; low < high; low++, high--)
-        if (level > 0 ? (*at)->child[low] != uniform || (*at)->child[high] != uniform
-                      : (*at)->bits[low] != word || (*at)->bits[high] != word)
-            return;
+    if ((*at)->bits[FAN - 1] != word || skip(*at, 0, word) < FAN)
+        return;
     free(*at);
     *at = uniform;
 }
@@ -113,6 +111,17 @@ static const node *lowest_part(const lk_byte_set *set, unsigned height)
     return at;
 }
 
+static void assign_in_leaf(uint64_t bits[FAN], uint64_t begin, uint64_t end, bool member)
+{
+    const uint64_t first = begin / 64, last = (end - 1) / 64, value = member ? UINT64_MAX : 0;
+    const uint64_t head = UINT64_MAX << begin % 64, tail = UINT64_MAX >> (63 - (end - 1) % 64);
+    bits[first] ^= (bits[first] ^ value) & head & (first == last ? tail : UINT64_MAX);
+    if (first == last)
+        return;
+    memset(bits + first + 1, member ? 0xff : 0, (last - first - 1) * sizeof *bits);
+    bits[last] ^= (bits[last] ^ value) & tail;
+}
+
 static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool member)
 {
     node *uniform = member ? FULL : NULL;
@@ -125,16 +134,11 @@ static bool assign(node **at, unsigned level, uint64_t begin, uint64_t end, bool
     if (!open_node(at, level))
         return false;
     bool done = true;
-    for (uint64_t i = begin / step; done && i * step < end; i++) {
-        const uint64_t from = begin > i * step ? begin - i * step : 0;
-        const uint64_t to = end < (i + 1) * step ? end - i * step : step;
-        if (level > 0) {
-            done = assign(&(*at)->child[i], level - 1, from, to, member);
-        } else {
-            const uint64_t mask = UINT64_MAX >> (64 - (to - from)) << from;
-            (*at)->bits[i] = member ? (*at)->bits[i] | mask : (*at)->bits[i] & ~mask;
-        }
-    }
+    if (level == 0)
+        assign_in_leaf((*at)->bits, begin, end, member);
+    for (uint64_t i = begin / step; level > 0 && done && i * step < end; i++)
+        done = assign(&(*at)->child[i], level - 1, begin > i * step ? begin - i * step : 0,
+                      end < (i + 1) * step ? end - i * step : step, member);
     close_node(at, level, member);
     return done;
 }
@@ -294,7 +298,7 @@ bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *fr
                       uint64_t from_offset, uint64_t size)
 {
     const uint64_t end = from_offset + size;
-    if (lk_byte_set_next(from, from_offset, false) >= end)
+    if (lk_byte_set_find(from, from_offset, end, false) == end)
         return lk_byte_set_add(to, to_offset, size);
     lk_byte_set moved = {0};
     bool done = true;
@@ -313,9 +317,10 @@ static uint64_t word_of(const node *leaf, uint64_t i)
     return leaf == FULL ? UINT64_MAX : leaf ? leaf->bits[i] : 0;
 }
 
-/* The first offset from `from` on that is in `within` and whose membership of `at` is `member`. */
+/* The first offset from `from` on that is in `within` and whose membership of `at` is `member`. One
+ * from `end` on may be missed. */
 static uint64_t search(const node *at, const node *within, unsigned level, uint64_t from,
-                       bool member)
+                       uint64_t end, bool member)
 {
     if (!within || at == (member ? NULL : FULL))
         return LK_BYTE_SET_LIMIT;
@@ -327,11 +332,11 @@ static uint64_t search(const node *at, const node *within, unsigned level, uint6
             i = skip(within, i, 0);
         else if (!start)
             i = skip(at, i, member ? 0 : level > 0 ? (uintptr_t)FULL : UINT64_MAX);
-        if (i == FAN)
+        if (i == FAN || i * step >= end)
             break;
         if (level > 0) {
-            const uint64_t found =
-                search(child_of(at, i), child_of(within, i), level - 1, start, member);
+            const uint64_t found = search(child_of(at, i), child_of(within, i), level - 1, start,
+                                          end - i * step, member);
             if (found != LK_BYTE_SET_LIMIT)
                 return i * step + found;
             continue;
@@ -343,32 +348,32 @@ static uint64_t search(const node *at, const node *within, unsigned level, uint6
     return LK_BYTE_SET_LIMIT;
 }
 
-uint64_t lk_byte_set_next(const lk_byte_set *set, uint64_t from, bool member)
+uint64_t lk_byte_set_find(const lk_byte_set *set, uint64_t from, uint64_t end, bool member)
 {
-    if (from >= reach(set))
-        return member || from >= LK_BYTE_SET_LIMIT ? LK_BYTE_SET_LIMIT : from;
-    if (set->height == 0) {
-        const uint64_t word = word_of(set->root, from / 64),
-                       rest = (member ? word : ~word) >> from % 64;
-        if (rest)
-            return from + (uint64_t)__builtin_ctzll(rest);
+    uint64_t found = member ? end : from;
+    if (from < reach(set)) {
+        const uint64_t word = set->height ? 0 : word_of(set->root, from / 64),
+                       rest = set->height ? 0 : (member ? word : ~word) >> from % 64;
+        found = rest ? from + (uint64_t)__builtin_ctzll(rest)
+                     : search(set->root, FULL, set->height, from, end, member);
+        found = found == LK_BYTE_SET_LIMIT && !member ? reach(set) : found;
     }
-    const uint64_t found = search(set->root, FULL, set->height, from, member);
-    return found == LK_BYTE_SET_LIMIT && !member ? reach(set) : found;
+    return found < end ? found : end;
 }
 
 bool lk_byte_set_first_common(const lk_byte_set *a, const lk_byte_set *b, uint64_t *offset)
 {
     const unsigned height = a->height < b->height ? a->height : b->height;
-    *offset = search(lowest_part(a, height), lowest_part(b, height), height, 0, true);
+    *offset =
+        search(lowest_part(a, height), lowest_part(b, height), height, 0, LK_BYTE_SET_LIMIT, true);
     return *offset != LK_BYTE_SET_LIMIT;
 }
 
 bool lk_byte_set_holds(const lk_byte_set *set, const lk_byte_set *part)
 {
     const unsigned height = set->height < part->height ? set->height : part->height;
-    return search(lowest_part(set, height), lowest_part(part, height), height, 0, false) ==
-               LK_BYTE_SET_LIMIT &&
+    return search(lowest_part(set, height), lowest_part(part, height), height, 0, LK_BYTE_SET_LIMIT,
+                  false) == LK_BYTE_SET_LIMIT &&
            lk_byte_set_next(part, reach(set), true) == LK_BYTE_SET_LIMIT;
 }
 

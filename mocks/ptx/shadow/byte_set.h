@@ -45,9 +45,14 @@ bool lk_byte_set_absorb(lk_byte_set *set, lk_byte_set *other);
 bool lk_byte_set_copy(lk_byte_set *to, uint64_t to_offset, const lk_byte_set *from,
                       uint64_t from_offset, uint64_t size);
 
-/* The first offset at or after `from` that is (or, with `member` false, is not) in the set, or
- * LK_BYTE_SET_LIMIT if there is none. */
-uint64_t lk_byte_set_next(const lk_byte_set *set, uint64_t from, bool member);
+/* The first offset from `from` up to `end` that is (or, with `member` false, is not) in the set, or
+ * `end` if there is none. */
+uint64_t lk_byte_set_find(const lk_byte_set *set, uint64_t from, uint64_t end, bool member);
+
+static inline uint64_t lk_byte_set_next(const lk_byte_set *set, uint64_t from, bool member)
+{
+    return lk_byte_set_find(set, from, LK_BYTE_SET_LIMIT, member);
+}
 
 /* Whether the sets share a byte; if so *offset is the lowest. */
 bool lk_byte_set_first_common(const lk_byte_set *a, const lk_byte_set *b, uint64_t *offset);

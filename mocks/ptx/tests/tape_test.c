@@ -5,14 +5,49 @@
 #include "rig.h"
 
 #include <internal/list.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { KERNELS = 500, TABLE_WORDS = 4096, RARE = 0x7fc01234 /* a NaN too */ };
 
+/* As compilers divide, by the right reciprocal or one that is a little off. */
+static void add_reciprocal(recipe *made)
+{
+    static const unsigned divisors[] = {3, 7, 10, 31, 37, 62, 100, 1000, 3844};
+    const uint64_t divisor = divisors[below(made, LK_COUNT(divisors))];
+    const unsigned shift = 63 - (unsigned)__builtin_clzll(divisor), way = below(made, 4);
+    const uint64_t off = below(made, 3) ? below(made, 2) : UINT64_C(1) << below(made, 28),
+                   factor = (UINT64_C(1) << (32 + shift)) / divisor + off;
+    emit(made, ANY(made, "mov.u32 %r6, %r8;", "mov.u32 %r6, $;", "add.u32 %r6, %r0, #;"));
+    if (way == 0)
+        lk_text_printf(
+            &made->text,
+            "mul.hi.s32 %%r5, %%r6, %d; add.s32 %%r5, %%r5, %%r6; shr.s32 %%r5, %%r5, %u;",
+            (int32_t)factor, shift);
+    else if (way == 1)
+        lk_text_printf(&made->text, "mul.hi.u32 %%r5, %%r6, %u; shr.u32 %%r5, %%r5, %u;",
+                       (uint32_t)factor, shift);
+    else if (way == 2)
+        lk_text_printf(
+            &made->text,
+            "mul.wide.u32 %%d1, %%r6, %u; shr.u64 %%d1, %%d1, %u; cvt.u32.u64 %%r5, %%d1;",
+            (uint32_t)factor, 32 + shift);
+    else
+        lk_text_printf(&made->text,
+                       "cvt.u64.u32 %%d1, %%r6; mul.hi.u64 %%d1, %%d1, %" PRIu64
+                       "; shr.u64 %%d1, %%d1, %u; cvt.u32.u64 %%r5, %%d1;",
+                       factor << 32, shift);
+    lk_text_printf(&made->text, "mul.lo.s32 %%r4, %%r5, %u; sub.s32 %%r4, %%r6, %%r4;",
+                   (unsigned)divisor);
+    emit(made, "mov.u32 $, %r5; mad.lo.u32 %r9, %r9, 3, %r5;");
+}
+
 static void add_index(recipe *made)
 {
-    if (below(made, 6) == 0) {
+    if (below(made, 8) == 0) {
+        add_reciprocal(made);
+    } else if (below(made, 6) == 0) {
         emit(made, ANY(made, "mul.wide.s32 %d0, $, ~;", "mad.wide.u32 %d0, $, ~, %d0;",
                        "cvt.s64.s32 %d0, $;", "cvt.u64.u32 %d0, $;"));
         emit(made, ANY(made, "", "shr.u64 %d0, %d0, #;", "div.s64 %d0, %d0, #;",
