@@ -199,7 +199,7 @@ static void forget_recent_pages(lk_worker *worker)
         *recent_page(worker, worker->newest_block->shared_pages[i].address) = NULL;
 }
 
-static void release_worker(lk_worker *worker, size_t scratch_kept)
+static void release_worker(lk_worker *worker)
 {
     forget_recent_pages(worker);
     lk_ptx_outcome_clear(&worker->outcome);
@@ -208,7 +208,7 @@ static void release_worker(lk_worker *worker, size_t scratch_kept)
     free(worker->finding_keys);
     lk_table_clear(&worker->order.released);
     lk_table_clear(&worker->tracker.pages);
-    lk_arena_reset(worker->arena, scratch_kept);
+    lk_arena_reset(worker->arena);
 }
 
 static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *outcome,
@@ -219,6 +219,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     unsigned count = 0;
     for (const unsigned wanted = worker_count_for(attempt); count < wanted; count++) {
         lk_arena *arena = &attempt->memory->scratch[count];
+        arena->sharers = wanted;
         lk_worker *worker =
             count ? lk_arena_take_zeroed(arena, sizeof *worker) : wake_worker(attempt->memory);
         if (!worker || !lk_observations_start(attempt, arena, &worker->observations))
@@ -237,7 +238,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     atomic_init(&attempt->next_block, 0);
     atomic_init(&attempt->abandoned, false);
 
-    lk_run_on_threads(work, (void *const *)workers, count);
+    lk_run_on_threads(work, NULL, (void *const *)workers, count);
     lk_status status = LK_OK;
     *again = learn(attempt, workers, trackers, count);
     if (!*again && attempt->watchpoint_count == 0) {
@@ -247,7 +248,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     if (*again)
         lk_trackers_undo(trackers, count);
     for (unsigned i = 0; i < count; i++)
-        release_worker(workers[i], LK_SCRATCH_KEPT / count);
+        release_worker(workers[i]);
     return status;
 }
 

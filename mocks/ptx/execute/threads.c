@@ -24,6 +24,7 @@ unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructi
 
 typedef struct {
     void *(*work)(void *);
+    lk_merge_function *merge;
     void *const *states;
     unsigned count;
 } share;
@@ -49,18 +50,21 @@ static void *run_share(void *given)
     const share *all = given;
     if (all->count == 1)
         return all->work(all->states[0]);
-    share own = {all->work, all->states, all->count / 2},
-          other = {all->work, all->states + own.count, all->count - own.count};
+    share own = {all->work, all->merge, all->states, all->count / 2},
+          other = {all->work, all->merge, all->states + own.count, all->count - own.count};
     pthread_t thread;
     const bool started = start_share(&thread, &other);
     run_share(&own);
     if (started)
         pthread_join(thread, NULL);
+    if (all->merge)
+        all->merge(all->states, own.count, all->count);
     return NULL;
 }
 
 /* Threads last for one launch, so that none is left when the program forks. */
-void lk_run_on_threads(void *(*work)(void *), void *const *states, unsigned count)
+void lk_run_on_threads(void *(*work)(void *), lk_merge_function *merge, void *const *states,
+                       unsigned count)
 {
-    run_share(&(share){work, states, count});
+    run_share(&(share){work, merge, states, count});
 }

@@ -14,6 +14,8 @@
 
 enum {
     WORK_PER_THREAD = 60000, /* warp instructions that repay starting a host thread */
+    LONG_BLOCK = 8000,
+    LEAST_TAKING_TURNS = 4,
     BATCHES_PER_THREAD = 16,
     MOST_DISPLACEMENTS = 2,
     LEAST_TAPED_GROUPS = 6,
@@ -40,6 +42,15 @@ static bool retires(lk_runner *runner)
     return others + 1 < atomic_load(&team->started);
 }
 
+/* Without turns, threads start far apart, and take ever less so as to end together. */
+static uint64_t next_batch(const lk_team *team)
+{
+    const uint64_t taken = atomic_load_explicit(&team->next_group, memory_order_relaxed);
+    if (team->takes_turns || team->host_threads == 1 || taken >= team->tiling.groups)
+        return team->batch;
+    return (team->tiling.groups - taken) / (UINT64_C(2) * team->host_threads) + 1;
+}
+
 static void *work(void *self)
 {
     lk_runner *runner = self;
@@ -49,13 +60,12 @@ static void *work(void *self)
     if (lk_start_sets(runner))
         lk_add_variables(runner);
     while (!runner->gave_up) {
-        const uint64_t first = runner->batch_start =
-            atomic_fetch_add(&team->next_group, team->batch);
+        const uint64_t batch = next_batch(team),
+                       first = runner->batch_start = atomic_fetch_add(&team->next_group, batch);
         if (first >= team->tiling.groups)
             break;
         for (uint64_t group = first;
-             group < first + team->batch && group < team->tiling.groups && !runner->gave_up;
-             group++) {
+             group < first + batch && group < team->tiling.groups && !runner->gave_up; group++) {
             lk_run_group(runner, group);
             runner->gave_up |=
                 atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
@@ -112,6 +122,7 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     pthread_mutex_init(&team->map_lock, NULL);
     lk_tile_launch(&team->tiling, attempt, plan, lessons, count);
     team->attempt = attempt;
+    team->host_threads = count;
     team->lessons = lessons;
     team->may_rehearse = !(lessons & (LESSON_NO_REHEARSAL | LESSON_TURNS | LESSON_UNWRITTEN));
     team->skips = !(lessons & LESSON_UNSET) && !attempt->launch->observers;
@@ -132,11 +143,27 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     lk_find_pointers(team);
 }
 
+/* A replay is quicker than its instructions say, and a replayed rehearsal has next to none. Threads
+ * that take turns group by group share every page, which costs about as much again. */
+static unsigned threads_for(const lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
+                            bool performs)
+{
+    const bool skips_most = lessons & LESSON_REHEARSAL && !performs && !plan->steers_by_memory;
+    const unsigned count =
+        lk_threads_worth_starting(attempt, (uint64_t)WORK_PER_THREAD * (!plan->replays ? 1
+                                                                        : skips_most   ? 32
+                                                                                       : 2));
+    return lessons & LESSON_TURNS && count < LEAST_TAKING_TURNS &&
+                   attempt->kernel->hints.instructions_per_warp * attempt->warps < LONG_BLOCK
+               ? 1
+               : count;
+}
+
 /* False without memory. End the crew in any case. */
 static bool run_pass(crew *all, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
                      bool performs)
 {
-    const unsigned wanted = lk_threads_worth_starting(attempt, WORK_PER_THREAD);
+    const unsigned wanted = threads_for(attempt, plan, lessons, performs);
     all->count = 0;
     all->team = lk_arena_take(&attempt->memory->scratch[0], sizeof *all->team);
     if (!all->team)
@@ -146,8 +173,10 @@ static bool run_pass(crew *all, lk_attempt *attempt, const lk_plan *plan, unsign
         all->count < wanted && all->count < all->team->tiling.groups &&
         (all->runners[all->count] = make_runner(all->team, &attempt->memory->scratch[all->count])))
         all->count++;
+    for (unsigned i = 0; i < all->count; i++)
+        all->runners[i]->arena->sharers = all->count;
     if (all->count > 0)
-        lk_run_on_threads(work, (void *const *)all->runners, all->count);
+        lk_run_on_threads(work, lk_merge_runners, (void *const *)all->runners, all->count);
     return all->count > 0;
 }
 
@@ -164,7 +193,7 @@ static void end_crew(const crew *all)
                     lk_byte_set_clear(set);
             lk_byte_set_clear(&area->saved);
         }
-        lk_arena_reset(all->runners[i]->arena, LK_SCRATCH_KEPT / all->count);
+        lk_arena_reset(all->runners[i]->arena);
     }
 }
 
@@ -204,6 +233,7 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
         recorded += all->runners[i]->tapes.recorded;
         outcome->replayed_groups += all->runners[i]->tapes.replayed;
     }
+    plan->replays = outcome->replayed_groups > all->team->tiling.groups / 2;
     plan->tape_pause = outcome->replayed_groups < recorded
                            ? TAPE_PAUSE
                            : plan->tape_pause - (plan->tape_pause > 0);

@@ -5,7 +5,8 @@
 
 enum {
     BYTES_PER_SCATTERED = 1024, /* of a buffer, for each access before a map is worth making */
-    LARGEST_OWN_MAP = 1 << 20,
+    OWN_MAP_BYTES =
+        16 << 20, /* between the host threads; to share one, they fight over its lines */
     PAGES_AT_A_TIME = 64
 };
 
@@ -61,7 +62,7 @@ unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk
                      area->size + LK_PAGE_BYTES * BYTES_PER_SCATTERED / 4) {
         const size_t elements = pages_of(area->region) * LK_PAGE_BYTES >> shift,
                      bytes = sizeof **map + elements;
-        if (elements <= LARGEST_OWN_MAP)
+        if (elements <= OWN_MAP_BYTES / runner->team->host_threads)
             *map = start_map(lk_runner_take(runner, bytes, true), area, use, shift);
         else if (shift >= 2 &&
                  (use == USE_ATOMIC || !area->may_write)) /* or it takes too much memory */

@@ -80,11 +80,11 @@ typedef enum { PASS_ONLY, PASS_REHEARSAL, PASS_PERFORMANCE } lk_pass;
 
 typedef struct {
     lk_attempt *attempt;
-    unsigned lessons;
+    unsigned lessons, host_threads;
     lk_pass pass;
     bool takes_turns;
     bool may_rehearse, rehearses_cheaply, skips, uses_tapes;
-    uint64_t batch; /* groups that a runner takes at a time */
+    uint64_t batch; /* groups that a runner takes at a time, if they take turns */
     size_t word_count;
     uint64_t pointer_words;
 

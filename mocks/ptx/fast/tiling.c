@@ -18,6 +18,11 @@ static bool keeps_order(const lk_attempt *attempt, unsigned lessons)
     return attempt->kernel->traits & TRAIT_GLOBAL_ATOMICS || lessons & LESSON_TURNS;
 }
 
+static bool shares_badly(uint64_t groups, unsigned host_threads)
+{
+    return groups < (uint64_t)GROUPS_PER_THREAD * host_threads && groups % host_threads;
+}
+
 /* The more registers a kernel has, the fewer threads fit the cache. */
 static uint32_t capacity_for(const lk_attempt *attempt, unsigned host_threads)
 {
@@ -26,8 +31,7 @@ static uint32_t capacity_for(const lk_attempt *attempt, unsigned host_threads)
                         : length <= LONG_KERNEL ? LK_BLOCK_THREADS / 2
                                                 : LK_BLOCK_THREADS / 4;
     while (host_threads > 1 && capacity > 4 * WARP_SIZE &&
-           attempt->block_count <
-               (uint64_t)GROUPS_PER_THREAD * host_threads * capacity / attempt->threads)
+           shares_badly((attempt->block_count * attempt->threads - 1) / capacity + 1, host_threads))
         capacity /= 2;
     return capacity;
 }

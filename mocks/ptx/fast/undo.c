@@ -136,10 +136,13 @@ bool lk_was_unpoisoned(const lk_runner *runner, const lk_area *area, const lk_by
 {
     if (lk_byte_set_is_empty(bytes))
         return true;
-    for (const lk_saved_page *page = runner->saved; page; page = page->older)
+    size_t step = 0;
+    for (const lk_saved_page *page = runner->saved; page; page = page->older) {
+        lk_arena_walk(runner->arena, ++step);
         if (page->area == area &&
             has_poison(bytes, page->bytes, page->offset, page_bytes(area, page->offset)))
             return false;
+    }
     for (uint64_t at = lk_byte_set_next(bytes, 0, true); at < area->size;) {
         const uint64_t page = at / LK_PAGE_BYTES, start = page * LK_PAGE_BYTES;
         if (lk_byte_set_next(&area->saved, page, true) != page &&
@@ -173,6 +176,7 @@ void lk_undo(lk_runner *const *runners, unsigned count)
         const lk_saved_page *page = newest->saved;
         newest->saved = page->older;
         for (unsigned i = 0; i < count; i++) {
+            lk_arena_walk(runners[i]->arena, page->order);
             for (const lk_area *area = runners[i]->areas; area; area = area->next) {
                 if (area->region == page->area->region) {
                     restore(page, &area->sets[USE_WRITE]);

@@ -57,13 +57,14 @@ void lk_close_areas(lk_runner *runner)
         check_values(runner, area);
 }
 
-/* The area of an earlier runner for the same buffer, or this one. */
-static lk_area *first_like(lk_runner *const *runners, lk_area *area)
+/* The area that holds what some runners did to the same buffer; or NULL. */
+static lk_area *first_like(lk_runner *const *runners, unsigned count, const lk_area *area)
 {
-    for (;; runners++)
-        for (lk_area *each = (*runners)->areas; each; each = each->next)
+    for (unsigned i = 0; i < count; i++)
+        for (lk_area *each = runners[i]->areas; each; each = each->next)
             if (each->region == area->region && each->is_late == area->is_late)
                 return each;
+    return NULL;
 }
 
 /* Leaves `part` empty. Returns whether the two are clean as far as writes go. */
@@ -151,6 +152,20 @@ static bool add_to_footprint(const lk_runner *runner, lk_area *area, lk_footprin
             if (!area->is_absorbed)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+void lk_merge_runners(void *const *states, unsigned middle, unsigned count)
+{
+    lk_runner *const *runners = (lk_runner *const *)states;
+    bool clean = true;
+    for (unsigned i = 0; i < count; i++)
+        clean &= !runners[i]->gave_up;
+    EACH_AREA(area)
+    {
+        lk_area *first = i >= middle ? first_like(runners, middle, area) : NULL;
+        clean = !first || absorb(runners[0], first, area);
+    }
+    runners[0]->gave_up |= !clean;
+}
+
 bool lk_judge(lk_runner *const *runners, unsigned count, lk_footprint *footprint)
 {
     bool clean = true, sealed = true;
@@ -161,16 +176,11 @@ bool lk_judge(lk_runner *const *runners, unsigned count, lk_footprint *footprint
     }
     EACH_AREA(area)
     {
-        lk_area *first = i > 0 ? first_like(runners, area) : area;
-        clean = first == area || absorb(runners[0], first, area);
-    }
-    EACH_AREA(area)
-    {
         if (has_conflict(runners[0], area))
             clean =
                 lk_learn(runners[0], meet(area, USE(WRITE), area, USE(READ)) ? LESSON_CELLS : 0);
         else if (area->is_late)
-            clean = sealed && may_follow(area, first_like(runners, area->twin));
+            clean = sealed && may_follow(area, first_like(runners, count, area->twin));
     }
     EACH_AREA(area)
     clean = add_to_footprint(runners[0], area, footprint);

@@ -2,32 +2,94 @@
 
 #include "ptx/shadow/vectors.h"
 
+#include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-enum { CHUNK_BYTES = 2 << 20, /* a huge page */ HEADER_BYTES = 64 };
+enum {
+    CHUNK_BYTES = 2 << 20, /* a huge page */
+    FILE_BYTES = 16 << 20,
+    HEADER_BYTES = 64,
+    GROWTH_BETWEEN_RESTS = 64 /* one part in so many, since what is in use must be fetched again */
+};
 
 typedef struct lk_arena_chunk {
     struct lk_arena_chunk *next;
     size_t size; /* with this header */
+    bool is_file;
 } chunk;
+
+static size_t allowance_of(const lk_arena *arena)
+{
+    const size_t share = LK_ARENA_ALLOWANCE / (arena->sharers ? arena->sharers : 1);
+    return share > (size_t)2 * CHUNK_BYTES ? share : (size_t)2 * CHUNK_BYTES;
+}
+
+/* Its blocks are set aside first, since a write to a full disk would be a signal. So would a size
+ * past the limit. */
+static chunk *map_file(size_t size)
+{
+    const char *folder = getenv("TMPDIR");
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < size)
+        return NULL;
+    const int file =
+        open(folder && *folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (file < 0)
+        return NULL;
+    chunk *mapped = fallocate(file, 0, 0, (off_t)size) == 0
+                        ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                        : MAP_FAILED;
+    close(file);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    *mapped = (chunk){NULL, size, true};
+    return mapped;
+}
+
+void lk_arena_rest(const lk_arena *arena)
+{
+    for (chunk *at = arena->used, *next; at; at = next) {
+        next = at->next;
+        if (at->is_file)
+            (void)madvise(at, at->size, MADV_DONTNEED);
+    }
+}
+
+static chunk *next_file(lk_arena *arena, size_t size)
+{
+    if (arena->in_files - arena->in_files_at_rest > arena->in_files / GROWTH_BETWEEN_RESTS) {
+        lk_arena_rest(arena);
+        arena->in_files_at_rest = arena->in_files;
+    }
+    chunk *next = map_file(size > FILE_BYTES ? size : FILE_BYTES);
+    arena->in_files += next ? next->size : 0;
+    return next;
+}
 
 static chunk *next_chunk(lk_arena *arena, size_t needed)
 {
-    chunk *next = arena->spare;
+    const size_t size = (needed + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
+    chunk *next = arena->in_memory >= allowance_of(arena) ? next_file(arena, size) : NULL;
+    if (next)
+        return next;
+    arena->in_memory += size;
+    next = arena->spare;
     if (next && needed <= next->size) {
         arena->spare = next->next;
         return next;
     }
-    const size_t size = (needed + CHUNK_BYTES - 1) / CHUNK_BYTES * CHUNK_BYTES;
     next = aligned_alloc(CHUNK_BYTES, size);
     if (!next)
         return NULL;
     /* A small launch touches only a little of its first chunk. */
     if (arena->used)
         (void)madvise(next, size, MADV_HUGEPAGE);
-    next->size = size;
+    *next = (chunk){NULL, size, false};
     return next;
 }
 
@@ -62,20 +124,32 @@ void *lk_arena_take_zeroed(lk_arena *arena, size_t size)
     return taken ? clear_lines(taken, size) : NULL;
 }
 
-void lk_arena_reset(lk_arena *arena, size_t keep)
+static void release(lk_arena *arena, size_t keep)
 {
     chunk *const lists[] = {arena->spare, arena->used};
     *arena = (lk_arena){0};
     for (size_t list = 0; list < 2; list++) {
         for (chunk *at = lists[list], *next; at; at = next) {
             next = at->next;
-            if (at->size != CHUNK_BYTES || keep < CHUNK_BYTES) {
+            if (at->is_file) {
+                munmap(at, at->size);
+            } else if (at->size != CHUNK_BYTES || keep < CHUNK_BYTES) {
                 free(at);
-                continue;
+            } else {
+                keep -= CHUNK_BYTES;
+                at->next = arena->spare;
+                arena->spare = at;
             }
-            keep -= CHUNK_BYTES;
-            at->next = arena->spare;
-            arena->spare = at;
         }
     }
+}
+
+void lk_arena_reset(lk_arena *arena)
+{
+    release(arena, allowance_of(arena));
+}
+
+void lk_arena_clear(lk_arena *arena)
+{
+    release(arena, 0);
 }

@@ -73,7 +73,7 @@ void lk_heap_destroy(lk_heap *heap)
 void lk_memory_clear(lk_memory *memory)
 {
     for (size_t i = 0; i < LK_MAX_HOST_THREADS; i++)
-        lk_arena_reset(&memory->scratch[i], 0);
+        lk_arena_clear(&memory->scratch[i]);
     lk_heap_destroy(memory->heap);
     free(memory->resting_worker);
     free(memory->regions);

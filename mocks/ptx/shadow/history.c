@@ -46,7 +46,7 @@ static bool is_strong(unsigned own, unsigned other, bool polled)
 
 /* What the history says as a whole. */
 typedef struct {
-    bool polled;
+    bool polled, written;
     bool own_value; /* the thread, or its warp along with it, wrote what the word holds */
     bool repeats;   /* the access writes what an unordered thread wrote */
 } summary;
@@ -66,6 +66,7 @@ static summary summarise(const lk_stamp *history, const lk_access *access)
         all.polled |= (history->flags & LK_STAMP_POLLS) != 0;
         write = history->flags & LK_STAMP_WRITES ? history : write;
     }
+    all.written = write != NULL;
     if (!write || write->flags & (LK_STAMP_ATOMIC | LK_STAMP_IN_FLIGHT))
         return all;
     const uint32_t distance = write->thread ^ access->stamp.thread;
@@ -101,8 +102,13 @@ static bool is_excused(const lk_stamp *earlier, const lk_access *access, summary
 static bool races(const lk_stamp *earlier, const lk_access *access, bool ordered, summary all)
 {
     const unsigned either = earlier->flags | access->stamp.flags;
+    /* In place, a tile of thrust::unique reads the last item of the tile before, which may have
+     * been stored where it was. */
+    const bool is_harmless =
+        !(earlier->flags & LK_STAMP_WRITES) ||
+        (earlier->flags & LK_STAMP_UNCHANGED && !(access->stamp.flags & LK_STAMP_WRITES));
     if (!(either & LK_STAMP_WRITES) ||
-        (access->looks_back && !(earlier->flags & LK_STAMP_WRITES) &&
+        (access->looks_back && is_harmless &&
          earlier->thread / LK_BLOCK_THREADS < access->stamp.thread / LK_BLOCK_THREADS))
         return false;
     if (earlier->flags & LK_STAMP_IN_FLIGHT ||
@@ -146,6 +152,9 @@ lk_race_verdict lk_history_add(lk_stamp **history, const lk_access *access, lk_s
         link = &earlier->next;
     }
     stamp.flags |= all.repeats ? LK_STAMP_REPEATED : 0;
+    if (access->looks_back && access->same_value && !all.written &&
+        stamp.flags == LK_STAMP_WRITES && !access->shared)
+        stamp.flags |= LK_STAMP_UNCHANGED;
     *link = take(pool, &stamp);
     if (!*link)
         return LK_RACE_NO_MEMORY;

@@ -17,7 +17,8 @@ enum {
     LK_STAMP_OWN_VALUE = 512,    /* a read of what its own warp has just written */
     LK_STAMP_REPEATED = 1024,    /* unordered threads wrote this same value */
     LK_STAMP_TEXEL = 2048,       /* non-coherent, but a later write may be ordered after it */
-    LK_STAMP_CLAIM = 4096        /* times the number of a check-then-set, plus one */
+    LK_STAMP_UNCHANGED = 4096,   /* the only write, and of what was there before the launch */
+    LK_STAMP_CLAIM = 8192        /* times the number of a check-then-set, plus one */
 };
 
 typedef struct lk_stamp {

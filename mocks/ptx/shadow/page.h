@@ -48,6 +48,7 @@ typedef struct lk_page {
     lk_scope atomic_scope;
     bool has_gaps;         /* between the blocks of a pool */
     struct lk_page *older; /* in its tracker */
+    size_t number;         /* of those that are older */
     unsigned char *saved;  /* its bytes from before this thread first wrote to it */
     uint64_t saved_at;     /* of several threads' copies, the earliest is the original */
 

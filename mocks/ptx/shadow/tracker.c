@@ -24,7 +24,6 @@ static bool remember(lk_tracker *tracker, lk_page *page)
         tracker->first_pages[tracker->page_count++] = page;
         return true;
     }
-    tracker->pages.borrows_keys = true;
     lk_table_entry *entry = lk_table_add(&tracker->pages, &page->address, sizeof page->address);
     if (entry)
         entry->value = (uintptr_t)page;
@@ -64,6 +63,7 @@ lk_page *lk_tracker_page(lk_tracker *tracker, lk_region *region, uint64_t offset
         return NULL;
     page->region = region;
     page->older = tracker->newest;
+    page->number = page->older ? page->older->number + 1 : 0;
     tracker->newest = page;
     page->atomic_scope = LK_SCOPE_SYSTEM;
     page->has_gaps = region->blocks && lk_byte_set_page(region->blocks, index);
@@ -90,6 +90,20 @@ bool lk_tracker_save(lk_tracker *tracker, lk_page *page)
     return true;
 }
 
+static const lk_page *walk_to(const lk_page *page, const lk_tracker *const *trackers, size_t count)
+{
+    for (size_t i = 0; page && i < count; i++)
+        lk_arena_walk(trackers[i]->arena, page->number);
+    return page;
+}
+
+/* Of one of the trackers, all of which may be looked into. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the name is being declared */
+#define EACH_PAGE(page, trackers, count, which)                                                    \
+    for (const lk_page *page = (trackers)[which]->newest; page;                                    \
+         page = walk_to(page->older, trackers, count))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 static uint64_t changed_bits(const lk_page *page, unsigned word)
 {
     return lk_page_word(page, LK_WRITE, word) | lk_page_word(page, LK_ATOMIC, word);
@@ -107,7 +121,8 @@ static bool changes_what_other_touched(const lk_page *page, const lk_page *other
 bool lk_trackers_conflict(const lk_tracker *const *trackers, size_t count)
 {
     for (size_t mine = 0; count > 1 && mine < count; mine++) {
-        for (const lk_page *page = trackers[mine]->newest; page; page = page->older) {
+        EACH_PAGE(page, trackers, count, mine)
+        {
             for (size_t theirs = 0; page->saved && theirs < count; theirs++) {
                 const lk_page *other =
                     theirs == mine ? NULL : find(trackers[theirs], page->address);
@@ -136,7 +151,8 @@ void lk_restore_bytes(unsigned char *data, const unsigned char *original,
 void lk_trackers_undo(const lk_tracker *const *trackers, size_t count)
 {
     for (size_t mine = 0; mine < count; mine++) {
-        for (const lk_page *page = trackers[mine]->newest; page; page = page->older) {
+        EACH_PAGE(page, trackers, count, mine)
+        {
             const lk_page *earliest = page;
             if (!page->saved)
                 continue;
@@ -188,9 +204,9 @@ static void drop_internal(lk_footprint *footprint)
 
 bool lk_tracker_footprint(const lk_tracker *tracker, lk_footprint *footprint)
 {
-    for (const lk_page *page = tracker->newest; page; page = page->older)
-        if (!add_page(page, footprint))
-            return false;
+    EACH_PAGE(page, &tracker, 1, 0)
+    if (!add_page(page, footprint))
+        return false;
     return true;
 }
 
