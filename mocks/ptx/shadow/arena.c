@@ -78,10 +78,12 @@ static chunk *next_chunk(lk_arena *arena, size_t needed)
     if (next)
         return next;
     arena->in_memory += size;
-    next = arena->spare;
-    if (next && needed <= next->size) {
-        arena->spare = next->next;
-        return next;
+    for (chunk **link = &arena->spare; *link; link = &(*link)->next) {
+        next = *link;
+        if (next->size == size) {
+            *link = next->next;
+            return next;
+        }
     }
     next = aligned_alloc(CHUNK_BYTES, size);
     if (!next)
@@ -126,17 +128,17 @@ void *lk_arena_take_zeroed(lk_arena *arena, size_t size)
 
 static void release(lk_arena *arena, size_t keep)
 {
-    chunk *const lists[] = {arena->spare, arena->used};
+    chunk *const lists[] = {arena->used, arena->spare};
     *arena = (lk_arena){0};
     for (size_t list = 0; list < 2; list++) {
         for (chunk *at = lists[list], *next; at; at = next) {
             next = at->next;
             if (at->is_file) {
                 munmap(at, at->size);
-            } else if (at->size != CHUNK_BYTES || keep < CHUNK_BYTES) {
+            } else if (keep < at->size) {
                 free(at);
             } else {
-                keep -= CHUNK_BYTES;
+                keep -= at->size;
                 at->next = arena->spare;
                 arena->spare = at;
             }
