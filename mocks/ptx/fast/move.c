@@ -1,5 +1,6 @@
 #include "ptx/fast/move.h"
 
+#include "ptx/fast/fields.h"
 #include "ptx/fast/maps.h"
 #include "ptx/fast/patterns.h"
 
@@ -200,6 +201,69 @@ LK_WIDEST_VECTORS static bool run_store(lk_runner *runner, const void *arguments
     return true;
 }
 
+/* Transfers of each field of a structure, in the order of memory. */
+typedef struct {
+    const transfer *parts[MOST_FIELDS];
+    unsigned fields;
+    bool loads;
+} joint_transfer;
+
+static bool run_joint_transfer(lk_runner *runner, const void *arguments)
+{
+    const joint_transfer *step = arguments;
+    const transfer *first = step->parts[0];
+    const lk_active *active = first->active;
+    const uint32_t *shape = runner->tiling->shape;
+    const int64_t *slope = first->pattern.slope;
+    lk_fields row = {NULL, {NULL}, active->count[0], step->fields, first->bytes, step->loads};
+    EACH_ROW(active, y, z)
+    {
+        const size_t thread = (z * shape[1] + y) * shape[0] + active->first[0];
+        row.memory =
+            first->way.memory + (slope[0] * active->first[0] + slope[1] * y + slope[2] * z);
+        for (unsigned i = 0; i < step->fields; i++)
+            row.lanes[i] = step->parts[i]->way.lanes + thread * first->bytes;
+        lk_move_fields(&row);
+    }
+    return true;
+}
+
+static bool are_alike(const transfer *a, const transfer *b)
+{
+    return a->active == b->active && a->bytes == b->bytes && a->wide == b->wide &&
+           !b->pattern.list && a->pattern.drift == b->pattern.drift &&
+           memcmp(a->pattern.slope, b->pattern.slope, sizeof a->pattern.slope) == 0;
+}
+
+/* If the tape's latest steps move all the fields of an array, one step takes their place. */
+static void join_fields(lk_tape *tape, bool loads)
+{
+    const transfer *last = (const transfer *)tape->latest[0]->arguments, *parts[MOST_FIELDS];
+    const uint64_t stride = (uint64_t)last->pattern.slope[0], bytes = last->bytes;
+    if (bytes != (last->wide ? 8 : 4) || stride % bytes || stride / bytes - 2 > MOST_FIELDS - 2 ||
+        last->active->count[0] < WARP_SIZE)
+        return;
+    joint_transfer joint = {{NULL}, (unsigned)(stride / bytes), loads};
+    uintptr_t start = UINTPTR_MAX;
+    for (unsigned i = 0; i < joint.fields; i++) {
+        if (!tape->latest[i] || tape->latest[i]->run != tape->latest[0]->run)
+            return;
+        parts[i] = (const transfer *)tape->latest[i]->arguments;
+        start = (uintptr_t)parts[i]->way.memory < start ? (uintptr_t)parts[i]->way.memory : start;
+        for (unsigned other = 0; loads && other < i; other++)
+            if (parts[other]->way.lanes == parts[i]->way.lanes)
+                return;
+    }
+    for (unsigned i = 0; i < joint.fields; i++) {
+        const uintptr_t field = ((uintptr_t)parts[i]->way.memory - start) / bytes;
+        if (!are_alike(last, parts[i]) || field >= joint.fields || joint.parts[field])
+            return;
+        joint.parts[field] = parts[i];
+    }
+    lk_drop_steps(tape, joint.fields);
+    LK_ADD_STEP(tape, run_joint_transfer, joint, {0});
+}
+
 static void make_transfer(lk_runner *runner, const lk_touch *touch, transfer *step,
                           lk_drift of_lanes)
 {
@@ -212,6 +276,8 @@ static void make_transfer(lk_runner *runner, const lk_touch *touch, transfer *st
     lk_tape_keep_list(tape, &step->pattern);
     LK_ADD_STEP(tape, run, *step, {&step->way.memory, touch->pattern.drift},
                 {&step->way.lanes, of_lanes});
+    if (!tape->is_spoiled)
+        join_fields(tape, touch->op->kind == OP_LOAD);
 }
 
 /* NULL unless each warp's elements stand side by side. */

@@ -103,10 +103,13 @@ void lk_add_step(lk_tape *tape, lk_step_function *run, const void *arguments, si
     lk_tape_step *step = lk_tape_take(tape, sizeof *step + bytes);
     if (!step)
         return;
-    *step = (lk_tape_step){NULL, run};
+    *step = (lk_tape_step){NULL, tape->end, run};
     memcpy(step->arguments, arguments, bytes);
     *tape->end = step;
     tape->end = &step->next;
+    memmove((void *)(tape->latest + 1), (void *)tape->latest,
+            sizeof tape->latest - sizeof(lk_tape_step *));
+    tape->latest[0] = step;
     for (const lk_drifting *each = words; each < words + count; each++) {
         lk_relocation *added = each->drift ? lk_tape_take(tape, sizeof *added) : NULL;
         if (!added)
@@ -118,6 +121,13 @@ void lk_add_step(lk_tape *tape, lk_step_function *run, const void *arguments, si
         memcpy(&added->recorded, each->word, sizeof added->recorded);
         tape->relocations = added;
     }
+}
+
+void lk_drop_steps(lk_tape *tape, unsigned count)
+{
+    tape->end = tape->latest[count - 1]->link;
+    *tape->end = NULL;
+    memset((void *)tape->latest, 0, sizeof tape->latest);
 }
 
 void lk_tape_mark(lk_tape *tape, lk_area *area, lk_use use, const lk_pattern *pattern,

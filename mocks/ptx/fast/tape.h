@@ -7,13 +7,13 @@
 
 #include "ptx/fast/runner.h"
 
-enum { MOST_DRIFTS = 64 };
+enum { MOST_DRIFTS = 64, MOST_JOINED_STEPS = 4 };
 
 /* Returns whether the replay goes on. */
 typedef bool lk_step_function(lk_runner *runner, const void *arguments);
 
 typedef struct lk_tape_step {
-    struct lk_tape_step *next;
+    struct lk_tape_step *next, **link; /* the second leads to this one */
     lk_step_function *run;
     _Alignas(8) unsigned char arguments[];
 } lk_tape_step;
@@ -60,6 +60,7 @@ typedef struct lk_tape {
     bool is_spoiled;
     bool has_effects; /* that must not be had twice, so that the replay can no longer be dropped */
     lk_tape_step *steps, **end;
+    lk_tape_step *latest[MOST_JOINED_STEPS]; /* the newest first; NULL before the first */
     lk_relocation *relocations;
     lk_taped_mark *marks;
     const lk_active *kept_active;
@@ -87,6 +88,9 @@ void lk_add_step(lk_tape *tape, lk_step_function *run, const void *arguments, si
 #define LK_ADD_STEP(tape, run, arguments, ...)                                                     \
     lk_add_step(tape, run, &(arguments), sizeof(arguments), (const lk_drifting[]){__VA_ARGS__},    \
                 sizeof(const lk_drifting[]){__VA_ARGS__} / sizeof(lk_drifting))
+
+/* Takes the latest steps out of the replay. Their arguments stay, and still drift. */
+void lk_drop_steps(lk_tape *tape, unsigned count);
 
 /* Before a step that holds data against what was recorded, and may end the replay. */
 static inline void lk_tape_may_end(lk_tape *tape)

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KERNELS = 500, TABLE_WORDS = 4096, RARE = 0x7fc01234 /* a NaN too */ };
+enum { KERNELS = 500, TABLE_WORDS = 16384, RARE = 0x7fc01234 /* a NaN too */ };
 
 /* As compilers divide, by the right reciprocal or one that is a little off. */
 static void add_reciprocal(recipe *made)
@@ -69,7 +69,8 @@ static void add_index(recipe *made)
 /* %r5 is a word of the table for the threads of %p1. */
 static void add_load(recipe *made)
 {
-    emit(made, ANY(made, "add.s32 %r5, $, #;", "sub.s32 %r5, 4090, $;", "mov.u32 %r5, %r8;"));
+    emit(made, ANY(made, "add.s32 %r5, $, #;", "sub.s32 %r5, 16380, $;", "add.s32 %r5, %r8, 14000;",
+                   "mov.u32 %r5, %r8;"));
     lk_text_printf(&made->text, "setp.lt.u32 %%p1, %%r5, %u;", TABLE_WORDS - 1 + 3 * slips(made));
     emit(made, "mad.wide.u32 %d1, %r5, 4, %a; mov.u32 %r6, 0;");
     emit(
@@ -119,6 +120,27 @@ static void add_store(recipe *made)
                        "mad.wide.u32 %d1, %r7, 4, %d9; red.global.add.u32 [%d1], $;"));
 }
 
+/* Of a structure for each thread, in any order, and perhaps not all. */
+static void add_fields(recipe *made)
+{
+    const unsigned fields = 2 + below(made, 3), bytes = below(made, 2) ? 4 : 8,
+                   first = below(made, 4);
+    const unsigned count = fields - (below(made, 4) == 0);
+    const char *name = bytes == 4 ? "%f" : "%x";
+    lk_text_printf(
+        &made->text,
+        "setp.lt.u32 %%p1, %%r8, %u; { @!%%p1 bra past; mad.wide.u32 %%d1, %%r8, %u, %%a;",
+        4 * TABLE_WORDS / (fields * bytes), fields * bytes);
+    for (unsigned i = 0; i < count; i++)
+        lk_text_printf(&made->text, "ld.global.b%u %s%u, [%%d1+%u];", 8 * bytes, name, 4 + i,
+                       (first + i) % fields * bytes);
+    lk_text_printf(&made->text, "mad.wide.u32 %%d1, %%r8, %u, %%d7;", fields * bytes);
+    for (unsigned i = 0; i < count; i++)
+        lk_text_printf(&made->text, "st.global.b%u [%%d1+%u], %s%u;", 8 * bytes, i * bytes, name,
+                       4 + i);
+    emit(made, "past: }");
+}
+
 static void add_exchange(recipe *made)
 {
     if (made->threads % 32 == 0 && below(made, 2)) {
@@ -162,6 +184,12 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
     }
 }
 
+/* Of %b. Room for a copy of the table follows, at %d7. */
+static size_t words_bytes(const recipe *made)
+{
+    return ((size_t)4 * (made->blocks + 1) * made->threads + 7) / 8 * 8;
+}
+
 /* %r8 is a thread's number in the grid and %d8 its word; %r7 is below the threads of a block. */
 static void write_kernel(recipe *made, const uint32_t grid[3])
 {
@@ -179,6 +207,9 @@ static void write_kernel(recipe *made, const uint32_t grid[3])
     emit(made, made->flat ? "mov.u32 %r3, %r1; mov.u32 %r4, %r0;" : "");
     lk_text_printf(&made->text, "mad.wide.u32 %%d8, %%r8, 4, %%b; add.u64 %%d9, %%b, %u;",
                    4 * made->blocks * made->threads);
+    lk_text_printf(&made->text, "add.u64 %%d7, %%b, %zu;", words_bytes(made));
+    if (below(made, 4) == 0)
+        add_fields(made);
     add_statements(made, 2 + below(made, 7), 0);
     emit(made, "mad.lo.u32 %r9, %r9, 3, $; mad.lo.u32 %r9, %r9, 3, $; mov.b32 %r5, %f0; add.u32 "
                "%r9, %r9, %r5; st.global.u32 [%d8], %r9;");
@@ -204,7 +235,7 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
 {
     lk_random random = {seed};
     lk_region *table = rig_zeros(r, (size_t)4 * TABLE_WORDS),
-              *words = rig_zeros(r, (size_t)4 * (made->blocks + 1) * made->threads);
+              *words = rig_zeros(r, words_bytes(made) + table->size);
     for (size_t i = 0; i < TABLE_WORDS; i++)
         words_of(table)[i] = lk_random_below(&random, 500) ? (uint32_t)(1 + i % 300) : RARE;
     if (made->careless && seed % 4 == 0)
