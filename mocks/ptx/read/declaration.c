@@ -215,6 +215,43 @@ static uint64_t read_element(lk_lexer *lexer, const lk_ptx_module *module,
     return (whole & value) >> __builtin_ctzll(value);
 }
 
+static inline void put_element(const lk_module_global *global, unsigned char *data, uint64_t offset,
+                               unsigned bytes, uint64_t value)
+{
+    if (!data || offset + bytes > global->variable.size)
+        return;
+    if (bytes == 1)
+        data[offset] = (unsigned char)value;
+    else
+        memcpy(data + offset, &value, bytes < sizeof value ? bytes : sizeof value);
+}
+
+/* nvcc writes a table as "12, 0, 255, ", for megabytes on end. This takes such numbers with no
+ * tokens made of them, and gives the offset of the first element that is left. */
+static uint64_t read_plain_elements(lk_lexer *lexer, const lk_module_global *global,
+                                    unsigned char *data, uint64_t offset)
+{
+    enum { MOST_DIGITS = 19 };
+    if (lexer->kind != TOKEN_NUMBER || global->type == TYPE_PRED || global->type == TYPE_F32 ||
+        global->type == TYPE_F64)
+        return offset;
+    const unsigned bytes = type_bytes(global->type);
+    for (const char *at = lexer->token.text;; offset += bytes) {
+        uint64_t value = 0;
+        size_t digits = 0;
+        while (at[digits] >= '0' && at[digits] <= '9')
+            value = value * 10 + (uint64_t)(at[digits++] - '0');
+        const bool octal = digits > 1 && at[0] == '0';
+        if (digits == 0 || digits > MOST_DIGITS || octal || at[digits] != ',') {
+            lk_lexer_resume(lexer, at);
+            return offset;
+        }
+        put_element(global, data, offset, bytes, value);
+        at += digits + 1;
+        at += *at == ' ';
+    }
+}
+
 uint64_t lk_read_initializer(lk_lexer *lexer, const lk_ptx_module *module,
                              const lk_module_global *global, unsigned char *data)
 {
@@ -222,11 +259,11 @@ uint64_t lk_read_initializer(lk_lexer *lexer, const lk_ptx_module *module,
     uint64_t size = 0;
     size_t depth = 0;
     do {
+        if (depth > 0)
+            size = read_plain_elements(lexer, global, data, size);
         while (lk_lexer_accept(lexer, "{"))
             depth++;
-        const uint64_t value = read_element(lexer, module, global, data != NULL);
-        if (data && size + bytes <= global->variable.size)
-            memcpy(data + size, &value, bytes < sizeof value ? bytes : sizeof value);
+        put_element(global, data, size, bytes, read_element(lexer, module, global, data != NULL));
         size += bytes;
         while (depth > 0 && lk_lexer_accept(lexer, "}"))
             depth--;

@@ -70,6 +70,12 @@ lk_lexer lk_lexer_start(const char *text, uint32_t line, lk_error *err)
     return lexer;
 }
 
+void lk_lexer_resume(lk_lexer *lexer, const char *at)
+{
+    lexer->token = (lk_name){at, 0};
+    lk_lexer_next(lexer);
+}
+
 static void stop(lk_lexer *lexer, lk_status status)
 {
     lexer->status = status;
@@ -163,15 +169,31 @@ void lk_lexer_skip_line(lk_lexer *lexer, uint32_t line)
         lk_lexer_next(lexer);
 }
 
+/* Goes on to the next token that could be a brace, or hide one in a comment or a string. */
+static void skip_plain_text(lk_lexer *lexer)
+{
+    const char *at = lexer->token.text + lexer->token.length;
+    const size_t length = strcspn(at, "{}/\"");
+    uint32_t lines = 0;
+    for (size_t i = 0; i < length; i++)
+        lines += at[i] == '\n';
+    lexer->line += lines;
+    lk_lexer_resume(lexer, at + length);
+}
+
 void lk_lexer_skip_braces(lk_lexer *lexer)
 {
-    for (size_t depth = lk_lexer_expect(lexer, "{"); depth > 0; lk_lexer_next(lexer)) {
+    for (size_t depth = lk_lexer_expect(lexer, "{"); depth > 0;) {
         if (lexer->kind == TOKEN_END) {
             lk_lexer_fail(lexer, "expected '}'");
             return;
         }
         if (lexer->kind == TOKEN_MARK)
             depth = depth + (lexer->token.text[0] == '{') - (lexer->token.text[0] == '}');
+        if (depth > 0)
+            skip_plain_text(lexer);
+        else
+            lk_lexer_next(lexer);
     }
 }
 

@@ -31,6 +31,7 @@ typedef struct {
 /* Stands on the first token of NUL-terminated `text`. */
 lk_lexer lk_lexer_start(const char *text, uint32_t line, lk_error *err);
 void lk_lexer_next(lk_lexer *lexer);
+void lk_lexer_resume(lk_lexer *lexer, const char *at); /* with the first token from `at` on */
 
 /* Fails with "PTX line N: `problem`, at 'token'". Returns false. */
 bool lk_lexer_fail(lk_lexer *lexer, const char *problem);
