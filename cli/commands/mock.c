@@ -58,6 +58,11 @@ static void print_errors(lk_result *result)
     if (*first)
         fprintf(stderr, "note  %.0f of the calls failed; first, %s\n",
                 lk_result_get_metric(result, "errors"), first);
+    char code[32];
+    if (sscanf(first, "%*s returned %31s", code) == 1 &&
+        (strcmp(code, "cudaErrorInvalidDevice") == 0 ||
+         strcmp(code, "CUDA_ERROR_INVALID_DEVICE") == 0))
+        fprintf(stderr, "note  if the program needs more GPUs, give --devices N\n");
 }
 
 /* The verdict has only the gravest finding in full. */

@@ -74,6 +74,14 @@ static void an_abrupt_end_hides_no_leak_and_no_error(void **state)
     assert_holds(last_run.err, "note  1 of the calls failed; first, cudaLaunchKernel returned");
 }
 
+static void a_missing_device_gets_the_remedy(void **state)
+{
+    (void)state;
+    LOCKSTEP(1, "mock", CLIENT, "second");
+    assert_holds(last_run.err, "give --devices N");
+    LOCKSTEP(0, "mock", "--devices", "2", CLIENT, "second");
+}
+
 /* The last `cat` ends only once the child, which holds the pipe, is gone. */
 static void a_child_that_outlives_the_program_is_killed_and_not_passed(void **state)
 {
@@ -206,6 +214,7 @@ int main(void)
         cmocka_unit_test(a_program_that_fails_crashes_or_hangs_fails),
         cmocka_unit_test(children_are_followed_even_if_their_exit_code_is_lost),
         cmocka_unit_test(an_abrupt_end_hides_no_leak_and_no_error),
+        cmocka_unit_test(a_missing_device_gets_the_remedy),
         cmocka_unit_test(a_child_that_outlives_the_program_is_killed_and_not_passed),
         cmocka_unit_test(a_child_that_starts_late_is_judged_or_not_passed),
         cmocka_unit_test(a_child_from_before_the_program_is_not_the_programs),
