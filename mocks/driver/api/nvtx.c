@@ -162,7 +162,8 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     return modules != NULL;
 }
 
-#if __has_include(<nvtx3/nvToolsExtMem.h>) /* from CUDA 13 on */
+/* CUDA 12 has no such header, and that of another toolkit on the path would not fit its NVTX. */
+#if CUDA_VERSION >= 13000 && __has_include(<nvtx3/nvToolsExtMem.h>)
 #include <nvtx3/nvToolsExtMem.h>
 
 /* The handle of a heap or a region is its address. */
