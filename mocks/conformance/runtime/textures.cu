@@ -151,9 +151,9 @@ static void tell_limits()
     cudaDeviceProp device;
     MUST(cudaGetDeviceProperties(&device, 0));
     char answer[400];
-    int limits[38], length = 0;
-    memcpy(limits, (const char *)&device + offsetof(cudaDeviceProp, maxTexture1DMipmap),
-           sizeof limits);
+    /* CUDA 12 has one more member between these two. */
+    int limits[37], length = snprintf(answer, sizeof answer, "%d ", device.maxTexture1DMipmap);
+    memcpy(limits, (const char *)&device + offsetof(cudaDeviceProp, maxTexture2D), sizeof limits);
     for (const int limit : limits)
         length += snprintf(answer + length, sizeof answer - length, "%d ", limit);
     snprintf(answer + length, sizeof answer - length, "%d", device.maxTexture1D);

@@ -2,11 +2,12 @@
 #include "call.h"
 #include "forward.h"
 
-/* Defines `symbol`, whose name the headers may know in another sense. Its body sees the function
- * `target` of CUDA 13, which has the type of `like`, as `current`. */
-#define OLDER_AS(symbol, like, target, parameters, body)                                           \
-    EXPORTED cudaError_t older_##symbol parameters __asm__(#symbol);                               \
-    cudaError_t older_##symbol parameters                                                          \
+/* Defines `function` under the name `symbol`. That is a string, since the headers may know the name
+ * in another sense, or as a macro. Its body sees the function `target` of CUDA 13, which has the
+ * type of `like`, as `current`. */
+#define OLDER_AS(function, symbol, like, target, parameters, body)                                 \
+    EXPORTED cudaError_t function parameters __asm__(symbol);                                      \
+    cudaError_t function parameters                                                                \
     {                                                                                              \
         static __typeof__(like) *known;                                                            \
         __typeof__(like) *current = __atomic_load_n(&known, __ATOMIC_RELAXED);                     \
@@ -18,12 +19,13 @@
     }
 
 #define OLDER(symbol, successor, parameters, body)                                                 \
-    OLDER_AS(symbol, successor, #successor, parameters, body)
+    OLDER_AS(older_##symbol, #symbol, successor, #successor, parameters, body)
 
 /* The same, along with its form for the per-thread default stream. */
 #define OLDER_ON_STREAM(symbol, successor, parameters, body)                                       \
-    OLDER_AS(symbol, successor, #successor, parameters, body)                                      \
-    OLDER_AS(symbol##_ptsz, successor, #successor "_ptsz", parameters, body)
+    OLDER_AS(older_##symbol, #symbol, successor, #successor, parameters, body)                     \
+    OLDER_AS(older_##symbol##_ptsz, #symbol "_ptsz", successor, #successor "_ptsz", parameters,    \
+             body)
 
 enum { NEWEST_12 = 12090 };
 
@@ -43,8 +45,9 @@ static struct cudaMemLocation place_of(int device)
 
 OLDER(cudaRuntimeGetVersion, cudaRuntimeGetVersion, (int *version),
       own_version(current(version), version))
-OLDER_AS(cudaGetDeviceProperties, cudaGetDeviceProperties, "cudaGetDeviceProperties_v2",
-         (struct cudaDeviceProp * out, int device), current(out, device))
+OLDER_AS(older_properties, "cudaGetDeviceProperties", cudaGetDeviceProperties,
+         "cudaGetDeviceProperties_v2", (struct cudaDeviceProp * out, int device),
+         current(out, device))
 OLDER_ON_STREAM(cudaGetDriverEntryPoint, cudaGetDriverEntryPointByVersion,
                 (const char *name, void **function, unsigned long long flags,
                  enum cudaDriverEntryPointQueryResult *status),
