@@ -161,6 +161,7 @@ endfunction()
 # lockstep_unit_tests(NAME target...)
 # Makes a CMocka program and a CTest test, NAME_x, of each tests/x_test.c. The other C files in
 # tests/ are linked into each. Tests see this folder's private headers and run in their build folder.
+# They find the toolkit's own ptxas first, since an older one refuses its PTX.
 function(lockstep_unit_tests name)
   if(NOT LOCKSTEP_TESTS)
     return()
@@ -173,6 +174,7 @@ function(lockstep_unit_tests name)
     lockstep_program(${name}_${stem} tests SOURCES ${source} ${support} LINK ${ARGN} PkgConfig::cmocka)
     target_include_directories(${name}_${stem} PRIVATE .)
     add_test(NAME ${name}_${stem} COMMAND ${name}_${stem})
-    set_tests_properties(${name}_${stem} PROPERTIES LABELS unit TIMEOUT 300)
+    set_tests_properties(${name}_${stem} PROPERTIES LABELS unit TIMEOUT 300
+                         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CUDAToolkit_BIN_DIR})
   endforeach()
 endfunction()

@@ -60,10 +60,18 @@ static void read_variables(lk_decoder *decoder)
 
 bool lk_module_is_toolkit_file(const lk_ptx_module *module, uint32_t file)
 {
-    static const char *const marks[] = {
-        "/include/cccl/",  "/include/crt/", "/include/cooperative_groups",
-        "/include/cuda_",  "/include/sm_",  "/include/device_",
-        "-linux/include/", "/usr/include/"};
+    static const char *const marks[] = {"/include/cccl/",
+                                        "/include/crt/",
+                                        "/include/cooperative_groups",
+                                        "/include/cuda_",
+                                        "/include/sm_",
+                                        "/include/device_",
+                                        "/include/curand_",
+                                        "/include/cuComplex.h",
+                                        "_indirect_functions.h",
+                                        "/include/vector_functions.h",
+                                        "-linux/include/",
+                                        "/usr/include/"};
     const lk_name path = module->files[file - 1].path;
     for (size_t i = 0; i < LK_COUNT(marks); i++)
         for (size_t at = 0; at < path.length; at++)

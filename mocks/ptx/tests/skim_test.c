@@ -1,4 +1,4 @@
-/* The reader takes tables and bodies without making tokens of them, and must not be misled. */
+/* What the reader passes over quickly or leaves out: tables, bodies, and the toolkit's lines. */
 #include "rig.h"
 
 #include <string.h>
@@ -54,12 +54,26 @@ static void a_body_ends_at_its_own_brace(void **state)
     expect_refusal(*state, HEAD ".entry k() {\n { ret; }\n", "line 6: expected '}'");
 }
 
+/* NVIDIA's wheels have no folder for the target, which marks all headers of other toolkits. */
+static void a_header_of_a_wheel_gives_way_to_its_caller(void **state)
+{
+    rig *r = *state;
+    rig_load_body(r,
+                  ".file 1 \"mine.cu\"\n"
+                  ".file 2 \"/cuda/bin/../include/texture_indirect_functions.h\"\n",
+                  ".loc 1 7 0\n.loc 2 115 4, function_name f, inlined_at 1 7 0\n"
+                  "st.global.u32 [%a], %t;");
+    rig_run(r, "k", 1, 2, rig_zeros(r, 4)->address, 0);
+    rig_expect_finding(r, "global-race", "mine.cu:7");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_table_may_mix_plain_numbers_with_other_forms),
         RIG_TEST(a_faulty_table_is_refused_at_its_line),
         RIG_TEST(a_body_ends_at_its_own_brace),
+        RIG_TEST(a_header_of_a_wheel_gives_way_to_its_caller),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
