@@ -9,8 +9,9 @@ static void thrust_and_cub_give_right_results_and_no_finding(void **state)
 {
     (void)state;
     LOCKSTEP(0, "mock", "--strict", installed("tests/client_thrust"));
-    assert_string_equal(last_run.out, "scan agrees\nselection agrees\nsort agrees\n"
-                                      "intersection agrees\nmaximum agrees\n");
+    assert_string_equal(last_run.out,
+                        "scan agrees\nselection agrees\nsort agrees\n"
+                        "intersection agrees\nunique agrees\nunique agrees\nmaximum agrees\n");
     assert_holds(last_run.err, "none but 1 allowed");
     LOCKSTEP(1, "mock", installed("tests/client_thrust"), "unwritten");
     assert_holds(last_run.err, "findings: uninitialized");

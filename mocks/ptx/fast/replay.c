@@ -1,10 +1,11 @@
 #include "ptx/fast/replay.h"
 
+#include "ptx/fast/doubts.h"
 #include "ptx/fast/marks.h"
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/tape.h"
 
-enum { MOST_TAPES = 32, MOST_RECORDED_BYTES = 4 << 20 };
+enum { MOST_TAPES = 32, MOST_TAPE_BYTES = 1 << 20, MOST_RECORDED_BYTES = 4 << 20 };
 
 /* A runner that has wasted too much on tapes does without them, and is slowly forgiven. */
 enum { RECORDING_COST = 32, SPOILED_COST = 256, REPLAY_GAIN = 32, MOST_WASTE = 512 };
@@ -128,6 +129,51 @@ bool lk_replay_group(lk_runner *runner)
         lk_start_tape(runner);
     tapes->recording = runner->tape;
     return false;
+}
+
+static bool can_record(const lk_op *op)
+{
+    switch (op->kind) {
+    case OP_LOAD:
+        return !(op->flags & FLAG_GUESS);
+    case OP_ATOMIC:
+        return op->flags & FLAG_RESULT_UNUSED && op->mode != MODE_CAS;
+    case OP_SPECIAL:
+        return op->offset <= SPECIAL_LANE || op->offset == SPECIAL_DYNAMIC_SHARED;
+    case OP_BARRIER:
+        return !op->results;
+    case OP_VECTOR:
+    case OP_SCALAR:
+    case OP_LOAD_PARAM:
+    case OP_STORE:
+    case OP_FENCE:
+    case OP_ACTIVE_MASK:
+    case OP_AWAIT_KERNEL:
+    case OP_NOTHING:
+    case OP_BRANCH:
+    case OP_RETURN:
+    case OP_EXIT:
+    case OP_WARP_SYNC:
+    case OP_SHUFFLE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Only arithmetic and accesses follow a drift, and doubts about a result do not. */
+void lk_tape_instruction(lk_runner *runner, const lk_op *op)
+{
+    lk_tape *tape = runner->tape;
+    bool follows = op->kind <= OP_SCALAR || is_access(op);
+    for (unsigned i = 0; runner->frame->doubt_count && i < op->sources; i++)
+        follows &= !lk_doubt_in(runner, op->operand[op->results + i]);
+    if (!follows)
+        lk_pin_sources(tape, op, op->kind == OP_SHUFFLE);
+    if (runner->note->shuffles_double)
+        lk_pin_sources(tape, op + 2, 1);
+    tape->is_spoiled |= !can_record(op) || tape->bytes > MOST_TAPE_BYTES;
+    runner->tape = tape->is_spoiled ? NULL : tape;
 }
 
 void lk_end_recording(lk_runner *runner)

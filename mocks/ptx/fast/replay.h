@@ -7,6 +7,9 @@
  * runner may have a new one to record it. */
 bool lk_replay_group(lk_runner *runner);
 
+/* Before each instruction of a runner with a tape. Takes the tape away if it is spoiled. */
+void lk_tape_instruction(lk_runner *runner, const lk_op *op);
+
 /* After a group that was not replayed. */
 void lk_end_recording(lk_runner *runner);
 

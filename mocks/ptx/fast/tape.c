@@ -1,8 +1,8 @@
 #include "ptx/fast/tape.h"
 
-#include "ptx/fast/doubts.h"
+#include "ptx/fast/values.h"
 
-enum { MOST_TAPE_BYTES = 1 << 20, ALIGNMENT = 64 };
+enum { ALIGNMENT = 64 };
 
 /* What earlier groups left in the registers may point into memory, by no rule of this tape. */
 void lk_start_tape(lk_runner *runner)
@@ -20,51 +20,6 @@ void lk_start_tape(lk_runner *runner)
     for (const lk_fast_frame *frame = runner->frames; frame; frame = frame->next)
         for (size_t i = 0; i <= frame->function->code.register_bytes / NARROW_BYTES; i++)
             set_uniform(&frame->values[i], 0);
-}
-
-static bool can_record(const lk_op *op)
-{
-    switch (op->kind) {
-    case OP_LOAD:
-        return !(op->flags & FLAG_GUESS);
-    case OP_ATOMIC:
-        return op->flags & FLAG_RESULT_UNUSED && op->mode != MODE_CAS;
-    case OP_SPECIAL:
-        return op->offset <= SPECIAL_LANE || op->offset == SPECIAL_DYNAMIC_SHARED;
-    case OP_BARRIER:
-        return !op->results;
-    case OP_VECTOR:
-    case OP_SCALAR:
-    case OP_LOAD_PARAM:
-    case OP_STORE:
-    case OP_FENCE:
-    case OP_ACTIVE_MASK:
-    case OP_AWAIT_KERNEL:
-    case OP_NOTHING:
-    case OP_BRANCH:
-    case OP_RETURN:
-    case OP_EXIT:
-    case OP_WARP_SYNC:
-    case OP_SHUFFLE:
-        return true;
-    default:
-        return false;
-    }
-}
-
-/* Only arithmetic and accesses follow a drift, and doubts about a result do not. */
-void lk_tape_instruction(lk_runner *runner, const lk_op *op)
-{
-    lk_tape *tape = runner->tape;
-    bool follows = op->kind <= OP_SCALAR || is_access(op);
-    for (unsigned i = 0; runner->frame->doubt_count && i < op->sources; i++)
-        follows &= !lk_doubt_in(runner, op->operand[op->results + i]);
-    if (!follows)
-        lk_pin_sources(tape, op, op->kind == OP_SHUFFLE);
-    if (runner->note->shuffles_double)
-        lk_pin_sources(tape, op + 2, 1);
-    tape->is_spoiled |= !can_record(op) || tape->bytes > MOST_TAPE_BYTES;
-    runner->tape = tape->is_spoiled ? NULL : tape;
 }
 
 void *lk_tape_take(lk_tape *tape, size_t bytes)

@@ -78,9 +78,6 @@ static inline void lk_spoil_tape(const lk_runner *runner)
 /* Gives the runner a tape for the group that is about to run; or none, without memory. */
 void lk_start_tape(lk_runner *runner);
 
-/* Before each instruction. Takes the tape from the runner if that is spoiled. */
-void lk_tape_instruction(lk_runner *runner, const lk_op *op);
-
 void lk_add_step(lk_tape *tape, lk_step_function *run, const void *arguments, size_t bytes,
                  const lk_drifting *words, size_t count);
 
