@@ -78,8 +78,25 @@ static lk_operand argument_of(const lk_ptx_function *function, const lk_op *op)
     return (lk_operand){0};
 }
 
+/* Newer toolkits clamp the argument of expm1f, and overflow much later, as they double the result.
+ * Returns the instruction that takes the argument's size, or NULL. */
+static const lk_op *clamp_before(const lk_ptx_function *function, const lk_op *op)
+{
+    enum { REACH = 42 };
+    if (!reads_as(function, op, "add*.f32*") || op->operand[1].at != op->operand[2].at)
+        return NULL;
+    for (const lk_op *test = op; test > function->code.ops && op - test < REACH; test--)
+        if (reads_as(function, test, "setp.gt.f32*0f42B17218") &&
+            reads_as(function, test - 1, "abs.f32*"))
+            return test - 1;
+    return NULL;
+}
+
 lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op)
 {
+    const lk_op *clamp = clamp_before(function, op);
+    if (clamp)
+        return (lk_nan_idiom){exponential, clamp->operand[1], true};
     for (size_t i = 0; i < LK_COUNT(idioms); i++)
         if (reads_as(function, op, idioms[i].text) &&
             has_beside(function, op, idioms[i].beside, idioms[i].reach))
