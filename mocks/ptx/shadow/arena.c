@@ -3,6 +3,7 @@
 #include "ptx/shadow/vectors.h"
 
 #include <fcntl.h>
+#include <lockstep/file.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,14 +35,17 @@ static size_t allowance_of(const lk_arena *arena)
 static chunk *map_file(size_t size)
 {
     const char *folder = getenv("TMPDIR");
+    lk_path name;
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < size)
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < size ||
+        lk_path_format(&name, NULL, "%s/lockstep-XXXXXX",
+                       folder && *folder ? folder : "/var/tmp") != LK_OK)
         return NULL;
-    const int file =
-        open(folder && *folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    const int file = mkostemp(name.text, O_CLOEXEC);
     if (file < 0)
         return NULL;
-    chunk *mapped = fallocate(file, 0, 0, (off_t)size) == 0
+    (void)unlink(name.text);
+    chunk *mapped = posix_fallocate(file, 0, (off_t)size) == 0
                         ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                         : MAP_FAILED;
     close(file);

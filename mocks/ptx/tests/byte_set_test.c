@@ -21,6 +21,10 @@ static void expect_equal(const twin *both)
             end++;
         const uint64_t found = lk_byte_set_next(&both->set, base + at, !both->flags[at]);
         assert_int_equal(found, end == SIZE && !both->flags[at] ? LK_BYTE_SET_LIMIT : base + end);
+        const uint64_t middle = base + (at + end + 1) / 2;
+        assert_int_equal(lk_byte_set_find(&both->set, base + at, middle, !both->flags[at]), middle);
+        assert_int_equal(lk_byte_set_find(&both->set, base + at, base + end + 1, !both->flags[at]),
+                         found < base + end + 1 ? found : base + end + 1);
         count += both->flags[at] ? end - at : 0;
         at = end;
     }
