@@ -120,6 +120,7 @@ static uint32_t period_of(const lk_attempt *attempt, const lk_merger *merger, ui
 static void add_rows(lk_tiling *tiling, const lk_attempt *attempt, const lk_merger *merger,
                      unsigned digit, uint32_t extent)
 {
+    /* NOLINTBEGIN(clang-analyzer-core.DivideZero): no extent or period is 0 */
     const uint32_t row = tiling->dimension_count ? extent : period_of(attempt, merger, 1, extent),
                    rows = period_of(attempt, merger, row, (extent - 1) / row + 1),
                    plane = row * rows;
@@ -127,6 +128,7 @@ static void add_rows(lk_tiling *tiling, const lk_attempt *attempt, const lk_merg
     add_dimension(tiling, digit, 1, row);
     add_dimension(tiling, digit, row, rows);
     add_dimension(tiling, digit, plane, (extent - 1) / plane + 1);
+    /* NOLINTEND(clang-analyzer-core.DivideZero) */
 }
 
 /* Returns whether the threads are still in their order. */

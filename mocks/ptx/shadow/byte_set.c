@@ -317,6 +317,15 @@ static uint64_t word_of(const node *leaf, uint64_t i)
     return leaf == FULL ? UINT64_MAX : leaf ? leaf->bits[i] : 0;
 }
 
+LK_WIDEST_VECTORS static bool leaves_meet(const node *at, const node *within, bool member)
+{
+    const uint64_t flip = member ? 0 : UINT64_MAX;
+    uint64_t common = 0;
+    for (unsigned i = 0; i < FAN; i++)
+        common |= (at->bits[i] ^ flip) & within->bits[i];
+    return common;
+}
+
 /* The first offset from `from` on that is in `within` and whose membership of `at` is `member`. One
  * from `end` on may be missed. */
 static uint64_t search(const node *at, const node *within, unsigned level, uint64_t from,
@@ -326,6 +335,8 @@ static uint64_t search(const node *at, const node *within, unsigned level, uint6
         return LK_BYTE_SET_LIMIT;
     if (within == FULL && at == (member ? FULL : NULL))
         return from;
+    if (level == 0 && at && at != FULL && within != FULL && !leaves_meet(at, within, member))
+        return LK_BYTE_SET_LIMIT;
     const uint64_t step = branch_bytes(level);
     for (uint64_t i = from / step, start = from % step; i < FAN; i++, start = 0) {
         if (!start && within != FULL)

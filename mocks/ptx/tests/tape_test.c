@@ -101,8 +101,8 @@ static void add_use(recipe *made)
     emit(made,
          ANY(made, "mad.lo.u32 %r9, %r9, 3, $;", "xor.b32 %r5, $, 77; add.u32 %r9, %r9, %r5;",
              "cvt.rn.f32.s32 %f1, $; fma.rn.f32 %f0, %f0, 0f3F000000, %f1;",
-             "mov.b32 %f1, %r6; add.f32 %f1, %f1, %f0; mul.f32 %f2, %f1, %f1; mov.b32 %r5, "
-             "%f2; add.u32 %r9, %r9, %r5;",
+             ("mov.b32 %f1, %r6; add.f32 %f1, %f1, %f0; mul.f32 %f2, %f1, %f1; mov.b32 %r5, "
+              "%f2; add.u32 %r9, %r9, %r5;"),
              "mad.wide.u32 %d1, %r7, 4, %a; ld.global.u32 %r6, [%d1]; add.u32 %r9, %r9, %r6;"));
 }
 
