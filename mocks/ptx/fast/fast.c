@@ -77,7 +77,6 @@ static void *work(void *self)
     }
     if (runner->gave_up)
         atomic_store(&team->attempt->abandoned, true);
-    atomic_fetch_sub(&team->running, 1);
     lk_close_tapes(runner);
     lk_close_areas(runner);
     return NULL;

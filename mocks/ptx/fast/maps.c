@@ -110,6 +110,7 @@ static void close_map(lk_runner *runner, lk_area *area, lk_map *map)
 
 void lk_close_maps(lk_runner *runner)
 {
+    atomic_fetch_sub(&runner->team->running, 1);
     for (lk_area *area = runner->areas; area; area = area->next)
         for (unsigned atomic = 0; atomic < 2; atomic++)
             if (area->maps[atomic])

@@ -7,7 +7,8 @@
 /* The map's byte for the pattern's offset; NULL if there is none for it. */
 unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern);
 
-/* Adds maps to the sets, once the runner has no more groups. It waits for those that share one. */
+/* Adds maps to the sets, once the runner will mark nothing more. It waits until that is so of all
+ * that share one. */
 void lk_close_maps(lk_runner *runner);
 
 void lk_free_maps(lk_team *team);

@@ -1,0 +1,126 @@
+/* Kernels in which a later group differs from the recorded one in just one way. */
+#include "rig.h"
+
+#include <internal/list.h>
+#include <lockstep/text.h>
+#include <string.h>
+
+enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 40000 };
+
+/* %r9 is a thread's block and %r8 its number in the grid. %d8 is its word of %a, which counts from
+ * 1 but for one zero, and %d9 its word of the zeros %b. %r0 is stored in the end. */
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long bodies take several lines */
+static const char *const bodies[] = {
+    /* Addresses that become misaligned, or leave their buffer or variable. */
+    "mad.lo.u32 %r1, %r9, 4098, 0; mad.lo.u32 %r1, %t, 4, %r1; cvt.u64.u32 %d1, %r1; add.u64 %d1, "
+    "%d1, %a; ld.global.u32 %r0, [%d1];",
+    "sub.s32 %r1, 65534, %r8; mad.wide.s32 %d1, %r1, 4, %b; st.global.u32 [%d1], %t;",
+    "mad.wide.u32 %d1, %r8, 4, %a; st.global.u32 [%d1+262148], %t;",
+    "mov.u32 %r2, s; mad.lo.u32 %r1, %t, 4, %r2; st.shared.u32 [%r1], %t; bar.sync 0; mad.lo.u32 "
+    "%r1, %r9, 4, %r2; add.u32 %r1, %r1, 3900; ld.shared.u32 %r0, [%r1];",
+    /* Arithmetic that overflows, changes its sign, or is no longer linear. */
+    "sub.u32 %r1, 40959, %r8; cvt.u64.u32 %d1, %r1; xor.b64 %d1, %d1, 5; shr.u64 %d1, %d1, 32; "
+    "cvt.u32.u64 %r0, %d1;",
+    "mul.lo.u32 %r0, %r8, %r9;",
+    "sub.s32 %r1, 40959, %r8; div.s32 %r0, %r1, 1024;",
+    "add.u32 %r1, %r9, 1073741824; mul.hi.u32 %r1, %r8, %r1; shr.u32 %r0, %r1, 10;",
+    "shl.b32 %r2, %r9, 26; add.u32 %r2, %r2, 4194304; shl.b32 %r1, %t, 10; mul.hi.u32 %r1, %r1, "
+    "%r2; shr.u32 %r0, %r1, 0;",
+    "shl.b32 %r1, %t, 12; mul.hi.u32 %r1, %r1, 1073741824; shr.u32 %r0, %r1, %r9;",
+    "mul.hi.s32 %r1, %r8, -2147483648; add.s32 %r1, %r1, %t; shr.s32 %r0, %r1, 9;",
+    /* Branches on data, also after an update that must not be made twice. */
+    "ld.global.u32 %r0, [%d8]; setp.lt.u32 %p0, %t, 5; @%p0 add.u32 %r0, %r0, 1;",
+    "ld.global.u32 %r1, [%d9]; add.u32 %r1, %r1, 1; st.global.u32 [%d9], %r1; ld.global.u32 %r1, "
+    "[%d8]; setp.eq.u32 %p0, %r1, 0; @%p0 mov.u32 %r0, 1;",
+    "red.global.add.u32 [%a+300000], 1; ld.global.u32 %r1, [%d8]; setp.eq.u32 %p0, %r1, 0; @%p0 "
+    "mov.u32 %r0, 1;",
+    "red.global.add.u32 [%d9], 1; ld.global.u32 %r1, [%d8]; setp.eq.u32 %p0, %r1, 0; @%p0 mov.u32 "
+    "%r0, 1;",
+    "bar.sync 0; ld.global.u32 %r1, [%d9]; add.u32 %r1, %r1, 1; st.global.u32 [%d9], %r1; "
+    "mad.wide.u32 %d1, %r9, 4000, %a; ld.global.u32 %r1, [%d1]; mad.wide.u32 %d1, %r1, 4, %a; "
+    "ld.global.u32 %r0, [%d1];",
+    "bar.sync 0; mad.wide.u32 %d1, %r9, 4000, %a; ld.global.u32 %r1, [%d1]; mad.wide.u32 %d1, %r1, "
+    "4, %a; ld.global.u32 %r0, [%d1];",
+    /* Lanes that are borrowed from memory, in each kind of step. */
+    "ld.global.u32 %r0, [%d8];",
+    "ld.global.u32 %r1, [%d8]; ld.global.u32 %r2, [%d8+4]; add.u32 %r3, %r1, %r2; st.global.u32 "
+    "[%d9], %r3;",
+    "ld.global.u32 %r1, [%d8]; ld.global.u32 %r2, [%d8+4]; ld.global.u32 %r3, [%d8+8]; mad.lo.u32 "
+    "%r4, %r1, %r2, %r3; st.global.u32 [%d9], %r4;",
+    "ld.global.u32 %r1, [%d8]; ld.global.u32 %r2, [%d8+4]; setp.lt.u32 %p0, %t, 5; selp.b32 %r0, "
+    "%r1, %r2, %p0;",
+    "ld.global.u32 %r1, [%d8]; shfl.sync.down.b32 %r0, %r1, 1, 31, -1;",
+    "ld.global.u32 %r1, [%d8]; red.global.add.u32 [%d9], %r1;",
+    /* Accesses that meet only in the recorded group, and uniform sources that no rule follows. */
+    "bar.sync 0; st.global.u32 [%d9], %r8; mad.wide.u32 %d1, %t, 4, %b; ld.global.u32 %r0, [%d1];",
+    "setp.eq.u32 %p0, %t, 2000; @%p0 mov.u32 %r5, 1; bar.sync 0; ld.global.u32 %r2, [%d8]; add.u32 "
+    "%r5, %r5, %r2; and.b32 %r1, %r5, %r9; setp.eq.u32 %p0, %r1, 77; @%p0 mov.u32 %r0, 1;",
+    "cvt.u64.u32 %d1, %r8; mul.lo.u64 %d1, %d1, %d1; mov.b64 {%r1, %r2}, %d1; shfl.sync.down.b32 "
+    "%r3, %r1, %r9, 31, -1; shfl.sync.down.b32 %r4, %r2, %r9, 31, -1; mov.b64 %d2, {%r3, %r4}; "
+    "cvt.u32.u64 %r0, %d2;",
+};
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
+
+static void run_body(rig *r, const char *body, const lk_region *buffers[2])
+{
+    for (unsigned i = 0; i < 2; i++)
+        buffers[i] = rig_zeros(r, (size_t)4 * WORDS);
+    for (uint32_t i = 0; i < WORDS; i++)
+        words_of(buffers[0])[i] = i == ZERO_AT ? 0 : i + 1;
+    lk_text text = {0};
+    lk_text_printf(&text,
+                   "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 1024, %%t; mad.wide.u32 %%d8, "
+                   "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r0, 0; %s "
+                   "st.global.u32 [%%d9+262144], %%r0;",
+                   body);
+    rig_load_body(r, strstr(body, "shared") ? ".shared .b32 s[2048];" : "", lk_text_string(&text));
+    lk_text_free(&text);
+    rig_run(r, "k", BLOCKS, THREADS, buffers[0]->address, buffers[1]->address);
+}
+
+static void each_limit_is_kept(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LK_COUNT(bodies); i++) {
+        rig *rigs[2];
+        const lk_region *buffers[2][2];
+        for (unsigned plain = 0; plain < 2; plain++) {
+            assert_int_equal(rig_create((void **)&rigs[plain]), 0);
+            rigs[plain]->settings = (lk_ptx_launch){.checks_every_byte = plain, .host_threads = 1};
+            run_body(rigs[plain], bodies[i], buffers[plain]);
+        }
+        bool same = rig_same_outcome(&rigs[0]->outcome, &rigs[1]->outcome);
+        for (unsigned which = 0; which < 2 && !rigs[1]->outcome.fault; which++)
+            same &=
+                memcmp(buffers[0][which]->data, buffers[1][which]->data, (size_t)4 * WORDS) == 0;
+        if (!same)
+            fail_msg("the paths differ for %s", bodies[i]);
+        rig_destroy((void **)&rigs[0]);
+        rig_destroy((void **)&rigs[1]);
+    }
+}
+
+/* The odd threads read every other word, of so many that the host threads share one map of them. */
+static void all_host_threads_reach_the_footprint(void **state)
+{
+    enum { READERS = 1 << 22 };
+    rig *r = *state;
+    const lk_region *pairs = rig_zeros(r, (size_t)8 * READERS);
+    r->settings.host_threads = 8;
+    rig_load_body(
+        r, "",
+        "mov.u32 %r9, %ctaid.x; mad.lo.u32 %r8, %r9, 1024, %t; and.b32 %r1, %t, 1; setp.eq.u32 "
+        "%p0, %r1, 0; @%p0 ret; mad.wide.u32 %d8, %r8, 8, %a; ld.global.u32 %r0, [%d8];");
+    for (int round = 0; round < 3; round++) {
+        rig_run(r, "k", READERS / THREADS, THREADS, pairs->address);
+        assert_true(r->outcome.replayed_groups > 0);
+        assert_int_equal(lk_byte_set_count(&r->outcome.footprint.uses[0].read), 4 * READERS / 2);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_limit_is_kept),
+                                       RIG_TEST(all_host_threads_reach_the_footprint)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
