@@ -147,6 +147,8 @@ static bool convert_if_usual(const lk_op *op, uint64_t source, uint64_t *bits)
 
 #define TO_WHOLE_NUMBERS(X, name, type, more)                                                      \
     WHOLE(X, name##_truncated, S32, type, ROUND_ZERO, more)                                        \
+    WHOLE(X, name##_truncated, U32, type, ROUND_ZERO, more)                                        \
+    WHOLE(X, name##_truncated, S64, type, ROUND_ZERO, more)                                        \
     WHOLE(X, name##_nearest, S32, type, ROUND_NEAREST, more)                                       \
     WHOLE(X, name##_floor, S32, type, ROUND_DOWN, more)                                            \
     WHOLE(X, name##_truncated, type, type, ROUND_ZERO, more)                                       \
@@ -159,6 +161,8 @@ static bool convert_if_usual(const lk_op *op, uint64_t source, uint64_t *bits)
     TO_WHOLE_NUMBERS(X, flushed, F32, FLAG_FTZ)                                                    \
     CVT(X, plain, F32, S32, PLAIN)                                                                 \
     CVT(X, plain, F32, U32, PLAIN)                                                                 \
+    CVT(X, plain, F32, S64, PLAIN)                                                                 \
+    CVT(X, plain, F32, U64, PLAIN)                                                                 \
     CVT(X, plain, F32, F64, PLAIN)                                                                 \
     CVT(X, plain, F64, S32, PLAIN)                                                                 \
     CVT(X, plain, F64, U32, PLAIN)                                                                 \
