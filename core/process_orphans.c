@@ -30,6 +30,13 @@ static pid_t next_child(DIR *processes, const lk_orphans *orphans)
     return 0;
 }
 
+/* That spares a look at every process of the machine. */
+static bool is_childless(void)
+{
+    siginfo_t info;
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 && errno == ECHILD;
+}
+
 lk_status lk_orphans_adopt(lk_orphans *orphans, lk_error *err)
 {
     *orphans = (lk_orphans){0};
@@ -38,8 +45,9 @@ lk_status lk_orphans_adopt(lk_orphans *orphans, lk_error *err)
         return lk_fail(err, LK_ERR_UNAVAILABLE, "cannot follow a program's children: /proc: %s",
                        strerror(errno));
     const size_t room = sizeof orphans->earlier / sizeof *orphans->earlier;
-    pid_t pid;
-    while ((pid = next_child(processes, orphans)) && orphans->earlier_count < room)
+    pid_t pid = 0;
+    while (!is_childless() && (pid = next_child(processes, orphans)) &&
+           orphans->earlier_count < room)
         orphans->earlier[orphans->earlier_count++] = pid;
     closedir(processes);
     if (pid)
@@ -59,6 +67,8 @@ static size_t survey(const lk_orphans *orphans, pid_t program, bool kills)
     for (bool again = true; again;) {
         again = false;
         living = 0;
+        if (is_childless())
+            break;
         DIR *processes = opendir("/proc");
         if (!processes)
             return 1;
