@@ -47,6 +47,39 @@ static void a_block_must_fit_the_registers(void **state)
     }
 }
 
+/* Runs the launch that registers forbid, and returns how many kernels ptxas compiled for it. */
+static size_t compilations(const char *capability, const char *setting)
+{
+    write_text("compiled", "");
+    RUN(1, "sh", "-c",
+        "PATH=$PWD/counting:$PATH XDG_CACHE_HOME=$PWD/cache env \"$2\" "
+        "lockstep mock --compute-capability \"$1\" \"$0\" full_block",
+        STATIC, capability, setting);
+    assert_holds(last_run.err, "cudaErrorLaunchOutOfResources");
+    return strlen(read_text("compiled"));
+}
+
+static void ptxas_is_asked_once_for_all_runs(void **state)
+{
+    (void)state;
+    RUN(0, "sh", "-c",
+        "real=$(command -v ptxas || echo ${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/ptxas); "
+        "mkdir counting; printf \"$0\" \"$real\" > counting/ptxas; chmod +x counting/ptxas",
+        "#!/bin/sh\n[ $1 = --version ] && exec /bin/cat version\necho >> compiled; exec '%s' "
+        "\"$@\"\n");
+    write_text("version", "1");
+    assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
+    assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 0);
+    assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=1"), 1);
+    assert_int_equal(compilations("8.0", "XDG_CACHE_HOME=/dev/null"), 1);
+    assert_int_equal(compilations("8.6", "CUDA_CACHE_DISABLE=0"), 1);
+    write_text("version", "2");
+    assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
+    /* Damages each count of registers, which follows the eight bytes of its key. */
+    RUN(0, "perl", "-0777", "-pi", "-e", "s/(.{8}).(.{23})/$1\\x01$2/gs", "cache/lockstep/ptxas-1");
+    assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
+}
+
 static void calls_after_the_runtime_has_shut_down_fail(void **state)
 {
     (void)state;
@@ -123,6 +156,7 @@ int main(void)
         cmocka_unit_test(limits_follow_the_capability),
         cmocka_unit_test(visible_devices_are_chosen_as_by_the_driver),
         cmocka_unit_test(a_block_must_fit_the_registers),
+        cmocka_unit_test(ptxas_is_asked_once_for_all_runs),
         cmocka_unit_test(calls_after_the_runtime_has_shut_down_fail),
         cmocka_unit_test(a_finding_names_the_users_host_code_in_any_object),
         cmocka_unit_test(a_failed_programs_last_output_is_in_the_result),

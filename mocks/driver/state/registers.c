@@ -1,5 +1,6 @@
 #include "driver/state/registers.h"
 
+#include "driver/state/ptxas_cache.h"
 #include "ptx/image/cubin.h"
 
 #include <ctype.h>
@@ -10,34 +11,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static pid_t start_ptxas(const char *kernel, unsigned most_registers, int ptx, int cubin, int log)
+/* The program may reap the child itself, so what it wrote is all that counts. */
+static void run_ptxas(const char *const *argv, int input, int output, int log)
 {
-    char architecture[32], limit[32];
     const char *toolkit = getenv("CUDA_HOME") ?: getenv("CUDA_PATH") ?: "/usr/local/cuda";
     lk_path installed;
-    /* The suffix also admits PTX that is for this device alone, as Numba's is. */
-    const unsigned capability = lk_driver.settings.compute_capability;
-    (void)snprintf(architecture, sizeof architecture, "-arch=sm_%u%s", capability,
-                   capability >= 90 ? "a" : "");
-    (void)snprintf(limit, sizeof limit, "-maxrregcount=%u", most_registers);
-    const char *const argv[] = {"ptxas", architecture, "-e",
-                                kernel,  "-o",         "/proc/self/fd/1",
-                                "-v",    "/dev/stdin", most_registers ? limit : NULL,
-                                NULL};
     /* A report folder of its own keeps it off the mock, whose checks would slow it down. */
     char *const environment[] = {LK_MOCK_ENV_REPORT "=/dev/null", NULL};
     pid_t child = 0;
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, ptx, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, cubin, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
     if (posix_spawnp(&child, argv[0], &files, NULL, (char *const *)argv, environment) != 0 &&
         (lk_path_format(&installed, NULL, "%s/bin/ptxas", toolkit) != LK_OK ||
          posix_spawn(&child, installed.text, &files, NULL, (char *const *)argv, environment) != 0))
         child = 0;
     posix_spawn_file_actions_destroy(&files);
-    return child;
+    while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
+    }
 }
 
 /* The end of the kernel whose name is at `at`; NULL if it has no body. */
@@ -55,7 +48,7 @@ static const char *end_of_kernel(const char *at)
 }
 
 /* Leaves out the other kernels, which would take ptxas far longer to read than one to compile. */
-static bool write_kernel(int file, const char *ptx, const char *kernel)
+static void append_kernel(lk_text *text, const char *ptx, const char *kernel)
 {
     const size_t length = strlen(kernel);
     const char *kept = ptx;
@@ -65,13 +58,12 @@ static bool write_kernel(int file, const char *ptx, const char *kernel)
             line--;
         const bool wanted = strncmp(name, kernel, length) == 0 && strchr("( \n", name[length]);
         if (end && !wanted && *line == '.') {
-            if (write(file, kept, (size_t)(line - kept)) != line - kept)
-                return false;
+            lk_text_append(text, kept, (size_t)(line - kept));
             kept = end;
         }
         at = end && *line == '.' ? end : name;
     }
-    return write(file, kept, strlen(kept)) >= 0;
+    lk_text_append(text, kept, strlen(kept));
 }
 
 /* What was written to a file in memory, with a NUL after it. */
@@ -99,31 +91,75 @@ static uint64_t spills_in(const char *log)
     return bytes;
 }
 
-/* Returns the bytes of spill stores and loads. The program may reap the child itself, so what it
- * wrote is all that counts. */
-static uint64_t ask_ptxas(const lk_function *function, unsigned most_registers, lk_table *registers)
+/* A hash of what it says of its version; 0 if it is not installed. */
+static uint64_t version_of_ptxas(void)
 {
-    const int kept = errno, ptx = memfd_create("ptx", MFD_CLOEXEC),
-              cubin = memfd_create("cubin", MFD_CLOEXEC), log = memfd_create("log", MFD_CLOEXEC);
-    const bool ready =
-        log >= 0 && write_kernel(ptx, function->module->source->ptx.data, function->name);
-    most_registers =
-        most_registers
-            ?: (unsigned)lk_table_at(&function->module->source->registers, LK_REGISTER_LIMIT)
-                   ->value;
-    const pid_t child = ready ? start_ptxas(function->name, most_registers, ptx, cubin, log) : 0;
-    while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
+    static uint64_t version;
+    const int file = version ? -1 : memfd_create("version", MFD_CLOEXEC);
+    if (file >= 0) {
+        size_t size;
+        run_ptxas((const char *const[]){"ptxas", "--version", NULL}, file, file, file);
+        char *said = contents(file, &size);
+        version = size ? lk_hash(said, size) : 0;
+        free(said);
     }
+    return version;
+}
+
+typedef struct {
+    const char *kernel;
+    lk_text ptx;
+    unsigned capability, most_registers;
+} compilation;
+
+static lk_ptxas_answer compile(const void *question)
+{
+    const compilation *asked = question;
+    char architecture[32], limit[32];
+    /* The suffix also admits PTX that is for this device alone, as Numba's is. */
+    (void)snprintf(architecture, sizeof architecture, "-arch=sm_%u%s", asked->capability,
+                   asked->capability >= 90 ? "a" : "");
+    (void)snprintf(limit, sizeof limit, "-maxrregcount=%u", asked->most_registers);
+    const char *const argv[] = {"ptxas",       architecture, "-e",
+                                asked->kernel, "-o",         "/proc/self/fd/1",
+                                "-v",          "/dev/stdin", asked->most_registers ? limit : NULL,
+                                NULL};
+    const int ptx = memfd_create("ptx", MFD_CLOEXEC), cubin = memfd_create("cubin", MFD_CLOEXEC),
+              log = memfd_create("log", MFD_CLOEXEC);
+    if (log >= 0 && write(ptx, asked->ptx.data, asked->ptx.length) == (ssize_t)asked->ptx.length)
+        run_ptxas(argv, ptx, cubin, log);
     close(ptx);
     size_t size;
     char *said = contents(log, &size), *code = contents(cubin, &size);
+    lk_table registers = {0};
     if (size > 0)
-        (void)lk_image_read_registers(code, size, registers, NULL);
-    const uint64_t spills = spills_in(said);
+        (void)lk_image_read_registers(code, size, &registers, NULL);
+    const lk_ptxas_answer answer = {lk_table_at(&registers, asked->kernel)->value, spills_in(said)};
+    lk_table_clear(&registers);
     free(said);
     free(code);
+    return answer;
+}
+
+static lk_ptxas_answer ask_ptxas(const lk_function *function, unsigned most_registers)
+{
+    const int kept = errno;
+    lk_table *registers = &function->module->source->registers;
+    compilation asked = {.kernel = function->name,
+                         .capability = lk_driver.settings.compute_capability,
+                         .most_registers =
+                             most_registers
+                                 ?: (unsigned)lk_table_at(registers, LK_REGISTER_LIMIT)->value};
+    append_kernel(&asked.ptx, function->module->source->ptx.data, function->name);
+    const uint64_t key[] = {version_of_ptxas(), asked.capability, asked.most_registers,
+                            lk_hash(asked.kernel, strlen(asked.kernel)),
+                            lk_hash(asked.ptx.data, asked.ptx.length)};
+    lk_ptxas_answer answer = {0};
+    if (key[0] && !asked.ptx.failed)
+        answer = lk_ptxas_cached(lk_hash(key, sizeof key), compile, &asked);
+    lk_text_free(&asked.ptx);
     errno = kept;
-    return spills;
+    return answer;
 }
 
 unsigned lk_function_registers(const lk_function *function)
@@ -133,24 +169,25 @@ unsigned lk_function_registers(const lk_function *function)
     lk_table *registers = &function->module->source->registers;
     const bool bounded = function->signature->max_threads || function->signature->required_block[0];
     if (!lk_table_find(registers, function->name, strlen(function->name)) && !bounded &&
-        function->properties.registers > SURELY_FEW)
-        ask_ptxas(function, 0, registers);
+        function->properties.registers > SURELY_FEW) {
+        const uint64_t found = ask_ptxas(function, 0).registers;
+        lk_table_at(registers, function->name)->value = found;
+    }
     return (unsigned)lk_table_at(registers, function->name)->value;
 }
 
 bool lk_function_spills(const lk_function *function, uint64_t *bytes)
 {
-    lk_table *registers = &function->module->source->registers, compiled = {0};
+    lk_table *registers = &function->module->source->registers;
     const uint64_t stated = lk_table_at(registers, function->name)->value;
     *bytes = 0;
     if (stated && !(stated & LK_CUBIN_HAS_STACK))
         return true;
-    *bytes = ask_ptxas(function, 0, &compiled);
-    const uint64_t found = lk_table_at(&compiled, function->name)->value;
+    const lk_ptxas_answer found = ask_ptxas(function, 0);
+    *bytes = found.spills;
     if (!stated)
-        lk_table_at(registers, function->name)->value = found;
-    else if ((unsigned)found > (unsigned)stated) /* it was built with -maxrregcount */
-        *bytes = ask_ptxas(function, (unsigned)stated, &compiled);
-    lk_table_clear(&compiled);
-    return found != 0;
+        lk_table_at(registers, function->name)->value = found.registers;
+    else if ((unsigned)found.registers > (unsigned)stated) /* it was built with -maxrregcount */
+        *bytes = ask_ptxas(function, (unsigned)stated).spills;
+    return found.registers != 0;
 }
