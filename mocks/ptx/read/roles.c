@@ -25,7 +25,8 @@ typedef struct {
     register_flow *registers;
     mention *mentions;
     uint32_t *pending, *back_edges;
-    size_t back_edge_count;
+    uint32_t *repeating; /* those of the loops that repeat the read at hand at one address */
+    size_t back_edge_count, repeating_count;
 } dataflow;
 
 static void list_mentions(dataflow *flow)
@@ -69,19 +70,30 @@ static bool is_invariant(const dataflow *flow, int32_t number, uint32_t first, u
     return true;
 }
 
-/* Whether a loop repeats `read` at one address, and holds `user`, which if a branch may end it. */
-static bool repeats_until(const dataflow *flow, uint32_t read, uint32_t user)
+static void find_repeating_loops(dataflow *flow, uint32_t read)
 {
     const lk_op *ops = flow->code->ops;
+    flow->repeating_count = 0;
     for (size_t i = 0; i < flow->back_edge_count; i++) {
         const uint32_t last = flow->back_edges[i], first = (uint32_t)ops[last].offset;
+        unsigned effort = ADDRESS_REACH;
+        if (read >= first && read <= last &&
+            is_invariant(flow, ops[read].operand[ops[read].results].at, first, last, &effort))
+            flow->repeating[flow->repeating_count++] = last;
+    }
+}
+
+/* Whether one of those loops holds `user`, which if a branch may end it. */
+static bool repeats_until(const dataflow *flow, uint32_t user)
+{
+    const lk_op *ops = flow->code->ops;
+    for (size_t i = 0; i < flow->repeating_count; i++) {
+        const uint32_t last = flow->repeating[i], first = (uint32_t)ops[last].offset;
         const bool stays = ops[user].kind == OP_BRANCH && ops[user].offset > user &&
                            ops[user].offset <= last &&
                            (ops[user + 1].kind != OP_BRANCH ||
                             (ops[user + 1].offset >= first && ops[user + 1].offset <= last));
-        unsigned effort = ADDRESS_REACH;
-        if (read >= first && read <= last && user >= first && user <= last && !stays &&
-            is_invariant(flow, ops[read].operand[ops[read].results].at, first, last, &effort))
+        if (user >= first && user <= last && !stays)
             return true;
     }
     return false;
@@ -139,7 +151,7 @@ static unsigned use_by(const dataflow *flow, uint32_t read, uint32_t user, uint3
 {
     const lk_op *op = &flow->code->ops[user];
     if (op->kind >= OP_BRANCH && op->kind <= OP_EXIT)
-        return repeats_until(flow, read, user) ? USE_ENDS_LOOP : USE_TESTED;
+        return repeats_until(flow, user) ? USE_ENDS_LOOP : USE_TESTED;
     const bool returned = op->space == SPACE_FRAME && op->offset < flow->code->addressable_bytes;
     if (flow->registers[number].compared && op->kind == OP_STORE &&
         op->operand[1].at == (int32_t)number)
@@ -150,7 +162,7 @@ static unsigned use_by(const dataflow *flow, uint32_t read, uint32_t user, uint3
         return comparison_use(flow, op);
     const bool as_read = flow->code->ops[read].operand[0].at == (int32_t)number;
     const bool shared =
-        op->kind == OP_STORE && op->space == SPACE_SHARED && repeats_until(flow, read, user);
+        op->kind == OP_STORE && op->space == SPACE_SHARED && repeats_until(flow, user);
     return as_read && (returned || shared) ? USE_HANDED_ON : USE_AS_DATA;
 }
 
@@ -264,8 +276,9 @@ static uint32_t role_of_atomic(const dataflow *flow, trail value)
 
 /* A flag is polled, or tested for a state. A word that is looked at once and ranked, or that is one
  * cell of an array, is data; like a guess, it may still be read beside atomic operations. */
-static uint32_t role_of(const dataflow *flow, uint32_t read)
+static uint32_t role_of(dataflow *flow, uint32_t read)
 {
+    find_repeating_loops(flow, read);
     const lk_op *op = &flow->code->ops[read];
     const trail value = follow(flow, read);
     const unsigned uses = value.uses;
@@ -276,7 +289,7 @@ static uint32_t role_of(const dataflow *flow, uint32_t read)
     if (uses >= USE_RANKED)
         return FLAG_GUESS;
     return (uses & USE_COUNTED || (is_cell(flow, read) && !(uses & USE_HANDED_ON))) &&
-                   !repeats_until(flow, read, read)
+                   !repeats_until(flow, read)
                ? FLAG_GUESS
                : FLAG_TESTS;
 }
@@ -382,7 +395,7 @@ static bool may_swap(const lk_code *code, const lk_op *op)
            (callee && strstr(callee->signature.name, "CAS"));
 }
 
-static void classify(const dataflow *flow)
+static void classify(dataflow *flow)
 {
     lk_op *ops = flow->code->ops;
     uint32_t next_swap = NONE;
@@ -419,8 +432,11 @@ bool lk_classify_reads(lk_code *code, size_t register_count)
                      calloc(code->op_count * (MAX_OPERANDS + 1) + 1, sizeof *flow.mentions),
                      calloc(2 * register_count + MAX_OPERANDS, sizeof *flow.pending),
                      calloc(code->op_count, sizeof *flow.back_edges),
+                     calloc(code->op_count, sizeof *flow.repeating),
+                     0,
                      0};
-    const bool enough_memory = flow.registers && flow.mentions && flow.pending && flow.back_edges;
+    const bool enough_memory =
+        flow.registers && flow.mentions && flow.pending && flow.back_edges && flow.repeating;
     if (enough_memory) {
         list_mentions(&flow);
         classify(&flow);
@@ -429,5 +445,6 @@ bool lk_classify_reads(lk_code *code, size_t register_count)
     free(flow.mentions);
     free(flow.pending);
     free(flow.back_edges);
+    free(flow.repeating);
     return enough_memory;
 }
