@@ -5,6 +5,9 @@
 #define STARTER installed("tests/client_starter")
 #define PLUGIN installed("tests/libclient_plugin.so")
 
+#define REAL_PTXAS                                                                                 \
+    "$(command -v ptxas || echo ${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/ptxas)"
+
 #define VISIBLE(exit_code, list)                                                                   \
     RUN(exit_code, "sh", "-c", "CUDA_VISIBLE_DEVICES=$1 lockstep mock --devices 3 \"$0\" devices", \
         STATIC, list)
@@ -63,7 +66,7 @@ static void ptxas_is_asked_once_for_all_runs(void **state)
 {
     (void)state;
     RUN(0, "sh", "-c",
-        "real=$(command -v ptxas || echo ${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/ptxas); "
+        "real=" REAL_PTXAS "; "
         "mkdir counting; printf \"$0\" \"$real\" > counting/ptxas; chmod +x counting/ptxas",
         "#!/bin/sh\n[ $1 = --version ] && exec /bin/cat version\necho >> compiled; exec '%s' "
         "\"$@\"\n");
@@ -78,6 +81,27 @@ static void ptxas_is_asked_once_for_all_runs(void **state)
     /* Damages each count of registers, which follows the eight bytes of its key. */
     RUN(0, "perl", "-0777", "-pi", "-e", "s/(.{8}).(.{23})/$1\\x01$2/gs", "cache/lockstep/ptxas-1");
     assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
+}
+
+static void a_launch_whose_registers_are_unknown_is_a_skip(void **state)
+{
+    (void)state;
+#define WITH_OLD_PTXAS(exit_code, toolkit, launch)                                                 \
+    RUN(exit_code, "sh", "-c",                                                                     \
+        "PATH=$PWD/old:$PATH CUDA_HOME=$PWD/$1 lockstep mock --out . --compute-capability 8.0 "    \
+        "\"$0\" $2",                                                                               \
+        STATIC, toolkit, launch)
+    RUN(0, "sh", "-c",
+        "mkdir -p old new/bin; printf \"$0\" \"" REAL_PTXAS
+        "\" > new/bin/ptxas; printf \"$1\" > old/ptxas; chmod +x old/* new/bin/*",
+        "#!/bin/sh\nexec '%s' \"$@\"\n", "#!/bin/sh\necho too old; exit 1\n");
+    WITH_OLD_PTXAS(1, "new", "full_block");
+    assert_holds(last_run.err, "cudaErrorLaunchOutOfResources");
+    WITH_OLD_PTXAS(0, "new", "fitting_block");
+    assert_null(strstr(last_run.err, "skip"));
+    WITH_OLD_PTXAS(0, "absent", "full_block");
+    assert_check("registers", "skip", "refuse kernel hold_many with 1024 threads in a block");
+    assert_holds(last_run.err, "Set CUDA_HOME");
 }
 
 static void calls_after_the_runtime_has_shut_down_fail(void **state)
@@ -157,6 +181,7 @@ int main(void)
         cmocka_unit_test(visible_devices_are_chosen_as_by_the_driver),
         cmocka_unit_test(a_block_must_fit_the_registers),
         cmocka_unit_test(ptxas_is_asked_once_for_all_runs),
+        cmocka_unit_test(a_launch_whose_registers_are_unknown_is_a_skip),
         cmocka_unit_test(calls_after_the_runtime_has_shut_down_fail),
         cmocka_unit_test(a_finding_names_the_users_host_code_in_any_object),
         cmocka_unit_test(a_failed_programs_last_output_is_in_the_result),

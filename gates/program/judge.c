@@ -244,6 +244,12 @@ void lk_describe_run(const lk_finished_run *run, lk_result *result)
                         "was not checked: out-of-bounds, uninitialized, stream-race, host-race, "
                         "shared-race, global-race");
     const lk_mock_errors *errors = &run->report->errors;
+    if (errors->unchecked[0])
+        lk_result_check(result, "registers", LK_SKIP,
+                        "a GPU may refuse %s: its registers are not known, as no ptxas compiled "
+                        "it. Set CUDA_HOME to the toolkit that built the program, or build "
+                        "machine code for the mock's compute capability",
+                        errors->unchecked);
     if (errors->count)
         lk_result_context(result, "first_error", "%s", errors->first);
     lk_result_metric(result, "errors", (double)errors->count);

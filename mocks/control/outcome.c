@@ -62,6 +62,8 @@ static void add_errors(const lk_counters *counted, lk_mock_outcome *outcome)
     if (!sum->count)
         memcpy(sum->first, part->first, sizeof sum->first - 1);
     sum->count += part->count;
+    if (!sum->unchecked[0])
+        memcpy(sum->unchecked, part->unchecked, sizeof sum->unchecked - 1);
     if (part->unread[0] && (!sum->unread[0] || sum->unread_allowed)) {
         memcpy(sum->unread, part->unread, sizeof sum->unread - 1);
         memcpy(outcome->storage->counters.unread_stack, counted->unread_stack,

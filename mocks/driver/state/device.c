@@ -210,11 +210,16 @@ static int warps_within(int registers, const lk_function *function)
     return each ? registers / PARTS / UNIT / ((each + UNIT - 1) / UNIT) * PARTS : REGISTERS;
 }
 
-unsigned lk_function_fitting_threads(const lk_function *function, unsigned wanted)
+static bool fits_any_kernel(unsigned threads)
 {
     enum { MOST_OF_A_THREAD = 256 };
+    return threads <= (unsigned)presented()->block_registers / MOST_OF_A_THREAD;
+}
+
+unsigned lk_function_fitting_threads(const lk_function *function, unsigned wanted)
+{
     const int registers = presented()->block_registers;
-    if (wanted <= (unsigned)registers / MOST_OF_A_THREAD)
+    if (fits_any_kernel(wanted))
         return wanted;
     const unsigned fitting = (unsigned)warps_within(registers, function) * LK_WARP_THREADS;
     return wanted < fitting ? wanted : fitting;
@@ -223,6 +228,11 @@ unsigned lk_function_fitting_threads(const lk_function *function, unsigned wante
 CUresult lk_function_check_registers(const lk_function *function, unsigned threads)
 {
     const unsigned fitting = lk_function_fitting_threads(function, threads);
+    lk_mock_errors *errors = &lk_driver.counts->errors;
+    if (!errors->unchecked[0] && !fits_any_kernel(threads) &&
+        lk_function_may_lack_registers(function) && !lk_function_registers(function))
+        (void)snprintf(errors->unchecked, sizeof errors->unchecked,
+                       "%.200s with %u threads in a block", function->title, threads);
     if (fitting == threads)
         return CUDA_SUCCESS;
     lk_explain("%s takes %u registers for each thread, so a block may have %u threads, not %u; "

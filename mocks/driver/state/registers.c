@@ -14,8 +14,6 @@
 /* The program may reap the child itself, so what it wrote is all that counts. */
 static void run_ptxas(const char *const *argv, int input, int output, int log)
 {
-    const char *toolkit = getenv("CUDA_HOME") ?: getenv("CUDA_PATH") ?: "/usr/local/cuda";
-    lk_path installed;
     /* A report folder of its own keeps it off the mock, whose checks would slow it down. */
     char *const environment[] = {LK_MOCK_ENV_REPORT "=/dev/null", NULL};
     pid_t child = 0;
@@ -24,9 +22,7 @@ static void run_ptxas(const char *const *argv, int input, int output, int log)
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
-    if (posix_spawnp(&child, argv[0], &files, NULL, (char *const *)argv, environment) != 0 &&
-        (lk_path_format(&installed, NULL, "%s/bin/ptxas", toolkit) != LK_OK ||
-         posix_spawn(&child, installed.text, &files, NULL, (char *const *)argv, environment) != 0))
+    if (posix_spawnp(&child, argv[0], &files, NULL, (char *const *)argv, environment) != 0)
         child = 0;
     posix_spawn_file_actions_destroy(&files);
     while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
@@ -92,22 +88,20 @@ static uint64_t spills_in(const char *log)
 }
 
 /* A hash of what it says of its version; 0 if it is not installed. */
-static uint64_t version_of_ptxas(void)
+static uint64_t version_of(const char *ptxas)
 {
-    static uint64_t version;
-    const int file = version ? -1 : memfd_create("version", MFD_CLOEXEC);
-    if (file >= 0) {
-        size_t size;
-        run_ptxas((const char *const[]){"ptxas", "--version", NULL}, file, file, file);
-        char *said = contents(file, &size);
-        version = size ? lk_hash(said, size) : 0;
-        free(said);
-    }
+    size_t size;
+    const int file = memfd_create("version", MFD_CLOEXEC);
+    if (file >= 0)
+        run_ptxas((const char *const[]){ptxas, "--version", NULL}, file, file, file);
+    char *said = contents(file, &size);
+    const uint64_t version = size ? lk_hash(said, size) : 0;
+    free(said);
     return version;
 }
 
 typedef struct {
-    const char *kernel;
+    const char *ptxas, *kernel;
     lk_text ptx;
     unsigned capability, most_registers;
 } compilation;
@@ -120,7 +114,7 @@ static lk_ptxas_answer compile(const void *question)
     (void)snprintf(architecture, sizeof architecture, "-arch=sm_%u%s", asked->capability,
                    asked->capability >= 90 ? "a" : "");
     (void)snprintf(limit, sizeof limit, "-maxrregcount=%u", asked->most_registers);
-    const char *const argv[] = {"ptxas",       architecture, "-e",
+    const char *const argv[] = {asked->ptxas,  architecture, "-e",
                                 asked->kernel, "-o",         "/proc/self/fd/1",
                                 "-v",          "/dev/stdin", asked->most_registers ? limit : NULL,
                                 NULL};
@@ -151,25 +145,40 @@ static lk_ptxas_answer ask_ptxas(const lk_function *function, unsigned most_regi
                              most_registers
                                  ?: (unsigned)lk_table_at(registers, LK_REGISTER_LIMIT)->value};
     append_kernel(&asked.ptx, function->module->source->ptx.data, function->name);
-    const uint64_t key[] = {version_of_ptxas(), asked.capability, asked.most_registers,
-                            lk_hash(asked.kernel, strlen(asked.kernel)),
-                            lk_hash(asked.ptx.data, asked.ptx.length)};
+    const char *toolkit = getenv("CUDA_HOME") ?: getenv("CUDA_PATH") ?: "/usr/local/cuda";
+    lk_path installed = {""};
+    (void)lk_path_format(&installed, NULL, "%s/bin/ptxas", toolkit);
+    /* The one on the PATH may be missing, or older than the PTX. */
+    const char *const programs[] = {"ptxas", installed.text};
+    static uint64_t versions[LK_COUNT(programs)];
     lk_ptxas_answer answer = {0};
-    if (key[0] && !asked.ptx.failed)
-        answer = lk_ptxas_cached(lk_hash(key, sizeof key), compile, &asked);
+    for (size_t i = 0; i < LK_COUNT(programs) && !answer.registers && !asked.ptx.failed; i++) {
+        asked.ptxas = programs[i];
+        versions[i] = versions[i] ?: version_of(asked.ptxas);
+        const uint64_t key[] = {versions[i], asked.capability, asked.most_registers,
+                                lk_hash(asked.kernel, strlen(asked.kernel)),
+                                lk_hash(asked.ptx.data, asked.ptx.length)};
+        if (versions[i] && (i == 0 || versions[i] != versions[0]))
+            answer = lk_ptxas_cached(lk_hash(key, sizeof key), compile, &asked);
+    }
     lk_text_free(&asked.ptx);
     errno = kept;
     return answer;
 }
 
-unsigned lk_function_registers(const lk_function *function)
+bool lk_function_may_lack_registers(const lk_function *function)
 {
     /* Far below the 64 that a full block allows, even for an estimate. */
     enum { SURELY_FEW = 24 };
-    lk_table *registers = &function->module->source->registers;
     const bool bounded = function->signature->max_threads || function->signature->required_block[0];
-    if (!lk_table_find(registers, function->name, strlen(function->name)) && !bounded &&
-        function->properties.registers > SURELY_FEW) {
+    return !bounded && function->properties.registers > SURELY_FEW;
+}
+
+unsigned lk_function_registers(const lk_function *function)
+{
+    lk_table *registers = &function->module->source->registers;
+    if (!lk_table_find(registers, function->name, strlen(function->name)) &&
+        lk_function_may_lack_registers(function)) {
         const uint64_t found = ask_ptxas(function, 0).registers;
         lk_table_at(registers, function->name)->value = found;
     }

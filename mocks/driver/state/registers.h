@@ -3,6 +3,9 @@
 
 #include "driver/state/module.h"
 
+/* Whether a decoded function could need more registers than a large block leaves each thread. */
+bool lk_function_may_lack_registers(const lk_function *function);
+
 /* Of a decoded function; 0 if it is not known. Where a GPU would compile the PTX, ptxas is asked,
  * if it is installed and the answer may limit a block. */
 unsigned lk_function_registers(const lk_function *function);

@@ -45,6 +45,8 @@ typedef struct {
     char first[768];  /* "cudaSetDevice returned cudaErrorInvalidDevice" */
     char unread[768]; /* a finding on work that failed since the last such sign, or "" */
     bool unread_allowed;
+    char unchecked[256]; /* the first launch that may lack registers, whose count is unknown, or ""
+                          */
 } lk_mock_errors;
 
 typedef struct {
