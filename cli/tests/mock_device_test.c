@@ -5,9 +5,6 @@
 #define STARTER installed("tests/client_starter")
 #define PLUGIN installed("tests/libclient_plugin.so")
 
-#define REAL_PTXAS                                                                                 \
-    "$(command -v ptxas || echo ${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/ptxas)"
-
 #define VISIBLE(exit_code, list)                                                                   \
     RUN(exit_code, "sh", "-c", "CUDA_VISIBLE_DEVICES=$1 lockstep mock --devices 3 \"$0\" devices", \
         STATIC, list)
@@ -50,14 +47,31 @@ static void a_block_must_fit_the_registers(void **state)
     }
 }
 
+/* Makes FOLDER/bin/ptxas, which runs the shell's `commands` and then the real one. */
+static void wrap_ptxas(const char *folder, const char *commands)
+{
+    static const char script[] =
+        "real=$(command -v ptxas || echo "
+        "\"${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/bin/ptxas\")\n"
+        "mkdir -p $0/bin; cd $0/bin\n"
+        "printf '#!/bin/sh\\n%s\\nexec \"%s\" \"$@\"\\n' \"$1\" \"$real\" > ptxas; chmod +x ptxas";
+    RUN(0, "sh", "-c", script, folder, commands);
+}
+
+/* Runs a case with the ptxas of one such folder on the PATH, and a setting in the environment. */
+static void run_with_ptxas(int exit_code, const char *folder, const char *setting,
+                           const char *capability, const char *name)
+{
+    static const char script[] = "PATH=$PWD/$1/bin:$PATH XDG_CACHE_HOME=$PWD/$1 env $2 "
+                                 "lockstep mock --out . --compute-capability $3 \"$0\" $4";
+    RUN(exit_code, "sh", "-c", script, STATIC, folder, setting, capability, name);
+}
+
 /* Runs the launch that registers forbid, and returns how many kernels ptxas compiled for it. */
 static size_t compilations(const char *capability, const char *setting)
 {
     write_text("compiled", "");
-    RUN(1, "sh", "-c",
-        "PATH=$PWD/counting:$PATH XDG_CACHE_HOME=$PWD/cache env \"$2\" "
-        "lockstep mock --compute-capability \"$1\" \"$0\" full_block",
-        STATIC, capability, setting);
+    run_with_ptxas(1, "counting", setting, capability, "full_block");
     assert_holds(last_run.err, "cudaErrorLaunchOutOfResources");
     return strlen(read_text("compiled"));
 }
@@ -65,11 +79,7 @@ static size_t compilations(const char *capability, const char *setting)
 static void ptxas_is_asked_once_for_all_runs(void **state)
 {
     (void)state;
-    RUN(0, "sh", "-c",
-        "real=" REAL_PTXAS "; "
-        "mkdir counting; printf \"$0\" \"$real\" > counting/ptxas; chmod +x counting/ptxas",
-        "#!/bin/sh\n[ $1 = --version ] && exec /bin/cat version\necho >> compiled; exec '%s' "
-        "\"$@\"\n");
+    wrap_ptxas("counting", "[ $1 = --version ] && exec /bin/cat version; echo >> compiled");
     write_text("version", "1");
     assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
     assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 0);
@@ -79,27 +89,21 @@ static void ptxas_is_asked_once_for_all_runs(void **state)
     write_text("version", "2");
     assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
     /* Damages each count of registers, which follows the eight bytes of its key. */
-    RUN(0, "perl", "-0777", "-pi", "-e", "s/(.{8}).(.{23})/$1\\x01$2/gs", "cache/lockstep/ptxas-1");
+    RUN(0, "perl", "-0777", "-pi", "-e", "s/(.{8}).(.{23})/$1\\x01$2/gs",
+        "counting/lockstep/ptxas-1");
     assert_int_equal(compilations("8.0", "CUDA_CACHE_DISABLE=0"), 1);
 }
 
 static void a_launch_whose_registers_are_unknown_is_a_skip(void **state)
 {
     (void)state;
-#define WITH_OLD_PTXAS(exit_code, toolkit, launch)                                                 \
-    RUN(exit_code, "sh", "-c",                                                                     \
-        "PATH=$PWD/old:$PATH CUDA_HOME=$PWD/$1 lockstep mock --out . --compute-capability 8.0 "    \
-        "\"$0\" $2",                                                                               \
-        STATIC, toolkit, launch)
-    RUN(0, "sh", "-c",
-        "mkdir -p old new/bin; printf \"$0\" \"" REAL_PTXAS
-        "\" > new/bin/ptxas; printf \"$1\" > old/ptxas; chmod +x old/* new/bin/*",
-        "#!/bin/sh\nexec '%s' \"$@\"\n", "#!/bin/sh\necho too old; exit 1\n");
-    WITH_OLD_PTXAS(1, "new", "full_block");
+    wrap_ptxas("old", "echo too old; exit 1");
+    wrap_ptxas("new", "");
+    run_with_ptxas(1, "old", "CUDA_HOME=new", "8.0", "full_block");
     assert_holds(last_run.err, "cudaErrorLaunchOutOfResources");
-    WITH_OLD_PTXAS(0, "new", "fitting_block");
+    run_with_ptxas(0, "old", "CUDA_HOME=new", "8.0", "fitting_block");
     assert_null(strstr(last_run.err, "skip"));
-    WITH_OLD_PTXAS(0, "absent", "full_block");
+    run_with_ptxas(0, "old", "CUDA_HOME=absent", "8.0", "full_block");
     assert_check("registers", "skip", "refuse kernel hold_many with 1024 threads in a block");
     assert_holds(last_run.err, "Set CUDA_HOME");
 }
