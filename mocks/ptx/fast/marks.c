@@ -216,7 +216,7 @@ SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use us
             words[warp * size / 2 + part] =
                 bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
     for (unsigned warp = 0; warp < runner->tiling->warps; warp += row_warps)
-        if (threads->occupied >> warp & low_bits(row_warps))
+        if (threads->occupied & low_bits(row_warps) << warp % WARP_SIZE)
             lk_mark_bits(runner, area, use, lk_offset_of(runner, pattern, warp * WARP_SIZE),
                          words + warp * size / 2, row_warps * size / 2);
 }
