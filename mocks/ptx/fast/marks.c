@@ -215,8 +215,8 @@ SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use us
         for (unsigned part = 0; part < size / 2; part++)
             words[warp * size / 2 + part] =
                 bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
-    for (unsigned warp = 0; warp < runner->tiling->warps; warp += row_warps)
-        if (threads->occupied & low_bits(row_warps) << warp % WARP_SIZE)
+    for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp += row_warps)
+        if (threads->occupied >> warp & low_bits(row_warps))
             lk_mark_bits(runner, area, use, lk_offset_of(runner, pattern, warp * WARP_SIZE),
                          words + warp * size / 2, row_warps * size / 2);
 }
