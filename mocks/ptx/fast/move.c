@@ -214,12 +214,9 @@ LK_WIDEST_VECTORS static bool run_direct_store(lk_runner *runner, const void *ar
         if (!(run & (run + 1)))
             lk_copy_short(to + first_lane(lanes) * size, from + first_lane(lanes) * size,
                           (size_t)__builtin_popcount(run) * size);
-        else if (size == 4)
-            EACH_LANE (lane, lanes)
-                memcpy(to + lane * 4, from + lane * 4, 4);
         else
             EACH_LANE (lane, lanes)
-                memcpy(to + lane * 8, from + lane * 8, 8);
+                lk_copy_word(to + lane * size, from + lane * size, size);
     }
     return true;
 }

@@ -53,7 +53,16 @@ SPECIALISED void expand_list(lk_value *value, unsigned warps)
     value->is_fixed = false;
 }
 
-/* Writes out a uniform or linear value. */
+/* Writes out a value's line, which is flat if it is uniform. */
+SPECIALISED void write_line(const lk_runner *runner, const lk_value *value, bool wide,
+                            unsigned char *lanes, unsigned warps)
+{
+    if (value->shape == SHAPE_UNIFORM)
+        repeat(lanes, value->base, wide);
+    else
+        spread(runner, value, wide, lanes, warps);
+}
+
 typedef struct {
     lk_value value;
     unsigned char *lanes;
@@ -64,10 +73,7 @@ typedef struct {
 LK_WIDEST_VECTORS static bool run_spreading(lk_runner *runner, const void *arguments)
 {
     const spreading *step = arguments;
-    if (step->value.shape == SHAPE_UNIFORM)
-        repeat(step->lanes, step->value.base, step->wide);
-    else
-        spread(runner, &step->value, step->wide, step->lanes, step->warps);
+    write_line(runner, &step->value, step->wide, step->lanes, step->warps);
     return true;
 }
 
@@ -111,10 +117,8 @@ LK_WIDEST_VECTORS static void write_out(const lk_runner *runner, lk_value *value
     unsigned char *lanes = alike ? value->room : own_lanes(value);
     if (value->shape != SHAPE_LISTED && !value->drift)
         lanes = room_for_fixed(runner, lanes, warps * warp_bytes(wide));
-    if (value->shape == SHAPE_UNIFORM)
-        repeat(lanes, value->base, wide);
-    else if (value->shape == SHAPE_LINEAR)
-        spread(runner, value, wide, lanes, warps);
+    if (!(value->shape & SHAPE_VARYING))
+        write_line(runner, value, wide, lanes, warps);
     else if (value->shape == SHAPE_MASK)
         expand_mask(((const lk_threads *)value->room)->lanes, lanes, warps);
     else

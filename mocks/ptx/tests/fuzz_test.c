@@ -1,6 +1,7 @@
 /* Damaged device code gives an error, a fault or a finding, and never a crash or a hang. Run it
  * with the sanitizers, and with LOCKSTEP_FUZZ_ROUNDS set for a longer search. */
 #include "images.h"
+#include "recipe.h"
 #include "rig.h"
 
 #include <lockstep/random.h>
@@ -10,11 +11,7 @@
 
 extern const unsigned char test_kernels[];
 
-static size_t rounds(void)
-{
-    const char *wanted = getenv("LOCKSTEP_FUZZ_ROUNDS");
-    return wanted ? strtoul(wanted, NULL, 10) : 3000;
-}
+enum { ROUNDS = 3000 };
 
 /* Returns the status of loading, or else of running kernel number `which`. The image gets a block
  * of its exact size, so that a sanitizer sees any read past its end. */
@@ -74,7 +71,7 @@ static void mutated_ptx_is_judged(void **state)
                      LK_OK);
     lk_random random = {3};
     size_t accepted = 0;
-    for (size_t round = 0; round < rounds(); round++) {
+    for (size_t round = 0; round < recipe_count(ROUNDS); round++) {
         lk_text mutant = {0};
         lk_text_printf(&mutant, "%s", text);
         for (unsigned i = 0; i < 1 + round % 8; i++) {
@@ -87,7 +84,8 @@ static void mutated_ptx_is_judged(void **state)
         lk_text_free(&mutant);
     }
     free(text);
-    assert_true(accepted >= rounds() / 10 && accepted <= rounds() - rounds() / 10);
+    assert_true(accepted >= recipe_count(ROUNDS) / 10 &&
+                accepted <= recipe_count(ROUNDS) - recipe_count(ROUNDS) / 10);
 }
 
 static void mutated_containers_are_judged(void **state)
@@ -102,7 +100,7 @@ static void mutated_containers_are_judged(void **state)
     fatbin_add(&images[4], HOLDS_PTX, 90, PACK_ZSTD, ptx, sizeof ptx);
     lk_random random = {4};
     size_t accepted = 0;
-    for (size_t round = 0; round < rounds(); round++) {
+    for (size_t round = 0; round < recipe_count(ROUNDS); round++) {
         test_image mutant = images[round % LK_COUNT(images)];
         for (unsigned i = 0; i < 1 + round % 3; i++) {
             const size_t at = lk_random_below(&random, mutant.size);
@@ -111,7 +109,8 @@ static void mutated_containers_are_judged(void **state)
         }
         accepted += try_image(mutant.bytes, mutant.size, 0) == LK_OK;
     }
-    assert_true(accepted >= rounds() / 10 && accepted <= rounds() - rounds() / 10);
+    assert_true(accepted >= recipe_count(ROUNDS) / 10 &&
+                accepted <= recipe_count(ROUNDS) - recipe_count(ROUNDS) / 10);
 }
 
 int main(void)
