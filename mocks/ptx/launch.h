@@ -93,3 +93,6 @@ lk_status lk_ptx_run(const lk_ptx_launch *launch, lk_memory *memory, lk_ptx_outc
                      lk_error *err);
 
 void lk_ptx_outcome_clear(lk_ptx_outcome *outcome);
+
+/* A launch's host threads wait a moment for the next. This ends them now. */
+void lk_ptx_end_threads(void);

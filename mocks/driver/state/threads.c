@@ -1,6 +1,7 @@
 #include "driver/state/threads.h"
 
 #include "control/containers.h"
+#include "ptx/launch.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -144,6 +145,7 @@ bool lk_thread_runs_alone(bool *company)
     const double lingers_seconds = 0.05;
     static _Atomic uint64_t tries;
     int looks = LOOKS;
+    lk_ptx_end_threads();
     *company = lk_program_has_other_threads();
     if (!*company && own_threads == 0)
         return true;

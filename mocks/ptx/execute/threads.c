@@ -1,8 +1,8 @@
 #include "ptx/execute/threads.h"
 
+#include "ptx/execute/pool.h"
+
 #include <lockstep/process.h>
-#include <pthread.h>
-#include <signal.h>
 
 unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructions_each)
 {
@@ -22,49 +22,42 @@ unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructi
     return count < LK_MAX_HOST_THREADS ? (unsigned)count : LK_MAX_HOST_THREADS;
 }
 
+/* The states from `first` on. Each always goes to the same thread, whose cache may hold its data.
+ */
 typedef struct {
     void *(*work)(void *);
     lk_merge_function *merge;
     void *const *states;
-    unsigned count;
+    unsigned first, count;
+    bool is_left_over; /* the others have done the work, so that it needs no threads */
 } share;
 
-static void *run_share(void *given);
-
-/* New threads block the program's signals, which are not meant for them. */
-static bool start_share(pthread_t *thread, share *part)
-{
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const bool started = pthread_create(thread, NULL, run_share, part) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
-
-/* Each thread starts half of those that are left, so that none has to start them all. */
-static void *run_share(void *given)
+/* Each thread calls on half of those that are left, so that none has to call on them all. */
+static void run_share(void *given)
 {
     const share *all = given;
-    if (all->count == 1)
-        return all->work(all->states[0]);
-    share own = {all->work, all->merge, all->states, all->count / 2},
-          other = {all->work, all->merge, all->states + own.count, all->count - own.count};
-    pthread_t thread;
-    const bool started = start_share(&thread, &other);
+    if (all->count == 1) {
+        all->work(all->states[all->first]);
+        return;
+    }
+    share own = *all, other = *all;
+    own.count /= 2;
+    other.first += own.count;
+    other.count -= own.count;
+    lk_pool_job job = {run_share, &other, .thread = other.first};
+    if (!all->is_left_over)
+        lk_pool_post(&job);
     run_share(&own);
-    if (started)
-        pthread_join(thread, NULL);
+    if (all->is_left_over || !lk_pool_collect(&job)) {
+        other.is_left_over = true;
+        run_share(&other);
+    }
     if (all->merge)
-        all->merge(all->states, own.count, all->count);
-    return NULL;
+        all->merge(all->states + all->first, own.count, all->count);
 }
 
-/* Threads last for one launch, so that none is left when the program forks. */
 void lk_run_on_threads(void *(*work)(void *), lk_merge_function *merge, void *const *states,
                        unsigned count)
 {
-    run_share(&(share){work, merge, states, count});
+    run_share(&(share){work, merge, states, 0, count, false});
 }

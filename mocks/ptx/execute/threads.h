@@ -9,7 +9,7 @@ unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructi
 /* For the states before `middle` and those from there on, each of which has been merged. */
 typedef void lk_merge_function(void *const *states, unsigned middle, unsigned count);
 
-/* Runs work(states[i]) on a thread for each, the first on this one, and waits for them. If one
- * cannot start, the others must take its share. They merge in pairs, unless `merge` is NULL. */
+/* Runs work(states[i]) on a thread for each, the first on this one, and waits for them. One that
+ * is late runs on another's thread, after that. They merge in pairs, unless `merge` is NULL. */
 void lk_run_on_threads(void *(*work)(void *), lk_merge_function *merge, void *const *states,
                        unsigned count);
