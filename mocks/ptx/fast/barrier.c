@@ -1,8 +1,8 @@
 #include "ptx/fast/across.h"
-#include "ptx/fast/atomic.h"
 #include "ptx/fast/doubts.h"
 #include "ptx/fast/log.h"
 #include "ptx/fast/signals.h"
+#include "ptx/fast/turns.h"
 
 /* Each block counts its own. */
 static void reduce(lk_runner *runner, const lk_op *op)

@@ -4,23 +4,21 @@
 #include "ptx/execute/observer.h"
 #include "ptx/execute/threads.h"
 #include "ptx/fast/active.h"
-#include "ptx/fast/atomic.h"
 #include "ptx/fast/group.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/maps.h"
 #include "ptx/fast/replay.h"
+#include "ptx/fast/turns.h"
 #include "ptx/fast/undo.h"
 #include "ptx/fast/verdict.h"
 
 enum {
     WORK_PER_THREAD = 60000, /* warp instructions that repay starting a host thread */
     LONG_BLOCK = 8000,
-    LEAST_TAKING_TURNS = 4,
-    BATCHES_PER_THREAD = 16,
+    LEAST_TAKING_TURNS = 2,
     MOST_DISPLACEMENTS = 2,
     LEAST_TAPED_GROUPS = 6,
-    TAPE_PAUSE = 32,
-    ATOMIC_BATCH_THREADS = 1 << 14
+    TAPE_PAUSE = 32
 };
 
 /* One pass over a launch. */
@@ -42,13 +40,37 @@ static bool retires(lk_runner *runner)
     return others + 1 < atomic_load(&team->started);
 }
 
-/* Without turns, threads start far apart, and take ever less so as to end together. */
-static uint64_t next_batch(const lk_team *team)
+/* Threads start far apart, and take ever less so as to end together. Returns whether any is left.
+ */
+static bool take_batch(lk_runner *runner)
 {
-    const uint64_t taken = atomic_load_explicit(&team->next_group, memory_order_relaxed);
-    if (team->takes_turns || team->host_threads == 1 || taken >= team->tiling.groups)
-        return team->batch;
-    return (team->tiling.groups - taken) / (UINT64_C(2) * team->host_threads) + 1;
+    lk_team *team = runner->team;
+    const uint64_t groups = team->tiling.groups,
+                   most = team->takes_turns ? lk_longest_batch(runner) : groups;
+    uint64_t first = atomic_load_explicit(&team->next_group, memory_order_relaxed);
+    do {
+        if (first == groups)
+            return false;
+        const uint64_t share = (groups - first) / (UINT64_C(2) * team->host_threads) + 1;
+        runner->batch_start = first;
+        runner->batch_end =
+            team->host_threads == 1 ? groups : first + (share < most ? share : most);
+    } while (!atomic_compare_exchange_weak(&team->next_group, &first, runner->batch_end));
+    return true;
+}
+
+static void run_batch(lk_runner *runner)
+{
+    const lk_team *team = runner->team;
+    for (uint64_t group = runner->batch_start; group < runner->batch_end && !runner->gave_up;
+         group++) {
+        if (runner->backlog)
+            lk_catch_up(runner);
+        lk_run_group(runner, group);
+        runner->gave_up |= atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
+    }
+    if (team->takes_turns)
+        lk_end_batch(runner);
 }
 
 static void *work(void *self)
@@ -59,22 +81,9 @@ static void *work(void *self)
     atomic_fetch_add(&team->running, 1);
     if (lk_start_sets(runner))
         lk_add_variables(runner);
-    while (!runner->gave_up) {
-        const uint64_t batch = next_batch(team),
-                       first = runner->batch_start = atomic_fetch_add(&team->next_group, batch);
-        if (first >= team->tiling.groups)
-            break;
-        for (uint64_t group = first;
-             group < first + batch && group < team->tiling.groups && !runner->gave_up; group++) {
-            lk_run_group(runner, group);
-            runner->gave_up |=
-                atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
-        }
-        if (team->takes_turns)
-            lk_end_batch(runner);
-        if (retires(runner))
-            break;
-    }
+    while (!runner->gave_up && !retires(runner) && take_batch(runner))
+        run_batch(runner);
+    lk_end_turns(runner);
     if (runner->gave_up)
         atomic_store(&team->attempt->abandoned, true);
     lk_close_tapes(runner);
@@ -104,13 +113,9 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
 }
 
 /* Groups that wait for their turn go one by one, so that the work before it overlaps. */
-static uint64_t batch_for(const lk_team *team, unsigned count)
+static bool goes_singly(unsigned lessons)
 {
-    const uint64_t even = team->tiling.groups / ((uint64_t)BATCHES_PER_THREAD * count) + 1,
-                   most = ATOMIC_BATCH_THREADS / team->tiling.threads;
-    if (count == 1)
-        return team->tiling.groups;
-    return team->lessons & LESSON_TURNS ? 1 : team->takes_turns && even > most ? most : even;
+    return (lessons & (LESSON_TURNS | LESSON_TICKETS)) == LESSON_TURNS;
 }
 
 static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
@@ -132,12 +137,12 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
                  : team->may_rehearse && lessons & LESSON_REHEARSAL ? PASS_REHEARSAL
                                                                     : PASS_ONLY;
     team->takes_turns = (has_atomics || lessons & LESSON_TURNS) && team->pass != PASS_REHEARSAL;
+    team->goes_singly = count > 1 && goes_singly(lessons);
     team->uses_tapes = team->tiling.groups >= LEAST_TAPED_GROUPS && !plan->tape_pause &&
                        !attempt->launch->observers &&
                        !(lessons & (LESSON_CELLS | LESSON_UNWRITTEN));
     if (team->tiling.groups >= LEAST_TAPED_GROUPS)
         lk_refine_plan(&attempt->kernel->code);
-    team->batch = batch_for(team, count);
     atomic_store(&attempt->abandoned, false);
     lk_find_pointers(team);
 }
@@ -152,7 +157,7 @@ static unsigned threads_for(const lk_attempt *attempt, const lk_plan *plan, unsi
         lk_threads_worth_starting(attempt, (uint64_t)WORK_PER_THREAD * (!plan->replays ? 1
                                                                         : skips_most   ? 32
                                                                                        : 2));
-    return lessons & LESSON_TURNS && count < LEAST_TAKING_TURNS &&
+    return goes_singly(lessons) && count < LEAST_TAKING_TURNS &&
                    attempt->kernel->hints.instructions_per_warp * attempt->warps < LONG_BLOCK
                ? 1
                : count;
@@ -238,6 +243,18 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
                            : plan->tape_pause - (plan->tape_pause > 0);
 }
 
+/* What went wrong after tickets were foretold teaches nothing else. */
+static unsigned lessons_after(const crew *all, unsigned before, bool proved)
+{
+    unsigned lessons = before & ~(unsigned)LESSON_TICKETS;
+    bool foretells = proved && before & LESSON_TURNS;
+    for (unsigned i = 0; i < all->count; i++) {
+        lessons |= before & LESSON_TICKETS ? 0 : all->runners[i]->learned;
+        foretells &= !all->runners[i]->needs_results;
+    }
+    return lessons | (foretells ? LESSON_TICKETS : 0);
+}
+
 static lk_status try_with(lk_attempt *attempt, lk_plan *plan, unsigned *lessons,
                           lk_second_thoughts *reconsider, bool *again, lk_ptx_outcome *outcome,
                           lk_error *err)
@@ -252,10 +269,10 @@ static lk_status try_with(lk_attempt *attempt, lk_plan *plan, unsigned *lessons,
     else
         lk_footprint_clear(&outcome->footprint);
     for (unsigned i = 0; i < all.count; i++) {
-        *lessons |= all.runners[i]->learned;
         outcome->instructions += proved ? all.runners[i]->instructions : 0;
         lk_observations_collect(proved ? all.runners[i]->observations : NULL);
     }
+    *lessons = lessons_after(&all, *lessons, proved);
     const lk_status status = ran ? check_misjudged(&all, err) : LK_OK;
     *again = !proved || reconsider(attempt, outcome);
     if (*again)

@@ -256,6 +256,7 @@ static void run_function(lk_runner *runner)
 void lk_run_group(lk_runner *runner, uint64_t group)
 {
     const lk_attempt *attempt = runner->attempt;
+    runner->has_ticket = false;
     if (!lk_activate_group(runner, group) || (runner->team->uses_tapes && lk_replay_group(runner)))
         return;
     runner->live = runner->active.threads;

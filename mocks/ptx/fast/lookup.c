@@ -102,6 +102,8 @@ lk_area *lk_look_up_area(lk_runner *runner, uint64_t address, bool writes)
     lk_area *area = global ? runner->areas : runner->variables;
     while (area && (address - area->address >= area->size || area->is_late))
         area = area->next;
+    if (global && !lk_may_touch_buffers(runner))
+        return NULL;
     if (!area && global)
         area = add_buffer(runner, address);
     if (!area || !(writes ? area->may_write : area->may_read)) {

@@ -6,16 +6,19 @@
 /* The fast path assumes the best of a kernel. When that fails it learns one of these, and tries
  * again. */
 enum {
-    LESSON_WHOLE_BLOCKS = 1,    /* its threads know of each other */
-    LESSON_SINGLE_BLOCKS = 2,   /* its blocks cannot run in step */
-    LESSON_TURNS = 4,           /* what a block reads depends on those before it */
-    LESSON_CELLS = 8,           /* it comes to bytes of a buffer in more than one way */
-    LESSON_UNSET = 16,          /* registers hold unwritten values */
-    LESSON_UNWRITTEN = 32,      /* so does memory */
-    LESSON_LOCAL_BYTES = 64,    /* it uses parts of local words */
-    LESSON_REHEARSAL = 128,     /* it changes too much to keep a copy */
-    LESSON_NO_REHEARSAL = 256,  /* where it goes depends on what it has stored */
-    LESSON_VOLATILE_FLAGS = 512 /* its volatile stores may be polled */
+    LESSON_WHOLE_BLOCKS = 1,     /* its threads know of each other */
+    LESSON_SINGLE_BLOCKS = 2,    /* its blocks cannot run in step */
+    LESSON_TURNS = 4,            /* what a block reads depends on those before it */
+    LESSON_CELLS = 8,            /* it comes to bytes of a buffer in more than one way */
+    LESSON_UNSET = 16,           /* registers hold unwritten values */
+    LESSON_UNWRITTEN = 32,       /* so does memory */
+    LESSON_LOCAL_BYTES = 64,     /* it uses parts of local words */
+    LESSON_REHEARSAL = 128,      /* it changes too much to keep a copy */
+    LESSON_NO_REHEARSAL = 256,   /* where it goes depends on what it has stored */
+    LESSON_VOLATILE_FLAGS = 512, /* its volatile stores may be polled */
+    /* This one comes from a launch that succeeded, and goes when one fails: but for the last, its
+     * groups needed their turns only for tickets in their order, and then touched no buffer. */
+    LESSON_TICKETS = 1024
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */

@@ -82,9 +82,8 @@ typedef struct {
     lk_attempt *attempt;
     unsigned lessons, host_threads;
     lk_pass pass;
-    bool takes_turns;
+    bool takes_turns, goes_singly; /* the second: each batch is one group */
     bool may_rehearse, rehearses_cheaply, skips, uses_tapes;
-    uint64_t batch; /* groups that a runner takes at a time, if they take turns */
     size_t word_count;
     uint64_t pointer_words;
 
@@ -92,8 +91,7 @@ typedef struct {
     _Alignas(64) atomic_uint_fast64_t next_group;
     atomic_uint started, running, retired;
     _Alignas(64) atomic_uint_fast64_t turn; /* the first group that may still update a buffer */
-    uint64_t ticket, tickets;               /* its address, and how many blocks have drawn one */
-    uint32_t ticket_bytes;
+    uint64_t tickets;                       /* that blocks have drawn */
     _Alignas(64) atomic_uint_fast64_t copies;
     pthread_mutex_t map_lock;
     struct lk_map *maps;
@@ -168,7 +166,7 @@ typedef struct lk_runner {
     struct lk_known_sets *known;
     lk_active tile; /* of a group that is cut short by nothing */
 
-    uint64_t group, batch_start, place[WAYS + 1];
+    uint64_t group, batch_start, batch_end, place[WAYS + 1];
     uint32_t origin[DIGITS];
     lk_threads live, worked, left_after_work;
     bool had_barrier, awaited_kernel;
@@ -187,6 +185,11 @@ typedef struct lk_runner {
 
     bool is_crowded; /* visits or cells should be settled where a loop goes round */
     bool has_turn, passed_turn;
+    bool has_ticket,
+        needs_results; /* this group; and some did otherwise than LESSON_TICKETS says */
+    uint64_t groups_run, updates;
+    uint64_t ticket, tickets; /* its address, and those drawn that the team has not yet counted */
+    uint32_t ticket_bytes;
     unsigned displaced; /* times that another thread took its processor as it waited for the turn */
     bool contended;     /* many threads have just failed to swap */
     bool acquires, unsealed;
@@ -222,6 +225,13 @@ static inline bool lk_require(lk_runner *runner, unsigned lessons)
 static inline bool lk_require_blocks(lk_runner *runner)
 {
     return runner->tiling->whole_blocks || lk_learn(runner, LESSON_WHOLE_BLOCKS);
+}
+
+/* A ticket may have been foretold wrongly, so nothing may come of it. */
+static inline bool lk_may_touch_buffers(lk_runner *runner)
+{
+    runner->needs_results |= runner->has_ticket;
+    return !(runner->has_ticket && runner->lessons & LESSON_TICKETS) || lk_give_up(runner);
 }
 
 /* Zeroed if asked; NULL, having given up, without memory. */

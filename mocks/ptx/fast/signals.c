@@ -3,6 +3,7 @@
 #include "ptx/fast/atomic.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/marks.h"
+#include "ptx/fast/turns.h"
 
 enum { MOST_IDLE_POLLS = 64, MOST_POLLS = 1 << 18 };
 
@@ -75,11 +76,11 @@ void lk_fence_by_lanes(lk_runner *runner, uint32_t warps, uint32_t lanes)
             sets[i]->lanes[warp] |= sets[i]->lanes[warp] & lanes ? lanes : 0;
 }
 
-static bool is_at_ticket(const lk_team *team, const lk_touch *touch)
+static bool is_at_ticket(const lk_runner *runner, const lk_touch *touch)
 {
-    return touch->area->address + touch->low == team->ticket &&
-           touch->high - touch->low == team->ticket_bytes &&
-           touch->pattern.size == team->ticket_bytes;
+    return touch->area->address + touch->low == runner->ticket &&
+           touch->high - touch->low == runner->ticket_bytes &&
+           touch->pattern.size == runner->ticket_bytes;
 }
 
 /* Whether a thread's ticket releases all that its block has written. */
@@ -95,18 +96,19 @@ static bool seals_block(const lk_runner *runner, const lk_op *op, unsigned warp,
 
 static void draw_tickets(lk_runner *runner, const lk_touch *touch)
 {
-    lk_team *team = runner->team;
     lk_fences *fences = &runner->fences;
-    if (team->tickets == 0) {
-        team->ticket = touch->area->address + touch->low;
-        team->ticket_bytes = touch->pattern.size;
+    if (!runner->ticket_bytes) {
+        runner->ticket = touch->area->address + touch->low;
+        runner->ticket_bytes = touch->pattern.size;
     }
-    runner->unsealed |= !is_at_ticket(team, touch);
+    runner->unsealed |= !is_at_ticket(runner, touch);
     EACH_THREAD(&runner->active.threads, warp, lane)
     {
         runner->unsealed |= !seals_block(runner, touch->op, warp, lk_lane_bits[lane]);
         fences->drew |= warps_of_layer(runner->tiling, runner->tiling->layer_of[warp]);
-        if (++team->tickets != runner->attempt->block_count || !(fences->last >> warp & 1))
+        runner->tickets++;
+        if (!(fences->last >> warp & 1) ||
+            runner->team->tickets + runner->tickets != runner->attempt->block_count)
             continue;
         add_lanes(&fences->saw, warp, lk_lane_bits[lane]);
         add_lanes(&fences->informed, warp,
@@ -142,13 +144,12 @@ static bool follows_last_ticket(const lk_runner *runner, const lk_touch *touch)
            (holds_threads(&fences->informed, active) ||
             (holds_threads(&fences->saw, active) &&
              ((touch->op->kind == OP_LOAD && touch->op->flags & FLAG_STRONG) ||
-              is_at_ticket(runner->team, touch))));
+              is_at_ticket(runner, touch))));
 }
 
 /* The other blocks' tickets come before an access only if it is to that very word. */
 static void move_to_twin(lk_runner *runner, lk_touch *touch)
 {
-    const lk_team *team = runner->team;
     lk_area *twin = lk_late_twin(runner, touch->area);
     touch->area = twin ? twin : touch->area;
     runner->gave_up |= (touch->op->flags & FLAG_NON_COHERENT) != 0;
@@ -156,9 +157,10 @@ static void move_to_twin(lk_runner *runner, lk_touch *touch)
     {
         const uint64_t address =
             touch->area->address + lk_offset_of(runner, &touch->pattern, warp * WARP_SIZE + lane);
-        runner->gave_up |= address < team->ticket + team->ticket_bytes &&
-                           team->ticket < address + touch->pattern.size &&
-                           (address != team->ticket || touch->pattern.size != team->ticket_bytes);
+        runner->gave_up |=
+            address < runner->ticket + runner->ticket_bytes &&
+            runner->ticket < address + touch->pattern.size &&
+            (address != runner->ticket || touch->pattern.size != runner->ticket_bytes);
     }
 }
 
@@ -213,13 +215,17 @@ static void keep_order(lk_runner *runner, const lk_touch *touch, lk_use use)
         lk_learn(runner, LESSON_NO_REHEARSAL); /* the host may change it */
     if (use == USE_FLAG_READ && op->flags & FLAG_VOLATILE)
         lk_require(runner, LESSON_VOLATILE_FLAGS);
-    if (is_flag || use == USE_GUESS || (use == USE_ATOMIC && !(op->flags & FLAG_RESULT_UNUSED)) ||
-        (op->kind == OP_STORE && op->flags & FLAG_VOLATILE &&
-         runner->lessons & LESSON_VOLATILE_FLAGS && !touch->area->is_late))
-        if (lk_require(runner,
-                       LESSON_TURNS |
-                           (is_flag && runner->tiling->whole_blocks ? LESSON_SINGLE_BLOCKS : 0)))
-            lk_take_turn(runner);
+    if (!(is_flag || use == USE_GUESS || (use == USE_ATOMIC && !(op->flags & FLAG_RESULT_UNUSED)) ||
+          (op->kind == OP_STORE && op->flags & FLAG_VOLATILE &&
+           runner->lessons & LESSON_VOLATILE_FLAGS && !touch->area->is_late)) ||
+        !lk_require(runner,
+                    LESSON_TURNS |
+                        (is_flag && runner->tiling->whole_blocks ? LESSON_SINGLE_BLOCKS : 0)))
+        return;
+    runner->needs_results |=
+        (use != USE_ATOMIC || op->mode == MODE_CAS) && runner->group + 1 < runner->tiling->groups;
+    if (use != USE_ATOMIC || !lk_may_foretell(runner, op))
+        lk_take_turn(runner);
 }
 
 lk_use lk_follow_signals(lk_runner *runner, lk_touch *touch)

@@ -75,7 +75,7 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
 {
     const lk_op *op = touch->op;
     const bool loads = op->kind == OP_LOAD;
-    if (!runner->awaited_kernel)
+    if (!runner->awaited_kernel || !lk_may_touch_buffers(runner))
         return lk_give_up(runner);
     if (!touch->pattern.list && !runner->skips)
         lk_foresee(runner, touch);

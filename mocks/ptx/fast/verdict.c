@@ -169,9 +169,14 @@ void lk_merge_runners(void *const *states, unsigned middle, unsigned count)
 bool lk_judge(lk_runner *const *runners, unsigned count, lk_footprint *footprint)
 {
     bool clean = true, sealed = true;
+    const lk_runner *drawer = runners[0];
     for (unsigned i = 0; i < count; i++) {
+        const lk_runner *before = drawer;
+        drawer = runners[i]->ticket_bytes ? runners[i] : before;
         clean &= !runners[i]->gave_up;
-        sealed &= !runners[i]->unsealed;
+        sealed &= !runners[i]->unsealed &&
+                  (!before->ticket_bytes || (before->ticket == drawer->ticket &&
+                                             before->ticket_bytes == drawer->ticket_bytes));
         footprint->acquires |= runners[i]->acquires;
     }
     EACH_AREA(area)

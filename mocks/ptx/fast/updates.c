@@ -1,0 +1,82 @@
+#include "ptx/fast/updates.h"
+
+#include "ptx/lanes.h"
+#include "ptx/semantics/atomic.h"
+
+#include <math.h>
+
+SPECIALISED uint64_t word_at(const void *words, size_t i, unsigned bytes)
+{
+    return bytes == 8   ? ((const uint64_t *)words)[i]
+           : bytes == 4 ? ((const uint32_t *)words)[i]
+                        : ((const uint16_t *)words)[i];
+}
+
+/* A sum of zeros, or an ordinary one of terms too large to be flushed, is the host's. Returns how
+ * many of the first operations were such. */
+SPECIALISED size_t add_usually(unsigned type, lk_updates all, size_t i)
+{
+    for (; type == TYPE_F32 && i < all.count; i++) {
+        float *at = (float *)(all.data + all.offsets[i]);
+        const float sum = *at + ((const float *)all.operands[0])[i];
+        if (!(fabsf(sum) > 0x1p-90F) && (f32_bits(*at) | ((const uint32_t *)all.operands[0])[i]))
+            break;
+        *at = sum;
+    }
+    for (; type == TYPE_F64 && i < all.count; i++) {
+        double *at = (double *)(all.data + all.offsets[i]);
+        const double sum = *at + ((const double *)all.operands[0])[i];
+        if (isnan(sum))
+            break;
+        *at = sum;
+    }
+    return i;
+}
+
+/* Returns how many changed memory, if the results are wanted. */
+SPECIALISED size_t apply_as(const lk_op *op, bool wide, bool with_results, lk_updates all)
+{
+    const unsigned bytes = type_bytes(op->type), width = wide ? 8 : 4;
+    size_t changes = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (!with_results && op->mode == MODE_ADD && bytes == width)
+            i = add_usually(op->type, all, i);
+        if (i == all.count)
+            break;
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): so many were packed */
+        unsigned char *at = all.data + all.offsets[i];
+        const uint64_t old = word_at(at, 0, bytes), b = word_at(all.operands[0], i, width),
+                       c = op->mode == MODE_CAS ? word_at(all.operands[1], i, width) : 0;
+        const uint64_t value = lk_atomic_result(op, all.global, extend(old, op->type),
+                                                extend(b, op->type), extend(c, op->type));
+        lk_copy_word(at, &value, bytes);
+        if (with_results) {
+            memcpy((unsigned char *)all.results + i * width, &old, width);
+            changes += ((value ^ old) & low_bits(8 * bytes)) != 0;
+        }
+    }
+    return changes;
+}
+
+/* The usual operations have loops of their own. */
+size_t lk_apply_updates(const lk_updates *all)
+{
+    const lk_op *op = all->op;
+#define APPLY_IF(operation, kind, alike)                                                           \
+    if (op->mode == (operation) && (op->type == (kind) || op->type == (alike)) &&                  \
+        all->wide == (type_bytes(kind) == 8)) {                                                    \
+        static const lk_op such = {.mode = (operation), .type = (kind)};                           \
+        return all->results ? apply_as(&such, type_bytes(kind) == 8, true, *all)                   \
+                            : apply_as(&such, type_bytes(kind) == 8, false, *all);                 \
+    }
+    APPLY_IF(MODE_ADD, TYPE_F32, TYPE_F32)
+    APPLY_IF(MODE_ADD, TYPE_F64, TYPE_F64)
+    APPLY_IF(MODE_ADD, TYPE_U32, TYPE_S32)
+    APPLY_IF(MODE_ADD, TYPE_U64, TYPE_S64)
+    APPLY_IF(MODE_MIN, TYPE_S32, TYPE_S32)
+    APPLY_IF(MODE_MAX, TYPE_S32, TYPE_S32)
+    APPLY_IF(MODE_CAS, TYPE_B32, TYPE_B32)
+    APPLY_IF(MODE_CAS, TYPE_B64, TYPE_B64)
+#undef APPLY_IF
+    return apply_as(op, all->wide, all->results != NULL, *all);
+}
