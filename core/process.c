@@ -8,9 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Output wakes the loop at once. An exit wakes it only by closing the pipes, which a descendant may
- * hold open, so the loop also looks at intervals that grow while nothing happens. */
-enum { SHORTEST_WAIT_MS = 1, LONGEST_WAIT_MS = 32 };
+/* Output wakes the loop at once, and so does the end of a program that has a pidfd. Another's end
+ * only closes the pipes, which a descendant may hold open, so the loop also looks at intervals that
+ * grow while nothing happens. */
+enum { SHORTEST_WAIT_MS = 1, LONGEST_WAIT_MS = 32, EVENTS_PER_SLOT = 3 };
 
 typedef struct {
     lk_child child;
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     const lk_process_batch *batch;
     slot *slots;
-    struct pollfd *pipes; /* two for each slot */
+    struct pollfd *events;
     size_t slot_count, started, ended;
 } pool;
 
@@ -71,14 +72,17 @@ static lk_status fill_slots(pool *p, lk_error *err)
     return LK_OK;
 }
 
-static bool wait_for_output(pool *p, int milliseconds)
+static bool wait_for_event(pool *p, int milliseconds)
 {
-    for (size_t i = 0; i < 2 * p->slot_count; i++) {
-        const slot *s = &p->slots[i / 2];
-        const int fd = s->busy ? s->child.streams[i % 2].fd : -1;
-        p->pipes[i] = (struct pollfd){.fd = fd, .events = POLLIN};
+    nfds_t count = 0;
+    for (const slot *s = p->slots; s < p->slots + p->slot_count; s++) {
+        const int fds[EVENTS_PER_SLOT] = {s->child.streams[0].fd, s->child.streams[1].fd,
+                                          s->child.pidfd};
+        for (size_t i = 0; s->busy && i < EVENTS_PER_SLOT; i++)
+            if (fds[i] >= 0)
+                p->events[count++] = (struct pollfd){.fd = fds[i], .events = POLLIN};
     }
-    return poll(p->pipes, 2 * p->slot_count, milliseconds) > 0;
+    return poll(p->events, count, milliseconds) > 0;
 }
 
 static lk_status collect_ended(pool *p, lk_error *err)
@@ -104,7 +108,7 @@ static lk_status run_pool(pool *p, lk_error *err)
     int wait_ms = SHORTEST_WAIT_MS;
     while (p->ended < p->batch->count) {
         LK_TRY(fill_slots(p, err));
-        if (wait_for_output(p, wait_ms))
+        if (wait_for_event(p, wait_ms))
             wait_ms = SHORTEST_WAIT_MS;
         else if (wait_ms < LONGEST_WAIT_MS)
             wait_ms *= 2;
@@ -122,9 +126,9 @@ lk_status lk_process_run_batch(const lk_process_batch *batch, lk_error *err)
     const size_t parallel = batch->parallel ? batch->parallel : lk_processor_count();
     pool p = {.batch = batch, .slot_count = parallel < batch->count ? parallel : batch->count};
     p.slots = calloc(p.slot_count, sizeof *p.slots);
-    p.pipes = calloc(p.slot_count, 2 * sizeof *p.pipes);
+    p.events = calloc(p.slot_count, EVENTS_PER_SLOT * sizeof *p.events);
 
-    const lk_status status = p.slots && p.pipes
+    const lk_status status = p.slots && p.events
                                  ? run_pool(&p, err)
                                  : lk_fail(err, LK_ERR_MEMORY, "no memory to start programs");
     for (size_t i = 0; p.slots && i < p.slot_count; i++) {
@@ -135,7 +139,7 @@ lk_status lk_process_run_batch(const lk_process_batch *batch, lk_error *err)
         lk_process_outcome_free(&abandoned);
     }
     free(p.slots);
-    free(p.pipes);
+    free(p.events);
     return status;
 }
 

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,6 +90,18 @@ static _Noreturn void become(const lk_process *process, const char **environment
     _exit(write(pipes[PIPE_EXEC][1], &cause, sizeof cause) < 0 ? 126 : 127);
 }
 
+/* The child only makes system calls, so it can do without a copy of the caller's memory. With
+ * posix_spawn it could not be made to die with the caller. */
+static __attribute__((noinline)) pid_t spawn(const lk_process *process, const char **environment,
+                                             int pipes[PIPE_COUNT][2])
+{
+    /* NOLINTNEXTLINE(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork) */
+    const pid_t pid = vfork();
+    if (pid == 0)
+        become(process, environment, pipes); /* NOLINT(clang-analyzer-unix.Vfork) */
+    return pid;
+}
+
 static int reap(pid_t pid)
 {
     int status = -1;
@@ -103,9 +116,7 @@ static int fork_and_exec(const lk_process *process, int pipes[PIPE_COUNT][2], pi
     const char **environment = changed_environment(process->environment);
     if (!environment)
         return ENOMEM;
-    *pid = fork();
-    if (*pid == 0)
-        become(process, environment, pipes);
+    *pid = spawn(process, environment, pipes);
     int cause = *pid < 0 ? errno : 0;
     free((void *)environment);
     if (cause)
@@ -124,7 +135,8 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
 {
     if (!process->argv || !process->argv[0])
         return lk_fail(err, LK_ERR_ARGUMENT, "no program to run");
-    *child = (lk_child){.own_group = !is_in_foreground(process->output),
+    *child = (lk_child){.pidfd = -1,
+                        .own_group = !is_in_foreground(process->output),
                         .follows_orphans = process->follows_orphans,
                         .start = lk_clock_seconds(),
                         .timeout_seconds = process->timeout_seconds,
@@ -160,6 +172,9 @@ lk_status lk_child_start(const lk_process *process, lk_child *child, lk_error *e
         return lk_fail(err, LK_ERR_ARGUMENT, "cannot run %s%s%s: %s", process->argv[0],
                        process->directory ? " in " : "",
                        process->directory ? process->directory : "", strerror(cause));
+    /* The others may run by the hundred, and descriptors are few. */
+    if (child->follows_orphans || !child->own_group)
+        child->pidfd = (int)syscall(SYS_pidfd_open, child->pid, 0);
     return LK_OK;
 }
 
@@ -232,11 +247,22 @@ static void take_output(lk_child *child, size_t index)
     }
 }
 
+static void close_pidfd(lk_child *child)
+{
+    if (child->pidfd >= 0)
+        close(child->pidfd);
+    child->pidfd = -1;
+}
+
+/* All that it started is adopted, so its process group is of no more use, and it can be reaped. */
 static bool orphans_had_their_time(lk_child *child)
 {
-    if (child->end == 0)
+    if (child->end == 0) {
         child->end = lk_clock_seconds();
-    child->orphans_left = lk_orphans_count(&child->orphans, child->pid);
+        child->status = reap(child->pid);
+        close_pidfd(child);
+    }
+    child->orphans_left = lk_orphans_count(&child->orphans);
     return child->orphans_left == 0 || lk_clock_seconds() - child->end > LK_PROCESS_GRACE_SECONDS;
 }
 
@@ -246,7 +272,8 @@ bool lk_child_poll(lk_child *child)
     take_output(child, 1);
     /* Not reaped yet, so that its process group's number cannot be given to another. */
     siginfo_t info = {0};
-    if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid)
+    if (child->end != 0 ||
+        waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid)
         return !child->follows_orphans || orphans_had_their_time(child);
     if (child->follows_orphans)
         lk_orphans_reap(&child->orphans, child->pid);
@@ -301,17 +328,20 @@ static void describe_end(const lk_child *child, int status, lk_process_outcome *
 
 lk_status lk_child_finish(lk_child *child, lk_process_outcome *outcome, lk_error *err)
 {
-    if (child->own_group)
-        (void)kill(-child->pid, SIGKILL);
-    (void)kill(child->pid, SIGKILL);
-    const int status = reap(child->pid);
+    if (child->end == 0) {
+        if (child->own_group)
+            (void)kill(-child->pid, SIGKILL);
+        (void)kill(child->pid, SIGKILL);
+        child->status = reap(child->pid);
+    }
+    close_pidfd(child);
     if (child->follows_orphans)
         lk_orphans_end(&child->orphans);
 
     *outcome = (lk_process_outcome){.exit_code = -1,
                                     .seconds = lk_clock_seconds() - child->start,
                                     .orphans = child->orphans_left};
-    describe_end(child, status, outcome);
+    describe_end(child, child->status, outcome);
     take_output(child, 0);
     take_output(child, 1);
     outcome->out = close_stream(&child->streams[0]);

@@ -17,12 +17,14 @@ typedef struct {
 
 typedef struct {
     pid_t pid;
+    int pidfd; /* readable once the program has ended; -1 after that, or if there is none */
     bool own_group, timed_out, follows_orphans;
     double start, timeout_seconds;
     size_t memory_limit;
     double weighed_at;
     bool too_large;
-    double end; /* 0 until the program itself is seen to have ended */
+    double end; /* 0 until a program whose orphans are followed has been reaped */
+    int status; /* from then on */
     lk_orphans orphans;
     size_t orphans_left;
     int lost_output;            /* the errno with which passing it on failed, or 0 */

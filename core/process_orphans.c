@@ -93,9 +93,9 @@ void lk_orphans_reap(const lk_orphans *orphans, pid_t program)
         survey(orphans, program, false);
 }
 
-size_t lk_orphans_count(const lk_orphans *orphans, pid_t program)
+size_t lk_orphans_count(const lk_orphans *orphans)
 {
-    return survey(orphans, program, false);
+    return survey(orphans, 0, false);
 }
 
 void lk_orphans_end(const lk_orphans *orphans)

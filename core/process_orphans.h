@@ -18,8 +18,8 @@ lk_status lk_orphans_adopt(lk_orphans *orphans, lk_error *err);
 /* Lets those that have ended disappear, as they would without a parent. Cheap if there are none. */
 void lk_orphans_reap(const lk_orphans *orphans, pid_t program);
 
-/* Once the program has ended, 0 means that all it started has too. */
-size_t lk_orphans_count(const lk_orphans *orphans, pid_t program);
+/* Once the program has been reaped, 0 means that all it started has ended too. */
+size_t lk_orphans_count(const lk_orphans *orphans);
 
 /* Kills them and all that they started, and adopts no more. */
 void lk_orphans_end(const lk_orphans *orphans);

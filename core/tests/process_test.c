@@ -98,6 +98,27 @@ static void a_child_that_holds_the_pipe_does_not_delay_the_end(void **state)
     lk_process_outcome_free(&outcome);
 }
 
+static size_t open_descriptors(void)
+{
+    size_t count = 0;
+    for (int fd = 0; fd < 256; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
+static void a_program_keeps_its_code_and_its_orphan_is_awaited(void **state)
+{
+    (void)state;
+    const size_t before = open_descriptors();
+    lk_process_outcome outcome =
+        run_script("(sleep 0.05; echo late) & exit 7", (lk_process){.follows_orphans = true});
+    assert_int_equal(outcome.exit_code, 7);
+    assert_int_equal(outcome.orphans, 0);
+    assert_string_equal(outcome.out, "late\n");
+    lk_process_outcome_free(&outcome);
+    assert_int_equal(open_descriptors(), before);
+}
+
 static void long_output_keeps_both_ends(void **state)
 {
     (void)state;
@@ -197,6 +218,7 @@ int main(void)
         cmocka_unit_test(a_crash_is_never_an_exit_code),
         cmocka_unit_test(a_timeout_kills_the_program_and_its_children),
         cmocka_unit_test(a_child_that_holds_the_pipe_does_not_delay_the_end),
+        cmocka_unit_test(a_program_keeps_its_code_and_its_orphan_is_awaited),
         cmocka_unit_test(long_output_keeps_both_ends),
         cmocka_unit_test(the_environment_and_folder_can_be_changed),
         cmocka_unit_test(a_missing_program_is_an_error_that_names_it),
