@@ -60,7 +60,7 @@ static bool shares_a_byte(const past_access *past, const lk_byte_set *bytes, uin
 {
     if (!lk_byte_set_is_empty(&past->bytes))
         return lk_byte_set_first_common(&past->bytes, bytes, offset);
-    *offset = lk_byte_set_next(bytes, past->extent.begin, true);
+    *offset = lk_byte_set_find(bytes, past->extent.begin, past->extent.end, true);
     return *offset < past->extent.end;
 }
 
@@ -175,7 +175,8 @@ static void compact(struct lk_track *track)
         past_access *past = &accesses[i];
         const bool is_whole = lk_byte_set_is_empty(&past->bytes);
         lk_must(is_whole || lk_byte_set_subtract(&past->bytes, &later));
-        if (is_whole ? lk_byte_set_next(&later, past->extent.begin, false) >= past->extent.end
+        if (is_whole ? lk_byte_set_find(&later, past->extent.begin, past->extent.end, false) >=
+                           past->extent.end
                      : lk_byte_set_is_empty(&past->bytes))
             past->extent.end = 0;
         else

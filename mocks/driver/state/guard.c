@@ -247,7 +247,7 @@ void lk_guard_unreserve(lk_buffer *buffer)
 
 static bool has_page_in(const lk_byte_set *pages, uint64_t first, uint64_t last)
 {
-    return lk_byte_set_next(pages, first, true) <= last;
+    return lk_byte_set_find(pages, first, last + 1, true) <= last;
 }
 
 bool lk_guard_is_reserved(const lk_buffer *buffer, uint64_t address, uint64_t size)

@@ -197,7 +197,7 @@ bool lk_share_find_race(const lk_share *share, lk_access_mode mode, const lk_byt
             other->operation <= *progress_of(followed, other->process))
             continue;
         *out = *other;
-        out->begin = lk_byte_set_next(bytes, other->begin, true);
+        out->begin = lk_byte_set_find(bytes, other->begin, other->end, true);
         found = out->begin < other->end;
     }
     flock(share->file, LOCK_UN);

@@ -7,7 +7,7 @@
 
 static bool meets(const lk_byte_set *bytes, uint64_t offset, uint64_t size)
 {
-    return lk_byte_set_next(bytes, offset, true) < offset + size;
+    return lk_byte_set_find(bytes, offset, offset + size, true) < offset + size;
 }
 
 /* A mapping that no device may use is in no block, which the executor has reported. */

@@ -62,7 +62,7 @@ void lk_flags_prepare(lk_buffer *buffer, const char *kernel)
 
 static bool holds(const lk_byte_set *set, uint64_t offset)
 {
-    return lk_byte_set_next(set, offset, true) == offset;
+    return lk_byte_set_find(set, offset, offset + 1, true) == offset;
 }
 
 static void forget_peek(lk_flags *flags)

@@ -61,7 +61,7 @@ bool lk_results_lack(lk_buffer *buffer, const lk_fault *fault)
     if (lk_byte_set_is_empty(&guard->holes))
         return false;
     lk_guard_open_page(buffer, fault->address, true);
-    const bool in_hole = lk_byte_set_next(&guard->holes, offset, true) == offset &&
+    const bool in_hole = lk_byte_set_find(&guard->holes, offset, offset + 1, true) == offset &&
                          *(const uint32_t *)(buffer->region.data + offset) == LK_POISON_WORD;
     const bool lacks = in_hole && !fault->writes && lk_call.depth == 1 && !guard->reservations &&
                        !lk_instruction_may_copy(fault->code) &&

@@ -74,7 +74,7 @@ static bool touch_row(lk_library_work *work, const lk_span *span, lk_region_use 
     if (check && span->use & LK_SPAN_READ)
         blank = lk_region_goes_by_poison(region)
                     ? lk_poison_find(region->data, offset, offset + width)
-                    : lk_byte_set_next(&region->written, offset, false);
+                    : lk_byte_set_find(&region->written, offset, offset + width, false);
     if (blank < offset + width) {
         char what[512];
         (void)snprintf(what, sizeof what,
@@ -116,7 +116,7 @@ static void touch_close_rows(const lk_span *span, lk_region_use *use, uint64_t o
         pattern[word] = pattern[word - pitch];
     const bool reads = span->use & (LK_SPAN_READ | LK_SPAN_COPIED),
                writes = span->use & LK_SPAN_WRITTEN;
-    const bool fills = writes && lk_byte_set_next(&use->region->written, offset, false) < end;
+    const bool fills = writes && lk_byte_set_find(&use->region->written, offset, end, false) < end;
     for (uint64_t page = offset >> LK_PAGE_SHIFT, start; (start = page << LK_PAGE_SHIFT) < end;
          page++) {
         const uint64_t *bits = pattern + page * LK_PAGE_WORDS % pitch;
@@ -138,7 +138,7 @@ static bool reads_only_values(const lk_span *span, const lk_region *region, uint
     return !(span->use & LK_SPAN_READ) ||
            (lk_region_goes_by_poison(region)
                 ? lk_poison_find(region->data, offset, end)
-                : lk_byte_set_next(&region->written, offset, false)) >= end;
+                : lk_byte_set_find(&region->written, offset, end, false)) >= end;
 }
 
 void *lockstep_mock_touch(lk_library_work *work, const lk_span *span)

@@ -74,7 +74,8 @@ void lk_access_check_other_processes(const lk_job_access *now, const lk_byte_set
     for (size_t i = 0; i < buffer->mappings.count && !now->actor.verb; i++) {
         const lk_mapping *mapping = &buffer->mappings.items[i];
         const uint64_t offset = mapping->address - buffer->region.address;
-        if (!mapping->share || lk_byte_set_next(bytes, offset, true) >= offset + mapping->size)
+        const uint64_t end = offset + mapping->size;
+        if (!mapping->share || lk_byte_set_find(bytes, offset, end, true) == end)
             continue;
         lk_byte_set part = {0};
         lk_must(lk_byte_set_copy(&part, 0, bytes, offset, mapping->size));

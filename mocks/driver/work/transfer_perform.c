@@ -104,7 +104,8 @@ static void copy_row(const lk_job *job, const lk_side *to, uint64_t target, cons
 {
     const lk_region *origin = is_device_only(from) ? &from->buffer->region : NULL;
     const uint64_t offset = from->buffer ? source - from->buffer->region.address : 0;
-    const bool blank = origin && lk_byte_set_next(&origin->written, offset, true) >= offset + width;
+    const bool blank = origin && lk_byte_set_find(&origin->written, offset, offset + width, true) >=
+                                     offset + width;
     const bool checks = !lk_driver.settings.no_exec;
     unsigned char *bytes = bytes_at(to, target);
     if (checks && lk_buffer_is_on_device(from->buffer) && !lk_buffer_is_on_device(to->buffer))

@@ -34,11 +34,10 @@ static uint64_t next_hole(const lk_region *region, uint64_t from, uint64_t limit
 {
     const bool by_poison = lk_region_goes_by_poison(region);
     const uint64_t at = by_poison ? lk_poison_find(region->data, from, limit)
-                                  : lk_byte_set_next(&region->written, from, false);
+                                  : lk_byte_set_find(&region->written, from, limit, false);
     if (at < limit)
         *end = by_poison ? lk_poison_end(region->data, at, limit)
-                         : lk_byte_set_next(&region->written, at, true);
-    *end = *end < limit ? *end : limit;
+                         : lk_byte_set_find(&region->written, at, limit, true);
     return at;
 }
 
