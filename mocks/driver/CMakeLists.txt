@@ -28,7 +28,7 @@ file(GLOB wrappers CONFIGURE_DEPENDS host/*.c)
 add_library(lockstep_mock_host SHARED ${wrappers} ../ptx/shadow/poison.c)
 lockstep_configure(lockstep_mock_host)
 target_include_directories(lockstep_mock_host PRIVATE ..)
-target_compile_options(lockstep_mock_host PRIVATE -O2 -fno-omit-frame-pointer
+target_compile_options(lockstep_mock_host PRIVATE -O2 -ftree-vectorize -fno-omit-frame-pointer
     -fno-sanitize=all -fno-builtin -ffunction-sections)
 target_link_options(lockstep_mock_host PRIVATE -fno-sanitize=all LINKER:--gc-sections)
 target_link_libraries(lockstep_mock_host PRIVATE ${CMAKE_DL_LIBS})

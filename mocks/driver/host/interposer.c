@@ -4,12 +4,25 @@
 
 #include <alloca.h>
 #include <assert.h>
+#include <errno.h>
 #include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+
+enum { MAIN_STACK_BYTES = 1 << 20 };
+
+/* One call for all the pages takes half the time of a fault for each. */
+static void populate(char *bytes, size_t count)
+{
+    enum { POPULATE_WRITE = 23 }; /* from Linux 5.14 on; older headers lack it */
+    const int before = errno;
+    (void)madvise(bytes - (uintptr_t)bytes % getauxval(AT_PAGESZ), count, POPULATE_WRITE);
+    errno = before;
+}
 
 /* A stack that the program has made itself, as for a coroutine, is left alone. */
 static __attribute__((noinline)) void poison_stack(size_t bytes)
@@ -25,8 +38,12 @@ static __attribute__((noinline)) void poison_stack(size_t bytes)
         pthread_attr_destroy(&attributes);
     }
     const uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
-    if (room < stack.size && room > bytes + SPARED)
-        lk_poison_fill(alloca(bytes), bytes);
+    if (room >= stack.size || room <= bytes + SPARED)
+        return;
+    char *unused = alloca(bytes);
+    if (bytes == MAIN_STACK_BYTES)
+        populate(unused, bytes);
+    lk_poison_fill(unused, bytes);
 }
 
 lk_interposer lockstep_host_interposer = {.poison_stack = poison_stack};
@@ -206,9 +223,8 @@ static main_function *program_main;
 
 static int start_main(int count, char **arguments, char **environment)
 {
-    enum { STACK_BYTES = 1 << 20 };
     if (lockstep_host_interposer.begin) /* it is a CUDA program */
-        poison_stack(STACK_BYTES);
+        poison_stack(MAIN_STACK_BYTES);
     return program_main(count, arguments, environment);
 }
 
