@@ -10,14 +10,14 @@ function(lockstep_shared_library name file)
   add_library(Lockstep::${name} ALIAS ${target})
   lockstep_configure(${target})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-    INSTALL_RPATH $ORIGIN)
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   lockstep_place(${target} lib)
   target_link_options(${target} PRIVATE LINKER:--no-undefined
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:include>)
   if(NOT name STREQUAL "lockstep")
     target_link_libraries(${target} PUBLIC lockstep_shared_lockstep)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
   endif()
   get_property(parts GLOBAL PROPERTY LOCKSTEP_PARTS_${name})
   foreach(library ${parts})

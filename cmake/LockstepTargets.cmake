@@ -72,10 +72,13 @@ function(lockstep_place target folder)
     return()
   endif()
   add_dependencies(lockstep_product ${target})
-  # An old-style RPATH, unlike a RUNPATH, also serves what the bundled libraries need.
+  # An old-style RPATH, unlike a RUNPATH, also serves what the bundled libraries need. For an
+  # INSTALL_RPATH, CMake would keep room with empty entries, and each of those means the working folder.
+  # The option is in a file, since versions of CMake quote its dollar sign differently.
   file(RELATIVE_PATH bundled /${folder} /lib/lockstep/bundled)
-  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bundled})
-  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  set(options ${CMAKE_CURRENT_BINARY_DIR}/${target}.rpath)
+  file(CONFIGURE OUTPUT ${options} CONTENT "-Wl,--disable-new-dtags,-rpath,$ORIGIN/${bundled}" @ONLY)
+  target_link_options(${target} PRIVATE @${options})
   set(export "")
   if(folder STREQUAL "bin" OR folder STREQUAL "lib")
     set(export EXPORT LockstepTargets)
