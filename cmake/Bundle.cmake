@@ -4,7 +4,8 @@
 cmake_policy(VERSION 3.22)
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 set(bundled "${prefix}/lib/lockstep/bundled")
-file(GLOB libraries "${prefix}/lib/liblockstep.so" "${prefix}/lib/lockstep/mock/*.so.*")
+file(GLOB libraries "${prefix}/lib/liblockstep.so" "${prefix}/lib/lockstep/liblockstep_frames.so"
+     "${prefix}/lib/lockstep/mock/*.so.*")
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${prefix}/bin/lockstep" LIBRARIES ${libraries}
      RESOLVED_DEPENDENCIES_VAR needed CONFLICTING_DEPENDENCIES_PREFIX conflicting
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|cuda|cudart|mpi.*)\\.so"

@@ -173,7 +173,19 @@ static void lockstep_runs_from_any_folder(void **state)
         RUN(1, "sh", "-c", script, installed("."), folders[i]);
         assert_holds(last_run.err, "findings: global-race");
         assert_null(strstr(last_run.err, "ld.so"));
+        assert_holds(last_run.err, "in main at");
     }
+    RUN(0, "rm", "with a blank/lib/lockstep/liblockstep_frames.so");
+    RUN(1, "env", "LOCKSTEP_PREFIX=with a blank", "lockstep", "mock", STATIC, "race");
+    assert_holds(last_run.err, "no names or lines: ");
+}
+
+static void no_library_is_taken_from_the_working_folder(void **state)
+{
+    (void)state;
+    RUN(0, "sh", "-c",
+        "mkdir decoys && cd decoys && : >libz.so.1 >libm.so.6 && exec lockstep mock \"$0\"",
+        STATIC);
 }
 
 int main(void)
@@ -193,6 +205,7 @@ int main(void)
         cmocka_unit_test(an_unknown_function_matters_only_if_it_is_called),
         cmocka_unit_test(a_missing_library_gets_a_remedy_that_fits),
         cmocka_unit_test(lockstep_runs_from_any_folder),
+        cmocka_unit_test(no_library_is_taken_from_the_working_folder),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -34,3 +34,10 @@ done < <(find "$prefix"/{bin,lib,libexec} -type f -not -path '*/bundled/*' -prin
 ((programs >= 4)) || fail "only $programs programs and libraries are in the tarball"
 
 exits 0 lockstep --version
+
+# A library that only some commands need is loaded when they do, and then from the tarball.
+! ldd "$prefix/bin/lockstep" | grep -E 'lib(dw|elf|zip|png|expat|deflate|lz4|lzma)' ||
+    fail "every command waits for these"
+arrays=$prefix/share/lockstep/fixtures/arrays
+exits 0 env LD_DEBUG=libs lockstep compare "$arrays/lzma.vtu" "$arrays/lzma.vtu"
+said 'calling init: .*/bundled/liblzma'

@@ -1,7 +1,13 @@
 # Leads an unchanged program to the mock, and reads its file.
-lockstep_library(loader INTO lockstep PUBLIC lockstep_mock_control
-                 PRIVATE PkgConfig::libelf PkgConfig::libdw)
+lockstep_library(loader INTO lockstep SOURCES *.c audit/object.c PUBLIC lockstep_mock_control)
 target_include_directories(lockstep_loader PUBLIC ${PROJECT_SOURCE_DIR}/mocks)
+
+add_library(lockstep_frames MODULE frames/frames.c)
+lockstep_configure(lockstep_frames)
+target_include_directories(lockstep_frames PRIVATE ${PROJECT_SOURCE_DIR}/mocks)
+target_link_libraries(lockstep_frames PRIVATE PkgConfig::libdw)
+lockstep_place(lockstep_frames lib/lockstep)
+add_dependencies(lockstep_loader lockstep_frames)
 
 # These two enter every process of a run, a shell too, so they need only the C library and no sanitizer.
 set(LOCKSTEP_SANITIZE OFF)
@@ -14,3 +20,5 @@ foreach(name audit preload)
   lockstep_place(lockstep_${name} lib/lockstep/mock)
   add_dependencies(lockstep_loader lockstep_${name})
 endforeach()
+target_sources(lockstep_audit PRIVATE ${PROJECT_SOURCE_DIR}/core/table.c)
+target_include_directories(lockstep_audit PRIVATE ${PROJECT_SOURCE_DIR}/core/include)

@@ -23,7 +23,7 @@ static void prepend(lk_loader_environment *changes, lk_variable variable, const 
 }
 
 /* The dynamic linker splits its lists at some characters, and drops an auditor with a long path. */
-static lk_status name_folder(lk_loader_environment *changes, lk_path *folder, lk_error *err)
+lk_status lk_loader_folder(lk_path *folder, int *descriptor, lk_error *err)
 {
     enum { LONGEST = 200 };
     LK_TRY(lk_path_installed(folder, "lib/lockstep", err));
@@ -33,11 +33,11 @@ static lk_status name_folder(lk_loader_environment *changes, lk_path *folder, lk
     if (!strpbrk(folder->text, ":;$ ") && strlen(folder->text) <= LONGEST)
         return LK_OK;
     const int opened = open(folder->text, O_PATH | O_CLOEXEC);
-    changes->folder = fcntl(opened, F_DUPFD, STDERR_FILENO + 1);
+    *descriptor = fcntl(opened, F_DUPFD, STDERR_FILENO + 1);
     close(opened);
-    if (changes->folder < 0)
+    if (*descriptor < 0)
         return lk_fail(err, LK_ERR_IO, "cannot open %s", folder->text);
-    return lk_path_format(folder, err, "/proc/%d/fd/%d", getpid(), changes->folder);
+    return lk_path_format(folder, err, "/proc/%d/fd/%d", getpid(), *descriptor);
 }
 
 static bool is_installed(const lk_path *folder, const char *relative)
@@ -61,7 +61,7 @@ lk_status lk_loader_environment_create(lk_loader_environment *changes, bool prel
     static const char auditor[] = "/mock/liblockstep_audit.so";
     *changes = (lk_loader_environment){0};
     lk_path folder;
-    LK_TRY(name_folder(changes, &folder, err));
+    LK_TRY(lk_loader_folder(&folder, &changes->folder, err));
     if (!is_installed(&folder, auditor))
         return lk_fail(err, LK_ERR_UNAVAILABLE, "%s%s is missing; install Lockstep again",
                        folder.text, auditor);
@@ -96,7 +96,7 @@ lk_status lk_loader_environment_inject(lk_loader_environment *changes, const cha
 {
     *changes = (lk_loader_environment){0};
     lk_path folder;
-    LK_TRY(name_folder(changes, &folder, err));
+    LK_TRY(lk_loader_folder(&folder, &changes->folder, err));
     lk_text_printf(&changes->entries[LK_VARIABLE_INJECTION], "%s=%s",
                    lk_variables[LK_VARIABLE_INJECTION].name, library);
     prepend(changes, LK_VARIABLE_PRELOAD, folder.text, "/mock/liblockstep_preload.so");

@@ -3,6 +3,7 @@
 
 #include "variables.h"
 
+#include <lockstep/file.h>
 #include <lockstep/text.h>
 
 typedef struct {
@@ -19,3 +20,7 @@ lk_status lk_loader_environment_inject(lk_loader_environment *changes, const cha
                                        lk_error *err);
 
 void lk_loader_environment_free(lk_loader_environment *changes);
+
+/* lib/lockstep, by a name that the dynamic linker takes as it is. If that needs a descriptor, it is
+ * stored, for the caller to close. */
+lk_status lk_loader_folder(lk_path *folder, int *descriptor, lk_error *err);

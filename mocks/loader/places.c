@@ -1,18 +1,19 @@
 #include "places.h"
 
 #include "control/short_name.h"
+#include "environment.h"
 #include "frames.h"
 
+#include <dlfcn.h>
 #include <internal/convert.h>
 #include <lockstep/mock.h>
+#include <unistd.h>
 
 enum { MOST_PLACES = 3, MOST_INLINED = 64 };
 
 typedef struct lk_host_file {
     char *path;
-    Dwfl *dwfl;
-    Dwfl_Module *module; /* NULL if the file cannot be read */
-    Dwarf_Addr base;
+    lk_frame_file *opened; /* NULL if the file cannot be read */
 } host_file;
 
 /* The lines so far, of the user's frames and, in case there is none, of the others. */
@@ -21,20 +22,36 @@ typedef struct {
     size_t own_count, other_count;
     lk_text kernel; /* whose stub the last frame was in */
     bool interpreted, past_main, has_line;
+    lk_error trouble; /* why no file can be read */
 } walk;
 
 void lk_places_close(lk_places *places)
 {
     for (size_t i = 0; i < places->files.count; i++) {
-        dwfl_end(places->files.items[i].dwfl);
+        if (places->files.items[i].opened)
+            places->reader->close(places->files.items[i].opened);
         free(places->files.items[i].path);
     }
     LK_LIST_FREE(places->files);
 }
 
+static lk_status load_reader(lk_places *places, lk_error *err)
+{
+    if (places->reader)
+        return LK_OK;
+    lk_path folder, path;
+    int descriptor = -1;
+    LK_TRY(lk_loader_folder(&folder, &descriptor, err));
+    (void)lk_path_format(&path, NULL, "%s/" LK_FRAMES_MODULE, folder.text);
+    void *module = dlopen(path.text, RTLD_LAZY);
+    if (descriptor >= 0)
+        close(descriptor);
+    places->reader = module ? dlsym(module, LK_FRAMES_SYMBOL) : NULL;
+    return places->reader ? LK_OK : lk_fail(err, LK_ERR_UNAVAILABLE, "%s", dlerror());
+}
+
 static const host_file *open_file(lk_places *places, const char *path)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
     for (size_t i = 0; i < places->files.count; i++)
         if (strcmp(places->files.items[i].path, path) == 0)
             return &places->files.items[i];
@@ -45,12 +62,7 @@ static const host_file *open_file(lk_places *places, const char *path)
     if (!file->path)
         return NULL;
     places->files.count++;
-    file->dwfl = dwfl_begin(&callbacks);
-    file->module = file->dwfl ? dwfl_report_elf(file->dwfl, path, path, -1, 0, false) : NULL;
-    if (file->module) {
-        dwfl_report_end(file->dwfl, NULL, NULL);
-        dwfl_module_info(file->module, NULL, &file->base, NULL, NULL, NULL, NULL, NULL);
-    }
+    file->opened = places->reader->open(path);
     return file;
 }
 
@@ -155,10 +167,11 @@ static void add_address(walk *w, lk_places *places, char *place)
         return;
     *plus = '\0';
     const uint64_t offset = strtoull(plus + 1, NULL, 16);
-    const host_file *file = open_file(places, place);
+    const host_file *file =
+        load_reader(places, &w->trouble) == LK_OK ? open_file(places, place) : NULL;
     lk_frame frames[MOST_INLINED] = {0};
-    const size_t count = file && file->module ? lk_frames_at(file->module, file->base + offset,
-                                                             frames, LK_COUNT(frames))
+    const size_t count = file && file->opened ? places->reader->frames_at(file->opened, offset,
+                                                                          frames, LK_COUNT(frames))
                                               : 1;
     for (size_t i = 0; i < count; i++)
         add_frame(w, &frames[i], place, offset);
@@ -179,6 +192,8 @@ void lk_places_explain(lk_places *places, lk_text *lines, const char *stack)
     }
     lk_text_printf(lines, "%s%s", lk_text_string(w.own_count || w.interpreted ? &w.own : &w.others),
                    lk_text_string(&script));
+    if (w.trouble.status != LK_OK)
+        lk_text_printf(lines, "\n    (no names or lines: %s)", w.trouble.message);
     lk_text_free(&script);
     lk_text_free(&w.own);
     lk_text_free(&w.others);

@@ -6,6 +6,7 @@
 
 /* The files that have been read so far. Start from {0}. */
 typedef struct {
+    const struct lk_frame_reader *reader;
     LK_LIST(struct lk_host_file) files;
 } lk_places;
 

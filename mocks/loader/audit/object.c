@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,12 +25,46 @@ bool lk_object_file_open(lk_object_file *file, const char *path, ElfW(Addr) bias
     close(descriptor);
     if (bytes == MAP_FAILED)
         return false;
-    *file = (lk_object_file){bytes, (size_t)about.st_size, bias};
+    *file = (lk_object_file){.bytes = bytes, .size = (size_t)about.st_size, .bias = bias};
     return true;
+}
+
+static void restore_rights(lk_object_file *file)
+{
+    const ElfW(Phdr) *segment = file->writable.segment;
+    if (!segment)
+        return;
+    const int rights = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                       (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): the rights that it had */
+    (void)mprotect((void *)file->writable.begin, file->writable.end - file->writable.begin, rights);
+    file->writable.segment = NULL;
+}
+
+/* A runtime takes hundreds of patches, and a change of rights costs far more than each. */
+static bool make_writable(lk_object_file *file, const ElfW(Phdr) * segment, ElfW(Addr) loaded,
+                          size_t count)
+{
+    const ElfW(Addr) mask = (ElfW(Addr))getpagesize() - 1;
+    ElfW(Addr) begin = loaded & ~mask, end = (loaded + count + mask) & ~mask;
+    if (segment != file->writable.segment) {
+        restore_rights(file);
+    } else {
+        begin = MIN(begin, file->writable.begin);
+        end = MAX(end, file->writable.end);
+        if (begin == file->writable.begin && end == file->writable.end)
+            return true;
+    }
+    file->writable = (__typeof__(file->writable)){segment, begin, end};
+    if (mprotect((void *)begin, end - begin, PROT_READ | PROT_WRITE) == 0)
+        return true;
+    restore_rights(file);
+    return false;
 }
 
 void lk_object_file_close(lk_object_file *file)
 {
+    restore_rights(file);
     munmap((void *)file->bytes, file->size);
 }
 
@@ -71,8 +106,7 @@ size_t lk_section_defines(const lk_section *symbols, const char *name)
     return 0;
 }
 
-void lk_object_file_patch(const lk_object_file *file, ElfW(Addr) address, const void *bytes,
-                          size_t count)
+void lk_object_file_patch(lk_object_file *file, ElfW(Addr) address, const void *bytes, size_t count)
 {
     const ElfW(Ehdr) *header = (const void *)file->bytes;
     const ElfW(Phdr) *segment = part(file, header->e_phoff, header->e_phnum * sizeof *segment);
@@ -82,14 +116,8 @@ void lk_object_file_patch(const lk_object_file *file, ElfW(Addr) address, const 
             continue;
         const void *original = part(file, segment->p_offset + address - segment->p_vaddr, count);
         char *loaded = (char *)(file->bias + address);
-        const size_t lead = (size_t)loaded % (size_t)getpagesize();
-        const int rights = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                           (segment->p_flags & PF_X ? PROT_EXEC : 0);
-        if (!original || memcmp(original, loaded, count) != 0 ||
-            mprotect(loaded - lead, lead + count, PROT_READ | PROT_WRITE) != 0)
-            return;
-        memcpy(loaded, bytes, count);
-        /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): the rights that it had */
-        (void)mprotect(loaded - lead, lead + count, rights);
+        if (original && memcmp(original, loaded, count) == 0 &&
+            make_writable(file, segment, file->bias + address, count))
+            memcpy(loaded, bytes, count);
     }
 }

@@ -9,6 +9,10 @@ typedef struct {
     const char *bytes;
     size_t size;
     ElfW(Addr) bias; /* from an address in the file to one in memory */
+    struct {
+        const ElfW(Phdr) * segment;
+        ElfW(Addr) begin, end;
+    } writable; /* the loaded pages from the lowest patch in one segment to the highest */
 } lk_object_file;
 
 /* A section whose entries name strings. All zeros if the file has none, or a damaged one. */
@@ -32,6 +36,7 @@ const char *lk_section_string(const lk_section *section, size_t offset);
 /* The index of the symbol that defines `name`, or 0. */
 size_t lk_section_defines(const lk_section *symbols, const char *name);
 
-/* Overwrites loaded bytes, unless they are no longer those of the file or cannot be written. */
-void lk_object_file_patch(const lk_object_file *file, ElfW(Addr) address, const void *bytes,
+/* Overwrites loaded bytes, unless they are no longer those of the file or cannot be written. The
+ * pages get their rights back when the file is closed. */
+void lk_object_file_patch(lk_object_file *file, ElfW(Addr) address, const void *bytes,
                           size_t count);

@@ -4,8 +4,8 @@
 #include "stand_in.h"
 
 #include <ctype.h>
+#include <internal/table.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -53,28 +53,29 @@ static const char *runtime_within(const lk_section *symbols)
 static void find_ends(const lk_section *symbols, const lk_section *known, ElfW(Addr) * first,
                       ElfW(Addr) * last)
 {
-    struct {
-        size_t times;
-        ElfW(Addr) address;
-    } *seen = calloc(known->count + 1, sizeof *seen);
-    const ElfW(Sym) *all = symbols->entries;
-    for (size_t i = 0; seen && i < symbols->count; i++) {
+    lk_table seen = {.borrows_keys = true}; /* the address of each name; 0 if it has several */
+    const ElfW(Sym) *all = symbols->entries, *exports = known->entries;
+    for (size_t i = 0; i < symbols->count; i++) {
         const char *name = runtime_name(symbols, &all[i]);
-        const size_t index = name ? lk_section_defines(known, name) : 0;
-        seen[index].times++;
-        seen[index].address = all[i].st_value;
+        const size_t before = seen.count;
+        lk_table_entry *entry = name ? lk_table_add(&seen, name, strlen(name)) : NULL;
+        if (entry)
+            entry->value = seen.count > before ? all[i].st_value : 0;
     }
     *first = UINTPTR_MAX;
     *last = 0;
-    for (size_t i = 1; seen && i < known->count; i++)
-        if (seen[i].times == 1) {
-            *first = seen[i].address < *first ? seen[i].address : *first;
-            *last = seen[i].address > *last ? seen[i].address : *last;
+    for (size_t i = 0; i < known->count; i++) {
+        const char *name = runtime_name(known, &exports[i]);
+        const lk_table_entry *entry = name ? lk_table_find(&seen, name, strlen(name)) : NULL;
+        if (entry && entry->value) {
+            *first = entry->value < *first ? entry->value : *first;
+            *last = entry->value > *last ? entry->value : *last;
         }
-    free(seen);
+    }
+    lk_table_clear(&seen);
 }
 
-void lk_redirect_static_runtime(const lk_object_file *file)
+void lk_redirect_static_runtime(lk_object_file *file)
 {
     enum { FUNCTION_ALIGNMENT = 16 }; /* so the shortest have padding enough for a jump */
     const lk_section symbols = lk_object_file_section(file, SHT_SYMTAB);
@@ -104,7 +105,7 @@ static const struct {
 } unversioned[] = {{"libcuda.so.1", "cu"}, {"libnvidia-ml.so.1", "nvml"}, {"libnccl.so.2", "nccl"}};
 
 /* Takes the imports that bear `version` or, with a `prefix`, those that bear none. */
-static void bind_unknown(const lk_object_file *file, const char *importer, const char *library,
+static void bind_unknown(lk_object_file *file, const char *importer, const char *library,
                          unsigned version, const char *prefix)
 {
     stand_in provider;
@@ -130,7 +131,7 @@ static void bind_unknown(const lk_object_file *file, const char *importer, const
     lk_object_file_close(&provider.file);
 }
 
-static void bind_versioned(const lk_object_file *file, const char *name)
+static void bind_versioned(lk_object_file *file, const char *name)
 {
     const lk_section needs = lk_object_file_section(file, SHT_GNU_verneed);
     const char *start = needs.entries;
@@ -146,7 +147,7 @@ static void bind_versioned(const lk_object_file *file, const char *name)
     }
 }
 
-void lk_redirect_unknown_imports(const lk_object_file *file, const char *name)
+void lk_redirect_unknown_imports(lk_object_file *file, const char *name)
 {
     bind_versioned(file, name);
     const lk_section dynamic = lk_object_file_section(file, SHT_DYNAMIC);

@@ -1,7 +1,38 @@
-#include "frames.h"
+#include "loader/frames.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <stdbool.h>
 #include <stdlib.h>
+
+struct lk_frame_file {
+    Dwfl *dwfl;
+    Dwfl_Module *module;
+    Dwarf_Addr base;
+};
+
+static void close_file(lk_frame_file *file)
+{
+    dwfl_end(file->dwfl);
+    free(file);
+}
+
+static lk_frame_file *open_file(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    lk_frame_file *file = calloc(1, sizeof *file);
+    if (!file)
+        return NULL;
+    file->dwfl = dwfl_begin(&callbacks);
+    file->module = file->dwfl ? dwfl_report_elf(file->dwfl, path, path, -1, 0, false) : NULL;
+    if (!file->module) {
+        close_file(file);
+        return NULL;
+    }
+    dwfl_report_end(file->dwfl, NULL, NULL);
+    dwfl_module_info(file->module, NULL, &file->base, NULL, NULL, NULL, NULL, NULL);
+    return file;
+}
 
 /* The index of units by address is optional, and some compilers write none or only a part. */
 static Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
@@ -62,10 +93,11 @@ static size_t add_inlined(Dwarf_Die *unit, Dwarf_Addr address, lk_frame *frames,
     return count;
 }
 
-size_t lk_frames_at(Dwfl_Module *module, Dwarf_Addr address, lk_frame *frames, size_t room)
+static size_t frames_at(const lk_frame_file *file, uint64_t offset, lk_frame *frames, size_t room)
 {
+    const Dwarf_Addr address = file->base + offset;
     Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = unit_at(module, address, &bias);
+    Dwarf_Die *unit = unit_at(file->module, address, &bias);
     size_t inlined = 0;
     frames[0] = (lk_frame){0};
     if (unit) {
@@ -75,6 +107,9 @@ size_t lk_frames_at(Dwfl_Module *module, Dwarf_Addr address, lk_frame *frames, s
         frames[0] = place(unit, dwarf_linesrc(row, NULL, NULL), (Dwarf_Word)line);
         inlined = add_inlined(unit, address - bias, frames, room);
     }
-    frames[inlined].symbol = dwfl_module_addrname(module, address);
+    frames[inlined].symbol = dwfl_module_addrname(file->module, address);
     return inlined + 1;
 }
+
+__attribute__((visibility("default")))
+const lk_frame_reader lockstep_frame_reader = {open_file, close_file, frames_at};
