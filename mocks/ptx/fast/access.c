@@ -162,9 +162,12 @@ LK_WIDEST_VECTORS static bool access_by_list(lk_runner *runner, lk_touch *touch,
                : list_offsets(runner, base, false, start, touch->pattern.size, range)) ||
         !fits(touch, area->address + from + range[0], range[1] - range[0], 0))
         return false;
-    touch->pattern = (lk_pattern){from, {0, 0, 0}, runner->list, touch->pattern.size, 0};
+    const lk_drift drift = runner->tape && is_foldable(base)
+                               ? lk_drift_of_access(runner->tape, touch, base->drift)
+                               : 0;
+    touch->pattern = (lk_pattern){from, {0, 0, 0}, runner->list, touch->pattern.size, drift};
     lk_pattern line = {
-        0, {base->slope[0], base->slope[1], base->slope[2]}, NULL, touch->pattern.size, 0};
+        0, {base->slope[0], base->slope[1], base->slope[2]}, NULL, touch->pattern.size, drift};
     if (base->shape == SHAPE_LINEAR && wide && area->region &&
         range[1] - range[0] <= INT32_MAX / 2) {
         line.offset = address - area->address -
@@ -188,6 +191,8 @@ static void access_in_parts(lk_runner *runner, lk_touch *touch, const lk_value *
     const lk_value copy = {.lanes = (const unsigned char *)addresses,
                            .at = lk_warps_in_line[true],
                            .shape = SHAPE_VARYING};
+    if (runner->tape && is_foldable(base))
+        lk_pin(runner->tape, base->drift);
     runner->partial = true;
     for (lk_threads left = all.threads; left.occupied && !runner->gave_up;) {
         const lk_area *area =
@@ -205,6 +210,22 @@ static void access_in_parts(lk_runner *runner, lk_touch *touch, const lk_value *
     }
     runner->active = all;
     runner->partial = partial;
+}
+
+static void access_by_lanes(lk_runner *runner, lk_touch *touch, lk_operand address)
+{
+    const lk_op *op = touch->op;
+    const bool folds = runner->tape && is_foldable(value_at(runner, address.at));
+    lk_lane_room room;
+    if (!folds)
+        lk_spoil_tape(runner);
+    lk_finish_pending(runner);
+    const lk_value base = folds ? lk_peek(runner, address, &room) : *lanes_of(runner, address);
+    const uint64_t first = thread_value(&base, address.wide, first_thread(&runner->active.threads));
+    if (is_in_window(op, generic_address(op, first, address.wide), SPACE_LOCAL))
+        lk_access_local(runner, op);
+    else if (!access_by_list(runner, touch, &base, address.wide))
+        access_in_parts(runner, touch, &base, address.wide);
 }
 
 void lk_fast_access(lk_runner *runner, const lk_op *op)
@@ -232,17 +253,5 @@ void lk_fast_access(lk_runner *runner, const lk_op *op)
         runner->pending.function = NULL;
         return;
     }
-    if (!is_fixed(base))
-        lk_spoil_tape(runner);
-    lk_finish_pending(runner);
-    base = lanes_of(runner, operand);
-    if (is_in_window(
-            op,
-            generic_address(op,
-                            thread_value(base, operand.wide, first_thread(&runner->active.threads)),
-                            operand.wide),
-            SPACE_LOCAL))
-        lk_access_local(runner, op);
-    else if (!access_by_list(runner, &touch, base, operand.wide))
-        access_in_parts(runner, &touch, base, operand.wide);
+    access_by_lanes(runner, &touch, operand);
 }

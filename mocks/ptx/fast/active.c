@@ -55,9 +55,7 @@ static lk_threads threads_of_box(const lk_tiling *tiling, const lk_active *box)
 static void find_box(const lk_tiling *tiling, lk_active *active)
 {
     const lk_threads *threads = &active->threads;
-    const unsigned top = 31 - (unsigned)__builtin_clz(threads->occupied),
-                   first = first_thread(threads),
-                   last = top * WARP_SIZE + 31 - (unsigned)__builtin_clz(threads->lanes[top]);
+    const unsigned first = first_thread(threads), last = last_thread(threads);
     unsigned volume = 1;
     for (unsigned axis = 0; axis < AXES; axis++) {
         const uint32_t *coordinate = tiling->coordinates[axis];

@@ -4,8 +4,6 @@
 
 #include <fenv.h>
 
-enum { MOST_FIXED_BYTES = 256 << 10 };
-
 /* A result takes the room of a source that dies, so that few registers are in the cache. */
 static void reuse_room(const lk_runner *runner, const lk_op *op, lk_value *result)
 {
@@ -33,25 +31,6 @@ SPECIALISED lk_vector_call call_on(const lk_runner *runner, const lk_value *cons
                             {drift_of_lanes(in[0]), drift_of_lanes(in[1]), drift_of_lanes(in[2])}};
 }
 
-/* Returns whether the result is the same in all groups, and now lies on the tape. */
-static bool compute_once(const lk_runner *runner, const lk_op *op, const lk_value *const in[3])
-{
-    const bool wide = op->operand[0].wide;
-    bool folds = runner->tape->bytes < MOST_FIXED_BYTES;
-    for (unsigned i = 0; i < op->sources; i++)
-        folds &= is_fixed(in[i]);
-    unsigned char *lanes =
-        folds ? lk_tape_take(runner->tape, runner->tiling->warps * warp_bytes(wide)) : NULL;
-    if (!lanes)
-        return false;
-    const lk_vector_call call = call_on(runner, in, 0, runner->active.threads.lanes);
-    lk_value *result = value_at(runner, op->operand[0].at);
-    lk_compute_warps(&call, runner->active.threads.occupied, lanes);
-    set_varying(result, lanes, lk_warps_in_line[wide], all_warps(runner));
-    result->is_fixed = true;
-    return true;
-}
-
 /* Where all warps have the same sources. */
 static void compute_one_warp(const lk_runner *runner, const lk_op *op, const lk_value *const in[3])
 {
@@ -60,8 +39,6 @@ static void compute_one_warp(const lk_runner *runner, const lk_op *op, const lk_
     call.result = result->room;
     if ((in[0]->shape | in[1]->shape | in[2]->shape) != SHAPE_UNIFORM ||
         ((in[0]->drift | in[1]->drift | in[2]->drift) && lk_may_widen(runner))) {
-        if (runner->tape && compute_once(runner, op, in))
-            return;
         lk_call_vector(runner, &call);
         set_varying(result, result->room, lk_warps_alike, all_warps(runner));
         return;
@@ -89,8 +66,6 @@ static inline void compute_vectors(lk_runner *runner, const lk_op *op)
         compute_one_warp(runner, op, in);
         return;
     }
-    if (runner->tape && !keeps && compute_once(runner, op, in))
-        return;
     if (keeps || (in_place && result->at == runner->tiling->plane_starts[operand.wide]))
         lk_open_result(runner, op, 0);
     lk_vector_call call =
@@ -196,30 +171,36 @@ static void compute_uniform(lk_runner *runner, const lk_op *op)
         lk_assign(runner, op->operand[i], extend(out[i], op->operand[i].type));
 }
 
-static void compute_lanes(lk_runner *runner, const lk_op *op)
+void lk_compute_each(const lk_runner *runner, const lk_op *op, const lk_value *const *values,
+                     unsigned char *const *results)
 {
     const lk_operand *sources = op->operand + op->results;
-    const lk_value *values[4] = {0};
-    unsigned char *results[4] = {0};
-    lk_spoil_tape(runner);
-    for (unsigned i = 0; i < op->sources; i++)
-        values[i] = lanes_of(runner, sources[i]);
-    for (unsigned i = 0; i < op->results; i++)
-        results[i] = lk_open_result(runner, op, i);
     EACH_THREAD(&runner->active.threads, warp, lane)
     {
         const unsigned thread = warp * WARP_SIZE + lane;
         uint64_t in[4] = {0}, out[4] = {0};
-        for (unsigned i = 0; i < 4 && values[i]; i++)
+        for (unsigned i = 0; i < op->sources; i++)
             in[i] = extend(thread_value(values[i], sources[i].wide, thread), sources[i].type);
         op->scalar(op, in, out);
-        for (unsigned i = 0; i < 4 && results[i]; i++) {
+        for (unsigned i = 0; i < op->results; i++) {
             if (op->operand[i].wide)
                 ((uint64_t *)results[i])[thread] = extend(out[i], op->operand[i].type);
             else
                 ((uint32_t *)results[i])[thread] = (uint32_t)extend(out[i], op->operand[i].type);
         }
     }
+}
+
+static void compute_lanes(lk_runner *runner, const lk_op *op)
+{
+    const lk_value *values[4] = {0};
+    unsigned char *results[4] = {0};
+    lk_spoil_tape(runner);
+    for (unsigned i = 0; i < op->sources; i++)
+        values[i] = lanes_of(runner, op->operand[op->results + i]);
+    for (unsigned i = 0; i < op->results; i++)
+        results[i] = lk_open_result(runner, op, i);
+    lk_compute_each(runner, op, values, results);
 }
 
 static void compute_singly(lk_runner *runner, const lk_op *op)
@@ -277,7 +258,8 @@ void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
 {
     lk_finish_pending(runner);
     if (compute_without_lanes(runner, op) ||
-        (runner->note->may_divide && lk_compute_by_reciprocal(runner, op)))
+        (runner->note->may_divide && lk_compute_by_reciprocal(runner, op)) ||
+        (runner->tape && lk_fold(runner, op)))
         return;
     if (op->kind != OP_VECTOR)
         compute_singly(runner, op);

@@ -38,6 +38,15 @@ bool lk_compute_by_reciprocal(lk_runner *runner, const lk_op *op);
 /* listed.c: where it makes an address of an index. */
 lk_on_lines lk_compute_listed;
 
+/* fold.c: for a runner with a tape. The second is for a quotient that lk_divide_line refused. */
+lk_on_lines lk_fold;
+void lk_fold_quotient(const lk_runner *runner, const lk_op *op, const lk_value *line,
+                      int64_t divisor);
+
+/* By the scalar function, to lanes that lie in line. */
+void lk_compute_each(const lk_runner *runner, const lk_op *op, const lk_value *const *values,
+                     unsigned char *const *results);
+
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op);
 
 SPECIALISED bool lk_compute_on_lines(const lk_runner *runner, const lk_op *op)

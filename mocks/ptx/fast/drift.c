@@ -8,12 +8,16 @@
 /* No grid has so many groups that a smaller gain could overflow. */
 enum { LARGEST_DIVIDED_GAIN = 1 << 29 };
 
-/* An instruction that has just been computed on lines. */
+/* Of a tape's periods multiplied; and how often each must fit along its way. */
+enum { LONGEST_PERIOD = 12, LEAST_PERIODS = 4 };
+
+/* An instruction that has just been computed on lines, or is being folded. */
 typedef struct {
     lk_tape *tape;
     const lk_runner *runner;
     const lk_op *op;
-    lk_value sources[3];
+    bool folds;
+    lk_value sources[4];
 } computed;
 
 static lk_drift drift_with(lk_tape *tape, const int64_t gain[WAYS])
@@ -47,7 +51,8 @@ lk_drift lk_drift_of_digit(lk_tape *tape, unsigned digit)
     int64_t gain[WAYS] = {0};
     for (unsigned way = 0; way < tiling->way_count; way++) {
         const lk_dimension *dimension = &tiling->dimensions[tiling->ways[way]];
-        gain[way] = dimension->digit == digit ? (int64_t)dimension->tile * dimension->unit : 0;
+        gain[way] =
+            dimension->digit == digit ? tape->period[way] * dimension->tile * dimension->unit : 0;
     }
     return drift_with(tape, gain);
 }
@@ -59,6 +64,11 @@ void lk_limit_drift(lk_tape *tape, lk_drift drift, int64_t least, int64_t most)
         return;
     rule->least = least > rule->least ? least : rule->least;
     rule->most = most < rule->most ? most : rule->most;
+}
+
+void lk_pin_difference(lk_tape *tape, lk_drift a, lk_drift b, bool wide)
+{
+    lk_pin(tape, combine(tape, a, UINT64_MAX, b, wide));
 }
 
 void lk_pin_sources(lk_tape *tape, const lk_op *op, unsigned first)
@@ -96,12 +106,30 @@ static lk_drift pin_all(const computed *one)
     return 0;
 }
 
+static bool range_of_lanes(const lk_threads *active, const lk_value *value, lk_operand operand,
+                           lk_range *range)
+{
+    *range = (lk_range){0, INT64_MAX, INT64_MIN};
+    EACH_THREAD(active, warp, lane)
+    {
+        const int64_t own = (int64_t)extend(
+            thread_value(value, operand.wide, warp * WARP_SIZE + lane), operand.type);
+        range->low = own < range->low ? own : range->low;
+        range->high = own > range->high ? own : range->high;
+    }
+    return range->low >= (type_is_signed(operand.type) ? -LK_LARGEST : 0) &&
+           range->high <= LK_LARGEST;
+}
+
 /* Returns whether the source overflows for no active thread, and keeps it so. */
 static bool keep_in_range(const computed *one, unsigned source, lk_range *range)
 {
     const lk_operand operand = one->op->operand[1 + source];
     const bool is_signed = type_is_signed(operand.type);
-    if (!lk_range_of(one->runner, &one->sources[source], operand.wide, is_signed, range))
+    const lk_value *value = &one->sources[source];
+    if (!(value->shape == SHAPE_FOLDED
+              ? range_of_lanes(&one->runner->active.threads, value, operand, range)
+              : lk_range_of(one->runner, value, operand.wide, is_signed, range)))
         return false;
     const int64_t least = !is_signed     ? 0
                           : operand.wide ? -LK_LARGEST
@@ -124,6 +152,10 @@ static lk_drift of_product(const computed *one)
     const unsigned factor =
         in[1].shape == SHAPE_UNIFORM && (in[0].shape != SHAPE_UNIFORM || in[0].drift);
     lk_pin(one->tape, in[factor].drift);
+    if (in[factor].shape != SHAPE_UNIFORM) {
+        lk_pin(one->tape, in[!factor].drift);
+        return op->sources > 2 ? in[2].drift : 0;
+    }
     return combine(one->tape, in[!factor].drift, ranges[factor].base,
                    op->sources > 2 ? in[2].drift : 0, op->operand[0].wide);
 }
@@ -144,9 +176,10 @@ static bool range_of_difference(const computed *one, const lk_range *first, cons
 static unsigned keep_side(const computed *one, const bool touches[2])
 {
     lk_range a, b, difference;
-    if (!keep_in_range(one, 0, &a) || !keep_in_range(one, 1, &b) ||
-        !range_of_difference(one, &a, &one->sources[1], b.base, 1, &difference))
+    if (!keep_in_range(one, 0, &a) || !keep_in_range(one, 1, &b))
         return pin_all(one);
+    if (one->folds || !range_of_difference(one, &a, &one->sources[1], b.base, 1, &difference))
+        difference = (lk_range){0, a.low - b.high, a.high - b.low};
     const lk_drift drift =
         combine(one->tape, one->sources[1].drift, UINT64_MAX, one->sources[0].drift, true);
     const int64_t below = -difference.high - !touches[0], above = !touches[1] - difference.low;
@@ -176,23 +209,46 @@ static lk_drift of_extreme(const computed *one)
                 : pin_all(one);
 }
 
+/* Where a few steps along a way gain a multiple of the divisor, the tape takes them at once. */
+static void lengthen_periods(lk_tape *tape, lk_drift drift, int64_t divisor)
+{
+    const lk_tiling *tiling = tape->runner->tiling;
+    for (unsigned way = 0; way < tiling->way_count; way++) {
+        const int64_t rest = tape->drifts[drift].gain[way] % divisor,
+                      all = tape->period[0] * tape->period[1] * tape->period[2];
+        int64_t steps = 1;
+        while (steps * all <= LONGEST_PERIOD && divisor < LARGEST_DIVIDED_GAIN &&
+               steps * rest % divisor)
+            steps++;
+        if (steps * all > LONGEST_PERIOD ||
+            steps * tape->period[way] * LEAST_PERIODS > tiling->dimensions[tiling->ways[way]].tiles)
+            continue;
+        tape->period[way] *= steps;
+        for (unsigned i = 0; i < tape->drift_count; i++)
+            tape->drifts[i].gain[way] =
+                (int64_t)((uint64_t)tape->drifts[i].gain[way] * (uint64_t)steps);
+    }
+}
+
 /* The quotient takes the whole multiples of the gain, and the remainder must hold the rest. */
 static lk_drift of_division(const computed *one, int64_t divisor, bool remainder)
 {
     const lk_value *result = value_at(one->runner, one->op->operand[0].at);
     const bool wide = one->op->operand[0].wide;
     const lk_drift drift = one->sources[0].drift;
-    lk_range whole, part, rest;
+    lk_range whole, part = {0, 0, divisor - 1}, rest = part;
     int64_t gain[WAYS];
     bool follows = divisor > 0 && keep_in_range(one, 0, &whole) && whole.low >= 0 &&
-                   lk_range_of(one->runner, result, wide, false, &part);
+                   (one->folds || lk_range_of(one->runner, result, wide, false, &part));
+    if (follows)
+        lengthen_periods(one->tape, drift, divisor);
     for (unsigned way = 0; follows && way < WAYS; way++) {
         const int64_t own = one->tape->drifts[drift].gain[way];
         follows = own > -LARGEST_DIVIDED_GAIN && own < LARGEST_DIVIDED_GAIN;
         gain[way] = own / divisor;
     }
-    if (!follows ||
-        (!remainder && !range_of_difference(one, &whole, result, part.base, divisor, &rest)))
+    if (!follows || (!remainder && !one->folds &&
+                     !range_of_difference(one, &whole, result, part.base, divisor, &rest)))
         return pin_all(one);
     rest = remainder ? part : rest;
     const lk_drift of_quotient = drift_with(one->tape, gain),
@@ -225,11 +281,13 @@ static lk_drift of_or(const computed *one)
                : pin_all(one);
 }
 
-/* By a second source that is uniform. */
 static lk_drift of_reduction(const computed *one)
 {
     const lk_op *op = one->op;
     const uint32_t amount = (uint32_t)one->sources[1].base;
+    if (one->sources[1].shape != SHAPE_UNIFORM ||
+        (op->linearity == LINEAR_SHIFT && amount >= type_bits(op->type)))
+        return pin_all(one);
     lk_pin(one->tape, one->sources[1].drift);
     switch (op->linearity) {
     case LINEAR_SHIFT:
@@ -277,7 +335,7 @@ static lk_drift of_result(const computed *one)
 
 bool lk_compute_drifting(const lk_runner *runner, const lk_op *op)
 {
-    computed one = {runner->tape, runner, op, {{0}}};
+    computed one = {runner->tape, runner, op, false, {{0}}};
     bool drifts = false;
     for (unsigned i = 0; runner->note->may_be_linear && i < op->sources; i++) {
         one.sources[i] = *value_at(runner, op->operand[1 + i].at);
@@ -290,9 +348,24 @@ bool lk_compute_drifting(const lk_runner *runner, const lk_op *op)
     return true;
 }
 
+lk_drift lk_drift_of_fold(const lk_runner *runner, const lk_op *op, const lk_value *sources)
+{
+    computed one = {runner->tape, runner, op, true, {{0}}};
+    bool drifts = false;
+    for (unsigned i = 0; i < op->sources; i++) {
+        one.sources[i] = sources[i];
+        drifts |= sources[i].drift != 0;
+    }
+    if (!drifts || op->linearity != LINEAR_SELECT)
+        return drifts && runner->note->may_be_linear ? of_result(&one) : pin_all(&one);
+    lk_pin_difference(one.tape, sources[0].drift, sources[1].drift, op->operand[0].wide);
+    return sources[0].drift;
+}
+
 void lk_follow_quotient(const lk_runner *runner, const lk_op *op, const lk_value *line,
                         int64_t divisor)
 {
-    const computed one = {runner->tape, runner, op, {*line}};
-    value_at(runner, op->operand[0].at)->drift = of_division(&one, divisor, false);
+    lk_value *result = value_at(runner, op->operand[0].at);
+    const computed one = {runner->tape, runner, op, result->shape == SHAPE_FOLDED, {*line}};
+    result->drift = of_division(&one, divisor, false);
 }

@@ -38,7 +38,7 @@ static bool scale(const lk_runner *runner, const lk_op *op, uint64_t factor, uin
     lk_value *result = value_at(runner, op->operand[0].at);
     const lk_value *source = value_at(runner, op->operand[1].at);
     const bool listed = source->shape == SHAPE_LISTED;
-    if (factor - 1 >= LARGEST_FACTOR || (runner->tape && is_fixed(source)) ||
+    if (factor - 1 >= LARGEST_FACTOR ||
         (listed ? (uint64_t)source->slope[1] * factor > UINT32_MAX
                 : source->shape != SHAPE_VARYING || op->operand[1].wide))
         return false;

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LATER_BOXES = 4096, ROWS_PER_LOOK = 8 };
+enum { LATER_BOXES = 4096, ROWS_PER_LOOK = 8, MOST_RANGES = 96, LEAST_COPIES = 4 };
 
 /* Rows that were read wait for the end, by when a stencil's neighbours have covered most of them.
  */
@@ -63,7 +63,8 @@ static lk_box box_of(const lk_streak *streak)
 {
     lk_box box = {streak->pattern.offset, streak->pattern.size, {0}, {1, 1, 1, 1}, streak->use};
     for (unsigned axis = 0; axis < AXES; axis++)
-        add_axis(&box, streak->pattern.slope[axis], streak->first[axis], streak->count[axis]);
+        if (streak->pattern.slope[axis] || lk_is_exclusive(streak->use))
+            add_axis(&box, streak->pattern.slope[axis], streak->first[axis], streak->count[axis]);
     add_axis(&box, (int64_t)streak->step, 0, streak->times);
     simplify(&box);
     return box;
@@ -84,6 +85,10 @@ static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigne
     if (axis == 0 && stride > box->bytes && stride <= 64 && !(stride & (stride - 1))) {
         lk_mark_comb(runner, pen->area, box->use, offset, stride * (box->count[0] - 1) + box->bytes,
                      lk_teeth(offset, low_bits((unsigned)box->bytes), stride));
+        return;
+    }
+    if (axis == 0 && stride > box->bytes && stride <= LK_WIDEST_COMB && box->count[0] >= 128) {
+        lk_mark_fields(runner, pen->area, box, offset);
         return;
     }
     for (uint64_t i = 0, next_look = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
@@ -244,12 +249,17 @@ LK_WIDEST_VECTORS static void mark_list(lk_runner *runner, lk_area *area, lk_use
     lk_pen pen = {area, use, 0, 0};
     EACH_LANE (warp, threads->occupied) {
         const uint32_t *list = pattern->list + warp * WARP_SIZE, lanes = threads->lanes[warp];
-        if (lanes == UINT32_MAX && lk_is_row(list, size)) {
-            if (pattern->offset + list[0] != end) {
-                lk_mark_range(runner, area, use, start, end - start);
-                start = end = pattern->offset + list[0];
+        const lk_runs runs = lanes == UINT32_MAX && lk_is_row(list, size)
+                                 ? (lk_runs){1, UINT32_MAX >> 1}
+                                 : lk_find_runs(list, lanes, size);
+        if (runs.starts) {
+            EACH_LANE (lane, runs.starts) {
+                if (pattern->offset + list[lane] != end) {
+                    lk_mark_range(runner, area, use, start, end - start);
+                    start = end = pattern->offset + list[lane];
+                }
+                end += size * lk_run_length(runs, lane);
             }
-            end += size * WARP_SIZE;
         } else if (map && lanes == UINT32_MAX) {
             _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++)
                 lk_mark_in_map(map, list[lane] >> shift);
@@ -283,6 +293,12 @@ SPECIALISED void start_streak(lk_streak *streak, lk_area *area, lk_use use,
     memcpy(streak->count, active->count, sizeof streak->count);
 }
 
+/* Where all threads share one element, it does not matter which of them are active. */
+SPECIALISED bool is_box(lk_use use, const lk_pattern *pattern, const lk_active *active)
+{
+    return !pattern->list && (active->fills_box || (lk_is_point(pattern) && !lk_is_exclusive(use)));
+}
+
 void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
                      const lk_active *active)
 {
@@ -290,7 +306,7 @@ void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_patt
         lk_tape_mark(runner->tape, area, use, pattern, active);
     if (!active->fills_box && mark_masked_rows(runner, area, use, pattern, &active->threads))
         return;
-    if (pattern->list || !active->fills_box) {
+    if (!is_box(use, pattern, active)) {
         uint32_t room[LK_BLOCK_THREADS];
         const lk_pattern list = lk_as_list(runner, pattern, &active->threads, room);
         mark_list(runner, area, use, &list, &active->threads);
@@ -305,7 +321,7 @@ void lk_mark_at_once(lk_runner *runner, lk_area *area, lk_use use, const lk_patt
 void lk_mark_in_streak(lk_runner *runner, lk_streak *streak, lk_area *area, lk_use use,
                        const lk_pattern *pattern, const lk_active *active)
 {
-    if (pattern->list || !active->fills_box) {
+    if (!is_box(use, pattern, active)) {
         lk_mark_at_once(runner, area, use, pattern, active);
         return;
     }
@@ -338,17 +354,49 @@ static void repeat_box(lk_runner *runner, lk_area *area, lk_box box, const int64
         repeat_box(runner, area, box, steps, counts, way + 1);
 }
 
+/* Joins the threads' elements in their order. Returns how many ranges there are, or 0 for too many.
+ */
+static unsigned find_ranges(const lk_runner *runner, lk_use use, const lk_pattern *pattern,
+                            const lk_threads *threads, uint64_t ranges[MOST_RANGES][2])
+{
+    unsigned count = 0;
+    EACH_THREAD(threads, warp, lane)
+    {
+        const uint64_t offset = lk_offset_of(runner, pattern, warp * WARP_SIZE + lane);
+        uint64_t *last = ranges[count - (count > 0)];
+        if (count > 0 && offset == last[1]) {
+            last[1] += pattern->size;
+        } else if (count == 0 || lk_is_exclusive(use) || offset < last[0] || offset > last[1]) {
+            if (count == MOST_RANGES)
+                return 0;
+            ranges[count][0] = offset;
+            ranges[count++][1] = offset + pattern->size;
+        }
+    }
+    return count;
+}
+
 void lk_mark_repeated(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern,
                       const lk_active *active, const int64_t steps[WAYS],
                       const uint64_t counts[WAYS])
 {
-    if (active->fills_box && !pattern->list) {
+    const uint64_t copies = counts[0] * counts[1] * counts[2];
+    lk_pattern line = *pattern;
+    if (is_box(use, pattern, active) ||
+        (copies >= LEAST_COPIES && lk_as_line(runner, pattern, active, &line))) {
         lk_streak once;
-        start_streak(&once, area, use, pattern, active);
+        start_streak(&once, area, use, &line, active);
         repeat_box(runner, area, box_of(&once), steps, counts, 0);
         return;
     }
-    for (uint64_t i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
+    uint64_t ranges[MOST_RANGES][2];
+    const unsigned count =
+        copies >= LEAST_COPIES ? find_ranges(runner, use, pattern, &active->threads, ranges) : 0;
+    for (unsigned i = 0; i < count; i++)
+        repeat_box(runner, area,
+                   (lk_box){ranges[i][0], ranges[i][1] - ranges[i][0], {0}, {1, 1, 1, 1}, use},
+                   steps, counts, 0);
+    for (uint64_t i = 0; count == 0 && i < copies; i++) {
         lk_pattern copy = *pattern;
         for (uint64_t way = 0, left = i; way < WAYS; left /= counts[way++])
             copy.offset += (uint64_t)steps[way] * (left % counts[way]);

@@ -37,6 +37,10 @@ void lk_mark_comb(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
 void lk_mark_bits(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
                   const uint64_t *words, unsigned count);
 
+/* The first axis of a box, from `offset` on, whose stride is at most this. */
+enum { LK_WIDEST_COMB = 128 };
+void lk_mark_fields(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset);
+
 /* The word in which `bytes`, from `offset` on, repeat at a stride that divides 64. */
 static inline uint64_t lk_teeth(uint64_t offset, uint64_t bytes, uint64_t stride)
 {

@@ -116,8 +116,7 @@ static bool load_alike(lk_runner *runner, const lk_touch *touch)
     const lk_pattern *pattern = &touch->pattern;
     const bool may_differ = runner->tape && (pattern->drift || touch->area->may_write ||
                                              touch->op->flags & FLAG_STRONG);
-    if (pattern->list || pattern->slope[0] | pattern->slope[1] | pattern->slope[2] ||
-        (may_differ && lk_may_widen(runner)))
+    if (!lk_is_point(pattern) || (may_differ && lk_may_widen(runner)))
         return false;
     const unsigned char *memory = touch->area->data + pattern->offset;
     if (may_differ) {
@@ -243,6 +242,19 @@ static bool store_pending(lk_runner *runner, const lk_touch *touch)
     return true;
 }
 
+/* Of stores to one element, only the last shows. */
+static const lk_active *last_alone(const lk_runner *runner, lk_active *one)
+{
+    if (runner->active.total == 1)
+        return &runner->active;
+    const unsigned thread = last_thread(&runner->active.threads);
+    *one = (lk_active){.warps = 1, .total = 1, .fills_box = true, .count = {1, 1, 1}};
+    add_lanes(&one->threads, thread / WARP_SIZE, lk_lane_bits[thread % WARP_SIZE]);
+    for (unsigned axis = 0; axis < AXES; axis++)
+        one->first[axis] = (uint16_t)runner->tiling->coordinates[axis][thread];
+    return one;
+}
+
 void lk_store_touch(lk_runner *runner, const lk_touch *touch)
 {
     const lk_op *op = touch->op;
@@ -250,19 +262,20 @@ void lk_store_touch(lk_runner *runner, const lk_touch *touch)
     if (runner->pending.function && store_pending(runner, touch))
         return;
     lk_finish_pending(runner);
+    lk_active one;
+    const lk_active *active =
+        lk_is_point(&touch->pattern) ? last_alone(runner, &one) : &runner->active;
     const lk_pattern pattern =
-        runner->active.fills_box
-            ? touch->pattern
-            : lk_as_list(runner, &touch->pattern, &runner->active.threads, runner->list);
+        active->fills_box ? touch->pattern
+                          : lk_as_list(runner, &touch->pattern, &active->threads, runner->list);
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand source = op->operand[1 + i];
         const lk_value *value = lanes_of(runner, source);
         const bool copies = value->loan == LOAN_BRIEF ||
                             (!pattern.list && value->at != lk_warps_in_line[source.wide]);
         if (copies)
-            lk_line_up(runner, value, source.wide, runner->active.threads.occupied,
-                       runner->scratch);
-        lk_transfer step = {&runner->active,
+            lk_line_up(runner, value, source.wide, active->threads.occupied, runner->scratch);
+        lk_transfer step = {active,
                             pattern,
                             {touch->area->data + (int64_t)pattern.offset + i * bytes,
                              copies ? runner->scratch : (unsigned char *)value->lanes,

@@ -29,3 +29,21 @@ lk_pattern lk_as_list(const lk_runner *runner, const lk_pattern *pattern, const 
     fill_list(runner, pattern, from, threads, room);
     return (lk_pattern){.offset = from, .list = room, .size = pattern->size};
 }
+
+bool lk_as_line(const lk_runner *runner, const lk_pattern *list, const lk_active *active,
+                lk_pattern *line)
+{
+    if (!list->list || !active->fills_box)
+        return false;
+    const unsigned first = first_thread(&active->threads);
+    *line = (lk_pattern){.size = list->size, .drift = list->drift};
+    for (unsigned axis = 0, step = 1; axis < AXES; step *= runner->tiling->shape[axis++])
+        if (active->count[axis] > 1)
+            line->slope[axis] = (int64_t)list->list[first + step] - list->list[first];
+    line->offset = lk_offset_of(runner, list, first) - lk_offset_of(runner, line, first);
+    EACH_THREAD(&active->threads, warp, lane)
+    if (lk_offset_of(runner, line, warp * WARP_SIZE + lane) !=
+        lk_offset_of(runner, list, warp * WARP_SIZE + lane))
+        return false;
+    return true;
+}

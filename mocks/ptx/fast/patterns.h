@@ -13,6 +13,16 @@ static inline uint64_t lk_list_start(uint64_t offset)
 lk_pattern lk_as_list(const lk_runner *runner, const lk_pattern *pattern, const lk_threads *threads,
                       uint32_t *room);
 
+/* Whether all threads go to one element. */
+static inline bool lk_is_point(const lk_pattern *pattern)
+{
+    return !pattern->list && !(pattern->slope[0] | pattern->slope[1] | pattern->slope[2]);
+}
+
+/* Whether a list is linear over threads that fill a box. */
+bool lk_as_line(const lk_runner *runner, const lk_pattern *list, const lk_active *active,
+                lk_pattern *line);
+
 /* Whether a warp's elements stand side by side. */
 SPECIALISED bool lk_is_row(const uint32_t offsets[WARP_SIZE], uint32_t size)
 {
@@ -22,4 +32,33 @@ SPECIALISED bool lk_is_row(const uint32_t offsets[WARP_SIZE], uint32_t size)
     ALL_LANES (lane)
         strays |= (offsets[lane] - lane * size) ^ offsets[0];
     return !strays;
+}
+
+/* A warp's lanes, cut into runs whose elements stand side by side. */
+typedef struct {
+    uint32_t starts, joins; /* the second: lanes that the next one follows */
+} lk_runs;
+
+/* There are no starts if the runs are too short to pay. */
+SPECIALISED lk_runs lk_find_runs(const uint32_t offsets[WARP_SIZE], uint32_t lanes, uint32_t size)
+{
+    enum { LEAST_JOINED = 3 /* lanes for each start */, HEAD = 24 };
+    const unsigned middle = (first_lane(lanes) + 2) % WARP_SIZE;
+    uint32_t joins = 0;
+    if (offsets[middle] - offsets[(middle - 1) % WARP_SIZE] != size &&
+        offsets[(middle + 1) % WARP_SIZE] - offsets[middle] != size)
+        return (lk_runs){0, 0};
+    LK_INDEPENDENT for (unsigned lane = 0; lane < HEAD; lane++) joins |=
+        offsets[lane + 1] - offsets[lane] == size ? lk_lane_bits[lane] : 0;
+    LK_INDEPENDENT for (unsigned lane = HEAD - 1; lane < WARP_SIZE - 1; lane++) joins |=
+        offsets[lane + 1] - offsets[lane] == size ? lk_lane_bits[lane] : 0;
+    joins &= lanes & lanes >> 1;
+    const uint32_t starts = lanes & ~(joins << 1);
+    return (lk_runs){
+        __builtin_popcount(joins) >= LEAST_JOINED * __builtin_popcount(starts) ? starts : 0, joins};
+}
+
+SPECIALISED unsigned lk_run_length(lk_runs runs, unsigned start)
+{
+    return first_lane(~(runs.joins >> start)) + 1;
 }

@@ -98,6 +98,10 @@ static bool is_brief(const lk_code *code, const lk_plan *plan, size_t load)
 /* What the instruction adds to all that lies ahead of it. */
 static unsigned with_own(const lk_ptx_function *function, const lk_op *op, unsigned ahead)
 {
+    const lk_ptx_function *callee =
+        op->kind == OP_CALL ? function->code.calls[op->offset].callee : NULL;
+    if (callee && !callee->body) /* such as an assertion's, at which the fast path ends */
+        return ahead;
     if (op->kind == OP_CALL || (op->kind == OP_RETURN && !function->is_kernel))
         return AHEAD_IN_SHARED | AHEAD_TURN;
     if (op->kind == OP_BARRIER && !op->guard)

@@ -21,9 +21,12 @@ static uint64_t step_on_tape(const lk_runner *runner, lk_drift drift)
     uint64_t place[WAYS + 1];
     int64_t distance[WAYS];
     lk_locate_group(runner->tiling, runner->group + 1, origin, count, place);
-    for (unsigned way = 0; way < WAYS; way++)
+    lk_drift_rule rule = runner->tape->drifts[drift];
+    for (unsigned way = 0; way < WAYS; way++) {
         distance[way] = (int64_t)(place[way] - runner->place[way]);
-    return lk_drift_by(&runner->tape->drifts[drift], distance);
+        rule.gain[way] /= runner->tape->period[way];
+    }
+    return lk_drift_by(&rule, distance);
 }
 
 void lk_forget_foreseen(lk_prefetches *queue)

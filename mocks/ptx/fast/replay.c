@@ -5,7 +5,7 @@
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/tape.h"
 
-enum { MOST_TAPES = 32, MOST_TAPE_BYTES = 1 << 20, MOST_RECORDED_BYTES = 4 << 20 };
+enum { MOST_TAPES = 64, MOST_TAPE_BYTES = 4 << 20, MOST_RECORDED_BYTES = 12 << 20 };
 
 /* A runner that has wasted too much on tapes does without them, and is slowly forgiven. */
 enum { RECORDING_COST = 32, SPOILED_COST = 256, REPLAY_GAIN = 32, MOST_WASTE = 512 };
@@ -66,8 +66,14 @@ static bool suits(const lk_runner *runner, const lk_tape *tape, int64_t distance
 {
     if (tape->active_id != runner->active.id || tape->place[WAYS] != runner->place[WAYS])
         return false;
-    for (unsigned way = 0; way < WAYS; way++)
+    for (unsigned way = 0; way < WAYS; way++) {
         distance[way] = (int64_t)(runner->place[way] - tape->place[way]);
+        if (tape->period[way] == 1)
+            continue;
+        if (distance[way] % tape->period[way])
+            return false;
+        distance[way] /= tape->period[way];
+    }
     for (unsigned i = 0; i < tape->drift_count; i++) {
         const lk_drift_rule *rule = &tape->drifts[i];
         shifts[i] = lk_drift_by(rule, distance);

@@ -14,13 +14,14 @@ typedef struct {
     int64_t slope[AXES];
 } lk_line;
 
-/* The last four have the bit SHAPE_VARYING. */
+/* The last five have the bit SHAPE_VARYING. */
 typedef enum {
     SHAPE_UNIFORM = 0, /* `base` */
     SHAPE_LINEAR = 1,  /* its line, modulo its width */
     SHAPE_VARYING = 2,
     SHAPE_MASK = 6,     /* a predicate, as the threads for which it is true */
     SHAPE_PRODUCT = 14, /* of its line and a number, not yet computed: see lk_product */
+    SHAPE_FOLDED = 18,  /* its own lanes, which other groups of the tape have but for its drift */
     SHAPE_LISTED = 10 /* 64 bits: `base` and 32 for each thread. The slopes are the least of those,
                          the greatest, and bits that none has below its lowest */
 } lk_shape;
@@ -37,8 +38,7 @@ typedef struct {
     uint32_t warps;             /* whose lanes can be read */
     uint8_t shape;
     uint8_t loan;   /* whether the lanes are those of memory */
-    lk_drift drift; /* of `base`, or of a loan */
-    bool is_fixed;  /* its varying lanes lie on the tape, since all groups have the same */
+    lk_drift drift; /* of `base`, of folded lanes, or of a loan */
 } lk_value;
 
 /* The threads for which a register may be unwritten, and in which bits. */

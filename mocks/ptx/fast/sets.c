@@ -103,6 +103,31 @@ void lk_mark_bits(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
     mark_bits(runner, area, use, offset, words, count);
 }
 
+/* Sixty-four fields fill as many words as their stride has bytes. */
+static void draw_fields(const lk_box *box, uint64_t count, uint64_t words[LK_WIDEST_COMB])
+{
+    const uint64_t stride = box->stride[0];
+    memset(words, 0, stride * sizeof *words);
+    for (uint64_t start = 0; start < count * stride; start += stride)
+        for (uint64_t at = start, end = start + box->bytes; at < end; at = (at | 63) + 1)
+            words[at / 64] |= low_bits((unsigned)(end - at)) << at % 64;
+}
+
+void lk_mark_fields(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset)
+{
+    const uint64_t stride = box->stride[0], copies = LK_WIDEST_COMB / stride;
+    uint64_t words[LK_WIDEST_COMB], left = box->count[0];
+    draw_fields(box, 64, words);
+    for (uint64_t i = stride; i < copies * stride; i++)
+        words[i] = words[i - stride];
+    for (uint64_t part; left >= 64; left -= 64 * part, offset += 64 * part * stride) {
+        part = left / 64 < copies ? left / 64 : copies;
+        mark_bits(runner, area, box->use, offset, words, (unsigned)(part * stride));
+    }
+    draw_fields(box, left, words);
+    mark_bits(runner, area, box->use, offset, words, (unsigned)stride);
+}
+
 static void add_range(lk_runner *runner, lk_area *area, lk_use set, uint64_t offset, uint64_t bytes)
 {
     runner->gave_up |= !lk_byte_set_add(&area->sets[set], offset, bytes);

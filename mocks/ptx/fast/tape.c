@@ -15,6 +15,8 @@ void lk_start_tape(lk_runner *runner)
     tape->bytes = sizeof *tape;
     tape->end = &tape->steps;
     tape->drift_count = 1;
+    for (unsigned way = 0; way < WAYS; way++)
+        tape->period[way] = 1;
     tape->active_id = runner->active.id;
     memcpy(tape->place, runner->place, sizeof tape->place);
     for (const lk_fast_frame *frame = runner->frames; frame; frame = frame->next)

@@ -56,6 +56,7 @@ typedef struct lk_tape {
     struct lk_tape *next;
     lk_runner *runner;
     uint64_t place[WAYS + 1], active_id, instructions;
+    int64_t period[WAYS]; /* it is for every so many groups, and counts distances in those */
     size_t bytes;
     bool is_spoiled;
     bool has_effects; /* that must not be had twice, so that the replay can no longer be dropped */
@@ -117,6 +118,9 @@ static inline void lk_pin(lk_tape *tape, lk_drift drift)
     lk_limit_drift(tape, drift, 0, 0);
 }
 
+/* The tape is only for groups in which two registers have gained the same. */
+void lk_pin_difference(lk_tape *tape, lk_drift a, lk_drift b, bool wide);
+
 /* The instruction's sources from this one on, as far as they are uniform or linear. */
 void lk_pin_sources(lk_tape *tape, const lk_op *op, unsigned first);
 
@@ -134,6 +138,9 @@ static inline uint64_t lk_drift_by(const lk_drift_rule *rule, const int64_t dist
 /* lk_compute_on_lines, for a runner with a tape. */
 bool lk_compute_drifting(const lk_runner *runner, const lk_op *op);
 
-/* After lk_divide_line. */
+/* Of an instruction's folded result, from its sources as lk_peek gives them. */
+lk_drift lk_drift_of_fold(const lk_runner *runner, const lk_op *op, const lk_value *sources);
+
+/* After lk_divide_line or lk_fold_quotient. */
 void lk_follow_quotient(const lk_runner *runner, const lk_op *op, const lk_value *line,
                         int64_t divisor);

@@ -37,6 +37,12 @@ static inline unsigned first_thread(const lk_threads *threads)
     return warp * WARP_SIZE + first_lane(threads->lanes[warp]);
 }
 
+static inline unsigned last_thread(const lk_threads *threads)
+{
+    const unsigned warp = 31 - (unsigned)__builtin_clz(threads->occupied);
+    return warp * WARP_SIZE + 31 - (unsigned)__builtin_clz(threads->lanes[warp]);
+}
+
 static inline void add_lanes(lk_threads *to, unsigned warp, uint32_t lanes)
 {
     to->lanes[warp] |= lanes;

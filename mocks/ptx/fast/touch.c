@@ -96,7 +96,7 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
     if (runner->gave_up)
         return false;
     if (touch->pattern.list && use == USE_READ && !touch->area->may_write &&
-        runner->pass == PASS_ONLY && op->elements == 1)
+        runner->pass == PASS_ONLY && op->elements == 1 && !runner->tape)
         touch->map = lk_map_for(runner, touch->area, use, &touch->pattern);
     if (!touch->map)
         mark_buffer(runner, touch, use);

@@ -7,14 +7,20 @@
 SPECIALISED void move_one(bool loads, unsigned bytes, unsigned width, uint64_t sign,
                           unsigned char *lane, unsigned char *memory)
 {
-    uint64_t value = 0;
-    if (loads) {
-        memcpy(&value, memory, bytes);
-        value = bytes == width ? value : (value ^ sign) - sign;
-        memcpy(lane, &value, width);
-    } else {
-        memcpy(memory, lane, bytes);
+    if (!loads) {
+        lk_set_word(memory, bytes, lk_word_at(lane, width));
+        return;
     }
+    const uint64_t value = lk_word_at(memory, bytes);
+    lk_set_word(lane, width, bytes == width ? value : (value ^ sign) - sign);
+}
+
+SPECIALISED void move_evenly(bool loads, unsigned bytes, unsigned width, uint64_t sign,
+                             unsigned char *lanes, unsigned char *memory, int64_t slope,
+                             size_t count)
+{
+    LK_INDEPENDENT for (size_t i = 0; i < count; i++)
+        move_one(loads, bytes, width, sign, lanes + i * width, memory + (int64_t)i * slope);
 }
 
 SPECIALISED void fill(unsigned char *lanes, const unsigned char *memory, unsigned bytes,
@@ -34,31 +40,25 @@ SPECIALISED void fill(unsigned char *lanes, const unsigned char *memory, unsigne
         memcpy(lanes + at, &wide, bytes);
 }
 
-/* One field of an array of small structures. */
-SPECIALISED void pick(unsigned char *restrict lanes, const unsigned char *restrict memory,
-                      unsigned bytes, size_t fields, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (bytes == 4)
-            ((uint32_t *)lanes)[i] = ((const uint32_t *)memory)[i * fields];
-        else
-            ((uint64_t *)lanes)[i] = ((const uint64_t *)memory)[i * fields];
-    }
-}
-
+/* The usual slopes have loops of their own, which vectorise. */
 SPECIALISED void move_row(bool loads, unsigned bytes, unsigned width, uint64_t sign,
                           unsigned char *lanes, unsigned char *memory, int64_t slope, size_t count)
 {
-    if (bytes == width && slope == bytes)
+    const int64_t unit = bytes;
+    if (bytes == width && slope == unit)
         lk_copy_short(loads ? lanes : memory, loads ? memory : lanes, count * bytes);
+    else if (slope == unit)
+        move_evenly(loads, bytes, width, sign, lanes, memory, unit, count);
     else if (bytes == width && slope == 0 && loads)
         fill(lanes, memory, bytes, count);
-    else if (bytes == width && loads && slope == 2 * bytes)
-        pick(lanes, memory, bytes, 2, count);
-    else if (bytes == width && loads && slope == 3 * bytes)
-        pick(lanes, memory, bytes, 3, count);
-    else if (bytes == width && loads && slope == 4 * bytes)
-        pick(lanes, memory, bytes, 4, count);
+    else if (bytes == width && slope == -unit)
+        move_evenly(loads, bytes, width, 0, lanes, memory, -unit, count);
+    else if (bytes == width && loads && slope == 2 * unit)
+        move_evenly(true, bytes, width, 0, lanes, memory, 2 * unit, count);
+    else if (bytes == width && loads && slope == 3 * unit)
+        move_evenly(true, bytes, width, 0, lanes, memory, 3 * unit, count);
+    else if (bytes == width && loads && slope == 4 * unit)
+        move_evenly(true, bytes, width, 0, lanes, memory, 4 * unit, count);
     else
         _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)
             move_one(loads, bytes, width, sign, lanes + i * width, memory + (int64_t)i * slope);
@@ -77,42 +77,45 @@ SPECIALISED void move_rows(bool loads, unsigned width, unsigned char *lanes, uns
         fill(lanes + row * row_step, memory + (int64_t)row * pitch, width, count);
 }
 
+SPECIALISED void move_run(bool loads, unsigned bytes, unsigned width, lk_route way,
+                          unsigned char *lanes, uint32_t offset, size_t count)
+{
+    move_row(loads, bytes, width, way.sign, lanes, way.memory + offset, bytes, count);
+    if (loads && way.map)
+        memset(way.map + offset / bytes, UINT8_MAX, count);
+}
+
+SPECIALISED void move_listed(bool loads, unsigned bytes, unsigned width, lk_route way,
+                             unsigned char *lane, size_t offset)
+{
+    move_one(loads, bytes, width, way.sign, lane, way.memory + offset);
+    if (loads && way.map)
+        lk_mark_in_map(way.map, offset / bytes);
+    __asm__ volatile("" ::: "memory"); /* single moves are faster than a vector's gather */
+}
+
 SPECIALISED void move_list(const lk_threads *active, const uint32_t *list, bool loads,
                            unsigned bytes, unsigned width, lk_route way)
 {
     EACH_LANE (warp, active->occupied) {
         const uint32_t *offsets = list + warp * WARP_SIZE, mask = active->lanes[warp];
         unsigned char *lanes = way.lanes + way.at[warp];
-        const bool is_row = mask == UINT32_MAX && lk_is_row(offsets, bytes);
-        if (loads && way.map && mask == UINT32_MAX && !is_row) {
-            _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-            {
-                const size_t offset = offsets[lane];
-                move_one(true, bytes, width, way.sign, lanes + lane * width, way.memory + offset);
-                lk_mark_in_map(way.map, offset / bytes);
-            }
+        if (mask == UINT32_MAX && lk_is_row(offsets, bytes)) {
+            move_run(loads, bytes, width, way, lanes, offsets[0], WARP_SIZE);
             continue;
         }
-        if (loads && way.map && is_row)
-            memset(way.map + offsets[0] / bytes, UINT8_MAX, WARP_SIZE);
-        EACH_LANE (lane, loads && way.map && !is_row ? mask : 0)
-            lk_mark_in_map(way.map, offsets[lane] / bytes);
-        if (mask != UINT32_MAX && (!way.all_lanes || __builtin_popcount(mask) < WARP_SIZE / 4)) {
-            EACH_LANE (lane, mask)
-                move_one(loads, bytes, width, way.sign, lanes + lane * width,
-                         way.memory + offsets[lane]);
-        } else if (is_row) {
-            move_row(loads, bytes, width, way.sign, lanes, way.memory + offsets[0], bytes,
-                     WARP_SIZE);
-        } else {
+        const lk_runs runs = lk_find_runs(offsets, mask, bytes);
+        if (runs.starts) {
+            EACH_LANE (lane, runs.starts)
+                move_run(loads, bytes, width, way, lanes + lane * width, offsets[lane],
+                         lk_run_length(runs, lane));
+        } else if (mask == UINT32_MAX ||
+                   (way.all_lanes && !way.map && __builtin_popcount(mask) > WARP_SIZE / 2)) {
             _Pragma("GCC unroll 8") for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-            {
-                move_one(loads, bytes, width, way.sign, lanes + lane * width,
-                         way.memory + offsets[lane]);
-                __asm__ volatile(
-                    "" ::
-                        : "memory"); /* single moves are faster than a vector's gather */
-            }
+                move_listed(loads, bytes, width, way, lanes + lane * width, offsets[lane]);
+        } else {
+            EACH_LANE (lane, mask)
+                move_listed(loads, bytes, width, way, lanes + lane * width, offsets[lane]);
         }
     }
 }
@@ -121,6 +124,11 @@ SPECIALISED void move_element(const lk_runner *runner, const lk_active *active,
                               const lk_pattern *pattern, bool loads, unsigned bytes, unsigned width,
                               lk_route way)
 {
+    if (pattern->list && loads && way.map) {
+        move_list(&active->threads, pattern->list, true, bytes, width, way);
+        return;
+    }
+    way.map = NULL;
     if (pattern->list) {
         move_list(&active->threads, pattern->list, loads, bytes, width, way);
         return;
@@ -253,6 +261,12 @@ void lk_make_transfer(lk_runner *runner, const lk_touch *touch, lk_transfer *ste
     run(runner, step);
     if (!tape)
         return;
+    lk_pattern line;
+    if (step->way.at == lk_warps_in_line[step->wide] &&
+        lk_as_line(runner, &step->pattern, step->active, &line)) {
+        step->way.memory += (int64_t)(line.offset - step->pattern.offset);
+        step->pattern = line;
+    }
     step->active = lk_tape_keep_active(tape, step->active);
     lk_tape_keep_list(tape, &step->pattern);
     LK_ADD_STEP(tape, run, *step, {&step->way.memory, touch->pattern.drift},

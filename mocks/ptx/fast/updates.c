@@ -7,9 +7,7 @@
 
 SPECIALISED uint64_t word_at(const void *words, size_t i, unsigned bytes)
 {
-    return bytes == 8   ? ((const uint64_t *)words)[i]
-           : bytes == 4 ? ((const uint32_t *)words)[i]
-                        : ((const uint16_t *)words)[i];
+    return lk_word_at((const unsigned char *)words + i * bytes, bytes);
 }
 
 /* A sum of zeros, or an ordinary one of terms too large to be flushed, is the host's. Returns how

@@ -8,7 +8,10 @@ SPECIALISED void spread(const lk_runner *runner, const lk_value *value, bool wid
     const uint64_t base = value->base, a = (uint64_t)value->slope[0], b = (uint64_t)value->slope[1],
                    c = (uint64_t)value->slope[2];
     const size_t count = (size_t)warps * WARP_SIZE;
-    if (wide) {
+    if (wide && (a | b | c) >> 20 == 0) { /* without a product of 64 bits */
+        LK_INDEPENDENT for (size_t i = 0; i < count; i++)((uint64_t *)lanes)[i] =
+            base + ((uint32_t)a * x[i] + (uint32_t)b * y[i] + (uint32_t)c * z[i]);
+    } else if (wide) {
         LK_INDEPENDENT for (size_t i = 0; i < count; i++)((uint64_t *)lanes)[i] =
             base + a * x[i] + (b | c ? b * y[i] + c * z[i] : 0);
     } else {
@@ -50,7 +53,6 @@ SPECIALISED void expand_list(lk_value *value, unsigned warps)
             lanes[lane] = base + list[lane];
     }
     value->shape = SHAPE_VARYING;
-    value->is_fixed = false;
 }
 
 /* Writes out a value's line, which is flat if it is uniform. */
@@ -88,24 +90,76 @@ static void multiply_out(const lk_runner *runner, lk_value *value)
 {
     const lk_op *multiplication = product_in(value)->multiplication,
                 *addition = product_in(value)->addition;
-    const bool wide = multiplication->operand[0].wide, was_wide = multiplication->operand[1].wide,
-               fixed = !value->drift;
-    const unsigned warps = runner->tiling->warps;
-    _Alignas(64) unsigned char line[LK_BLOCK_THREADS * sizeof(uint64_t)], factor[WIDE_BYTES];
+    const bool was_wide = multiplication->operand[1].wide;
+    _Alignas(64) unsigned char factor[WIDE_BYTES];
+    lk_lane_room line;
     repeat(factor, product_in(value)->factor, was_wide);
-    unsigned char *lanes = room_for_fixed(runner, own_lanes(value), warps * warp_bytes(wide));
     lk_strides sweep = {all_warps(runner),
                         runner->active.threads.lanes,
                         {lk_warps_in_line[was_wide], lk_warps_alike, lk_warps_alike}};
-    run_spreading((lk_runner *)runner, &(spreading){*value, line, warps, was_wide});
-    multiplication->vector(lanes, line, factor, factor, &sweep);
+    run_spreading((lk_runner *)runner,
+                  &(spreading){*value, line.bytes, runner->tiling->warps, was_wide});
+    multiplication->vector(own_lanes(value), line.bytes, factor, factor, &sweep);
     sweep.at[1] = sweep.at[0];
     if (addition)
-        addition->vector(lanes, lanes, line, factor, &sweep);
-    set_varying(value, lanes, lk_warps_in_line[wide], sweep.warps);
-    value->is_fixed = fixed;
-    if (!fixed)
-        lk_spoil_tape(runner);
+        addition->vector(own_lanes(value), own_lanes(value), line.bytes, factor, &sweep);
+    if (runner->tape)
+        lk_pin(runner->tape, value->drift);
+    set_folded(value, 0);
+}
+
+typedef struct {
+    unsigned char *lanes;
+    const unsigned char *recorded;
+    uint64_t shift;
+    bool wide;
+} unfolding;
+
+LK_WIDEST_VECTORS static bool run_unfolding(lk_runner *runner, const void *arguments)
+{
+    const unfolding step = *(const unfolding *)arguments;
+    const size_t count = (size_t)runner->tiling->warps * WARP_SIZE;
+    if (step.wide) {
+        LK_INDEPENDENT for (size_t i = 0; i < count; i++)((uint64_t *)step.lanes)[i] =
+            ((const uint64_t *)step.recorded)[i] + step.shift;
+    } else {
+        LK_INDEPENDENT for (size_t i = 0; i < count; i++)((uint32_t *)step.lanes)[i] =
+            ((const uint32_t *)step.recorded)[i] + (uint32_t)step.shift;
+    }
+    return true;
+}
+
+static void unfold(const lk_runner *runner, lk_value *value, bool wide)
+{
+    unsigned char *own = own_lanes(value);
+    if (!runner->tape) {
+        set_varying(value, own, lk_warps_in_line[wide], all_warps(runner));
+        return;
+    }
+    const unfolding step = {
+        own, lk_tape_keep(runner->tape, own, runner->tiling->warps * warp_bytes(wide)), 0, wide};
+    if (value->drift)
+        LK_ADD_STEP(runner->tape, run_unfolding, step, {&step.shift, value->drift});
+    set_lanes(value, value->drift ? own : step.recorded, lk_warps_in_line[wide], all_warps(runner));
+}
+
+lk_value lk_peek(const lk_runner *runner, lk_operand operand, lk_lane_room *room)
+{
+    lk_value *value = value_at(runner, operand.at);
+    if (value->shape == SHAPE_PRODUCT)
+        multiply_out(runner, value);
+    lk_value copy = *value;
+    const bool alike = copy.shape == SHAPE_UNIFORM;
+    if (copy.lanes)
+        return copy;
+    if (copy.shape == SHAPE_MASK)
+        expand_mask(((const lk_threads *)copy.room)->lanes, room->bytes, runner->tiling->warps);
+    else if (copy.shape != SHAPE_FOLDED)
+        run_spreading((lk_runner *)runner,
+                      &(spreading){copy, room->bytes, runner->tiling->warps, operand.wide});
+    set_lanes(&copy, copy.shape == SHAPE_FOLDED ? own_lanes(value) : room->bytes,
+              alike ? lk_warps_alike : lk_warps_in_line[operand.wide], all_warps(runner));
+    return copy;
 }
 
 LK_WIDEST_VECTORS static void write_out(const lk_runner *runner, lk_value *value, bool wide)
@@ -134,6 +188,8 @@ void lk_write_out(const lk_runner *runner, lk_value *value, bool wide)
 {
     if (value->shape == SHAPE_PRODUCT)
         multiply_out(runner, value);
+    if (value->shape == SHAPE_FOLDED)
+        unfold(runner, value, wide);
     else
         write_out(runner, value, wide);
 }

@@ -57,15 +57,25 @@ static inline void set_varying(lk_value *value, const unsigned char *lanes, cons
 {
     value->shape = SHAPE_VARYING;
     value->drift = 0;
-    value->is_fixed = false;
     set_lanes(value, lanes, at, warps);
 }
 
-/* Whether it is the same in all the groups of the runner's tape. */
+static inline void set_folded(lk_value *value, lk_drift drift)
+{
+    value->shape = SHAPE_FOLDED;
+    value->drift = drift;
+    value->lanes = NULL;
+}
+
+/* Whether it is the same in all the groups of the runner's tape, but for its drift. */
+static inline bool is_foldable(const lk_value *value)
+{
+    return value->shape != SHAPE_VARYING && value->shape != SHAPE_LISTED;
+}
+
 static inline bool is_fixed(const lk_value *value)
 {
-    return value->shape == SHAPE_VARYING ? value->is_fixed
-                                         : value->shape != SHAPE_LISTED && !value->drift;
+    return is_foldable(value) && !value->drift;
 }
 
 /* Of the address of a register's lanes. */
@@ -137,6 +147,13 @@ static inline const lk_value *lanes_of(const lk_runner *runner, lk_operand opera
         lk_write_out(runner, value, operand.wide);
     return value;
 }
+
+typedef struct {
+    _Alignas(64) unsigned char bytes[LK_BLOCK_THREADS * sizeof(uint64_t)];
+} lk_lane_room;
+
+/* A copy of a foldable operand, with lanes that are for this group only and not for a step. */
+lk_value lk_peek(const lk_runner *runner, lk_operand operand, lk_lane_room *room);
 
 static inline const void *warp_lanes(const lk_value *value, unsigned warp)
 {

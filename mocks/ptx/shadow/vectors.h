@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Compiles a function for each vector width; the loader picks one. */
@@ -36,14 +37,44 @@ static inline void lk_copy_word(void *to, const void *from, size_t size)
         memcpy(to, from, 1);
 }
 
+/* Of 1, 2, 4 or 8 aligned bytes. With a constant size, loops of these vectorise. */
+static inline uint64_t lk_word_at(const void *at, size_t size)
+{
+    return size == 8   ? *(const uint64_t *)at
+           : size == 4 ? *(const uint32_t *)at
+           : size == 2 ? *(const uint16_t *)at
+                       : *(const uint8_t *)at;
+}
+
+static inline void lk_set_word(void *at, size_t size, uint64_t word)
+{
+    if (size == 8)
+        *(uint64_t *)at = word;
+    else if (size == 4)
+        *(uint32_t *)at = (uint32_t)word;
+    else if (size == 2)
+        *(uint16_t *)at = (uint16_t)word;
+    else
+        *(uint8_t *)at = (uint8_t)word;
+}
+
+static inline void lk_copy_ends(unsigned char *to, const unsigned char *from, size_t size,
+                                size_t each)
+{
+    memcpy(to, from, each);
+    memcpy(to + size - each, from + size - each, each);
+}
+
 /* memcpy for a few hundred bytes at most, without the cost of a call. */
 static inline void lk_copy_short(unsigned char *to, const unsigned char *from, size_t size)
 {
     if (size < sizeof(lk_chunk)) {
         if (size == 4)
             memcpy(to, from, 4);
-        else if (size == 8)
-            memcpy(to, from, 8);
+        else if (size >= 16)
+            lk_copy_ends(to, from, size, 16);
+        else if (size >= 8)
+            lk_copy_ends(to, from, size, 8);
         else
             memcpy(to, from, size);
         return;
