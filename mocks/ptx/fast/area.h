@@ -60,9 +60,11 @@ typedef struct lk_area {
     /* A shared variable, of which each layer has its own. */
     uint32_t layer_bytes, unchecked_bytes;
     uint32_t words, undefined_words;
-    uint64_t *defined;    /* a bit for each byte that was written before the last barrier */
-    unsigned kinds;       /* of the accesses logged since, as AHEAD_READ and so on */
-    unsigned char *marks; /* for each byte, with LESSON_UNWRITTEN */
+    uint64_t *defined;          /* a bit for each byte that was written before the last barrier */
+    unsigned kinds;             /* of the accesses logged since, as AHEAD_READ and so on */
+    unsigned char *marks;       /* for each byte, with LESSON_UNWRITTEN */
+    uint16_t *owners;           /* of each four bytes since the last barrier, */
+    unsigned char *owned_lines; /* and whether each 64 have any */
 
     /* A buffer. What follows the last ticket goes to its twin, which is `late`. */
     struct lk_area *twin;

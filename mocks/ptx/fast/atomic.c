@@ -136,11 +136,31 @@ static bool run_updating(lk_runner *runner, const void *arguments)
     return true;
 }
 
+/* All go to the word at the step's data. */
+static bool run_combining(lk_runner *runner, const void *arguments)
+{
+    static const lk_active first = {{{1}, 1}, .warps = 1, .total = 1};
+    static const uint32_t offset;
+    updating step = *(const updating *)arguments;
+    const uint64_t operand = lk_combine_operands(step.all.op, &step.active->threads,
+                                                 step.operands[0].lanes, step.operands[0].at);
+    step.all.count = 1;
+    step.all.offsets = &offset;
+    step.active = &first;
+    set_lanes(&step.operands[0], (const unsigned char *)&operand, lk_warps_alike, 1);
+    return run_updating(runner, &step);
+}
+
 void lk_update_touch(lk_runner *runner, const lk_touch *touch)
 {
     const lk_op *op = touch->op;
     const lk_operand *sources = op->operand + op->results + 1;
-    lk_pattern list = lk_as_list(runner, &touch->pattern, &runner->active.threads, runner->list);
+    const bool combines =
+        runner->active.total >= WARP_SIZE && lk_is_point(&touch->pattern) && lk_may_combine(op);
+    lk_step_function *run = combines ? run_combining : run_updating;
+    lk_pattern list =
+        combines ? touch->pattern
+                 : lk_as_list(runner, &touch->pattern, &runner->active.threads, runner->list);
     lk_tape *tape = runner->tape;
     if (tape)
         lk_tape_keep_list(tape, &list);
@@ -150,8 +170,8 @@ void lk_update_touch(lk_runner *runner, const lk_touch *touch)
         tape ? lk_tape_keep_active(tape, &runner->active) : &runner->active,
         {*lanes_of(runner, sources[0]), *lanes_of(runner, sources[op->mode == MODE_CAS])}};
     if (tape)
-        LK_ADD_STEP(tape, run_updating, step, {&step.all.data, touch->pattern.drift},
+        LK_ADD_STEP(tape, run, step, {&step.all.data, touch->pattern.drift},
                     {&step.operands[0].lanes, drift_of_lanes(&step.operands[0])});
-    if (run_updating(runner, &step) && step.all.global && !runner->partial)
+    if (run(runner, &step) && step.all.global && !runner->partial)
         lk_pass_turn_early(runner);
 }

@@ -221,14 +221,7 @@ void lk_cells_access(lk_runner *runner, const lk_event *event, const lk_threads 
     if (!table)
         return;
     uint32_t room[LK_BLOCK_THREADS];
-    const lk_pattern pattern =
-        lk_as_list(runner,
-                   &(lk_pattern){event->offset,
-                                 {event->slope[0], event->slope[1], event->slope[2]},
-                                 list,
-                                 event->size,
-                                 0},
-                   threads, room);
+    const lk_pattern pattern = lk_event_as_list(runner, event, threads, list, room);
     if (event->kind == AHEAD_READ)
         access_as(runner, table, event, AHEAD_READ, threads, &pattern, may_race);
     else if (event->kind == AHEAD_WRITE)

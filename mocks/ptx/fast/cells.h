@@ -2,7 +2,7 @@
  * their block, or by __syncwarp; anything else that meets is a conflict. */
 #pragma once
 
-#include "ptx/fast/runner.h"
+#include "ptx/fast/patterns.h"
 
 /* Accesses of one sort may meet, but for the plain one. A store of a constant has a sort of its
  * own, from SORT_CONSTANT on. */
@@ -18,6 +18,15 @@ typedef struct {
     uint8_t kind; /* AHEAD_READ and so on */
     bool listed;
 } lk_event;
+
+static inline lk_pattern lk_event_as_list(const lk_runner *runner, const lk_event *event,
+                                          const lk_threads *threads, const uint32_t *list,
+                                          uint32_t *room)
+{
+    const lk_pattern pattern = {
+        event->offset, {event->slope[0], event->slope[1], event->slope[2]}, list, event->size, 0};
+    return lk_as_list(runner, &pattern, threads, room);
+}
 
 /* What the accesses between two barriers did to 64 bytes of a shared variable. */
 typedef struct {

@@ -109,6 +109,33 @@ static void exchange_in_teams(lk_runner *runner, const lk_op *op, const lk_doubt
     }
 }
 
+/* Whether a shuffle's teams are the segments to which it keeps, and each is all there. */
+static bool is_among_whole_segments(const lk_runner *runner, const lk_op *op)
+{
+    const lk_operand *sources = op->operand + op->results;
+    const lk_value *amount = value_at(runner, sources[1].at),
+                   *control = value_at(runner, sources[2].at);
+    const uint32_t width = WARP_SIZE - (uint32_t)(control->base >> 8) % WARP_SIZE;
+    if ((amount->shape | control->shape) != SHAPE_UNIFORM || width & (width - 1) ||
+        (op->mode == MODE_BFLY && amount->base % WARP_SIZE >= width) ||
+        must_keep(runner, op->operand[0]))
+        return false;
+    const lk_value *members = lanes_of(runner, sources[3]);
+    uint32_t segments[WARP_SIZE], strays = 0;
+    ALL_LANES (lane)
+        segments[lane] = (uint32_t)low_bits(width) << (lane & (0 - width));
+    EACH_LANE (warp, runner->active.threads.occupied) {
+        const uint32_t *named = warp_lanes(members, warp),
+                       lanes = runner->active.threads.lanes[warp];
+        ALL_LANES (lane)
+            strays |= ((named[lane] ^ segments[lane]) | (segments[lane] & ~lanes)) &
+                      (lanes & lk_lane_bits[lane] ? UINT32_MAX : 0);
+    }
+    if (!is_fixed(members))
+        lk_spoil_tape(runner);
+    return !strays;
+}
+
 void lk_fast_collective(lk_runner *runner, const lk_op *op)
 {
     const lk_operand *sources = op->operand + op->results;
@@ -121,7 +148,8 @@ void lk_fast_collective(lk_runner *runner, const lk_op *op)
     if (whole && op->kind == OP_WARP_SYNC) {
         lk_log_warps(runner, runner->active.full, UINT32_MAX);
         lk_fence_by_lanes(runner, runner->active.full, UINT32_MAX);
-    } else if (whole && op->kind == OP_SHUFFLE && !doubt && lk_shuffle_alike(runner, op)) {
+    } else if (op->kind == OP_SHUFFLE && !doubt && (whole || is_among_whole_segments(runner, op)) &&
+               lk_shuffle_alike(runner, op)) {
         for (unsigned i = 0; i < op->results; i++)
             lk_set_doubt(runner, op->operand[i], NULL);
     } else {

@@ -9,6 +9,12 @@ typedef bool lk_on_lines(const lk_runner *runner, const lk_op *op);
 extern lk_on_lines *const lk_linear_functions[LINEAR_SELECT];
 lk_on_lines lk_pass_on;
 
+/* Makes a source the result, unless that needs a copy of lanes. */
+bool lk_pass_source_on(const lk_runner *runner, const lk_op *op, unsigned source);
+
+/* high_bits.c: for a note's `tested_after`. */
+lk_on_lines lk_compute_high_bits;
+
 /* Ranges are kept far from where 64 bits overflow. */
 #define LK_LARGEST (INT64_C(1) << 61)
 
@@ -43,6 +49,9 @@ lk_on_lines lk_fold;
 void lk_fold_quotient(const lk_runner *runner, const lk_op *op, const lk_value *line,
                       int64_t divisor);
 
+/* As lk_assign_lanes, for lanes in line that are the same in all groups. */
+void lk_assign_fixed_lanes(const lk_runner *runner, lk_operand result);
+
 /* By the scalar function, to lanes that lie in line. */
 void lk_compute_each(const lk_runner *runner, const lk_op *op, const lk_value *const *values,
                      unsigned char *const *results);
@@ -63,6 +72,8 @@ SPECIALISED bool lk_compute_on_lines(const lk_runner *runner, const lk_op *op)
 
 SPECIALISED void lk_compute(lk_runner *runner, const lk_op *op)
 {
+    if (__builtin_expect(runner->note->tested_after, 0) && lk_compute_high_bits(runner, op))
+        return;
     if (!(__builtin_expect(runner->tape != NULL, 0) ? lk_compute_drifting(runner, op)
                                                     : lk_compute_on_lines(runner, op)))
         lk_compute_otherwise(runner, op);

@@ -335,16 +335,25 @@ static lk_drift of_result(const computed *one)
 
 bool lk_compute_drifting(const lk_runner *runner, const lk_op *op)
 {
-    computed one = {runner->tape, runner, op, false, {{0}}};
-    bool drifts = false;
+    unsigned drifts = 0;
     for (unsigned i = 0; runner->note->may_be_linear && i < op->sources; i++) {
-        one.sources[i] = *value_at(runner, op->operand[1 + i].at);
-        drifts |= one.sources[i].drift != 0;
+        const lk_value *source = value_at(runner, op->operand[1 + i].at);
+        if (source->shape & SHAPE_VARYING)
+            return false;
+        drifts |= source->drift;
     }
+    if (!drifts)
+        return lk_compute_on_lines(runner, op);
+    computed one; /* to clear it would take as long as the rest */
+    one.tape = runner->tape;
+    one.runner = runner;
+    one.op = op;
+    one.folds = false;
+    for (unsigned i = 0; i < 3; i++)
+        one.sources[i] = *value_at(runner, op->operand[i < op->sources ? 1 + i : 1].at);
     if (!lk_compute_on_lines(runner, op))
         return false;
-    if (drifts)
-        value_at(runner, op->operand[0].at)->drift = of_result(&one);
+    value_at(runner, op->operand[0].at)->drift = of_result(&one);
     return true;
 }
 

@@ -17,8 +17,9 @@ static bool is_worth_folding(const lk_runner *runner, const lk_op *op)
             return false;
         drifts |= source->drift != 0;
     }
-    return !drifts || runner->note->steers ||
-           (runner->note->may_be_linear && op->linearity <= LINEAR_ADD);
+    const lk_note *note = runner->note;
+    return !drifts || (note->may_be_linear && op->linearity <= LINEAR_SUBTRACT) ||
+           (note->steers && (!note->may_widen || (op->linearity && op->linearity != LINEAR_OR)));
 }
 
 static bool has_lanes(const lk_runner *runner, const lk_op *op)
@@ -71,6 +72,14 @@ LK_WIDEST_VECTORS static void fold(const lk_runner *runner, const lk_op *op)
     EACH_LANE (warp, active->occupied)
         mask.lanes[warp] = true_lanes((const uint32_t *)computed.bytes + warp * WARP_SIZE);
     lk_assign_mask(runner, op->operand[0], &mask);
+}
+
+void lk_assign_fixed_lanes(const lk_runner *runner, lk_operand result)
+{
+    if (runner->tape && !must_keep(runner, result))
+        give_lanes(runner, result, runner->scratch, 0);
+    else
+        lk_assign_lanes(runner, result, lk_warps_in_line[result.wide]);
 }
 
 bool lk_fold(const lk_runner *runner, const lk_op *op)

@@ -247,8 +247,7 @@ static bool extreme(const lk_runner *runner, const lk_op *op)
                                 !(possible & IS_GREATER) != (op->linearity == LINEAR_MINIMUM)));
 }
 
-/* A choice or a move that needs no copy of lanes. */
-static bool pass_on(const lk_runner *runner, const lk_op *op, unsigned source)
+bool lk_pass_source_on(const lk_runner *runner, const lk_op *op, unsigned source)
 {
     lk_value *result = value_at(runner, op->operand[0].at),
              *from = value_at(runner, op->operand[1 + source].at);
@@ -346,7 +345,8 @@ bool lk_pass_on(const lk_runner *runner, const lk_op *op)
     if (must_keep(runner, op->operand[0]))
         return false;
     if (op->linearity == LINEAR_SELECT)
-        return last->shape == SHAPE_UNIFORM && pass_on(runner, op, (uint32_t)last->base == 0);
+        return last->shape == SHAPE_UNIFORM &&
+               lk_pass_source_on(runner, op, (uint32_t)last->base == 0);
     return op->space < SPACE_SHARED && op->operand[0].wide == op->operand[1].wide &&
-           pass_on(runner, op, 0);
+           lk_pass_source_on(runner, op, 0);
 }

@@ -1,6 +1,7 @@
 #include "ptx/fast/log.h"
 
 #include "ptx/fast/cells.h"
+#include "ptx/fast/owners.h"
 
 enum { LOG_BYTES = 256 << 10, KNOWN_BITS = 9, MOST_KNOWN_BYTES = 8 << 20 };
 
@@ -24,28 +25,46 @@ typedef struct lk_log {
     _Alignas(8) unsigned char bytes[LOG_BYTES];
 } event_log;
 
-static void play(lk_runner *runner, const event_log *log)
+static void play(lk_runner *runner, const event_log *log, bool to_owners)
 {
     lk_threads threads = lk_no_threads;
     for (const unsigned char *at = log->bytes; at < log->bytes + log->used;) {
         const lk_event *event = (const lk_event *)at;
         at += sizeof *event;
+        const uint32_t *list = event->listed ? (const uint32_t *)at : NULL;
+        at += list ? (size_t)__builtin_popcount(threads.occupied) * NARROW_BYTES : 0;
         if (event->kind == EVENT_THREADS) {
             memcpy(threads.lanes, at, sizeof threads.lanes);
             threads.occupied = event->size;
             at += sizeof threads.lanes;
+        } else if (to_owners) {
+            if (event->area)
+                lk_owners_access(runner, event, &threads, list);
         } else if (event->kind == EVENT_LOOP) {
             lk_cells_make_room(runner);
         } else if (event->kind == EVENT_WARPS) {
             lk_cells_synchronise(runner, (uint32_t)event->offset, event->size);
         } else {
-            const bool may_race = log->spilled || event->area->region ||
-                                  event->kind == AHEAD_WRITE || event->area->kinds != event->kind;
-            lk_cells_access(runner, event, &threads, event->listed ? (const uint32_t *)at : NULL,
-                            may_race);
-            at += event->listed ? (size_t)__builtin_popcount(threads.occupied) * NARROW_BYTES : 0;
+            lk_cells_access(runner, event, &threads, list,
+                            log->spilled || event->area->region || event->kind == AHEAD_WRITE ||
+                                event->area->kinds != event->kind);
         }
     }
+}
+
+/* Returns how many effects there are. */
+static size_t judge(lk_runner *runner, const event_log *log, bool is_whole,
+                    const lk_effect **effects)
+{
+    size_t count = 0;
+    if (is_whole && log->used) {
+        const lk_effect *none = NULL;
+        play(runner, log, true);
+        if (lk_owners_barrier(runner, effects, &count))
+            return count + lk_cells_barrier(runner, &none);
+    }
+    play(runner, log, false);
+    return lk_cells_barrier(runner, effects);
 }
 
 static void empty(event_log *log)
@@ -64,7 +83,7 @@ static event_log *open_log(lk_runner *runner)
                        LK_BLOCK_THREADS * sizeof(uint32_t) >
                    LOG_BYTES) {
         log->spilled = true;
-        play(runner, log);
+        play(runner, log, false);
         empty(log);
     }
     return log;
@@ -210,8 +229,7 @@ void lk_log_barrier(lk_runner *runner)
         lk_cells_barrier(runner, &effects);
         take_effect(runner, known->effects, known->effect_count);
     } else {
-        play(runner, log);
-        const size_t count = lk_cells_barrier(runner, &effects);
+        const size_t count = judge(runner, log, is_whole, &effects);
         take_effect(runner, effects, count);
         known = is_whole && !runner->gave_up ? remember(runner, log, effects, count) : NULL;
         *slot = known ? known : *slot;

@@ -171,9 +171,53 @@ static bool join(lk_box *open, const lk_box *box)
     return true;
 }
 
+/* Closes the rows along an axis that come before the first of `count`, and those after them. */
+static void trim_box(lk_runner *runner, lk_area *area, lk_box *box, unsigned axis, uint64_t first,
+                     uint64_t count)
+{
+    lk_box before = *box, after = *box;
+    before.count[axis] = first;
+    after.count[axis] -= first + count;
+    after.offset += (first + count) * box->stride[axis];
+    box->offset += first * box->stride[axis];
+    box->count[axis] = count;
+    if (before.count[axis])
+        close_box(runner, area, &before);
+    if (after.count[axis])
+        close_box(runner, area, &after);
+}
+
+/* Two tapes may have the two halves of nearly the same rows, which can be joined without the rest.
+ */
+static void trim_to_common_rows(lk_runner *runner, lk_area *area, lk_box *left, lk_box *right)
+{
+    enum { LEAST_ROWS = 16 };
+    unsigned top = 0;
+    while (top + 1 < BOX_AXES && left->count[top + 1] > 1)
+        top++;
+    const int64_t stride = (int64_t)left->stride[top], rows = (int64_t)left->count[top],
+                  gap = (int64_t)(right->offset - left->offset - left->bytes);
+    bool alike = left->use == right->use && rows >= LEAST_ROWS && stride > 0;
+    for (unsigned axis = 0; alike && axis < BOX_AXES; axis++)
+        alike = left->stride[axis] == right->stride[axis] &&
+                (axis == top || left->count[axis] == right->count[axis]);
+    if (!alike || gap % stride)
+        return;
+    const int64_t shift = gap / stride, first = shift > 0 ? shift : 0,
+                  last = shift + (int64_t)right->count[top], end = last < rows ? last : rows;
+    if (end - first < LEAST_ROWS || end - first < rows / 2)
+        return;
+    trim_box(runner, area, left, top, (uint64_t)first, (uint64_t)(end - first));
+    trim_box(runner, area, right, top, (uint64_t)(first - shift), (uint64_t)(end - first));
+}
+
 static void open_box(lk_runner *runner, lk_area *area, lk_box box)
 {
     for (unsigned i = area->box_count; i-- > 0;) {
+        if (box.count[0] > 1) {
+            trim_to_common_rows(runner, area, &box, &area->boxes[i]);
+            trim_to_common_rows(runner, area, &area->boxes[i], &box);
+        }
         if (join(&box, &area->boxes[i])) {
             area->boxes[i] = area->boxes[--area->box_count];
             i = area->box_count;
@@ -196,20 +240,6 @@ static void close_streak(lk_runner *runner, lk_streak *streak)
     streak->area = NULL;
 }
 
-/* A bit for each byte of the first 64 / size lanes, where size is 4 or 8. */
-SPECIALISED uint64_t bytes_of_lanes(uint64_t lanes, uint32_t size)
-{
-    if (size == 8) {
-        lanes = (lanes & 0xf) | (lanes & 0xf0) << 28;
-        lanes = (lanes | lanes << 14) & UINT64_C(0x0003000300030003);
-        return ((lanes | lanes << 7) & UINT64_C(0x0101010101010101)) * 0xff;
-    }
-    lanes = (lanes & 0xff) | (lanes & 0xff00) << 24;
-    lanes = (lanes | lanes << 12) & UINT64_C(0x000f000f000f000f);
-    lanes = (lanes | lanes << 6) & UINT64_C(0x0303030303030303);
-    return ((lanes | lanes << 3) & UINT64_C(0x1111111111111111)) * 0xf;
-}
-
 SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use use,
                                      const lk_pattern *pattern, const lk_threads *threads,
                                      uint32_t size)
@@ -219,7 +249,7 @@ SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use us
     for (unsigned warp = 0; warp < runner->tiling->warps; warp++)
         for (unsigned part = 0; part < size / 2; part++)
             words[warp * size / 2 + part] =
-                bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
+                lk_bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
     for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp += row_warps)
         if (threads->occupied >> warp & low_bits(row_warps))
             lk_mark_bits(runner, area, use, lk_offset_of(runner, pattern, warp * WARP_SIZE),
@@ -253,7 +283,12 @@ LK_WIDEST_VECTORS static void mark_list(lk_runner *runner, lk_area *area, lk_use
                                  ? (lk_runs){1, UINT32_MAX >> 1}
                                  : lk_find_runs(list, lanes, size);
         if (runs.starts) {
+            singles += runs.starts > 1 ? WARP_SIZE : 0;
             EACH_LANE (lane, runs.starts) {
+                if (map && runs.starts > 1) {
+                    memset(map + (list[lane] >> shift), UINT8_MAX, lk_run_length(runs, lane));
+                    continue;
+                }
                 if (pattern->offset + list[lane] != end) {
                     lk_mark_range(runner, area, use, start, end - start);
                     start = end = pattern->offset + list[lane];

@@ -62,3 +62,17 @@ SPECIALISED unsigned lk_run_length(lk_runs runs, unsigned start)
 {
     return first_lane(~(runs.joins >> start)) + 1;
 }
+
+/* A bit for each byte of the first 64 / size lanes, where size is 4 or 8. */
+SPECIALISED uint64_t lk_bytes_of_lanes(uint64_t lanes, uint32_t size)
+{
+    if (size == 8) {
+        lanes = (lanes & 0xf) | (lanes & 0xf0) << 28;
+        lanes = (lanes | lanes << 14) & UINT64_C(0x0003000300030003);
+        return ((lanes | lanes << 7) & UINT64_C(0x0101010101010101)) * 0xff;
+    }
+    lanes = (lanes & 0xff) | (lanes & 0xff00) << 24;
+    lanes = (lanes | lanes << 12) & UINT64_C(0x000f000f000f000f);
+    lanes = (lanes | lanes << 6) & UINT64_C(0x0303030303030303);
+    return ((lanes | lanes << 3) & UINT64_C(0x1111111111111111)) * 0xf;
+}

@@ -1,10 +1,9 @@
 /* Where every warp shuffles the same way, each eight of words usually draws on at most two. */
 #include "ptx/fast/across.h"
+#include "ptx/fast/eights.h"
 #include "ptx/semantics/shuffle.h"
 
-enum { EIGHT = 8, MOST_WORDS = 2 * WARP_SIZE, KNOWN = 32 };
-
-typedef uint32_t eight __attribute__((vector_size(4 * EIGHT), aligned(4), may_alias));
+enum { MOST_WORDS = 2 * WARP_SIZE, KNOWN = 32 };
 
 typedef struct {
     uint64_t key;
@@ -75,21 +74,15 @@ SPECIALISED void permute_warps(uint32_t warps, permutation way, unsigned parts,
                                const unsigned char *lanes, const int32_t *at, unsigned char *result)
 {
     EACH_LANE (warp, warps) {
-        const eight *values = (const eight *)(lanes + at[warp]);
-        eight moved[MOST_WORDS / EIGHT];
+        const lk_eight *values = (const lk_eight *)(lanes + at[warp]);
+        lk_eight moved[MOST_WORDS / EIGHT];
         _Pragma("GCC unroll 8") for (unsigned part = 0; part < parts; part++)
         {
-            const eight picks = ((const eight *)way.picks)[part], a = values[way.first[part]],
-                        b = values[way.second[part]];
-#ifdef __clang__
-            for (unsigned i = 0; i < EIGHT; i++)
-                moved[part][i] = (picks[i] < EIGHT ? a : b)[picks[i] % EIGHT];
-#else
-            moved[part] = __builtin_shuffle(a, b, picks);
-#endif
+            lk_pick_eight(&moved[part], &values[way.first[part]], &values[way.second[part]],
+                          way.picks + part * EIGHT);
         }
         _Pragma("GCC unroll 8") for (unsigned part = 0; part < parts;
-                                     part++)((eight *)result)[warp * parts + part] = moved[part];
+                                     part++)((lk_eight *)result)[warp * parts + part] = moved[part];
     }
 }
 
@@ -98,23 +91,23 @@ SPECIALISED void slide_warps(uint32_t warps, const permutation *way, unsigned pa
                              const unsigned char *lanes, const int32_t *at, unsigned char *result)
 {
     ptrdiff_t starts[MOST_WORDS / EIGHT][2];
-    eight seconds[MOST_WORDS / EIGHT];
+    lk_eight seconds[MOST_WORDS / EIGHT];
     for (unsigned part = 0; part < parts; part++) {
         starts[part][0] = (ptrdiff_t)way->starts[part][0] * 4;
         starts[part][1] = (ptrdiff_t)way->starts[part][1] * 4;
-        seconds[part] = ((const eight *)way->seconds)[part];
+        seconds[part] = ((const lk_eight *)way->seconds)[part];
     }
     EACH_LANE (warp, warps) {
         const unsigned char *values = lanes + at[warp];
-        eight moved[MOST_WORDS / EIGHT];
+        lk_eight moved[MOST_WORDS / EIGHT];
         _Pragma("GCC unroll 8") for (unsigned part = 0; part < parts; part++)
         {
-            moved[part] = (*(const eight *)(values + starts[part][0]) & ~seconds[part]) |
-                          (*(const eight *)(values + starts[part][1]) & seconds[part]);
+            moved[part] = (*(const lk_eight *)(values + starts[part][0]) & ~seconds[part]) |
+                          (*(const lk_eight *)(values + starts[part][1]) & seconds[part]);
         }
         _Pragma("GCC unroll 8") for (unsigned part = 0; part < parts; part++)
         {
-            ((eight *)result)[warp * parts + part] = moved[part];
+            ((lk_eight *)result)[warp * parts + part] = moved[part];
         }
     }
 }

@@ -212,6 +212,35 @@ static bool feeds_store(const lk_code *code, const lk_plan *plan, size_t first)
     return false;
 }
 
+/* The one instruction that reads a result, a little further on in the same run; or 0. */
+static size_t only_reader(const lk_code *code, const lk_plan *plan, size_t first)
+{
+    const int32_t result = code->ops[first].operand[0].at;
+    for (size_t at = first + 1; at < code->op_count && at < first + ADDRESS_INSTRUCTIONS; at++) {
+        const lk_op *op = &code->ops[at];
+        if (op->guard || op->kind > OP_STORE || code->liveness.run_at[at] != LK_NO_RUN)
+            return 0;
+        for (unsigned i = 0; i < op->results + op->sources; i++)
+            if (op->operand[i].at == result && i >= op->results)
+                return op->sources == 2 && plan->notes[at].dying >> (i - op->results) & 1 ? at : 0;
+    }
+    return 0;
+}
+
+static uint8_t find_test(const lk_code *code, const lk_plan *plan, size_t first)
+{
+    size_t at = first;
+    while (at - first < UINT8_MAX / 2 && code->ops[at].linearity == LINEAR_OR &&
+           may_be_linear(&code->ops[at]) && !code->ops[at].guard)
+        if ((at = only_reader(code, plan, at)) == 0)
+            return 0;
+    const lk_op *test = &code->ops[at];
+    return (test->linearity == LINEAR_AND || test->linearity == LINEAR_COMPARE) &&
+                   may_be_linear(test) && test->operand[2].at < 0
+               ? (uint8_t)(at - first)
+               : 0;
+}
+
 static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
 {
     const lk_op *op = &code->ops[at];
@@ -226,6 +255,7 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
         is_reciprocal || (plan->has_reciprocals && op->kind == OP_VECTOR &&
                           (op->linearity == LINEAR_ADD || op->linearity == LINEAR_SHIFT_RIGHT));
     note->may_be_linear = !is_reciprocal && may_be_linear(op);
+    note->tested_after = find_test(code, plan, at);
     note->feeds_store = feeds_store(code, plan, at);
     note->shuffles_double = shuffles_double(code, plan, at);
     note->is_unusual = is_access(op) && is_unusual(op);

@@ -18,7 +18,9 @@ enum {
     LESSON_VOLATILE_FLAGS = 512, /* its volatile stores may be polled */
     /* This one comes from a launch that succeeded, and goes when one fails: but for the last, its
      * groups needed their turns only for tickets in their order, and then touched no buffer. */
-    LESSON_TICKETS = 1024
+    LESSON_TICKETS = 1024,
+    /* Times one more than a digit: its threads go through memory along that one, not the first. */
+    LESSON_LEADING_DIGIT = 2048
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */
@@ -30,9 +32,11 @@ typedef struct {
     uint32_t site;              /* its number among the function's accesses */
     uint8_t dying;              /* a bit for each source that is not read again */
     uint8_t ahead;              /* after it */
-    bool steers : 1;            /* an address or a branch may depend on its results */
-    bool addresses : 1;         /* they go into an address */
-    bool may_widen : 1; /* nothing but speed depends on whether they are uniform or linear */
+    uint8_t tested_after; /* an `or` whose result only goes, through more, to that instruction: a
+                             comparison with a constant, or an `and` with one */
+    bool steers : 1;      /* an address or a branch may depend on its results */
+    bool addresses : 1;   /* they go into an address */
+    bool may_widen : 1;   /* nothing but speed depends on whether they are uniform or linear */
     bool has_second_result : 1; /* that is read */
     bool is_unusual : 1;        /* an access with registers of another width, or an atomic vector */
     bool feeds_store : 1; /* its result is only stored, once the address has been worked out */

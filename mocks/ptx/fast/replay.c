@@ -5,10 +5,15 @@
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/tape.h"
 
+#include <stdlib.h>
+
 enum { MOST_TAPES = 64, MOST_TAPE_BYTES = 4 << 20, MOST_RECORDED_BYTES = 12 << 20 };
 
 /* A runner that has wasted too much on tapes does without them, and is slowly forgiven. */
-enum { RECORDING_COST = 32, SPOILED_COST = 256, REPLAY_GAIN = 32, MOST_WASTE = 512 };
+enum { SPOILED_COST = 256, REPLAY_GAIN = 32, MOST_WASTE = 512 };
+
+/* With so many that were never replayed, it drops them, and then records only now and then. */
+enum { MOST_UNUSED = 40, GROUPS_BETWEEN_TRIES = 64 };
 
 static void mark_groups(lk_runner *runner, const lk_tape *tape, const lk_group_box *groups)
 {
@@ -113,6 +118,54 @@ static lk_tape *find_tape(lk_runner *runner, int64_t distance[WAYS], uint64_t sh
     return tape;
 }
 
+static unsigned weight_of(const lk_tape *tape)
+{
+    return 1 + (unsigned)(tape->bytes / (128 << 10));
+}
+
+static bool may_record(lk_tapes *tapes)
+{
+    if (tapes->unused >= MOST_UNUSED) {
+        if (tapes->groups - tapes->last_recorded < GROUPS_BETWEEN_TRIES)
+            return false;
+        for (lk_tape **link = &tapes->recent; *link;) {
+            if ((*link)->is_used)
+                link = &(*link)->next;
+            else
+                *link = (*link)->next;
+        }
+    }
+    tapes->last_recorded = tapes->groups;
+    return tapes->bytes < MOST_RECORDED_BYTES;
+}
+
+/* Where the threads of a row go far apart in memory, they may lie side by side along another digit.
+ */
+static void find_leading_digit(lk_runner *runner, const lk_tape *tape)
+{
+    enum { NEAR = 16, FAR = 64 };
+    const lk_tiling *tiling = runner->tiling;
+    unsigned votes[MOST_DIMENSIONS] = {0}, best = 0;
+    for (const lk_taped_mark *mark = tape->marks; mark; mark = mark->next) {
+        const int64_t *slope = mark->pattern.slope;
+        votes[0] += slope[0] && llabs(slope[0]) <= FAR ? 2 : 0;
+        for (unsigned i = 1, way = 0; llabs(slope[0]) > FAR && i < tiling->dimension_count; i++) {
+            const lk_dimension *other = &tiling->dimensions[i];
+            while (way < tiling->way_count && tiling->ways[way] < i)
+                way++;
+            const int64_t step =
+                other->tile > 1 ? slope[other->axis]
+                : way < tiling->way_count
+                    ? tape->drifts[mark->pattern.drift].gain[way] / tape->period[way]
+                    : 0;
+            votes[i] += step && step >= -NEAR && step <= NEAR && other->extent >= WARP_SIZE;
+            best = votes[i] > votes[best] ? i : best;
+        }
+    }
+    if (votes[best] > votes[0])
+        lk_learn(runner, LESSON_LEADING_DIGIT * (tiling->dimensions[best].digit + 1));
+}
+
 bool lk_replay_group(lk_runner *runner)
 {
     lk_tapes *tapes = &runner->tapes;
@@ -123,15 +176,18 @@ bool lk_replay_group(lk_runner *runner)
     uint64_t shifts[MOST_DRIFTS];
     lk_group_box group = {.count = {1, 1, 1}};
     lk_tape *tape = find_tape(runner, group.first, shifts);
+    tapes->groups++;
     if (tape && play(runner, tape, shifts)) {
+        tapes->unused -= tape->is_used ? 0 : weight_of(tape);
+        tape->is_used = true;
         add_groups(runner, tape, group, 0);
         runner->instructions += tape->instructions;
         tapes->waste -= tapes->waste < REPLAY_GAIN ? tapes->waste : REPLAY_GAIN;
         tapes->replayed++;
         return true;
     }
-    tapes->waste += tape ? SPOILED_COST : RECORDING_COST;
-    if (tapes->bytes < MOST_RECORDED_BYTES)
+    tapes->waste += tape ? SPOILED_COST : 0;
+    if (may_record(tapes))
         lk_start_tape(runner);
     tapes->recording = runner->tape;
     return false;
@@ -141,11 +197,11 @@ static bool can_record(const lk_op *op)
 {
     switch (op->kind) {
     case OP_LOAD:
-        return !(op->flags & FLAG_GUESS);
+        return !(op->flags & FLAG_GUESS) || op->space == SPACE_SHARED;
     case OP_ATOMIC:
         return op->flags & FLAG_RESULT_UNUSED && op->mode != MODE_CAS;
     case OP_SPECIAL:
-        return op->offset <= SPECIAL_LANE || op->offset == SPECIAL_DYNAMIC_SHARED;
+        return op->offset <= SPECIAL_WARP || op->offset == SPECIAL_DYNAMIC_SHARED;
     case OP_BARRIER:
         return !op->results;
     case OP_VECTOR:
@@ -195,6 +251,9 @@ void lk_end_recording(lk_runner *runner)
         tapes->waste += SPOILED_COST;
         return;
     }
+    if (runner->tiling->may_reorder && runner->lessons < LESSON_LEADING_DIGIT)
+        find_leading_digit(runner, tape);
+    tapes->unused += weight_of(tape);
     tape->instructions = runner->spent;
     tape->next = tapes->recent;
     tapes->recent = tape;

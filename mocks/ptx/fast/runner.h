@@ -137,6 +137,9 @@ typedef struct {
     struct lk_tape *recent, *recording; /* the first is a list; the second may be spoiled */
     size_t bytes;
     unsigned waste;
+    unsigned unused;        /* in the list; they have never been replayed */
+    uint64_t last_recorded; /* in groups that have been run */
+    uint64_t groups;
     uint64_t recorded, replayed; /* groups */
 } lk_tapes;
 
@@ -180,6 +183,7 @@ typedef struct lk_runner {
     struct lk_visits *visits;
     struct lk_log *log;
     struct lk_cells *cells;
+    struct lk_owners *owners;
     struct lk_later_box *later;
     unsigned later_count;
 

@@ -1,19 +1,22 @@
 #include "ptx/execute/special.h"
 #include "ptx/fast/across.h"
-#include "ptx/fast/values.h"
+#include "ptx/fast/compute.h"
 
 static void give_lanes(lk_runner *runner, const lk_op *op)
 {
     const unsigned special = (unsigned)op->offset;
     uint32_t *lanes = (uint32_t *)runner->scratch;
     const bool by_warp = op->kind == OP_ACTIVE_MASK || special == SPECIAL_WARP;
-    EACH_LANE (warp, by_warp ? runner->active.threads.occupied : 1) {
+    uint32_t by_lane[WARP_SIZE] = {0};
+    for (unsigned lane = 0; !by_warp && lane < WARP_SIZE; lane++)
+        by_lane[lane] = lk_lane_special(special, lane);
+    EACH_LANE (warp, runner->active.threads.occupied) {
         const uint32_t common = op->kind == OP_ACTIVE_MASK ? runner->active.threads.lanes[warp]
                                                            : warp % runner->tiling->layer_warps;
-        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-            lanes[warp * WARP_SIZE + lane] = by_warp ? common : lk_lane_special(special, lane);
+        ALL_LANES (lane)
+            lanes[warp * WARP_SIZE + lane] = by_warp ? common : by_lane[lane];
     }
-    lk_assign_lanes(runner, op->operand[0], by_warp ? lk_warps_in_line[0] : lk_warps_alike);
+    lk_assign_fixed_lanes(runner, op->operand[0]);
 }
 
 static void read_of_warp(lk_runner *runner, const lk_op *op)

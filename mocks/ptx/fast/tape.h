@@ -58,7 +58,7 @@ typedef struct lk_tape {
     uint64_t place[WAYS + 1], active_id, instructions;
     int64_t period[WAYS]; /* it is for every so many groups, and counts distances in those */
     size_t bytes;
-    bool is_spoiled;
+    bool is_spoiled, is_used;
     bool has_effects; /* that must not be had twice, so that the replay can no longer be dropped */
     lk_tape_step *steps, **end;
     lk_tape_step *latest[MOST_JOINED_STEPS]; /* the newest first; NULL before the first */

@@ -155,6 +155,18 @@ static bool add_free_dimensions(lk_tiling *tiling, const lk_attempt *attempt, co
     return in_order;
 }
 
+static void lead_with(lk_tiling *tiling, unsigned digit)
+{
+    for (unsigned i = 0; i < tiling->dimension_count; i++) {
+        const lk_dimension chosen = tiling->dimensions[i];
+        if (chosen.digit != digit)
+            continue;
+        memmove(tiling->dimensions + 1, tiling->dimensions, i * sizeof chosen);
+        tiling->dimensions[0] = chosen;
+        return;
+    }
+}
+
 static void tile_freely(lk_tiling *tiling, uint32_t capacity)
 {
     for (unsigned axis = 0; axis < AXES && axis < tiling->dimension_count && capacity > 1; axis++) {
@@ -218,6 +230,9 @@ void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan 
         tiling->whole_blocks = true;
         tile_blocks(tiling, attempt, plan, lessons, capacity);
     } else {
+        tiling->may_reorder = !ordered && !tiling->limit;
+        if (tiling->may_reorder)
+            lead_with(tiling, lessons / LESSON_LEADING_DIGIT - 1);
         tile_freely(tiling, capacity);
     }
     tiling->threads = tiling->shape[0] * tiling->shape[1] * tiling->shape[2];

@@ -27,7 +27,7 @@ typedef struct {
     uint32_t threads, warps;
     int64_t gain[DIGITS][AXES]; /* what a step along an axis adds to a digit */
     uint32_t limit;             /* of the first dimension's digit, if its last row is short; or 0 */
-    bool whole_blocks, merged;
+    bool whole_blocks, merged, may_reorder; /* the last: any dimension could be the first */
     uint32_t layers, layer_warps;
     uint8_t layer_of[LK_BLOCK_WARPS];
     int32_t plane_starts[2][LK_BLOCK_WARPS]; /* narrow and wide: see lk_strides */

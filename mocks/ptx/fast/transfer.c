@@ -3,6 +3,7 @@
 #include "ptx/fast/fields.h"
 #include "ptx/fast/maps.h"
 #include "ptx/fast/patterns.h"
+#include "ptx/fast/pieces.h"
 
 SPECIALISED void move_one(bool loads, unsigned bytes, unsigned width, uint64_t sign,
                           unsigned char *lane, unsigned char *memory)
@@ -267,6 +268,8 @@ void lk_make_transfer(lk_runner *runner, const lk_touch *touch, lk_transfer *ste
         step->way.memory += (int64_t)(line.offset - step->pattern.offset);
         step->pattern = line;
     }
+    if (lk_tape_pieces(tape, step, touch->op->kind == OP_LOAD, touch->pattern.drift, of_lanes))
+        return;
     step->active = lk_tape_keep_active(tape, step->active);
     lk_tape_keep_list(tape, &step->pattern);
     LK_ADD_STEP(tape, run, *step, {&step->way.memory, touch->pattern.drift},

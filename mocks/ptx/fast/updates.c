@@ -78,3 +78,71 @@ size_t lk_apply_updates(const lk_updates *all)
 #undef APPLY_IF
     return apply_as(op, all->wide, all->results != NULL, *all);
 }
+
+bool lk_may_combine(const lk_op *op)
+{
+    return op->flags & FLAG_RESULT_UNUSED && !type_is_float(op->type) &&
+           type_bytes(op->type) >= 4 &&
+           (op->mode == MODE_ADD || op->mode == MODE_MIN || op->mode == MODE_MAX ||
+            op->mode == MODE_AND || op->mode == MODE_OR);
+}
+
+SPECIALISED uint64_t operand_at(const void *words, size_t i, unsigned type)
+{
+    return type == TYPE_S32 ? (uint64_t)(int64_t)((const int32_t *)words)[i]
+                            : word_at(words, i, type_bytes(type));
+}
+
+/* Idle lanes add nothing, or repeat the operand of another. */
+SPECIALISED uint64_t combine_as(const lk_op *op, const lk_threads *threads,
+                                const unsigned char *lanes, const int32_t *at)
+{
+    const unsigned type = op->type;
+    const size_t bytes = type_bytes(type), first = first_thread(threads);
+    uint64_t all = op->mode == MODE_ADD
+                       ? 0
+                       : operand_at(lanes + at[first / WARP_SIZE], first % WARP_SIZE, type);
+    _Alignas(64) unsigned char idle[WIDE_BYTES], sums[WIDE_BYTES], chosen[WIDE_BYTES];
+    ALL_LANES (lane)
+        lk_set_word(idle + lane * bytes, bytes, all);
+    memcpy(sums, idle, WARP_SIZE * bytes);
+    EACH_LANE (warp, threads->occupied) {
+        const unsigned char *operands = lanes + at[warp];
+        if (threads->lanes[warp] != UINT32_MAX) {
+            lk_copy_short(chosen, idle, WARP_SIZE * bytes);
+            blend(chosen, operands, bytes == 8, threads->lanes[warp]);
+            operands = chosen;
+        }
+        ALL_LANES (lane)
+            lk_set_word(sums + lane * bytes, bytes,
+                        lk_atomic_result(op, true, operand_at(sums, lane, type),
+                                         operand_at(operands, lane, type), 0));
+    }
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        all = lk_atomic_result(op, true, all, operand_at(sums, lane, type), 0);
+    return all;
+}
+
+LK_WIDEST_VECTORS static uint64_t combine(const lk_op *op, const lk_threads *threads,
+                                          const unsigned char *lanes, const int32_t *at)
+{
+#define COMBINE_IF(operation, kind, alike)                                                         \
+    if (op->mode == (operation) && (op->type == (kind) || op->type == (alike))) {                  \
+        static const lk_op such = {.mode = (operation), .type = (kind)};                           \
+        return combine_as(&such, threads, lanes, at);                                              \
+    }
+    COMBINE_IF(MODE_ADD, TYPE_U32, TYPE_S32)
+    COMBINE_IF(MODE_MIN, TYPE_S32, TYPE_S32)
+    COMBINE_IF(MODE_MAX, TYPE_S32, TYPE_S32)
+    COMBINE_IF(MODE_MAX, TYPE_U32, TYPE_U32)
+    COMBINE_IF(MODE_MAX, TYPE_U64, TYPE_U64)
+    COMBINE_IF(MODE_OR, TYPE_B32, TYPE_B32)
+#undef COMBINE_IF
+    return combine_as(op, threads, lanes, at);
+}
+
+uint64_t lk_combine_operands(const lk_op *op, const lk_threads *threads, const unsigned char *lanes,
+                             const int32_t *at)
+{
+    return combine(op, threads, lanes, at);
+}

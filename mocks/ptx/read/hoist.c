@@ -45,10 +45,16 @@ static bool can_hoist(const lk_op *op, const register_use *uses)
 
 static void use_constants(lk_op *ops, size_t count, const register_use *uses)
 {
-    for (lk_op *op = ops; op < ops + count; op++)
+    for (lk_op *op = ops; op < ops + count; op++) {
         for (unsigned i = 0; i < op->results + op->sources; i++)
             if (op->operand[i].at >= 0 && uses[op->operand[i].at].constant_at)
                 op->operand[i].at = uses[op->operand[i].at].constant_at;
+        if (op->linearity == LINEAR_AND && op->operand[1].at < 0 && op->operand[2].at >= 0) {
+            const lk_operand mask = op->operand[1]; /* which is looked for in second place */
+            op->operand[1] = op->operand[2];
+            op->operand[2] = mask;
+        }
+    }
 }
 
 /* A special register is read into a spare one, which its instruction then moves. */

@@ -57,7 +57,15 @@ static void add_index(recipe *made)
     } else if (below(made, 6) == 0) {
         emit(made, ANY(made, "neg.s32 $, $;", "not.b32 $, $;", "mad.lo.s32 $, $, ~, $;",
                        "shl.b32 %r5, $, 6; or.b32 $, %r5, %r7;", "add.s32 $, $, 2147483640;",
-                       "mov.u32 $, %r8;"));
+                       "mov.u32 $, %r8;", "abs.s32 $, $;", "bfi.b32 $, $, $, 1, 31;"));
+    } else if (below(made, 4) == 0) { /* as at a domain's edge, or between two grids */
+        emit(made,
+             ANY(made, "add.s32 %r5, $, -1; max.s32 $, %r5, 0;", "shr.u32 $, %r8, 1;",
+                 "add.s32 %r5, $, 1; setp.eq.s32 %p0, %r5, #; selp.b32 $, 0, %r5, %p0;",
+                 "rem.u32 %r5, $, 3; mad.lo.u32 $, $, 3, %r5;", "xor.b32 $, %r8, 1;",
+                 "add.s32 %r5, %r0, %r1; and.b32 $, %r5, 1;", "div.u32 $, %r8, 3;",
+                 "and.b32 %r5, %r7, 7; mad.lo.u32 $, %r1, 50, %r5;",
+                 "mul.hi.s32 %r5, $, 1431655766; shr.u32 %r6, %r5, 31; add.s32 $, %r5, %r6;"));
     } else {
         emit(made, ANY(made, "add.s32", "sub.s32", "mul.lo.s32", "shl.b32", "shr.u32", "shr.s32",
                        "div.u32", "div.s32", "rem.u32", "rem.s32", "and.b32", "or.b32", "xor.b32",
@@ -91,6 +99,15 @@ static void add_condition(recipe *made)
                        "setp.gt.u32 %p0, %r6, 1000; or.pred %p0, %p0, %p1;"));
         return;
     }
+    if (below(made, 5) == 0) {
+        emit(made, ANY(made, "sub.s32 %r5, $, #; or.b32 %r6, %r5, $;",
+                       "sub.s32 %r5, #, $; or.b32 %r5, %r5, $; or.b32 %r6, %r5, $;"));
+        emit(made, ANY(made, "setp.lt.s32 %p0, %r6, 0;", "setp.gt.s32 %p0, %r6, -1;",
+                       "setp.le.s32 %p0, %r6, 0;", "setp.lt.u32 %p0, %r6, -1;",
+                       "and.b32 %r5, %r6, -64; setp.eq.s32 %p0, %r5, 0;"));
+        emit(made, "mov.u32 %r6, 2;");
+        return;
+    }
     emit(made, ANY(made, "setp.lt.s32", "setp.lt.u32", "setp.ge.s32", "setp.gt.u32", "setp.eq.s32",
                    "setp.ne.u32", "setp.le.s32"));
     emit(made, ANY(made, " %p0, $, ~;", " %p0, $, #;", " %p0, %r8, 700;"));
@@ -113,17 +130,19 @@ static void add_store(recipe *made)
                        "and.b32 %r5, $, 255; mad.wide.u32 %d1, %r5, 4, %b; st.global.u32 [%d1], $;",
                        "setp.eq.u32 %p1, %r8, 333; @%p1 st.global.u32 [%d8+-4], 0;"));
     else
-        emit(made, ANY(made, "st.global.u32 [%d8], %r9;", "st.global.u32 [%d8], $;",
-                       "ld.global.u32 %r6, [%d8]; add.u32 %r9, %r9, %r6;",
-                       "ld.global.u32 %r6, [%d8]; add.u32 %r6, %r6, $; st.global.u32 [%d8], %r6;",
-                       "red.global.add.u32 [%d9], %r9;",
-                       "mad.wide.u32 %d1, %r7, 4, %d9; red.global.add.u32 [%d1], $;"));
+        emit(made,
+             ANY(made, "st.global.u32 [%d8], %r9;", "st.global.u32 [%d8], $;",
+                 "ld.global.u32 %r6, [%d8]; add.u32 %r9, %r9, %r6;",
+                 "ld.global.u32 %r6, [%d8]; add.u32 %r6, %r6, $; st.global.u32 [%d8], %r6;",
+                 "red.global.add.u32 [%d9], %r9;",
+                 "xor.b32 %r5, %r8, 1; mad.wide.u32 %d1, %r5, 4, %d6; st.global.u32 [%d1], $;",
+                 "mad.wide.u32 %d1, %r7, 4, %d9; red.global.add.u32 [%d1], $;"));
 }
 
 /* Of a structure for each thread, in any order, and perhaps not all. */
 static void add_fields(recipe *made)
 {
-    const unsigned fields = 2 + below(made, 3), bytes = below(made, 2) ? 4 : 8,
+    const unsigned fields = 2 + below(made, 4), bytes = below(made, 2) ? 4 : 8,
                    first = below(made, 4);
     const unsigned count = fields - (below(made, 4) == 0);
     const char *name = bytes == 4 ? "%f" : "%x";
@@ -148,11 +167,16 @@ static void add_exchange(recipe *made)
                        "shfl.sync.idx.b32"));
         emit(made, ANY(made, " %r5, %r9, #,", " %r5, $, #,", " %r5, %r9, %r3,"));
         emit(made, ANY(made, " 31, -1;", " 0, -1;", " 4127, -1;", " 6144, -1;"));
+    } else if (made->threads % 32 == 0 && below(made, 3) == 0) {
+        emit(made, "mov.u32 %r5, %laneid; and.b32 %r5, %r5, 24; shl.b32 %r6, 255, %r5;");
+        emit(made, ANY(made, "shfl.sync.down.b32 %r5, %r9, 2, 6175, %r6;",
+                       "shfl.sync.bfly.b32 %r5, %r9, 5, 6175, %r6;",
+                       "shfl.sync.idx.b32 %r5, $, #, 6175, %r6;"));
     } else {
         emit(made, "mov.u32 %r6, s; mad.lo.u32 %r5, %r7, 4, %r6; st.shared.u32 [%r5], %r9;");
         emit(made, slips(made) ? "" : "bar.sync 0;");
         emit(made, ANY(made, "mov.u32 %r5, 3;", "shr.u32 %r5, %r7, 1;", "and.b32 %r5, %r3, 7;",
-                       "mov.u32 %r5, %tid.y;"));
+                       "mov.u32 %r5, %tid.y;", "xor.b32 %r5, %r7, 1;"));
         emit(made, "mad.lo.u32 %r5, %r5, 4, %r6; ld.shared.u32 %r5, [%r5]; bar.sync 0;");
     }
     emit(made, "mad.lo.u32 %r9, %r9, 5, %r5;");
@@ -173,6 +197,13 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
             add_condition(made);
             emit(made, ANY(made, "selp.b32 $, ~, ~, %p0;", "selp.b32 %r9, %r9, $, %p0;",
                            "@%p0 add.s32 $, $, ~;", "@%p0 add.s32 %r9, %r9, $;"));
+        } else if (choice == 12 && depth == 0 && below(made, 2)) {
+            emit(made, "{ .reg .b32 n;");
+            emit(made, ANY(made, "mov.u32 n, %r7;", "and.b32 n, $, 63;"));
+            lk_text_printf(&made->text, "again%u:", label);
+            add_statements(made, 1 + below(made, 2), 2);
+            emit(made, "add.s32 $, $, n; add.s32 n, n, 24; setp.lt.u32 %p0, n, 70;");
+            lk_text_printf(&made->text, "@%%p0 bra again%u; }", label);
         } else {
             add_condition(made);
             lk_text_printf(&made->text, "@%%p0 bra other%u;", label);
@@ -184,7 +215,7 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
     }
 }
 
-/* Of %b. Room for a copy of the table follows, at %d7. */
+/* Of %b. As much again follows at %d6, and room for a copy of the table at %d7. */
 static size_t words_bytes(const recipe *made)
 {
     return ((size_t)4 * (made->blocks + 1) * made->threads + 7) / 8 * 8;
@@ -195,7 +226,9 @@ static void write_kernel(recipe *made, const uint32_t grid[3])
 {
     emit(made, "mov.u32 %r8, 0; mov.u32 %r7, 0; mov.u32 %r9, 1; mov.u32 %r6, 2; mov.f32 %f0, 1.0; "
                "mov.u64 %d0, 5;");
-    for (int axis = 2; axis >= 0; axis--) {
+    const bool transposed = below(made, 6) == 0;
+    for (int i = 0; i < 3; i++) {
+        const int axis = transposed ? i : 2 - i;
         lk_text_printf(&made->text,
                        "mov.u32 %%r4, %%tid.%c; mov.u32 %%r3, %%ctaid.%c; mov.u32 %%r5, %%ntid.%c;"
                        "mad.lo.u32 %%r%d, %%r3, %%r5, %%r4; mad.lo.u32 %%r8, %%r8, %u, %%r%d;",
@@ -207,7 +240,8 @@ static void write_kernel(recipe *made, const uint32_t grid[3])
     emit(made, made->flat ? "mov.u32 %r3, %r1; mov.u32 %r4, %r0;" : "");
     lk_text_printf(&made->text, "mad.wide.u32 %%d8, %%r8, 4, %%b; add.u64 %%d9, %%b, %u;",
                    4 * made->blocks * made->threads);
-    lk_text_printf(&made->text, "add.u64 %%d7, %%b, %zu;", words_bytes(made));
+    lk_text_printf(&made->text, "add.u64 %%d6, %%b, %zu; add.u64 %%d7, %%d6, %zu;",
+                   words_bytes(made), words_bytes(made));
     if (below(made, 4) == 0)
         add_fields(made);
     add_statements(made, 2 + below(made, 7), 0);
@@ -223,7 +257,7 @@ static recipe regular_recipe(uint64_t seed, uint32_t grid[3])
     memcpy(made.shape, shapes[below(&made, LK_COUNT(shapes))], sizeof made.shape);
     made.threads = made.shape[0] * made.shape[1] * made.shape[2];
     for (unsigned axis = 0; axis < 3; axis++)
-        made.blocks *= grid[axis] = 1 + below(&made, axis == seed % 3 ? 40 : 4);
+        made.blocks *= grid[axis] = 1 + below(&made, axis == seed % 3 ? 20 << seed % 4 : 4);
     made.careless = below(&made, 3) == 0;
     made.flat = below(&made, 4) == 0;
     made.shares = !made.flat && below(&made, 2);
@@ -235,7 +269,7 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
 {
     lk_random random = {seed};
     lk_region *table = rig_zeros(r, (size_t)4 * TABLE_WORDS),
-              *words = rig_zeros(r, words_bytes(made) + table->size);
+              *words = rig_zeros(r, 2 * words_bytes(made) + table->size);
     for (size_t i = 0; i < TABLE_WORDS; i++)
         words_of(table)[i] = lk_random_below(&random, 500) ? (uint32_t)(1 + i % 300) : RARE;
     if (made->careless && seed % 4 == 0)

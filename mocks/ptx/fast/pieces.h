@@ -1,0 +1,8 @@
+/* A list that a tape replays is cut beforehand into the pieces that it moves. */
+#pragma once
+
+#include "ptx/fast/transfer.h"
+
+/* Adds a step for a listed transfer, if its elements fill their lanes. Returns whether it did. */
+bool lk_tape_pieces(lk_tape *tape, const lk_transfer *transfer, bool loads, lk_drift of_memory,
+                    lk_drift of_lanes);
