@@ -2,6 +2,7 @@
 #include "ptx/fast/access.h"
 
 #include "ptx/fast/active.h"
+#include "ptx/fast/grid_barrier.h"
 #include "ptx/fast/local.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/move.h"
@@ -54,6 +55,10 @@ SPECIALISED bool access_linearly(lk_runner *runner, lk_touch *touch, const lk_va
         if (runner->tape)
             lk_pin(runner->tape, base->drift);
         load_param(runner, op, base, (uint32_t)address);
+        return true;
+    }
+    if (address >> 32 == GRID_WORKSPACE >> 32 && base->shape == SHAPE_UNIFORM) {
+        lk_use_grid_barrier(runner, op, address);
         return true;
     }
     /* A corner of the box that no thread is in may lie anywhere. */

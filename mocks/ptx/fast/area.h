@@ -22,6 +22,7 @@ typedef enum {
     USE_PLAIN_STORE, /* and no volatile one, under LESSON_VOLATILE_FLAGS */
     USE_FILL,        /* written with a value, under LESSON_UNWRITTEN */
     USE_EMPTY,       /* and with none */
+    USE_EARLIER,     /* changed before a grid's barrier, and no longer in the sets above */
     USES
 } lk_use;
 
@@ -65,6 +66,7 @@ typedef struct lk_area {
     unsigned char *marks;       /* for each byte, with LESSON_UNWRITTEN */
     uint16_t *owners;           /* of each four bytes since the last barrier, */
     unsigned char *owned_lines; /* and whether each 64 have any */
+    bool *in_flight;            /* for each four bytes; or NULL */
 
     /* A buffer. What follows the last ticket goes to its twin, which is `late`. */
     struct lk_area *twin;

@@ -50,6 +50,8 @@ void lk_fast_barrier(lk_runner *runner, const lk_op *op)
         return;
     }
     runner->had_barrier = true;
+    runner->has_touched = false;
+    runner->grid_wait = runner->grid_wait == GRID_WAIT_BARRIER ? GRID_WAIT_NONE : runner->grid_wait;
     runner->shared_ahead = runner->note->ahead & AHEAD_IN_SHARED;
     lk_log_barrier(runner);
     if (runner->attempt->kernel->traits & TRAIT_ORDERS_FINELY)

@@ -52,7 +52,8 @@ void lk_fold_quotient(const lk_runner *runner, const lk_op *op, const lk_value *
 /* As lk_assign_lanes, for lanes in line that are the same in all groups. */
 void lk_assign_fixed_lanes(const lk_runner *runner, lk_operand result);
 
-/* By the scalar function, to lanes that lie in line. */
+/* scalar.c: the second computes to lanes that lie in line. */
+void lk_compute_scalar(lk_runner *runner, const lk_op *op);
 void lk_compute_each(const lk_runner *runner, const lk_op *op, const lk_value *const *values,
                      unsigned char *const *results);
 

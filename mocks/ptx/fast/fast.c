@@ -84,6 +84,8 @@ static void *work(void *self)
     while (!runner->gave_up && !retires(runner) && take_batch(runner))
         run_batch(runner);
     lk_end_turns(runner);
+    runner->has_turn = true; /* for good, if groups are left */
+    lk_resume_groups(runner);
     if (runner->gave_up)
         atomic_store(&team->attempt->abandoned, true);
     lk_close_tapes(runner);
@@ -128,7 +130,8 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     team->attempt = attempt;
     team->host_threads = count;
     team->lessons = lessons;
-    team->may_rehearse = !(lessons & (LESSON_NO_REHEARSAL | LESSON_TURNS | LESSON_UNWRITTEN));
+    team->may_rehearse =
+        !(lessons & (LESSON_NO_REHEARSAL | LESSON_TURNS | LESSON_UNWRITTEN | LESSON_GRID_BARRIER));
     team->skips = !(lessons & LESSON_UNSET) && !attempt->launch->observers;
     team->rehearses_cheaply = team->skips && !plan->steers_by_memory &&
                               !team->tiling.whole_blocks && !has_atomics &&
@@ -140,7 +143,7 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     team->goes_singly = count > 1 && goes_singly(lessons);
     team->uses_tapes = team->tiling.groups >= LEAST_TAPED_GROUPS && !plan->tape_pause &&
                        !attempt->launch->observers &&
-                       !(lessons & (LESSON_CELLS | LESSON_UNWRITTEN));
+                       !(lessons & (LESSON_CELLS | LESSON_UNWRITTEN | LESSON_GRID_BARRIER));
     if (team->tiling.groups >= LEAST_TAPED_GROUPS)
         lk_refine_plan(&attempt->kernel->code);
     atomic_store(&attempt->abandoned, false);
@@ -152,6 +155,8 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
 static unsigned threads_for(const lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
                             bool performs)
 {
+    if (lessons & LESSON_GRID_BARRIER)
+        return 1;
     const bool skips_most = lessons & LESSON_REHEARSAL && !performs && !plan->steers_by_memory;
     const unsigned count =
         lk_threads_worth_starting(attempt, (uint64_t)WORK_PER_THREAD * (!plan->replays ? 1
@@ -163,16 +168,18 @@ static unsigned threads_for(const lk_attempt *attempt, const lk_plan *plan, unsi
                : count;
 }
 
-/* False without memory. End the crew in any case. */
+/* A performance has no footprint. False without memory. End the crew in any case. */
 static bool run_pass(crew *all, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
-                     bool performs)
+                     lk_footprint *footprint)
 {
+    const bool performs = !footprint;
     const unsigned wanted = threads_for(attempt, plan, lessons, performs);
     all->count = 0;
     all->team = lk_arena_take(&attempt->memory->scratch[0], sizeof *all->team);
     if (!all->team)
         return false;
     start_team(all->team, attempt, plan, lessons, performs, wanted);
+    all->team->footprint = footprint;
     while (
         all->count < wanted && all->count < all->team->tiling.groups &&
         (all->runners[all->count] = make_runner(all->team, &attempt->memory->scratch[all->count])))
@@ -219,7 +226,7 @@ static lk_status check_misjudged(const crew *all, lk_error *err)
 static lk_status perform(lk_attempt *attempt, const lk_plan *plan, unsigned lessons, lk_error *err)
 {
     crew all;
-    bool done = run_pass(&all, attempt, plan, lessons, true);
+    bool done = run_pass(&all, attempt, plan, lessons, NULL);
     for (unsigned i = 0; i < all.count; i++)
         done &= !all.runners[i]->gave_up;
     end_crew(&all);
@@ -247,7 +254,7 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
 static unsigned lessons_after(const crew *all, unsigned before, bool proved)
 {
     unsigned lessons = before & ~(unsigned)LESSON_TICKETS;
-    bool foretells = proved && before & LESSON_TURNS;
+    bool foretells = proved && (before & (LESSON_TURNS | LESSON_GRID_BARRIER)) == LESSON_TURNS;
     for (unsigned i = 0; i < all->count; i++) {
         lessons |= before & LESSON_TICKETS ? 0 : all->runners[i]->learned;
         foretells &= !all->runners[i]->needs_results;
@@ -260,10 +267,9 @@ static lk_status try_with(lk_attempt *attempt, lk_plan *plan, unsigned *lessons,
                           lk_error *err)
 {
     crew all;
-    const bool ran = run_pass(&all, attempt, plan, *lessons, false),
+    const bool ran = run_pass(&all, attempt, plan, *lessons, &outcome->footprint),
                rehearsed = ran && all.team->pass == PASS_REHEARSAL;
-    const bool proved = outcome->took_fast_path =
-        ran && lk_judge(all.runners, all.count, &outcome->footprint);
+    const bool proved = outcome->took_fast_path = ran && lk_judge(all.runners, all.count);
     if (proved)
         weigh_tapes(&all, plan, outcome);
     else

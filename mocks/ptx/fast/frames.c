@@ -9,8 +9,7 @@ enum { MOST_LOCAL_BYTES = 16 << 20, LOCAL_ALIGNMENT = 64 };
 
 static lk_value *make_values(lk_runner *runner, const lk_code *code)
 {
-    const size_t constants = code->constant_bytes / NARROW_BYTES,
-                 places = code->register_bytes / NARROW_BYTES + 1;
+    const size_t constants = code->constant_bytes / NARROW_BYTES, places = lk_place_count(code);
     /* The odd size keeps registers from meeting in the cache. */
     const size_t each = (size_t)runner->tiling->warps * NARROW_BYTES + WIDE_BYTES + 64;
     lk_value *values = lk_runner_take(runner, (constants + places) * sizeof *values, false);
@@ -42,12 +41,11 @@ static lk_fast_frame *make_frame(lk_runner *runner, const lk_ptx_function *funct
     frame->plan = plan;
     frame->values = make_values(runner, code);
     frame->sites = lk_runner_take(runner, plan->site_count * sizeof *frame->sites, true);
-    frame->held = lk_runner_take(runner, code->liveness.words * sizeof *frame->held, false);
+    frame->held = lk_runner_take(runner, (code->liveness.words + 1) * sizeof *frame->held, true);
     frame->words = lk_runner_take(runner, local_bytes, false);
     frame->written = lk_runner_take(runner, lk_written_bytes(runner, code), false);
     if (runner->lessons & LESSON_UNSET)
-        frame->doubts = lk_runner_take(
-            runner, code->register_bytes / NARROW_BYTES * sizeof *frame->doubts, true);
+        frame->doubts = lk_runner_take(runner, lk_place_count(code) * sizeof *frame->doubts, true);
     if (runner->gave_up)
         return NULL;
     frame->next = runner->frames;

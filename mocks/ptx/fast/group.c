@@ -7,8 +7,11 @@
 #include "ptx/fast/across.h"
 #include "ptx/fast/active.h"
 #include "ptx/fast/compute.h"
+#include "ptx/fast/copies.h"
 #include "ptx/fast/doubts.h"
+#include "ptx/fast/flights.h"
 #include "ptx/fast/frames.h"
+#include "ptx/fast/grid_barrier.h"
 #include "ptx/fast/local.h"
 #include "ptx/fast/log.h"
 #include "ptx/fast/lookup.h"
@@ -19,7 +22,7 @@
 #include "ptx/fast/texture.h"
 #include "ptx/fast/visits.h"
 
-static void run_function(lk_runner *runner);
+static void run_from(lk_runner *runner, const lk_op *op);
 
 static void call(lk_runner *runner, const lk_op *op)
 {
@@ -39,7 +42,7 @@ static void call(lk_runner *runner, const lk_op *op)
                       (lk_extent){signature->params[i].offset, signature->params[i].size}, caller,
                       caller->function->code.arguments[call->first_argument + i]);
     const lk_active active = runner->active;
-    run_function(runner);
+    run_from(runner, call->callee->code.ops);
     runner->frame = caller;
     runner->active = active;
     lk_pass_words(runner, caller, call->result, frame, call->callee->result);
@@ -59,6 +62,12 @@ static void run_rarer(lk_runner *runner, const lk_op *op)
         break;
     case OP_TEXTURE:
         lk_fast_texture(runner, op);
+        break;
+    case OP_COPY:
+        lk_fast_copy(runner, op);
+        break;
+    case OP_COPY_GROUP:
+        lk_fast_copy_group(runner, op);
         break;
     case OP_FENCE:
         lk_fast_fence(runner, op);
@@ -242,41 +251,72 @@ static void run_together(lk_runner *runner, const lk_op *op)
         lk_wait(runner, (uint32_t)(op - ops), (uint32_t)(op - ops), false, &runner->active.threads);
 }
 
-static void run_function(lk_runner *runner)
+static void run_from(lk_runner *runner, const lk_op *op)
 {
     lk_fast_frame *frame = runner->frame;
     frame->running = true;
-    for (const lk_op *op = frame->function->code.ops; op; op = lk_resume(runner)) {
+    for (; op; op = lk_resume(runner)) {
         run_together(runner, op);
         runner->gave_up |= runner->spent > runner->attempt->budget;
     }
     frame->running = false;
 }
 
+static void end_group(lk_runner *runner)
+{
+    const bool has_arrived = runner->has_arrived;
+    runner->gave_up = !has_arrived && (runner->gave_up || runner->grid_wait == GRID_WAIT_POLL);
+    runner->has_arrived = false;
+    runner->grid_wait = GRID_WAIT_NONE;
+    lk_forget_foreseen(&runner->prefetches);
+    lk_drop_flights(runner);
+    lk_settle_visits(runner);
+    lk_end_log(runner);
+    lk_end_recording(runner);
+    if (has_arrived)
+        lk_set_group_aside(runner);
+    runner->instructions += runner->spent;
+    runner->spent = 0;
+}
+
+static void start_polls(lk_runner *runner)
+{
+    runner->has_ticket = runner->contended = false;
+    runner->polls = runner->idle_polls = 0;
+}
+
 void lk_run_group(lk_runner *runner, uint64_t group)
 {
     const lk_attempt *attempt = runner->attempt;
-    runner->has_ticket = false;
+    start_polls(runner);
     if (!lk_activate_group(runner, group) || (runner->team->uses_tapes && lk_replay_group(runner)))
         return;
     runner->live = runner->active.threads;
     runner->awaited_kernel =
         !attempt->starts_early || !(attempt->kernel->traits & TRAIT_AWAITS_KERNEL);
-    runner->contended = false;
-    runner->polls = runner->idle_polls = 0;
     if (runner->tiling->whole_blocks) {
         runner->worked = runner->left_after_work = lk_no_threads;
         runner->had_barrier = false;
         runner->shared_ahead = AHEAD_IN_SHARED;
+        if (!runner->variables)
+            lk_add_variables(runner);
         lk_reset_variables(runner);
         lk_start_fences(runner);
     }
-    if (lk_enter(runner, attempt->kernel, NULL))
-        run_function(runner);
-    lk_forget_foreseen(&runner->prefetches);
-    lk_settle_visits(runner);
-    lk_end_log(runner);
-    lk_end_recording(runner);
-    runner->instructions += runner->spent;
-    runner->spent = 0;
+    if (!runner->gave_up && lk_enter(runner, attempt->kernel, NULL))
+        run_from(runner, attempt->kernel->code.ops);
+    end_group(runner);
+}
+
+void lk_resume_groups(lk_runner *runner)
+{
+    while (lk_open_grid_barrier(runner)) {
+        for (uint64_t group = 0; group < runner->tiling->groups && !runner->gave_up; group++) {
+            start_polls(runner);
+            lk_activate_group(runner, group);
+            lk_take_group_up(runner, group);
+            run_from(runner, lk_resume(runner));
+            end_group(runner);
+        }
+    }
 }

@@ -84,6 +84,7 @@ static lk_area *add_buffer(lk_runner *runner, uint64_t address)
 
 lk_area *lk_late_twin(lk_runner *runner, lk_area *area)
 {
+    runner->gave_up |= (runner->lessons & LESSON_GRID_BARRIER) != 0;
     if (area->twin)
         return area->twin;
     area->twin = new_area(runner, &runner->areas, area->address, area->size, area->data);

@@ -56,7 +56,8 @@ unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk
 {
     const unsigned shift = first_lane(pattern->size);
     lk_map **map = &area->maps[use == USE_ATOMIC];
-    if ((use != USE_READ && use != USE_ATOMIC) || area->is_late)
+    if ((use != USE_READ && use != USE_ATOMIC) || area->is_late ||
+        runner->lessons & LESSON_GRID_BARRIER)
         return NULL;
     if (!*map && area->scattered[use == USE_ATOMIC] * BYTES_PER_SCATTERED >
                      area->size + LK_PAGE_BYTES * BYTES_PER_SCATTERED / 4) {

@@ -10,18 +10,17 @@ typedef struct lk_owners {
     lk_effect effects[];
 } owners;
 
-static owners *owners_of(lk_runner *runner)
+/* NULL, having given up, without memory. */
+static owners *owners_of(lk_runner *runner, lk_area *area)
 {
-    if (runner->owners)
-        return runner->owners;
     size_t lines = 0;
-    for (lk_area *area = runner->variables; area; area = area->next) {
-        area->owners = lk_runner_take(runner, area->words * LINE_WORDS * sizeof(uint16_t), true);
-        area->owned_lines = lk_runner_take(runner, area->words, true);
-        lines += area->words;
-    }
-    runner->owners =
-        lk_runner_part(runner, NULL, sizeof(owners) + lines * sizeof(lk_effect), sizeof(owners));
+    for (const lk_area *each = runner->variables; !runner->owners && each; each = each->next)
+        lines += each->words;
+    runner->owners = lk_runner_part(runner, runner->owners,
+                                    sizeof(owners) + lines * sizeof(lk_effect), sizeof(owners));
+    const size_t bytes = (size_t)area->words * LINE_WORDS * sizeof *area->owners;
+    area->owners = lk_runner_part(runner, area->owners, bytes, bytes);
+    area->owned_lines = lk_runner_part(runner, area->owned_lines, area->words, area->words);
     return runner->gave_up ? NULL : runner->owners;
 }
 
@@ -36,8 +35,8 @@ void lk_owners_access(lk_runner *runner, const lk_event *event, const lk_threads
                       const uint32_t *list)
 {
     const lk_area *area = event->area;
-    owners *all = owners_of(runner);
-    if (!all || runner->gave_up)
+    owners *all = owners_of(runner, event->area);
+    if (!all)
         return;
     /* To read a part of a word as if it were all of it does no harm once all is written. */
     all->is_unsure |= event->size < 4 && (event->kind != AHEAD_READ || area->undefined_words);
@@ -82,6 +81,8 @@ LK_WIDEST_VECTORS static bool close_lines(const lk_runner *runner, size_t *count
 {
     bool clean = true;
     for (lk_area *area = runner->variables; area; area = area->next) {
+        if (!area->owned_lines)
+            continue;
         unsigned char *const first = area->owned_lines, *const end = first + area->words;
         for (unsigned char *at = first; (at = memchr(at, true, (size_t)(end - at))) != NULL;) {
             for (; at < end && *at; *at++ = false) {

@@ -22,8 +22,8 @@ static unsigned needs_to_steer(const lk_op *op, bool for_result)
 
 static unsigned needs_to_address(const lk_op *op, bool for_result)
 {
-    if (is_access(op))
-        return 1;
+    if (is_access(op) || op->kind == OP_COPY)
+        return is_access(op) ? 1 : 3;
     return for_result && op->linearity >= LINEAR_MOVE && op->linearity <= LINEAR_SHIFT ? UINT_MAX
                                                                                        : 0;
 }
@@ -110,6 +110,8 @@ static unsigned with_own(const lk_ptx_function *function, const lk_op *op, unsig
         ahead |= AHEAD_TURN;
     if (is_access(op) && (op->space == SPACE_GENERIC || op->space == SPACE_SHARED))
         ahead |= ahead_kind(op);
+    if (op->kind == OP_COPY || op->kind == OP_COPY_GROUP)
+        ahead |= AHEAD_WRITE;
     return ahead;
 }
 
@@ -245,8 +247,8 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
 {
     const lk_op *op = &code->ops[at];
     lk_note *note = &plan->notes[at];
-    if (is_access(op) || lk_is_fetch(op))
-        note->site = plan->site_count++;
+    note->site = plan->site_count;
+    plan->site_count += op->kind == OP_COPY ? 2 : is_access(op) || lk_is_fetch(op);
     note->vector = op->vector;
     note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
     const bool is_reciprocal = lk_may_be_reciprocal(code, op);
@@ -263,7 +265,8 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
     plan->uses_warps |=
         is_collective(op) || op->kind == OP_ACTIVE_MASK ||
         (op->kind == OP_SPECIAL && op->offset >= SPECIAL_LANE && op->offset <= SPECIAL_WARP);
-    plan->steers_by_memory |= op->kind == OP_CALL || (may_be_global(op) && note->steers);
+    plan->steers_by_memory |=
+        op->kind == OP_CALL || op->kind == OP_COPY || (may_be_global(op) && note->steers);
 }
 
 static lk_plan *make_plan(const lk_ptx_function *function)

@@ -19,8 +19,9 @@ enum {
     /* This one comes from a launch that succeeded, and goes when one fails: but for the last, its
      * groups needed their turns only for tickets in their order, and then touched no buffer. */
     LESSON_TICKETS = 1024,
+    LESSON_GRID_BARRIER = 2048, /* its groups wait for each other */
     /* Times one more than a digit: its threads go through memory along that one, not the first. */
-    LESSON_LEADING_DIGIT = 2048
+    LESSON_LEADING_DIGIT = 4096
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */
@@ -45,6 +46,7 @@ typedef struct {
         : 1; /* a product by a reciprocal, or a sum or a shift that may come after one */
     bool shuffles_double
         : 1; /* it and the next four split 64 bits, shuffle the halves alike, and join them */
+    bool is_copy : 1;  /* the store of an asynchronous copy */
     bool is_brief : 1; /* a load whose result is used up before the next store */
 } lk_note;
 
@@ -102,6 +104,20 @@ uint64_t lk_factor_value(const lk_code *code, const void *params, size_t param_b
 static inline bool is_flag_access(const lk_op *op)
 {
     return op->flags & FLAG_STRONG && (op->flags & (FLAG_VOLATILE | FLAG_TESTS)) != FLAG_VOLATILE;
+}
+
+/* A frame has these narrow registers after its function's, for what an asynchronous copy moves. */
+enum { SPARE_REGISTERS = 4 };
+
+static inline size_t lk_place_count(const lk_code *code)
+{
+    return code->register_bytes / NARROW_BYTES + SPARE_REGISTERS;
+}
+
+static inline lk_operand lk_spare_register(const lk_code *code, unsigned i)
+{
+    return (lk_operand){(int32_t)(code->register_bytes + (size_t)i * NARROW_BYTES), false,
+                        TYPE_B32};
 }
 
 static inline bool is_access(const lk_op *op)

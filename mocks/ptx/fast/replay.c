@@ -208,6 +208,8 @@ static bool can_record(const lk_op *op)
     case OP_SCALAR:
     case OP_LOAD_PARAM:
     case OP_STORE:
+    case OP_COPY:
+    case OP_COPY_GROUP:
     case OP_FENCE:
     case OP_ACTIVE_MASK:
     case OP_AWAIT_KERNEL:
@@ -227,7 +229,7 @@ static bool can_record(const lk_op *op)
 void lk_tape_instruction(lk_runner *runner, const lk_op *op)
 {
     lk_tape *tape = runner->tape;
-    bool follows = op->kind <= OP_SCALAR || is_access(op);
+    bool follows = op->kind <= OP_SCALAR || is_access(op) || op->kind == OP_COPY;
     for (unsigned i = 0; runner->frame->doubt_count && i < op->sources; i++)
         follows &= !lk_doubt_in(runner, op->operand[op->results + i]);
     if (!follows)

@@ -80,6 +80,7 @@ typedef enum { PASS_ONLY, PASS_REHEARSAL, PASS_PERFORMANCE } lk_pass;
 
 typedef struct {
     lk_attempt *attempt;
+    lk_footprint *footprint;
     unsigned lessons, host_threads;
     lk_pass pass;
     bool takes_turns, goes_singly; /* the second: each batch is one group */
@@ -184,6 +185,8 @@ typedef struct lk_runner {
     struct lk_log *log;
     struct lk_cells *cells;
     struct lk_owners *owners;
+    struct lk_flights *flights;
+    unsigned flight_count;
     struct lk_later_box *later;
     unsigned later_count;
 
@@ -201,6 +204,15 @@ typedef struct lk_runner {
     unsigned polls, idle_polls;
     struct lk_backlog *backlog;
     lk_fences fences;
+
+    struct lk_grid_barrier *grid_barrier;
+    enum {
+        GRID_WAIT_NONE,
+        GRID_WAIT_POLL,
+        GRID_WAIT_BARRIER
+    } grid_wait; /* what is still to come */
+    bool has_arrived;
+    bool has_touched; /* memory, since the last barrier */
 
     uint32_t *list;           /* a word for each thread */
     unsigned char *scratch;   /* a register's room, of the wide kind */
@@ -235,7 +247,9 @@ static inline bool lk_require_blocks(lk_runner *runner)
 static inline bool lk_may_touch_buffers(lk_runner *runner)
 {
     runner->needs_results |= runner->has_ticket;
-    return !(runner->has_ticket && runner->lessons & LESSON_TICKETS) || lk_give_up(runner);
+    runner->has_touched = true;
+    return (!(runner->has_ticket && runner->lessons & LESSON_TICKETS) && !runner->grid_wait) ||
+           lk_give_up(runner);
 }
 
 /* Zeroed if asked; NULL, having given up, without memory. */

@@ -20,7 +20,7 @@ void lk_start_tape(lk_runner *runner)
     tape->active_id = runner->active.id;
     memcpy(tape->place, runner->place, sizeof tape->place);
     for (const lk_fast_frame *frame = runner->frames; frame; frame = frame->next)
-        for (size_t i = 0; i <= frame->function->code.register_bytes / NARROW_BYTES; i++)
+        for (size_t i = 0; i < lk_place_count(&frame->function->code); i++)
             set_uniform(&frame->values[i], 0);
 }
 

@@ -2,6 +2,7 @@
 #include "ptx/fast/access.h"
 #include "ptx/fast/atomic.h"
 #include "ptx/fast/doubts.h"
+#include "ptx/fast/flights.h"
 #include "ptx/fast/log.h"
 #include "ptx/fast/maps.h"
 #include "ptx/fast/marks.h"
@@ -32,8 +33,11 @@ static bool record_in_variable(lk_runner *runner, lk_touch *touch)
     const unsigned kind = ahead_kind(op);
     if (!lk_require_blocks(runner) || op->space == SPACE_GLOBAL || op->space == SPACE_CONST)
         return lk_give_up(runner);
+    runner->has_touched = true;
     if (runner->tiling->layers > 1)
         spread_over_layers(runner, touch);
+    if (runner->flight_count || runner->note->is_copy)
+        lk_watch_flights(runner, touch);
     if (runner->pass != PASS_PERFORMANCE &&
         (kind == AHEAD_WRITE || runner->shared_ahead != kind || touch->area->undefined_words))
         lk_log_access(runner, touch);
@@ -77,6 +81,9 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
     const bool loads = op->kind == OP_LOAD;
     if (!runner->awaited_kernel || !lk_may_touch_buffers(runner))
         return lk_give_up(runner);
+    if (runner->lessons & LESSON_GRID_BARRIER && op->flags & FLAG_NON_COHERENT &&
+        touch->area->may_write)
+        return lk_give_up(runner); /* no barrier orders it */
     if (!touch->pattern.list && !runner->skips)
         lk_foresee(runner, touch);
     if (runner->pass == PASS_PERFORMANCE)

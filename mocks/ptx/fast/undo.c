@@ -182,6 +182,7 @@ void lk_undo(lk_runner *const *runners, unsigned count)
                     restore(page, &area->sets[USE_WRITE]);
                     restore(page, &area->sets[USE_ATOMIC]);
                     restore(page, &area->sets[USE_FLAG_WRITE]);
+                    restore(page, &area->sets[USE_EARLIER]);
                 }
             }
         }

@@ -32,9 +32,16 @@ static void check_values(lk_runner *runner, const lk_area *area)
         runner->lessons & LESSON_UNWRITTEN && !by_poison ? USE(READ) | USE(UPDATE) : 0;
     EACH_LANE (use, area->is_late && !by_poison ? 0 : NEED_VALUES & ~followed) {
         const lk_byte_set *bytes = &area->sets[use];
+        lk_byte_set unchanged = {0};
+        if (area->sets[USE_EARLIER].root) {
+            runner->gave_up |= !lk_byte_set_unite(&unchanged, bytes) ||
+                               !lk_byte_set_subtract(&unchanged, &area->sets[USE_EARLIER]);
+            bytes = &unchanged;
+        }
         if (bytes->root && !(by_poison ? lk_was_unpoisoned(runner, area, bytes)
                                        : lk_byte_set_holds(&region->written, bytes)))
             lk_learn(runner, by_poison || use > USE_UPDATE ? 0 : LESSON_UNSET | LESSON_UNWRITTEN);
+        lk_byte_set_clear(&unchanged);
     }
 }
 
@@ -166,8 +173,9 @@ void lk_merge_runners(void *const *states, unsigned middle, unsigned count)
     runners[0]->gave_up |= !clean;
 }
 
-bool lk_judge(lk_runner *const *runners, unsigned count, lk_footprint *footprint)
+bool lk_judge(lk_runner *const *runners, unsigned count)
 {
+    lk_footprint *footprint = runners[0]->team->footprint;
     bool clean = true, sealed = true;
     const lk_runner *drawer = runners[0];
     for (unsigned i = 0; i < count; i++) {
@@ -190,4 +198,20 @@ bool lk_judge(lk_runner *const *runners, unsigned count, lk_footprint *footprint
     EACH_AREA(area)
     clean = add_to_footprint(runners[0], area, footprint);
     return clean;
+}
+
+bool lk_judge_so_far(lk_runner *runner)
+{
+    lk_close_areas(runner);
+    for (lk_area *area = runner->areas; area; area = area->next)
+        runner->gave_up |= !hand_over(area, CHANGES, true, &area->sets[USE_EARLIER]);
+    if (!lk_judge(&runner, 1))
+        return lk_give_up(runner);
+    for (lk_area *area = runner->areas; area; area = area->next) {
+        for (unsigned use = 0; use < USE_EARLIER; use++)
+            lk_byte_set_clear(&area->sets[use]);
+        memset(area->open_pages, 0, sizeof area->open_pages);
+        area->constant_bytes = 0;
+    }
+    return true;
 }

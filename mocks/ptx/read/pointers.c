@@ -86,6 +86,9 @@ bool lk_trace_pointers(const lk_decoder *decoder)
     for (const lk_op *op = code->ops; done && op < code->ops + code->op_count; op++) {
         if (lk_is_fetch(op))
             done = add_set(&code->pointers, false, SOURCE(POINTER_UNKNOWN));
+        if (op->kind == OP_COPY)
+            done = add_set(&code->pointers, false,
+                           passes < MOST_PASSES ? sources_of(&known, op->operand[1]) : 0);
         if (op->kind < OP_LOAD || op->kind > OP_ATOMIC || op->space > SPACE_GLOBAL)
             continue;
         const uint64_t set =

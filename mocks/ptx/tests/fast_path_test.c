@@ -5,14 +5,15 @@
 
 #include "ptx/shadow/poison.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { KERNELS = 600 };
 
-/* Returns the cells, of which some may start unwritten. */
-static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
+/* Some of the cells may start unwritten. */
+static void run_kernel(rig *r, const void *context)
 {
+    const recipe *made = context;
+    const uint64_t seed = made->seed;
     lk_random random = {seed};
     lk_region *table = rig_zeros(r, TABLE_BYTES),
               *cells = rig_zeros(r, (size_t)made->blocks * made->threads * (CELL_BYTES + 4) +
@@ -35,7 +36,6 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
     for (int axis = 0; axis < 3; axis++)
         r->settings.grid[axis] = axis == made->along - 'x' ? made->blocks : 1;
     rig_run(r, "k", 0, 0, table->address, cells->address);
-    return cells;
 }
 
 static void short_cuts_change_nothing(void **state)
@@ -45,54 +45,15 @@ static void short_cuts_change_nothing(void **state)
     for (uint64_t seed = 1; seed <= kernels; seed++) {
         recipe made = recipe_for(seed);
         const uint32_t *shape = made.shape;
-        void *rigs[2];
-        const lk_region *cells[2];
-        for (unsigned plain = 0; plain < 2; plain++) {
-            assert_int_equal(rig_create(&rigs[plain]), 0);
-            ((rig *)rigs[plain])->settings =
-                (lk_ptx_launch){.block = {shape[0], shape[1], shape[2]},
-                                .checks_every_byte = plain,
-                                .host_threads = 3};
-            cells[plain] = run_kernel(rigs[plain], &made, seed);
-        }
-        const lk_ptx_outcome *quick = &((rig *)rigs[0])->outcome,
-                             *careful = &((rig *)rigs[1])->outcome;
-        /* After a fault, no call returns the bytes. */
-        if (!rig_same_outcome(quick, careful) ||
-            (!careful->fault && memcmp(cells[0]->data, cells[1]->data, cells[0]->size) != 0)) {
-            (void)puts(made.text.data);
-            fail_msg("kernel %u differs, with %zu and %zu findings: %s", (unsigned)seed,
-                     quick->finding_count, careful->finding_count,
-                     careful->findings ? careful->findings->message : "");
-        }
-        fast += quick->took_fast_path;
-        wrong += careful->finding_count > 0;
+        const rig_paths paths = rig_compare_paths(
+            (lk_ptx_launch){.block = {shape[0], shape[1], shape[2]}, .host_threads = 3}, run_kernel,
+            &made, made.text.data);
+        fast += paths.took_fast_path;
+        wrong += paths.finding != NULL;
         lk_text_free(&made.text);
-        rig_destroy(&rigs[0]);
-        rig_destroy(&rigs[1]);
     }
     (void)state;
     assert_true(fast > kernels / 2 && wrong > kernels / 20);
-}
-
-static void atomic_sums_do_not_depend_on_the_host_threads(void **state)
-{
-    rig *r = *state;
-    uint32_t first[8];
-    rig_load_body(r, "",
-                  "mov.u32 %r0, %ctaid.x; mad.lo.u32 %r0, %r0, 128, %t; add.u32 %r0, %r0, 1; "
-                  "cvt.rn.f32.u32 %f0, %r0; rcp.rn.f32 %f0, %f0;"
-                  "rem.u32 %r1, %r0, 7; mad.wide.u32 %d0, %r1, 4, %a; red.global.add.f32 [%d0], "
-                  "%f0; red.global.add.f32 [%a+28], %f0;");
-    for (unsigned threads = 1; threads <= 4; threads++) {
-        const lk_region *sums = rig_zeros(r, sizeof first);
-        r->settings.host_threads = threads;
-        rig_run(r, "k", 8000, 128, sums->address);
-        assert_true(r->outcome.took_fast_path);
-        if (threads == 1)
-            memcpy(first, sums->data, sizeof first);
-        assert_memory_equal(sums->data, first, sizeof first);
-    }
 }
 
 /* %r8 is a thread's number in the grid, and %d8 its word of the zeros %a; %b starts unwritten. */
@@ -208,29 +169,12 @@ static void a_long_loop_of_updates_is_proved(void **state)
         assert_int_equal(words_of(words)[i], 1);
 }
 
-static void tickets_do_not_depend_on_the_host_threads(void **state)
-{
-    enum { BLOCKS = 12000, WORDS = 64 * BLOCKS };
-    rig *r = *state;
-    for (unsigned threads = 1; threads <= 3; threads += 2) {
-        const lk_region *drawn = rig_zeros(r, (size_t)4 * WORDS);
-        r->settings.host_threads = threads;
-        launch_body(r, "atom.global.add.u32 %r0, [%b], 1; st.global.u32 [%d8], %r0;", BLOCKS, drawn,
-                    rig_zeros(r, 4));
-        assert_true(r->outcome.took_fast_path);
-        for (uint32_t i = 0; i < WORDS; i++)
-            assert_int_equal(words_of(drawn)[i], i);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(short_cuts_change_nothing),
-                                       RIG_TEST(atomic_sums_do_not_depend_on_the_host_threads),
                                        RIG_TEST(idioms_are_proved_and_their_broken_twins_are_not),
                                        RIG_TEST(a_large_update_is_made_once),
                                        RIG_TEST(a_long_loop_of_updates_is_proved),
-                                       RIG_TEST(threads_at_a_barrier_keep_their_registers),
-                                       RIG_TEST(tickets_do_not_depend_on_the_host_threads)};
+                                       RIG_TEST(threads_at_a_barrier_keep_their_registers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -313,7 +313,7 @@ recipe recipe_for(uint64_t seed)
     static const uint32_t shapes[][3] = {{64, 1, 1}, {32, 4, 1},  {16, 6, 1},
                                          {8, 4, 3},  {50, 1, 1},  {5, 3, 7},
                                          {1, 64, 1}, {128, 2, 1}, {256, 1, 1}};
-    recipe made = {.random = {seed}};
+    recipe made = {.seed = seed, .random = {seed}};
     memcpy(made.shape, shapes[below(&made, sizeof shapes / sizeof *shapes)], sizeof made.shape);
     made.threads = made.shape[0] * made.shape[1] * made.shape[2];
     made.blocks = seed % 100 == 0 ? 701 : 2 + below(&made, seed % 3 ? 3 : 14);

@@ -13,6 +13,7 @@ enum { CELL_BYTES = 16, TABLE_BYTES = 8192, COUNTER_BYTES = 64 };
  */
 typedef struct {
     lk_text text;
+    uint64_t seed;
     lk_random random;
     uint32_t shape[3];
     unsigned threads, blocks, labels;

@@ -191,7 +191,7 @@ static bool same_set(const lk_byte_set *a, const lk_byte_set *b)
     return lk_byte_set_holds(a, b) && lk_byte_set_holds(b, a);
 }
 
-bool rig_same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
+static bool same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
 {
     bool same = a->fault == b->fault && a->finding_count == b->finding_count &&
                 a->footprint.count == b->footprint.count &&
@@ -208,4 +208,34 @@ bool rig_same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b)
                same_set(&x->region->written, &y->region->written);
     }
     return same;
+}
+
+rig_paths rig_compare_paths(lk_ptx_launch settings, void (*scene)(rig *r, const void *context),
+                            const void *context, const char *name)
+{
+    void *states[2];
+    for (unsigned plain = 0; plain < 2; plain++) {
+        if (rig_create(&states[plain]) != 0)
+            abort();
+        settings.checks_every_byte = plain;
+        ((rig *)states[plain])->settings = settings;
+        scene(states[plain], context);
+    }
+    const rig *quick = states[0], *careful = states[1];
+    bool same = same_outcome(&quick->outcome, &careful->outcome);
+    /* After a fault, no call returns the bytes. */
+    for (size_t i = 0; !careful->outcome.fault && i < careful->memory.count; i++)
+        same &= memcmp(quick->memory.regions[i]->data, careful->memory.regions[i]->data,
+                       careful->memory.regions[i]->size) == 0;
+    const rig_paths paths = {quick->outcome.took_fast_path, quick->outcome.replayed_groups > 0,
+                             careful->outcome.finding_count ? careful->outcome.findings->kind
+                                                            : NULL};
+    if (!same)
+        (void)fprintf(stderr, "%s\nhas %zu and %zu findings\n", name, quick->outcome.finding_count,
+                      careful->outcome.finding_count);
+    rig_destroy(&states[0]);
+    rig_destroy(&states[1]);
+    if (!same)
+        fail_msg("the paths differ");
+    return paths;
 }

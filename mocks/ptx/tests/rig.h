@@ -51,8 +51,15 @@ const lk_ptx_finding *rig_expect_finding(const rig *r, const char *kind, const c
 void rig_expect_fault(const rig *r, lk_ptx_fault fault, const char *words);
 void rig_expect_words(const char *text, const char *words);
 
-/* Findings, footprints, and what the buffers count as written. */
-bool rig_same_outcome(const lk_ptx_outcome *a, const lk_ptx_outcome *b);
+typedef struct {
+    bool took_fast_path, was_replayed;
+    const char *finding; /* the kind of the first, or NULL */
+} rig_paths;
+
+/* Plays a scene on two new rigs: with every short cut, and with none. Unless the findings,
+ * footprints and bytes of the two agree in the end, the test fails and prints `name`. */
+rig_paths rig_compare_paths(lk_ptx_launch settings, void (*scene)(rig *r, const void *context),
+                            const void *context, const char *name);
 
 /* A kernel for rig_load_body, and its verdict. */
 typedef struct {

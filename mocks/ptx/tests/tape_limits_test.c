@@ -7,6 +7,9 @@
 
 enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 40000 };
 
+#define FOLDED "xor.b32 %r1, %t, 5; mad.lo.u32 %r1, %r9, 1024, %r1;"
+#define GATHER "mad.wide.u32 %d1, %r1, 4, %a; ld.global.u32 %r0, [%d1];"
+
 /* %r9 is a thread's block and %r8 its number in the grid. %d8 is its word of %a, which counts from
  * 1 but for one zero, and %d9 its word of the zeros %b. %r0 is stored in the end. */
 /* NOLINTBEGIN(bugprone-suspicious-missing-comma): long bodies take several lines */
@@ -58,11 +61,33 @@ static const char *const bodies[] = {
     "cvt.u64.u32 %d1, %r8; mul.lo.u64 %d1, %d1, %d1; mov.b64 {%r1, %r2}, %d1; shfl.sync.down.b32 "
     "%r3, %r1, %r9, 31, -1; shfl.sync.down.b32 %r4, %r2, %r9, 31, -1; mov.b64 %d2, {%r3, %r4}; "
     "cvt.u32.u64 %r0, %d2;",
+    /* Folded lanes that leave their buffer, overflow, cross a bound, or drift apart. */
+    FOLDED "add.u32 %r1, %r1, 65540;" GATHER,
+    FOLDED "add.u32 %r1, %r1, 2147440000; cvt.s64.s32 %d1, %r1; shr.u64 %d1, %d1, 60; cvt.u32.u64 "
+           "%r1, %d1;" GATHER,
+    FOLDED "min.u32 %r1, %r1, 30000;" GATHER,
+    FOLDED "setp.lt.u32 %p0, %r1, 30000; @%p0 bra low; mov.u32 %r0, 1; low:",
+    FOLDED "mul.lo.u32 %r1, %r1, %t; and.b32 %r1, %r1, 65535;" GATHER,
+    FOLDED "shl.b32 %r1, %r1, %r9; shr.u32 %r1, %r1, 20;" GATHER,
+    FOLDED "setp.lt.u32 %p0, %t, 5; selp.b32 %r1, %r1, %t, %p0;" GATHER,
+    FOLDED "setp.lt.u32 %p0, %t, 5; @%p0 mov.u32 %r1, %t;" GATHER,
+    FOLDED "cvt.rn.f32.u32 %f0, %r1; mov.b32 %r2, %f0;" GATHER "add.u32 %r0, %r0, %r2;",
+    FOLDED "shr.u32 %r1, %r1, 1; mad.wide.u32 %d1, %r1, 4, %b; setp.gt.u32 %p0, %r9, 40; and.b32 "
+           "%r2, %t, 1; setp.eq.or.u32 %p0, %r2, 0, %p0; @%p0 st.global.u32 [%d1], %t;",
+    /* Quotients that repeat every few groups, and the signs of several numbers at once. */
+    "div.u32 %r1, %r8, 3;" GATHER,
+    "rem.u32 %r1, %r8, 5;" GATHER,
+    "mul.hi.u32 %r1, %r8, 2863311531; shr.u32 %r1, %r1, 1;" GATHER,
+    "and.b32 %r1, %r9, 1; add.u32 %r1, %r1, %r8;" GATHER,
+    "sub.s32 %r1, 40000, %r8; or.b32 %r2, %r1, %t; setp.lt.s32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
+    "or.b32 %r2, %r8, %t; and.b32 %r2, %r2, -32768; setp.eq.u32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
-static void run_body(rig *r, const char *body, const lk_region *buffers[2])
+static void run_body(rig *r, const void *context)
 {
+    const char *body = context;
+    const lk_region *buffers[2];
     for (unsigned i = 0; i < 2; i++)
         buffers[i] = rig_zeros(r, (size_t)4 * WORDS);
     for (uint32_t i = 0; i < WORDS; i++)
@@ -81,23 +106,8 @@ static void run_body(rig *r, const char *body, const lk_region *buffers[2])
 static void each_limit_is_kept(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < LK_COUNT(bodies); i++) {
-        rig *rigs[2];
-        const lk_region *buffers[2][2];
-        for (unsigned plain = 0; plain < 2; plain++) {
-            assert_int_equal(rig_create((void **)&rigs[plain]), 0);
-            rigs[plain]->settings = (lk_ptx_launch){.checks_every_byte = plain, .host_threads = 1};
-            run_body(rigs[plain], bodies[i], buffers[plain]);
-        }
-        bool same = rig_same_outcome(&rigs[0]->outcome, &rigs[1]->outcome);
-        for (unsigned which = 0; which < 2 && !rigs[1]->outcome.fault; which++)
-            same &=
-                memcmp(buffers[0][which]->data, buffers[1][which]->data, (size_t)4 * WORDS) == 0;
-        if (!same)
-            fail_msg("the paths differ for %s", bodies[i]);
-        rig_destroy((void **)&rigs[0]);
-        rig_destroy((void **)&rigs[1]);
-    }
+    for (size_t i = 0; i < LK_COUNT(bodies); i++)
+        rig_compare_paths((lk_ptx_launch){.host_threads = 1}, run_body, bodies[i], bodies[i]);
 }
 
 /* The odd threads read every other word, of so many that the host threads share one map of them. */

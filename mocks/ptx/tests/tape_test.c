@@ -6,7 +6,6 @@
 
 #include <internal/list.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { KERNELS = 500, TABLE_WORDS = 16384, RARE = 0x7fc01234 /* a NaN too */ };
@@ -253,7 +252,7 @@ static recipe regular_recipe(uint64_t seed, uint32_t grid[3])
 {
     static const uint32_t shapes[][3] = {{4, 2, 2},  {8, 2, 2},  {5, 3, 2},  {16, 2, 2},
                                          {32, 2, 1}, {50, 1, 1}, {128, 1, 1}};
-    recipe made = {.random = {seed}, .blocks = 1};
+    recipe made = {.seed = seed, .random = {seed}, .blocks = 1};
     memcpy(made.shape, shapes[below(&made, LK_COUNT(shapes))], sizeof made.shape);
     made.threads = made.shape[0] * made.shape[1] * made.shape[2];
     for (unsigned axis = 0; axis < 3; axis++)
@@ -265,8 +264,10 @@ static recipe regular_recipe(uint64_t seed, uint32_t grid[3])
     return made;
 }
 
-static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
+static void run_kernel(rig *r, const void *context)
 {
+    const recipe *made = context;
+    const uint64_t seed = made->seed;
     lk_random random = {seed};
     lk_region *table = rig_zeros(r, (size_t)4 * TABLE_WORDS),
               *words = rig_zeros(r, 2 * words_bytes(made) + table->size);
@@ -276,7 +277,6 @@ static const lk_region *run_kernel(rig *r, const recipe *made, uint64_t seed)
         assert_true(lk_byte_set_remove(&table->written, 4 * lk_random_below(&random, 1000), 4));
     rig_load_body(r, made->shares ? ".shared .b32 s[128];" : "", made->text.data);
     rig_run(r, "k", 0, 0, table->address, words->address);
-    return words;
 }
 
 static void replays_change_nothing(void **state)
@@ -287,26 +287,10 @@ static void replays_change_nothing(void **state)
         lk_ptx_launch settings = {.host_threads = 2};
         recipe made = regular_recipe(seed, settings.grid);
         memcpy(settings.block, made.shape, sizeof settings.block);
-        rig *rigs[2];
-        const lk_region *words[2];
-        for (unsigned plain = 0; plain < 2; plain++) {
-            assert_int_equal(rig_create((void **)&rigs[plain]), 0);
-            settings.checks_every_byte = plain;
-            rigs[plain]->settings = settings;
-            words[plain] = run_kernel(rigs[plain], &made, seed);
-        }
-        const lk_ptx_outcome *quick = &rigs[0]->outcome, *careful = &rigs[1]->outcome;
-        if (!rig_same_outcome(quick, careful) ||
-            (!careful->fault && memcmp(words[0]->data, words[1]->data, words[0]->size) != 0)) {
-            (void)puts(made.text.data);
-            fail_msg("kernel %u differs, with %zu and %zu findings", (unsigned)seed,
-                     quick->finding_count, careful->finding_count);
-        }
-        replayed += quick->replayed_groups > 0;
-        wrong += careful->finding_count > 0;
+        const rig_paths paths = rig_compare_paths(settings, run_kernel, &made, made.text.data);
+        replayed += paths.was_replayed;
+        wrong += paths.finding != NULL;
         lk_text_free(&made.text);
-        rig_destroy((void **)&rigs[0]);
-        rig_destroy((void **)&rigs[1]);
     }
     (void)state;
     print_message("%u kernels were replayed, and %u had findings\n", (unsigned)replayed,

@@ -1,0 +1,182 @@
+/* Ways in which threads work together. The fast path proves each, and leaves its broken twins to
+ * the plain one. */
+#include "rig.h"
+
+#include <internal/list.h>
+#include <lockstep/text.h>
+#include <string.h>
+
+enum { BLOCKS = 40, THREADS = 128, WORDS = BLOCKS * THREADS };
+
+/* %r8 is a thread's number in the grid. %d8 is its word of %a, which counts up, and %d9 its word of
+ * the unwritten %b. %r6 is its word of `s`, and %r7 that of a thread in another warp. */
+static void run_body(rig *r, const void *body)
+{
+    lk_region *counts = rig_zeros(r, (size_t)16 * WORDS);
+    for (uint32_t i = 0; i < 4 * WORDS; i++)
+        words_of(counts)[i] = i;
+    lk_text text = {0};
+    lk_text_printf(
+        &text,
+        "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 128, %%t; mad.wide.u32 %%d8, "
+        "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r5, s; mad.lo.u32 %%r6, "
+        "%%t, 4, %%r5; xor.b32 %%r7, %%t, 64; mad.lo.u32 %%r7, %%r7, 4, %%r5; %s",
+        (const char *)body);
+    rig_load_body(r, ".shared .align 16 .b32 s[512];", lk_text_string(&text));
+    lk_text_free(&text);
+    rig_run(r, "k", BLOCKS, THREADS, counts->address,
+            rig_buffer(r, (size_t)8 * WORDS, NULL)->address);
+}
+
+typedef struct {
+    const char *body, *finding;
+} twin;
+
+static void judge(const twin *twins, size_t count)
+{
+    for (const twin *each = twins; each < twins + count; each++) {
+        const rig_paths paths =
+            rig_compare_paths((lk_ptx_launch){.cooperative = true, .host_threads = 2}, run_body,
+                              each->body, each->body);
+        if (paths.took_fast_path != !each->finding ||
+            strcmp(paths.finding ? paths.finding : "", each->finding ? each->finding : "") != 0)
+            fail_msg("%s, with the finding %s, took the %s path", each->body,
+                     paths.finding ? paths.finding : "none",
+                     paths.took_fast_path ? "fast" : "plain");
+    }
+}
+
+#define COPY "cp.async.ca.shared.global [%r6], [%d8], 4;"
+#define SECOND "cp.async.ca.shared.global [%r6+512], [%d8+4], 4;"
+#define COMMIT "cp.async.commit_group;"
+#define TAKE(word) "ld.shared.u32 %r0, [" word "]; st.global.u32 [%d9], %r0;"
+
+static void asynchronous_copies(void **state)
+{
+    static const twin twins[] = {
+        {COPY "cp.async.wait_all;" TAKE("%r6"), NULL},
+        {COPY TAKE("%r6"), "shared-race"},
+        {COPY "cp.async.wait_all; bar.sync 0;" TAKE("%r7"), NULL},
+        {COPY "bar.sync 0; cp.async.wait_all;" TAKE("%r7"), "shared-race"},
+        {COPY "bar.sync 0;" TAKE("%r7") "cp.async.wait_all;", "shared-race"},
+        {COPY COMMIT SECOND COMMIT "cp.async.wait_group 1; bar.sync 0;" TAKE("%r7"), NULL},
+        {COPY COMMIT SECOND COMMIT "cp.async.wait_group 1; bar.sync 0;" TAKE("%r7+512"),
+         "shared-race"},
+        {COPY "cp.async.wait_group 0;" TAKE("%r6"), "shared-race"},
+        {COPY COPY "cp.async.wait_all;", "shared-race"},
+        {COPY "setp.lt.u32 %p0, %t, 99; @%p0 cp.async.wait_all;" TAKE("%r6"), "shared-race"},
+        {"mad.lo.u32 %r4, %t, 16, %r5; mad.wide.u32 %d1, %r8, 16, %a; setp.lt.u32 %p0, %t, 99; "
+         "selp.b32 %r1, 16, 0, %p0;"
+         "cp.async.cg.shared.global [%r4], [%d1], 16, %r1; cp.async.wait_all; bar.sync 0;" TAKE(
+             "%r7+1536"),
+         NULL},
+        {"setp.gt.u32 %p0, %r8, 999; cp.async.ca.shared.global [%r6], [%d8], 4, %p0; "
+         "cp.async.wait_all;" TAKE("%r6"),
+         NULL},
+        {"cp.async.ca.shared.global [%r6], [%d8+61444], 4;", "out-of-bounds"},
+        {COPY "cp.async.wait_all; st.global.u32 [%d8], 0;" TAKE("%r6"), NULL},
+        {COPY "cp.async.wait_all; st.global.u32 [%d8+512], 0;", "global-race"},
+        {"cp.async.ca.shared.global [%r6], [%d9], 4; cp.async.wait_all; ld.shared.u32 %r0, [%r6]; "
+         "add.u32 %r0, %r0, 1;"
+         "st.global.u32 [%d8], %r0;",
+         "uninitialized"}};
+    (void)state;
+    judge(twins, LK_COUNT(twins));
+}
+
+/* As cooperative groups have it. */
+#define ARRIVE_AND_POLL                                                                            \
+    "{ .reg .b32 high, low, old, now; .reg .b64 word; .reg .pred p; setp.ne.u32 p, %t, 0; @p bra " \
+    "past; mov.u32 high, %envreg1; mov.u32 low, %envreg2; mov.b64 word, {low, high};"              \
+    "setp.eq.u32 p, %r9, 0; selp.b32 now, 2147483609, 1, p; atom.add.release.gpu.u32 old, "        \
+    "[word+4], now; poll: ld.acquire.gpu.u32 now, [word+4]; xor.b32 now, now, old; setp.gt.s32 "   \
+    "p, "                                                                                          \
+    "now, -1; @p bra poll; past: }"
+#define GRID_SYNC "bar.sync 0;" ARRIVE_AND_POLL "bar.sync 0;"
+#define PUT "st.global.u32 [%d9], %r8;"
+#define MIRROR "sub.u32 %r1, 5119, %r8; mad.wide.u32 %d1, %r1, 4, %b;"
+#define GET MIRROR "ld.global.u32 %r0, [%d1]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0;"
+
+static void barriers_of_the_grid(void **state)
+{
+    static const twin twins[] = {
+        {PUT GRID_SYNC GET, NULL},
+        {PUT ARRIVE_AND_POLL "bar.sync 0;" GET, "global-race"},
+        {"bar.sync 0;" PUT ARRIVE_AND_POLL "bar.sync 0;" GET, "global-race"},
+        {PUT "bar.sync 0;" ARRIVE_AND_POLL GET, "uninitialized"},
+        {PUT GRID_SYNC GET GRID_SYNC "st.global.u32 [%d9], %r0;", NULL},
+        {PUT GRID_SYNC GET "st.global.u32 [%d9], %r0;", "global-race"},
+        {PUT GRID_SYNC MIRROR "ld.global.nc.u32 %r0, [%d1];", "global-race"},
+        {PUT GRID_SYNC "ld.global.u32 %r0, [%d9+4]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0;",
+         "uninitialized"},
+        {"st.shared.u32 [%r6], %r8; ld.global.u32 %r2, [%d8];" GRID_SYNC
+         "ld.shared.u32 %r0, [%r7]; add.u32 %r0, %r0, %r2;"
+         "st.global.u32 [%d9], %r0;",
+         NULL},
+        /* What the first part changed has to be put back. */
+        {"ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0;" GRID_SYNC
+         "ld.global.u32 %r0, [%d8+61444];",
+         "out-of-bounds"}};
+    (void)state;
+    judge(twins, LK_COUNT(twins));
+}
+
+#define FILL "st.shared.u32 [%r6], %r8; bar.sync 0;"
+#define BY_DATA                                                                                    \
+    "ld.global.u32 %r1, [%d8]; mul.lo.u32 %r1, %r1, 37; and.b32 %r1, %r1, 127; mad.lo.u32 %r4, "   \
+    "%r1, 4, %r5;"
+
+static void shared_words_that_data_choose(void **state)
+{
+    static const twin twins[] = {
+        {BY_DATA "st.shared.u32 [%r4], %r8; bar.sync 0;" TAKE("%r7"), NULL},
+        {BY_DATA "st.shared.u32 [%r4], %r8;" TAKE("%r7"), "shared-race"},
+        {FILL BY_DATA "ld.shared.u32 %r0, [%r6]; st.shared.u32 [%r4], %r0;", "shared-race"},
+        {FILL BY_DATA
+         "red.shared.add.u32 [%r4], 1; red.shared.add.u32 [%r6], 1; bar.sync 0;" TAKE("%r7"),
+         NULL},
+        {FILL BY_DATA "red.shared.add.u32 [%r4], 1;" TAKE("%r6"), "shared-race"},
+        {FILL "ld.shared.u8 %r0, [%r7+1]; st.shared.u8 [%r6+2], %r0;", NULL},
+        {FILL "ld.shared.u8 %r0, [%r7+1]; st.shared.u8 [%r6+1], %t;", "shared-race"},
+        {"st.shared.u8 [%r6], %t; bar.sync 0; ld.shared.u32 %r0, [%r7]; add.u32 %r0, %r0, 1; "
+         "st.global.u32 [%d9], %r0;",
+         "uninitialized"},
+        {"mad.lo.u32 %r4, %t, 8, %r5; st.shared.v2.u32 [%r4], {%t, %t}; ld.shared.u32 %r0, "
+         "[%r4+12];",
+         "shared-race"}};
+    (void)state;
+    judge(twins, LK_COUNT(twins));
+}
+
+#define SEGMENT "and.b32 %r1, %t, 24; shl.b32 %r1, 255, %r1;"
+#define KEEP "add.u32 %r0, %r0, 1; st.global.u32 [%d9], %r0;"
+
+static void shuffles_in_segments_and_atomics_on_one_word(void **state)
+{
+    static const twin twins[] = {
+        {SEGMENT
+         "setp.gt.u32 %p0, %t, 103; @%p0 ret; shfl.sync.bfly.b32 %r0, %r8, 3, 6175, %r1;" KEEP,
+         NULL},
+        {SEGMENT "shfl.sync.bfly.b32 %r0, %r8, 8, 6175, %r1;" KEEP, "divergence"},
+        {SEGMENT
+         "setp.gt.u32 %p0, %t, 100; @%p0 ret; shfl.sync.bfly.b32 %r0, %r8, 3, 6175, %r1;" KEEP,
+         "divergence"},
+        {"sub.s32 %r1, 77, %r8; setp.gt.u32 %p0, %t, 40; @%p0 red.global.max.s32 [%a], %r1; @%p0 "
+         "red.global.min.s32 [%a+4], %r1;"
+         "@%p0 red.global.add.u32 [%a+8], %r1; @%p0 red.global.or.b32 [%a+12], %t; @%p0 "
+         "red.global.and.b32 [%a+60], -3;"
+         "cvt.s64.s32 %d1, %r1; @%p0 red.global.max.u64 [%a+16], %d1; @%p0 red.global.min.s64 "
+         "[%a+24], %d1;",
+         NULL}};
+    (void)state;
+    judge(twins, LK_COUNT(twins));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(asynchronous_copies), cmocka_unit_test(barriers_of_the_grid),
+        cmocka_unit_test(shared_words_that_data_choose),
+        cmocka_unit_test(shuffles_in_segments_and_atomics_on_one_word)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
