@@ -56,15 +56,23 @@ static void shift_right(const lk_op *op, const uint64_t *in, uint64_t *out)
         out[0] = (uint64_t)((int64_t)in[0] >> at_most(in[1], 63));
 }
 
-static uint64_t bit_count(const lk_op *op, uint64_t count)
+static uint32_t bit_count(const lk_op *op, uint64_t source)
 {
-    return op->flags & FLAG_WRAP ? count & 31 : at_most(count, 32);
+    const uint32_t count = (uint32_t)source;
+    return op->flags & FLAG_WRAP ? count & 31 : count < 32 ? count : 32;
+}
+
+static uint32_t shifted_word(lk_scalar_function *shift, uint64_t value, uint32_t count)
+{
+    uint64_t result;
+    shift(&(lk_op){.type = TYPE_U32}, (const uint64_t[]){value, count}, &result);
+    return (uint32_t)result;
 }
 
 static void funnel_shift(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    const uint64_t both = in[1] << 32 | in[0], count = bit_count(op, in[2]);
-    out[0] = op->mode == MODE_LEFT ? (both << count) >> 32 : both >> count;
+    const uint32_t count = bit_count(op, in[2]), down = op->mode == MODE_LEFT ? 32 - count : count;
+    out[0] = shifted_word(shift_right, in[0], down) | shifted_word(shift_left, in[1], 32 - down);
 }
 
 static void look_up_table(const lk_op *op, const uint64_t *in, uint64_t *out)
@@ -98,20 +106,30 @@ static void find_nth(const lk_op *op, const uint64_t *in, uint64_t *out)
             out[0] = at;
 }
 
+static uint32_t swap_neighbours(uint32_t value, unsigned bits, uint32_t lower)
+{
+    return (value & lower) << bits | (value >> bits & lower);
+}
+
+static uint32_t reversed_word(uint32_t value)
+{
+    value = swap_neighbours(swap_neighbours(value, 1, 0x55555555), 2, 0x33333333);
+    return __builtin_bswap32(swap_neighbours(value, 4, 0x0f0f0f0f));
+}
+
 static void reverse(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    out[0] = 0;
-    for (unsigned bit = 0; bit < type_bits(op->type); bit++)
-        out[0] = out[0] << 1 | (in[0] >> bit & 1);
+    const uint64_t low = reversed_word((uint32_t)in[0]);
+    out[0] = type_bits(op->type) < 64 ? low : low << 32 | reversed_word((uint32_t)(in[0] >> 32));
 }
 
 static void extract_field(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    const uint64_t position = in[1] & 0xff;
-    const unsigned length = in[2] & 0xff;
-    shift_right(op, (const uint64_t[]){in[0], position}, out);
-    out[0] = type_is_signed(op->type) && length ? sign_extend(out[0], length)
-                                                : out[0] & low_bits(length);
+    const uint32_t length = in[2] & 0xff, bits = type_bits(op->type);
+    const uint32_t spare = length < bits ? bits - length : 0;
+    shift_right(op, (const uint64_t[]){in[0], (uint32_t)in[1] & 0xff}, out);
+    shift_left(op, (const uint64_t[]){out[0], spare}, out);
+    shift_right(op, (const uint64_t[]){out[0], spare}, out);
 }
 
 static void insert_field(const lk_op *op, const uint64_t *in, uint64_t *out)
@@ -129,7 +147,11 @@ static void extend_from(const lk_op *op, const uint64_t *in, uint64_t *out)
     extract_field(op, (const uint64_t[]){in[0], 0, bit_count(op, in[1])}, out);
 }
 
-EXPRESSION(bit_mask, low_bits((unsigned)bit_count(op, in[1])) << bit_count(op, in[0]))
+static void bit_mask(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    const uint32_t ones = ~shifted_word(shift_left, UINT32_MAX, bit_count(op, in[1]));
+    out[0] = shifted_word(shift_left, ones, bit_count(op, in[0]));
+}
 
 static unsigned byte_selector(unsigned mode, unsigned control, unsigned byte)
 {
@@ -154,12 +176,14 @@ static unsigned byte_selector(unsigned mode, unsigned control, unsigned byte)
 
 static void permute(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    out[0] = 0;
+    uint32_t bytes = 0;
     for (unsigned byte = 0; byte < 4; byte++) {
         const unsigned selector = byte_selector(op->mode, (unsigned)in[2], byte);
-        const uint64_t value = (in[1] << 32 | in[0]) >> (8 * (selector & 7)) & 0xff;
-        out[0] |= (selector & 8 ? (value >> 7) * 0xff : value) << (8 * byte);
+        const uint32_t source = selector & 4 ? (uint32_t)in[1] : (uint32_t)in[0];
+        const uint32_t value = source >> (8 * (selector & 3)) & 0xff;
+        bytes |= (selector & 8 ? (value >> 7) * 0xff : value) << (8 * byte);
     }
+    out[0] = bytes;
 }
 
 void lk_scalar_pack(const lk_op *op, const uint64_t *in, uint64_t *out)
@@ -228,6 +252,14 @@ const lk_form lk_bit_forms[] = {
     X(from_##name, convert_address, U64, U64, 1, .space = (window))                                \
     X(to_##name, convert_address, U64, U64, 1, .space = (window), .flags = FLAG_TO)
 
+#define FUNNEL(X, name, direction)                                                                 \
+    X(rotate_##name, funnel_shift, B32, B32, 3, .mode = (direction), .flags = FLAG_WRAP)           \
+    X(funnel_##name, funnel_shift, B32, B32, 3, .mode = (direction))
+
+#define COUNTING(X, function)                                                                      \
+    X(function##_32, function, U32, B32, 1, PLAIN)                                                 \
+    X(function##_64, function, U32, B64, 1, PLAIN)
+
 #define VERSIONS(X)                                                                                \
     BITWISE(X, move, 1, PLAIN)                                                                     \
     BITWISE(X, bit_and, 2, PLAIN)                                                                  \
@@ -241,9 +273,19 @@ const lk_form lk_bit_forms[] = {
     X(shift_right_s32, shift_right, S32, S32, 2, .last = TYPE_U32)                                 \
     X(shift_right_u64, shift_right, U64, U64, 2, .last = TYPE_U32, .also = TYPE_BIT(B64))          \
     X(shift_right_s64, shift_right, S64, S64, 2, .last = TYPE_U32)                                 \
-    X(funnel_left, funnel_shift, B32, B32, 3, .mode = MODE_LEFT, .flags = FLAG_WRAP)               \
-    X(count_ones, count_ones, U32, B32, 1, PLAIN)                                                  \
+    X(shift_right_s16, shift_right, S16, S16, 2, .last = TYPE_U32)                                 \
+    FUNNEL(X, left, MODE_LEFT)                                                                     \
+    FUNNEL(X, right, MODE_RIGHT)                                                                   \
+    COUNTING(X, count_ones)                                                                        \
+    COUNTING(X, leading_zeros)                                                                     \
+    X(find_leading, find_leading, U32, U32, 1, PLAIN)                                              \
+    X(find_shift, find_leading, U32, U32, 1, .flags = FLAG_SHIFT_AMOUNT)                           \
+    X(reverse_32, reverse, B32, B32, 1, PLAIN)                                                     \
+    X(reverse_64, reverse, B64, B64, 1, PLAIN)                                                     \
     X(extract_u32, extract_field, U32, U32, 3, PLAIN)                                              \
+    X(extract_s32, extract_field, S32, S32, 3, PLAIN)                                              \
+    X(bit_mask, bit_mask, B32, B32, 2, PLAIN)                                                      \
+    X(permute, permute, B32, B32, 3, PLAIN)                                                        \
     X(from_constant, convert_address, U64, U64, 1, .space = SPACE_CONST)                           \
     WINDOW(X, global, SPACE_GLOBAL)                                                                \
     WINDOW(X, shared, SPACE_SHARED)                                                                \

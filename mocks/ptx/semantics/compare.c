@@ -116,7 +116,15 @@ const lk_form lk_compare_forms[] = {
     SETP(X, name##_nan, type, IS_UNORDERED, __VA_ARGS__)                                           \
     SETP(X, name##_number, type, IS_LESS | IS_EQUAL | IS_GREATER, __VA_ARGS__)
 
+/* Those of C++'s operators. */
+#define OF_HALVES(X, type)                                                                         \
+    SETP(X, is_equal, type, IS_EQUAL, PLAIN)                                                       \
+    SETP(X, is_nan_or_unequal, type, IS_LESS | IS_GREATER | IS_UNORDERED, PLAIN)                   \
+    ORDERINGS(X, is, type, 0, PLAIN)
+
 #define VERSIONS(X)                                                                                \
+    OF_HALVES(X, F16)                                                                              \
+    OF_HALVES(X, BF16)                                                                             \
     OF_INTEGERS(X, 16)                                                                             \
     OF_INTEGERS(X, 32)                                                                             \
     OF_INTEGERS(X, 64)                                                                             \

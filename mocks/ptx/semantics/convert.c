@@ -15,8 +15,8 @@ static uint64_t smallest(unsigned type)
 
 static uint64_t integer_to_integer(const lk_op *op, uint64_t value)
 {
-    if (!(op->flags & FLAG_SAT))
-        return value;
+    if (!(op->flags & FLAG_SAT)) /* the result's register may be wider than its type */
+        return type_bits(op->type) < 32 ? extend(value, op->type) : value;
     if (type_is_signed(op->source_type) && (int64_t)value < 0)
         return (int64_t)value < (int64_t)smallest(op->type) ? smallest(op->type) : value;
     return value > largest(op->type) ? largest(op->type) : value;
@@ -29,13 +29,12 @@ static double value_of_integer(const lk_op *op, uint64_t value)
         return type_is_signed(op->source_type) ? (double)(int32_t)value : (double)(uint32_t)value;
     if (op->type == TYPE_F64 && type_is_signed(op->source_type))
         return (double)(int64_t)value;
-    const bool negative = type_is_signed(op->source_type) && (int64_t)value < 0;
-    uint64_t magnitude = negative ? 0 - value : value;
-    if (op->type != TYPE_F64 && magnitude >> 53 && (magnitude & 0x7ff))
-        magnitude = (magnitude & ~UINT64_C(0x7ff)) | 0x800;
-    const double high = (double)(uint32_t)(magnitude >> 32) * 0x1p32;
-    const double low = (double)(uint32_t)magnitude;
-    return negative ? -high - low : high + low;
+    const uint32_t upper = (uint32_t)(value >> 32), lower = (uint32_t)value;
+    const bool is_signed = type_is_signed(op->source_type);
+    const bool is_cut = (op->type != TYPE_F64) & ((upper + (is_signed ? 1U << 20 : 0)) >> 21 != 0) &
+                        ((lower & 0x7ff) != 0);
+    return (is_signed ? (double)(int32_t)upper : (double)upper) * 0x1p32 +
+           (double)(is_cut ? (lower & ~0x7ffU) | 0x800 : lower);
 }
 
 static double whole_number(const lk_op *op, double value)
@@ -86,6 +85,12 @@ static uint64_t to_float(const lk_op *op, double value)
     if (isnan(value) && !(op->flags & FLAG_SAT) &&
         (type == TYPE_F64 || op->source_type == TYPE_F64))
         return lk_float_nan_like(value, type);
+    uint64_t bits;
+    if (type == TYPE_F32 && op->source_type == TYPE_F16 &&
+        lk_single_bits((float)value, op->flags, &bits))
+        return bits;
+    if (type_bits(type) == 16 && !op->flags)
+        return lk_half_bits(op->source_type == TYPE_F32 ? (float)value : round_to_odd(value), type);
     return lk_float_bits(value, type,
                          type == TYPE_F32 ? op->flags : op->flags & ~(uint32_t)FLAG_FTZ);
 }
@@ -112,7 +117,8 @@ static void convert(const lk_op *op, const uint64_t *in, uint64_t *out)
 
 static void convert_pair(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
-    out[0] = to_float(op, source_value(op, in[0])) << 16 | to_float(op, source_value(op, in[1]));
+    out[0] = (uint32_t)to_float(op, source_value(op, in[0])) << 16 |
+             (uint32_t)to_float(op, source_value(op, in[1]));
 }
 
 const lk_form lk_convert_forms[] = {
@@ -153,12 +159,18 @@ static bool convert_if_usual(const lk_op *op, uint64_t source, uint64_t *bits)
     WHOLE(X, name##_floor, S32, type, ROUND_DOWN, more)                                            \
     WHOLE(X, name##_truncated, type, type, ROUND_ZERO, more)                                       \
     WHOLE(X, name##_nearest, type, type, ROUND_NEAREST, more)                                      \
-    WHOLE(X, name##_floor, type, type, ROUND_DOWN, more)
+    WHOLE(X, name##_floor, type, type, ROUND_DOWN, more)                                           \
+    WHOLE(X, name##_ceiling, type, type, ROUND_UP, more)
 
 #define VERSIONS(X)                                                                                \
     TO_WHOLE_NUMBERS(X, plain, F32, 0)                                                             \
     TO_WHOLE_NUMBERS(X, plain, F64, 0)                                                             \
     TO_WHOLE_NUMBERS(X, flushed, F32, FLAG_FTZ)                                                    \
+    WHOLE(X, plain_truncated, U64, F64, ROUND_ZERO, 0)                                             \
+    CVT(X, plain, F32, S16, PLAIN)                                                                 \
+    CVT(X, plain, F32, U16, PLAIN)                                                                 \
+    CVT(X, plain, F64, S16, PLAIN)                                                                 \
+    CVT(X, plain, F64, U16, PLAIN)                                                                 \
     CVT(X, plain, F32, S32, PLAIN)                                                                 \
     CVT(X, plain, F32, U32, PLAIN)                                                                 \
     CVT(X, plain, F32, S64, PLAIN)                                                                 \
@@ -174,7 +186,22 @@ static bool convert_if_usual(const lk_op *op, uint64_t source, uint64_t *bits)
     CVT(X, saturated, F32, F32, .flags = FLAG_SAT)                                                 \
     CVT(X, saturated_and_flushed, F32, F32, .flags = FLAG_SAT | FLAG_FTZ)
 
-#define INTEGER_VERSIONS(X)                                                                        \
+#define OF_HALVES(X, type)                                                                         \
+    CVT(X, plain, type, S32, PLAIN)                                                                \
+    CVT(X, plain, type, F32, PLAIN)                                                                \
+    CVT(X, plain, F32, type, PLAIN)
+
+#define PAIRS(X)                                                                                   \
+    X(pair_of_f16, convert_pair, F16X2, F32, 2, .type = TYPE_F16X2)                                \
+    X(pair_of_bf16, convert_pair, BF16X2, F32, 2, .type = TYPE_BF16X2)
+
+#define DIRECT_VERSIONS(X)                                                                         \
+    OF_HALVES(X, F16)                                                                              \
+    OF_HALVES(X, BF16)                                                                             \
+    CVT(X, plain, S64, S16, PLAIN)                                                                 \
+    CVT(X, plain, U16, U64, PLAIN)                                                                 \
+    CVT(X, plain, S16, S8, PLAIN)                                                                  \
+    CVT(X, plain, S32, S8, PLAIN)                                                                  \
     CVT(X, plain, U64, U16, PLAIN)                                                                 \
     CVT(X, plain, U64, U32, PLAIN)                                                                 \
     CVT(X, plain, S64, S32, PLAIN)                                                                 \
@@ -185,6 +212,7 @@ static bool convert_if_usual(const lk_op *op, uint64_t source, uint64_t *bits)
     CVT(X, plain, S32, S16, PLAIN)
 
 VERSIONS(DEFINE)
-INTEGER_VERSIONS(DEFINE_DIRECT)
-const lk_vector_version *const lk_convert_versions[] = {VERSIONS(LK_LIST_VERSION)
-                                                            INTEGER_VERSIONS(LK_LIST_VERSION) NULL};
+DIRECT_VERSIONS(DEFINE_DIRECT)
+PAIRS(LK_DEFINE_VERSION)
+const lk_vector_version *const lk_convert_versions[] = {
+    VERSIONS(LK_LIST_VERSION) DIRECT_VERSIONS(LK_LIST_VERSION) PAIRS(LK_LIST_VERSION) NULL};

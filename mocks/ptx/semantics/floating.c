@@ -1,8 +1,8 @@
-/* Floating-point arithmetic. Each operation is one expression of a, b and c. They are floats if the
- * instruction's are and that tells the result, and otherwise doubles, whose result is rounded
- * again. That is exact for sums, products, quotients and roots, since a double has more than twice
- * the digits; a fused multiply-add takes more care. */
-#include "ptx/semantics/formats.h"
+/* Floating-point arithmetic. Each operation is one expression of a, b and c. They are floats for
+ * halves, and for floats where that tells the result, and otherwise doubles. A result that is wider
+ * than its type is rounded again. That is exact for sums, products, quotients and roots, since it
+ * has more than twice the digits; a fused multiply-add takes more care. */
+#include "ptx/semantics/elementary.h"
 #include "ptx/semantics/warp_wide.h"
 
 #include <math.h>
@@ -27,11 +27,15 @@ static operands operands_of(unsigned type, uint32_t flags, const uint64_t *in, u
                       false};
 }
 
-static uint64_t on_elements(operation *apply, unsigned type, uint32_t flags, const uint64_t *in)
+SPECIALISED uint64_t on_elements(operation *apply, unsigned type, uint32_t flags,
+                                 const uint64_t *in)
 {
     const unsigned element = element_type(type), half = type_bits(type) / 2;
     const uint64_t low = apply(operands_of(element, flags, in, 0));
-    return type_is_pair(type) ? low | apply(operands_of(element, flags, in, half)) << half : low;
+    if (!type_is_pair(type))
+        return low;
+    const uint64_t high = apply(operands_of(element, flags, in, half));
+    return half == 16 ? (uint32_t)low | (uint32_t)high << 16 : low | high << half;
 }
 
 /* Hosts differ in which NaN they give. A double's is the first of these that is one, made quiet. */
@@ -45,7 +49,9 @@ static uint64_t result(operands x, double value, double first, double second, do
     return value == value ? f64_bits(CLAMPED(value, x.flags)) : f64_bits(nan) | F64_QUIET;
 }
 
-#define AS_FLOATS const float a = f32_from_bits(x.a), b = f32_from_bits(x.b), c = f32_from_bits(x.c)
+#define AS_FLOATS                                                                                  \
+    const float a = lk_single_value(x.a, x.type), b = lk_single_value(x.b, x.type),                \
+                c = lk_single_value(x.c, x.type)
 #define AS_DOUBLES                                                                                 \
     const double a = lk_float_value(x.a, x.type), b = lk_float_value(x.b, x.type),                 \
                  c = lk_float_value(x.c, x.type)
@@ -69,6 +75,15 @@ static uint64_t result(operands x, double value, double first, double second, do
     static uint64_t name##_element(operands x)                                                     \
     {                                                                                              \
         uint64_t bits;                                                                             \
+        if (type_bits(x.type) == 16 && !x.flags) {                                                 \
+            AS_FLOATS;                                                                             \
+            (void)b, (void)c;                                                                      \
+            const __auto_type unrounded = (value);                                                 \
+            return lk_half_bits(sizeof unrounded == sizeof(float)                                  \
+                                    ? (float)unrounded                                             \
+                                    : round_to_odd((double)unrounded),                             \
+                                x.type);                                                           \
+        }                                                                                          \
         if (x.type == TYPE_F32 && name##_if_usual(x, &bits))                                       \
             return bits;                                                                           \
         AS_DOUBLES;                                                                                \
@@ -85,19 +100,21 @@ static uint64_t result(operands x, double value, double first, double second, do
 
 /* The product of narrow values is exact. Rounding an inexact sum to an odd last bit keeps a second
  * rounding to nearest honest; directed roundings compose by themselves. */
-static double fused_for_narrow(double a, double b, double c)
+static double fused_for_narrow(unsigned type, double a, double b, double c)
 {
     const double product = a * b, sum = product + c;
-    if (!isfinite(sum) || fegetround() != FE_TONEAREST || f64_bits(sum) & 1)
+    /* A sum of halves is inexact only far from where their rounding could go either way. */
+    if (type == TYPE_F16 || (type == TYPE_F32 && fegetround() != FE_TONEAREST))
         return sum;
     const double c_part = sum - product, error = (product - (sum - c_part)) + (c - c_part);
-    return error == 0 ? sum : nextafter(sum, error > 0 ? (double)INFINITY : -(double)INFINITY);
+    const uint64_t bits = f64_bits(sum), is_beyond = (bits ^ f64_bits(error)) >> 63;
+    return fabs(error) > 0 ? f64_from_bits((bits - is_beyond) | 1) : sum;
 }
 
 #define FUSED                                                                                      \
-    (sizeof a == sizeof(float) || x.type == TYPE_F64                                               \
+    (8 * sizeof a == type_bits(x.type)                                                             \
          ? (double)BY_TYPE(fma, a)(a, b, c)                                                        \
-         : fused_for_narrow((double)a, (double)b, (double)c))
+         : fused_for_narrow(x.type, (double)a, (double)b, (double)c))
 
 /* div.approx multiplies by a reciprocal, which is zero beyond 2^126. */
 #define DIVISOR                                                                                    \
@@ -105,12 +122,17 @@ static double fused_for_narrow(double a, double b, double c)
          ? b * (__typeof__(b))INFINITY                                                             \
          : b)
 
+/* The second if they are equal, and a NaN only if both are. */
+#define LESSER(a, b) ((a) < ((b) == (b) ? (b) : (a)) ? (a) : (b) == (b) ? (b) : (a))
+
+#define BITS_OF_BOTH(a, b)                                                                         \
+    _Generic(a,                                                                                    \
+        float: f32_from_bits(f32_bits((float)(a)) | f32_bits((float)(b))),                         \
+        double: f64_from_bits(f64_bits((double)(a)) | f64_bits((double)(b))))
+
 /* Of zeros, the negative one is the smaller. Only under .NaN does one NaN outrank a number. */
-#define EXTREME(before)                                                                            \
-    (x.flags & FLAG_NAN && isunordered(a, b)                            ? a + b                    \
-     : (a == b ? BY_TYPE(copysign, a)(1, a) : a) before(a == b ? 0 : b) ? a                        \
-     : b != b                                                           ? a                        \
-                                                                        : b)
+#define LEAST(a, b)                                                                                \
+    (x.flags & FLAG_NAN && isunordered(a, b) ? (a) + (b) : BITS_OF_BOTH(LESSER(a, b), LESSER(b, a)))
 
 OPERATION(add, a + b, b, a, 0)
 OPERATION(subtract, a - b, b, a, 0)
@@ -120,15 +142,37 @@ OPERATION(divide, a / DIVISOR, a, b, 0)
 OPERATION(inverse, 1 / a, a, 0, 0)
 OPERATION(inverse_root, 1 / sqrt((double)a), a, 0, 0)
 OPERATION(square_root, BY_TYPE(sqrt, a)(a), a, 0, 0)
-OPERATION(sine, sin((double)a), 0, 0, 0)
-OPERATION(cosine, cos((double)a), 0, 0, 0)
-OPERATION(logarithm, log2((double)a), 0, 0, 0)
+OPERATION(near_sine, sine_of((double)a, 0), 0, 0, 0)
+OPERATION(near_cosine, sine_of((double)a, 0.5), 0, 0, 0)
+OPERATION(logarithm, log2_of((double)a), 0, 0, 0)
 OPERATION(exponential, power_of_two((double)a), 0, 0, 0)
-OPERATION(hyperbolic_tangent, tanh((double)a), 0, 0, 0)
+OPERATION(hyperbolic_tangent, tanh_of((double)a), 0, 0, 0)
 OPERATION(absolute, BY_TYPE(fabs, a)(a), a, 0, 0)
 OPERATION(negate, -a, a, 0, 0)
-OPERATION(minimum, EXTREME(<), b, a, 0)
-OPERATION(maximum, EXTREME(>), b, a, 0)
+OPERATION(minimum, LEAST(a, b), b, a, 0)
+OPERATION(maximum, -LEAST(-a, -b), b, a, 0)
+
+static bool is_near(uint64_t angle)
+{
+    return fabsf(f32_from_bits(angle)) <= LARGEST_ANGLE;
+}
+
+#define PERIODIC(name, of_any_angle)                                                               \
+    static bool name##_if_usual(operands x, uint64_t *bits)                                        \
+    {                                                                                              \
+        const bool tells = near_##name##_if_usual(x, bits);                                        \
+        return tells & is_near(x.a);                                                               \
+    }                                                                                              \
+    static void name(const lk_op *op, const uint64_t *in, uint64_t *out)                           \
+    {                                                                                              \
+        if (is_near(in[0]))                                                                        \
+            near_##name(op, in, out);                                                              \
+        else                                                                                       \
+            out[0] = lk_float_bits(of_any_angle(lk_float_value(in[0], TYPE_F32)), TYPE_F32, 0);    \
+    }
+
+PERIODIC(sine, sin)
+PERIODIC(cosine, cos)
 
 static void coarsely(lk_scalar_function *function, const lk_op *op, const uint64_t *in,
                      uint64_t *out)
@@ -157,7 +201,7 @@ static void copy_sign(const lk_op *op, const uint64_t *in, uint64_t *out)
 }
 
 /* Under .abs the sizes decide, and .xorsign then gives a number the product of the signs. */
-static uint64_t extreme(lk_scalar_function *of_two, const lk_op *op, uint64_t a, uint64_t b)
+SPECIALISED uint64_t extreme(lk_scalar_function *of_two, const lk_op *op, uint64_t a, uint64_t b)
 {
     const unsigned element = element_type(op->type);
     const uint64_t signs = op->flags & FLAG_ABS ? sign_bit(op->type) | sign_bit(element) : 0;
@@ -257,10 +301,24 @@ const lk_form lk_float_forms[] = {
     BOTH(X, greatest, maximum, 2, PLAIN)                                                           \
     SINGLE(X, exponential, exponential, 1, ANYHOW)                                                 \
     SINGLE(X, logarithm, logarithm, 1, ANYHOW)                                                     \
+    X(tanh_f32, hyperbolic_tangent, hyperbolic_tangent, F32, 1, ANYHOW)                            \
     SINGLE(X, sine, sine, 1, ANYHOW)                                                               \
     SINGLE(X, cosine, cosine, 1, ANYHOW)
 
+/* What lies above a single half in its register is undefined, so a pair's version serves it too. */
+#define HALVES(X, function, sources)                                                               \
+    X(function##_f16, function, F16X2, F16X2, sources, .also = TYPE_BIT(F16))                      \
+    X(function##_bf16, function, BF16X2, BF16X2, sources, .also = TYPE_BIT(BF16))
+
 #define DIRECT_VERSIONS(X)                                                                         \
+    HALVES(X, add, 2)                                                                              \
+    HALVES(X, subtract, 2)                                                                         \
+    HALVES(X, multiply, 2)                                                                         \
+    HALVES(X, fused_multiply_add, 3)                                                               \
+    HALVES(X, absolute, 1)                                                                         \
+    HALVES(X, negate, 1)                                                                           \
+    HALVES(X, least, 2)                                                                            \
+    HALVES(X, greatest, 2)                                                                         \
     X(copy_sign_f32, copy_sign, F32, F32, 2, PLAIN)                                                \
     X(copy_sign_f64, copy_sign, F64, F64, 2, PLAIN)                                                \
     X(coarse_reciprocal, reciprocal, F64, F64, 1, .flags = FLAG_APPROX | FLAG_FTZ)                 \

@@ -5,6 +5,7 @@
 #include "ptx/forms.h"
 
 #include <float.h>
+#include <math.h>
 
 #define F32_NAN UINT32_C(0x7fffffff)
 #define F64_QUIET (UINT64_C(1) << 51)
@@ -51,19 +52,6 @@ static inline double coarse_result(double value)
     return value == value ? coarse_source(value) : f64_from_bits((uint64_t)F32_NAN << 32);
 }
 
-/* 2^x to within a double's last bits, for all that a narrower type can hold, in steps that
- * vectorise. */
-static inline double power_of_two(double x)
-{
-    const double within = x < -200 ? -200 : x > 200 ? 200 : x, shifted = within + 0x1.8p52;
-    const double t = (within - (shifted - 0x1.8p52)) * 0.6931471805599453, t2 = t * t, t4 = t2 * t2;
-    const double low = (1.0 / 2 + t * (1.0 / 6)) + t2 * (1.0 / 24 + t * (1.0 / 120));
-    const double middle = (1.0 / 720 + t * (1.0 / 5040)) + t2 * (1.0 / 40320 + t * (1.0 / 362880));
-    const double high = (1.0 / 3628800 + t * (1.0 / 39916800)) + t2 * (1.0 / 479001600);
-    return (1 + (t + t2 * (low + t4 * (middle + t4 * high)))) *
-           f64_from_bits((f64_bits(shifted) + 1023) << 52);
-}
-
 /* Whether the host's rounding mode must be changed for an instruction. */
 static inline bool is_directed(const lk_op *op)
 {
@@ -82,13 +70,26 @@ static inline uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t fla
     return word & (word & (uint32_t)infinity_bits(type) ? UINT32_MAX : (uint32_t)sign_bit(type));
 }
 
-double lk_half_value(uint64_t bits);
+/* The bits of a float. A NaN keeps its payload, and stays signalling if it is. */
+static inline uint32_t lk_widen_half(uint32_t bits)
+{
+    const int32_t size = bits & 0x7fff, rebias = (127 - 15) << 23;
+    const uint32_t normal = (uint32_t)((size << 13) + (size >= 0x7c00 ? 2 * rebias : rebias));
+    return (bits & 0x8000) << 16 | (size < 0x400 ? f32_bits((float)size * 0x1p-24F) : normal);
+}
+
+/* Not for TYPE_F64. */
+static inline float lk_single_value(uint64_t bits, unsigned type)
+{
+    const uint32_t word = (uint32_t)bits;
+    return f32_from_bits(type == TYPE_F16    ? lk_widen_half(word)
+                         : type == TYPE_BF16 ? word << 16
+                                             : word);
+}
 
 static inline double lk_float_value(uint64_t bits, unsigned type)
 {
-    return type == TYPE_F64   ? f64_from_bits(bits)
-           : type == TYPE_F16 ? lk_half_value(bits)
-                              : (double)f32_from_bits(type == TYPE_BF16 ? bits << 16 : bits);
+    return type == TYPE_F64 ? f64_from_bits(bits) : (double)lk_single_value(bits, type);
 }
 
 /* FLAG_SAT and FLAG_RELU, on a float or a double. */
@@ -98,6 +99,39 @@ static inline double lk_float_value(uint64_t bits, unsigned type)
                                                             : 0)                                   \
      : (flags) & FLAG_RELU && (value) <= 0 ? 0                                                     \
                                            : (value))
+
+/* Two digits more than any half has, of which the last is set if others were dropped. That rounds
+ * to a half as `value` would. */
+static inline float round_to_odd(double value)
+{
+    const uint64_t bits = f64_bits(value), dropped = low_bits(52 - fraction_bits(TYPE_F16) - 2);
+    return (float)f64_from_bits((bits | ((bits & dropped) + dropped)) & ~dropped);
+}
+
+/* To .f16 or .bf16. A sum with a large number of the same sign leaves, in its last bits, only the
+ * digits that the type has. If they round up to a power of two, that carries into the exponent. */
+static inline uint32_t round_to_half(float value, unsigned type)
+{
+    const uint32_t bits = f32_bits(value), sign = bits & 0x80000000;
+    if (type == TYPE_BF16) {
+        const float ones = f32_from_bits(sign | f32_bits(1) | (bits & 0x1ffff));
+        return (bits >> 17 << 1) + (f32_bits(ones + f32_from_bits(sign | f32_bits(0x1p16F))) & 3);
+    }
+    const int32_t size = bits & INT32_MAX, least = (int32_t)f32_bits(0x1p-14F),
+                  limit = (int32_t)f32_bits(0x1p16F) - (size < (int32_t)infinity_bits(TYPE_F32));
+    const int32_t within = size < limit ? size : limit;
+    const uint32_t power = (uint32_t)(within > least ? within : least) >> 23 << 23;
+    const float sum =
+        f32_from_bits(sign | (uint32_t)within) + f32_from_bits(sign | (power + (13 << 23)));
+    return sign >> 16 | ((f32_bits(sum) & 0xfff) + ((power - (uint32_t)least) >> 13));
+}
+
+/* As lk_float_bits with no flags, in steps that vectorise. */
+static inline uint32_t lk_half_bits(float value, unsigned type)
+{
+    const uint32_t bits = round_to_half(value, type);
+    return value == value ? bits : 0x7fff;
+}
 
 /* Rounds to `type`, then applies FLAG_FTZ, FLAG_SAT, FLAG_RELU and FLAG_SATFINITE. Every NaN
  * becomes the format's one canonical NaN, except that a double keeps its payload. */

@@ -1,6 +1,8 @@
 /* Integer arithmetic. */
 #include "ptx/semantics/warp_wide.h"
 
+#include <math.h>
+
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
@@ -72,6 +74,11 @@ static void multiply_add_24(const lk_op *op, const uint64_t *in, uint64_t *out)
     sum(op, extend(op->mode == MODE_HI ? whole >> 16 : whole, op->type), in[2], 0, out);
 }
 
+static void multiply_24(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    multiply_add_24(op, (const uint64_t[]){in[0], in[1], 0}, out);
+}
+
 static bool less(unsigned type, uint64_t a, uint64_t b)
 {
     return type_is_signed(type) ? (int64_t)a < (int64_t)b : a < b;
@@ -82,19 +89,24 @@ static void absolute_difference(const lk_op *op, const uint64_t *in, uint64_t *o
     out[0] = in[2] + (less(op->type, in[0], in[1]) ? in[1] - in[0] : in[0] - in[1]);
 }
 
-/* A double holds any quotient of 32-bit numbers well enough to truncate, and divides in vectors. */
+static double narrow_value(bool is_signed, uint32_t word)
+{
+    return is_signed ? (int32_t)word : (int32_t)(word ^ 0x80000000) + 0x1p31;
+}
+
+/* A double holds a quotient of numbers below 2^52 well enough to truncate, and divides in vectors.
+ * Only a divisor of 1 or -1 could give one that is beyond an int32_t. */
 static uint32_t narrow_quotient(bool is_signed, uint32_t a, uint32_t b)
 {
-    const uint32_t a_sign = is_signed ? 0 - (a >> 31) : 0, b_sign = is_signed ? 0 - (b >> 31) : 0;
-    const uint32_t size =
-        (uint32_t)((double)((a ^ a_sign) - a_sign) / (double)((b ^ b_sign) - b_sign));
-    return (size ^ a_sign ^ b_sign) - (a_sign ^ b_sign);
+    const uint32_t unit = truth(is_signed ? b + 1 <= 2 : b <= 1);
+    const double ratio = narrow_value(is_signed, a & ~unit) / narrow_value(is_signed, b | unit);
+    return (uint32_t)(int32_t)ratio | (a * b & unit);
 }
 
 static uint64_t quotient(unsigned type, uint64_t a, uint64_t b)
 {
     if (type_bits(type) < 64)
-        return narrow_quotient(type_is_signed(type), (uint32_t)a, (uint32_t)b + (b == 0));
+        return narrow_quotient(type_is_signed(type), (uint32_t)a, (uint32_t)b);
     if (!type_is_signed(type))
         return a / (b + (b == 0));
     return b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)(b + (b == 0)));
@@ -151,18 +163,20 @@ static void add_halves(const lk_op *op, const uint64_t *in, uint64_t *out)
     out[0] = ((in[0] + in[1]) & 0xffff) | ((in[0] >> 16) + (in[1] >> 16)) << 16;
 }
 
-static uint64_t part(uint64_t value, unsigned index, unsigned bits, unsigned type)
+static uint32_t part(uint64_t value, unsigned index, unsigned bits, unsigned type)
 {
-    value >>= index * bits;
-    return type_is_signed(type) ? sign_extend(value, bits) : value & low_bits(bits);
+    const uint32_t at_top = (uint32_t)value << (32 - bits - index * bits);
+    return type_is_signed(type) ? (uint32_t)((int32_t)at_top >> (32 - bits))
+                                : at_top >> (32 - bits);
 }
 
 static void dot_product(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
     const unsigned terms = op->mode == MODE_NONE ? 4 : 2, first = op->mode == MODE_HI ? 2 : 0;
-    out[0] = in[2];
+    uint32_t total = (uint32_t)in[2];
     for (unsigned i = 0; i < terms; i++)
-        out[0] += part(in[0], i, 32 / terms, op->type) * part(in[1], first + i, 8, op->source_type);
+        total += part(in[0], i, 32 / terms, op->type) * part(in[1], first + i, 8, op->source_type);
+    out[0] = total;
 }
 
 static void absolute_differences(const lk_op *op, const uint64_t *in, uint64_t *out, unsigned bits)
@@ -195,7 +209,7 @@ const lk_form lk_integer_forms[] = {
     LK_SCALAR_FORM("mul", TYPES_INTEGER, ".lo .hi .wide", "wTT", multiply),
     LK_SCALAR_FORM("mad", TYPES_INTEGER, ".lo .hi .wide .sat .cc", "wTTW", multiply_add),
     LK_SCALAR_FORM("madc", WORDS, ".lo .hi .cc", "tTTTC", multiply_add_with_carry),
-    LK_SCALAR_FORM("mul24", ".u32 .s32", ".lo .hi", "tTT", multiply_add_24),
+    LK_SCALAR_FORM("mul24", ".u32 .s32", ".lo .hi", "tTT", multiply_24),
     LK_SCALAR_FORM("mad24", ".u32 .s32", ".lo .hi .sat", "tTTT", multiply_add_24),
     LK_SCALAR_FORM("sad", TYPES_INTEGER, "", "tTTT", absolute_difference),
     LK_SCALAR_FORM("div", TYPES_INTEGER, "", "tTT", divide),
@@ -214,11 +228,15 @@ const lk_form lk_integer_forms[] = {
     X(name##_32, function, U32, U32, sources, .also = UP_TO_32_BITS, __VA_ARGS__)                  \
     X(name##_64, function, U64, U64, sources, .also = OF_64_BITS, __VA_ARGS__)
 
-#define OF_WORDS(X, name, function, ...)                                                           \
-    X(name##_u32, function, U32, U32, 2, __VA_ARGS__)                                              \
-    X(name##_s32, function, S32, S32, 2, __VA_ARGS__)                                              \
-    X(name##_u64, function, U64, U64, 2, __VA_ARGS__)                                              \
-    X(name##_s64, function, S64, S64, 2, __VA_ARGS__)
+#define OF_SIZE(X, name, function, bits, ...)                                                      \
+    X(name##_u##bits, function, U##bits, U##bits, __VA_ARGS__)                                     \
+    X(name##_s##bits, function, S##bits, S##bits, __VA_ARGS__)
+
+#define OF_NARROW(X, name, function, ...)                                                          \
+    OF_SIZE(X, name, function, 16, 2, __VA_ARGS__) OF_SIZE(X, name, function, 32, 2, __VA_ARGS__)
+
+#define OF_ALL(X, name, function, ...)                                                             \
+    OF_NARROW(X, name, function, __VA_ARGS__) OF_SIZE(X, name, function, 64, 2, __VA_ARGS__)
 
 #define VERSIONS(X)                                                                                \
     WRAPPING(X, add, add, 2, PLAIN)                                                                \
@@ -226,18 +244,54 @@ const lk_form lk_integer_forms[] = {
     WRAPPING(X, negate, negate, 1, PLAIN)                                                          \
     WRAPPING(X, multiply, multiply, 2, .mode = MODE_LO)                                            \
     WRAPPING(X, multiply_add, multiply_add, 3, .mode = MODE_LO)                                    \
-    OF_WORDS(X, high, multiply, .mode = MODE_HI)                                                   \
-    OF_WORDS(X, divide, divide, PLAIN)                                                             \
-    OF_WORDS(X, remainder, remainder_of, PLAIN)                                                    \
-    OF_WORDS(X, minimum, minimum, PLAIN)                                                           \
-    OF_WORDS(X, maximum, maximum, PLAIN)                                                           \
+    OF_ALL(X, high, multiply, .mode = MODE_HI)                                                     \
+    OF_NARROW(X, divide, divide, PLAIN)                                                            \
+    OF_NARROW(X, remainder, remainder_of, PLAIN)                                                   \
+    OF_ALL(X, minimum, minimum, PLAIN)                                                             \
+    OF_ALL(X, maximum, maximum, PLAIN)                                                             \
+    X(absolute_s16, absolute, S16, S16, 1, PLAIN)                                                  \
     X(absolute_s32, absolute, S32, S32, 1, PLAIN)                                                  \
+    X(absolute_s64, absolute, S64, S64, 1, PLAIN)                                                  \
+    OF_SIZE(X, difference, absolute_difference, 32, 3, PLAIN)                                      \
+    OF_SIZE(X, multiply_24, multiply_24, 32, 2, .mode = MODE_LO)                                   \
+    OF_SIZE(X, multiply_add_24, multiply_add_24, 32, 3, .mode = MODE_LO)                           \
+    X(dot_u32, dot_product, U32, U32, 3, .type = TYPE_U32)                                         \
+    X(dot_s32, dot_product, S32, S32, 3, .type = TYPE_S32)                                         \
+    X(wide_s16, multiply, S32, S16, 2, .mode = MODE_WIDE)                                          \
     X(wide_u16, multiply, U32, U16, 2, .mode = MODE_WIDE)                                          \
     X(wide_u32, multiply, U64, U32, 2, .mode = MODE_WIDE)                                          \
     X(wide_s32, multiply, S64, S32, 2, .mode = MODE_WIDE)                                          \
     X(wide_add_u32, multiply_add, U64, U32, 3, .mode = MODE_WIDE, .last = TYPE_U64)                \
     X(wide_add_s32, multiply_add, S64, S32, 3, .mode = MODE_WIDE, .last = TYPE_S64)
 
+#define WIDE_DIVISIONS(X)                                                                          \
+    OF_SIZE(X, divide, divide, 64, 2, PLAIN) OF_SIZE(X, remainder, remainder_of, 64, 2, PLAIN)
+
+/* No processor divides integers in vectors, but most that have 64 bits would fit a double. */
+static uint64_t divide_in_doubles(const uint64_t *in, bool gives_remainder)
+{
+    const uint64_t bias = f64_bits(0x1p52);
+    const double a = f64_from_bits(in[0] | bias) - 0x1p52, b = f64_from_bits(in[1] | bias) - 0x1p52;
+    const double whole = trunc(a / b);
+    return f64_bits((gives_remainder ? a - whole * b : whole) + 0x1p52) ^ bias;
+}
+
+#define DEFINE_DIVISION(name, function, ...)                                                       \
+    LK_DEFINE_LOOP(name, function, DIVIDE_WARP(&name##_version, function), __VA_ARGS__)
+
+#define DIVIDE_WARP(version, function)                                                             \
+    uint64_t bits = 0;                                                                             \
+    ALL_LANES (lane) {                                                                             \
+        const uint64_t divisor = source_of_lane(version, 1, b, lane);                              \
+        bits |= source_of_lane(version, 0, a, lane) | divisor | (divisor - 1);                     \
+    }                                                                                              \
+    if (bits >> 52)                                                                                \
+        LK_ON_LANES(version, to, function(&op, in, out))                                           \
+    else                                                                                           \
+        LK_ON_LANES(version, to, out[0] = divide_in_doubles(in, (function) == remainder_of))
+
 VERSIONS(LK_DEFINE_VERSION)
-const lk_vector_version *const lk_integer_versions[] = {VERSIONS(LK_LIST_VERSION) NULL};
+WIDE_DIVISIONS(DEFINE_DIVISION)
+const lk_vector_version *const lk_integer_versions[] = {VERSIONS(LK_LIST_VERSION)
+                                                            WIDE_DIVISIONS(LK_LIST_VERSION) NULL};
 lk_scalar_function *const lk_scalar_multiply = multiply, *const lk_scalar_negate = negate;

@@ -64,9 +64,9 @@ SPECIALISED uint64_t source_of_lane(const lk_vector_version *version, unsigned i
     if (type_bytes(type) == 8)
         return ((const uint64_t *)lanes)[lane];
     const uint32_t word = ((const uint32_t *)lanes)[lane];
-    return type == TYPE_S32   ? (uint64_t)(int64_t)(int32_t)word
-           : type == TYPE_S16 ? (uint64_t)(int64_t)((int32_t)(word << 16) >> 16)
-                              : word & (uint32_t)low_bits(type_bits(type));
+    const unsigned spare = 32 - type_bits(type);
+    return type_is_signed(type) ? (uint64_t)(int64_t)((int32_t)(word << spare) >> spare)
+                                : word & UINT32_MAX >> spare;
 }
 
 /* Vector by vector, so that the lanes need not leave the processor's registers. */
