@@ -97,11 +97,9 @@ static void find_surface_addresses(const lk_step *step, const lk_texture *surfac
 
 /* A fetch by a warp. */
 typedef struct {
-    _Alignas(64) unsigned char texels[MOST_TAPS][WARP_SIZE * LK_MOST_TEXEL_BYTES];
-    uint32_t results[4][WARP_SIZE];
-    uint64_t addresses[WARP_SIZE];
-    lk_op load; /* of a texel's channels into the results, from `addresses` */
-    bool blends;
+    lk_taps taps;
+    lk_texels texels;
+    lk_op load;         /* of a texel's channels into the results, from a tap's addresses */
     uint32_t marked[4]; /* lanes whose result comes of an unwritten value */
     lk_mark marks[4][WARP_SIZE];
 } fetch;
@@ -110,14 +108,15 @@ static void collect_marks(const lk_step *step, fetch *f, unsigned tap, uint32_t 
 {
     const lk_op *op = step->op;
     const bool gathers = op->texture.action == TEXTURE_GATHER;
-    lk_load_marks(&(lk_step){step->worker, step->warp, step->frame, &f->load, lanes}, f->addresses);
+    lk_load_marks(&(lk_step){step->worker, step->warp, step->frame, &f->load, lanes},
+                  f->taps.addresses[tap]);
     for (unsigned channel = 0; channel < f->load.elements; channel++) {
         const unsigned result = gathers ? tap : channel;
         EACH_LANE (lane, gathers && channel != op->texture.option ? 0 : lanes) {
             lk_mark mark = lk_mark_of(step->frame, op->operand[channel], lane);
             if (!mark.bits)
                 continue;
-            mark.computed |= f->blends;
+            mark.computed |= !gathers && f->taps.count > 1;
             mark.bits = mark.computed || f->load.type != TYPE_B32 ? UINT32_MAX : mark.bits;
             f->marks[result][lane] = mark;
             f->marked[result] |= lk_lane_bits[lane];
@@ -126,66 +125,18 @@ static void collect_marks(const lk_step *step, fetch *f, unsigned tap, uint32_t 
     }
 }
 
-static void load_texels(const lk_step *step, fetch *f, unsigned tap, uint32_t lanes)
+static void load_texels(const lk_step *step, fetch *f, unsigned tap)
 {
+    const uint32_t lanes = f->taps.inside[tap];
     if (!lanes || step->worker->stop != STOP_NONE)
         return;
     lk_frame frame = *step->frame; /* in which the addresses are the last constant */
-    frame.constants_end = (const unsigned char *)(f->addresses + WARP_SIZE);
+    frame.constants_end = (const unsigned char *)(f->taps.addresses[tap] + WARP_SIZE);
     step->worker->read_unwritten = false;
     lk_gather(&(lk_step){step->worker, step->warp, &frame, &f->load, lanes},
-              f->load.elements * type_bytes(f->load.type), f->texels[tap]);
+              f->load.elements * type_bytes(f->load.type), f->texels.of_tap[tap]);
     if (step->worker->read_unwritten)
         collect_marks(step, f, tap, lanes);
-}
-
-static void fetch_plainly(const lk_step *step, const lk_texture *texture, fetch *f)
-{
-    const lk_op *op = step->op;
-    const uint32_t *in[MOST_COORDINATES];
-    for (unsigned i = 1; i < op->sources; i++)
-        in[i - 1] = operand_lanes(step->frame, op->operand[op->results + i].at);
-    const uint32_t inside = lk_texture_row(texture, op, in, f->addresses) & step->mask;
-    load_texels(step, f, 0, inside);
-    for (unsigned i = texture->format.channels; i < 4; i++)
-        memset(f->results[i], 0, sizeof f->results[i]);
-    lk_texture_convert_row(
-        texture, op, step->worker->stop == STOP_NONE ? inside : 0, f->texels[0],
-        (uint32_t *const[]){f->results[0], f->results[1], f->results[2], f->results[3]});
-}
-
-static void fetch_by_taps(const lk_step *step, const lk_texture *texture, fetch *f)
-{
-    lk_taps taps[WARP_SIZE];
-    unsigned read = 0;
-    f->blends =
-        step->op->texture.action != TEXTURE_GATHER && (texture->filters || texture->filters_levels);
-    memset(f->addresses, 0, sizeof f->addresses);
-    EACH_LANE (lane, step->mask) {
-        uint32_t in[MOST_COORDINATES] = {0};
-        read_coordinates(step, lane, in);
-        lk_texture_taps(texture, step->op, in, &taps[lane]);
-        read |= taps[lane].read;
-    }
-    EACH_LANE (tap, read) {
-        uint32_t lanes = 0;
-        EACH_LANE (lane, step->mask) {
-            f->addresses[lane] = taps[lane].read >> tap & 1 ? taps[lane].addresses[tap] : 0;
-            lanes |= f->addresses[lane] ? lk_lane_bits[lane] : 0;
-        }
-        load_texels(step, f, tap, lanes);
-    }
-    EACH_LANE (lane, step->worker->stop == STOP_NONE ? step->mask : 0) {
-        const unsigned char *texels[MOST_TAPS];
-        uint32_t out[4];
-        EACH_LANE (tap, taps[lane].read)
-            texels[tap] = taps[lane].addresses[tap]
-                              ? f->texels[tap] + lane * lk_texel_bytes(texture->format)
-                              : texture->border;
-        lk_texture_blend(texture, step->op, &taps[lane], texels, out);
-        for (unsigned i = 0; i < 4; i++)
-            f->results[i][lane] = out[i];
-    }
 }
 
 static void sample(const lk_step *step, const lk_texture *texture)
@@ -194,15 +145,20 @@ static void sample(const lk_step *step, const lk_texture *texture)
     fetch f;
     f.load = lk_texel_load(texture, op);
     f.load.operand[f.load.results] = (lk_operand){-WIDE_BYTES, true, TYPE_U64};
-    f.blends = false;
     memset(f.marked, 0, sizeof f.marked);
-    (lk_fetch_is_plain(texture, op) ? fetch_plainly : fetch_by_taps)(step, texture, &f);
+    const uint32_t *in[MOST_COORDINATES];
+    for (unsigned i = 1; i < op->sources; i++)
+        in[i - 1] = operand_lanes(step->frame, op->operand[op->results + i].at);
+    lk_texture_taps(texture, op, in, step->mask, &f.taps);
+    for (unsigned tap = 0; tap < f.taps.count; tap++)
+        load_texels(step, &f, tap);
     for (unsigned i = 0; i < 4 && step->worker->stop == STOP_NONE; i++) {
         void *result = operand_lanes(step->frame, op->operand[i].at);
-        if (step->mask == UINT32_MAX)
-            memcpy(result, f.results[i], NARROW_BYTES);
-        else
-            blend(result, f.results[i], false, step->mask);
+        uint32_t values[WARP_SIZE];
+        lk_texture_result(texture, op, &f.taps, &f.texels, i,
+                          step->mask == UINT32_MAX ? result : values);
+        if (step->mask != UINT32_MAX)
+            blend(result, values, false, step->mask);
         EACH_LANE (lane, f.marked[i])
             lk_set_mark(step->worker, step->frame, op->operand[i], lane, f.marks[i][lane]);
     }

@@ -28,8 +28,6 @@ static unsigned find_coordinates(const lk_runner *runner, const lk_op *op, unsig
 
 static void add_readers(fetch *f, unsigned tap, unsigned warp, uint32_t lanes)
 {
-    if (!lanes)
-        return;
     if (!(f->read >> tap & 1))
         f->readers[tap] = lk_no_threads;
     f->read |= 1U << tap;
@@ -43,65 +41,48 @@ SPECIALISED void copy_texels(unsigned char *texels, const unsigned char *data,
         memcpy(texels + lane * bytes, data + offsets[lane], bytes);
 }
 
-/* These two return whether all texels lie in the area. */
-LK_WIDEST_VECTORS static bool fetch_plainly(fetch *f, const lk_op *op, const uint32_t *const *in,
-                                            unsigned warp, uint32_t lanes)
+/* Returns whether all its texels lie in the area. */
+LK_WIDEST_VECTORS static bool load_tap(fetch *f, const lk_taps *taps, unsigned tap, unsigned warp,
+                                       unsigned char *texels)
 {
-    _Alignas(64) unsigned char texels[WARP_SIZE * LK_MOST_TEXEL_BYTES];
-    uint64_t addresses[WARP_SIZE], beyond = 0;
     const uint64_t start = f->area->address, last = f->area->size - f->bytes;
-    const unsigned first = warp * WARP_SIZE;
-    uint32_t *offsets = f->offsets[0] + first;
-    lanes &= lk_texture_row(f->texture, op, in, addresses);
+    const uint32_t lanes = taps->inside[tap];
+    uint32_t *offsets = f->offsets[tap] + warp * WARP_SIZE;
+    uint64_t beyond = 0;
     ALL_LANES (lane) {
-        const uint64_t offset = lanes & lk_wide_lane_bits[lane] ? addresses[lane] - start : 0;
-        beyond |= offset > last;
+        const uint64_t offset = (taps->addresses[tap][lane] - start) &
+                                (lanes & lk_wide_lane_bits[lane] ? UINT64_MAX : 0);
+        beyond |= offset | (last - offset);
         offsets[lane] = (uint32_t)offset;
     }
-    if (beyond)
+    if (beyond >> 63)
         return false;
     if (f->bytes == 4)
         copy_texels(texels, f->area->data, offsets, 4);
     else if (f->bytes == 8)
         copy_texels(texels, f->area->data, offsets, 8);
+    else if (f->bytes == 16)
+        copy_texels(texels, f->area->data, offsets, 16);
+    else if (f->bytes == 2)
+        copy_texels(texels, f->area->data, offsets, 2);
     else
-        copy_texels(texels, f->area->data, offsets, f->bytes);
-    add_readers(f, 0, warp, lanes);
-    lk_texture_convert_row(f->texture, op, lanes, texels,
-                           (uint32_t *const[]){f->results[0] + first, f->results[1] + first,
-                                               f->results[2] + first, f->results[3] + first});
+        copy_texels(texels, f->area->data, offsets, 1);
+    add_readers(f, tap, warp, lanes);
     return true;
 }
 
-static bool fetch_by_taps(fetch *f, const lk_op *op, const uint32_t *const *in, unsigned warp,
-                          uint32_t lanes)
+static bool fetch_for_warp(const lk_runner *runner, fetch *f, const lk_op *op, unsigned warp)
 {
-    uint32_t readers[MOST_TAPS] = {0};
-    EACH_LANE (lane, lanes) {
-        const unsigned thread = warp * WARP_SIZE + lane;
-        const unsigned char *texels[MOST_TAPS];
-        uint32_t own[MAX_OPERANDS], out[4];
-        lk_taps taps;
-        for (unsigned i = 0; i + 1 < op->sources; i++)
-            own[i] = in[i][lane];
-        lk_texture_taps(f->texture, op, own, &taps);
-        EACH_LANE (tap, taps.read) {
-            const uint64_t offset = taps.addresses[tap] - f->area->address;
-            texels[tap] = f->texture->border;
-            if (!taps.addresses[tap])
-                continue;
-            if (offset > f->area->size - f->bytes)
-                return false;
-            texels[tap] = f->area->data + offset;
-            f->offsets[tap][thread] = (uint32_t)offset;
-            readers[tap] |= lk_lane_bits[lane];
-        }
-        lk_texture_blend(f->texture, op, &taps, texels, out);
-        for (unsigned i = 0; i < 4; i++)
-            f->results[i][thread] = out[i];
-    }
-    for (unsigned tap = 0; tap < MOST_TAPS; tap++)
-        add_readers(f, tap, warp, readers[tap]);
+    const uint32_t *in[MAX_OPERANDS];
+    lk_taps taps;
+    lk_texels texels;
+    find_coordinates(runner, op, warp, in);
+    lk_texture_taps(f->texture, op, in, runner->active.threads.lanes[warp], &taps);
+    for (unsigned tap = 0; tap < taps.count; tap++)
+        if (taps.inside[tap] && !load_tap(f, &taps, tap, warp, texels.of_tap[tap]))
+            return false;
+    for (unsigned i = 0; i < lk_fetched_results(f->texture, op); i++)
+        lk_texture_result(f->texture, op, &taps, &texels, i, f->results[i] + warp * WARP_SIZE);
     return true;
 }
 
@@ -155,18 +136,13 @@ static void sample(lk_runner *runner, const lk_op *op, const lk_texture *texture
         lk_give_up(runner);
         return;
     }
-    const bool plain = lk_fetch_is_plain(texture, op);
-    EACH_LANE (warp, runner->active.threads.occupied) {
-        const uint32_t *in[MAX_OPERANDS];
-        find_coordinates(runner, op, warp, in);
-        runner->gave_up |= !(plain ? fetch_plainly : fetch_by_taps)(
-            &f, op, in, warp, runner->active.threads.lanes[warp]);
-    }
+    EACH_LANE (warp, runner->active.threads.occupied)
+        runner->gave_up |= !fetch_for_warp(runner, &f, op, warp);
     EACH_LANE (tap, f.read)
         if (!runner->gave_up)
             record_tap(runner, &f, touch, tap);
     for (unsigned i = 0; i < op->results && !runner->gave_up; i++) {
-        if (i < texture->format.channels || op->texture.action == TEXTURE_GATHER)
+        if (i < lk_fetched_results(texture, op))
             give_result(runner, op, i, f.results[i]);
         else
             lk_assign(runner, op->operand[i], 0);

@@ -6,13 +6,19 @@
 
 enum { MOST_TAPS = 16, WHOLE_WEIGHT = 256 };
 
-/* One texel, or fours of them whose weights add up to WHOLE_WEIGHT. */
+/* What each lane of a warp takes: one texel, or fours of them. */
 typedef struct {
+    _Alignas(64) uint64_t addresses[MOST_TAPS][WARP_SIZE]; /* valid for the lanes in `inside` */
+    int32_t weights[MOST_TAPS][WARP_SIZE]; /* of a blend; a lane's add up to WHOLE_WEIGHT */
+    uint32_t read[MOST_TAPS];   /* the lanes that take it, even if its weight rounds to nothing */
+    uint32_t inside[MOST_TAPS]; /* those of them that do not get the border */
     unsigned count;
-    unsigned read; /* a bit for each that takes part, even if its weight is rounded to nothing */
-    uint16_t weights[MOST_TAPS];
-    uint64_t addresses[MOST_TAPS]; /* 0 for the border */
 } lk_taps;
+
+/* By tap, the lanes' texels side by side. */
+typedef struct {
+    _Alignas(64) unsigned char of_tap[MOST_TAPS][WARP_SIZE * LK_MOST_TEXEL_BYTES];
+} lk_texels;
 
 /* Whether an instruction's shape can address the object's texels. */
 bool lk_texture_fits(const lk_texture *texture, const lk_op *op);
@@ -20,25 +26,19 @@ bool lk_texture_fits(const lk_texture *texture, const lk_op *op);
 /* What the executor lacks to sample it with this instruction, or NULL. */
 const char *lk_texture_lacks(const lk_texture *texture, const lk_op *op);
 
-/* Whether a fetch takes one texel, unchanged but for its conversion. */
-bool lk_fetch_is_plain(const lk_texture *texture, const lk_op *op);
+/* `in` has the lanes of the sources that follow the handle. */
+void lk_texture_taps(const lk_texture *texture, const lk_op *op, const uint32_t *const *in,
+                     uint32_t lanes, lk_taps *taps);
 
-/* For a plain fetch by a warp: each lane's address, and the lanes that have one. `in` has the lanes
- * of the sources that follow the handle. */
-uint32_t lk_texture_row(const lk_texture *texture, const lk_op *op, const uint32_t *const *in,
-                        uint64_t addresses[WARP_SIZE]);
+/* How many results a fetch has that are not simply zero. */
+static inline unsigned lk_fetched_results(const lk_texture *texture, const lk_op *op)
+{
+    return op->texture.action == TEXTURE_GATHER ? 4 : texture->format.channels;
+}
 
-/* The results that have a channel, from the lanes' texels side by side. Those with no address get
- * the border. */
-void lk_texture_convert_row(const lk_texture *texture, const lk_op *op, uint32_t inside,
-                            unsigned char *texels, uint32_t *const out[4]);
-
-/* For any other fetch, lane by lane. */
-void lk_texture_taps(const lk_texture *texture, const lk_op *op, const uint32_t *in, lk_taps *taps);
-
-/* The four results, from the bytes of each tap that is read. */
-void lk_texture_blend(const lk_texture *texture, const lk_op *op, const lk_taps *taps,
-                      const unsigned char *const *texels, uint32_t out[4]);
+/* One of the four results, from the texels that are inside. */
+void lk_texture_result(const lk_texture *texture, const lk_op *op, const lk_taps *taps,
+                       const lk_texels *texels, unsigned result, uint32_t out[WARP_SIZE]);
 
 /* The address that suld or sust names, after clamping if it asks for that; 0 outside the surface.
  */
