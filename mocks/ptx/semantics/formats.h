@@ -27,7 +27,7 @@ static inline unsigned element_type(unsigned type)
 
 static inline uint64_t sign_bit(unsigned type)
 {
-    return UINT64_C(1) << (type_bits(type) - 1);
+    return (low_bits(type_bits(type)) >> 1) + 1;
 }
 
 static inline unsigned fraction_bits(unsigned type)
@@ -73,7 +73,7 @@ static inline uint64_t lk_float_flush(uint64_t bits, unsigned type, uint32_t fla
 /* The bits of a float. A NaN keeps its payload, and stays signalling if it is. */
 static inline uint32_t lk_widen_half(uint32_t bits)
 {
-    const int32_t size = bits & 0x7fff, rebias = (127 - 15) << 23;
+    const int32_t size = (int32_t)(bits & 0x7fff), rebias = (127 - 15) << 23;
     const uint32_t normal = (uint32_t)((size << 13) + (size >= 0x7c00 ? 2 * rebias : rebias));
     return (bits & 0x8000) << 16 | (size < 0x400 ? f32_bits((float)size * 0x1p-24F) : normal);
 }
@@ -117,7 +117,7 @@ static inline uint32_t round_to_half(float value, unsigned type)
         const float ones = f32_from_bits(sign | f32_bits(1) | (bits & 0x1ffff));
         return (bits >> 17 << 1) + (f32_bits(ones + f32_from_bits(sign | f32_bits(0x1p16F))) & 3);
     }
-    const int32_t size = bits & INT32_MAX, least = (int32_t)f32_bits(0x1p-14F),
+    const int32_t size = (int32_t)(bits & INT32_MAX), least = (int32_t)f32_bits(0x1p-14F),
                   limit = (int32_t)f32_bits(0x1p16F) - (size < (int32_t)infinity_bits(TYPE_F32));
     const int32_t within = size < limit ? size : limit;
     const uint32_t power = (uint32_t)(within > least ? within : least) >> 23 << 23;

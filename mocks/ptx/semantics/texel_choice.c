@@ -76,7 +76,7 @@ static int32_t position(float value)
 SPECIALISED int32_t scaled_position(float value, int32_t size, unsigned bits, bool repeats)
 {
     value = within(value, repeats ? 0x1p25F : 4);
-    value -= repeats ? (float)((int32_t)value / 2 * 2) : 0;
+    value -= repeats ? (float)((int32_t)(value / 2) * 2) : 0;
     const int32_t cut = round_down(value * (float)(1 << bits)) & (repeats ? (2 << bits) - 1 : -1);
     const unsigned spare = bits - FRACTION_BITS - 1;
     return (cut >> spare) * size +
