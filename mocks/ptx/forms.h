@@ -33,4 +33,4 @@ extern const lk_form lk_integer_forms[], lk_bit_forms[], lk_float_forms[], lk_co
 
 /* mov between a register and a list of its parts. */
 lk_scalar_function lk_scalar_pack, lk_scalar_unpack;
-extern lk_scalar_function *const lk_scalar_halves[2];
+extern lk_scalar_function *const lk_scalar_halves[2], *const lk_scalar_shorts[2];

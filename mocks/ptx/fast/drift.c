@@ -57,15 +57,6 @@ lk_drift lk_drift_of_digit(lk_tape *tape, unsigned digit)
     return drift_with(tape, gain);
 }
 
-void lk_limit_drift(lk_tape *tape, lk_drift drift, int64_t least, int64_t most)
-{
-    lk_drift_rule *rule = &tape->drifts[drift];
-    if (!drift)
-        return;
-    rule->least = least > rule->least ? least : rule->least;
-    rule->most = most < rule->most ? most : rule->most;
-}
-
 void lk_pin_difference(lk_tape *tape, lk_drift a, lk_drift b, bool wide)
 {
     lk_pin(tape, combine(tape, a, UINT64_MAX, b, wide));

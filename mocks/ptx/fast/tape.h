@@ -111,7 +111,14 @@ void lk_tape_mark(lk_tape *tape, lk_area *area, lk_use use, const lk_pattern *pa
 lk_drift lk_drift_of_digit(lk_tape *tape, unsigned digit);
 
 /* The tape is only for groups in which the number has gained so much. */
-void lk_limit_drift(lk_tape *tape, lk_drift drift, int64_t least, int64_t most);
+static inline void lk_limit_drift(lk_tape *tape, lk_drift drift, int64_t least, int64_t most)
+{
+    lk_drift_rule *rule = &tape->drifts[drift];
+    if (!drift)
+        return;
+    rule->least = least > rule->least ? least : rule->least;
+    rule->most = most < rule->most ? most : rule->most;
+}
 
 static inline void lk_pin(lk_tape *tape, lk_drift drift)
 {

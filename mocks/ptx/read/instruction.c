@@ -44,7 +44,10 @@ static void read_parts(lk_decoder *decoder, lk_op *op, operand_lists *lists, boo
     }
     if (count > 1) {
         op->scalar = is_result ? lk_scalar_unpack : lk_scalar_pack;
-        op->vector = !is_result && count == 2 && bytes == 4 ? lk_vector_join : NULL;
+        op->vector = is_result || count != 2 ? NULL
+                     : bytes == 4            ? lk_vector_join
+                     : bytes == 2            ? lk_vector_join_shorts
+                                             : NULL;
         op->elements = (uint8_t)count;
         op->linearity = LINEAR_NOT;
     }
@@ -278,25 +281,47 @@ static bool can_run_as_vector(const lk_form *form, const lk_op *op)
     return true;
 }
 
+/* cvt.s64.s32 from a register of 64 bits is two moves, each of which keeps an index linear. */
+static void take_low_half_first(lk_decoder *decoder, lk_op *op)
+{
+    if (!op->vector || op->type != TYPE_S64 || op->source_type != TYPE_S32 ||
+        !op->operand[0].wide || !op->operand[1].wide)
+        return;
+    const lk_operand low = lk_new_register(decoder, TYPE_S32);
+    lk_emit(decoder, &(lk_op){.kind = OP_VECTOR,
+                              .vector = lk_vector_halves[0],
+                              .scalar = lk_scalar_halves[0],
+                              .type = TYPE_U32,
+                              .source_type = TYPE_U64,
+                              .flow = FLOW_MOVED,
+                              .linearity = LINEAR_MOVE,
+                              .results = 1,
+                              .sources = 1,
+                              .operand = {low, {op->operand[1].at, true, TYPE_U64}}});
+    op->operand[1] = low;
+}
+
 static bool splits_in_halves(const lk_op *op)
 {
-    return op->scalar == lk_scalar_unpack && op->results == 2 && type_bytes(op->type) == 8 &&
-           !op->operand[0].wide && !op->operand[1].wide && op->operand[2].wide;
+    return op->scalar == lk_scalar_unpack && op->results == 2 &&
+           type_bytes(op->type) == (op->operand[2].wide ? 8 : 4) && !op->operand[0].wide &&
+           !op->operand[1].wide && op->operand[0].at != op->operand[2].at;
 }
 
 /* A whole-warp instruction has one result, so each half gets its own. */
 static void emit_halves(lk_decoder *decoder, const lk_op *op)
 {
     for (unsigned i = 0; i < 2; i++)
-        lk_emit(decoder, &(lk_op){.kind = OP_VECTOR,
-                                  .vector = lk_vector_halves[i],
-                                  .scalar = lk_scalar_halves[i],
-                                  .flow = FLOW_MOVED,
-                                  .guard = op->guard,
-                                  .guard_at = op->guard_at,
-                                  .results = 1,
-                                  .sources = 1,
-                                  .operand = {op->operand[i], op->operand[2]}});
+        lk_emit(decoder,
+                &(lk_op){.kind = OP_VECTOR,
+                         .vector = (op->operand[2].wide ? lk_vector_halves : lk_vector_shorts)[i],
+                         .scalar = (op->operand[2].wide ? lk_scalar_halves : lk_scalar_shorts)[i],
+                         .flow = FLOW_MOVED,
+                         .guard = op->guard,
+                         .guard_at = op->guard_at,
+                         .results = 1,
+                         .sources = 1,
+                         .operand = {op->operand[i], op->operand[2]}});
 }
 
 void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
@@ -331,6 +356,7 @@ void lk_read_instruction(lk_decoder *decoder, const lk_op *guarded)
     } else if (operands_fit(decoder, mnemonic.form, &op) && lk_lexer_expect(lexer, ";")) {
         note_traits(decoder->code, &op);
         note_exactness(decoder, mnemonic.form->name, &op);
+        take_low_half_first(decoder, &op);
         if (!has_whole_words(&op))
             op.linearity = LINEAR_NOT;
         if (can_run_as_vector(mnemonic.form, &op))

@@ -200,7 +200,9 @@ void lk_scalar_unpack(const lk_op *op, const uint64_t *in, uint64_t *out)
 }
 
 EXPRESSION(high_half, in[0] >> 32)
-lk_scalar_function *const lk_scalar_halves[2] = {move, high_half};
+EXPRESSION(high_short, (uint32_t)in[0] >> 16)
+lk_scalar_function *const lk_scalar_halves[2] = {move, high_half}, *const lk_scalar_shorts[2] = {
+                                                                       move, high_short};
 
 static void convert_address(const lk_op *op, const uint64_t *in, uint64_t *out)
 {
@@ -306,3 +308,14 @@ LK_DEFINE_VERSION(low_half, move, B32, B64, 1, PLAIN)
 LK_DEFINE_VERSION(high_half, high_half, B32, B64, 1, PLAIN)
 lk_vector_function *const lk_vector_join = join_on_warps;
 lk_vector_function *const lk_vector_halves[2] = {low_half_on_warps, high_half_on_warps};
+
+static void join_shorts(const lk_op *op, const uint64_t *in, uint64_t *out)
+{
+    (void)op;
+    lk_scalar_pack(&(lk_op){.type = TYPE_B32, .elements = 2}, in, out);
+}
+
+LK_DEFINE_VERSION(join_shorts, join_shorts, B32, B16, 2, PLAIN)
+LK_DEFINE_VERSION(high_short, high_short, B32, B32, 1, PLAIN)
+lk_vector_function *const lk_vector_join_shorts = join_shorts_on_warps;
+lk_vector_function *const lk_vector_shorts[2] = {move_32_on_warps, high_short_on_warps};

@@ -34,3 +34,6 @@ extern lk_scalar_function *const lk_scalar_multiply, *const lk_scalar_negate, *c
 
 /* For the two halves of 64 bits. */
 extern lk_vector_function *const lk_vector_join, *const lk_vector_halves[2];
+
+/* For those of 32 bits. */
+extern lk_vector_function *const lk_vector_join_shorts, *const lk_vector_shorts[2];
