@@ -23,7 +23,8 @@ static unsigned worker_count_for(const lk_attempt *attempt)
 {
     return attempt->final || attempt->watchpoint_count || attempt->kernel->hints.needs_one_thread
                ? 1
-               : lk_threads_worth_starting(attempt, WORK_PER_THREAD);
+               : lk_threads_worth_starting(attempt,
+                                           lk_instructions_per_warp(attempt) / WORK_PER_THREAD);
 }
 
 static void lay_out_block(lk_attempt *attempt)

@@ -4,13 +4,16 @@
 
 #include <lockstep/process.h>
 
-unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructions_each)
+double lk_instructions_per_warp(const lk_attempt *attempt)
 {
     const lk_ptx_kernel *kernel = attempt->kernel;
-    const uint64_t each = kernel->hints.instructions_per_warp ? kernel->hints.instructions_per_warp
-                                                              : kernel->code.op_count;
-    const double shares =
-        (double)attempt->block_count * attempt->warps * (double)each / (double)instructions_each;
+    return (double)(kernel->hints.instructions_per_warp ? kernel->hints.instructions_per_warp
+                                                        : kernel->code.op_count);
+}
+
+unsigned lk_threads_worth_starting(const lk_attempt *attempt, double threads_per_warp)
+{
+    const double shares = (double)attempt->block_count * attempt->warps * threads_per_warp;
     if (shares < 2)
         return 1;
     uint64_t count = attempt->launch->host_threads ? attempt->launch->host_threads

@@ -3,8 +3,11 @@
 
 #include "ptx/execute/machine.h"
 
-/* How many repay their start. */
-unsigned lk_threads_worth_starting(const lk_attempt *attempt, uint64_t instructions_each);
+/* A guess, from the kernel's last launch or its length. */
+double lk_instructions_per_warp(const lk_attempt *attempt);
+
+/* How many repay their start, if each warp's work repays so large a part of one. */
+unsigned lk_threads_worth_starting(const lk_attempt *attempt, double threads_per_warp);
 
 /* For the states before `middle` and those from there on, each of which has been merged. */
 typedef void lk_merge_function(void *const *states, unsigned middle, unsigned count);

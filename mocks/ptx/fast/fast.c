@@ -4,6 +4,7 @@
 #include "ptx/execute/observer.h"
 #include "ptx/execute/threads.h"
 #include "ptx/fast/active.h"
+#include "ptx/fast/batches.h"
 #include "ptx/fast/group.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/maps.h"
@@ -12,14 +13,9 @@
 #include "ptx/fast/undo.h"
 #include "ptx/fast/verdict.h"
 
-enum {
-    WORK_PER_THREAD = 60000, /* warp instructions that repay starting a host thread */
-    LONG_BLOCK = 8000,
-    LEAST_TAKING_TURNS = 2,
-    MOST_DISPLACEMENTS = 2,
-    LEAST_TAPED_GROUPS = 6,
-    TAPE_PAUSE = 32
-};
+#include <lockstep/clock.h>
+
+enum { LEAST_TAPED_GROUPS = 6, TAPE_PAUSE = 32, LEAST_TIMED_WARPS = 32 };
 
 /* One pass over a launch. */
 typedef struct {
@@ -28,35 +24,15 @@ typedef struct {
     unsigned count;
 } crew;
 
-/* On a busy machine, threads that take turns keep waiting for each other's processor. All but one
- * then leave. */
-static bool retires(lk_runner *runner)
+static double warps_in(const lk_attempt *attempt)
 {
-    lk_team *team = runner->team;
-    if (runner->displaced < MOST_DISPLACEMENTS)
-        return false;
-    runner->displaced = 0;
-    const unsigned others = atomic_fetch_add(&team->retired, 1);
-    return others + 1 < atomic_load(&team->started);
+    return (double)attempt->block_count * attempt->warps;
 }
 
-/* Threads start far apart, and take ever less so as to end together. Returns whether any is left.
- */
-static bool take_batch(lk_runner *runner)
+/* A small launch has no time to look at the clock. */
+static double seconds_now(const lk_attempt *attempt)
 {
-    lk_team *team = runner->team;
-    const uint64_t groups = team->tiling.groups,
-                   most = team->takes_turns ? lk_longest_batch(runner) : groups;
-    uint64_t first = atomic_load_explicit(&team->next_group, memory_order_relaxed);
-    do {
-        if (first == groups)
-            return false;
-        const uint64_t share = (groups - first) / (UINT64_C(2) * team->host_threads) + 1;
-        runner->batch_start = first;
-        runner->batch_end =
-            team->host_threads == 1 ? groups : first + (share < most ? share : most);
-    } while (!atomic_compare_exchange_weak(&team->next_group, &first, runner->batch_end));
-    return true;
+    return warps_in(attempt) >= LEAST_TIMED_WARPS ? lk_clock_seconds() : 0;
 }
 
 static void run_batch(lk_runner *runner)
@@ -77,11 +53,12 @@ static void *work(void *self)
 {
     lk_runner *runner = self;
     lk_team *team = runner->team;
+    const double start = seconds_now(team->attempt);
     atomic_fetch_add(&team->started, 1);
     atomic_fetch_add(&team->running, 1);
     if (lk_start_sets(runner))
         lk_add_variables(runner);
-    while (!runner->gave_up && !retires(runner) && take_batch(runner))
+    while (!runner->gave_up && lk_take_batch(runner))
         run_batch(runner);
     lk_end_turns(runner);
     runner->has_turn = true; /* for good, if groups are left */
@@ -90,6 +67,7 @@ static void *work(void *self)
         atomic_store(&team->attempt->abandoned, true);
     lk_close_tapes(runner);
     lk_close_areas(runner);
+    runner->seconds = seconds_now(team->attempt) - start;
     return NULL;
 }
 
@@ -100,6 +78,7 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
         return NULL;
     const size_t threads = (size_t)team->tiling.warps * WARP_SIZE;
     memset(runner, 0, offsetof(lk_runner, prefetches.ranges));
+    runner->share.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     runner->team = team;
     runner->tiling = &team->tiling;
     runner->attempt = team->attempt;
@@ -114,12 +93,6 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
     return runner;
 }
 
-/* Groups that wait for their turn go one by one, so that the work before it overlaps. */
-static bool goes_singly(unsigned lessons)
-{
-    return (lessons & (LESSON_TURNS | LESSON_TICKETS)) == LESSON_TURNS;
-}
-
 static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
                        bool performs, unsigned count)
 {
@@ -128,7 +101,6 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     pthread_mutex_init(&team->map_lock, NULL);
     lk_tile_launch(&team->tiling, attempt, plan, lessons, count);
     team->attempt = attempt;
-    team->host_threads = count;
     team->lessons = lessons;
     team->may_rehearse =
         !(lessons & (LESSON_NO_REHEARSAL | LESSON_TURNS | LESSON_UNWRITTEN | LESSON_GRID_BARRIER));
@@ -140,7 +112,7 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
                  : team->may_rehearse && lessons & LESSON_REHEARSAL ? PASS_REHEARSAL
                                                                     : PASS_ONLY;
     team->takes_turns = (has_atomics || lessons & LESSON_TURNS) && team->pass != PASS_REHEARSAL;
-    team->goes_singly = count > 1 && goes_singly(lessons);
+    team->goes_singly = count > 1 && lk_goes_singly(lessons);
     team->uses_tapes = team->tiling.groups >= LEAST_TAPED_GROUPS && !plan->tape_pause &&
                        !attempt->launch->observers &&
                        !(lessons & (LESSON_CELLS | LESSON_UNWRITTEN | LESSON_GRID_BARRIER));
@@ -150,30 +122,12 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     lk_find_pointers(team);
 }
 
-/* A replay is quicker than its instructions say, and a replayed rehearsal has next to none. Threads
- * that take turns group by group share every page, which costs about as much again. */
-static unsigned threads_for(const lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
-                            bool performs)
-{
-    if (lessons & LESSON_GRID_BARRIER)
-        return 1;
-    const bool skips_most = lessons & LESSON_REHEARSAL && !performs && !plan->steers_by_memory;
-    const unsigned count =
-        lk_threads_worth_starting(attempt, (uint64_t)WORK_PER_THREAD * (!plan->replays ? 1
-                                                                        : skips_most   ? 32
-                                                                                       : 2));
-    return goes_singly(lessons) && count < LEAST_TAKING_TURNS &&
-                   attempt->kernel->hints.instructions_per_warp * attempt->warps < LONG_BLOCK
-               ? 1
-               : count;
-}
-
 /* A performance has no footprint. False without memory. End the crew in any case. */
-static bool run_pass(crew *all, lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
+static bool run_pass(crew *all, lk_attempt *attempt, lk_plan *plan, unsigned lessons,
                      lk_footprint *footprint)
 {
     const bool performs = !footprint;
-    const unsigned wanted = threads_for(attempt, plan, lessons, performs);
+    const unsigned wanted = lk_threads_for(attempt, plan, lessons, performs);
     all->count = 0;
     all->team = lk_arena_take(&attempt->memory->scratch[0], sizeof *all->team);
     if (!all->team)
@@ -186,9 +140,18 @@ static bool run_pass(crew *all, lk_attempt *attempt, const lk_plan *plan, unsign
         all->count++;
     for (unsigned i = 0; i < all->count; i++)
         all->runners[i]->arena->sharers = all->count;
-    if (all->count > 0)
-        lk_run_on_threads(work, lk_merge_runners, (void *const *)all->runners, all->count);
-    return all->count > 0;
+    if (all->count == 0)
+        return false;
+    all->team->runners = all->runners;
+    all->team->runner_count = all->count;
+    lk_share_out(all->team);
+    lk_run_on_threads(work, lk_merge_runners, (void *const *)all->runners, all->count);
+    double seconds = 0;
+    for (unsigned i = 0; i < all->count; i++)
+        seconds += all->runners[i]->seconds;
+    if (seconds > 0 && !all->runners[0]->gave_up)
+        plan->seconds_per_warp[performs] = seconds / warps_in(attempt);
+    return true;
 }
 
 static void end_crew(const crew *all)
@@ -223,7 +186,7 @@ static lk_status check_misjudged(const crew *all, lk_error *err)
     return LK_OK;
 }
 
-static lk_status perform(lk_attempt *attempt, const lk_plan *plan, unsigned lessons, lk_error *err)
+static lk_status perform(lk_attempt *attempt, lk_plan *plan, unsigned lessons, lk_error *err)
 {
     crew all;
     bool done = run_pass(&all, attempt, plan, lessons, NULL);
@@ -244,7 +207,6 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
         recorded += all->runners[i]->tapes.recorded;
         outcome->replayed_groups += all->runners[i]->tapes.replayed;
     }
-    plan->replays = outcome->replayed_groups > all->team->tiling.groups / 2;
     plan->tape_pause = outcome->replayed_groups < recorded
                            ? TAPE_PAUSE
                            : plan->tape_pause - (plan->tape_pause > 0);

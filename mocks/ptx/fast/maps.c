@@ -63,7 +63,7 @@ unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk
                      area->size + LK_PAGE_BYTES * BYTES_PER_SCATTERED / 4) {
         const size_t elements = pages_of(area->region) * LK_PAGE_BYTES >> shift,
                      bytes = sizeof **map + elements;
-        if (elements <= OWN_MAP_BYTES / runner->team->host_threads)
+        if (elements <= OWN_MAP_BYTES / runner->team->runner_count)
             *map = start_map(lk_runner_take(runner, bytes, true), area, use, shift);
         else if (shift >= 2 &&
                  (use == USE_ATOMIC || !area->may_write)) /* or it takes too much memory */

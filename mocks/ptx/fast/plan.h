@@ -77,9 +77,9 @@ typedef struct lk_plan {
     uint32_t
         unchecked_bytes; /* at the start of dynamic shared memory, in which races are accepted */
     unsigned lessons;
-    bool replays;            /* most groups of its last launch came from tapes */
-    unsigned tape_pause;     /* launches to go without tapes, which have not paid */
-    uint64_t rehearses_from; /* threads in a launch, with LESSON_REHEARSAL */
+    double seconds_per_warp[2]; /* that its last large launch took, and its last performance */
+    unsigned tape_pause;        /* launches to go without tapes, which have not paid */
+    uint64_t rehearses_from;    /* threads in a launch, with LESSON_REHEARSAL */
     lk_merger mergers[3];
     lk_note notes[];
 } lk_plan;

@@ -78,10 +78,17 @@ typedef struct lk_fast_frame {
  * It can then be performed with no check, and no copy to go back to. */
 typedef enum { PASS_ONLY, PASS_REHEARSAL, PASS_PERFORMANCE } lk_pass;
 
+/* Neighbouring groups that a runner is to run, unless another takes them. */
+typedef struct {
+    _Alignas(64) pthread_mutex_t lock;
+    _Atomic uint64_t next, end;
+} lk_share;
+
 typedef struct {
     lk_attempt *attempt;
+    struct lk_runner *const *runners;
     lk_footprint *footprint;
-    unsigned lessons, host_threads;
+    unsigned lessons, runner_count;
     lk_pass pass;
     bool takes_turns, goes_singly; /* the second: each batch is one group */
     bool may_rehearse, rehearses_cheaply, skips, uses_tapes;
@@ -213,6 +220,9 @@ typedef struct lk_runner {
     } grid_wait; /* what is still to come */
     bool has_arrived;
     bool has_touched; /* memory, since the last barrier */
+
+    double seconds;
+    lk_share share;
 
     uint32_t *list;           /* a word for each thread */
     unsigned char *scratch;   /* a register's room, of the wide kind */

@@ -1,0 +1,242 @@
+#include "ptx/fast/boxes.h"
+
+#include "ptx/fast/marks.h"
+
+#include <stdlib.h>
+
+enum { LATER_BOXES = 4096, ROWS_PER_LOOK = 8 };
+
+/* Rows that were read wait for the end, by when a stencil's neighbours have covered most of them.
+ */
+typedef struct lk_later_box {
+    lk_area *area;
+    lk_box box;
+} later_box;
+
+static void drop_axis(lk_box *box, unsigned axis)
+{
+    for (; axis < BOX_AXES; axis++) {
+        box->stride[axis] = axis + 1 < BOX_AXES ? box->stride[axis + 1] : 0;
+        box->count[axis] = axis + 1 < BOX_AXES ? box->count[axis + 1] : 1;
+    }
+}
+
+/* Rows that touch become one. So do rows that overlap, unless that would hide a conflict. */
+void lk_simplify_box(lk_box *box)
+{
+    const bool may_overlap = !lk_is_exclusive(box->use);
+    while (box->count[0] > 1 &&
+           (box->stride[0] == box->bytes || (may_overlap && box->stride[0] < box->bytes))) {
+        box->bytes += box->stride[0] * (box->count[0] - 1);
+        drop_axis(box, 0);
+    }
+    for (unsigned axis = 0; axis + 1 < BOX_AXES && box->count[axis + 1] > 1;) {
+        const uint64_t stride = box->stride[axis], span = stride * box->count[axis],
+                       outer = box->stride[axis + 1];
+        if (!stride || (outer != span && !(may_overlap && outer < span && outer % stride == 0))) {
+            axis++;
+            continue;
+        }
+        box->count[axis] += outer / stride * (box->count[axis + 1] - 1);
+        drop_axis(box, axis + 1);
+    }
+}
+
+void lk_add_axis(lk_box *box, int64_t slope, uint64_t first, uint64_t count)
+{
+    box->offset += (uint64_t)slope * (first + (slope < 0 ? count - 1 : 0));
+    if (count == 1)
+        return;
+    unsigned at = BOX_AXES - 1;
+    for (; at > 0 && (box->count[at - 1] == 1 || box->stride[at - 1] > (uint64_t)llabs(slope));
+         at--) {
+        box->stride[at] = box->stride[at - 1];
+        box->count[at] = box->count[at - 1];
+    }
+    box->stride[at] = (uint64_t)llabs(slope);
+    box->count[at] = count;
+}
+
+/* How many of these rows, from the first on, have been read already. */
+static uint64_t rows_read(const lk_area *area, const lk_box *box, uint64_t offset, uint64_t rows)
+{
+    const uint64_t end = offset + (rows - 1) * box->stride[0] + box->bytes,
+                   known = lk_byte_set_find(&area->sets[USE_READ], offset, end, false) - offset;
+    return known < box->bytes ? 0 : (known - box->bytes) / box->stride[0] + 1;
+}
+
+static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigned axis,
+                      uint64_t offset)
+{
+    const uint64_t stride = box->stride[0];
+    if (axis == 0 && stride > box->bytes && stride <= 64 && !(stride & (stride - 1))) {
+        lk_mark_comb(runner, pen->area, box->use, offset, stride * (box->count[0] - 1) + box->bytes,
+                     lk_teeth(offset, low_bits((unsigned)box->bytes), stride));
+        return;
+    }
+    if (axis == 0 && stride > box->bytes && stride <= LK_WIDEST_COMB && box->count[0] >= 128) {
+        lk_mark_fields(runner, pen->area, box, offset);
+        return;
+    }
+    for (uint64_t i = 0, next_look = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
+        if (axis == 0 && i == next_look && box->use == USE_READ && box->count[0] > ROWS_PER_LOOK &&
+            stride < LK_PAGE_BYTES) {
+            const uint64_t read = rows_read(pen->area, box, offset, box->count[0] - i);
+            next_look = i + (read || i == 0 ? read + 1 : ROWS_PER_LOOK + i);
+            if (read >= box->count[0] - i)
+                return;
+            i += read;
+            offset += read * stride;
+        }
+        if (axis > 0)
+            mark_rows(runner, pen, box, axis - 1, offset);
+        else if (offset % 64 + box->bytes < 64)
+            lk_pen_add(runner, pen, offset, low_bits((unsigned)box->bytes));
+        else
+            lk_mark_range(runner, pen->area, box->use, offset, box->bytes);
+    }
+}
+
+void lk_mark_box(lk_runner *runner, lk_area *area, const lk_box *box)
+{
+    lk_pen pen = {area, box->use, 0, 0};
+    mark_rows(runner, &pen, box, BOX_AXES - 1, box->offset);
+    lk_pen_lift(runner, &pen);
+}
+
+static int longest_rows_first(const void *a, const void *b)
+{
+    const uint64_t first = ((const later_box *)a)->box.bytes,
+                   second = ((const later_box *)b)->box.bytes;
+    return (first < second) - (first > second);
+}
+
+static void mark_later_boxes(lk_runner *runner)
+{
+    if (runner->later_count > 1)
+        qsort(runner->later, runner->later_count, sizeof *runner->later, longest_rows_first);
+    for (unsigned i = 0; i < runner->later_count; i++) {
+        const later_box *each = &runner->later[i];
+        uint64_t end = each->box.offset + each->box.bytes;
+        for (unsigned axis = 0; axis < BOX_AXES; axis++)
+            end += each->box.stride[axis] * (each->box.count[axis] - 1);
+        if (lk_byte_set_find(&each->area->sets[USE_READ], each->box.offset, end, false) < end)
+            lk_mark_box(runner, each->area, &each->box);
+    }
+    runner->later_count = 0;
+}
+
+static void close_box(lk_runner *runner, lk_area *area, const lk_box *box)
+{
+    const bool waits = box->use == USE_READ && box->count[0] > 1;
+    if (waits && !runner->later)
+        runner->later = lk_runner_take(runner, LATER_BOXES * sizeof *runner->later, false);
+    if (!waits || !runner->later) {
+        lk_mark_box(runner, area, box);
+        return;
+    }
+    if (runner->later_count == LATER_BOXES)
+        mark_later_boxes(runner);
+    runner->later[runner->later_count++] = (later_box){area, *box};
+}
+
+/* The next field of a structure or the next round of a loop tends to go on where an open box ends.
+ */
+static bool join(lk_box *open, const lk_box *box)
+{
+    const uint64_t end = open->offset + open->bytes, new_end = box->offset + box->bytes;
+    if (open->use != box->use ||
+        (lk_is_exclusive(box->use) ? box->offset != end && new_end != open->offset
+                                   : box->offset > end || open->offset > new_end))
+        return false;
+    for (unsigned axis = 0; axis < BOX_AXES; axis++)
+        if (open->stride[axis] != box->stride[axis] || open->count[axis] != box->count[axis])
+            return false;
+    open->offset = box->offset < open->offset ? box->offset : open->offset;
+    open->bytes = (new_end > end ? new_end : end) - open->offset;
+    lk_simplify_box(open);
+    return true;
+}
+
+/* Closes the rows along an axis that come before the first of `count`, and those after them. */
+static void trim_box(lk_runner *runner, lk_area *area, lk_box *box, unsigned axis, uint64_t first,
+                     uint64_t count)
+{
+    lk_box before = *box, after = *box;
+    before.count[axis] = first;
+    after.count[axis] -= first + count;
+    after.offset += (first + count) * box->stride[axis];
+    box->offset += first * box->stride[axis];
+    box->count[axis] = count;
+    if (before.count[axis])
+        close_box(runner, area, &before);
+    if (after.count[axis])
+        close_box(runner, area, &after);
+}
+
+/* Two tapes may have the two halves of nearly the same rows, which can be joined without the rest.
+ */
+static void trim_to_common_rows(lk_runner *runner, lk_area *area, lk_box *left, lk_box *right)
+{
+    enum { LEAST_ROWS = 16 };
+    unsigned top = 0;
+    while (top + 1 < BOX_AXES && left->count[top + 1] > 1)
+        top++;
+    const int64_t stride = (int64_t)left->stride[top], rows = (int64_t)left->count[top],
+                  gap = (int64_t)(right->offset - left->offset - left->bytes);
+    bool alike = left->use == right->use && rows >= LEAST_ROWS && stride > 0;
+    for (unsigned axis = 0; alike && axis < BOX_AXES; axis++)
+        alike = left->stride[axis] == right->stride[axis] &&
+                (axis == top || left->count[axis] == right->count[axis]);
+    if (!alike || gap % stride)
+        return;
+    const int64_t shift = gap / stride, first = shift > 0 ? shift : 0,
+                  last = shift + (int64_t)right->count[top], end = last < rows ? last : rows;
+    if (end - first < LEAST_ROWS || end - first < rows / 2)
+        return;
+    trim_box(runner, area, left, top, (uint64_t)first, (uint64_t)(end - first));
+    trim_box(runner, area, right, top, (uint64_t)(first - shift), (uint64_t)(end - first));
+}
+
+void lk_open_box(lk_runner *runner, lk_area *area, lk_box box)
+{
+    for (unsigned i = area->box_count; i-- > 0;) {
+        if (box.count[0] > 1) {
+            trim_to_common_rows(runner, area, &box, &area->boxes[i]);
+            trim_to_common_rows(runner, area, &area->boxes[i], &box);
+        }
+        if (join(&box, &area->boxes[i])) {
+            area->boxes[i] = area->boxes[--area->box_count];
+            i = area->box_count;
+        }
+    }
+    unsigned at = area->box_count;
+    if (at == OPEN_BOXES) {
+        at = area->next_box++ % OPEN_BOXES;
+        close_box(runner, area, &area->boxes[at]);
+    } else {
+        area->box_count++;
+    }
+    area->boxes[at] = box;
+}
+
+void lk_repeat_box(lk_runner *runner, lk_area *area, lk_box box, const int64_t steps[WAYS],
+                   const uint64_t counts[WAYS], unsigned way)
+{
+    for (; way < WAYS && (counts[way] == 1 || box.count[BOX_AXES - 1] == 1); way++) {
+        lk_add_axis(&box, steps[way], 0, counts[way]);
+        lk_simplify_box(&box);
+    }
+    if (way == WAYS)
+        lk_open_box(runner, area, box);
+    for (uint64_t i = 0; way < WAYS && i < counts[way]; i++, box.offset += (uint64_t)steps[way])
+        lk_repeat_box(runner, area, box, steps, counts, way + 1);
+}
+
+void lk_close_boxes(lk_runner *runner)
+{
+    for (lk_area *area = runner->areas; area; area = area->next)
+        while (area->box_count > 0)
+            close_box(runner, area, &area->boxes[--area->box_count]);
+    mark_later_boxes(runner);
+}
