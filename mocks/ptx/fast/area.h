@@ -71,6 +71,7 @@ typedef struct lk_area {
     /* A buffer. What follows the last ticket goes to its twin, which is `late`. */
     struct lk_area *twin;
     bool is_late, is_absorbed, has_holes;
+    bool is_unsealed;        /* a block wrote it after its ticket */
     bool released[2];        /* to the device, and to the system */
     uint64_t swapped_in;     /* the group of its last compare-and-swap, plus one */
     uint64_t constant;       /* of USE_ALIKE, */

@@ -135,8 +135,10 @@ void lk_add_variables(lk_runner *runner)
         if (!area)
             continue;
         area->layer_bytes = layer_bytes;
+        /* Idle lanes of Kokkos's reduction copy its first slot while that is written, and drop the
+         * copy. */
         area->unchecked_bytes =
-            slot == SHARED_SLOT_DYNAMIC ? attempt->kernel->code.plan->unchecked_bytes : 0;
+            slot == SHARED_SLOT_DYNAMIC && attempt->kernel->code.plan->reduces_for_kokkos ? 16 : 0;
         area->words = (uint32_t)(bytes / 64);
         if (runner->lessons & LESSON_UNWRITTEN)
             area->marks = lk_runner_take(runner, bytes, false);

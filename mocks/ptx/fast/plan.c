@@ -279,11 +279,8 @@ static lk_plan *make_plan(const lk_ptx_function *function)
         free(plan);
         return NULL;
     }
-    /* Idle lanes of Kokkos's reduction copy its first slot while that is written, and drop the
-     * copy. The adapter for Kokkos accepts those findings. */
-    if (strstr(function->signature.name, "cuda_parallel_launch_") &&
-        strstr(function->signature.name, "_memoryINS0_14ParallelReduceI"))
-        plan->unchecked_bytes = 16;
+    plan->reduces_for_kokkos = strstr(function->signature.name, "cuda_parallel_launch_") &&
+                               strstr(function->signature.name, "_memoryINS0_14ParallelReduceI");
     look_ahead(function, plan->notes);
     for (size_t at = 0; at < code->op_count; at++)
         note_instruction(code, plan, at);

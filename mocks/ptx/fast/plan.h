@@ -74,8 +74,7 @@ typedef struct {
 typedef struct lk_plan {
     uint32_t site_count;
     bool uses_warps, has_reciprocals, has_atomics, steers_by_memory, is_refined;
-    uint32_t
-        unchecked_bytes; /* at the start of dynamic shared memory, in which races are accepted */
+    bool reduces_for_kokkos; /* whose adapter accepts two harmless races */
     unsigned lessons;
     double seconds_per_warp[2]; /* that its last large launch took, and its last performance */
     unsigned tape_pause;        /* launches to go without tapes, which have not paid */

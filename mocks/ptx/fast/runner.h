@@ -119,6 +119,7 @@ typedef struct {
     uint32_t drew;        /* the warps of blocks that have drawn theirs */
     uint32_t last;        /* and of the grid's last block */
     bool barrier_informs;
+    const lk_area *last_written; /* before a ticket */
 } lk_fences;
 
 /* Cache lines. */

@@ -128,20 +128,26 @@ static void note_write(lk_runner *runner, const lk_touch *touch)
         draw_tickets(runner, touch);
         return;
     }
-    runner->unsealed |=
-        fences->drew & active->occupied || (op->kind == OP_STORE && is_flag_access(op));
+    runner->unsealed |= op->kind == OP_STORE && is_flag_access(op);
+    touch->area->is_unsealed |= (fences->drew & active->occupied) != 0;
+    fences->last_written =
+        op->kind == OP_STORE && !fences->drew ? touch->area : fences->last_written;
     add_threads(&fences->wrote, active);
     add_threads(&fences->unfenced, active);
 }
 
 /* A read that no cache serves needs no fence after the ticket, nor does any access to the ticket.
+ * Kokkos's last warp reads the blocks' sums with none, where it has just put its own.
  */
 static bool follows_last_ticket(const lk_runner *runner, const lk_touch *touch)
 {
     const lk_fences *fences = &runner->fences;
     const lk_threads *active = &runner->active.threads;
+    const bool is_accepted = runner->attempt->kernel->code.plan->reduces_for_kokkos &&
+                             touch->area == fences->last_written &&
+                             active->occupied == fences->saw.occupied;
     return fences->saw.occupied && touch->area->may_write &&
-           (holds_threads(&fences->informed, active) ||
+           (is_accepted || holds_threads(&fences->informed, active) ||
             (holds_threads(&fences->saw, active) &&
              ((touch->op->kind == OP_LOAD && touch->op->flags & FLAG_STRONG) ||
               is_at_ticket(runner, touch))));

@@ -154,6 +154,8 @@ static void load(lk_runner *runner, const lk_touch *touch)
 {
     const lk_area *area = touch->area;
     const unsigned size = type_bytes(touch->op->type);
+    if (area->has_holes || !lk_byte_set_is_empty(&area->sets[USE_EMPTY]))
+        lk_spoil_tape(runner); /* unlike those of shared memory, they differ between groups */
     if (area->region && lk_byte_set_is_empty(&area->sets[USE_EMPTY]) &&
         (!area->has_holes ||
          lk_byte_set_find(&area->region->written, touch->low, touch->high, false) >= touch->high))
@@ -252,6 +254,7 @@ static void mark_buffer(lk_runner *runner, const lk_touch *touch, const lk_patte
                         const holes *found)
 {
     lk_area *area = touch->area;
+    lk_spoil_tape(runner);
     const uint64_t all = low_bits(list->size), stride = stride_of_array(runner, touch),
                    bytes = found->bytes[first_thread(&runner->active.threads)];
     if (stride && found->is_alike) {

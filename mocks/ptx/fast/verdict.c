@@ -84,6 +84,7 @@ static bool absorb(lk_runner *runner, lk_area *whole, lk_area *part)
         return false;
     whole->constant = part->constant_bytes ? part->constant : whole->constant;
     whole->constant_bytes |= part->constant_bytes;
+    whole->is_unsealed |= part->is_unsealed;
     whole->released[0] |= part->released[0];
     whole->released[1] |= part->released[1];
     whole->atomic_scope =
@@ -111,7 +112,8 @@ static bool has_conflict(const lk_runner *runner, const lk_area *area)
 static bool may_follow(const lk_area *late, const lk_area *before)
 {
     lk_byte_set lacking = {0};
-    bool may = !before->sets[USE_EMPTY].root && !meet(late, CHANGES, before, READS);
+    bool may = !before->is_unsealed && !before->sets[USE_EMPTY].root &&
+               !meet(late, CHANGES, before, READS);
     EACH_LANE (use, lk_region_goes_by_poison(late->region) ? 0 : NEED_VALUES)
         may = may && lk_byte_set_unite(&lacking, &late->sets[use]);
     EACH_LANE (use, CHANGES)

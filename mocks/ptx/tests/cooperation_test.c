@@ -172,10 +172,45 @@ static void shuffles_in_segments_and_atomics_on_one_word(void **state)
     judge(twins, LK_COUNT(twins));
 }
 
+/* The last block's first warp reads, with no fence, one of the buffers that every block wrote. */
+static bool proves_last_warp(rig *r, const char *name, const char *buffer)
+{
+    lk_text text = {0};
+    lk_text_printf(
+        &text,
+        ".version 8.0 .target sm_90 .address_size 64 .entry %s(.param .u64 view, .param .u64 sums, "
+        ".param .u64 count) { .reg .b64 %%d<4>; .reg .b32 %%r<4>; .reg .pred %%p; mov.u32 %%r0, "
+        "%%tid.x; mov.u32 %%r1, %%ctaid.x; setp.eq.u32 %%p, %%r0, 0;"
+        "ld.param.u64 %%d0, [view]; mad.wide.u32 %%d0, %%r1, 4, %%d0; @%%p st.global.u32 [%%d0], 1;"
+        "ld.param.u64 %%d1, [sums]; mad.wide.u32 %%d1, %%r1, 4, %%d1; @%%p st.global.u32 [%%d1], 2;"
+        "membar.gl; bar.sync 0; ld.param.u64 %%d3, [count]; mov.u32 %%r2, 0; @%%p "
+        "atom.global.add.u32 "
+        "%%r2, [%%d3], 1; shfl.sync.idx.b32 %%r2, %%r2, 0, 31, -1; setp.ne.u32 %%p, %%r2, 31; @%%p "
+        "ret;"
+        "ld.param.u64 %%d2, [%s]; mad.wide.u32 %%d2, %%r0, 4, %%d2; ld.global.u32 %%r3, [%%d2]; }",
+        name, buffer);
+    rig_load(r, lk_text_string(&text));
+    lk_text_free(&text);
+    rig_run(r, name, 32, 32, rig_zeros(r, 128)->address, rig_zeros(r, 128)->address,
+            rig_zeros(r, 4)->address);
+    if (!r->outcome.took_fast_path)
+        rig_expect_finding(r, "global-race", "nothing to order");
+    return r->outcome.took_fast_path;
+}
+
+static void only_the_sums_of_a_kokkos_reduction_need_no_fence(void **state)
+{
+    static const char kokkos[] = "cuda_parallel_launch_local_memoryINS0_14ParallelReduceI";
+    assert_true(proves_last_warp(*state, kokkos, "sums"));
+    assert_false(proves_last_warp(*state, kokkos, "view"));
+    assert_false(proves_last_warp(*state, "reduce", "sums"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(asynchronous_copies), cmocka_unit_test(barriers_of_the_grid),
+        RIG_TEST(only_the_sums_of_a_kokkos_reduction_need_no_fence),
         cmocka_unit_test(shared_words_that_data_choose),
         cmocka_unit_test(shuffles_in_segments_and_atomics_on_one_word)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -83,6 +83,11 @@ static void idioms_are_proved_and_their_broken_twins_are_not(void **state)
 {
     static const rig_case cases[] = {
         {"st.global.u32 [%d8], %t; membar.gl; bar.sync 0;" TICKET, NULL, NULL},
+        {"st.global.u32 [%d8], %t; membar.gl; bar.sync 0;" TICKET
+         "mad.wide.u32 %d1, %r8, 4, %b; st.global.u32 [%d1], %t;",
+         NULL, NULL},
+        {"membar.gl; bar.sync 0;" TICKET "@!%p1 st.global.u32 [%d8], %t;", "global-race",
+         "nothing to order"},
         {"st.global.u32 [%d8], %t; membar.gl;" TICKET, "global-race", "nothing to order"},
         {OWN_WORD "st.shared.u32 [%r6], %t; bar.warp.sync -1; xor.b32 %r6, %r6, 64; ld.shared.u32 "
                   "%r0, [%r6];",

@@ -171,6 +171,14 @@ static void add_exchange(recipe *made)
         emit(made, ANY(made, "shfl.sync.down.b32 %r5, %r9, 2, 6175, %r6;",
                        "shfl.sync.bfly.b32 %r5, %r9, 5, 6175, %r6;",
                        "shfl.sync.idx.b32 %r5, $, #, 6175, %r6;"));
+    } else if (below(made, 4) == 0) { /* a copy of what may be unwritten */
+        emit(made, "mov.u32 %r6, s; mad.lo.u32 %r6, %r7, 4, %r6; ld.shared.u32 %r5, [%r6]; "
+                   "st.shared.u32 [%r6+512], %r5;");
+        add_condition(made);
+        emit(made, "mov.u32 %r6, s; mad.lo.u32 %r6, %r7, 4, %r6; @%p0 st.shared.u32 [%r6+512], %r9;"
+                   "mov.u32 %r5, 0;");
+        emit(made, slips(made) ? "" : "@%p0");
+        emit(made, " ld.shared.u32 %r5, [%r6+512]; bar.sync 0;");
     } else {
         emit(made, "mov.u32 %r6, s; mad.lo.u32 %r5, %r7, 4, %r6; st.shared.u32 [%r5], %r9;");
         emit(made, slips(made) ? "" : "bar.sync 0;");
@@ -275,7 +283,7 @@ static void run_kernel(rig *r, const void *context)
         words_of(table)[i] = lk_random_below(&random, 500) ? (uint32_t)(1 + i % 300) : RARE;
     if (made->careless && seed % 4 == 0)
         assert_true(lk_byte_set_remove(&table->written, 4 * lk_random_below(&random, 1000), 4));
-    rig_load_body(r, made->shares ? ".shared .b32 s[128];" : "", made->text.data);
+    rig_load_body(r, made->shares ? ".shared .b32 s[256];" : "", made->text.data);
     rig_run(r, "k", 0, 0, table->address, words->address);
 }
 
