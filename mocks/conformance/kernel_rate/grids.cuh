@@ -6,6 +6,8 @@
 
 constexpr int ODD_WIDTH = 1000, BOX = 62, GHOSTED = BOX + 2, SPEEDS = 9;
 
+static_assert(ODD_WIDTH / 16 == BOX);
+
 /* A kernel with a thread for each cell of `height` rows. */
 #define PLANAR(name, height, statement)                                                            \
     KERNEL(name)                                                                                   \
@@ -97,6 +99,17 @@ LOOP(ghosted_box)
             for (int x = 0; x < BOX; x++)
                 diffuse(v, x, y, z);
 }
+
+/* The same box, by a grid of a fixed size whose threads each take many cells. */
+KERNEL(strided_box)
+{
+    const int side = v.width / 16;
+    for (int i = cell(); i < planes_of(v.n) * side * side; i += threads_in_grid())
+        diffuse(v, i % side, i / side % side, i / (side * side));
+}
+
+/* Each fine cell gains the coarse one that it lies in. */
+PLANAR(prolongation, v.n / v.width, v.out[y * v.width + x] += v.a[y / 2 * v.width + x / 2])
 
 /* As stencil_2d. The threads at a tile's edges fetch its halo. */
 KERNEL(tiled_stencil)

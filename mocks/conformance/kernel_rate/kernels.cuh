@@ -28,6 +28,11 @@ static __device__ inline int row()
     return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y);
 }
 
+static __device__ inline int threads_in_grid()
+{
+    return static_cast<int>(gridDim.x * blockDim.x);
+}
+
 /* A kernel with a thread for each of `count` elements. */
 #define POINTWISE(name, count, statement)                                                          \
     KERNEL(name)                                                                                   \

@@ -10,11 +10,6 @@
 
 constexpr int SHARE = 16, SCANNED = 4; /* elements for each thread */
 
-static __device__ inline int threads_in_grid()
-{
-    return static_cast<int>(gridDim.x * blockDim.x);
-}
-
 KERNEL(histogram)
 {
     __shared__ unsigned bins[THREADS];

@@ -46,6 +46,8 @@ template <class T> std::vector<workload<T>> workloads()
             ON_PLANE(clamped, v.n / v.width),
             ON_PLANE(red_black, v.n / v.width),
             ON_LINE(ghosted_box, planes_of(v.n) * BOX * BOX),
+            ON_GRID(strided_box, ghosted_box_loop<T>, 528, THREADS),
+            ON_PLANE(prolongation, v.n / v.width),
             ON_GRID(tiled_stencil, stencil_2d_loop<T>, dim3(WIDTH / TILE, v.n / WIDTH / TILE),
                     dim3(TILE, TILE)),
             ON_LINE(columns, WIDTH * TILE),
