@@ -42,24 +42,32 @@ static const char *hint_for(unsigned either)
                                         : "";
 }
 
-static void report_race(const lk_request *request, unsigned lane, lk_target at, const lk_stamp *own,
-                        const lk_stamp *rival)
+/* `address` is that of lane 0, were it side by side with those that race. */
+static void report_races(const lk_request *request, const lk_page *page, uint64_t address,
+                         unsigned flags, const lk_races *races)
 {
-    const char *kind = at.region ? "global-race" : "shared-race";
-    if (!lk_needs_report(request->step, kind, lk_target_key(&at)))
+    const char *kind = page->region ? "global-race" : "shared-race";
+    const unsigned lane = first_lane(races->lanes),
+                   count = (unsigned)__builtin_popcount(races->lanes);
+    const uint64_t key =
+        page->region ? page->region->address : (uint32_t)page->address >> SHARED_SLOT_SHIFT;
+    if (!lk_needs_reports(request->step, kind, key, count))
         return;
-    const unsigned either = own->flags | rival->flags;
+    const lk_stamp *rival = &races->rival;
+    const unsigned either = flags | rival->flags;
     char remark[520];
     (void)snprintf(
         remark, sizeof remark, ", and %s %s there%s%s",
-        lk_describe_thread(request->step->worker->attempt, rival->thread / LK_BLOCK_THREADS,
-                           rival->thread % LK_BLOCK_THREADS, rival->site)
+        lk_describe_thread(request->step->worker->attempt, races->thread / LK_BLOCK_THREADS,
+                           races->thread % LK_BLOCK_THREADS, rival->site)
             .text,
         rival->flags & LK_STAMP_IN_FLIGHT ? "is still copying"
         : rival->flags & LK_STAMP_WRITES  ? "writes"
                                           : "reads",
         either & LK_STAMP_NON_COHERENT ? "" : ", with nothing to order the two", hint_for(either));
-    report(request, lane, kind, at, remark);
+    report(request, lane, kind, lk_locate(request->step, lane, address + lane * request->size),
+           remark);
+    lk_needs_reports(request->step, kind, key, count - 1);
 }
 
 static unsigned stamp_flags(const lk_request *request)
@@ -91,41 +99,44 @@ typedef struct {
     unsigned lane;         /* the run's first */
 } piece;
 
-static void record(const lk_request *request, const piece *part, lk_target at)
+static void record(const lk_request *request, const piece *part)
 {
     const lk_step *step = request->step;
     lk_worker *worker = step->worker;
-    const unsigned size = request->size, shift = first_lane(size);
-    lk_access access = {actors_of(worker, step->warp, step->mask),
-                        {NULL, 0, worker->order.now, step->op->site, stamp_flags(request)},
-                        .shared = !at.region,
-                        .looks_back = worker->attempt->kernel->traits & TRAIT_LOOKS_BACK,
-                        .in_place = worker->attempt->kernel->traits & TRAIT_OF_TOOLKIT,
-                        .keeps_many = worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY};
+    lk_page *page = part->page;
+    const unsigned size = request->size, traits = worker->attempt->kernel->traits;
+    const int origin = (int)part->begin - (int)(part->done + part->lane * size);
+    const lk_access access = {actors_of(worker, step->warp, step->mask),
+                              {lk_thread_number(&step->warp->block->order, step->warp->index, 0),
+                               worker->order.now, step->op->site, stamp_flags(request),
+                               (int16_t)origin, (uint16_t)first_lane(size)},
+                              part->begin,
+                              part->begin + part->bytes,
+                              page->address,
+                              page->data,
+                              request->values,
+                              .shared = !page->region,
+                              .looks_back = traits & TRAIT_LOOKS_BACK,
+                              .in_place = traits & TRAIT_OF_TOOLKIT,
+                              .keeps_many = traits & TRAIT_ORDERS_FINELY};
+    lk_races races;
+    if (!lk_histories_add(&page->histories, &access, &worker->stamps, &races))
+        lk_out_of_memory(worker);
+    else if (races.lanes)
+        report_races(request, page, page->address + (uint64_t)origin, access.stamp.flags, &races);
     const bool observes = access.stamp.flags & LK_STAMP_STRONG &&
                           step->op->kind != OP_PHASED_BARRIER &&
                           !(step->op->flags & FLAG_RESULT_UNUSED) &&
                           !(step->op->kind == OP_ATOMIC && step->op->flags & FLAG_GUESS);
-    for (unsigned done = part->done, end = done + part->bytes; done < end;) {
-        const unsigned lane = part->lane + (done >> shift), begin = part->begin + done - part->done;
-        const unsigned next = (done | (size - 1)) < end ? (done | (size - 1)) + 1 : end;
-        access.stamp.thread = lk_thread_number(access.who.block, step->warp->index, lane);
-        access.address = part->page->address + begin;
-        access.values = request->values ? request->values + part->lane * size + done : NULL;
-        lk_stamp rival;
-        const lk_race_verdict verdict =
-            lk_page_record(part->page, &access, begin, next - done, &worker->stamps, &rival);
-        if (verdict == LK_RACE_NO_MEMORY) {
-            lk_out_of_memory(worker);
-        } else if (verdict == LK_RACE_FOUND) {
-            lk_target here = at;
-            here.offset += done & ~(size - 1);
-            report_race(request, lane, here, &access.stamp, &rival);
-        }
-        if (observes)
-            lk_order_observe(access.who, access.address);
-        done = next;
-    }
+    for (unsigned at = access.begin; observes && at < access.end;
+         at += size - ((at - (unsigned)origin) & (size - 1)))
+        lk_order_observe(access.who, page->address + at);
+}
+
+void lk_record(const lk_request *request, lk_page *page, unsigned begin, unsigned lane,
+               unsigned count)
+{
+    record(request, &(piece){page, begin, count * request->size, 0, lane});
 }
 
 /* An instruction that only copies takes the marks along afterwards. Any other uses the value. */
@@ -197,7 +208,7 @@ static void check_piece(const lk_request *request, const piece *part, lk_target 
         memset(page->marks + part->begin, 0, part->bytes);
     if (page->watch == LK_WATCH_HISTORIES) {
         find_watchpoints(request, part, at);
-        record(request, part, at);
+        record(request, part);
     }
 }
 

@@ -20,10 +20,14 @@ unsigned char *lk_reach(const lk_request *request, uint64_t address, unsigned la
  * can have none. */
 unsigned char *lk_marks_at(const lk_step *step, unsigned lane, uint64_t address, unsigned size);
 
+/* Adds an access within one page to its histories, and reports its races. */
+void lk_record(const lk_request *request, lk_page *page, unsigned begin, unsigned lane,
+               unsigned count);
+
 /* lk_reach for the usual case alone, a load or store of `size` bytes a lane within one page and
- * with nothing to report. Otherwise false, and it is as if nothing had happened. */
+ * with nothing to report but races. Otherwise false, and it is as if nothing had happened. */
 SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kind, unsigned begin,
-                          unsigned size, unsigned lane, unsigned count)
+                          unsigned size, unsigned lane, unsigned count, const unsigned char *values)
 {
     const lk_span span =
         count == 1 ? lk_span_in_word(begin, size) : lk_span_of(begin, count * size);
@@ -34,6 +38,11 @@ SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kin
     if (page->watch == LK_WATCH_BYTES) {
         if (lk_page_overlaps(page, kind, span))
             return false;
+    } else if (page->watch == LK_WATCH_HISTORIES) {
+        if (step->worker->attempt->watchpoint_count)
+            return false;
+        lk_record(&(lk_request){step, kind, size, kind == LK_WRITE ? values : NULL}, page, begin,
+                  lane, count);
     } else if (!page->owners || (step->op->flags & FLAG_NON_COHERENT) ||
                (!lk_page_claim(page, begin, count * size,
                                lk_thread_number(&step->warp->block->order, step->warp->index, lane),

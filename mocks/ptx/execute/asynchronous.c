@@ -38,8 +38,9 @@ static void land(const lk_step *step, lk_flight **link)
 {
     lk_worker *worker = step->worker;
     lk_flight *flight = *link;
-    lk_page_land(flight->page, flight->begin, flight->size,
-                 flight->barrier ? NULL : &worker->order.now);
+    if (!lk_histories_land(&flight->page->histories, flight->begin, flight->size,
+                           flight->barrier ? NULL : &worker->order.now, &worker->stamps))
+        lk_out_of_memory(worker);
     *link = flight->next;
     flight->next = worker->spare_flights;
     worker->spare_flights = flight;

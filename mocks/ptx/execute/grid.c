@@ -58,8 +58,11 @@ static void reset_block(const lk_attempt *attempt, lk_block *block, uint64_t ind
         memset(bytes, LK_MARK_FRESH, attempt->reserved_shared.offset);
         memset(bytes + attempt->reserved_shared.offset, 0, attempt->reserved_shared.size);
     }
-    for (unsigned i = 0; i < attempt->shared_page_count; i++)
-        lk_page_unmark(&block->shared_pages[i]);
+    for (unsigned i = 0; i < attempt->shared_page_count; i++) {
+        lk_page *page = &block->shared_pages[i];
+        lk_page_unmark(page);
+        lk_histories_forget(&page->histories);
+    }
     for (unsigned i = 0; i < attempt->warps; i++) {
         lk_warp *warp = &block->warps[i];
         memset(warp, 0, offsetof(lk_warp, stack));

@@ -56,7 +56,8 @@ SPECIALISED unsigned run_length(uint32_t following, unsigned lane)
 
 /* lk_reach for the usual cases, or NULL. It serves fewer than *count lanes at the end of a page. */
 SPECIALISED unsigned char *reach_quickly(const lk_step *step, lk_access_kind kind, unsigned size,
-                                         uint64_t address, unsigned lane, unsigned *count)
+                                         uint64_t address, unsigned lane, unsigned *count,
+                                         const unsigned char *values)
 {
     lk_page *page = *recent_page(step->worker, address);
     if (!page || address - page->address >= page->size)
@@ -67,7 +68,8 @@ SPECIALISED unsigned char *reach_quickly(const lk_step *step, lk_access_kind kin
         return NULL;
     if (*count > room)
         *count = room;
-    return lk_admit(step, page, kind, begin, size, lane, *count) ? page->data + begin : NULL;
+    return lk_admit(step, page, kind, begin, size, lane, *count, values) ? page->data + begin
+                                                                         : NULL;
 }
 
 SPECIALISED void move(lk_access_kind kind, unsigned char *values, unsigned char *data,
@@ -105,7 +107,7 @@ SPECIALISED bool move_together(const lk_step *step, lk_access_kind kind, unsigne
     unsigned char *data = NULL;
     if (address - page->address + WARP_SIZE * size <= page->size &&
         in_step(lanes, base.wide, size)) {
-        data = reach_quickly(step, kind, size, address, 0, &count);
+        data = reach_quickly(step, kind, size, address, 0, &count, values);
         if (data)
             move(kind, values, data, WARP_SIZE * size);
         /* The next warp is likely to go on from here. The line that it starts in is already in. */
@@ -114,7 +116,7 @@ SPECIALISED bool move_together(const lk_step *step, lk_access_kind kind, unsigne
                 (const void *)((uintptr_t)data + (uintptr_t)WARP_SIZE * size + 63 + ahead));
     } else if (kind == LK_READ && page->watch == LK_WATCH_BYTES && in_step(lanes, base.wide, 0)) {
         count = 1;
-        data = reach_quickly(step, kind, size, address, 0, &count);
+        data = reach_quickly(step, kind, size, address, 0, &count, values);
         if (data) {
             move(kind, values, data, size);
             repeat(values, 0, WARP_SIZE, size);
@@ -175,9 +177,13 @@ SPECIALISED uint32_t move_singly(const lk_step *step, lk_access_kind kind, unsig
         else if (local)
             step->worker->read_unwritten |=
                 lk_any_marked(frame_marks(step->warp, step->frame, lane) + offset, size);
+        const lk_page *page = *recent_page(step->worker, address);
+        if (!local && page && page->watch == LK_WATCH_HISTORIES)
+            break; /* which take runs of lanes best */
         unsigned count = 1;
-        unsigned char *data = local ? frame_memory(step->warp, step->frame, lane) + offset
-                                    : reach_quickly(step, kind, size, address, lane, &count);
+        unsigned char *data = local
+                                  ? frame_memory(step->warp, step->frame, lane) + offset
+                                  : reach_quickly(step, kind, size, address, lane, &count, values);
         if (!data)
             break;
         move(kind, values + lane * size, data, size);
@@ -215,7 +221,7 @@ SPECIALISED unsigned move_run(const lk_step *step, lk_access_kind kind, unsigned
                               uint64_t address, unsigned lane, unsigned count,
                               unsigned char *values)
 {
-    unsigned char *data = reach_quickly(step, kind, size, address, lane, &count);
+    unsigned char *data = reach_quickly(step, kind, size, address, lane, &count, values);
     if (!data)
         return move_carefully(step, kind, size, address, lane, count, values);
     move(kind, values + lane * size, data, count * size);

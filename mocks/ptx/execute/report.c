@@ -87,7 +87,7 @@ void lk_fault(const lk_step *step, unsigned lane, lk_ptx_fault fault, const char
     lk_stop_worker(step->worker, STOP_FAULT);
 }
 
-bool lk_needs_report(const lk_step *step, const char *kind, uint64_t buffer)
+bool lk_needs_reports(const lk_step *step, const char *kind, uint64_t buffer, unsigned times)
 {
     lk_worker *worker = step->worker;
     if (!lk_require_one_thread(worker))
@@ -99,8 +99,9 @@ bool lk_needs_report(const lk_step *step, const char *kind, uint64_t buffer)
         const lk_finding_key *key = &worker->finding_keys[i];
         const bool repeats =
             key->buffer == buffer && key->file == site->file && key->line == site->line;
-        if ((repeats || count >= MAX_DISTINCT_FINDINGS) && strcmp(key->kind, kind) == 0) {
-            outcome->findings[i].count++;
+        if ((repeats || count >= MAX_DISTINCT_FINDINGS) &&
+            (key->kind == kind || strcmp(key->kind, kind) == 0)) {
+            outcome->findings[i].count += times;
             return false;
         }
     }

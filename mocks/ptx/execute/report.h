@@ -40,5 +40,11 @@ static inline bool lk_require_shared_histories(lk_worker *worker)
     return worker->stop == STOP_NONE;
 }
 
-/* False for a repeat, which it counts. Asked first, it spares the cost of a message's words. */
-bool lk_needs_report(const lk_step *step, const char *kind, uint64_t buffer);
+/* False for a repeat, which it counts `times` over. Asked first, it spares the cost of a message's
+ * words. */
+bool lk_needs_reports(const lk_step *step, const char *kind, uint64_t buffer, unsigned times);
+
+static inline bool lk_needs_report(const lk_step *step, const char *kind, uint64_t buffer)
+{
+    return lk_needs_reports(step, kind, buffer, 1);
+}

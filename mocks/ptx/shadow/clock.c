@@ -123,12 +123,29 @@ void lk_clock_advance(lk_clock_pool *pool, lk_clock **clock, uint32_t thread, un
     lk_clock_drop(pool, &alone);
 }
 
-bool lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time)
+uint32_t lk_clock_end(const lk_clock *clock)
 {
-    while (clock && holds(clock, thread) && time < clock->newest) {
+    return clock ? clock->newest : 0;
+}
+
+static uint32_t mask_of(unsigned bits)
+{
+    return (uint32_t)(UINT64_MAX << bits);
+}
+
+lk_cover lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time)
+{
+    uint32_t mask = 0, from = 0; /* the threads that come this way, and what it has covered */
+    for (; clock; clock = clock->half[side_of(thread, clock->bits)]) {
+        if (time >= clock->newest)
+            return (lk_cover){false, mask, clock->newest > from ? clock->newest : from};
+        if (!holds(clock, thread)) /* nor any thread that parts from it at the same bit */
+            return (lk_cover){false, mask_of(31 - (unsigned)__builtin_clz(clock->first ^ thread)),
+                              from};
         if (time < clock->floor)
-            return true;
-        clock = clock->half[side_of(thread, clock->bits)];
+            return (lk_cover){true, mask_of(clock->bits), clock->floor};
+        mask = mask_of(clock->bits - 1);
+        from = clock->floor > from ? clock->floor : from;
     }
-    return false;
+    return (lk_cover){false, mask, from};
 }

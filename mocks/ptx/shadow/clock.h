@@ -28,4 +28,14 @@ void lk_clock_advance(lk_clock_pool *pool, lk_clock **clock, uint32_t thread, un
 /* Leaves *clock NULL. */
 void lk_clock_drop(lk_clock_pool *pool, lk_clock **clock);
 
-bool lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time);
+/* The time from which on it covers nothing. */
+uint32_t lk_clock_end(const lk_clock *clock);
+
+/* Whether an access is covered. The same goes for all threads that equal its own under `mask`:
+ * before `time` if it is covered, and from then on if it is not. */
+typedef struct {
+    bool covered;
+    uint32_t mask, time;
+} lk_cover;
+
+lk_cover lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time);

@@ -1,106 +1,154 @@
+/* The rules by which accesses race, and which stamps stay. Each is worked out for a set of words of
+ * one line, with a bit for each. */
 #include "ptx/shadow/history.h"
+
+#include "ptx/shadow/stamps.h"
+#include "ptx/shadow/view.h"
 
 /* Of unordered accesses of one sort, the first, the farthest from it and the latest show any race
  * that barriers and __syncwarp leave. Flags can order any subset, so more are kept for them. */
-enum { FEW = 3, MANY = 16, STAMPS_AT_ONCE = 128 };
+enum { FEW = 3, MANY = 16 };
 
-static void give_back(lk_stamp_pool *pool, lk_stamp *stamp)
+/* An access as one line sees it, and what the histories there say as a whole. */
+typedef struct {
+    const lk_access *access;
+    lk_view view;
+    unsigned start, shift; /* the line's offset in its page, and the size of its words */
+    uint32_t words;        /* that it touches */
+    uint32_t same_value;   /* a write that does not change the word */
+    uint32_t polled, written;
+    uint32_t own_value; /* the thread, or its warp along with it, wrote what the word holds */
+    uint32_t repeats;   /* the access writes what an unordered thread wrote */
+} visit;
+
+static uint32_t all_if(bool truth)
 {
-    stamp->next = pool->spare;
-    pool->spare = stamp;
+    return truth ? UINT32_MAX : 0;
 }
 
-static lk_stamp *take(lk_stamp_pool *pool, const lk_stamp *value)
+static unsigned offset_of(const visit *at, unsigned word)
 {
-    lk_stamp *fresh =
-        pool->spare ? NULL : lk_arena_take(pool->arena, STAMPS_AT_ONCE * sizeof *fresh);
-    for (unsigned i = STAMPS_AT_ONCE; fresh && i-- > 0;)
-        give_back(pool, &fresh[i]);
-    lk_stamp *stamp = pool->spare;
-    if (stamp) {
-        pool->spare = stamp->next;
-        *stamp = *value;
-        stamp->next = NULL;
+    return at->start + (word << at->shift);
+}
+
+static uint32_t thread_of(const lk_stamp *stamp, const visit *at, unsigned word)
+{
+    return thread_at(stamp, offset_of(at, word));
+}
+
+/* Of some words of a stamp of the same warp, those where the same lane comes back. */
+static uint32_t same_thread(const lk_stamp *earlier, const visit *at, uint32_t words)
+{
+    const lk_stamp *own = &at->access->stamp;
+    /* Aligned accesses of one size keep one distance between their lanes on every word. */
+    if (earlier->size_shift == own->size_shift)
+        return words & all_if(earlier->origin == own->origin);
+    uint32_t same = 0;
+    EACH_LANE (word, words)
+        same |= thread_of(earlier, at, word) == thread_of(own, at, word) ? 1U << word : 0;
+    return same;
+}
+
+static __attribute__((noinline)) uint32_t is_known(const lk_stamp *earlier, const visit *at,
+                                                   uint32_t words)
+{
+    const lk_stamp *own = &at->access->stamp;
+    const lk_warp_order *warp = at->view.warp;
+    uint32_t known = 0;
+    EACH_LANE (word, earlier->warp == own->warp && earlier->time < warp->partly ? words : 0)
+        if (earlier->time < warp->pairs[thread_of(own, at, word) % WARP_SIZE]
+                                       [thread_of(earlier, at, word) % WARP_SIZE])
+            known |= 1U << word;
+    for (uint32_t left = words & ~known; left;) {
+        const uint32_t thread = thread_of(earlier, at, first_lane(left));
+        const lk_cover cover = ask_clocks(&at->view, thread, earlier->time);
+        if (cover.mask % WARP_SIZE == 0)
+            return known | (left & all_if(cover.covered));
+        for (; left && !((thread_of(earlier, at, first_lane(left)) ^ thread) & cover.mask);
+             left &= left - 1)
+            known |= left & (0 - left) & all_if(cover.covered);
     }
-    return stamp;
+    return known;
 }
 
-bool lk_history_copy(lk_stamp **to, const lk_stamp *from, lk_stamp_pool *pool)
+/* Of some words of a stamp, those where it happens before the access. */
+SPECIALISED uint32_t precedes(const lk_stamp *earlier, const visit *at, uint32_t words)
 {
-    for (; from; from = from->next, to = &(*to)->next) {
-        *to = take(pool, from);
-        if (!*to)
-            return false;
-    }
-    return true;
+    const uint32_t distance = earlier->warp ^ at->access->stamp.warp;
+    if ((distance < LK_BLOCK_THREADS && earlier->time < at->view.barrier) ||
+        (distance == 0 && earlier->time < at->view.synchronised))
+        return words;
+    const uint32_t own = distance == 0 ? same_thread(earlier, at, words) : 0;
+    return earlier->time >= at->view.end || own == words
+               ? own
+               : own | is_known(earlier, at, words & ~own);
 }
 
-static bool is_strong(unsigned own, unsigned other, bool polled)
+/* Each stamp of the visit's words, oldest first. */
+SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
+{
+    at->polled |= words & all_if(earlier->flags & LK_STAMP_POLLS);
+    if (!(earlier->flags & LK_STAMP_WRITES))
+        return;
+    at->written |= words;
+    at->own_value &= ~words;
+    at->repeats &= ~words;
+    if (earlier->flags & (LK_STAMP_ATOMIC | LK_STAMP_IN_FLIGHT))
+        return;
+    if (earlier->warp == at->access->stamp.warp && earlier->time >= at->view.barrier)
+        at->own_value |=
+            earlier->flags & LK_STAMP_REPEATED ? words : same_thread(earlier, at, words);
+    words &= at->same_value;
+    at->repeats |= words ? words & ~precedes(earlier, at, words) : 0;
+}
+
+static uint32_t is_strong(unsigned own, unsigned other, uint32_t polled)
 {
     if (own & LK_STAMP_STRONG || (own & LK_STAMP_GUESS && other & LK_STAMP_STRONG))
-        return true;
+        return UINT32_MAX;
     const bool sets_flag =
         own & LK_STAMP_WRITES && (other & (LK_STAMP_STRONG | LK_STAMP_ATOMIC)) == LK_STAMP_STRONG;
-    return own & LK_STAMP_VOLATILE && (polled || sets_flag);
+    return own & LK_STAMP_VOLATILE ? polled | all_if(sets_flag) : 0;
 }
 
-/* What the history says as a whole. */
-typedef struct {
-    bool polled, written;
-    bool own_value; /* the thread, or its warp along with it, wrote what the word holds */
-    bool repeats;   /* the access writes what an unordered thread wrote */
-} summary;
-
-static bool precedes(const lk_stamp *earlier, const lk_access *access)
+/* Where the lane that touches a word starts, within the page. */
+static uint64_t lane_address(const visit *at, unsigned word)
 {
-    return lk_order_precedes(access->who.block, access->stamp.thread, earlier->thread,
-                             earlier->time,
-                             access->stamp.flags & (LK_STAMP_STRONG | LK_STAMP_VOLATILE));
+    const lk_stamp *own = &at->access->stamp;
+    const int offset = own->origin + (int)(thread_of(own, at, word) % WARP_SIZE << own->size_shift);
+    return at->access->address + (offset > 0 ? (unsigned)offset : 0);
 }
 
-static summary summarise(const lk_stamp *history, const lk_access *access)
+/* Of words with two unordered accesses, of which one writes: where they may meet all the same. */
+static uint32_t is_excused(const lk_stamp *earlier, const visit *at, uint32_t words)
 {
-    summary all = {.polled = access->stamp.flags & LK_STAMP_POLLS};
-    const lk_stamp *write = NULL;
-    for (; history; history = history->next) {
-        all.polled |= (history->flags & LK_STAMP_POLLS) != 0;
-        write = history->flags & LK_STAMP_WRITES ? history : write;
-    }
-    all.written = write != NULL;
-    if (!write || write->flags & (LK_STAMP_ATOMIC | LK_STAMP_IN_FLIGHT))
-        return all;
-    const uint32_t distance = write->thread ^ access->stamp.thread;
-    all.own_value = write->time >= access->who.block->barrier &&
-                    distance < (write->flags & LK_STAMP_REPEATED ? 32 : 1);
-    all.repeats = access->same_value && !precedes(write, access);
-    return all;
-}
-
-/* Whether two unordered accesses, of which one writes, may meet all the same. */
-static bool is_excused(const lk_stamp *earlier, const lk_access *access, summary all)
-{
+    const lk_access *access = at->access;
     const unsigned theirs = earlier->flags, mine = access->stamp.flags;
     if (mine >= LK_STAMP_CLAIM && mine / LK_STAMP_CLAIM == theirs / LK_STAMP_CLAIM)
-        return false;
+        return 0;
     /* CUB's warps drop the items that they do not keep into one spare cell. */
     if (access->in_place && access->shared && mine == LK_STAMP_WRITES && theirs & LK_STAMP_WRITES &&
-        (earlier->thread ^ access->stamp.thread) < 32)
-        return true;
+        earlier->warp == access->stamp.warp)
+        return words;
     const bool in_scope = !((theirs | mine) & LK_STAMP_BLOCK_SCOPE) ||
-                          (earlier->thread ^ access->stamp.thread) < LK_BLOCK_THREADS;
-    if (in_scope && is_strong(theirs, mine, all.polled) && is_strong(mine, theirs, all.polled))
-        return true;
-    if (!((theirs | mine) & LK_STAMP_ATOMIC) &&
-        (!(mine & LK_STAMP_WRITES)  ? all.own_value
-         : theirs & LK_STAMP_WRITES ? access->same_value
-                                    : all.repeats && theirs & LK_STAMP_OWN_VALUE))
-        return true;
-    return in_scope && theirs & LK_STAMP_WRITES && theirs & (LK_STAMP_STRONG | LK_STAMP_VOLATILE) &&
-           lk_order_has_observed(access->who, access->address, earlier->time);
+                          (earlier->warp ^ access->stamp.warp) < LK_BLOCK_THREADS;
+    uint32_t excused =
+        in_scope ? is_strong(theirs, mine, at->polled) & is_strong(mine, theirs, at->polled) : 0;
+    if (!((theirs | mine) & LK_STAMP_ATOMIC))
+        excused |= !(mine & LK_STAMP_WRITES)  ? at->own_value
+                   : theirs & LK_STAMP_WRITES ? at->same_value
+                                              : at->repeats & all_if(theirs & LK_STAMP_OWN_VALUE);
+    if (in_scope && theirs & LK_STAMP_WRITES && theirs & (LK_STAMP_STRONG | LK_STAMP_VOLATILE))
+        EACH_LANE (word, words & ~excused)
+            if (lk_order_has_observed(access->who, lane_address(at, word), earlier->time))
+                excused |= 1U << word;
+    return excused;
 }
 
-static bool races(const lk_stamp *earlier, const lk_access *access, bool ordered, summary all)
+SPECIALISED uint32_t races_with(const lk_stamp *earlier, const visit *at, uint32_t words,
+                                uint32_t ordered)
 {
+    const lk_access *access = at->access;
     const unsigned either = earlier->flags | access->stamp.flags;
     /* In place, a tile of thrust::unique reads the last item of the tile before, which may have
      * been stored where it was. */
@@ -109,63 +157,199 @@ static bool races(const lk_stamp *earlier, const lk_access *access, bool ordered
         (earlier->flags & LK_STAMP_UNCHANGED && !(access->stamp.flags & LK_STAMP_WRITES));
     if (!(either & LK_STAMP_WRITES) ||
         (access->looks_back && is_harmless &&
-         earlier->thread / LK_BLOCK_THREADS < access->stamp.thread / LK_BLOCK_THREADS))
-        return false;
+         earlier->warp / LK_BLOCK_THREADS < access->stamp.warp / LK_BLOCK_THREADS))
+        return 0;
     if (earlier->flags & LK_STAMP_IN_FLIGHT ||
         (access->in_place || earlier->flags & LK_STAMP_TEXEL ? access->stamp.flags : either) &
             LK_STAMP_NON_COHERENT)
-        return true;
-    return !ordered && !is_excused(earlier, access, all);
+        return words;
+    words &= ~ordered;
+    return words ? words & ~is_excused(earlier, at, words) : 0;
 }
 
-lk_race_verdict lk_history_add(lk_stamp **history, const lk_access *access, lk_stamp_pool *pool,
-                               lk_stamp *rival)
+/* The rival is that of the first word that races: its last write that does, or its first read. */
+static void note_race(lk_races *races, const lk_stamp *earlier, const visit *at, uint32_t raced,
+                      uint32_t found)
 {
-    lk_stamp stamp = access->stamp;
-    while (access->shared && *history && ((*history)->thread ^ stamp.thread) >= LK_BLOCK_THREADS) {
-        lk_stamp *stale = *history;
-        *history = stale->next;
-        give_back(pool, stale);
+    const unsigned first = first_lane(raced | found);
+    if (!races->lanes && raced >> first & 1 &&
+        (!(found >> first & 1) || earlier->flags & LK_STAMP_WRITES)) {
+        races->rival = *earlier;
+        races->thread = thread_of(earlier, at, first);
     }
-    const summary all = summarise(*history, access);
-    if (!(stamp.flags & LK_STAMP_WRITES) && all.own_value)
-        stamp.flags |= LK_STAMP_OWN_VALUE;
-    const bool replaces_all = (stamp.flags & ~(unsigned)LK_STAMP_IN_FLIGHT) == LK_STAMP_WRITES;
-    lk_stamp **alike[MANY], **link = history;
-    unsigned count = 0;
-    bool found = false;
-    while (*link) {
-        lk_stamp *earlier = *link;
-        const bool ordered = precedes(earlier, access),
-                   raced = races(earlier, access, ordered, all);
-        const bool same_sort = (earlier->flags & ~(unsigned)LK_STAMP_REPEATED) == stamp.flags;
-        if (raced && (!found || earlier->flags & LK_STAMP_WRITES))
-            *rival = *earlier;
-        found |= raced;
-        if ((ordered && same_sort) || (replaces_all && (ordered || raced))) {
-            *link = earlier->next;
-            give_back(pool, earlier);
-            continue;
+}
+
+static uint32_t lanes_of(const visit *at, uint32_t words)
+{
+    const lk_stamp *own = &at->access->stamp;
+    const unsigned first = first_lane(words);
+    if (own->size_shift == at->shift)
+        return words >> first << thread_of(own, at, first) % WARP_SIZE;
+    uint32_t lanes = 0;
+    EACH_LANE (word, words)
+        lanes |= 1U << thread_of(own, at, word) % WARP_SIZE;
+    return lanes;
+}
+
+/* Where the last of three stamps is farther from the first than the second is. */
+static uint32_t is_farther(const lk_stamp *first, const lk_stamp *second, const lk_stamp *last,
+                           const visit *at, uint32_t words)
+{
+    if (last->warp != second->warp)
+        return words & all_if((last->warp ^ first->warp) > (second->warp ^ first->warp));
+    uint32_t farther = 0;
+    EACH_LANE (word, words) {
+        const uint32_t from = thread_of(first, at, word);
+        if ((thread_of(last, at, word) ^ from) > (thread_of(second, at, word) ^ from))
+            farther |= 1U << word;
+    }
+    return farther;
+}
+
+/* The words that are in `limit` or more of the meetings, by a four-bit counter for each. */
+static uint32_t crowded(const lk_meeting *alike, unsigned count, unsigned limit)
+{
+    uint32_t bits[4], full = 0;
+    for (unsigned bit = 0; bit < 4; bit++)
+        bits[bit] = all_if((MANY - limit) >> bit & 1);
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t carry = alike[i].words;
+        for (unsigned bit = 0; bit < 4; bit++) {
+            bits[bit] ^= carry;
+            carry &= ~bits[bit];
         }
-        if (same_sort && count < MANY)
-            alike[count++] = link;
-        link = &earlier->next;
+        full |= carry;
     }
-    stamp.flags |= all.repeats ? LK_STAMP_REPEATED : 0;
-    if (access->looks_back && access->same_value && !all.written &&
-        stamp.flags == LK_STAMP_WRITES && !access->shared)
-        stamp.flags |= LK_STAMP_UNCHANGED;
-    *link = take(pool, &stamp);
-    if (!*link)
-        return LK_RACE_NO_MEMORY;
-    if (count >= (access->keeps_many && !(stamp.flags & LK_STAMP_STRONG) ? MANY : FEW)) {
-        const uint32_t first = (*alike[0])->thread;
-        lk_stamp **nearer = ((*alike[count - 1])->thread ^ first) > ((*alike[1])->thread ^ first)
-                                ? alike[1]
-                                : alike[count - 1];
-        lk_stamp *dropped = *nearer;
-        *nearer = dropped->next;
-        give_back(pool, dropped);
+    return full;
+}
+
+/* Takes a stamp from each word that has `limit` of the access's sort. */
+static void thin_out(lk_line *line, const lk_meeting *alike, unsigned count, unsigned limit,
+                     const visit *at)
+{
+    const lk_stamp *stamps = stamps_of(line);
+    for (uint32_t left = crowded(alike, count, limit), words; left; left &= ~words) {
+        uint32_t kept[MANY] = {0}, found = 0;
+        words = left; /* and then those with the same stamps as the first */
+        for (unsigned i = 0; i < count && found < MANY; i++) {
+            const bool has = alike[i].words & left & (0 - left);
+            words &= alike[i].words ^ all_if(!has);
+            kept[found] = alike[i].index;
+            found += has;
+        }
+        const uint32_t second = kept[1], last = kept[found - 1],
+                       farther =
+                           is_farther(&stamps[kept[0]], &stamps[second], &stamps[last], at, words);
+        line->words[second] &= ~farther;
+        line->words[last] &= ~words | farther;
     }
-    return found ? LK_RACE_FOUND : LK_RACE_NONE;
+}
+
+/* Returns the words that race. */
+SPECIALISED uint32_t judge(lk_line *line, visit *at, lk_meeting *met, lk_races *races)
+{
+    const lk_stamp *const stamps = stamps_of(line);
+    const unsigned mine = at->access->stamp.flags;
+    unsigned count = 0, alike = 0;
+    for (uint32_t i = 0, end = line->count, wanted = at->words; i < end; i++) {
+        const uint32_t words = line->words[i] & wanted;
+        if (words) {
+            met[count++] = (lk_meeting){i, words};
+            summarise(&stamps[i], words, at);
+        }
+    }
+    const uint32_t rereads = mine & LK_STAMP_WRITES ? 0 : at->own_value,
+                   replaces = all_if((mine & ~(unsigned)LK_STAMP_IN_FLIGHT) == LK_STAMP_WRITES);
+    uint32_t found = 0;
+    for (unsigned i = 0; i < count; i++) {
+        const lk_meeting each = met[i];
+        const lk_stamp *earlier = &stamps[each.index];
+        const uint32_t sort = earlier->flags & ~(unsigned)LK_STAMP_REPEATED,
+                       same_sort = sort == mine                          ? each.words & ~rereads
+                                   : sort == (mine | LK_STAMP_OWN_VALUE) ? each.words & rereads
+                                                                         : 0,
+                       ordered = precedes(earlier, at, each.words),
+                       raced = races_with(earlier, at, each.words, ordered),
+                       goes = (ordered & same_sort) | (replaces & (ordered | raced));
+        if (raced)
+            note_race(races, earlier, at, raced, found);
+        found |= raced;
+        line->words[each.index] &= ~goes;
+        if (same_sort & ~goes)
+            met[alike++] = (lk_meeting){each.index, same_sort & ~goes};
+    }
+    const unsigned limit = at->access->keeps_many && !(mine & LK_STAMP_STRONG) ? MANY : FEW;
+    if (alike >= limit)
+        thin_out(line, met, alike, limit, at);
+    while (line->count > 0 && !line->words[line->count - 1])
+        line->count--;
+    return found;
+}
+
+static uint32_t unchanged_words(const visit *at)
+{
+    const lk_access *access = at->access;
+    const unsigned size = 1U << at->shift;
+    uint32_t same = 0;
+    EACH_LANE (word, at->words) {
+        const unsigned offset = offset_of(at, word);
+        const unsigned char *old = access->data + offset,
+                            *value = access->values + ((int)offset - access->stamp.origin);
+        if (size == 4   ? memcmp(old, value, 4) == 0
+            : size == 8 ? memcmp(old, value, 8) == 0
+                        : memcmp(old, value, size) == 0)
+            same |= 1U << word;
+    }
+    return same;
+}
+
+SPECIALISED bool add_to_line(lk_line **line, visit *at, lk_stamp_pool *pool, lk_races *races)
+{
+    const lk_access *access = at->access;
+    const unsigned mine = access->stamp.flags;
+    at->same_value = access->values ? unchanged_words(at) : 0;
+    at->polled = all_if(mine & LK_STAMP_POLLS);
+    at->written = at->own_value = at->repeats = 0;
+    const uint32_t found = *line ? judge(*line, at, pool->meetings, races) : 0;
+    if (found)
+        races->lanes |= lanes_of(at, found);
+    const uint32_t rereads = mine & LK_STAMP_WRITES ? 0 : at->own_value,
+                   unchanged = access->looks_back && mine == LK_STAMP_WRITES && !access->shared
+                                   ? at->same_value & ~at->written
+                                   : 0;
+    return append_stamp(line, &access->stamp, mine,
+                        at->words & ~(rereads | at->repeats | unchanged), pool) &&
+           append_stamp(line, &access->stamp, mine | LK_STAMP_OWN_VALUE, rereads, pool) &&
+           append_stamp(line, &access->stamp, mine | LK_STAMP_REPEATED, at->repeats, pool) &&
+           append_stamp(line, &access->stamp, mine | LK_STAMP_UNCHANGED, unchanged, pool);
+}
+
+bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp_pool *pool,
+                      lk_races *races)
+{
+    const lk_stamp *own = &access->stamp;
+    const unsigned finest = first_lane(access->begin | access->end | 1U << own->size_shift);
+    races->lanes = 0;
+    if ((!histories->lines || finest < histories->shift) &&
+        !lk_histories_refine(histories, finest, pool))
+        return false;
+    visit at;
+    at.access = access;
+    at.shift = histories->shift;
+    const unsigned lanes = thread_at(own, access->end - 1) % WARP_SIZE + 1;
+    for (unsigned lane = thread_at(own, access->begin) % WARP_SIZE,
+                  from = access->begin >> at.shift, to;
+         lane < lanes; from = to) {
+        lane += take_view(&at.view, &access->who, lane, lanes - lane,
+                          own->flags & (LK_STAMP_STRONG | LK_STAMP_VOLATILE));
+        to = (lane == lanes ? access->end : (unsigned)own->origin + (lane << own->size_shift)) >>
+             at.shift;
+        for (unsigned line = from / LK_LINE_WORDS; line * LK_LINE_WORDS < to; line++) {
+            at.start = line * LK_LINE_WORDS << at.shift;
+            at.words = words_between(line, from, to);
+            if (!add_to_line(&histories->lines[line], &at, pool, races))
+                return false;
+        }
+    }
+    return true;
 }

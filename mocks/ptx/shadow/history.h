@@ -21,35 +21,56 @@ enum {
     LK_STAMP_CLAIM = 8192        /* times the number of a check-then-set, plus one */
 };
 
-typedef struct lk_stamp {
-    struct lk_stamp *next; /* a newer one of the word */
-    uint32_t thread, time, site, flags;
+/* What lanes of one warp did side by side. */
+typedef struct {
+    uint32_t warp; /* the number of its first thread */
+    uint32_t time, site, flags;
+    int16_t origin;      /* the offset in the page that goes with lane 0 */
+    uint16_t size_shift; /* each lane has this many bytes, as a power of two */
 } lk_stamp;
+
+enum { LK_LINE_SIZES = 24 };
 
 /* Zero-initialised, but for `arena`, at the start. */
 typedef struct {
     lk_arena *arena;
-    lk_stamp *spare;
+    struct lk_line *spare[LK_LINE_SIZES];
+    struct lk_meeting *meetings; /* scratch, with room for the longest line */
+    uint32_t longest;
 } lk_stamp_pool;
 
+/* Those of a page. Zero-initialised means empty. */
+typedef struct {
+    struct lk_line **lines;
+    unsigned shift; /* a word is this many bytes, as a power of two */
+} lk_histories;
+
+/* The part of an access that lies in one page. */
 typedef struct {
     lk_actors who;
     lk_stamp stamp;
-    uint64_t address;
-    const unsigned char *values; /* that a store is about to write */
-    bool shared;                 /* what other blocks did was to their own memory */
-    bool same_value;             /* a write that does not change this history's bytes */
-    bool in_place;               /* a write may follow a non-coherent read */
-    bool
-        looks_back; /* and an earlier block's read, since that block has published a result of it */
+    unsigned begin, end;
+    uint64_t address;            /* of the page */
+    const unsigned char *data;   /* of the page */
+    const unsigned char *values; /* that a store is about to write, from lane 0 on */
+    bool shared;
+    bool in_place;   /* a write may follow a non-coherent read */
+    bool looks_back; /* and an earlier block's read, since that block has published a result */
     bool keeps_many; /* threads may be ordered otherwise than by warps and blocks */
 } lk_access;
 
-typedef enum { LK_RACE_NONE, LK_RACE_FOUND, LK_RACE_NO_MEMORY } lk_race_verdict;
+typedef struct {
+    uint32_t lanes;
+    uint32_t thread; /* that the first of them races with */
+    lk_stamp rival;
+} lk_races;
 
-/* Adds an access to a history. If it races, *rival is with what. */
-lk_race_verdict lk_history_add(lk_stamp **history, const lk_access *access, lk_stamp_pool *pool,
-                               lk_stamp *rival);
+/* Adds an access to the histories, and tells which lanes race. False without memory. */
+bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp_pool *pool,
+                      lk_races *races);
 
-/* False without memory. */
-bool lk_history_copy(lk_stamp **to, const lk_stamp *from, lk_stamp_pool *pool);
+/* Ends an asynchronous write, which then counts as made at *time unless that is NULL. */
+bool lk_histories_land(lk_histories *histories, unsigned begin, unsigned size, const uint32_t *time,
+                       lk_stamp_pool *pool);
+
+void lk_histories_forget(lk_histories *histories);

@@ -239,21 +239,3 @@ void lk_order_fence(lk_actors who, lk_scope scope, bool acquires, bool releases)
     warp->locking &= acquires && scopes > 1 ? ~who.lanes : UINT32_MAX;
     warp->fenced_system |= releases && scope == LK_SCOPE_SYSTEM ? who.lanes : 0;
 }
-
-static bool covers(const lk_knowledge *knowledge, uint32_t other, uint32_t time, bool strong)
-{
-    for (unsigned i = LK_KNOWN; i <= (strong ? LK_SEEN_IN_DEVICE : LK_KNOWN); i++)
-        if (knowledge->clocks[i] && lk_clock_covers(knowledge->clocks[i], other, time))
-            return true;
-    return false;
-}
-
-bool lk_order_knows(const lk_block_order *block, uint32_t thread, uint32_t other, uint32_t time,
-                    bool strong)
-{
-    const lk_warp_order *warp = &block->warps[thread / 32 % LK_BLOCK_WARPS];
-    strong &= !(warp->locking >> thread % 32 & 1);
-    return covers(&block->knowledge, other, time, strong) ||
-           (warp->learned >> thread % 32 & 1 &&
-            covers(&warp->lanes[thread % 32].knowledge, other, time, strong));
-}

@@ -126,21 +126,3 @@ void lk_order_complete_phase(lk_actors who, uint64_t address);
  * or none. The second function tells whether that orders a write at `time` before the warp. */
 void lk_order_observe(lk_actors who, uint64_t address);
 bool lk_order_has_observed(lk_actors who, uint64_t address, uint32_t time);
-
-bool lk_order_knows(const lk_block_order *block, uint32_t thread, uint32_t other, uint32_t time,
-                    bool strong);
-
-/* Whether an access of thread `other` at `time` happens before what `thread` of `block` does now.
- * A strong access, which no cache serves, needs no fence after the flag that it waited for. */
-static inline bool lk_order_precedes(const lk_block_order *block, uint32_t thread, uint32_t other,
-                                     uint32_t time, bool strong)
-{
-    const lk_warp_order *mine = &block->warps[thread / 32 % LK_BLOCK_WARPS];
-    if (thread == other || ((thread ^ other) < LK_BLOCK_THREADS && time < block->barrier))
-        return true;
-    if ((thread ^ other) < 32 &&
-        (time < mine->synchronised ||
-         (time < mine->partly && time < mine->pairs[thread % 32][other % 32])))
-        return true;
-    return lk_order_knows(block, thread, other, time, strong);
-}

@@ -36,10 +36,9 @@ typedef struct lk_page {
     unsigned size;  /* less than a page at the end of a buffer or shared variable */
     unsigned kinds; /* a bit for each kind that has been marked; the other bitmaps are undefined */
     lk_watch watch;
-    unsigned granule_shift;      /* a history describes this many bytes, as a power of two */
     const uint64_t *initialized; /* before the launch; NULL for all of it */
     uint32_t *owners; /* for each four bytes: nobody (0), a thread's number plus one, or many */
-    lk_stamp **histories;
+    lk_histories histories;
     unsigned char
         *marks; /* for each byte: 0 if it holds a value. Global pages get them when needed */
 
@@ -168,10 +167,3 @@ static inline bool lk_page_claim(lk_page *page, unsigned begin, unsigned size, u
     }
     return !contested;
 }
-
-/* Adds one thread's access to the histories of a page. If it races, *rival is with what. */
-lk_race_verdict lk_page_record(lk_page *page, lk_access *access, unsigned begin, unsigned size,
-                               lk_stamp_pool *pool, lk_stamp *rival);
-
-/* Ends an asynchronous write, which then counts as made at *time unless that is NULL. */
-void lk_page_land(lk_page *page, unsigned begin, unsigned size, const uint32_t *time);

@@ -1,0 +1,128 @@
+#include "ptx/shadow/stamps.h"
+
+enum { LEAST_CAPACITY = 2 };
+
+static void give_back(lk_stamp_pool *pool, lk_line *line)
+{
+    lk_line **spare = &pool->spare[first_lane(line->capacity)];
+    line->next_spare = *spare;
+    *spare = line;
+}
+
+static lk_line *take(lk_stamp_pool *pool, uint32_t capacity)
+{
+    if (first_lane(capacity) >= LK_LINE_SIZES)
+        return NULL;
+    if (capacity > pool->longest) {
+        lk_meeting *meetings = lk_arena_take(pool->arena, capacity * sizeof *meetings);
+        if (!meetings)
+            return NULL;
+        pool->meetings = meetings;
+        pool->longest = capacity;
+    }
+    lk_line **spare = &pool->spare[first_lane(capacity)], *line = *spare;
+    if (line)
+        *spare = line->next_spare;
+    else
+        line = lk_arena_take(pool->arena,
+                             sizeof *line + capacity * (sizeof *line->words + sizeof(lk_stamp)));
+    if (line) {
+        line->count = 0;
+        line->capacity = capacity;
+    }
+    return line;
+}
+
+bool lk_line_make_room(lk_line **line, lk_stamp_pool *pool)
+{
+    lk_line *from = *line;
+    if (!from)
+        return (*line = take(pool, LEAST_CAPACITY)) != NULL;
+    uint32_t live = 0;
+    for (uint32_t i = 0; i < from->count; i++)
+        live += from->words[i] != 0;
+    lk_line *to = 4 * live > 3 * from->capacity ? take(pool, 2 * from->capacity) : from;
+    if (!to)
+        return false;
+    for (uint32_t i = 0, kept = 0; kept < live; i++) {
+        stamps_of(to)[kept] = stamps_of(from)[i];
+        to->words[kept] = from->words[i];
+        kept += to->words[kept] != 0;
+    }
+    to->count = live;
+    if (to != from)
+        give_back(pool, from);
+    *line = to;
+    return true;
+}
+
+static unsigned lines_in_page(unsigned shift)
+{
+    return (unsigned)LK_PAGE_BYTES / LK_LINE_WORDS >> shift;
+}
+
+/* Histories start as coarse as the first access allows, and split when a finer one comes. */
+bool lk_histories_refine(lk_histories *histories, unsigned shift, lk_stamp_pool *pool)
+{
+    const unsigned count = lines_in_page(shift), finer_by = histories->shift - shift;
+    lk_line **lines = (lk_line **)lk_arena_take_zeroed(pool->arena, count * sizeof *lines);
+    if (!lines)
+        return false;
+    for (unsigned at = 0; histories->lines && at < count; at++) {
+        lk_line *coarse = histories->lines[at >> finer_by];
+        for (uint32_t i = 0; coarse && i < coarse->count; i++) {
+            const lk_stamp *stamp = &stamps_of(coarse)[i];
+            uint32_t words = 0;
+            for (unsigned word = 0; word < LK_LINE_WORDS; word++)
+                words |=
+                    (coarse->words[i] >> ((at * LK_LINE_WORDS + word) >> finer_by) % LK_LINE_WORDS &
+                     1)
+                    << word;
+            if (!append_stamp(&lines[at], stamp, stamp->flags, words, pool))
+                return false;
+        }
+    }
+    *histories = (lk_histories){lines, shift};
+    return true;
+}
+
+/* A stamp that lands in part becomes two, which keep its place in the line. */
+static bool land_in_line(lk_line **link, uint32_t words, const uint32_t *time, lk_stamp_pool *pool)
+{
+    for (uint32_t i = 0; *link && i < (*link)->count; i++) {
+        lk_line *line = *link;
+        lk_stamp *stamp = &stamps_of(line)[i];
+        if (!(line->words[i] & words) || !(stamp->flags & LK_STAMP_IN_FLIGHT))
+            continue;
+        if (line->words[i] & ~words) {
+            if (line->count == line->capacity)
+                return lk_line_make_room(link, pool) && land_in_line(link, words, time, pool);
+            const size_t after = line->count++ - i;
+            memmove(stamp + 1, stamp, after * sizeof *stamp);
+            memmove(&line->words[i + 1], &line->words[i], after * sizeof *line->words);
+            line->words[i] &= words;
+            line->words[i + 1] &= ~words;
+        }
+        stamp->time = time ? *time : stamp->time;
+        stamp->flags = LK_STAMP_WRITES;
+    }
+    return true;
+}
+
+bool lk_histories_land(lk_histories *histories, unsigned begin, unsigned size, const uint32_t *time,
+                       lk_stamp_pool *pool)
+{
+    const unsigned first = begin >> histories->shift, end = (begin + size) >> histories->shift;
+    for (unsigned at = first / LK_LINE_WORDS; histories->lines && at * LK_LINE_WORDS < end; at++)
+        if (!land_in_line(&histories->lines[at], words_between(at, first, end), time, pool))
+            return false;
+    return true;
+}
+
+void lk_histories_forget(lk_histories *histories)
+{
+    const unsigned count = histories->lines ? lines_in_page(histories->shift) : 0;
+    for (unsigned at = 0; at < count; at++)
+        if (histories->lines[at])
+            histories->lines[at]->count = 0;
+}

@@ -1,0 +1,63 @@
+/* How histories are stored. A line is 32 words that lie side by side, and has one list of stamps,
+ * oldest first. A word's history is those stamps that have its bit, so what a warp does to a whole
+ * line is kept, and judged, once. */
+#pragma once
+
+#include "ptx/lanes.h"
+#include "ptx/shadow/history.h"
+
+enum { LK_LINE_WORDS = 32 };
+
+typedef struct lk_line {
+    union {
+        struct lk_line *next_spare;
+        struct {
+            uint32_t count, capacity;
+        };
+    };
+    /* For each stamp, the words that still have it. The stamps themselves follow. */
+    uint32_t words[];
+} lk_line;
+
+/* A stamp that an access meets, and on which words. */
+typedef struct lk_meeting {
+    uint32_t index, words;
+} lk_meeting;
+
+static inline lk_stamp *stamps_of(lk_line *line)
+{
+    return (lk_stamp *)(line->words + line->capacity);
+}
+
+/* The thread that touched the byte at `offset` of the page. */
+static inline uint32_t thread_at(const lk_stamp *stamp, unsigned offset)
+{
+    return stamp->warp + ((offset - (unsigned)stamp->origin) >> stamp->size_shift);
+}
+
+/* Those of a line's words that lie in [begin, end), counted in words from the start of the page. */
+static inline uint32_t words_between(unsigned line, unsigned begin, unsigned end)
+{
+    const unsigned first = line * LK_LINE_WORDS;
+    return (end - first < LK_LINE_WORDS ? (1U << (end - first)) - 1 : UINT32_MAX) &
+           UINT32_MAX << (begin > first ? begin - first : 0);
+}
+
+/* Both are false without memory. The first leaves room for a stamp in a line, which may be NULL. */
+bool lk_line_make_room(lk_line **line, lk_stamp_pool *pool);
+bool lk_histories_refine(lk_histories *histories, unsigned shift, lk_stamp_pool *pool);
+
+static inline bool append_stamp(lk_line **link, const lk_stamp *stamp, uint32_t flags,
+                                uint32_t words, lk_stamp_pool *pool)
+{
+    if (!words)
+        return true;
+    if ((!*link || (*link)->count == (*link)->capacity) && !lk_line_make_room(link, pool))
+        return false;
+    lk_line *line = *link;
+    lk_stamp *added = &stamps_of(line)[line->count];
+    *added = *stamp;
+    added->flags = flags;
+    line->words[line->count++] = words;
+    return true;
+}
