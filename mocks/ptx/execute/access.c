@@ -163,9 +163,9 @@ static bool claim(const lk_request *request, const piece *part)
         lk_out_of_memory(step->worker);
         return false;
     }
-    /* A non-coherent read conflicts with its own thread's write too. */
+    /* A non-coherent read, or a write in flight, conflicts with its own thread too. */
     const uint32_t thread =
-        step->op->flags & FLAG_NON_COHERENT
+        stamp_flags(request) & (LK_STAMP_NON_COHERENT | LK_STAMP_IN_FLIGHT)
             ? UINT32_MAX
             : lk_thread_number(&step->warp->block->order, step->warp->index, part->lane);
     return lk_page_claim(page, part->begin, part->bytes, thread, request->size, part->done);

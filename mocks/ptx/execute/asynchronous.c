@@ -15,22 +15,58 @@ static uint64_t source(const lk_step *step, unsigned index, unsigned lane)
     return read_lane(step->frame, step->op->operand[step->op->results + index], lane);
 }
 
-static void take_off(const lk_step *step, lk_flight flight)
+static unsigned bytes_of(const lk_flight *flight)
 {
-    lk_block *block = step->warp->block;
-    lk_flight **list = flight.barrier ? &block->flights : &step->warp->flights;
-    lk_flight *added = step->worker->spare_flights;
+    return (unsigned)__builtin_popcount(flight->lanes) * flight->size;
+}
+
+static void insert(lk_worker *worker, lk_flight **link, const lk_flight *flight)
+{
+    lk_flight *added = worker->spare_flights;
     if (added)
-        step->worker->spare_flights = added->next;
+        worker->spare_flights = added->next;
     else
-        added = lk_arena_take(step->worker->arena, sizeof *added);
+        added = lk_arena_take(worker->arena, sizeof *added);
     if (!added) {
-        lk_out_of_memory(step->worker);
+        lk_out_of_memory(worker);
         return;
     }
-    *added = flight;
-    added->next = *list;
-    *list = added;
+    *added = *flight;
+    added->next = *link;
+    *link = added;
+}
+
+/* Whether a flight is of the step's lanes. If only part of it is, it is first cut where that
+ * changes, and the rest comes next. */
+static bool is_own(const lk_step *step, lk_flight *flight)
+{
+    const bool own = step->mask >> first_lane(flight->lanes) & 1;
+    const uint32_t others = flight->lanes & (own ? ~step->mask : step->mask);
+    if (others) {
+        lk_flight rest = *flight;
+        rest.lanes &= UINT32_MAX << first_lane(others);
+        flight->lanes &= ~rest.lanes;
+        rest.begin += bytes_of(flight);
+        insert(step->worker, &flight->next, &rest);
+    }
+    return own;
+}
+
+static void mark_flights(const lk_flight *flight)
+{
+    for (; flight; flight = flight->next) {
+        lk_page_mark(flight->page, LK_WRITE, lk_span_of(flight->begin, bytes_of(flight)));
+        if (flight->page->owners)
+            lk_page_claim(flight->page, flight->begin, bytes_of(flight), UINT32_MAX, flight->size,
+                          0);
+    }
+}
+
+void lk_mark_flights(const lk_attempt *attempt, const lk_block *block)
+{
+    mark_flights(block->flights);
+    for (unsigned i = 0; i < attempt->warps; i++)
+        mark_flights(block->warps[i].flights);
 }
 
 /* Ends the copy at *link. If a barrier waits for it, that orders it as of its beginning. */
@@ -38,7 +74,7 @@ static void land(const lk_step *step, lk_flight **link)
 {
     lk_worker *worker = step->worker;
     lk_flight *flight = *link;
-    if (!lk_histories_land(&flight->page->histories, flight->begin, flight->size,
+    if (!lk_histories_land(&flight->page->histories, flight->begin, bytes_of(flight),
                            flight->barrier ? NULL : &worker->order.now, &worker->stamps))
         lk_out_of_memory(worker);
     *link = flight->next;
@@ -46,7 +82,31 @@ static void land(const lk_step *step, lk_flight **link)
     worker->spare_flights = flight;
 }
 
-/* Copies `wanted` bytes and fills the rest of `flight.size` with zeros. */
+static uint64_t shared_address(uint64_t address)
+{
+    return WINDOW_OF(SPACE_SHARED) | (uint32_t)address;
+}
+
+/* Writes what the flight's lanes have read, `wanted` bytes each. */
+static void take_off(const lk_step *step, uint64_t to, uint64_t from, unsigned wanted,
+                     const unsigned char *bytes, lk_flight flight)
+{
+    lk_worker *worker = step->worker;
+    const unsigned lane = first_lane(flight.lanes), count = bytes_of(&flight) / flight.size;
+    unsigned char *data =
+        lk_reach(&(lk_request){step, LK_WRITE, flight.size, NULL}, to, lane, count);
+    if (!data)
+        return;
+    memcpy(data, bytes, bytes_of(&flight));
+    for (unsigned i = 0; worker->read_unwritten && i < count; i++)
+        lk_copy_marks(step, lane + i, to + i * flight.size, from + i * flight.size, wanted);
+    flight.page = *recent_page(worker, to);
+    flight.begin = (uint32_t)(to - flight.page->address);
+    insert(worker, flight.barrier ? &step->warp->block->flights : &step->warp->flights, &flight);
+    worker->has_copied = true;
+}
+
+/* One lane copies `wanted` bytes and fills the rest of `flight.size` with zeros. */
 static void copy_unit(const lk_step *step, uint64_t to, uint64_t from, unsigned wanted,
                       lk_flight flight)
 {
@@ -54,21 +114,11 @@ static void copy_unit(const lk_step *step, uint64_t to, uint64_t from, unsigned 
     step->worker->read_unwritten = false;
     const lk_request read = {step, LK_READ, wanted == flight.size ? wanted : 1, NULL};
     for (unsigned done = 0; done < wanted && step->worker->stop == STOP_NONE; done += read.size) {
-        const unsigned char *data = lk_reach(&read, from + done, flight.lane, 1);
+        const unsigned char *data = lk_reach(&read, from + done, first_lane(flight.lanes), 1);
         if (data)
             memcpy(bytes + done, data, read.size);
     }
-    const lk_request write = {step, LK_WRITE, flight.size, NULL};
-    to = WINDOW_OF(SPACE_SHARED) | (uint32_t)to;
-    unsigned char *data = lk_reach(&write, to, flight.lane, 1);
-    if (!data)
-        return;
-    memcpy(data, bytes, flight.size);
-    if (step->worker->read_unwritten)
-        lk_copy_marks(step, flight.lane, to, from, wanted);
-    flight.page = *recent_page(step->worker, to);
-    flight.begin = (uint32_t)(to - flight.page->address);
-    take_off(step, flight);
+    take_off(step, shared_address(to), from, wanted, bytes, flight);
 }
 
 static void land_for_barrier(const lk_step *step, lk_flight **link, uint32_t barrier)
@@ -115,35 +165,78 @@ static uint64_t update_barrier(const lk_step *step, unsigned lane, uint64_t addr
     return before;
 }
 
-static void begin_copy(const lk_step *step, unsigned lane, uint64_t to)
+static uint64_t origin_of(const lk_step *step, unsigned lane)
 {
-    const lk_op *op = step->op;
-    const uint64_t from = source(step, 1, lane) + source(step, 2, lane),
+    return source(step, 1, lane) + source(step, 2, lane);
+}
+
+static uint64_t wanted_by(const lk_step *step, unsigned lane, uint64_t size)
+{
+    const uint64_t given = step->op->sources > 4 ? (uint32_t)source(step, 4, lane) : size;
+    return step->op->sources > 4 && step->op->operand[4].type == TYPE_PRED ? given ? 0 : size
+                                                                           : given;
+}
+
+/* Copies for `lane` and those beside it in both memories, if the bytes all go to one page. Returns
+ * the lanes that it has served. */
+static uint32_t copy_run(const lk_step *step, unsigned lane, const uint64_t *addresses,
+                         unsigned size)
+{
+    const uint64_t to = shared_address(addresses[lane]), from = origin_of(step, lane);
+    const lk_page *page = *recent_page(step->worker, to);
+    if (!page || to - page->address >= page->size || to % size)
+        return 0;
+    unsigned count = 1;
+    for (unsigned next = lane + 1, past = size;
+         next < WARP_SIZE && step->mask >> next & 1 &&
+         to - page->address + past + size <= page->size &&
+         addresses[next] == addresses[lane] + past && origin_of(step, next) == from + past &&
+         (uint32_t)source(step, 3, next) == size && wanted_by(step, next, size) == size;
+         next++, past += size)
+        count++;
+    step->worker->read_unwritten = false;
+    const unsigned char *bytes =
+        count > 1 && is_global_address(from)
+            ? lk_reach(&(lk_request){step, LK_READ, size, NULL}, from, lane, count)
+            : NULL;
+    if (!bytes)
+        return 0;
+    const uint32_t lanes = (uint32_t)low_bits(count) << lane;
+    take_off(step, to, from, size, bytes, (lk_flight){.lanes = lanes, .size = size});
+    return lanes;
+}
+
+/* Returns the lanes that it has served. */
+static uint32_t begin_copy(const lk_step *step, unsigned lane, const uint64_t *addresses)
+{
+    const uint64_t to = addresses[lane], from = origin_of(step, lane),
                    size = (uint32_t)source(step, 3, lane);
-    lk_flight flight = {.lane = lane, .size = BULK_UNIT};
-    if (op->kind == OP_COPY_BULK) {
+    lk_flight flight = {.lanes = lk_lane_bits[lane], .size = BULK_UNIT};
+    if (step->op->kind == OP_COPY_BULK) {
         flight.barrier = (uint32_t)(source(step, 4, lane) + source(step, 5, lane));
         for (uint64_t done = 0; done < size && step->worker->stop == STOP_NONE; done += BULK_UNIT)
             copy_unit(step, to + done, from + done, BULK_UNIT, flight);
-        update_barrier(step, lane, WINDOW_OF(SPACE_SHARED) | flight.barrier, 0, 0 - size);
-        return;
+        update_barrier(step, lane, shared_address(flight.barrier), 0, 0 - size);
+        return flight.lanes;
     }
-    uint64_t wanted = op->sources > 4 ? (uint32_t)source(step, 4, lane) : size;
-    if (op->sources > 4 && op->operand[4].type == TYPE_PRED)
-        wanted = wanted ? 0 : size;
-    flight.size = (uint32_t)size;
-    if ((size == 4 || size == 8 || size == BULK_UNIT) && wanted <= size)
-        copy_unit(step, to, from, (unsigned)wanted, flight);
-    else
+    const uint64_t wanted = wanted_by(step, lane, size);
+    if ((size != 4 && size != 8 && size != BULK_UNIT) || wanted > size) {
         lk_fault(step, lane, LK_FAULT_TRAP, "starts a copy of an impossible size");
+        return flight.lanes;
+    }
+    flight.size = (uint32_t)size;
+    const uint32_t run = wanted == size ? copy_run(step, lane, addresses, flight.size) : 0;
+    if (!run)
+        copy_unit(step, to, from, (unsigned)wanted, flight);
+    return run | flight.lanes;
 }
 
 void lk_begin_copies(const lk_step *step)
 {
     uint64_t addresses[WARP_SIZE];
     lk_lane_addresses(step, addresses);
-    EACH_LANE (lane, lk_require_shared_histories(step->worker) ? step->mask : 0)
-        begin_copy(step, lane, addresses[lane]);
+    for (uint32_t left = step->mask; left && step->worker->stop == STOP_NONE;)
+        left &= ~begin_copy(step, first_lane(left), addresses);
 }
 
 /* A copy's age is the number of groups that its thread has closed since it began. */
@@ -153,7 +246,7 @@ void lk_group_copies(const lk_step *step)
     const bool commits = op->mode == MODE_COMMIT;
     const uint64_t least_age = op->sources ? source(step, 0, 0) + 1 : 0;
     for (lk_flight **link = &step->warp->flights; *link;) {
-        const bool own = step->mask >> (*link)->lane & 1;
+        const bool own = is_own(step, *link);
         (*link)->age += own && commits;
         if (own && !commits && (*link)->age >= least_age)
             land(step, link);
@@ -199,15 +292,28 @@ static uint64_t use_barrier(const lk_step *step, unsigned lane, uint64_t address
     }
 }
 
+/* Each lane's barrier waits for the copies that the lane has begun. */
+static void entrust_copies(const lk_step *step, const uint64_t *barriers)
+{
+    lk_step part = *step;
+    for (uint32_t left = step->mask; left; left &= ~part.mask) {
+        const uint64_t barrier = barriers[first_lane(left)];
+        part.mask = 0;
+        EACH_LANE (lane, left)
+            part.mask |= barriers[lane] == barrier ? lk_lane_bits[lane] : 0;
+        for (lk_flight *flight = step->warp->flights; flight; flight = flight->next)
+            if (!flight->barrier && is_own(&part, flight))
+                flight->barrier = (uint32_t)barrier;
+    }
+}
+
 void lk_phased_barrier(const lk_step *step)
 {
     const lk_op *op = step->op;
     uint64_t addresses[WARP_SIZE], seen = 0;
     lk_lane_addresses(step, addresses);
-    for (lk_flight *flight = step->warp->flights; op->kind == OP_COPY_ARRIVE && flight;
-         flight = flight->next)
-        if (step->mask >> flight->lane & 1 && !flight->barrier)
-            flight->barrier = (uint32_t)addresses[flight->lane];
+    if (op->kind == OP_COPY_ARRIVE)
+        entrust_copies(step, addresses);
     EACH_LANE (lane, step->mask) {
         const uint64_t result = use_barrier(step, lane, addresses[lane]);
         if (op->results)

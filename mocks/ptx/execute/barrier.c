@@ -72,6 +72,8 @@ static void open_barrier(lk_worker *worker, lk_block *block, unsigned id)
     lk_order_barrier(&worker->order, &block->order);
     for (unsigned i = 0; i < attempt->shared_page_count; i++)
         lk_page_unmark(&block->shared_pages[i]);
+    if (worker->has_copied)
+        lk_mark_flights(attempt, block);
     for (unsigned i = 0; awaited_kernel && attempt->starts_early && i < attempt->warps; i++)
         block->warps[i].early = 0;
 }

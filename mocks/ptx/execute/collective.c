@@ -46,8 +46,8 @@ static void bring(gathering *group, const lk_step *step)
     }
 }
 
-static uint64_t shuffle(const gathering *group, const lk_step *step, unsigned lane, bool *in_range,
-                        lk_mark *mark)
+SPECIALISED uint64_t shuffle(const gathering *group, const lk_step *step, unsigned lane,
+                             bool *in_range, lk_mark *mark)
 {
     const lk_operand *sources = step->op->operand + step->op->results;
     const int source =

@@ -82,8 +82,8 @@ typedef struct {
 typedef struct lk_flight {
     struct lk_flight *next;
     lk_page *page;
-    uint32_t begin, size;
-    uint32_t lane, age;
+    uint32_t begin, size; /* of the first lane; the others follow it */
+    uint32_t lanes, age;
     uint32_t barrier; /* the shared address of the one that waits for it, or 0 */
 } lk_flight;
 
@@ -189,6 +189,7 @@ typedef struct {
     lk_frame *spare_frames[FRAME_CLASSES];
     lk_block *spare_blocks, *newest_block;
     lk_flight *spare_flights;
+    bool has_copied; /* asynchronously */
     uint64_t next_block, batch_end;
     uint64_t spent;   /* of the budget, since a block last finished */
     uint64_t changes; /* atomic and volatile writes that changed memory */

@@ -32,14 +32,6 @@ static inline bool lk_require_one_thread(lk_worker *worker)
     return worker->stop == STOP_NONE;
 }
 
-/* Likewise, whether shared memory has histories. */
-static inline bool lk_require_shared_histories(lk_worker *worker)
-{
-    if (!worker->attempt->final && worker->attempt->kernel->hints.shared_watch < LK_WATCH_HISTORIES)
-        lk_stop_to_watch(worker, NULL, LK_WATCH_HISTORIES);
-    return worker->stop == STOP_NONE;
-}
-
 /* False for a repeat, which it counts `times` over. Asked first, it spares the cost of a message's
  * words. */
 bool lk_needs_reports(const lk_step *step, const char *kind, uint64_t buffer, unsigned times);

@@ -133,6 +133,9 @@ void lk_begin_copies(const lk_step *step);
 void lk_group_copies(const lk_step *step);
 void lk_phased_barrier(const lk_step *step);
 
+/* After a barrier has emptied the bitmaps of shared memory: copies in flight are still writing. */
+void lk_mark_flights(const lk_attempt *attempt, const lk_block *block);
+
 /* lane_access.c: the generic address that each lane's memory operand names, or the first lane's. */
 void lk_lane_addresses(const lk_step *step, uint64_t addresses[WARP_SIZE]);
 uint64_t lk_first_address(const lk_step *step);

@@ -15,29 +15,30 @@ void lk_clear_marks(lk_frame *frame, int32_t at, uint32_t lanes)
     frame->marked -= place->lanes == 0;
 }
 
-void lk_set_mark(lk_worker *worker, lk_frame *frame, lk_operand operand, unsigned lane,
-                 lk_mark mark)
+lk_mark *lk_place_mark(lk_worker *worker, lk_frame *frame, lk_operand operand, unsigned lane)
 {
-    if (!mark.bits) {
-        lk_clear_marks(frame, operand.at, lk_lane_bits[lane]);
-        return;
-    }
     if (!frame->marks) /* it goes on to serve any function of its size class */
         frame->marks = lk_arena_take_zeroed(
             worker->arena,
             (2 * frame->function->code.register_bytes / NARROW_BYTES + 4) * sizeof *frame->marks);
     if (!frame->marks) {
         lk_out_of_memory(worker);
-        return;
+        return NULL;
     }
     lk_register_marks *place = &frame->marks[operand.at / NARROW_BYTES];
     frame->marked += place->lanes == 0;
     place->lanes |= lk_lane_bits[lane];
-    place->marks[lane] = mark;
+    return &place->marks[lane];
 }
 
 void lk_report_use(const lk_step *step, unsigned lane, lk_mark mark, const char *use)
 {
+    const bool located =
+        mark.origin == ORIGIN_MEMORY && mark.address >> 32 != WINDOW_OF(SPACE_LOCAL) >> 32;
+    const lk_target at = located ? lk_locate(step, lane, mark.address) : (lk_target){0};
+    if (!lk_needs_report(step, mark.origin == ORIGIN_SHUFFLE ? "divergence" : "uninitialized",
+                         lk_target_key(&at)))
+        return;
     char place[200];
     lk_module_place(step->worker->attempt->kernel->module, mark.site, place, sizeof place);
     if (mark.origin == ORIGIN_SHUFFLE) {
@@ -49,12 +50,11 @@ void lk_report_use(const lk_step *step, unsigned lane, lk_mark mark, const char 
         lk_report(step, lane, "uninitialized", 0, "%s a variable that nothing has written", use);
     } else if (mark.origin == ORIGIN_FORGOTTEN) {
         lk_report(step, lane, "uninitialized", 0, "%s a value that nothing has written", use);
-    } else if (mark.address >> 32 == WINDOW_OF(SPACE_LOCAL) >> 32) {
+    } else if (!located) {
         lk_report(step, lane, "uninitialized", 0,
                   "%s a value that was read at %s from a local variable, which nothing has written",
                   use, place);
     } else {
-        const lk_target at = lk_locate(step, lane, mark.address);
         lk_point_at(lk_report(step, lane, "uninitialized", lk_target_key(&at),
                               "%s a value that was read at %s from %s, which nothing has written",
                               use, place, lk_describe_target(step, &at).text),

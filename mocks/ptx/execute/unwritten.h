@@ -25,9 +25,19 @@ static inline lk_mark lk_mark_of(const lk_frame *frame, lk_operand operand, unsi
     return mark;
 }
 
-void lk_set_mark(lk_worker *worker, lk_frame *frame, lk_operand operand, unsigned lane,
-                 lk_mark mark);
+/* Counts the lane as marked, and returns where its mark goes. NULL without memory. */
+lk_mark *lk_place_mark(lk_worker *worker, lk_frame *frame, lk_operand operand, unsigned lane);
 void lk_clear_marks(lk_frame *frame, int32_t at, uint32_t lanes);
+
+SPECIALISED void lk_set_mark(lk_worker *worker, lk_frame *frame, lk_operand operand, unsigned lane,
+                             lk_mark mark)
+{
+    lk_mark *place = mark.bits ? lk_place_mark(worker, frame, operand, lane) : NULL;
+    if (place)
+        *place = mark;
+    else if (lk_marked_lanes(frame, operand.at) >> lane & 1)
+        lk_clear_marks(frame, operand.at, lk_lane_bits[lane]);
+}
 
 /* "`use` a value that ..." */
 void lk_report_use(const lk_step *step, unsigned lane, lk_mark mark, const char *use);

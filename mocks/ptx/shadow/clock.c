@@ -133,19 +133,57 @@ static uint32_t mask_of(unsigned bits)
     return (uint32_t)(UINT64_MAX << bits);
 }
 
-lk_cover lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time)
+static lk_cover look_up(const lk_clock *clock, uint32_t thread, uint32_t time)
 {
     uint32_t mask = 0, from = 0; /* the threads that come this way, and what it has covered */
     for (; clock; clock = clock->half[side_of(thread, clock->bits)]) {
         if (time >= clock->newest)
-            return (lk_cover){false, mask, clock->newest > from ? clock->newest : from};
+            return (lk_cover){mask, clock->newest > from ? clock->newest : from, false};
         if (!holds(clock, thread)) /* nor any thread that parts from it at the same bit */
-            return (lk_cover){false, mask_of(31 - (unsigned)__builtin_clz(clock->first ^ thread)),
-                              from};
+            return (lk_cover){mask_of(31 - (unsigned)__builtin_clz(clock->first ^ thread)), from,
+                              false};
         if (time < clock->floor)
-            return (lk_cover){true, mask_of(clock->bits), clock->floor};
+            return (lk_cover){mask_of(clock->bits), clock->floor, true};
         mask = mask_of(clock->bits - 1);
         from = clock->floor > from ? clock->floor : from;
     }
-    return (lk_cover){false, mask, from};
+    return (lk_cover){mask, from, false};
+}
+
+typedef struct lk_answer {
+    uint64_t number;
+    uint32_t thread;
+    lk_cover cover;
+} answer;
+
+enum { ANSWER_BITS = 10, NEIGHBOURHOOD = 1024 };
+
+static answer *place_of(const lk_clock_pool *pool, const lk_clock *clock, uint32_t thread)
+{
+    const uint32_t key = (uint32_t)clock->number * 0x632be5abU + thread;
+    return &pool->answers[key * 0x9e3779b1U >> (32 - ANSWER_BITS)];
+}
+
+static bool settles(const answer *kept, const lk_clock *clock, uint32_t thread, uint32_t time)
+{
+    return kept->number == clock->number && !((kept->thread ^ thread) & kept->cover.mask) &&
+           (time < kept->cover.time) == kept->cover.covered;
+}
+
+/* An answer stays true, since no clock changes and no number is used twice. */
+lk_cover lk_clock_covers(lk_clock_pool *pool, const lk_clock *clock, uint32_t thread, uint32_t time)
+{
+    if (!pool->answers)
+        pool->answers = lk_arena_take_zeroed(pool->arena, sizeof(answer) << ANSWER_BITS);
+    if (!pool->answers)
+        return look_up(clock, thread, time);
+    answer *wide = place_of(pool, clock, thread | (NEIGHBOURHOOD - 1));
+    if (settles(wide, clock, thread, time))
+        return wide->cover;
+    answer *narrow = place_of(pool, clock, thread);
+    if (settles(narrow, clock, thread, time))
+        return narrow->cover;
+    const lk_cover cover = look_up(clock, thread, time);
+    *(cover.mask % NEIGHBOURHOOD ? narrow : wide) = (answer){clock->number, thread, cover};
+    return cover;
 }

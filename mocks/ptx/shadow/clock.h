@@ -14,6 +14,7 @@ typedef struct lk_clock lk_clock;
 typedef struct {
     lk_arena *arena;
     lk_clock *spare;
+    struct lk_answer *answers; /* recent ones of lk_clock_covers, or NULL */
     uint64_t made;
     bool failed; /* memory ran out, and some clock covers too little */
 } lk_clock_pool;
@@ -34,8 +35,9 @@ uint32_t lk_clock_end(const lk_clock *clock);
 /* Whether an access is covered. The same goes for all threads that equal its own under `mask`:
  * before `time` if it is covered, and from then on if it is not. */
 typedef struct {
-    bool covered;
     uint32_t mask, time;
+    bool covered;
 } lk_cover;
 
-lk_cover lk_clock_covers(const lk_clock *clock, uint32_t thread, uint32_t time);
+lk_cover lk_clock_covers(lk_clock_pool *pool, const lk_clock *clock, uint32_t thread,
+                         uint32_t time);

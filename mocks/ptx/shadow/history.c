@@ -61,7 +61,8 @@ static __attribute__((noinline)) uint32_t is_known(const lk_stamp *earlier, cons
             known |= 1U << word;
     for (uint32_t left = words & ~known; left;) {
         const uint32_t thread = thread_of(earlier, at, first_lane(left));
-        const lk_cover cover = ask_clocks(&at->view, thread, earlier->time);
+        const lk_cover cover =
+            ask_clocks(&at->access->who.order->pool, &at->view, thread, earlier->time);
         if (cover.mask % WARP_SIZE == 0)
             return known | (left & all_if(cover.covered));
         for (; left && !((thread_of(earlier, at, first_lane(left)) ^ thread) & cover.mask);
@@ -251,11 +252,11 @@ SPECIALISED uint32_t judge(lk_line *line, visit *at, lk_meeting *met, lk_races *
     const lk_stamp *const stamps = stamps_of(line);
     const unsigned mine = at->access->stamp.flags;
     unsigned count = 0, alike = 0;
-    for (uint32_t i = 0, end = line->count, wanted = at->words; i < end; i++) {
-        const uint32_t words = line->words[i] & wanted;
-        if (words) {
-            met[count++] = (lk_meeting){i, words};
-            summarise(&stamps[i], words, at);
+    for (uint32_t first = 0; first < line->count; first += WARP_SIZE) {
+        EACH_LANE (i, stamps_on(line, first, at->words)) {
+            const lk_meeting each = {first + i, line->words[first + i] & at->words};
+            met[count++] = each;
+            summarise(&stamps[each.index], each.words, at);
         }
     }
     const uint32_t rereads = mine & LK_STAMP_WRITES ? 0 : at->own_value,
@@ -324,8 +325,8 @@ SPECIALISED bool add_to_line(lk_line **line, visit *at, lk_stamp_pool *pool, lk_
            append_stamp(line, &access->stamp, mine | LK_STAMP_UNCHANGED, unchanged, pool);
 }
 
-bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp_pool *pool,
-                      lk_races *races)
+LK_WIDEST_VECTORS static bool add(lk_histories *histories, const lk_access *access,
+                                  lk_stamp_pool *pool, lk_races *races)
 {
     const lk_stamp *own = &access->stamp;
     const unsigned finest = first_lane(access->begin | access->end | 1U << own->size_shift);
@@ -352,4 +353,10 @@ bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp
         }
     }
     return true;
+}
+
+bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp_pool *pool,
+                      lk_races *races)
+{
+    return add(histories, access, pool, races);
 }

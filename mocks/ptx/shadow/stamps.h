@@ -29,6 +29,21 @@ static inline lk_stamp *stamps_of(lk_line *line)
     return (lk_stamp *)(line->words + line->capacity);
 }
 
+/* A bit for each of 32 stamps from `first` on that one of the words has. */
+SPECIALISED uint32_t stamps_on(const lk_line *line, uint32_t first, uint32_t words)
+{
+    const uint32_t *each = line->words + first, count = line->count - first;
+    uint32_t found = 0;
+    if (count < 8) {
+        for (uint32_t i = count; i-- > 0;)
+            found = 2 * found + ((each[i] & words) != 0);
+        return found;
+    }
+    ALL_LANES (i) /* which may run on into the stamps */
+        found |= each[i] & words ? lk_lane_bits[i] : 0;
+    return count < WARP_SIZE ? found & ((1U << count) - 1) : found;
+}
+
 /* The thread that touched the byte at `offset` of the page. */
 static inline uint32_t thread_at(const lk_stamp *stamp, unsigned offset)
 {

@@ -55,11 +55,12 @@ static inline unsigned take_view(lk_view *view, const lk_actors *who, unsigned l
 }
 
 /* One clock settles a yes. A no holds where it does for all. */
-static inline lk_cover ask_clocks(const lk_view *view, uint32_t thread, uint32_t time)
+static inline lk_cover ask_clocks(lk_clock_pool *pool, const lk_view *view, uint32_t thread,
+                                  uint32_t time)
 {
     lk_cover all = {0};
     for (unsigned i = 0; i < view->clock_count; i++) {
-        const lk_cover one = lk_clock_covers(view->clocks[i], thread, time);
+        const lk_cover one = lk_clock_covers(pool, view->clocks[i], thread, time);
         if (one.covered)
             return one;
         all.mask |= one.mask;
