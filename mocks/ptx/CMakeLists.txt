@@ -14,7 +14,7 @@ set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS -fno-trappi
 set_source_files_properties(semantics/formats.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 
 # Pairing a few fields that have just been stored one by one stalls the processor.
-file(GLOB bookkeeping fast/*.c execute/access.c shadow/history.c)
+file(GLOB bookkeeping fast/*.c execute/access.c execute/collective.c execute/unwritten*.c shadow/history.c)
 set_source_files_properties(${bookkeeping} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 if(LOCKSTEP_TESTS)

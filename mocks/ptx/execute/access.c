@@ -70,7 +70,7 @@ static void report_races(const lk_request *request, const lk_page *page, uint64_
     lk_needs_reports(request->step, kind, key, count - 1);
 }
 
-static unsigned stamp_flags(const lk_request *request)
+SPECIALISED unsigned stamp_flags(const lk_request *request)
 {
     const lk_op *op = request->step->op;
     const unsigned scope = op->flags & FLAG_BLOCK_SCOPE ? LK_STAMP_BLOCK_SCOPE : 0;
@@ -99,26 +99,35 @@ typedef struct {
     unsigned lane;         /* the run's first */
 } piece;
 
-static void record(const lk_request *request, const piece *part)
+SPECIALISED lk_access access_of(const lk_request *request, const piece *part)
+{
+    const lk_step *step = request->step;
+    const lk_page *page = part->page;
+    const unsigned size = request->size, traits = step->worker->attempt->kernel->traits;
+    const int origin = (int)part->begin - (int)(part->done + part->lane * size);
+    return (lk_access){actors_of(step->worker, step->warp, step->mask),
+                       {lk_thread_number(&step->warp->block->order, step->warp->index, 0),
+                        step->worker->order.now, step->op->site, stamp_flags(request),
+                        (int16_t)origin, (uint16_t)first_lane(size)},
+                       part->begin,
+                       part->begin + part->bytes,
+                       page->address,
+                       page->data,
+                       request->values,
+                       .shared = !page->region,
+                       .looks_back = traits & TRAIT_LOOKS_BACK,
+                       .in_place = traits & TRAIT_OF_TOOLKIT,
+                       .keeps_many = traits & TRAIT_ORDERS_FINELY};
+}
+
+SPECIALISED void record(const lk_request *request, const piece *part)
 {
     const lk_step *step = request->step;
     lk_worker *worker = step->worker;
     lk_page *page = part->page;
-    const unsigned size = request->size, traits = worker->attempt->kernel->traits;
-    const int origin = (int)part->begin - (int)(part->done + part->lane * size);
-    const lk_access access = {actors_of(worker, step->warp, step->mask),
-                              {lk_thread_number(&step->warp->block->order, step->warp->index, 0),
-                               worker->order.now, step->op->site, stamp_flags(request),
-                               (int16_t)origin, (uint16_t)first_lane(size)},
-                              part->begin,
-                              part->begin + part->bytes,
-                              page->address,
-                              page->data,
-                              request->values,
-                              .shared = !page->region,
-                              .looks_back = traits & TRAIT_LOOKS_BACK,
-                              .in_place = traits & TRAIT_OF_TOOLKIT,
-                              .keeps_many = traits & TRAIT_ORDERS_FINELY};
+    const lk_access access = access_of(request, part);
+    const unsigned size = request->size;
+    const int origin = access.stamp.origin;
     lk_races races;
     if (!lk_histories_add(&page->histories, &access, &worker->stamps, &races))
         lk_out_of_memory(worker);
@@ -137,6 +146,21 @@ void lk_record(const lk_request *request, lk_page *page, unsigned begin, unsigne
                unsigned count)
 {
     record(request, &(piece){page, begin, count * request->size, 0, lane});
+}
+
+unsigned lk_reread(const lk_step *step, unsigned size, uint64_t address, unsigned lane,
+                   unsigned count)
+{
+    lk_worker *worker = step->worker;
+    lk_page *page = *recent_page(worker, address);
+    if (!page || page->watch != LK_WATCH_HISTORIES || address - page->address >= page->size ||
+        address - page->address + size > page->size || step->warp->early ||
+        worker->stop != STOP_NONE || (!page->region && step->op->space == SPACE_GLOBAL))
+        return 0;
+    const lk_access access =
+        access_of(&(lk_request){step, LK_READ, size, NULL},
+                  &(piece){page, (unsigned)(address - page->address), size, 0, lane});
+    return lk_histories_reread(&page->histories, &access, count, &worker->stamps);
 }
 
 /* An instruction that only copies takes the marks along afterwards. Any other uses the value. */

@@ -24,6 +24,11 @@ unsigned char *lk_marks_at(const lk_step *step, unsigned lane, uint64_t address,
 void lk_record(const lk_request *request, lk_page *page, unsigned begin, unsigned lane,
                unsigned count);
 
+/* For `count` lanes from `lane` on that read what the lane before them just has. Returns how many
+ * of them need no further check. */
+unsigned lk_reread(const lk_step *step, unsigned size, uint64_t address, unsigned lane,
+                   unsigned count);
+
 /* lk_reach for the usual case alone, a load or store of `size` bytes a lane within one page and
  * with nothing to report but races. Otherwise false, and it is as if nothing had happened. */
 SPECIALISED bool lk_admit(const lk_step *step, lk_page *page, lk_access_kind kind, unsigned begin,

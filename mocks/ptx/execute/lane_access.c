@@ -236,11 +236,12 @@ SPECIALISED void move_lanes(const lk_step *step, lk_access_kind kind, unsigned s
     uint64_t *addresses = step->worker->addresses + ADDRESS_MARGIN;
     compute_addresses(step, addresses);
     const uint32_t mask = step->mask, adjacent = followers(addresses, mask, size);
-    const bool may_repeat = kind == LK_READ && adjacent != (mask & mask << 1) &&
-                            step->op->space != SPACE_LOCAL &&
-                            !(step->worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY &&
-                              !(step->op->flags & FLAG_STRONG));
-    const uint32_t same = may_repeat ? followers(addresses, mask, 0) : 0;
+    const bool may_repeat =
+        kind == LK_READ && adjacent != (mask & mask << 1) && step->op->space != SPACE_LOCAL;
+    const bool each_counts = step->worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY &&
+                             !(step->op->flags & FLAG_STRONG);
+    const uint32_t repeating = may_repeat ? followers(addresses, mask, 0) : 0,
+                   same = each_counts ? 0 : repeating;
     const bool mostly_single =
         4 * __builtin_popcount(mask & ~(adjacent | same)) > __builtin_popcount(mask);
     for (uint32_t left = mask; left && step->worker->stop == STOP_NONE;) {
@@ -257,6 +258,9 @@ SPECIALISED void move_lanes(const lk_step *step, lk_access_kind kind, unsigned s
             count = run_length(same, lane);
             repeat(values, lane, count - 1, size);
             move_run(step, kind, size, address, lane + count - 1, 1, values);
+        } else if (repeating >> lane & 2 && count == 1) {
+            count += lk_reread(step, size, address, lane + 1, run_length(repeating, lane) - 1);
+            repeat(values, lane, count, size);
         }
         left &= ~(uint32_t)low_bits(lane + count);
     }

@@ -360,3 +360,77 @@ bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp
 {
     return add(histories, access, pool, races);
 }
+
+/* How many of `count` lanes from `lane` on stand to a stamp as any other thread of their warp. */
+static unsigned strangers(const lk_stamp *earlier, const visit *at, uint32_t words, unsigned lane,
+                          unsigned count)
+{
+    const bool writes = earlier->flags & LK_STAMP_WRITES;
+    if (earlier->warp != at->access->stamp.warp || earlier->time < at->view.barrier)
+        return count;
+    if (earlier->time < at->view.synchronised ? writes && earlier->flags & LK_STAMP_REPEATED
+                                              : writes || earlier->time < at->view.warp->partly)
+        return 0;
+    EACH_LANE (word, words) {
+        const unsigned ahead = thread_of(earlier, at, word) % WARP_SIZE - lane;
+        count = ahead < count ? ahead : count;
+    }
+    return count;
+}
+
+/* Such lanes get one verdict. If it is clean, all that each does is to push out a reader. */
+unsigned lk_histories_reread(lk_histories *histories, const lk_access *access, unsigned count,
+                             lk_stamp_pool *pool)
+{
+    const lk_stamp *own = &access->stamp;
+    const unsigned shift = histories->shift, number = (access->begin >> shift) / LK_LINE_WORDS,
+                   lane = thread_at(own, access->begin) % WARP_SIZE;
+    if (!histories->lines || own->flags || !access->keeps_many ||
+        first_lane(access->begin | access->end) < shift ||
+        access->begin % (access->end - access->begin))
+        return 0;
+    visit at = {access, .start = number * LK_LINE_WORDS << shift, .shift = shift,
+                .words = words_between(number, access->begin >> shift, access->end >> shift)};
+    count = take_view(&at.view, &access->who, lane, count, false);
+    lk_line **link = &histories->lines[number], *line = *link;
+    struct reader {
+        uint32_t thread, *words; /* the latter in the line, or NULL for one of these lanes */
+    } readers[MANY];
+    unsigned kept = 0;
+    for (uint32_t first = 0; line && first < line->count; first += WARP_SIZE) {
+        EACH_LANE (i, stamps_on(line, first, at.words)) {
+            const lk_stamp *earlier = &stamps_of(line)[first + i];
+            const uint32_t words = line->words[first + i] & at.words,
+                           ordered = precedes(earlier, &at, words);
+            count = strangers(earlier, &at, words, lane, count);
+            if (count == 0 || races_with(earlier, &at, words, ordered))
+                return 0;
+            if (earlier->flags)
+                continue;
+            if (ordered || words != at.words || earlier->size_shift < own->size_shift ||
+                kept == MANY)
+                return 0;
+            readers[kept++] =
+                (struct reader){thread_at(earlier, access->begin), &line->words[first + i]};
+        }
+    }
+    for (uint32_t thread = own->warp + lane; thread < own->warp + lane + count; thread++) {
+        if (kept == MANY) {
+            const uint32_t from = readers[0].thread;
+            const unsigned goes =
+                (readers[MANY - 1].thread ^ from) > (readers[1].thread ^ from) ? 1 : MANY - 1;
+            if (readers[goes].words)
+                *readers[goes].words &= ~at.words;
+            memmove(&readers[goes], &readers[goes + 1], (--kept - goes) * sizeof *readers);
+        }
+        readers[kept++] = (struct reader){thread, NULL};
+    }
+    for (const struct reader *each = readers; each < readers + kept; each++) {
+        lk_stamp stamp = *own;
+        stamp.origin =
+            (int16_t)((int)access->begin - (int)(each->thread % WARP_SIZE << own->size_shift));
+        if (!each->words && !append_stamp(link, &stamp, 0, at.words, pool))
+            access->who.order->pool.failed = true;
+    }
+    return count;
+}

@@ -69,6 +69,11 @@ typedef struct {
 bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp_pool *pool,
                       lk_races *races);
 
+/* For `count` lanes that all read the same bytes, of which `access` describes the first: adds as
+ * many as it can with one judgement, and returns how many. None of those races. */
+unsigned lk_histories_reread(lk_histories *histories, const lk_access *access, unsigned count,
+                             lk_stamp_pool *pool);
+
 /* Ends an asynchronous write, which then counts as made at *time unless that is NULL. */
 bool lk_histories_land(lk_histories *histories, unsigned begin, unsigned size, const uint32_t *time,
                        lk_stamp_pool *pool);
