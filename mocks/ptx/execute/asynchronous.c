@@ -131,11 +131,28 @@ static void land_for_barrier(const lk_step *step, lk_flight **link, uint32_t bar
     }
 }
 
+/* Lanes of one instruction that have come to a barrier, and have yet to release to it. */
+typedef struct {
+    const lk_step *step;
+    uint64_t address;
+    uint32_t lanes;
+} party;
+
+/* Nothing sees a release before the phase ends, and the lanes do nothing more until it is made. */
+static void release(party *group)
+{
+    if (group->lanes)
+        lk_order_join_phase(actors_of(group->step->worker, group->step->warp, group->lanes),
+                            group->address);
+    group->lanes = 0;
+}
+
 /* Returns the barrier as it was. A barrier whose arrivals and bytes are all in starts its next
  * phase. */
-static uint64_t update_barrier(const lk_step *step, unsigned lane, uint64_t address,
-                               uint64_t arrivals, uint64_t bytes)
+static uint64_t update_barrier(party *group, unsigned lane, uint64_t address, uint64_t arrivals,
+                               uint64_t bytes)
 {
+    const lk_step *step = group->step;
     unsigned char *data =
         lk_reach(&(lk_request){step, LK_ATOMIC, sizeof(phased_barrier), NULL}, address, lane, 1);
     if (!data)
@@ -149,13 +166,15 @@ static uint64_t update_barrier(const lk_step *step, unsigned lane, uint64_t addr
     barrier.bytes_due = (barrier.bytes_due + bytes) & 0x7fffff;
     const lk_actors who = actors_of(step->worker, step->warp, step->mask);
     who.order->now++;
-    if (step->op->mode != MODE_WAIT)
-        lk_order_write(who, lane,
-                       &(lk_signal){address, LK_SCOPE_BLOCK, .releases = true, .updates = true});
+    if (address != group->address)
+        release(group);
+    group->address = address;
+    group->lanes |= step->op->mode != MODE_WAIT ? lk_lane_bits[lane] : 0;
     if (barrier.pending == 0 && barrier.bytes_due == 0) {
         lk_block *block = step->warp->block;
         barrier.pending = barrier.expected;
         barrier.phase = !barrier.phase;
+        release(group);
         lk_order_complete_phase(who, address);
         land_for_barrier(step, &block->flights, (uint32_t)address);
         for (unsigned i = 0; i < step->worker->attempt->warps; i++)
@@ -216,7 +235,9 @@ static uint32_t begin_copy(const lk_step *step, unsigned lane, const uint64_t *a
         flight.barrier = (uint32_t)(source(step, 4, lane) + source(step, 5, lane));
         for (uint64_t done = 0; done < size && step->worker->stop == STOP_NONE; done += BULK_UNIT)
             copy_unit(step, to + done, from + done, BULK_UNIT, flight);
-        update_barrier(step, lane, shared_address(flight.barrier), 0, 0 - size);
+        party alone = {.step = step};
+        update_barrier(&alone, lane, shared_address(flight.barrier), 0, 0 - size);
+        release(&alone);
         return flight.lanes;
     }
     const uint64_t wanted = wanted_by(step, lane, size);
@@ -266,8 +287,9 @@ static void initialize_barrier(const lk_step *step, unsigned lane, uint64_t addr
 }
 
 /* Returns what the instruction gives its lane. */
-static uint64_t use_barrier(const lk_step *step, unsigned lane, uint64_t address)
+static uint64_t use_barrier(party *group, unsigned lane, uint64_t address)
 {
+    const lk_step *step = group->step;
     const lk_op *op = step->op;
     const uint64_t amount = op->sources > 1 ? source(step, 1, lane) : 1;
     const bool arrives = op->flags & FLAG_ARRIVE;
@@ -277,18 +299,18 @@ static uint64_t use_barrier(const lk_step *step, unsigned lane, uint64_t address
         return 0;
     case MODE_WAIT: {
         const uint64_t awaited = op->flags & FLAG_PARITY ? amount & 1 : amount >> 63;
-        if (update_barrier(step, lane, address, 0, 0) >> 63 == awaited)
+        if (update_barrier(group, lane, address, 0, 0) >> 63 == awaited)
             return 0;
         lk_order_read(actors_of(step->worker, step->warp, step->mask), lane,
                       &(lk_signal){address + 1, LK_SCOPE_BLOCK, .acquires = true});
         return UINT32_MAX;
     }
     case MODE_EXPECT:
-        return update_barrier(step, lane, address, arrives, amount);
+        return update_barrier(group, lane, address, arrives, amount);
     case MODE_COMPLETE:
-        return update_barrier(step, lane, address, 0, 0 - amount);
+        return update_barrier(group, lane, address, 0, 0 - amount);
     default:
-        return update_barrier(step, lane, address, arrives ? amount : 0, 0);
+        return update_barrier(group, lane, address, arrives ? amount : 0, 0);
     }
 }
 
@@ -314,12 +336,14 @@ void lk_phased_barrier(const lk_step *step)
     lk_lane_addresses(step, addresses);
     if (op->kind == OP_COPY_ARRIVE)
         entrust_copies(step, addresses);
+    party group = {.step = step};
     EACH_LANE (lane, step->mask) {
-        const uint64_t result = use_barrier(step, lane, addresses[lane]);
+        const uint64_t result = use_barrier(&group, lane, addresses[lane]);
         if (op->results)
             write_lane(step->frame, op->operand[0], lane, result);
         seen |= result;
     }
+    release(&group);
     step->worker->changes += op->mode != MODE_WAIT;
     step->warp->gives_way |= op->mode == MODE_WAIT && !seen;
 }

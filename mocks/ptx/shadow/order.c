@@ -173,12 +173,6 @@ void lk_order_shuffle(lk_actors who)
     warp->acquired &= ~who.lanes;
 }
 
-static bool has_pairs(lk_actors who)
-{
-    const lk_warp_order *warp = &who.block->warps[who.warp];
-    return warp->partly > warp->synchronised && warp->partly > who.block->barrier;
-}
-
 void lk_add_past(lk_actors who, unsigned lane, lk_clock **clock)
 {
     lk_clock_pool *pool = &who.order->pool;
@@ -187,7 +181,7 @@ void lk_add_past(lk_actors who, unsigned lane, lk_clock **clock)
     lk_clock *near = NULL;
     lk_clock_advance(pool, &near, first, LK_BLOCK_BITS, barrier);
     lk_clock_advance(pool, &near, first, LK_WARP_BITS, warp->synchronised);
-    EACH_LANE (other, has_pairs(who) ? UINT32_MAX : 0)
+    EACH_LANE (other, lk_has_pairs(who) ? UINT32_MAX : 0)
         if (warp->pairs[lane][other] > barrier && warp->pairs[lane][other] > warp->synchronised)
             lk_clock_advance(pool, &near, first + other, 0, warp->pairs[lane][other]);
     lk_clock_join(pool, clock, who.block->knowledge.clocks[LK_KNOWN]);
@@ -223,7 +217,7 @@ void lk_order_fence(lk_actors who, lk_scope scope, bool acquires, bool releases)
     who.order->now++;
     EACH_LANE (lane, who.lanes) {
         lk_lane_order *own = lk_lane_order_of(who, lane);
-        if (model && !has_pairs(who) && memcmp(&before, &own->knowledge, sizeof before) == 0) {
+        if (model && !lk_has_pairs(who) && memcmp(&before, &own->knowledge, sizeof before) == 0) {
             lk_knowledge_clear(who.order, &own->knowledge);
             share(who.order, &own->knowledge, model);
         } else {

@@ -119,7 +119,8 @@ bool lk_order_write(lk_actors who, unsigned lane, const lk_signal *signal);
 /* Notes stores of data by lanes that are `locking`. */
 void lk_order_store_under_lock(lk_actors who);
 
-/* An mbarrier: arrivals are writes of its address, and waits read the address after it. */
+/* An mbarrier: arrivals are releases at its address, and waits read the address after it. */
+void lk_order_join_phase(lk_actors who, uint64_t address);
 void lk_order_complete_phase(lk_actors who, uint64_t address);
 
 /* Whoever has read a word with a strong access comes after the strong writes that it has had, fence

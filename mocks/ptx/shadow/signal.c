@@ -120,6 +120,32 @@ bool lk_order_write(lk_actors who, unsigned lane, const lk_signal *signal)
     return to_device;
 }
 
+/* Lanes that know the same release the same, but for their own accesses. */
+void lk_order_join_phase(lk_actors who, uint64_t address)
+{
+    static const lk_knowledge nothing;
+    lk_clock_pool *pool = &who.order->pool;
+    const lk_knowledge *last = NULL;
+    lk_clock *all = NULL;
+    EACH_LANE (lane, who.lanes == UINT32_MAX ? 1 : who.lanes)
+        lk_clock_advance(pool, &all, lk_thread_number(who.block, who.warp, lane),
+                         who.lanes == UINT32_MAX ? LK_WARP_BITS : 0, who.order->now);
+    EACH_LANE (lane, who.lanes) {
+        const lk_knowledge *own =
+            has_learned(who, lane) ? &who.block->warps[who.warp].lanes[lane].knowledge : &nothing;
+        if (last && !lk_has_pairs(who) && memcmp(last, own, sizeof *own) == 0)
+            continue;
+        lk_clock *clock = released_by(who, lane, true, LK_SCOPE_BLOCK);
+        lk_clock_join(pool, &all, clock);
+        lk_clock_drop(pool, &clock);
+        last = own;
+    }
+    lk_table_entry *entry = all ? add(who, &who.block->released, address) : NULL;
+    if (entry)
+        lk_clock_join(pool, lk_entry_clock(entry), all);
+    lk_clock_drop(pool, &all);
+}
+
 void lk_order_complete_phase(lk_actors who, uint64_t address)
 {
     lk_table_entry *completed = add(who, &who.block->released, address + 1);

@@ -86,9 +86,37 @@ bool lk_histories_refine(lk_histories *histories, unsigned shift, lk_stamp_pool 
     return true;
 }
 
-/* A stamp that lands in part becomes two, which keep its place in the line. */
-static bool land_in_line(lk_line **link, uint32_t words, const uint32_t *time, lk_stamp_pool *pool)
+/* The one thread behind all of a stamp's words, or UINT32_MAX. */
+static uint32_t only_thread(const lk_stamp *stamp, uint32_t words, unsigned start, unsigned shift)
 {
+    const uint32_t first = thread_at(stamp, start + (first_lane(words) << shift)),
+                   last =
+                       thread_at(stamp, start + ((31 - (unsigned)__builtin_clz(words)) << shift));
+    return first == last ? first : UINT32_MAX;
+}
+
+/* The pieces of a bulk copy differ only in their words, so one stamp serves for them. */
+static void absorb_next(lk_line *line, uint32_t i, unsigned start, unsigned shift)
+{
+    enum { WIDEST_LINE_SHIFT = 10 };
+    lk_stamp *stamp = &stamps_of(line)[i], *next = stamp + 1;
+    if (i + 1 == line->count || !line->words[i + 1] || next->time != stamp->time ||
+        next->site != stamp->site || next->flags != stamp->flags)
+        return;
+    const uint32_t thread = only_thread(stamp, line->words[i], start, shift);
+    if (thread == UINT32_MAX || thread != only_thread(next, line->words[i + 1], start, shift))
+        return;
+    stamp->size_shift = WIDEST_LINE_SHIFT;
+    stamp->origin = (int16_t)((int)start - (int)(thread % WARP_SIZE << WIDEST_LINE_SHIFT));
+    line->words[i] |= line->words[i + 1];
+    line->words[i + 1] = 0;
+}
+
+/* A stamp that lands in part becomes two, which keep its place in the line. */
+static bool land_in_line(lk_histories *histories, unsigned at, uint32_t words, const uint32_t *time,
+                         lk_stamp_pool *pool)
+{
+    lk_line **link = &histories->lines[at];
     for (uint32_t i = 0; *link && i < (*link)->count; i++) {
         lk_line *line = *link;
         lk_stamp *stamp = &stamps_of(line)[i];
@@ -96,7 +124,8 @@ static bool land_in_line(lk_line **link, uint32_t words, const uint32_t *time, l
             continue;
         if (line->words[i] & ~words) {
             if (line->count == line->capacity)
-                return lk_line_make_room(link, pool) && land_in_line(link, words, time, pool);
+                return lk_line_make_room(link, pool) &&
+                       land_in_line(histories, at, words, time, pool);
             const size_t after = line->count++ - i;
             memmove(stamp + 1, stamp, after * sizeof *stamp);
             memmove(&line->words[i + 1], &line->words[i], after * sizeof *line->words);
@@ -105,6 +134,7 @@ static bool land_in_line(lk_line **link, uint32_t words, const uint32_t *time, l
         }
         stamp->time = time ? *time : stamp->time;
         stamp->flags = LK_STAMP_WRITES;
+        absorb_next(line, i, at * LK_LINE_WORDS << histories->shift, histories->shift);
     }
     return true;
 }
@@ -114,7 +144,7 @@ bool lk_histories_land(lk_histories *histories, unsigned begin, unsigned size, c
 {
     const unsigned first = begin >> histories->shift, end = (begin + size) >> histories->shift;
     for (unsigned at = first / LK_LINE_WORDS; histories->lines && at * LK_LINE_WORDS < end; at++)
-        if (!land_in_line(&histories->lines[at], words_between(at, first, end), time, pool))
+        if (!land_in_line(histories, at, words_between(at, first, end), time, pool))
             return false;
     return true;
 }
