@@ -96,30 +96,34 @@ void lk_track_guard(const lk_step *step)
 /* One lane's sources, with their unwritten bits all clear and all set. */
 typedef struct {
     uint64_t low[MOST_SOURCES], high[MOST_SOURCES], bits[MOST_SOURCES];
-    lk_mark blamed;
-    bool steered; /* by an unwritten value */
+    const lk_mark *blamed; /* NULL if no source has unwritten bits */
+    bool steered;          /* by an unwritten value */
 } sources;
 
-static sources read_sources(const lk_step *step, unsigned lane)
+static void read_sources(const lk_step *step, unsigned lane, sources *in)
 {
     const lk_op *op = step->op;
     const lk_operand *operands = op->operand + op->results;
     const bool chooses = op->flow == FLOW_MOVED && op->sources == 3 &&
                          operands[2].type == TYPE_PRED &&
                          !lk_mark_of(step->frame, operands[2], lane).bits;
-    sources in = {0};
+    in->blamed = NULL;
+    in->steered = false;
     for (unsigned i = 0; i < op->sources; i++) {
-        const lk_mark mark = lk_mark_of(step->frame, operands[i], lane);
         const uint64_t value = extend(read_lane(step->frame, operands[i], lane), operands[i].type);
         const bool passed_over = chooses && i == (read_lane(step->frame, operands[2], lane) != 0);
-        in.bits[i] = passed_over ? 0 : extend(mark.bits, operands[i].type);
-        in.low[i] = value & ~in.bits[i];
-        in.high[i] = value | in.bits[i];
-        in.steered |= in.bits[i] && op->controls >> i & 1;
-        if (in.bits[i] && (!in.blamed.bits || mark.computed > in.blamed.computed))
-            in.blamed = mark;
+        in->bits[i] =
+            passed_over ? 0
+                        : extend(lk_mark_of(step->frame, operands[i], lane).bits, operands[i].type);
+        in->low[i] = value & ~in->bits[i];
+        in->high[i] = value | in->bits[i];
+        if (!in->bits[i])
+            continue;
+        const lk_mark *mark = lk_kept_mark(step->frame, operands[i], lane);
+        in->steered |= op->controls >> i & 1;
+        if (!in->blamed || mark->computed > in->blamed->computed)
+            in->blamed = mark;
     }
-    return in;
 }
 
 /* Filling in a bit field masks and merges too, but with a constant, and into bits that it has
@@ -178,17 +182,18 @@ static bool merges(const lk_op *op)
 static void track_arithmetic(const lk_step *step, uint32_t lanes)
 {
     const lk_op *op = step->op;
+    const bool merged = merges(op);
+    sources in = {0};
     EACH_LANE (lane, lanes) {
-        const sources in = read_sources(step, lane);
+        read_sources(step, lane, &in);
         uint64_t bits[MOST_SOURCES];
         find_unwritten_bits(op, &in, bits);
-        lk_mark mark = in.blamed;
-        mark.computed |= in.steered || is_arithmetic(op, &in);
-        mark.home = merges(op) ? 0 : mark.home;
-        for (unsigned i = 0; i < op->results; i++) {
-            mark.bits = extend(bits[i], op->operand[i].type);
-            lk_set_mark(step->worker, step->frame, op->operand[i], lane, mark);
-        }
+        const lk_mark blamed = in.blamed ? *in.blamed : (lk_mark){0};
+        const bool computed = blamed.computed || in.steered || is_arithmetic(op, &in);
+        for (unsigned i = 0; i < op->results; i++)
+            lk_set_mark(step->worker, step->frame, op->operand[i], lane,
+                        (lk_mark){extend(bits[i], op->operand[i].type), blamed.address, blamed.site,
+                                  blamed.origin, computed, merged ? 0 : blamed.home});
     }
 }
 

@@ -15,12 +15,18 @@ static inline uint32_t lk_marked_lanes(const lk_frame *frame, int32_t at)
     return marks ? marks[at / NARROW_BYTES].lanes : 0;
 }
 
+/* Of a marked lane. */
+static inline const lk_mark *lk_kept_mark(const lk_frame *frame, lk_operand operand, unsigned lane)
+{
+    return &lk_marks_around(frame, operand.at)[operand.at / NARROW_BYTES].marks[lane];
+}
+
 /* A lane's mark, within the operand's type. It has no bits if the value is whole. */
 static inline lk_mark lk_mark_of(const lk_frame *frame, lk_operand operand, unsigned lane)
 {
     if (!(lk_marked_lanes(frame, operand.at) >> lane & 1))
         return (lk_mark){0};
-    lk_mark mark = lk_marks_around(frame, operand.at)[operand.at / NARROW_BYTES].marks[lane];
+    lk_mark mark = *lk_kept_mark(frame, operand, lane);
     mark.bits &= low_bits(type_bits(operand.type));
     return mark;
 }
@@ -34,7 +40,8 @@ SPECIALISED void lk_set_mark(lk_worker *worker, lk_frame *frame, lk_operand oper
 {
     lk_mark *place = mark.bits ? lk_place_mark(worker, frame, operand, lane) : NULL;
     if (place)
-        *place = mark;
+        *place =
+            (lk_mark){mark.bits, mark.address, mark.site, mark.origin, mark.computed, mark.home};
     else if (lk_marked_lanes(frame, operand.at) >> lane & 1)
         lk_clear_marks(frame, operand.at, lk_lane_bits[lane]);
 }

@@ -70,9 +70,8 @@ static inline bool append_stamp(lk_line **link, const lk_stamp *stamp, uint32_t 
     if ((!*link || (*link)->count == (*link)->capacity) && !lk_line_make_room(link, pool))
         return false;
     lk_line *line = *link;
-    lk_stamp *added = &stamps_of(line)[line->count];
-    *added = *stamp;
-    added->flags = flags;
+    stamps_of(line)[line->count] =
+        (lk_stamp){stamp->warp, stamp->time, stamp->site, flags, stamp->origin, stamp->size_shift};
     line->words[line->count++] = words;
     return true;
 }
