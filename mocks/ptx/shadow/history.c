@@ -365,11 +365,10 @@ bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp
 static unsigned strangers(const lk_stamp *earlier, const visit *at, uint32_t words, unsigned lane,
                           unsigned count)
 {
-    const bool writes = earlier->flags & LK_STAMP_WRITES;
     if (earlier->warp != at->access->stamp.warp || earlier->time < at->view.barrier)
         return count;
-    if (earlier->time < at->view.synchronised ? writes && earlier->flags & LK_STAMP_REPEATED
-                                              : writes || earlier->time < at->view.warp->partly)
+    if (earlier->flags & LK_STAMP_REPEATED ||
+        (earlier->time >= at->view.synchronised && earlier->time < at->view.warp->partly))
         return 0;
     EACH_LANE (word, words) {
         const unsigned ahead = thread_of(earlier, at, word) % WARP_SIZE - lane;
