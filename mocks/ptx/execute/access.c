@@ -49,7 +49,7 @@ static void report_races(const lk_request *request, const lk_page *page, uint64_
     const char *kind = page->region ? "global-race" : "shared-race";
     const unsigned lane = first_lane(races->lanes),
                    count = (unsigned)__builtin_popcount(races->lanes);
-    const uint64_t key =
+    const uint64_t key = /* as lk_target_key has it */
         page->region ? page->region->address : (uint32_t)page->address >> SHARED_SLOT_SHIFT;
     if (!lk_needs_reports(request->step, kind, key, count))
         return;

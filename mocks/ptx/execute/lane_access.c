@@ -179,7 +179,7 @@ SPECIALISED uint32_t move_singly(const lk_step *step, lk_access_kind kind, unsig
                 lk_any_marked(frame_marks(step->warp, step->frame, lane) + offset, size);
         const lk_page *page = *recent_page(step->worker, address);
         if (!local && page && page->watch == LK_WATCH_HISTORIES)
-            break; /* which take runs of lanes best */
+            break; /* there lanes are judged by runs, and not all of those that repeat */
         unsigned count = 1;
         unsigned char *data = local
                                   ? frame_memory(step->warp, step->frame, lane) + offset

@@ -1,172 +1,11 @@
-/* The rules by which accesses race, and which stamps stay. Each is worked out for a set of words of
- * one line, with a bit for each. */
+/* Adds accesses to histories, and chooses the stamps that stay. */
 #include "ptx/shadow/history.h"
 
-#include "ptx/shadow/stamps.h"
-#include "ptx/shadow/view.h"
+#include "ptx/shadow/races.h"
 
 /* Of unordered accesses of one sort, the first, the farthest from it and the latest show any race
  * that barriers and __syncwarp leave. Flags can order any subset, so more are kept for them. */
 enum { FEW = 3, MANY = 16 };
-
-/* An access as one line sees it, and what the histories there say as a whole. */
-typedef struct {
-    const lk_access *access;
-    lk_view view;
-    unsigned start, shift; /* the line's offset in its page, and the size of its words */
-    uint32_t words;        /* that it touches */
-    uint32_t same_value;   /* a write that does not change the word */
-    uint32_t polled, written;
-    uint32_t own_value; /* the thread, or its warp along with it, wrote what the word holds */
-    uint32_t repeats;   /* the access writes what an unordered thread wrote */
-} visit;
-
-static uint32_t all_if(bool truth)
-{
-    return truth ? UINT32_MAX : 0;
-}
-
-static unsigned offset_of(const visit *at, unsigned word)
-{
-    return at->start + (word << at->shift);
-}
-
-static uint32_t thread_of(const lk_stamp *stamp, const visit *at, unsigned word)
-{
-    return thread_at(stamp, offset_of(at, word));
-}
-
-/* Of some words of a stamp of the same warp, those where the same lane comes back. */
-static uint32_t same_thread(const lk_stamp *earlier, const visit *at, uint32_t words)
-{
-    const lk_stamp *own = &at->access->stamp;
-    /* Aligned accesses of one size keep one distance between their lanes on every word. */
-    if (earlier->size_shift == own->size_shift)
-        return words & all_if(earlier->origin == own->origin);
-    uint32_t same = 0;
-    EACH_LANE (word, words)
-        same |= thread_of(earlier, at, word) == thread_of(own, at, word) ? 1U << word : 0;
-    return same;
-}
-
-static __attribute__((noinline)) uint32_t is_known(const lk_stamp *earlier, const visit *at,
-                                                   uint32_t words)
-{
-    const lk_stamp *own = &at->access->stamp;
-    const lk_warp_order *warp = at->view.warp;
-    uint32_t known = 0;
-    EACH_LANE (word, earlier->warp == own->warp && earlier->time < warp->partly ? words : 0)
-        if (earlier->time < warp->pairs[thread_of(own, at, word) % WARP_SIZE]
-                                       [thread_of(earlier, at, word) % WARP_SIZE])
-            known |= 1U << word;
-    for (uint32_t left = words & ~known; left;) {
-        const uint32_t thread = thread_of(earlier, at, first_lane(left));
-        const lk_cover cover =
-            ask_clocks(&at->access->who.order->pool, &at->view, thread, earlier->time);
-        if (cover.mask % WARP_SIZE == 0)
-            return known | (left & all_if(cover.covered));
-        for (; left && !((thread_of(earlier, at, first_lane(left)) ^ thread) & cover.mask);
-             left &= left - 1)
-            known |= left & (0 - left) & all_if(cover.covered);
-    }
-    return known;
-}
-
-/* Of some words of a stamp, those where it happens before the access. */
-SPECIALISED uint32_t precedes(const lk_stamp *earlier, const visit *at, uint32_t words)
-{
-    const uint32_t distance = earlier->warp ^ at->access->stamp.warp;
-    if ((distance < LK_BLOCK_THREADS && earlier->time < at->view.barrier) ||
-        (distance == 0 && earlier->time < at->view.synchronised))
-        return words;
-    const uint32_t own = distance == 0 ? same_thread(earlier, at, words) : 0;
-    return earlier->time >= at->view.end || own == words
-               ? own
-               : own | is_known(earlier, at, words & ~own);
-}
-
-/* Each stamp of the visit's words, oldest first. */
-SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
-{
-    at->polled |= words & all_if(earlier->flags & LK_STAMP_POLLS);
-    if (!(earlier->flags & LK_STAMP_WRITES))
-        return;
-    at->written |= words;
-    at->own_value &= ~words;
-    at->repeats &= ~words;
-    if (earlier->flags & (LK_STAMP_ATOMIC | LK_STAMP_IN_FLIGHT))
-        return;
-    if (earlier->warp == at->access->stamp.warp && earlier->time >= at->view.barrier)
-        at->own_value |=
-            earlier->flags & LK_STAMP_REPEATED ? words : same_thread(earlier, at, words);
-    words &= at->same_value;
-    at->repeats |= words ? words & ~precedes(earlier, at, words) : 0;
-}
-
-static uint32_t is_strong(unsigned own, unsigned other, uint32_t polled)
-{
-    if (own & LK_STAMP_STRONG || (own & LK_STAMP_GUESS && other & LK_STAMP_STRONG))
-        return UINT32_MAX;
-    const bool sets_flag =
-        own & LK_STAMP_WRITES && (other & (LK_STAMP_STRONG | LK_STAMP_ATOMIC)) == LK_STAMP_STRONG;
-    return own & LK_STAMP_VOLATILE ? polled | all_if(sets_flag) : 0;
-}
-
-/* Where the lane that touches a word starts, within the page. */
-static uint64_t lane_address(const visit *at, unsigned word)
-{
-    const lk_stamp *own = &at->access->stamp;
-    const int offset = own->origin + (int)(thread_of(own, at, word) % WARP_SIZE << own->size_shift);
-    return at->access->address + (offset > 0 ? (unsigned)offset : 0);
-}
-
-/* Of words with two unordered accesses, of which one writes: where they may meet all the same. */
-static uint32_t is_excused(const lk_stamp *earlier, const visit *at, uint32_t words)
-{
-    const lk_access *access = at->access;
-    const unsigned theirs = earlier->flags, mine = access->stamp.flags;
-    if (mine >= LK_STAMP_CLAIM && mine / LK_STAMP_CLAIM == theirs / LK_STAMP_CLAIM)
-        return 0;
-    /* CUB's warps drop the items that they do not keep into one spare cell. */
-    if (access->in_place && access->shared && mine == LK_STAMP_WRITES && theirs & LK_STAMP_WRITES &&
-        earlier->warp == access->stamp.warp)
-        return words;
-    const bool in_scope = !((theirs | mine) & LK_STAMP_BLOCK_SCOPE) ||
-                          (earlier->warp ^ access->stamp.warp) < LK_BLOCK_THREADS;
-    uint32_t excused =
-        in_scope ? is_strong(theirs, mine, at->polled) & is_strong(mine, theirs, at->polled) : 0;
-    if (!((theirs | mine) & LK_STAMP_ATOMIC))
-        excused |= !(mine & LK_STAMP_WRITES)  ? at->own_value
-                   : theirs & LK_STAMP_WRITES ? at->same_value
-                                              : at->repeats & all_if(theirs & LK_STAMP_OWN_VALUE);
-    if (in_scope && theirs & LK_STAMP_WRITES && theirs & (LK_STAMP_STRONG | LK_STAMP_VOLATILE))
-        EACH_LANE (word, words & ~excused)
-            if (lk_order_has_observed(access->who, lane_address(at, word), earlier->time))
-                excused |= 1U << word;
-    return excused;
-}
-
-SPECIALISED uint32_t races_with(const lk_stamp *earlier, const visit *at, uint32_t words,
-                                uint32_t ordered)
-{
-    const lk_access *access = at->access;
-    const unsigned either = earlier->flags | access->stamp.flags;
-    /* In place, a tile of thrust::unique reads the last item of the tile before, which may have
-     * been stored where it was. */
-    const bool is_harmless =
-        !(earlier->flags & LK_STAMP_WRITES) ||
-        (earlier->flags & LK_STAMP_UNCHANGED && !(access->stamp.flags & LK_STAMP_WRITES));
-    if (!(either & LK_STAMP_WRITES) ||
-        (access->looks_back && is_harmless &&
-         earlier->warp / LK_BLOCK_THREADS < access->stamp.warp / LK_BLOCK_THREADS))
-        return 0;
-    if (earlier->flags & LK_STAMP_IN_FLIGHT ||
-        (access->in_place || earlier->flags & LK_STAMP_TEXEL ? access->stamp.flags : either) &
-            LK_STAMP_NON_COHERENT)
-        return words;
-    words &= ~ordered;
-    return words ? words & ~is_excused(earlier, at, words) : 0;
-}
 
 /* The rival is that of the first word that races: its last write that does, or its first read. */
 static void note_race(lk_races *races, const lk_stamp *earlier, const visit *at, uint32_t raced,
@@ -196,7 +35,7 @@ static uint32_t lanes_of(const visit *at, uint32_t words)
 static uint32_t is_farther(const lk_stamp *first, const lk_stamp *second, const lk_stamp *last,
                            const visit *at, uint32_t words)
 {
-    if (last->warp != second->warp)
+    if (last->warp != second->warp) /* then the bits above the lanes decide */
         return words & all_if((last->warp ^ first->warp) > (second->warp ^ first->warp));
     uint32_t farther = 0;
     EACH_LANE (word, words) {
@@ -361,7 +200,8 @@ bool lk_histories_add(lk_histories *histories, const lk_access *access, lk_stamp
     return add(histories, access, pool, races);
 }
 
-/* How many of `count` lanes from `lane` on stand to a stamp as any other thread of their warp. */
+/* How many of `count` lanes from `lane` on stand to a stamp as any other lane of their warp does.
+ */
 static unsigned strangers(const lk_stamp *earlier, const visit *at, uint32_t words, unsigned lane,
                           unsigned count)
 {
@@ -377,43 +217,55 @@ static unsigned strangers(const lk_stamp *earlier, const visit *at, uint32_t wor
     return count;
 }
 
-/* Such lanes get one verdict. If it is clean, all that each does is to push out a reader. */
-unsigned lk_histories_reread(lk_histories *histories, const lk_access *access, unsigned count,
-                             lk_stamp_pool *pool)
+/* One thread's plain read of the words of a visit. */
+typedef struct {
+    uint32_t thread;
+    uint32_t *words; /* of its stamp, or NULL if it has none yet */
+} reader;
+
+/* Lists the unordered readers, and returns for how many of the lanes that list and a clean verdict
+ * are the whole story. */
+static unsigned find_readers(lk_line *line, const visit *at, unsigned lane, unsigned count,
+                             reader readers[MANY], unsigned *found)
 {
-    const lk_stamp *own = &access->stamp;
-    const unsigned shift = histories->shift, number = (access->begin >> shift) / LK_LINE_WORDS,
-                   lane = thread_at(own, access->begin) % WARP_SIZE;
-    if (!histories->lines || own->flags || !access->keeps_many ||
-        first_lane(access->begin | access->end) < shift ||
-        access->begin % (access->end - access->begin))
-        return 0;
-    visit at = {access, .start = number * LK_LINE_WORDS << shift, .shift = shift,
-                .words = words_between(number, access->begin >> shift, access->end >> shift)};
-    count = take_view(&at.view, &access->who, lane, count, false);
-    lk_line **link = &histories->lines[number], *line = *link;
-    struct reader {
-        uint32_t thread, *words; /* the latter in the line, or NULL for one of these lanes */
-    } readers[MANY];
-    unsigned kept = 0;
+    const lk_access *access = at->access;
     for (uint32_t first = 0; line && first < line->count; first += WARP_SIZE) {
-        EACH_LANE (i, stamps_on(line, first, at.words)) {
+        EACH_LANE (i, stamps_on(line, first, at->words)) {
             const lk_stamp *earlier = &stamps_of(line)[first + i];
-            const uint32_t words = line->words[first + i] & at.words,
-                           ordered = precedes(earlier, &at, words);
-            count = strangers(earlier, &at, words, lane, count);
-            if (count == 0 || races_with(earlier, &at, words, ordered))
+            const uint32_t words = line->words[first + i] & at->words,
+                           ordered = precedes(earlier, at, words);
+            count = strangers(earlier, at, words, lane, count);
+            if (count == 0 || races_with(earlier, at, words, ordered))
                 return 0;
             if (earlier->flags)
                 continue;
-            if (ordered || words != at.words || earlier->size_shift < own->size_shift ||
-                kept == MANY)
+            if (ordered || words != at->words || earlier->size_shift < access->stamp.size_shift ||
+                *found == MANY)
                 return 0;
-            readers[kept++] =
-                (struct reader){thread_at(earlier, access->begin), &line->words[first + i]};
+            readers[(*found)++] =
+                (reader){thread_at(earlier, access->begin), &line->words[first + i]};
         }
     }
-    for (uint32_t thread = own->warp + lane; thread < own->warp + lane + count; thread++) {
+    return count;
+}
+
+/* Strangers with one view get one verdict, so all that each does is to push out a reader. */
+unsigned lk_histories_reread(lk_histories *histories, const lk_access *access, unsigned count,
+                             lk_stamp_pool *pool)
+{
+    lk_stamp own = access->stamp;
+    const unsigned shift = histories->shift, number = (access->begin >> shift) / LK_LINE_WORDS,
+                   first = thread_at(&own, access->begin), size = access->end - access->begin;
+    if (!histories->lines || own.flags || !access->keeps_many || size >> shift == 0 ||
+        access->begin % size)
+        return 0;
+    visit at = {access, .start = number * LK_LINE_WORDS << shift, .shift = shift,
+                .words = words_between(number, access->begin >> shift, access->end >> shift)};
+    reader readers[MANY];
+    unsigned kept = 0;
+    count = take_view(&at.view, &access->who, first % WARP_SIZE, count, false);
+    count = find_readers(histories->lines[number], &at, first % WARP_SIZE, count, readers, &kept);
+    for (unsigned i = 0; i < count; i++) {
         if (kept == MANY) {
             const uint32_t from = readers[0].thread;
             const unsigned goes =
@@ -422,13 +274,11 @@ unsigned lk_histories_reread(lk_histories *histories, const lk_access *access, u
                 *readers[goes].words &= ~at.words;
             memmove(&readers[goes], &readers[goes + 1], (--kept - goes) * sizeof *readers);
         }
-        readers[kept++] = (struct reader){thread, NULL};
+        readers[kept++] = (reader){first + i, NULL};
     }
-    for (const struct reader *each = readers; each < readers + kept; each++) {
-        lk_stamp stamp = *own;
-        stamp.origin =
-            (int16_t)((int)access->begin - (int)(each->thread % WARP_SIZE << own->size_shift));
-        if (!each->words && !append_stamp(link, &stamp, 0, at.words, pool))
+    for (const reader *each = readers; each < readers + kept; each++) {
+        own.origin = (int16_t)((int)access->begin - (int)(each->thread % WARP_SIZE * size));
+        if (!each->words && !append_stamp(&histories->lines[number], &own, 0, at.words, pool))
             access->who.order->pool.failed = true;
     }
     return count;
