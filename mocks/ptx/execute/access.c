@@ -13,15 +13,15 @@ static const char *verb(lk_access_kind kind)
     return kind == LK_READ ? "reads" : kind == LK_WRITE ? "writes" : "atomically updates";
 }
 
-static void report(const lk_request *request, unsigned lane, const char *kind, lk_target at,
+static void report(const lk_request *request, unsigned lane, const char *kind, const lk_target *at,
                    const char *remark)
 {
-    if (!lk_needs_report(request->step, kind, lk_target_key(&at)))
+    if (!lk_needs_report(request->step, kind, lk_target_key(at)))
         return;
-    lk_point_at(lk_report(request->step, lane, kind, lk_target_key(&at), "%s %u byte%s at %s%s",
+    lk_point_at(lk_report(request->step, lane, kind, lk_target_key(at), "%s %u byte%s at %s%s",
                           verb(request->kind), request->size, request->size == 1 ? "" : "s",
-                          lk_describe_target(request->step, &at).text, remark),
-                &at);
+                          lk_describe_target(request->step, at).text, remark),
+                at);
 }
 
 static void fault(const lk_request *request, unsigned lane, uint64_t address, const char *why)
@@ -65,8 +65,8 @@ static void report_races(const lk_request *request, const lk_page *page, uint64_
         : rival->flags & LK_STAMP_WRITES  ? "writes"
                                           : "reads",
         either & LK_STAMP_NON_COHERENT ? "" : ", with nothing to order the two", hint_for(either));
-    report(request, lane, kind, lk_locate(request->step, lane, address + lane * request->size),
-           remark);
+    const lk_target at = lk_locate(request->step, lane, address + lane * request->size);
+    report(request, lane, kind, &at, remark);
     lk_needs_reports(request->step, kind, key, count - 1);
 }
 
@@ -164,7 +164,7 @@ unsigned lk_reread(const lk_step *step, unsigned size, uint64_t address, unsigne
 }
 
 /* An instruction that only copies takes the marks along afterwards. Any other uses the value. */
-static void read_unwritten(const lk_request *request, unsigned lane, lk_target at)
+static void read_unwritten(const lk_request *request, unsigned lane, const lk_target *at)
 {
     const lk_op *op = request->step->op;
     if (op->kind == OP_LOAD || op->kind == OP_COPY || op->mode == MODE_EXCH ||
@@ -195,12 +195,12 @@ static bool claim(const lk_request *request, const piece *part)
     return lk_page_claim(page, part->begin, part->bytes, thread, request->size, part->done);
 }
 
-static void find_watchpoints(const lk_request *request, const piece *part, lk_target at)
+static void find_watchpoints(const lk_request *request, const piece *part, const lk_target *at)
 {
     const lk_attempt *attempt = request->step->worker->attempt;
-    for (size_t i = 0; at.region && i < attempt->watchpoint_count; i++) {
+    for (size_t i = 0; at->region && i < attempt->watchpoint_count; i++) {
         lk_ptx_watchpoint *watchpoint = &attempt->launch->watchpoints[i];
-        const uint64_t byte = watchpoint->address - at.region->address - (uint64_t)at.offset;
+        const uint64_t byte = watchpoint->address - at->region->address - (uint64_t)at->offset;
         if (watchpoint->thread[0] || byte - part->done >= part->bytes ||
             watchpoint->reads != (request->kind != LK_WRITE) ||
             watchpoint->writes != (request->kind != LK_READ))
@@ -211,18 +211,18 @@ static void find_watchpoints(const lk_request *request, const piece *part, lk_ta
     }
 }
 
-static void check_piece(const lk_request *request, const piece *part, lk_target at)
+static void check_piece(const lk_request *request, const piece *part, const lk_target *at)
 {
     const lk_op *op = request->step->op;
     lk_page *page = part->page;
     const lk_span span = lk_span_of(part->begin, part->bytes);
-    if (request->kind == LK_ATOMIC && at.region && scope_of(op) < page->atomic_scope)
+    if (request->kind == LK_ATOMIC && at->region && scope_of(op) < page->atomic_scope)
         page->atomic_scope = scope_of(op);
-    const bool narrow = at.region && page->atomic_scope == LK_SCOPE_BLOCK;
+    const bool narrow = at->region && page->atomic_scope == LK_SCOPE_BLOCK;
     if (!claim(request, part) && page->watch < LK_WATCH_HISTORIES &&
         lk_page_overlaps(page, narrow && request->kind == LK_ATOMIC ? LK_WRITE : request->kind,
                          span)) {
-        lk_stop_to_watch(request->step->worker, at.region, page->watch + 1);
+        lk_stop_to_watch(request->step->worker, at->region, page->watch + 1);
         return;
     }
     if (request->kind != LK_WRITE && !lk_page_is_written(page, part->begin, part->bytes))
@@ -269,15 +269,16 @@ static lk_page *global_page(const lk_request *request, lk_region *region, uint64
 }
 
 /* What the caller needs for the order between launches. */
-static void note_for_caller(const lk_request *request, lk_target at, unsigned bytes, bool early)
+static void note_for_caller(const lk_request *request, const lk_target *at, unsigned bytes,
+                            bool early)
 {
     lk_worker *worker = request->step->worker;
-    const uint64_t offset = (uint64_t)at.offset;
+    const uint64_t offset = (uint64_t)at->offset;
     const unsigned flags = stamp_flags(request);
     const bool reads = request->kind == LK_READ;
     bool done = true;
-    if (early && !at.region->internal) {
-        lk_region_use *use = lk_footprint_use(&worker->outcome.early, at.region);
+    if (early && !at->region->internal) {
+        lk_region_use *use = lk_footprint_use(&worker->outcome.early, at->region);
         done = use && lk_byte_set_add(reads                       ? &use->read
                                       : request->kind == LK_WRITE ? &use->written
                                                                   : &use->atomic,
@@ -287,9 +288,9 @@ static void note_for_caller(const lk_request *request, lk_target at, unsigned by
     const bool signals =
         !reads && flags & (LK_STAMP_STRONG | LK_STAMP_VOLATILE) &&
         (request->kind == LK_WRITE || worker->attempt->kernel->traits & TRAIT_ORDERS_FINELY ||
-         lk_region_goes_by_poison(at.region));
+         lk_region_goes_by_poison(at->region));
     if (polls || signals) {
-        lk_region_use *use = lk_footprint_use(&worker->outcome.footprint, at.region);
+        lk_region_use *use = lk_footprint_use(&worker->outcome.footprint, at->region);
         done = done && use && (!polls || lk_byte_set_add(&use->polled, offset, bytes)) &&
                (!signals || lk_byte_set_add(&use->signalled, offset, bytes));
     }
@@ -297,21 +298,21 @@ static void note_for_caller(const lk_request *request, lk_target at, unsigned by
         lk_out_of_memory(worker);
 }
 
-static void check_run(const lk_request *request, unsigned lane, unsigned bytes, lk_target at)
+static void check_run(const lk_request *request, unsigned lane, unsigned bytes, const lk_target *at)
 {
     const lk_step *step = request->step;
     lk_worker *worker = step->worker;
     for (piece part = {.lane = lane}; part.done < bytes && worker->stop == STOP_NONE;
          part.done += part.bytes) {
-        const uint64_t offset = (uint64_t)at.offset + part.done;
+        const uint64_t offset = (uint64_t)at->offset + part.done;
         part.begin = offset % LK_PAGE_BYTES;
         part.bytes = bytes - part.done;
         if (part.bytes > LK_PAGE_BYTES - part.begin)
             part.bytes = LK_PAGE_BYTES - part.begin;
-        part.page = at.region
-                        ? global_page(request, at.region, offset)
+        part.page = at->region
+                        ? global_page(request, at->region, offset)
                         : &step->warp->block
-                               ->shared_pages[shared_place(worker->attempt, at.slot).first_page +
+                               ->shared_pages[shared_place(worker->attempt, at->slot).first_page +
                                               offset / LK_PAGE_BYTES];
         if (part.page) {
             if (!part.page->has_gaps)
@@ -320,7 +321,7 @@ static void check_run(const lk_request *request, unsigned lane, unsigned bytes, 
         }
     }
     const bool early = step->warp->early >> lane & 1;
-    if (at.region && (early || request->kind == LK_ATOMIC || step->op->flags & FLAG_STRONG))
+    if (at->region && (early || request->kind == LK_ATOMIC || step->op->flags & FLAG_STRONG))
         note_for_caller(request, at, bytes, early);
 }
 
@@ -343,11 +344,11 @@ static const char *objection(const lk_request *request, unsigned lane, const lk_
     return NULL;
 }
 
-static void refuse(const lk_request *request, unsigned lane, uint64_t address, lk_target at)
+static void refuse(const lk_request *request, unsigned lane, uint64_t address, const lk_target *at)
 {
     const char *why =
-        lk_target_holds(&at, request->size) ? objection(request, lane, &at, request->size) : NULL;
-    if (at.space == SPACE_GENERIC) {
+        lk_target_holds(at, request->size) ? objection(request, lane, at, request->size) : NULL;
+    if (at->space == SPACE_GENERIC) {
         why = address < LK_PAGE_BYTES ? "a null pointer" : "which is in no buffer";
         lk_report(request->step, lane, "out-of-bounds", UINT64_MAX,
                   "%s %u bytes at address 0x%" PRIx64 ", %s", verb(request->kind), request->size,
@@ -355,19 +356,19 @@ static void refuse(const lk_request *request, unsigned lane, uint64_t address, l
         fault(request, lane, address, why);
         return;
     }
-    const bool freed = why && at.region && at.region->freed;
+    const bool freed = why && at->region && at->region->freed;
     report(request, lane, freed ? "use-after-free" : "out-of-bounds", at, why ? why : "");
-    if (freed || (why && at.region && at.region->read_only))
+    if (freed || (why && at->region && at->region->read_only))
         fault(request, lane, address, why + 2);
-    else if (at.offset < -NEAR_MISS_BYTES || at.offset > (int64_t)at.size + NEAR_MISS_BYTES)
+    else if (at->offset < -NEAR_MISS_BYTES || at->offset > (int64_t)at->size + NEAR_MISS_BYTES)
         fault(request, lane, address, "far outside its buffer");
 }
 
 static lk_target target_for(const lk_step *step, unsigned lane, uint64_t address)
 {
-    return step->op->space == SPACE_GLOBAL && !is_global_address(address)
-               ? (lk_target){0}
-               : lk_locate(step, lane, address);
+    /* No buffer lies at 0. */
+    const bool astray = step->op->space == SPACE_GLOBAL && !is_global_address(address);
+    return lk_locate(step, lane, astray ? 0 : address);
 }
 
 unsigned char *lk_reach(const lk_request *request, uint64_t address, unsigned lane, unsigned count)
@@ -387,13 +388,13 @@ unsigned char *lk_reach(const lk_request *request, uint64_t address, unsigned la
     if (!lk_target_holds(&at, bytes) || objection(request, lane, &at, bytes) ||
         (count > 1 && at.space >= SPACE_LOCAL)) {
         if (count == 1)
-            refuse(request, lane, address, at);
+            refuse(request, lane, address, &at);
         return NULL;
     }
     if (at.space < SPACE_LOCAL)
-        check_run(request, lane, bytes, at);
+        check_run(request, lane, bytes, &at);
     else if (at.marks && request->kind != LK_WRITE && lk_any_marked(at.marks + at.offset, bytes))
-        read_unwritten(request, lane, at);
+        read_unwritten(request, lane, &at);
     if (at.space == SPACE_LOCAL && request->kind != LK_READ)
         memset(at.marks + at.offset, 0, bytes);
     return step->worker->stop == STOP_NONE ? at.data + at.offset : NULL;

@@ -69,17 +69,18 @@ static void thin_out(lk_line *line, const lk_meeting *alike, unsigned count, uns
 {
     const lk_stamp *stamps = stamps_of(line);
     for (uint32_t left = crowded(alike, count, limit), words; left; left &= ~words) {
-        uint32_t kept[MANY] = {0}, found = 0;
-        words = left; /* and then those with the same stamps as the first */
+        uint32_t first = 0, second = 0, last = 0, found = 0;
+        words = left; /* and then those with the same stamps as the lowest */
         for (unsigned i = 0; i < count && found < MANY; i++) {
             const bool has = alike[i].words & left & (0 - left);
             words &= alike[i].words ^ all_if(!has);
-            kept[found] = alike[i].index;
+            first = found == 0 ? alike[i].index : first;
+            second = found == 1 ? alike[i].index : second;
+            last = has ? alike[i].index : last;
             found += has;
         }
-        const uint32_t second = kept[1], last = kept[found - 1],
-                       farther =
-                           is_farther(&stamps[kept[0]], &stamps[second], &stamps[last], at, words);
+        const uint32_t farther =
+            is_farther(&stamps[first], &stamps[second], &stamps[last], at, words);
         line->words[second] &= ~farther;
         line->words[last] &= ~words | farther;
     }
