@@ -165,6 +165,7 @@ static void a_copy_stays_in_flight_across_barriers(void **state)
     static const rig_case cases[] = {
         CLEAN(COPY WAIT "bar.sync 0;" OTHER),
         CLEAN(COPY "bar.sync 0;" WAIT OWN "bar.sync 0;" OTHER),
+        CLEAN(CELL "xor.b32 %r7, %r7, 124; cp.async.ca.shared.global [%r7], [%d8], 4;" WAIT OWN),
         RACE(COPY OWN, "is still copying"),
         RACE(COPY "bar.sync 0;" OTHER, "is still copying"),
         RACE(COPY "bar.sync 0; bar.sync 0;" OWN, "is still copying"),
@@ -184,9 +185,22 @@ static void an_mbarrier_orders_only_the_lanes_that_arrive(void **state)
         CLEAN(PHASE(64, "setp.lt.u32 %p1, %t, 64;")),
         RACE(PHASE(63, "setp.ne.u32 %p1, %t, 37;"), "thread (37,0,0)"),
         RACE(PHASE(63, "setp.lt.u32 %p1, %t, 64;"), "thread (63,0,0)"),
+        CLEAN(PHASE(4, "and.b32 %r0, %t, 16; shl.b32 %r0, 65535, %r0; bar.warp.sync %r0;"
+                       "and.b32 %r0, %t, 15; setp.eq.u32 %p1, %r0, 0;")),
+        CLEAN(PHASE(62, "and.b32 %r0, %t, 31; and.b64 %d1, %d8, -128; setp.ne.u32 %p1, %r0, 5;"
+                        "@!%p1 st.release.cta.u32 [%d1], 1; setp.eq.u32 %p2, %r0, 6;"
+                        "@%p2 ld.acquire.cta.u32 %r2, [%d1];")),
         CLEAN(PHASE(2, "bar.warp.sync -1; and.b32 %r0, %t, 31; setp.eq.u32 %p1, %r0, 3;"))};
     rig_judge(*state, ".shared .align 256 .b32 s[64]; .shared .b64 m;", 2, 64, cases,
               LK_COUNT(cases));
+}
+
+static void warps_that_write_one_value_may_each_read_it(void **state)
+{
+#define READ_BACK "st.shared.u32 [s], %r0; bar.warp.sync -1; ld.shared.u32 %r1, [s];"
+    static const rig_case cases[] = {CLEAN("mov.u32 %r0, 5;" READ_BACK),
+                                     RACE("shr.u32 %r0, %t, 5;" READ_BACK, "writes there")};
+    rig_judge(*state, ".shared .b32 s;", 2, 64, cases, LK_COUNT(cases));
 }
 
 int main(void)
@@ -195,6 +209,7 @@ int main(void)
         cmocka_unit_test(an_answer_of_a_clock_holds_as_far_as_it_says),
         cmocka_unit_test(lanes_together_race_as_they_would_one_by_one),
         RIG_TEST(a_copy_stays_in_flight_across_barriers),
-        RIG_TEST(an_mbarrier_orders_only_the_lanes_that_arrive)};
+        RIG_TEST(an_mbarrier_orders_only_the_lanes_that_arrive),
+        RIG_TEST(warps_that_write_one_value_may_each_read_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
