@@ -34,7 +34,7 @@ enum { LK_LINE_SIZES = 24 };
 /* Zero-initialised, but for `arena`, at the start. */
 typedef struct {
     lk_arena *arena;
-    struct lk_line *spare[LK_LINE_SIZES];
+    struct lk_spare_line *spare[LK_LINE_SIZES];
     struct lk_meeting *meetings; /* scratch, with room for the longest line */
     uint32_t longest;
 } lk_stamp_pool;

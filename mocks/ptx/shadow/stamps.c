@@ -1,18 +1,80 @@
 #include "ptx/shadow/stamps.h"
 
-enum { LEAST_CAPACITY = 2 };
+/* Lines are cut from slabs by halving, and spare halves join again. The lines of a buffer tend to
+ * grow together, so none of them could use what another has outgrown. */
+enum { LEAST_BYTES = 64, SLAB_RANK = 8 };
+
+typedef struct lk_spare_line {
+    unsigned char header[sizeof(lk_line)];
+    struct lk_spare_line *next, **link;
+} spare_line;
+
+static uint32_t capacity_of(unsigned rank)
+{
+    return (uint32_t)((((size_t)LEAST_BYTES << rank) - sizeof(lk_line)) /
+                      (sizeof(uint32_t) + sizeof(lk_stamp)));
+}
+
+static lk_line *other_half(lk_line *line, unsigned rank)
+{
+    return (lk_line *)((char *)line + ((line->place ^ 1 << rank) - line->place) * LEAST_BYTES);
+}
+
+static void list_as_spare(lk_stamp_pool *pool, lk_line *line, unsigned rank)
+{
+    spare_line *spare = (spare_line *)line;
+    line->rank = (uint8_t)rank;
+    line->is_spare = true;
+    spare->link = &pool->spare[rank];
+    spare->next = *spare->link;
+    if (spare->next)
+        spare->next->link = &spare->next;
+    *spare->link = spare;
+}
+
+static lk_line *unlist(spare_line *spare)
+{
+    *spare->link = spare->next;
+    if (spare->next)
+        spare->next->link = spare->link;
+    return (lk_line *)spare;
+}
 
 static void give_back(lk_stamp_pool *pool, lk_line *line)
 {
-    lk_line **spare = &pool->spare[first_lane(line->capacity)];
-    line->next_spare = *spare;
-    *spare = line;
+    unsigned rank = line->rank;
+    for (; rank < SLAB_RANK; rank++) {
+        lk_line *other = other_half(line, rank);
+        if (!other->is_spare || other->rank != rank)
+            break;
+        unlist((spare_line *)other);
+        line = other < line ? other : line;
+    }
+    list_as_spare(pool, line, rank);
 }
 
-static lk_line *take(lk_stamp_pool *pool, uint32_t capacity)
+/* Sets only its place. */
+static lk_line *find_room(lk_stamp_pool *pool, unsigned rank)
 {
-    if (first_lane(capacity) >= LK_LINE_SIZES)
+    if (pool->spare[rank])
+        return unlist(pool->spare[rank]);
+    lk_line *line = rank < SLAB_RANK ? find_room(pool, rank + 1)
+                                     : lk_arena_take(pool->arena, (size_t)LEAST_BYTES << rank);
+    if (line && rank < SLAB_RANK) {
+        lk_line *upper = other_half(line, rank);
+        upper->place = (uint16_t)(line->place + (1U << rank));
+        list_as_spare(pool, upper, rank);
+    } else if (line) {
+        line->place = 0;
+    }
+    return line;
+}
+
+static lk_line *take(lk_stamp_pool *pool, unsigned rank)
+{
+    if (rank >= LK_LINE_SIZES)
         return NULL;
+    const uint32_t capacity = capacity_of(rank);
     if (capacity > pool->longest) {
         lk_meeting *meetings = lk_arena_take(pool->arena, capacity * sizeof *meetings);
         if (!meetings)
@@ -20,16 +82,9 @@ static lk_line *take(lk_stamp_pool *pool, uint32_t capacity)
         pool->meetings = meetings;
         pool->longest = capacity;
     }
-    lk_line **spare = &pool->spare[first_lane(capacity)], *line = *spare;
+    lk_line *line = find_room(pool, rank);
     if (line)
-        *spare = line->next_spare;
-    else
-        line = lk_arena_take(pool->arena,
-                             sizeof *line + capacity * (sizeof *line->words + sizeof(lk_stamp)));
-    if (line) {
-        line->count = 0;
-        line->capacity = capacity;
-    }
+        *line = (lk_line){0, capacity, line->place, (uint8_t)rank, false};
     return line;
 }
 
@@ -37,11 +92,11 @@ bool lk_line_make_room(lk_line **line, lk_stamp_pool *pool)
 {
     lk_line *from = *line;
     if (!from)
-        return (*line = take(pool, LEAST_CAPACITY)) != NULL;
+        return (*line = take(pool, 0)) != NULL;
     uint32_t live = 0;
     for (uint32_t i = 0; i < from->count; i++)
         live += from->words[i] != 0;
-    lk_line *to = 4 * live > 3 * from->capacity ? take(pool, 2 * from->capacity) : from;
+    lk_line *to = 5 * live > 4 * from->capacity ? take(pool, from->rank + 1U) : from;
     if (!to)
         return false;
     for (uint32_t i = 0, kept = 0; kept < live; i++) {
@@ -81,6 +136,8 @@ bool lk_histories_refine(lk_histories *histories, unsigned shift, lk_stamp_pool 
             if (!append_stamp(&lines[at], stamp, stamp->flags, words, pool))
                 return false;
         }
+        if (coarse && (at + 1) >> finer_by != at >> finer_by)
+            give_back(pool, coarse);
     }
     *histories = (lk_histories){lines, shift};
     return true;
@@ -117,7 +174,7 @@ static bool land_in_line(lk_histories *histories, unsigned at, uint32_t words, c
                          lk_stamp_pool *pool)
 {
     lk_line **link = &histories->lines[at];
-    for (uint32_t i = 0; *link && i < (*link)->count; i++) {
+    for (uint32_t i = *link ? (*link)->count : 0; i-- > 0;) {
         lk_line *line = *link;
         lk_stamp *stamp = &stamps_of(line)[i];
         if (!(line->words[i] & words) || !(stamp->flags & LK_STAMP_IN_FLIGHT))

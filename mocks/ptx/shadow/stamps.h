@@ -9,12 +9,10 @@
 enum { LK_LINE_WORDS = 32 };
 
 typedef struct lk_line {
-    union {
-        struct lk_line *next_spare;
-        struct {
-            uint32_t count, capacity;
-        };
-    };
+    uint32_t count, capacity;
+    uint16_t place; /* in its slab, counted in the smallest lines */
+    uint8_t rank;   /* it has the room of 2^rank of those */
+    bool is_spare;
     /* For each stamp, the words that still have it. The stamps themselves follow. */
     uint32_t words[];
 } lk_line;

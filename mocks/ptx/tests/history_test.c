@@ -152,6 +152,33 @@ static void lanes_together_race_as_they_would_one_by_one(void **state)
     lk_arena_clear(&arena);
 }
 
+static void crowded_lines_use_the_room_that_they_have_outgrown(void **state)
+{
+    (void)state;
+    enum { PAGES = 32, WORDS = LK_PAGE_BYTES / 4, READERS = 16, MOST_BYTES_A_READ = 40 };
+    static lk_histories pages[PAGES];
+    static lk_block_order block;
+    lk_arena arena = {0};
+    lk_order order = {.warps = READERS, .pool.arena = &arena};
+    lk_stamp_pool pool = {.arena = &arena};
+    for (unsigned i = 0; i < (READERS + 1) * WORDS * PAGES; i++) {
+        const unsigned warp = i / PAGES / WORDS, begin = i / PAGES % WORDS * 4;
+        const bool writes = warp == READERS;
+        const lk_access access = {
+            {&order, &block, warp, 1},
+            {warp * 32, 0, i, writes ? LK_STAMP_WRITES : 0, (int16_t)begin, 2},
+            begin,
+            begin + 4,
+            .keeps_many = true};
+        lk_races races;
+        assert_true(lk_histories_add(&pages[i % PAGES], &access, &pool, &races));
+        assert_int_equal(races.lanes, writes);
+        assert_true(!writes || races.rival.site == i % (WORDS * PAGES));
+    }
+    assert_in_range(arena.in_memory, 1, MOST_BYTES_A_READ * READERS * WORDS * PAGES);
+    lk_arena_clear(&arena);
+}
+
 #define RACE(body, words) {body, "shared-race", words}
 #define CLEAN(body) {body, NULL, NULL}
 #define CELL "mov.u32 %r7, s; mad.lo.u32 %r7, %t, 4, %r7;"
@@ -173,6 +200,28 @@ static void a_copy_stays_in_flight_across_barriers(void **state)
         RACE(COPY "setp.ne.u32 %p0, %t, 37; @%p0 " WAIT "bar.sync 0;" OTHER,
              "thread (37,0,0) of block (0,0,0) at PTX line 1 is still copying")};
     rig_judge(*state, ".shared .align 256 .b32 s[64];", 2, 64, cases, LK_COUNT(cases));
+}
+
+static void neighbouring_bulk_copies_land_each_with_its_own_barrier(void **state)
+{
+#define BULK(at, barrier)                                                                          \
+    "@%p0 mbarrier.init.shared.b64 [" barrier "], 1;"                                              \
+    "@%p0 mbarrier.expect_tx.shared.b64 [" barrier "], 2400;"                                      \
+    "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [s+" at "], [%d8], "   \
+    "2400, [" barrier "];"
+#define FIRST_LANDS(at)                                                                            \
+    "setp.eq.u32 %p0, %t, 0;" BULK("0", "m")                                                       \
+        BULK("2400", "m+8") "bar.sync 0; @%p0 mbarrier.arrive.shared.b64 %d0, [m]; bar.sync 0;"    \
+                            "ld.shared.u32 %r1, [s+" #at "];"
+    static const rig_case cases[] = {CLEAN(FIRST_LANDS(0)),
+                                     CLEAN(FIRST_LANDS(1020)),
+                                     CLEAN(FIRST_LANDS(2396)),
+                                     RACE(FIRST_LANDS(2400), "is still copying"),
+                                     RACE(FIRST_LANDS(4092), "is still copying"),
+                                     RACE(FIRST_LANDS(4096), "is still copying"),
+                                     RACE(FIRST_LANDS(4796), "is still copying")};
+    rig_judge(*state, ".shared .align 16 .b8 s[4800]; .shared .b64 m[2];", 1, 64, cases,
+              LK_COUNT(cases));
 }
 
 static void an_mbarrier_orders_only_the_lanes_that_arrive(void **state)
@@ -208,7 +257,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_answer_of_a_clock_holds_as_far_as_it_says),
         cmocka_unit_test(lanes_together_race_as_they_would_one_by_one),
+        cmocka_unit_test(crowded_lines_use_the_room_that_they_have_outgrown),
         RIG_TEST(a_copy_stays_in_flight_across_barriers),
+        RIG_TEST(neighbouring_bulk_copies_land_each_with_its_own_barrier),
         RIG_TEST(an_mbarrier_orders_only_the_lanes_that_arrive),
         RIG_TEST(warps_that_write_one_value_may_each_read_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
