@@ -52,9 +52,10 @@ static bool is_own(const lk_step *step, lk_flight *flight)
     return own;
 }
 
+/* Histories need no marks. Without them no two flights overlap, which bounds their number. */
 static void mark_flights(const lk_flight *flight)
 {
-    for (; flight; flight = flight->next) {
+    for (; flight && flight->page->watch != LK_WATCH_HISTORIES; flight = flight->next) {
         lk_page_mark(flight->page, LK_WRITE, lk_span_of(flight->begin, bytes_of(flight)));
         if (flight->page->owners)
             lk_page_claim(flight->page, flight->begin, bytes_of(flight), UINT32_MAX, flight->size,
@@ -102,7 +103,13 @@ static void take_off(const lk_step *step, uint64_t to, uint64_t from, unsigned w
         lk_copy_marks(step, lane + i, to + i * flight.size, from + i * flight.size, wanted);
     flight.page = *recent_page(worker, to);
     flight.begin = (uint32_t)(to - flight.page->address);
-    insert(worker, flight.barrier ? &step->warp->block->flights : &step->warp->flights, &flight);
+    lk_flight *bulk = step->warp->block->flights;
+    if (bulk && bulk->barrier == flight.barrier && bulk->page == flight.page &&
+        bulk->begin + bulk->size == flight.begin)
+        bulk->size += flight.size;
+    else
+        insert(worker, flight.barrier ? &step->warp->block->flights : &step->warp->flights,
+               &flight);
     worker->has_copied = true;
 }
 
