@@ -74,6 +74,9 @@ lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, 
  * memory. */
 bool lk_classify_reads(lk_code *code, size_t register_count);
 
+/* Gives a load that the compiler has moved out of an `if` its condition back. */
+bool lk_guard_speculated_loads(lk_code *code, size_t register_count);
+
 /* Fills in the variables of local accesses, and the code's widest store. */
 bool lk_find_variables(const lk_decoder *decoder);
 

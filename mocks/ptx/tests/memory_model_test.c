@@ -190,6 +190,31 @@ static void the_footprint_tells_flags_scopes_and_early_accesses(void **state)
     assert_int_equal(lk_byte_set_count(&r->outcome.early.uses->atomic), 4);
 }
 
+/* The first thread writes, and the first warp is ordered after it. */
+static void a_read_whose_value_is_dropped_does_not_race(void **state)
+{
+#define SPECULATED(use)                                                                            \
+    "setp.eq.u32 %p0, %t, 0; @%p0 st.shared.u32 [s], 5; bar.warp.sync -1; ld.shared.u32 %r0, [s];" \
+    "add.u32 %r1, %r0, 1; add.u32 %r2, %t, 1;" use "st.global.u32 [%d9], %r3;"
+    static const rig_case cases[] = {
+        CLEAN(SPECULATED("setp.le.u32 %p1, %r2, 32; selp.b32 %r3, %r1, 0, %p1;")),
+        CLEAN(SPECULATED("setp.gt.u32 %p1, %r2, 32; selp.b32 %r3, 0, %r1, %p1;")),
+        CLEAN(SPECULATED("setp.eq.u32 %p2, %r1, 6; setp.le.u32 %p1, %r2, 32; and.pred %p3, %p1, "
+                         "%p2; selp.b32 %r3, 1, 0, %p3;")),
+        {SPECULATED("setp.le.u32 %p1, %r2, 33; selp.b32 %r3, %r1, 0, %p1;"), "shared-race",
+         "thread (32,0,0)"},
+        {SPECULATED("setp.le.u32 %p1, %r2, 32; selp.b32 %r3, 0, %r1, %p1;"), "shared-race",
+         "nothing to order"},
+        {SPECULATED("setp.le.u32 %p1, %r2, 32; selp.b32 %r3, %r1, %r0, %p1;"), "shared-race",
+         "nothing to order"},
+        {SPECULATED("setp.le.u32 %p1, %r2, %r0; selp.b32 %r3, %r1, 0, %p1;"), "shared-race",
+         "nothing to order"},
+        {SPECULATED(
+             "setp.le.u32 %p1, %r2, 32; selp.b32 %r3, %r1, 0, %p1; st.global.u32 [%d8], %r0;"),
+         "shared-race", "nothing to order"}};
+    rig_judge(*state, ".shared .b32 s;", 2, 64, cases, LK_COUNT(cases));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +225,7 @@ int main(void)
         RIG_TEST(a_block_or_a_group_may_share_a_flag),
         RIG_TEST(a_volatile_word_is_a_flag_only_if_used_as_one),
         RIG_TEST(the_last_block_may_gather_what_all_have_fenced),
+        RIG_TEST(a_read_whose_value_is_dropped_does_not_race),
         RIG_TEST(only_barriers_order_their_own_threads),
         RIG_TEST(the_footprint_tells_flags_scopes_and_early_accesses)};
     return cmocka_run_group_tests(tests, NULL, NULL);
