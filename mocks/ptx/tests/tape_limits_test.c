@@ -81,6 +81,10 @@ static const char *const bodies[] = {
     "and.b32 %r1, %r9, 1; add.u32 %r1, %r1, %r8;" GATHER,
     "sub.s32 %r1, 40000, %r8; or.b32 %r2, %r1, %t; setp.lt.s32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
     "or.b32 %r2, %r8, %t; and.b32 %r2, %r2, -32768; setp.eq.u32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
+    /* A number that threads take out of a loop, while others put a predicate in its place. */
+    "and.b32 %r1, %t, 3; mov.u32 %r2, 0; again: setp.lt.u32 %p0, %t, %r2; @%p0 bra on; on: add.u32 "
+    "%r3, %r2, 77; add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra again; mov.u32 %r0, "
+    "%r3;",
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
