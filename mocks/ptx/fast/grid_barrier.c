@@ -31,12 +31,15 @@ static bool has_one_of_each_block(const lk_runner *runner)
                (unsigned)__builtin_popcount(blocks);
 }
 
+/* Threads can wait only at the start of a run, since elsewhere their registers are not known. */
 static void arrive(lk_runner *runner, grid_barrier *barrier, const lk_op *op)
 {
+    const lk_code *code = &runner->frame->function->code;
+    const uint32_t next = (uint32_t)(op + 1 - code->ops);
     if (op->mode != MODE_ADD || !(op->flags & FLAG_RELEASE) || op->results != 1 ||
         runner->grid_wait != GRID_WAIT_NONE || runner->has_touched || !runner->had_barrier ||
         runner->flight_count || runner->lessons & LESSON_UNWRITTEN || !runner->awaited_kernel ||
-        !has_one_of_each_block(runner)) {
+        !has_one_of_each_block(runner) || code->liveness.run_at[next] == LK_NO_RUN) {
         lk_give_up(runner);
         return;
     }
@@ -46,7 +49,6 @@ static void arrive(lk_runner *runner, grid_barrier *barrier, const lk_op *op)
     barrier->arrivals += runner->active.total;
     barrier->pollers = runner->active.threads;
     lk_assign(runner, op->operand[0], barrier->value);
-    const uint32_t next = (uint32_t)(op + 1 - runner->frame->function->code.ops);
     lk_wait(runner, next, next, false, &runner->active.threads);
     runner->has_arrived = !runner->gave_up;
     lk_give_up(runner);

@@ -63,6 +63,9 @@ static void asynchronous_copies(void **state)
         {COPY COMMIT SECOND COMMIT "cp.async.wait_group 1; bar.sync 0;" TAKE("%r7+512"),
          "shared-race"},
         {COPY "cp.async.wait_group 0;" TAKE("%r6"), "shared-race"},
+        {"mad.lo.u32 %r4, %t, 16, %r5; st.shared.v4.u32 [%r4], {%t, %t, %t, %t}; bar.sync 0;" COPY
+         "bar.sync 0; cp.async.wait_all;" TAKE("%r7"),
+         "shared-race"},
         {COPY COPY "cp.async.wait_all;", "shared-race"},
         {COPY "setp.lt.u32 %p0, %t, 99; @%p0 cp.async.wait_all;" TAKE("%r6"), "shared-race"},
         {"mad.lo.u32 %r4, %t, 16, %r5; mad.wide.u32 %d1, %r8, 16, %a; setp.lt.u32 %p0, %t, 99; "
@@ -85,13 +88,13 @@ static void asynchronous_copies(void **state)
 }
 
 /* As cooperative groups have it. */
-#define ARRIVE_AND_POLL                                                                            \
+#define MEET(release, acquire, again)                                                              \
     "{ .reg .b32 high, low, old, now; .reg .b64 word; .reg .pred p; setp.ne.u32 p, %t, 0; @p bra " \
-    "past; mov.u32 high, %envreg1; mov.u32 low, %envreg2; mov.b64 word, {low, high};"              \
-    "setp.eq.u32 p, %r9, 0; selp.b32 now, 2147483609, 1, p; atom.add.release.gpu.u32 old, "        \
-    "[word+4], now; poll: ld.acquire.gpu.u32 now, [word+4]; xor.b32 now, now, old; setp.gt.s32 "   \
-    "p, "                                                                                          \
-    "now, -1; @p bra poll; past: }"
+    "past; mov.u32 high, %envreg1; mov.u32 low, %envreg2; mov.b64 word, {low, high}; setp.eq.u32 " \
+    "p, %r9, 0; selp.b32 now, 2147483609, 1, p; atom.add." release                                 \
+    ".u32 old, [word+4], now; poll: ld." acquire                                                   \
+    ".u32 now, [word+4]; xor.b32 now, now, old; setp.gt.s32 p, now, -1; @p bra " again "; past: }"
+#define ARRIVE_AND_POLL MEET("release.gpu", "acquire.gpu", "poll")
 #define GRID_SYNC "bar.sync 0;" ARRIVE_AND_POLL "bar.sync 0;"
 #define PUT "st.global.u32 [%d9], %r8;"
 #define MIRROR "sub.u32 %r1, 5119, %r8; mad.wide.u32 %d1, %r1, 4, %b;"
@@ -104,6 +107,18 @@ static void barriers_of_the_grid(void **state)
         {PUT ARRIVE_AND_POLL "bar.sync 0;" GET, "global-race"},
         {"bar.sync 0;" PUT ARRIVE_AND_POLL "bar.sync 0;" GET, "global-race"},
         {PUT "bar.sync 0;" ARRIVE_AND_POLL GET, "uninitialized"},
+        {PUT "bar.sync 0;" MEET("relaxed.gpu", "acquire.gpu", "poll") "bar.sync 0;" GET,
+         "global-race"},
+        {PUT "bar.sync 0;" MEET("release.gpu", "relaxed.gpu", "poll") "bar.sync 0;" GET,
+         "global-race"},
+        {PUT "bar.sync 0;" MEET("release.cta", "acquire.gpu", "poll") "bar.sync 0;" GET,
+         "global-race"},
+        {PUT "bar.sync 0;" MEET("release.gpu", "acquire.gpu", "past") "bar.sync 0;" GET,
+         "uninitialized"},
+        {COPY GRID_SYNC TAKE("%r6"), "shared-race"},
+        {"ld.global.u32 %r0, [%d9]; st.global.u32 [%d8], %r0;" GRID_SYNC
+         "ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, 1; st.global.u32 [%d9], %r0;",
+         "uninitialized"},
         {PUT GRID_SYNC GET GRID_SYNC "st.global.u32 [%d9], %r0;", NULL},
         {PUT GRID_SYNC GET "st.global.u32 [%d9], %r0;", "global-race"},
         {PUT GRID_SYNC MIRROR "ld.global.nc.u32 %r0, [%d1];", "global-race"},
@@ -136,6 +151,7 @@ static void shared_words_that_data_choose(void **state)
          "red.shared.add.u32 [%r4], 1; red.shared.add.u32 [%r6], 1; bar.sync 0;" TAKE("%r7"),
          NULL},
         {FILL BY_DATA "red.shared.add.u32 [%r4], 1;" TAKE("%r6"), "shared-race"},
+        {BY_DATA "red.shared.add.u32 [%r4], 1;", "uninitialized"},
         {FILL "ld.shared.u8 %r0, [%r7+1]; st.shared.u8 [%r6+2], %r0;", NULL},
         {FILL "ld.shared.u8 %r0, [%r7+1]; st.shared.u8 [%r6+1], %t;", "shared-race"},
         {"st.shared.u8 [%r6], %t; bar.sync 0; ld.shared.u32 %r0, [%r7]; add.u32 %r0, %r0, 1; "
@@ -161,6 +177,12 @@ static void shuffles_in_segments_and_atomics_on_one_word(void **state)
         {SEGMENT
          "setp.gt.u32 %p0, %t, 100; @%p0 ret; shfl.sync.bfly.b32 %r0, %r8, 3, 6175, %r1;" KEEP,
          "divergence"},
+        {"and.b32 %r1, %t, 28; shl.b32 %r1, 15, %r1; shfl.sync.bfly.b32 %r0, %r8, 4, 6175, "
+         "%r1;" KEEP,
+         "divergence"},
+        {SEGMENT "mov.u32 %r0, 5; setp.lt.u32 %p0, %t, 40; @%p0 shfl.sync.bfly.b32 %r0, %r8, 3, "
+                 "6175, %r1;" KEEP,
+         NULL},
         {"sub.s32 %r1, 77, %r8; setp.gt.u32 %p0, %t, 40; @%p0 red.global.max.s32 [%a], %r1; @%p0 "
          "red.global.min.s32 [%a+4], %r1;"
          "@%p0 red.global.add.u32 [%a+8], %r1; @%p0 red.global.or.b32 [%a+12], %t; @%p0 "

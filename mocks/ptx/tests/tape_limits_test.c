@@ -9,6 +9,12 @@ enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 4000
 
 #define FOLDED "xor.b32 %r1, %t, 5; mad.lo.u32 %r1, %r9, 1024, %r1;"
 #define GATHER "mad.wide.u32 %d1, %r1, 4, %a; ld.global.u32 %r0, [%d1];"
+#define COPY_SOME                                                                                  \
+    "mov.u32 %r2, s; mad.lo.u32 %r2, %t, 4, %r2; cp.async.ca.shared.global [%r2], [%d8], 4, %r1; " \
+    "cp.async.wait_all; ld.shared.u32 %r0, [%r2];"
+#define LOOP(last)                                                                                 \
+    "and.b32 %r1, %t, 3; mov.u32 %r2, 0; again: setp.lt.u32 %p0, %t, %r2; @%p0 bra on; on:" last   \
+    "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra again; mov.u32 %r0, %r3;"
 
 /* %r9 is a thread's block and %r8 its number in the grid. %d8 is its word of %a, which counts from
  * 1 but for one zero, and %d9 its word of the zeros %b. %r0 is stored in the end. */
@@ -74,17 +80,40 @@ static const char *const bodies[] = {
     FOLDED "cvt.rn.f32.u32 %f0, %r1; mov.b32 %r2, %f0;" GATHER "add.u32 %r0, %r0, %r2;",
     FOLDED "shr.u32 %r1, %r1, 1; mad.wide.u32 %d1, %r1, 4, %b; setp.gt.u32 %p0, %r9, 40; and.b32 "
            "%r2, %t, 1; setp.eq.or.u32 %p0, %r2, 0, %p0; @%p0 st.global.u32 [%d1], %t;",
+    FOLDED "mul.lo.u32 %r1, %t, %r1; and.b32 %r1, %r1, 65535;" GATHER,
+    FOLDED "shr.u32 %r1, %r1, %t;" GATHER,
+    FOLDED "shl.b32 %r1, %r1, 64;" GATHER,
+    FOLDED "min.u32 %r1, %r1, %r8;" GATHER,
+    FOLDED "and.b32 %r1, %r1, 3071;" GATHER,
+    "cvt.rn.f32.u32 %f0, %t; div.rp.f32 %f0, %f0, 0f40400000; mov.b32 %r0, %f0;",
+    /* Lists that reach two buffers, come from data, leave lanes out, or store one warp's lanes. */
+    "setp.lt.u32 %p0, %t, 5; selp.b64 %d1, %d9, %d8, %p0; ld.global.u32 %r0, [%d1];",
+    "ld.global.u32 %r1, [%d8]; mov.b64 %d1, {%r1, %r0}; shl.b64 %d1, %d1, 2; add.u64 %d1, %d1, %a; "
+    "ld.global.u32 %r0, [%d1];",
+    FOLDED "and.b32 %r2, %t, 1; setp.eq.u32 %p0, %r2, 0; mad.wide.u32 %d1, %r1, 4, %a; @%p0 "
+           "ld.global.u32 %r0, [%d1];",
+    "xor.b32 %r1, %t, 64; mad.lo.u32 %r1, %r9, 1024, %r1; mad.wide.u32 %d1, %r1, 4, %b; "
+    "st.global.u32 [%d1], %r9;",
+    /* Sizes of copies, and members of shuffles, that come from data. */
+    "ld.global.u32 %r1, [%d8]; shr.u32 %r1, %r1, 13; and.b32 %r1, %r1, 4;" COPY_SOME,
+    "mov.u32 %r1, 2;" COPY_SOME,
+    "ld.global.u32 %r2, [%d8]; min.u32 %r2, %r2, 1; and.b32 %r1, %t, 24; shl.b32 %r1, 255, %r1; "
+    "mul.lo.u32 %r1, %r1, %r2; shfl.sync.bfly.b32 %r0, %r8, 3, 6175, %r1;",
     /* Quotients that repeat every few groups, and the signs of several numbers at once. */
     "div.u32 %r1, %r8, 3;" GATHER,
     "rem.u32 %r1, %r8, 5;" GATHER,
     "mul.hi.u32 %r1, %r8, 2863311531; shr.u32 %r1, %r1, 1;" GATHER,
     "and.b32 %r1, %r9, 1; add.u32 %r1, %r1, %r8;" GATHER,
+    "div.u32 %r1, %r8, 3;" GATHER "mov.u32 %r2, %ctaid.x; add.u32 %r0, %r0, %r2;",
+    "mul.hi.s32 %r1, %r8, -1840700269; add.s32 %r1, %r1, %t; shr.s32 %r1, %r1, 2; and.b32 %r1, "
+    "%r1, 65535;" GATHER,
+    "ld.global.u32 %r1, [%d8]; or.b32 %r2, %r1, 65536; and.b32 %r0, %r2, -32768;",
+    "or.b32 %r2, %r8, %t; setp.lt.s32 %p0, %r2, 0; selp.b32 %r0, 1, %r2, %p0;",
     "sub.s32 %r1, 40000, %r8; or.b32 %r2, %r1, %t; setp.lt.s32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
     "or.b32 %r2, %r8, %t; and.b32 %r2, %r2, -32768; setp.eq.u32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
     /* A number that threads take out of a loop, while others put a predicate in its place. */
-    "and.b32 %r1, %t, 3; mov.u32 %r2, 0; again: setp.lt.u32 %p0, %t, %r2; @%p0 bra on; on: add.u32 "
-    "%r3, %r2, 77; add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra again; mov.u32 %r0, "
-    "%r3;",
+    LOOP("add.u32 %r3, %r2, 77;"),
+    LOOP("mad.lo.u32 %r3, %r9, %r2, %r9;"),
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
@@ -114,6 +143,34 @@ static void each_limit_is_kept(void **state)
         rig_compare_paths((lk_ptx_launch){.host_threads = 1}, run_body, bodies[i], bodies[i]);
 }
 
+/* Neighbours along the grid's second axis have neighbouring words, of which %d1 is a thread's. */
+static void run_transposed(rig *r, const void *body)
+{
+    lk_text text = {0};
+    lk_text_printf(
+        &text,
+        "mov.u32 %%r9, %%ctaid.x; mov.u32 %%r7, %%ntid.x; mad.lo.u32 %%r8, %%r9, %%r7, %%t; "
+        "mov.u32 %%r7, %%ctaid.y; mad.lo.u32 %%r1, %%r8, 64, %%r7; mad.wide.u32 %%d1, %%r1, 4, "
+        "%%a; %s",
+        (const char *)body);
+    rig_load_body(r, "", lk_text_string(&text));
+    lk_text_free(&text);
+    const lk_region *words = rig_zeros(r, (size_t)4 * WORDS);
+    rig_run(r, "k", 0, 0, words->address, rig_zeros(r, 4)->address);
+}
+
+static void threads_keep_their_order_where_it_counts(void **state)
+{
+    static const char *const kernels[] = {
+        "st.global.u32 [%d1], %r8;", "div.u32 %r0, %r8, 100; st.global.u32 [%d1], %r0;",
+        "st.global.u32 [%d1], %r8; cvt.rn.f32.u32 %f0, %r1; red.global.add.f32 [%b], %f0;"};
+    (void)state;
+    for (size_t i = 0; i < LK_COUNT(kernels); i++)
+        rig_compare_paths(
+            (lk_ptx_launch){.grid = {4, 64, 1}, .block = {128, 1, 1}, .host_threads = 1},
+            run_transposed, kernels[i], kernels[i]);
+}
+
 /* The odd threads read every other word, of so many that the host threads share one map of them. */
 static void all_host_threads_reach_the_footprint(void **state)
 {
@@ -135,6 +192,7 @@ static void all_host_threads_reach_the_footprint(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_limit_is_kept),
+                                       cmocka_unit_test(threads_keep_their_order_where_it_counts),
                                        RIG_TEST(all_host_threads_reach_the_footprint)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,7 +50,8 @@ static void tickets_keep_their_order(void **state)
 static void a_counter_that_was_not_reset_is_followed(void **state)
 {
     enum { BLOCKS = 8000 };
-    static const uint32_t starts[] = {0, 0, 0, 500, 0, 0, BLOCKS};
+    static const uint32_t starts[] = {0,    0, 0,    500, 0,    0, BLOCKS, 0, 1000, 0,
+                                      2000, 0, 3000, 0,   4000, 0, 5000,   0, 6000};
     rig *r = *state;
     r->settings.host_threads = 4;
     rig_load_body(r, "",
