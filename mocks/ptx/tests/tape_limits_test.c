@@ -13,7 +13,7 @@ enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 4000
     "mov.u32 %r2, s; mad.lo.u32 %r2, %t, 4, %r2; cp.async.ca.shared.global [%r2], [%d8], 4, %r1; " \
     "cp.async.wait_all; ld.shared.u32 %r0, [%r2];"
 #define LOOP(last)                                                                                 \
-    "and.b32 %r1, %t, 3; mov.u32 %r2, 0; again: setp.lt.u32 %p0, %t, %r2; @%p0 bra on; on:" last   \
+    "and.b32 %r1, %t, 2; mov.u32 %r2, 0; again: setp.lt.u32 %p0, %t, %r2; @%p0 bra on; on:" last   \
     "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra again; mov.u32 %r0, %r3;"
 
 /* %r9 is a thread's block and %r8 its number in the grid. %d8 is its word of %a, which counts from
@@ -113,7 +113,7 @@ static const char *const bodies[] = {
     "or.b32 %r2, %r8, %t; and.b32 %r2, %r2, -32768; setp.eq.u32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
     /* A number that threads take out of a loop, while others put a predicate in its place. */
     LOOP("add.u32 %r3, %r2, 77;"),
-    LOOP("mad.lo.u32 %r3, %r9, %r2, %r9;"),
+    LOOP("mul.lo.u32 %r3, %r9, 3;"),
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 

@@ -8,6 +8,11 @@
 
 #define NUMBER "mov.u32 %r9, %ctaid.x; mad.lo.u32 %r8, %r9, 128, %t;"
 
+/* The first block takes so long that other host threads run the next ones before their turn. */
+#define DELAY                                                                                      \
+    "setp.ne.u32 %p0, %r9, 0; @%p0 bra on; mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; "           \
+    "setp.lt.u32 %p0, %r0, 100000; @%p0 bra again; on:"
+
 static void atomic_sums_keep_their_order(void **state)
 {
     rig *r = *state;
@@ -50,12 +55,11 @@ static void tickets_keep_their_order(void **state)
 static void a_counter_that_was_not_reset_is_followed(void **state)
 {
     enum { BLOCKS = 8000 };
-    static const uint32_t starts[] = {0,    0, 0,    500, 0,    0, BLOCKS, 0, 1000, 0,
-                                      2000, 0, 3000, 0,   4000, 0, 5000,   0, 6000};
+    static const uint32_t starts[] = {0, 0, 0, 500, 0, 0, BLOCKS, 0, 0, BLOCKS - 10};
     rig *r = *state;
     r->settings.host_threads = 4;
     rig_load_body(r, "",
-                  NUMBER
+                  NUMBER DELAY
                   "bar.sync 0; setp.ne.u32 %p0, %t, 0; @%p0 ret; atom.global.add.u32 %r0, [%b], 1;"
                   "setp.eq.u32 %p0, %r0, 7999; @%p0 st.global.u32 [%a], %r9;");
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
