@@ -4,6 +4,8 @@
 #include "ptx/fast/marks.h"
 #include "ptx/fast/verdict.h"
 
+#define TOP_BIT (UINT32_C(1) << 31)
+
 /* What a runner knows of one group. */
 typedef struct {
     lk_fast_frame *frames, *frame;
@@ -54,13 +56,17 @@ static void arrive(lk_runner *runner, grid_barrier *barrier, const lk_op *op)
     lk_give_up(runner);
 }
 
-/* Whether only arithmetic lies between the instruction and a branch that may lead back to it. */
-static bool starts_loop(const lk_code *code, const lk_op *op)
+/* The first look finds the barrier shut, so that only threads that do wait for it come through. */
+static void look(lk_runner *runner, const grid_barrier *barrier, const lk_op *op)
 {
-    const lk_op *next = op + 1;
-    while (next->kind <= OP_SCALAR)
-        next++;
-    return next->kind == OP_BRANCH && next->guard && code->ops + next->offset == op;
+    const bool is_open = runner->grid_wait == GRID_WAIT_OPENING;
+    runner->gave_up |= op->kind != OP_LOAD || !(is_open || runner->grid_wait == GRID_WAIT_POLL) ||
+                       !(op->flags & FLAG_ACQUIRE) ||
+                       !same_threads(&runner->active.threads, &barrier->pollers);
+    runner->grid_wait = is_open ? GRID_WAIT_BARRIER : GRID_WAIT_OPENING;
+    if (!runner->gave_up)
+        lk_assign(runner, op->operand[0],
+                  is_open ? barrier->value : (barrier->value ^ TOP_BIT) + 1);
 }
 
 void lk_use_grid_barrier(lk_runner *runner, const lk_op *op, uint64_t address)
@@ -83,13 +89,7 @@ void lk_use_grid_barrier(lk_runner *runner, const lk_op *op, uint64_t address)
     } else if (op->kind == OP_ATOMIC) {
         arrive(runner, barrier, op);
     } else {
-        runner->gave_up |= op->kind != OP_LOAD || runner->grid_wait != GRID_WAIT_POLL ||
-                           !(op->flags & FLAG_ACQUIRE) ||
-                           !starts_loop(&runner->frame->function->code, op) ||
-                           !same_threads(&runner->active.threads, &barrier->pollers);
-        runner->grid_wait = GRID_WAIT_BARRIER;
-        if (!runner->gave_up)
-            lk_assign(runner, op->operand[0], barrier->value);
+        look(runner, barrier, op);
     }
 }
 
@@ -112,7 +112,7 @@ bool lk_open_grid_barrier(lk_runner *runner)
     grid_barrier *barrier = runner->grid_barrier;
     if (runner->gave_up || !barrier || barrier->arrivals == 0)
         return false;
-    if (barrier->arrivals != runner->attempt->block_count || barrier->added != UINT32_C(1) << 31)
+    if (barrier->arrivals != runner->attempt->block_count || barrier->added != TOP_BIT)
         return lk_give_up(runner);
     barrier->value += barrier->added;
     barrier->arrivals = barrier->added = 0;

@@ -265,7 +265,8 @@ static void run_from(lk_runner *runner, const lk_op *op)
 static void end_group(lk_runner *runner)
 {
     const bool has_arrived = runner->has_arrived;
-    runner->gave_up = !has_arrived && (runner->gave_up || runner->grid_wait == GRID_WAIT_POLL);
+    runner->gave_up = !has_arrived && (runner->gave_up || runner->grid_wait == GRID_WAIT_POLL ||
+                                       runner->grid_wait == GRID_WAIT_OPENING);
     runner->has_arrived = false;
     runner->grid_wait = GRID_WAIT_NONE;
     lk_forget_foreseen(&runner->prefetches);

@@ -217,6 +217,7 @@ typedef struct lk_runner {
     enum {
         GRID_WAIT_NONE,
         GRID_WAIT_POLL,
+        GRID_WAIT_OPENING,
         GRID_WAIT_BARRIER
     } grid_wait; /* what is still to come */
     bool has_arrived;

@@ -93,8 +93,9 @@ static void asynchronous_copies(void **state)
     "past; mov.u32 high, %envreg1; mov.u32 low, %envreg2; mov.b64 word, {low, high}; setp.eq.u32 " \
     "p, %r9, 0; selp.b32 now, 2147483609, 1, p; atom.add." release                                 \
     ".u32 old, [word+4], now; poll: ld." acquire                                                   \
-    ".u32 now, [word+4]; xor.b32 now, now, old; setp.gt.s32 p, now, -1; @p bra " again "; past: }"
-#define ARRIVE_AND_POLL MEET("release.gpu", "acquire.gpu", "poll")
+    ".u32 now, [word+4]; xor.b32 now, now, old;" again "past: }"
+#define UNTIL_OPEN "setp.gt.s32 p, now, -1; @p bra poll;"
+#define ARRIVE_AND_POLL MEET("release.gpu", "acquire.gpu", UNTIL_OPEN)
 #define GRID_SYNC "bar.sync 0;" ARRIVE_AND_POLL "bar.sync 0;"
 #define PUT "st.global.u32 [%d9], %r8;"
 #define MIRROR "sub.u32 %r1, 5119, %r8; mad.wide.u32 %d1, %r1, 4, %b;"
@@ -107,13 +108,16 @@ static void barriers_of_the_grid(void **state)
         {PUT ARRIVE_AND_POLL "bar.sync 0;" GET, "global-race"},
         {"bar.sync 0;" PUT ARRIVE_AND_POLL "bar.sync 0;" GET, "global-race"},
         {PUT "bar.sync 0;" ARRIVE_AND_POLL GET, "uninitialized"},
-        {PUT "bar.sync 0;" MEET("relaxed.gpu", "acquire.gpu", "poll") "bar.sync 0;" GET,
+        {PUT "bar.sync 0;" MEET("relaxed.gpu", "acquire.gpu", UNTIL_OPEN) "bar.sync 0;" GET,
          "global-race"},
-        {PUT "bar.sync 0;" MEET("release.gpu", "relaxed.gpu", "poll") "bar.sync 0;" GET,
+        {PUT "bar.sync 0;" MEET("release.gpu", "relaxed.gpu", UNTIL_OPEN) "bar.sync 0;" GET,
          "global-race"},
-        {PUT "bar.sync 0;" MEET("release.cta", "acquire.gpu", "poll") "bar.sync 0;" GET,
+        {PUT "bar.sync 0;" MEET("release.cta", "acquire.gpu", UNTIL_OPEN) "bar.sync 0;" GET,
          "global-race"},
-        {PUT "bar.sync 0;" MEET("release.gpu", "acquire.gpu", "past") "bar.sync 0;" GET,
+        {PUT "bar.sync 0;" MEET("release.gpu", "acquire.gpu", "") "bar.sync 0;" GET,
+         "uninitialized"},
+        {PUT "bar.sync 0;" MEET("release.gpu", "acquire.gpu",
+                                "setp.eq.u32 p, now, 0; @p bra poll;") "bar.sync 0;" GET,
          "uninitialized"},
         {COPY GRID_SYNC TAKE("%r6"), "shared-race"},
         {"ld.global.u32 %r0, [%d9]; st.global.u32 [%d8], %r0;" GRID_SYNC
