@@ -60,7 +60,7 @@ static uint32_t next_team(const lk_runner *runner, const lk_value *members, unsi
     uint32_t differing = 0;
     ALL_LANES (lane)
         differing |= named[lane] != mask ? lk_lane_bits[lane] : 0;
-    return team & (differing | ~left) || !(team >> first_lane(left) & 1) ||
+    return team & (differing | ~left) || !(team & left & (0 - left)) ||
                    mask & runner->left_after_work.lanes[warp]
                ? 0
                : team;

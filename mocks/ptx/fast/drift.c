@@ -97,19 +97,36 @@ static lk_drift pin_all(const computed *one)
     return 0;
 }
 
-static bool range_of_lanes(const lk_threads *active, const lk_value *value, lk_operand operand,
-                           lk_range *range)
+SPECIALISED lk_range range_of_lanes_as(const lk_threads *active, const lk_value *value,
+                                       lk_ptx_type type)
 {
-    *range = (lk_range){0, INT64_MAX, INT64_MIN};
-    EACH_THREAD(active, warp, lane)
-    {
-        const int64_t own = (int64_t)extend(
-            thread_value(value, operand.wide, warp * WARP_SIZE + lane), operand.type);
-        range->low = own < range->low ? own : range->low;
-        range->high = own > range->high ? own : range->high;
+    const size_t bytes = type_bytes(type);
+    const int64_t idle =
+        (int64_t)extend(thread_value(value, bytes == 8, first_thread(active)), type);
+    int64_t low = idle, high = idle;
+    EACH_LANE (warp, active->occupied) {
+        const unsigned char *lanes = warp_lanes(value, warp);
+        const uint64_t mask = active->lanes[warp];
+        ALL_LANES (lane) {
+            const int64_t word = type == TYPE_S32
+                                     ? ((const int32_t *)lanes)[lane]
+                                     : (int64_t)lk_word_at(lanes + lane * bytes, bytes),
+                          own = mask & lk_wide_lane_bits[lane] ? word : idle;
+            low = own < low ? own : low;
+            high = own > high ? own : high;
+        }
     }
-    return range->low >= (type_is_signed(operand.type) ? -LK_LARGEST : 0) &&
-           range->high <= LK_LARGEST;
+    return (lk_range){0, low, high};
+}
+
+LK_WIDEST_VECTORS static bool range_of_lanes(const lk_threads *active, const lk_value *value,
+                                             lk_operand operand, lk_range *range)
+{
+    const bool is_signed = type_is_signed(operand.type);
+    *range = operand.wide ? range_of_lanes_as(active, value, TYPE_S64)
+             : is_signed  ? range_of_lanes_as(active, value, TYPE_S32)
+                          : range_of_lanes_as(active, value, TYPE_U32);
+    return range->low >= (is_signed ? -LK_LARGEST : 0) && range->high <= LK_LARGEST;
 }
 
 /* Returns whether the source overflows for no active thread, and keeps it so. */

@@ -24,28 +24,62 @@
 
 static void run_from(lk_runner *runner, const lk_op *op);
 
-static void call(lk_runner *runner, const lk_op *op)
+static void call_one(lk_runner *runner, const lk_call *call, const lk_ptx_function *callee)
 {
-    lk_fast_frame *caller = runner->frame;
-    const lk_call *call = &caller->function->code.calls[op->offset];
-    runner->partial = false;
-    lk_fast_frame *frame =
-        call->callee && !call->callee->is_kernel ? lk_enter(runner, call->callee, caller) : NULL;
+    lk_fast_frame *caller = runner->frame,
+                  *frame = callee && !callee->is_kernel ? lk_enter(runner, callee, caller) : NULL;
     if (!frame) {
         runner->frame = caller;
         lk_give_up(runner);
         return;
     }
-    const lk_ptx_signature *signature = &call->callee->signature;
+    const lk_ptx_signature *signature = &callee->signature;
     for (uint32_t i = 0; i < call->argument_count && i < signature->param_count; i++)
         lk_pass_words(runner, frame,
                       (lk_extent){signature->params[i].offset, signature->params[i].size}, caller,
                       caller->function->code.arguments[call->first_argument + i]);
     const lk_active active = runner->active;
-    run_from(runner, call->callee->code.ops);
+    run_from(runner, callee->code.ops);
     runner->frame = caller;
     runner->active = active;
-    lk_pass_words(runner, caller, call->result, frame, call->callee->result);
+    lk_pass_words(runner, caller, call->result, frame, callee->result);
+}
+
+/* Those of `threads` whose 64 bits are `wanted`. */
+LK_WIDEST_VECTORS static lk_threads threads_with(const lk_threads *threads, const lk_value *value,
+                                                 uint64_t wanted)
+{
+    lk_threads found = lk_no_threads;
+    EACH_LANE (warp, threads->occupied) {
+        const uint64_t *lanes = warp_lanes(value, warp);
+        uint64_t equal = 0;
+        ALL_LANES (lane)
+            equal |= (lanes[lane] == wanted ? UINT64_MAX : 0) & lk_wide_lane_bits[lane];
+        add_lanes(&found, warp, (uint32_t)equal & threads->lanes[warp]);
+    }
+    return found;
+}
+
+/* Threads that call by address go function by function. */
+static void call(lk_runner *runner, const lk_op *op)
+{
+    const lk_ptx_function *caller = runner->frame->function;
+    const lk_call *call = &caller->code.calls[op->offset];
+    runner->partial = false;
+    if (call->callee || !op->operand[0].wide) {
+        call_one(runner, call, call->callee);
+        return;
+    }
+    const lk_active all = runner->active;
+    const lk_value *targets = lanes_of(runner, op->operand[0]);
+    for (lk_threads left = all.threads; left.occupied && !runner->gave_up;) {
+        const uint64_t address = thread_value(targets, true, first_thread(&left));
+        const lk_threads part = threads_with(&left, targets, address);
+        lk_activate(runner, &part);
+        call_one(runner, call, lk_module_function_at(caller->module, address));
+        remove_threads(&left, &part);
+    }
+    runner->active = all;
 }
 
 static void run_rarer(lk_runner *runner, const lk_op *op)

@@ -181,22 +181,27 @@ static unsigned add_to_boxes(lk_box *boxes, unsigned count, lk_use use, uint64_t
 }
 
 /* Joins the threads' elements in their order. Returns as add_to_boxes does. */
-static unsigned find_boxes(const lk_runner *runner, lk_use use, const lk_pattern *pattern,
-                           const lk_threads *threads, lk_box boxes[MOST_BOXES])
+LK_WIDEST_VECTORS static unsigned find_boxes(const lk_runner *runner, lk_use use,
+                                             const lk_pattern *pattern, const lk_threads *threads,
+                                             lk_box boxes[MOST_BOXES])
 {
+    uint32_t room[LK_BLOCK_THREADS];
+    const lk_pattern list = lk_as_list(runner, pattern, threads, room);
     unsigned count = 0;
-    uint64_t start = lk_offset_of(runner, pattern, first_thread(threads)), end = start;
-    EACH_THREAD(threads, warp, lane)
-    {
-        const uint64_t offset = lk_offset_of(runner, pattern, warp * WARP_SIZE + lane);
-        if (offset == end) {
-            end += pattern->size;
-        } else if (lk_is_exclusive(use) || offset < start || offset > end) {
-            count = add_to_boxes(boxes, count, use, start, end - start);
-            if (count == 0)
-                return 0;
-            start = offset;
-            end = offset + pattern->size;
+    uint64_t start = lk_offset_of(runner, &list, first_thread(threads)), end = start;
+    EACH_LANE (warp, threads->occupied) {
+        const uint32_t *offsets = list.list + warp * WARP_SIZE;
+        const lk_runs runs = lk_cut_into_runs(offsets, threads->lanes[warp], list.size);
+        EACH_LANE (lane, runs.starts) {
+            const uint64_t first = list.offset + offsets[lane],
+                           after = first + (uint64_t)list.size * lk_run_length(runs, lane);
+            if (first != end && (lk_is_exclusive(use) || first < start || first > end)) {
+                count = add_to_boxes(boxes, count, use, start, end - start);
+                if (count == 0)
+                    return 0;
+                start = end = first;
+            }
+            end = after > end ? after : end;
         }
     }
     return add_to_boxes(boxes, count, use, start, end - start);

@@ -39,23 +39,31 @@ typedef struct {
     uint32_t starts, joins; /* the second: lanes that the next one follows */
 } lk_runs;
 
-/* There are no starts if the runs are too short to pay. */
+SPECIALISED lk_runs lk_cut_into_runs(const uint32_t offsets[WARP_SIZE], uint32_t lanes,
+                                     uint32_t size)
+{
+    enum { HEAD = 24 };
+    uint32_t joins = 0;
+    LK_INDEPENDENT for (unsigned lane = 0; lane < HEAD; lane++) joins |=
+        (offsets[lane + 1] - offsets[lane] == size ? UINT32_MAX : 0) & lk_lane_bits[lane];
+    LK_INDEPENDENT for (unsigned lane = HEAD - 1; lane < WARP_SIZE - 1; lane++) joins |=
+        (offsets[lane + 1] - offsets[lane] == size ? UINT32_MAX : 0) & lk_lane_bits[lane];
+    joins &= lanes & lanes >> 1;
+    return (lk_runs){lanes & ~(joins << 1), joins};
+}
+
+/* The same, but with no starts if the runs are too short to pay. */
 SPECIALISED lk_runs lk_find_runs(const uint32_t offsets[WARP_SIZE], uint32_t lanes, uint32_t size)
 {
-    enum { LEAST_JOINED = 3 /* lanes for each start */, HEAD = 24 };
+    enum { LEAST_JOINED = 3 /* lanes for each start */ };
     const unsigned middle = (first_lane(lanes) + 2) % WARP_SIZE;
-    uint32_t joins = 0;
     if (offsets[middle] - offsets[(middle - 1) % WARP_SIZE] != size &&
         offsets[(middle + 1) % WARP_SIZE] - offsets[middle] != size)
         return (lk_runs){0, 0};
-    LK_INDEPENDENT for (unsigned lane = 0; lane < HEAD; lane++) joins |=
-        offsets[lane + 1] - offsets[lane] == size ? lk_lane_bits[lane] : 0;
-    LK_INDEPENDENT for (unsigned lane = HEAD - 1; lane < WARP_SIZE - 1; lane++) joins |=
-        offsets[lane + 1] - offsets[lane] == size ? lk_lane_bits[lane] : 0;
-    joins &= lanes & lanes >> 1;
-    const uint32_t starts = lanes & ~(joins << 1);
-    return (lk_runs){
-        __builtin_popcount(joins) >= LEAST_JOINED * __builtin_popcount(starts) ? starts : 0, joins};
+    const lk_runs runs = lk_cut_into_runs(offsets, lanes, size);
+    return __builtin_popcount(runs.joins) >= LEAST_JOINED * __builtin_popcount(runs.starts)
+               ? runs
+               : (lk_runs){0, 0};
 }
 
 SPECIALISED unsigned lk_run_length(lk_runs runs, unsigned start)

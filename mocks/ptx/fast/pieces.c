@@ -1,6 +1,7 @@
 #include "ptx/fast/pieces.h"
 
 #include "ptx/fast/eights.h"
+#include "ptx/fast/patterns.h"
 
 /* Distances in bytes. */
 typedef struct {
@@ -86,63 +87,90 @@ static bool find_window(const lk_transfer *transfer, unsigned warp, unsigned fir
     return fits && !is_run;
 }
 
-/* Takes their threads out of `left`. A window lies among the bytes that the threads span. */
-static uint32_t find_windows(const lk_transfer *transfer, lk_threads *left, window *windows)
+/* Room for as many of each as there can be. */
+typedef struct {
+    uint32_t run_count, single_count, window_count;
+    run runs[LK_BLOCK_THREADS / 2];
+    place singles[LK_BLOCK_THREADS];
+    window windows[2 * LK_BLOCK_THREADS / EIGHT];
+} cutting;
+
+/* Returns the lanes that are left. */
+static uint32_t cut_windows(cutting *all, const lk_transfer *transfer, unsigned warp, uint32_t end)
 {
     const unsigned each = 4 * EIGHT / transfer->bytes;
-    uint32_t low = UINT32_MAX, end = 0, count = 0;
-    EACH_THREAD(left, warp, lane)
-    {
-        const uint32_t offset = transfer->pattern.list[warp * WARP_SIZE + lane];
-        low = offset < low ? offset : low;
-        end = offset + transfer->bytes > end ? offset + transfer->bytes : end;
-    }
-    EACH_LANE (warp, end > low && end - low >= 4 * EIGHT ? left->occupied : 0) {
-        for (unsigned first = 0; first < WARP_SIZE; first += each) {
-            if (find_window(transfer, warp, first, end, &windows[count])) {
-                left->lanes[warp] &= ~(((1U << each) - 1) << first);
-                count++;
-            }
+    uint32_t left = transfer->active->threads.lanes[warp];
+    for (unsigned first = 0; first < WARP_SIZE; first += each) {
+        if (find_window(transfer, warp, first, end, &all->windows[all->window_count])) {
+            left &= ~(((1U << each) - 1) << first);
+            all->window_count++;
         }
     }
-    return count;
+    return left;
 }
 
-bool lk_tape_pieces(lk_tape *tape, const lk_transfer *transfer, bool loads, lk_drift of_memory,
-                    lk_drift of_lanes)
+static void add_run(cutting *all, place start, uint32_t count, uint32_t width)
 {
     enum { SHORTEST_RUN = 4 };
-    const uint32_t width = transfer->bytes;
-    run runs[LK_BLOCK_THREADS / SHORTEST_RUN];
-    place singles[LK_BLOCK_THREADS];
-    pieces step = {transfer->way.memory, transfer->way.lanes, .loads = loads,
-                   .wide = transfer->wide};
-    if (!transfer->pattern.list || width != (transfer->wide ? 8 : 4))
-        return false;
-    window windows[2 * LK_BLOCK_THREADS / EIGHT];
-    lk_threads left = transfer->active->threads;
-    step.window_count = loads ? find_windows(transfer, &left, windows) : 0;
-    if (step.window_count)
-        step.windows = lk_tape_keep(tape, windows, step.window_count * sizeof *windows);
-    uint32_t length = 0; /* of the run that the last thread is in */
-    place next = {0};
-    EACH_THREAD(&left, warp, lane)
-    {
-        const place own = {transfer->way.at[warp] + (int32_t)(lane * width),
-                           transfer->pattern.list[warp * WARP_SIZE + lane]};
-        length = own.lane == next.lane && own.memory == next.memory ? length + 1 : 1;
-        next = (place){own.lane + (int32_t)width, own.memory + width};
-        if (length > SHORTEST_RUN) {
-            runs[step.run_count - 1].bytes += width;
-        } else if (length == SHORTEST_RUN) {
-            step.single_count -= SHORTEST_RUN - 1;
-            runs[step.run_count++] = (run){singles[step.single_count], SHORTEST_RUN * width};
-        } else {
-            singles[step.single_count++] = own;
-        }
+    run *last = &all->runs[all->run_count - (all->run_count > 0)];
+    if (all->run_count > 0 && start.lane == last->start.lane + (int32_t)last->bytes &&
+        start.memory == last->start.memory + last->bytes) {
+        last->bytes += count * width;
+    } else if (count >= SHORTEST_RUN) {
+        all->runs[all->run_count++] = (run){start, count * width};
+    } else {
+        for (uint32_t at = 0; at < count * width; at += width)
+            all->singles[all->single_count++] =
+                (place){start.lane + (int32_t)at, start.memory + at};
     }
-    step.runs = lk_tape_keep(tape, runs, step.run_count * sizeof *runs);
-    step.singles = lk_tape_keep(tape, singles, step.single_count * sizeof *singles);
-    LK_ADD_STEP(tape, run_pieces, step, {&step.memory, of_memory}, {&step.lanes, of_lanes});
+}
+
+/* A window lies among the bytes that the threads span. */
+LK_WIDEST_VECTORS static void cut(cutting *all, const lk_transfer *transfer, const lk_touch *touch)
+{
+    const lk_threads *threads = &transfer->active->threads;
+    const uint32_t width = transfer->bytes;
+    uint32_t low[RANGE_LANES], high[RANGE_LANES], range[2];
+    for (unsigned i = 0; i < RANGE_LANES; i++)
+        low[i] = high[i] = transfer->pattern.list[first_thread(threads)];
+    EACH_LANE (warp, threads->occupied)
+        lk_widen_range(transfer->pattern.list + warp * WARP_SIZE, low, high);
+    lk_end_range(low, high, range);
+    const bool has_windows = touch->op->kind == OP_LOAD && range[1] - range[0] + width >= 4 * EIGHT;
+    all->run_count = all->single_count = all->window_count = 0;
+    EACH_LANE (warp, threads->occupied) {
+        const uint32_t *offsets = transfer->pattern.list + warp * WARP_SIZE;
+        lk_runs runs = lk_find_runs(offsets, threads->lanes[warp], width);
+        if (!runs.starts)
+            runs = lk_cut_into_runs(offsets,
+                                    has_windows ? cut_windows(all, transfer, warp, range[1] + width)
+                                                : threads->lanes[warp],
+                                    width);
+        EACH_LANE (lane, runs.starts)
+            add_run(all, (place){transfer->way.at[warp] + (int32_t)(lane * width), offsets[lane]},
+                    lk_run_length(runs, lane), width);
+    }
+}
+
+bool lk_tape_pieces(lk_tape *tape, const lk_touch *touch, const lk_transfer *transfer,
+                    lk_drift of_lanes)
+{
+    if (!transfer->pattern.list || transfer->bytes != (transfer->wide ? 8 : 4))
+        return false;
+    cutting all;
+    cut(&all, transfer, touch);
+    const pieces step = {
+        .memory = transfer->way.memory,
+        .lanes = transfer->way.lanes,
+        .runs = lk_tape_keep(tape, all.runs, all.run_count * sizeof(run)),
+        .singles = lk_tape_keep(tape, all.singles, all.single_count * sizeof(place)),
+        .windows = lk_tape_keep(tape, all.windows, all.window_count * sizeof(window)),
+        .run_count = all.run_count,
+        .single_count = all.single_count,
+        .window_count = all.window_count,
+        .loads = touch->op->kind == OP_LOAD,
+        .wide = transfer->wide};
+    LK_ADD_STEP(tape, run_pieces, step, {&step.memory, touch->pattern.drift},
+                {&step.lanes, of_lanes});
     return true;
 }

@@ -4,5 +4,5 @@
 #include "ptx/fast/transfer.h"
 
 /* Adds a step for a listed transfer, if its elements fill their lanes. Returns whether it did. */
-bool lk_tape_pieces(lk_tape *tape, const lk_transfer *transfer, bool loads, lk_drift of_memory,
+bool lk_tape_pieces(lk_tape *tape, const lk_touch *touch, const lk_transfer *transfer,
                     lk_drift of_lanes);

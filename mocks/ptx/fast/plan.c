@@ -233,9 +233,11 @@ static uint8_t find_test(const lk_code *code, const lk_plan *plan, size_t first)
 {
     size_t at = first;
     while (at - first < UINT8_MAX / 2 && code->ops[at].linearity == LINEAR_OR &&
-           may_be_linear(&code->ops[at]) && !code->ops[at].guard)
-        if ((at = only_reader(code, plan, at)) == 0)
+           may_be_linear(&code->ops[at]) && !code->ops[at].guard) {
+        at = only_reader(code, plan, at);
+        if (at == 0)
             return 0;
+    }
     const lk_op *test = &code->ops[at];
     return (test->linearity == LINEAR_AND || test->linearity == LINEAR_COMPARE) &&
                    may_be_linear(test) && test->operand[2].at < 0

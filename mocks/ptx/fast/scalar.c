@@ -30,7 +30,7 @@ void lk_compute_each(const lk_runner *runner, const lk_op *op, const lk_value *c
         for (unsigned i = 0; i < op->sources; i++)
             in[i] = extend(thread_value(values[i], sources[i].wide, thread), sources[i].type);
         op->scalar(op, in, out);
-        for (unsigned i = 0; i < op->results; i++) {
+        for (unsigned i = 0; i < op->results && results[i]; i++) {
             if (op->operand[i].wide)
                 ((uint64_t *)results[i])[thread] = extend(out[i], op->operand[i].type);
             else

@@ -268,7 +268,7 @@ void lk_make_transfer(lk_runner *runner, const lk_touch *touch, lk_transfer *ste
         step->way.memory += (int64_t)(line.offset - step->pattern.offset);
         step->pattern = line;
     }
-    if (lk_tape_pieces(tape, step, touch->op->kind == OP_LOAD, touch->pattern.drift, of_lanes))
+    if (lk_tape_pieces(tape, touch, step, of_lanes))
         return;
     step->active = lk_tape_keep_active(tape, step->active);
     lk_tape_keep_list(tape, &step->pattern);

@@ -395,26 +395,15 @@ LK_WIDEST_VECTORS static void assign_mask(const lk_runner *runner, lk_operand re
     value->shape = keeps || (any_true && any_false) ? SHAPE_MASK : SHAPE_UNIFORM;
 }
 
-static bool is_after_loop(const lk_fast_frame *frame, uint32_t pc)
-{
-    const lk_op *ops = frame->function->code.ops;
-    return pc > 0 && ops[pc - 1].kind == OP_BRANCH && ops[pc - 1].offset < pc;
-}
-
 /* Threads that wait at a barrier may keep any register in the place, since others have gone past
- * its last use. So may those that have left a loop, in which it is set only further on. Elsewhere
- * it is this very predicate. */
+ * its last use. Elsewhere it is this very predicate. */
 static bool may_hold_number(const lk_runner *runner, lk_operand result)
 {
     const lk_fast_frame *frame = runner->frame;
-    const lk_value *old = value_at(runner, result.at);
-    if (!is_held(runner, result.at) || old->shape == SHAPE_MASK ||
-        (old->shape == SHAPE_UNIFORM && !old->drift && (uint32_t)(old->base + 1) <= 1))
-        return false;
     bool may = false;
     for (unsigned i = 0; i < frame->waiting_count; i++)
-        may |= frame->waiting[i].at_barrier || is_after_loop(frame, frame->waiting[i].pc);
-    return may;
+        may |= frame->waiting[i].at_barrier;
+    return may && is_held(runner, result.at);
 }
 
 void lk_assign_mask(const lk_runner *runner, lk_operand result, const lk_threads *mask)

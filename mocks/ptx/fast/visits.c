@@ -8,6 +8,7 @@ enum {
     BUCKETS = 256,
     LIST_BUCKET = BUCKETS - 1,
     LISTS_SEARCHED = 64,
+    FIELDS_SEARCHED = 32,
     LIST_WORDS = 128 * 1024
 };
 
@@ -38,6 +39,25 @@ static const lk_pattern *pattern_of(const lk_touch *touch)
     return touch->as_line ? touch->as_line : &touch->pattern;
 }
 
+/* Whether each thread's offset in `later` is so many bytes after that in `first`. */
+static bool lists_differ_by(const lk_runner *runner, const lk_area *area, const lk_pattern *first,
+                            const lk_pattern *later, const lk_threads *threads, uint32_t bytes)
+{
+    const unsigned thread = first_thread(threads);
+    if (lk_offset_of(runner, first, thread) + bytes != lk_offset_of(runner, later, thread))
+        return false;
+    const uint64_t distance = first->offset + bytes - later->offset;
+    uint32_t differences = 0;
+    EACH_LANE (warp, threads->occupied) {
+        const uint32_t *a = first->list + warp * WARP_SIZE, *b = later->list + warp * WARP_SIZE,
+                       lanes = threads->lanes[warp];
+        ALL_LANES (lane)
+            differences |= (a[lane] + (uint32_t)distance - b[lane]) &
+                           (lanes & lk_lane_bits[lane] ? UINT32_MAX : 0);
+    }
+    return !differences && (distance == 0 || area->size <= UINT32_MAX);
+}
+
 static bool matches(const lk_runner *runner, const visit *known, const lk_touch *touch)
 {
     const lk_pattern *old = &known->pattern, *pattern = pattern_of(touch);
@@ -46,21 +66,8 @@ static bool matches(const lk_runner *runner, const visit *known, const lk_touch 
     if (!pattern->list)
         return old->offset == pattern->offset && old->slope[0] == pattern->slope[0] &&
                old->slope[1] == pattern->slope[1] && old->slope[2] == pattern->slope[2];
-    const lk_threads *active = &runner->active.threads;
-    const unsigned first = first_thread(active);
-    if (!holds_threads(&known->threads.threads, active) ||
-        lk_offset_of(runner, old, first) != lk_offset_of(runner, pattern, first))
-        return false;
-    const int64_t distance = (int64_t)(old->offset - pattern->offset);
-    uint32_t differences = 0;
-    EACH_LANE (warp, active->occupied) {
-        const uint32_t *a = old->list + warp * WARP_SIZE, *b = pattern->list + warp * WARP_SIZE,
-                       lanes = active->lanes[warp];
-        ALL_LANES (lane)
-            differences |= (a[lane] + (uint32_t)distance - b[lane]) &
-                           (lanes & lk_lane_bits[lane] ? UINT32_MAX : 0);
-    }
-    return !differences && (distance == 0 || touch->area->size <= UINT32_MAX);
+    return holds_threads(&known->threads.threads, &runner->active.threads) &&
+           lists_differ_by(runner, touch->area, old, pattern, &runner->active.threads, 0);
 }
 
 static void join(lk_runner *runner, visit *known, bool writes)
@@ -159,21 +166,57 @@ static void mark_uneven(lk_runner *runner, const visit *known)
     mark_threads(runner, known, USE_UPDATE, &known->writers, &known->early_readers, true);
 }
 
+static lk_use use_of(const visit *known)
+{
+    return !known->writes       ? USE_READ
+           : !known->reads      ? USE_WRITE
+           : known->reads_first ? USE_UPDATE
+                                : USE_REREAD;
+}
+
+/* Returns whether later visits go to the next fields of the same structures. They are then marked
+ * along with it, and lose their area. */
+static bool mark_with_fields(lk_runner *runner, const visit *first, visit *later, const visit *end)
+{
+    const lk_threads *threads = &first->threads.threads;
+    uint32_t bytes = first->pattern.size;
+    for (unsigned i = 0; later < end && i < FIELDS_SEARCHED; later++, i++) {
+        if (later->area == first->area && later->pattern.list && !later->uneven &&
+            use_of(later) == use_of(first) && bytes + later->pattern.size <= 64 &&
+            same_threads(&later->threads.threads, threads) &&
+            lists_differ_by(runner, first->area, &first->pattern, &later->pattern, threads,
+                            bytes)) {
+            bytes += later->pattern.size;
+            later->area = NULL;
+        }
+    }
+    if (bytes == first->pattern.size)
+        return false;
+    lk_pen pen = {first->area, use_of(first), 0, 0};
+    EACH_THREAD(threads, warp, lane)
+    {
+        const uint64_t offset =
+            first->pattern.offset + first->pattern.list[warp * WARP_SIZE + lane];
+        lk_pen_add(runner, &pen, offset, low_bits(bytes));
+        if (offset % 64 + bytes > 64)
+            lk_pen_add(runner, &pen, (offset | 63) + 1, low_bits((unsigned)(offset + bytes) % 64));
+    }
+    lk_pen_lift(runner, &pen);
+    return true;
+}
+
 void lk_settle_visits(lk_runner *runner)
 {
     visit_table *table = runner->visits;
     if (!table)
         return;
-    for (const visit *each = table->all; each < table->all + table->count; each++) {
-        const lk_use use = !each->writes       ? USE_READ
-                           : !each->reads      ? USE_WRITE
-                           : each->reads_first ? USE_UPDATE
-                                               : USE_REREAD;
+    for (visit *each = table->all, *end = each + table->count; each < end; each++) {
         table->buckets[each->bucket] = 0;
         if (each->uneven)
             mark_uneven(runner, each);
-        else
-            lk_mark_in_streak(runner, each->streak, each->area, use, &each->pattern,
+        else if (each->area && (runner->tape || !each->pattern.list || !each->writes ||
+                                !mark_with_fields(runner, each, each + 1, end)))
+            lk_mark_in_streak(runner, each->streak, each->area, use_of(each), &each->pattern,
                               &each->threads);
     }
     table->count = 0;

@@ -18,11 +18,18 @@ typedef struct {
 
 typedef struct {
     uint32_t loop_first, loop_last; /* of the outermost tangle of loops round it, or itself */
-    uint32_t run;                   /* instructions of one run have no label between */
+    uint32_t run;                   /* those of one run have no label or end of a loop between */
     uint32_t stretch;
     bool is_target;
     uint32_t starting, ending; /* lists of registers */
 } position;
+
+/* Threads that leave a loop there wait, while others go round it again. */
+static bool leads_back(const lk_code *code, uint32_t at)
+{
+    const lk_op *op = &code->ops[at];
+    return (op->kind == OP_BRANCH || op->kind == OP_BRANCH_TABLE) && op->offset <= at;
+}
 
 static void find_loops(const lk_code *code, position *positions)
 {
@@ -43,7 +50,7 @@ static void find_loops(const lk_code *code, position *positions)
             /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): loop_last < count */
             last = positions[i].loop_last > last ? positions[i].loop_last : last;
         for (uint32_t i = first; i <= last; i++) {
-            run += positions[i].is_target;
+            run += positions[i].is_target || (i > 0 && leads_back(code, i - 1));
             positions[i].loop_first = first;
             positions[i].loop_last = last;
             positions[i].run = run;

@@ -8,6 +8,16 @@
 
 enum { BLOCKS = 40, THREADS = 128, WORDS = BLOCKS * THREADS };
 
+/* `twice` gives twice a word, and `keep` counts it up in its place. */
+#define FUNCTION(name, rest)                                                                       \
+    ".func (.param .b32 y) " name                                                                  \
+    "(.param .b64 x) { .reg .b64 p; .reg .b32 v; ld.param.b64 p, [x]; ld.u32 v, [p];" rest         \
+    "st.param.b32 [y], v; ret; }"
+
+static const char declarations[] =
+    ".shared .align 16 .b32 s[512];" FUNCTION("twice", "add.u32 v, v, v;")
+        FUNCTION("keep", "add.u32 v, v, 1; st.u32 [p], v;");
+
 /* %r8 is a thread's number in the grid. %d8 is its word of %a, which counts up, and %d9 its word of
  * the unwritten %b. %r6 is its word of `s`, and %r7 that of a thread in another warp. */
 static void run_body(rig *r, const void *body)
@@ -22,7 +32,7 @@ static void run_body(rig *r, const void *body)
         "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r5, s; mad.lo.u32 %%r6, "
         "%%t, 4, %%r5; xor.b32 %%r7, %%t, 64; mad.lo.u32 %%r7, %%r7, 4, %%r5; %s",
         (const char *)body);
-    rig_load_body(r, ".shared .align 16 .b32 s[512];", lk_text_string(&text));
+    rig_load_body(r, declarations, lk_text_string(&text));
     lk_text_free(&text);
     rig_run(r, "k", BLOCKS, THREADS, counts->address,
             rig_buffer(r, (size_t)8 * WORDS, NULL)->address);
@@ -168,6 +178,36 @@ static void shared_words_that_data_choose(void **state)
     judge(twins, LK_COUNT(twins));
 }
 
+#define RECORDS "ld.global.u32 %r1, [%d8]; xor.b32 %r1, %r1, 9;"
+#define FIELDS                                                                                     \
+    "st.global.u32 [%d1+20480], %t; st.global.u32 [%d1+20484], %t; st.global.u32 [%d1+20488], %t;"
+
+static void structures_that_data_choose(void **state)
+{
+    static const twin twins[] = {
+        {RECORDS "mad.wide.u32 %d1, %r1, 12, %a;" FIELDS, NULL},
+        {RECORDS "mad.wide.u32 %d1, %r1, 8, %a; add.u32 %t, %r8, 1;" FIELDS, "global-race"}};
+    (void)state;
+    judge(twins, LK_COUNT(twins));
+}
+
+#define BY_ADDRESS(choice)                                                                         \
+    "mov.u64 %d1, twice; mov.u64 %d2, keep;" choice                                                \
+    "selp.b64 %d1, %d1, %d2, %p0; { .param .b64 x; .param .b32 y; "                                \
+    "st.param.b64 [x], %d8; shape: .callprototype (.param .b32 _) _ (.param .b64 _); call (y), "   \
+    "%d1, (x), shape;"                                                                             \
+    "ld.param.b32 %r0, [y]; } st.global.u32 [%d9], %r0;"
+
+static void calls_by_address(void **state)
+{
+    static const twin twins[] = {
+        {BY_ADDRESS("and.b32 %r1, %t, 5; setp.eq.u32 %p0, %r1, 0;"), NULL},
+        {BY_ADDRESS("setp.eq.u32 %p0, %r8, 77; mov.u64 %d8, %a; add.u64 %d2, %d1, 0;"), NULL},
+        {BY_ADDRESS("setp.ne.u32 %p0, %r9, 7; mad.wide.u32 %d8, %r9, 4, %a;"), "global-race"}};
+    (void)state;
+    judge(twins, LK_COUNT(twins));
+}
+
 #define SEGMENT "and.b32 %r1, %t, 24; shl.b32 %r1, 255, %r1;"
 #define KEEP "add.u32 %r0, %r0, 1; st.global.u32 [%d9], %r0;"
 
@@ -235,9 +275,12 @@ static void only_the_sums_of_a_kokkos_reduction_need_no_fence(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(asynchronous_copies), cmocka_unit_test(barriers_of_the_grid),
+        cmocka_unit_test(asynchronous_copies),
+        cmocka_unit_test(barriers_of_the_grid),
         RIG_TEST(only_the_sums_of_a_kokkos_reduction_need_no_fence),
         cmocka_unit_test(shared_words_that_data_choose),
+        cmocka_unit_test(structures_that_data_choose),
+        cmocka_unit_test(calls_by_address),
         cmocka_unit_test(shuffles_in_segments_and_atomics_on_one_word)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
