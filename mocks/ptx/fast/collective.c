@@ -42,7 +42,7 @@ static void agree(exchange *all, unsigned warp, uint32_t lanes, uint32_t doubted
                             : op->kind == OP_REDUCE ? reduce_lanes(op, lanes, values)
                                                     : first_lane(lanes);
     EACH_LANE (lane, lanes) {
-        bool flag = lane == common; /* whom an election chose */
+        bool flag = lane == first_lane(lanes); /* whom an election chose */
         all->results[warp * WARP_SIZE + lane] =
             (uint32_t)(op->kind == OP_MATCH ? match_lanes(op->mode, lanes, values, lane, &flag)
                                             : common);

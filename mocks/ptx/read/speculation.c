@@ -91,11 +91,12 @@ static bool is_only_chosen(stretch *run, unsigned first, uint64_t *followed)
  * ahead of the load. */
 static bool find_makers(const stretch *run, int32_t wanted, unsigned before, uint64_t *makers)
 {
-    unsigned at = before;
-    while (at > 0 && !writes(&run->ops[at - 1], wanted))
-        at--;
-    if (wanted < 0 || at-- == 0 || *makers >> at & 1)
+    unsigned after = before;
+    while (after > 0 && !writes(&run->ops[after - 1], wanted))
+        after--;
+    if (wanted < 0 || after == 0 || *makers >> (after - 1) & 1)
         return true;
+    const unsigned at = after - 1;
     const lk_op *op = &run->ops[at];
     bool can = is_pure(run, op);
     *makers |= UINT64_C(1) << at;
@@ -152,7 +153,8 @@ bool lk_guard_speculated_loads(lk_code *code, size_t register_count)
                run.ops[run.count].kind < OP_BRANCH)
             run.count++;
         guard_load(&run);
-        registers[run.guard_at].uses += run.guard != GUARD_NONE;
+        if (run.guard && run.guard_at >= 0)
+            registers[run.guard_at].uses++;
     }
     free(registers);
     free(is_target);

@@ -98,15 +98,18 @@ static void asynchronous_copies(void **state)
 }
 
 /* As cooperative groups have it. */
-#define MEET(release, acquire, again)                                                              \
+#define MEET_WITH(weight, release, acquire, again)                                                 \
     "{ .reg .b32 high, low, old, now; .reg .b64 word; .reg .pred p; setp.ne.u32 p, %t, 0; @p bra " \
     "past; mov.u32 high, %envreg1; mov.u32 low, %envreg2; mov.b64 word, {low, high}; setp.eq.u32 " \
-    "p, %r9, 0; selp.b32 now, 2147483609, 1, p; atom.add." release                                 \
+    "p, %r9, 0; selp.b32 now, " weight ", 1, p; atom.add." release                                 \
     ".u32 old, [word+4], now; poll: ld." acquire                                                   \
     ".u32 now, [word+4]; xor.b32 now, now, old;" again "past: }"
+#define MEET(release, acquire, again) MEET_WITH("2147483609", release, acquire, again)
 #define UNTIL_OPEN "setp.gt.s32 p, now, -1; @p bra poll;"
 #define ARRIVE_AND_POLL MEET("release.gpu", "acquire.gpu", UNTIL_OPEN)
 #define GRID_SYNC "bar.sync 0;" ARRIVE_AND_POLL "bar.sync 0;"
+#define SYNC_OF_20_BLOCKS                                                                          \
+    "bar.sync 0;" MEET_WITH("2147483629", "release.gpu", "acquire.gpu", UNTIL_OPEN) "bar.sync 0;"
 #define PUT "st.global.u32 [%d9], %r8;"
 #define MIRROR "sub.u32 %r1, 5119, %r8; mad.wide.u32 %d1, %r1, 4, %b;"
 #define GET MIRROR "ld.global.u32 %r0, [%d1]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0;"
@@ -129,6 +132,8 @@ static void barriers_of_the_grid(void **state)
         {PUT "bar.sync 0;" MEET("release.gpu", "acquire.gpu",
                                 "setp.eq.u32 p, now, 0; @p bra poll;") "bar.sync 0;" GET,
          "uninitialized"},
+        {PUT "setp.ge.u32 %p0, %r9, 20; @%p0 ret;" SYNC_OF_20_BLOCKS GET, "uninitialized"},
+        {PUT SYNC_OF_20_BLOCKS GET, "uninitialized"},
         {COPY GRID_SYNC TAKE("%r6"), "shared-race"},
         {"ld.global.u32 %r0, [%d9]; st.global.u32 [%d8], %r0;" GRID_SYNC
          "ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, 1; st.global.u32 [%d9], %r0;",

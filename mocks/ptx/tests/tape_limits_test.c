@@ -107,6 +107,7 @@ static const char *const bodies[] = {
     "div.u32 %r1, %r8, 3;" GATHER "mov.u32 %r2, %ctaid.x; add.u32 %r0, %r0, %r2;",
     "mul.hi.s32 %r1, %r8, -1840700269; add.s32 %r1, %r1, %t; shr.s32 %r1, %r1, 2; and.b32 %r1, "
     "%r1, 65535;" GATHER,
+    "mul.hi.s32 %r1, %r8, -1840700269; add.s32 %r1, %r1, %t; shr.s32 %r0, %r1, 14;",
     "ld.global.u32 %r1, [%d8]; or.b32 %r2, %r1, 65536; and.b32 %r0, %r2, -32768;",
     "or.b32 %r2, %r8, %t; setp.lt.s32 %p0, %r2, 0; selp.b32 %r0, 1, %r2, %p0;",
     "sub.s32 %r1, 40000, %r8; or.b32 %r2, %r1, %t; setp.lt.s32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
@@ -171,6 +172,29 @@ static void threads_keep_their_order_where_it_counts(void **state)
             run_transposed, kernels[i], kernels[i]);
 }
 
+/* Rows of 32 words lie 256 apart. Planes of eight rows lie `rows` rows apart. */
+static void run_planes(rig *r, const void *rows)
+{
+    lk_text text = {0};
+    lk_text_printf(&text,
+                   "mov.u32 %%r1, %%tid.y; mov.u32 %%r2, %%tid.z; mad.lo.u32 %%r1, %%r2, %s, %%r1; "
+                   "mad.lo.u32 %%r1, %%r1, 256, %%t; mad.wide.u32 %%d1, %%r1, 4, %%a; "
+                   "st.global.u32 [%%d1], %%r2;",
+                   (const char *)rows);
+    rig_load_body(r, "", lk_text_string(&text));
+    lk_text_free(&text);
+    const lk_region *words = rig_zeros(r, (size_t)4 * WORDS);
+    rig_run(r, "k", 0, 0, words->address, words->address);
+}
+
+static void planes_that_overlap_are_a_race(void **state)
+{
+    const lk_ptx_launch launch = {.grid = {1, 1, 1}, .block = {32, 8, 4}, .host_threads = 1};
+    (void)state;
+    assert_true(rig_compare_paths(launch, run_planes, "8", "planes that touch").took_fast_path);
+    assert_non_null(rig_compare_paths(launch, run_planes, "7", "planes that overlap").finding);
+}
+
 /* The odd threads read every other word, of so many that the host threads share one map of them. */
 static void all_host_threads_reach_the_footprint(void **state)
 {
@@ -192,6 +216,7 @@ static void all_host_threads_reach_the_footprint(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_limit_is_kept),
+                                       cmocka_unit_test(planes_that_overlap_are_a_race),
                                        cmocka_unit_test(threads_keep_their_order_where_it_counts),
                                        RIG_TEST(all_host_threads_reach_the_footprint)};
     return cmocka_run_group_tests(tests, NULL, NULL);
