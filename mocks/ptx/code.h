@@ -321,6 +321,7 @@ typedef struct {
     struct lk_plan *plan; /* the fast path's, in one allocation; made when it first comes here */
     lk_operand *unset_registers; /* some path reads them before it writes them */
     size_t unset_register_count;
+    size_t doubtful_register_count; /* the first so many; threads drop what the others hold then */
     unsigned inexact;
     unsigned traits;
     uint8_t widest_store; /* bytes, of those that may go to global memory */

@@ -81,7 +81,7 @@ lk_frame *lk_enter_frame(lk_worker *worker, lk_warp *warp, const lk_ptx_function
     }
     /* CUB leaves the items past the end of a tile unset, and computes on them to no effect. */
     for (size_t i = 0;
-         !(worker->attempt->kernel->traits & TRAIT_OF_TOOLKIT) && i < code->unset_register_count;
+         !(worker->attempt->kernel->traits & TRAIT_OF_TOOLKIT) && i < code->doubtful_register_count;
          i++)
         EACH_LANE (lane, lanes)
             lk_set_mark(worker, frame, code->unset_registers[i], lane,

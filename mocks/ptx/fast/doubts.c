@@ -41,7 +41,8 @@ void lk_start_doubts(lk_runner *runner)
     for (const lk_operand *unset = code->unset_registers;
          unset < code->unset_registers + code->unset_register_count; unset++) {
         set_uniform(value_at(runner, unset->at), 0);
-        if (!(runner->attempt->kernel->traits & TRAIT_OF_TOOLKIT))
+        if (!(runner->attempt->kernel->traits & TRAIT_OF_TOOLKIT) &&
+            unset < code->unset_registers + code->doubtful_register_count)
             lk_set_doubt(runner, *unset,
                          &(lk_doubt){runner->active.threads, COPY_OF_WHOLE, UINT64_MAX});
     }

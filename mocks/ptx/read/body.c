@@ -219,8 +219,9 @@ static bool analyse(const lk_decoder *decoder)
 {
     lk_code *code = decoder->code;
     const size_t count = decoder->register_count;
-    return lk_guard_speculated_loads(code, count) && lk_classify_reads(code, count) &&
-           lk_find_variables(decoder) && lk_trace_pointers(decoder) &&
+    return lk_guard_speculated_loads(code, decoder->registers, count) &&
+           lk_classify_reads(code, count) && lk_find_variables(decoder) &&
+           lk_trace_pointers(decoder) &&
            (!decoder->function->is_kernel || lk_find_used_params(decoder)) &&
            (!decoder->function->is_kernel || decoder->module->keeps_in_place ||
             lk_hoist(code, count)) &&

@@ -10,6 +10,7 @@ typedef struct {
     uint8_t type;
     bool unrounded_product; /* ptxas may fuse it into an addition */
     bool unrounded_term;    /* of such an addition */
+    bool speculated;        /* a thread that has not loaded it drops its value */
 } lk_register_facts;
 
 typedef struct {
@@ -75,7 +76,7 @@ lk_operand lk_read_address(lk_decoder *decoder, lk_op *op); /* sets its offset, 
 bool lk_classify_reads(lk_code *code, size_t register_count);
 
 /* Gives a load that the compiler has moved out of an `if` its condition back. */
-bool lk_guard_speculated_loads(lk_code *code, size_t register_count);
+bool lk_guard_speculated_loads(lk_code *code, lk_register_facts *facts, size_t register_count);
 
 /* Fills in the variables of local accesses, and the code's widest store. */
 bool lk_find_variables(const lk_decoder *decoder);

@@ -108,9 +108,14 @@ bool lk_find_unset_registers(lk_code *code, const lk_register_facts *registers, 
         if (!(liveness.sets[number / 64] >> number % 64 & 1))
             continue;
         lk_operand *unset = LK_APPEND(code->unset_registers, code->unset_register_count);
-        if (unset)
-            *unset = (lk_operand){(int32_t)number, registers[number].wide, registers[number].type};
         done = unset != NULL;
+        if (done && !registers[number].speculated) {
+            lk_operand *doubtful = &code->unset_registers[code->doubtful_register_count++];
+            *unset = *doubtful;
+            unset = doubtful;
+        }
+        if (done)
+            *unset = (lk_operand){(int32_t)number, registers[number].wide, registers[number].type};
     }
     lk_liveness_clear(&liveness);
     return done;

@@ -107,7 +107,7 @@ static bool find_makers(const stretch *run, int32_t wanted, unsigned before, uin
     return can;
 }
 
-static void guard_load(stretch *run)
+static void guard_load(stretch *run, lk_register_facts *facts)
 {
     uint64_t followed = 0, makers = 0;
     if (!is_only_chosen(run, 0, &followed) || !run->guard ||
@@ -115,6 +115,8 @@ static void guard_load(stretch *run)
         return;
     run->ops->guard = run->guard;
     run->ops->guard_at = run->guard_at;
+    for (unsigned i = 0; i < run->ops->results; i++)
+        facts[run->ops->operand[i].at].speculated = true;
     for (unsigned place = 0; makers; makers &= makers - 1, place++) {
         const unsigned at = (unsigned)__builtin_ctzll(makers);
         const lk_op moved = run->ops[at];
@@ -130,7 +132,7 @@ static bool reads_variable(const lk_op *op)
            op->operand[op->results].at < 0;
 }
 
-bool lk_guard_speculated_loads(lk_code *code, size_t register_count)
+bool lk_guard_speculated_loads(lk_code *code, lk_register_facts *facts, size_t register_count)
 {
     register_use *registers = calloc(register_count, sizeof *registers);
     bool *is_target = calloc(code->op_count, sizeof *is_target);
@@ -152,7 +154,7 @@ bool lk_guard_speculated_loads(lk_code *code, size_t register_count)
         while (run.count < REACH && at + run.count < code->op_count && !is_target[at + run.count] &&
                run.ops[run.count].kind < OP_BRANCH)
             run.count++;
-        guard_load(&run);
+        guard_load(&run, facts);
         if (run.guard && run.guard_at >= 0)
             registers[run.guard_at].uses++;
     }

@@ -144,6 +144,17 @@ static void each_limit_is_kept(void **state)
         rig_compare_paths((lk_ptx_launch){.host_threads = 1}, run_body, bodies[i], bodies[i]);
 }
 
+/* The threads that drop such a load's value leave its register unset, to no harm. */
+static void a_speculated_load_is_replayed(void **state)
+{
+    static const char body[] =
+        "setp.eq.u32 %p0, %t, 0; @%p0 st.shared.u32 [s], %r9; bar.sync 0; ld.shared.u32 %r1, [s]; "
+        "add.u32 %r2, %r1, 1; setp.lt.u32 %p1, %t, 99; selp.b32 %r0, %r2, 0, %p1;";
+    (void)state;
+    assert_true(
+        rig_compare_paths((lk_ptx_launch){.host_threads = 1}, run_body, body, body).was_replayed);
+}
+
 /* Neighbours along the grid's second axis have neighbouring words, of which %d1 is a thread's. */
 static void run_transposed(rig *r, const void *body)
 {
@@ -216,6 +227,7 @@ static void all_host_threads_reach_the_footprint(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_limit_is_kept),
+                                       cmocka_unit_test(a_speculated_load_is_replayed),
                                        cmocka_unit_test(planes_that_overlap_are_a_race),
                                        cmocka_unit_test(threads_keep_their_order_where_it_counts),
                                        RIG_TEST(all_host_threads_reach_the_footprint)};
