@@ -10,7 +10,7 @@ target_compile_options(lockstep_executor PRIVATE -fno-strict-aliasing)
 # Arithmetic has to compute both sides of a choice to be vectorised. It runs under every rounding mode,
 # but only formats.c has code that the compiler could fold as if it did not.
 file(GLOB arithmetic semantics/*.c)
-set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-tree-loop-distribute-patterns")
 set_source_files_properties(semantics/formats.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 
 # Pairing a few fields that have just been stored one by one stalls the processor.

@@ -4,12 +4,6 @@
 #include "ptx/shadow/vectors.h"
 #include "ptx/types.h"
 
-#ifdef __clang__
-#define LK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define LK_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 /* Callers pass sizes and the like as constants, and each gets code of its own. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -43,7 +37,7 @@ static inline void blend(void *result, const void *computed, bool wide, uint32_t
 {
     if (wide) {
         ALL_LANES (lane) {
-            const uint64_t taken = mask & lk_lane_bits[lane] ? UINT64_MAX : 0;
+            const uint64_t taken = mask & lk_wide_lane_bits[lane] ? UINT64_MAX : 0;
             ((uint64_t *)result)[lane] ^=
                 (((uint64_t *)result)[lane] ^ ((const uint64_t *)computed)[lane]) & taken;
         }

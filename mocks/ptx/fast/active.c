@@ -93,18 +93,14 @@ LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *thre
     const unsigned slot = slot_for(&known->active_keys, hash);
     lk_active *active = &known->actives[slot];
     if (known->active_keys.is_new || !same_threads(&active->threads, threads)) {
-        unsigned total = 0;
         uint32_t full = 0;
         ALL_LANES (warp)
             full |= threads->lanes[warp] == UINT32_MAX ? lk_lane_bits[warp] : 0;
-        for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp++)
-            total += (unsigned)__builtin_popcount(threads->lanes[warp]);
-
         active->threads = *threads;
         active->full = full;
         active->id = ++known->last_id;
         active->warps = (uint16_t)__builtin_popcount(threads->occupied);
-        active->total = (uint16_t)total;
+        active->total = (uint16_t)count_threads(threads);
         find_box(runner->tiling, active);
     }
     runner->active = *active;

@@ -98,9 +98,7 @@ static void hold_registers(lk_fast_frame *frame, uint32_t pc, bool anew)
 
 static void count_leaving(lk_runner *runner, const lk_op *op, const lk_threads *threads)
 {
-    uint32_t count = 0;
-    EACH_LANE (warp, threads->occupied)
-        count += (uint32_t)__builtin_popcount(threads->lanes[warp]);
+    const uint32_t count = count_threads(threads);
     runner->gave_up |=
         !lk_observations_count(runner->observations, runner->frame->function, op, count, count);
 }

@@ -206,9 +206,7 @@ static void count_for_observers(lk_runner *runner, const lk_op *op)
     if (op->guard || lk_is_selection(op)) {
         lk_threads parts[2];
         divide_threads(runner, op->guard ? op->guard_at : op->operand[3].at, parts);
-        holding = 0;
-        for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp++)
-            holding += (uint32_t)__builtin_popcount(parts[op->guard != GUARD_UNLESS].lanes[warp]);
+        holding = count_threads(&parts[op->guard != GUARD_UNLESS]);
     }
     runner->gave_up |= !lk_observations_count(runner->observations, runner->frame->function, op,
                                               runner->active.total, holding);

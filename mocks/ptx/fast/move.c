@@ -43,6 +43,22 @@ static const lk_view *view_of(lk_runner *runner, const lk_touch *touch)
     return view;
 }
 
+/* For an access whose elements fill their registers, and stand side by side in each warp. */
+static const lk_view *view_of_rows(lk_runner *runner, const lk_touch *touch, lk_operand data)
+{
+    const lk_pattern *pattern = &touch->pattern;
+    return !pattern->list && touch->op->elements == 1 && pattern->size == (data.wide ? 8 : 4) &&
+                   pattern->slope[0] == pattern->size
+               ? view_of(runner, touch)
+               : NULL;
+}
+
+static lk_rows rows_in_memory(const lk_touch *touch, const lk_view *view)
+{
+    return (lk_rows){touch->area->data + (int64_t)touch->pattern.offset, view->at,
+                     touch->pattern.drift};
+}
+
 /* A register's lanes stay in memory for as long as that does not change. Idle lanes are read too.
  */
 static bool borrow(lk_runner *runner, const lk_touch *touch)
@@ -169,7 +185,15 @@ void lk_load_touch(lk_runner *runner, const lk_touch *touch)
     for (unsigned i = 0; i < op->elements; i++) {
         const lk_operand result = op->operand[i];
         const bool keeps = must_keep(runner, result);
-        if (keeps && !runner->active.fills_box && !pattern->list) {
+        const bool is_sparse = keeps && !runner->active.fills_box;
+        const lk_view *view = is_sparse ? view_of_rows(runner, touch, result) : NULL;
+        if (view) {
+            unsigned char *lanes = lk_open_result(runner, op, i);
+            lk_transfer_rows(runner, result.wide, (lk_rows){lanes, lk_warps_in_line[result.wide], 0},
+                             rows_in_memory(touch, view));
+            return;
+        }
+        if (is_sparse && !pattern->list) {
             list = lk_as_list(runner, pattern, &runner->active.threads, runner->list);
             pattern = &list;
         }
@@ -206,26 +230,17 @@ LK_WIDEST_VECTORS static bool run_direct_store(lk_runner *runner, const void *ar
     (void)runner;
     lk_compute_warps(&step->call, active->threads.occupied ^ active->full, step->call.result);
     lk_compute_warps(&step->call, active->full, step->memory);
-    EACH_LANE (warp, active->threads.occupied ^ active->full) {
-        const uint32_t lanes = active->threads.lanes[warp], run = lanes >> first_lane(lanes);
-        unsigned char *to = step->memory + warp * WARP_SIZE * size;
-        const unsigned char *from = step->call.result + warp * WARP_SIZE * size;
-        if (!(run & (run + 1)))
-            lk_copy_short(to + first_lane(lanes) * size, from + first_lane(lanes) * size,
-                          (size_t)__builtin_popcount(run) * size);
-        else
-            EACH_LANE (lane, lanes)
-                lk_copy_word(to + lane * size, from + lane * size, size);
-    }
+    EACH_LANE (warp, active->threads.occupied ^ active->full)
+        lk_copy_lanes(step->memory + warp * WARP_SIZE * size,
+                      step->call.result + warp * WARP_SIZE * size, size,
+                      active->threads.lanes[warp]);
     return true;
 }
 
 /* Returns whether the pending instruction's results are now in memory. */
 static bool store_pending(lk_runner *runner, const lk_touch *touch)
 {
-    const lk_view *view = !touch->pattern.list && touch->pattern.slope[0] == touch->pattern.size
-                              ? view_of(runner, touch)
-                              : NULL;
+    const lk_view *view = view_of_rows(runner, touch, touch->op->operand[1]);
     if (!view || !view->is_in_line)
         return false;
     direct_store step = {runner->pending, &runner->active,
@@ -239,6 +254,19 @@ static bool store_pending(lk_runner *runner, const lk_touch *touch)
                     {&call->sources[0], call->drifts[0]}, {&call->sources[1], call->drifts[1]},
                     {&call->sources[2], call->drifts[2]});
     }
+    return true;
+}
+
+/* Returns whether the store needed no list. Borrowed lanes may overlap those that it writes. */
+static bool store_rows(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_operand source = touch->op->operand[1];
+    const lk_view *view = view_of_rows(runner, touch, source);
+    const lk_value *value = lanes_of(runner, source);
+    if (!view || value->loan == LOAN_BRIEF)
+        return false;
+    lk_transfer_rows(runner, source.wide, rows_in_memory(touch, view),
+                     (lk_rows){(unsigned char *)value->lanes, value->at, drift_of_lanes(value)});
     return true;
 }
 
@@ -262,6 +290,8 @@ void lk_store_touch(lk_runner *runner, const lk_touch *touch)
     if (runner->pending.function && store_pending(runner, touch))
         return;
     lk_finish_pending(runner);
+    if (!runner->active.fills_box && store_rows(runner, touch))
+        return;
     lk_active one;
     const lk_active *active =
         lk_is_point(&touch->pattern) ? last_alone(runner, &one) : &runner->active;

@@ -4,8 +4,6 @@
 
 #include "ptx/fast/runner.h"
 
-enum { LINE_BYTES = 64 };
-
 /* Drops what was foreseen for the group that has now ended. */
 void lk_forget_foreseen(lk_prefetches *queue);
 

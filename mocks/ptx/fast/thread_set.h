@@ -43,6 +43,17 @@ static inline unsigned last_thread(const lk_threads *threads)
     return warp * WARP_SIZE + 31 - (unsigned)__builtin_clz(threads->lanes[warp]);
 }
 
+static inline unsigned count_threads(const lk_threads *threads)
+{
+    unsigned count = 0;
+    _Pragma("GCC unroll 16") for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp += 2) {
+        uint64_t pair;
+        memcpy(&pair, threads->lanes + warp, sizeof pair);
+        count += (unsigned)__builtin_popcountll(pair);
+    }
+    return count;
+}
+
 static inline void add_lanes(lk_threads *to, unsigned warp, uint32_t lanes)
 {
     to->lanes[warp] |= lanes;

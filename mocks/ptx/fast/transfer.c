@@ -50,6 +50,8 @@ SPECIALISED void move_row(bool loads, unsigned bytes, unsigned width, uint64_t s
         lk_copy_short(loads ? lanes : memory, loads ? memory : lanes, count * bytes);
     else if (slope == unit)
         move_evenly(loads, bytes, width, sign, lanes, memory, unit, count);
+    else if (loads && slope == width)
+        move_evenly(true, bytes, width, sign, lanes, memory, width, count);
     else if (bytes == width && slope == 0 && loads)
         fill(lanes, memory, bytes, count);
     else if (bytes == width && slope == -unit)
@@ -276,4 +278,31 @@ void lk_make_transfer(lk_runner *runner, const lk_touch *touch, lk_transfer *ste
                 {&step->way.lanes, of_lanes});
     if (!tape->is_spoiled)
         join_fields(tape, touch->op->kind == OP_LOAD);
+}
+
+typedef struct {
+    const lk_threads *threads;
+    lk_rows to, from;
+    size_t size;
+} row_transfer;
+
+LK_WIDEST_VECTORS static bool run_row_transfer(lk_runner *runner, const void *arguments)
+{
+    const row_transfer step = *(const row_transfer *)arguments;
+    (void)runner;
+    EACH_LANE (warp, step.threads->occupied)
+        lk_copy_lanes(step.to.start + step.to.at[warp], step.from.start + step.from.at[warp],
+                      step.size, step.threads->lanes[warp]);
+    return true;
+}
+
+void lk_transfer_rows(lk_runner *runner, bool wide, lk_rows to, lk_rows from)
+{
+    row_transfer step = {&runner->active.threads, to, from, wide ? 8 : 4};
+    run_row_transfer(runner, &step);
+    if (!runner->tape)
+        return;
+    step.threads = &lk_tape_keep_active(runner->tape, &runner->active)->threads;
+    LK_ADD_STEP(runner->tape, run_row_transfer, step, {&step.to.start, to.drift},
+                {&step.from.start, from.drift});
 }

@@ -219,21 +219,22 @@ typedef struct {
 } copying;
 
 /* Warps may share the lanes of an earlier one, so the last goes first. */
+SPECIALISED void copy_each_warp(copying step, bool wide)
+{
+    const size_t bytes = warp_bytes(wide);
+    for (unsigned warp = LK_BLOCK_WARPS; !step.lanes && warp-- > 0;)
+        if (step.warps >> warp & 1)
+            lk_copy_short(step.to + warp * bytes, step.from + step.at[warp], bytes);
+    EACH_LANE (warp, step.lanes ? step.warps : 0)
+        blend(step.to + warp * bytes, step.from + step.at[warp], wide, step.lanes[warp]);
+}
+
 LK_WIDEST_VECTORS static void copy_warps(const copying *step)
 {
-    const size_t bytes = warp_bytes(step->wide);
-    for (uint32_t left = step->warps; left;) {
-        const unsigned warp = 31 - (unsigned)__builtin_clz(left);
-        unsigned char *to = step->to + warp * bytes;
-        const unsigned char *from = step->from + step->at[warp];
-        if (!step->lanes)
-            lk_copy_short(to, from, bytes);
-        else if (step->wide)
-            blend(to, from, true, step->lanes[warp]);
-        else
-            blend(to, from, false, step->lanes[warp]);
-        left ^= lk_lane_bits[warp];
-    }
+    if (step->wide)
+        copy_each_warp(*step, true);
+    else
+        copy_each_warp(*step, false);
 }
 
 static bool run_copying(lk_runner *runner, const void *arguments)

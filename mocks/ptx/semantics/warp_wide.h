@@ -69,12 +69,13 @@ SPECIALISED uint64_t source_of_lane(const lk_vector_version *version, unsigned i
                                 : word & UINT32_MAX >> spare;
 }
 
-/* Vector by vector, so that the lanes need not leave the processor's registers. */
+/* In the vectors that computed them, so that the lanes need not leave the processor's registers. */
 SPECIALISED void copy_warp(void *to, const void *from, bool wide)
 {
-    const size_t count = (wide ? WIDE_BYTES : NARROW_BYTES) / sizeof(lk_chunk);
-    _Pragma("GCC unroll 8") for (size_t i = 0; i < count; i++)((lk_chunk *)to)[i] =
-        ((const lk_chunk *)from)[i];
+    const size_t bytes = wide ? 8 : 4;
+    ALL_LANES (lane)
+        lk_set_word((char *)to + lane * bytes, bytes,
+                    lk_word_at((const char *)from + lane * bytes, bytes));
 }
 
 /* Some lanes of a warp, by the scalar function. */

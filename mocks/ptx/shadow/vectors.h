@@ -14,6 +14,14 @@
 #define LK_WIDEST_VECTORS
 #endif
 
+#ifdef __clang__
+#define LK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define LK_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+enum { LINE_BYTES = 64 };
+
 typedef unsigned char lk_chunk __attribute__((vector_size(32), aligned(1), may_alias));
 
 /* memset to zero, by a call: for a few hundred bytes, the compiler's own way is several times
@@ -65,6 +73,14 @@ static inline void lk_copy_ends(unsigned char *to, const unsigned char *from, si
     memcpy(to + size - each, from + size - each, each);
 }
 
+/* A cache line's worth, in whatever vectors the caller has. */
+static inline void lk_copy_line(unsigned char *to, const unsigned char *from)
+{
+    typedef uint32_t word __attribute__((aligned(1), may_alias));
+    _Pragma("GCC unroll 1") LK_INDEPENDENT for (size_t i = 0; i < LINE_BYTES / sizeof(word); i++)
+        ((word *)to)[i] = ((const word *)from)[i];
+}
+
 /* memcpy for a few hundred bytes at most, without the cost of a call. */
 static inline void lk_copy_short(unsigned char *to, const unsigned char *from, size_t size)
 {
@@ -79,10 +95,15 @@ static inline void lk_copy_short(unsigned char *to, const unsigned char *from, s
             memcpy(to, from, size);
         return;
     }
-    const size_t last = size - sizeof(lk_chunk);
-    for (size_t at = 0; at < last; at += sizeof(lk_chunk)) {
-        *(lk_chunk *)(to + at) = *(const lk_chunk *)(from + at);
+    if (size < LINE_BYTES) {
+        *(lk_chunk *)to = *(const lk_chunk *)from;
+        *((lk_chunk *)(to + size) - 1) = *((const lk_chunk *)(from + size) - 1);
+        return;
+    }
+    const size_t last = size - LINE_BYTES;
+    for (size_t at = 0; at < last; at += LINE_BYTES) {
+        lk_copy_line(to + at, from + at);
         __asm__ volatile("" ::: "memory"); /* or the compiler makes a call of memcpy of the loop */
     }
-    *(lk_chunk *)(to + last) = *(const lk_chunk *)(from + last);
+    lk_copy_line(to + last, from + last);
 }
