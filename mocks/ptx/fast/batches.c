@@ -9,18 +9,42 @@ enum {
     MOST_DISPLACEMENTS = 2
 };
 
-static const double seconds_per_thread = 75e-6;
+static const double seconds_per_thread = 75e-6, long_group_seconds = 20e-6, forgetting = 0.99;
 
 /* What an instruction costs varies a hundredfold, so a kernel goes by its last launch if it can. */
 unsigned lk_threads_for(const lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
                         bool performs)
 {
     const double seconds = plan->seconds_per_warp[performs];
-    if (lessons & LESSON_GRID_BARRIER)
+    if (lessons & LESSON_GRID_BARRIER ||
+        (lk_goes_singly(lessons) && plan->singly.alone < plan->singly.shared))
         return 1;
     return lk_threads_worth_starting(attempt, seconds > 0 ? seconds / seconds_per_thread
                                                           : lk_instructions_per_warp(attempt) /
                                                                 INSTRUCTIONS_PER_THREAD);
+}
+
+/* Short groups that go singly may lose more by changing threads than they gain, which depends on
+ * the processor. The way that was not taken looks a little better each time, until it is tried. */
+void lk_note_times(lk_plan *plan, const lk_team *team)
+{
+    const double warps = (double)team->attempt->block_count * team->attempt->warps;
+    const bool is_shared = team->runner_count > 1;
+    double seconds = 0;
+    for (unsigned i = 0; i < team->runner_count; i++)
+        seconds += team->runners[i]->seconds;
+    if (seconds <= 0 || team->runners[0]->gave_up)
+        return;
+    plan->seconds_per_warp[team->pass == PASS_PERFORMANCE] = seconds / warps;
+    if (!lk_goes_singly(team->lessons))
+        return;
+    const double waited = team->runners[0]->seconds / warps;
+    if (seconds > long_group_seconds * (double)team->tiling.groups)
+        plan->singly.alone = plan->singly.shared = 0;
+    else if (is_shared)
+        plan->singly = (lk_singly){plan->singly.alone * forgetting, waited};
+    else
+        plan->singly = (lk_singly){waited, plan->singly.shared * forgetting};
 }
 
 void lk_share_out(lk_team *team)

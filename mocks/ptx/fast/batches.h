@@ -12,6 +12,9 @@ static inline bool lk_goes_singly(unsigned lessons)
 unsigned lk_threads_for(const lk_attempt *attempt, const lk_plan *plan, unsigned lessons,
                         bool performs);
 
+/* After a pass, for the next choice of threads. */
+void lk_note_times(lk_plan *plan, const lk_team *team);
+
 /* Before the team's runners start. */
 void lk_share_out(lk_team *team);
 

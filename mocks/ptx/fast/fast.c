@@ -24,15 +24,10 @@ typedef struct {
     unsigned count;
 } crew;
 
-static double warps_in(const lk_attempt *attempt)
-{
-    return (double)attempt->block_count * attempt->warps;
-}
-
 /* A small launch has no time to look at the clock. */
 static double seconds_now(const lk_attempt *attempt)
 {
-    return warps_in(attempt) >= LEAST_TIMED_WARPS ? lk_clock_seconds() : 0;
+    return attempt->block_count * attempt->warps >= LEAST_TIMED_WARPS ? lk_clock_seconds() : 0;
 }
 
 static void run_batch(lk_runner *runner)
@@ -146,11 +141,7 @@ static bool run_pass(crew *all, lk_attempt *attempt, lk_plan *plan, unsigned les
     all->team->runner_count = all->count;
     lk_share_out(all->team);
     lk_run_on_threads(work, lk_merge_runners, (void *const *)all->runners, all->count);
-    double seconds = 0;
-    for (unsigned i = 0; i < all->count; i++)
-        seconds += all->runners[i]->seconds;
-    if (seconds > 0 && !all->runners[0]->gave_up)
-        plan->seconds_per_warp[performs] = seconds / warps_in(attempt);
+    lk_note_times(plan, all->team);
     return true;
 }
 

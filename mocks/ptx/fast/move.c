@@ -189,7 +189,8 @@ void lk_load_touch(lk_runner *runner, const lk_touch *touch)
         const lk_view *view = is_sparse ? view_of_rows(runner, touch, result) : NULL;
         if (view) {
             unsigned char *lanes = lk_open_result(runner, op, i);
-            lk_transfer_rows(runner, result.wide, (lk_rows){lanes, lk_warps_in_line[result.wide], 0},
+            lk_transfer_rows(runner, result.wide,
+                             (lk_rows){lanes, lk_warps_in_line[result.wide], 0},
                              rows_in_memory(touch, view));
             return;
         }

@@ -44,10 +44,10 @@ typedef struct {
     bool may_be_linear : 1;
     bool may_divide
         : 1; /* a product by a reciprocal, or a sum or a shift that may come after one */
-    bool shuffles_double
-        : 1; /* it and the next four split 64 bits, shuffle the halves alike, and join them */
-    bool is_copy : 1;  /* the store of an asynchronous copy */
-    bool is_brief : 1; /* a load whose result is used up before the next store */
+    bool shuffles_double : 1; /* it and the next four split 64 bits, shuffle the halves alike, and
+                                 join them */
+    bool is_copy : 1;         /* the store of an asynchronous copy */
+    bool is_brief : 1;        /* a load whose result is used up before the next store */
 } lk_note;
 
 enum { MOST_FACTORS = 4, MOST_DIVISORS = 8, DOUBLE_SHUFFLE = 5 /* instructions */ };
@@ -71,14 +71,20 @@ typedef struct {
     uint8_t of_quotient;               /* a bit for each that divides a quotient of the sum */
 } lk_merger;
 
+/* The wall time for a warp when groups took turns one by one: on one thread, and on several. */
+typedef struct {
+    double alone, shared;
+} lk_singly;
+
 typedef struct lk_plan {
     uint32_t site_count;
     bool uses_warps, has_reciprocals, has_atomics, steers_by_memory, is_refined;
     bool reduces_for_kokkos; /* whose adapter accepts two harmless races */
     unsigned lessons;
     double seconds_per_warp[2]; /* that its last large launch took, and its last performance */
-    unsigned tape_pause;        /* launches to go without tapes, which have not paid */
-    uint64_t rehearses_from;    /* threads in a launch, with LESSON_REHEARSAL */
+    lk_singly singly;
+    unsigned tape_pause;     /* launches to go without tapes, which have not paid */
+    uint64_t rehearses_from; /* threads in a launch, with LESSON_REHEARSAL */
     lk_merger mergers[3];
     lk_note notes[];
 } lk_plan;

@@ -46,7 +46,8 @@ static inline unsigned last_thread(const lk_threads *threads)
 static inline unsigned count_threads(const lk_threads *threads)
 {
     unsigned count = 0;
-    _Pragma("GCC unroll 16") for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp += 2) {
+    _Pragma("GCC unroll 16") for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp += 2)
+    {
         uint64_t pair;
         memcpy(&pair, threads->lanes + warp, sizeof pair);
         count += (unsigned)__builtin_popcountll(pair);

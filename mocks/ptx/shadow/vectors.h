@@ -77,8 +77,8 @@ static inline void lk_copy_ends(unsigned char *to, const unsigned char *from, si
 static inline void lk_copy_line(unsigned char *to, const unsigned char *from)
 {
     typedef uint32_t word __attribute__((aligned(1), may_alias));
-    _Pragma("GCC unroll 1") LK_INDEPENDENT for (size_t i = 0; i < LINE_BYTES / sizeof(word); i++)
-        ((word *)to)[i] = ((const word *)from)[i];
+    _Pragma("GCC unroll 1") LK_INDEPENDENT for (size_t i = 0; i < LINE_BYTES / sizeof(word);
+                                                i++)((word *)to)[i] = ((const word *)from)[i];
 }
 
 /* memcpy for a few hundred bytes at most, without the cost of a call. */
