@@ -198,6 +198,32 @@ static void trim_to_common_rows(lk_runner *runner, lk_area *area, lk_box *left, 
     trim_box(runner, area, right, top, (uint64_t)(first - shift), (uint64_t)(end - first));
 }
 
+/* A stencil reads the same rows again for its neighbours. Returns whether most of `box` lies within
+ * `wider`; the rest has then been closed. */
+static bool is_covered(lk_runner *runner, lk_area *area, lk_box *box, const lk_box *wider)
+{
+    int64_t rest = (int64_t)(box->offset - wider->offset), first[BOX_AXES], end[BOX_AXES];
+    if (box->use != USE_READ || wider->use != USE_READ || box->bytes > wider->bytes ||
+        memcmp(box->stride, wider->stride, sizeof box->stride) != 0)
+        return false;
+    for (unsigned axis = BOX_AXES; axis-- > 0;) {
+        const int64_t stride = (int64_t)box->stride[axis], rows = (int64_t)box->count[axis],
+                      shift = stride ? (rest + (rest < 0 ? -stride : stride) / 2) / stride : 0,
+                      last = (int64_t)wider->count[axis] - shift;
+        rest -= shift * stride;
+        first[axis] = shift < 0 ? -shift : 0;
+        end[axis] = last < rows ? last : rows;
+        if (2 * (end[axis] - first[axis]) <= rows)
+            return false;
+    }
+    if ((uint64_t)rest > wider->bytes - box->bytes)
+        return false;
+    for (unsigned axis = BOX_AXES; axis-- > 0;)
+        trim_box(runner, area, box, axis, (uint64_t)first[axis],
+                 (uint64_t)(end[axis] - first[axis]));
+    return true;
+}
+
 void lk_open_box(lk_runner *runner, lk_area *area, lk_box box)
 {
     for (unsigned i = area->box_count; i-- > 0;) {
@@ -205,11 +231,15 @@ void lk_open_box(lk_runner *runner, lk_area *area, lk_box box)
             trim_to_common_rows(runner, area, &box, &area->boxes[i]);
             trim_to_common_rows(runner, area, &area->boxes[i], &box);
         }
-        if (join(&box, &area->boxes[i])) {
+        if (join(&box, &area->boxes[i]) ||
+            (box.count[0] > 1 && is_covered(runner, area, &area->boxes[i], &box))) {
             area->boxes[i] = area->boxes[--area->box_count];
             i = area->box_count;
         }
     }
+    for (unsigned i = 0; box.count[0] > 1 && i < area->box_count; i++)
+        if (is_covered(runner, area, &box, &area->boxes[i]))
+            return;
     unsigned at = area->box_count;
     if (at == OPEN_BOXES) {
         at = area->next_box++ % OPEN_BOXES;

@@ -1,5 +1,7 @@
 #include "ptx/fast/compute.h"
 
+#include "ptx/fast/parts.h"
+
 /* A result takes the room of a source that dies, so that few registers are in the cache. */
 static void reuse_room(const lk_runner *runner, const lk_op *op, lk_value *result)
 {
@@ -192,12 +194,24 @@ static bool keeps_lanes(const lk_runner *runner, const lk_op *op)
                                      is_fixed(value_at(runner, op->operand[op->sources].at)));
 }
 
+static bool divide_in_parts(lk_runner *runner, const lk_op *op)
+{
+    if (op->linearity != LINEAR_DIVIDE && op->linearity != LINEAR_REMAINDER)
+        return false;
+    const lk_value *dividend = value_at(runner, op->operand[1].at),
+                   *divisor = value_at(runner, op->operand[2].at);
+    lk_range range;
+    return dividend->shape == SHAPE_LINEAR && divisor->shape == SHAPE_UNIFORM &&
+           lk_range_of(runner, dividend, op->operand[1].wide, type_is_signed(op->type), &range) &&
+           lk_plan_parts(runner, op, dividend, range.low, (int64_t)extend(divisor->base, op->type));
+}
+
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
 {
     lk_finish_pending(runner);
     if (compute_without_lanes(runner, op) ||
         (runner->note->may_divide && lk_compute_by_reciprocal(runner, op)) ||
-        (runner->tape && lk_fold(runner, op)))
+        divide_in_parts(runner, op) || (runner->tape && lk_fold(runner, op)))
         return;
     if (op->kind != OP_VECTOR)
         lk_compute_scalar(runner, op);

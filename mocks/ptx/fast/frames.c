@@ -39,6 +39,7 @@ static lk_fast_frame *make_frame(lk_runner *runner, const lk_ptx_function *funct
     memset(frame, 0, offsetof(lk_fast_frame, waiting));
     frame->function = function;
     frame->plan = plan;
+    frame->end = (uint32_t)code->op_count;
     frame->values = make_values(runner, code);
     frame->sites = lk_runner_take(runner, plan->site_count * sizeof *frame->sites, true);
     frame->held = lk_runner_take(runner, (code->liveness.words + 1) * sizeof *frame->held, true);

@@ -19,7 +19,7 @@ const lk_op *lk_resume(lk_runner *runner);
 /* Where the running threads must let others go first. */
 static inline const lk_op *lk_next_meeting(const lk_fast_frame *frame)
 {
-    uint32_t pc = (uint32_t)frame->function->code.op_count;
+    uint32_t pc = frame->end;
     for (const lk_waiting *each = frame->waiting; each < frame->waiting + frame->waiting_count;
          each++)
         pc = !each->at_barrier && each->rank < pc ? each->rank : pc;

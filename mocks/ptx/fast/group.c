@@ -16,13 +16,14 @@
 #include "ptx/fast/log.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/move.h"
+#include "ptx/fast/parts.h"
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/replay.h"
 #include "ptx/fast/signals.h"
 #include "ptx/fast/texture.h"
 #include "ptx/fast/visits.h"
 
-static void run_from(lk_runner *runner, const lk_op *op);
+static bool run_from(lk_runner *runner, const lk_op *op);
 
 static void call_one(lk_runner *runner, const lk_call *call, const lk_ptx_function *callee)
 {
@@ -241,8 +242,44 @@ static void make_room(lk_runner *runner, const lk_op *op)
     runner->is_crowded = false;
 }
 
-/* Runs the active threads until they part, end, or come to where others wait. */
-static void run_together(lk_runner *runner, const lk_op *op)
+/* Returns where the threads go on, or NULL if they have all ended. */
+static const lk_op *run_in_parts(lk_runner *runner)
+{
+    const lk_stretch *stretch = runner->stretch;
+    lk_fast_frame *frame = runner->frame;
+    const uint32_t outer_end = frame->end;
+    lk_threads parts[2] = {runner->first_part}, arrived = lk_no_threads;
+    lk_saved_values before, after;
+    choose_threads(&parts[1], &runner->active.threads, &parts[0], false);
+    lk_save_values(runner, &stretch->before, &before);
+    runner->stretch = NULL;
+    runner->part_depth++;
+    for (unsigned i = 0; i < 2 && !runner->gave_up; i++) {
+        frame->end = (uint32_t)(stretch->end - frame->function->code.ops);
+        lk_restore_values(runner, &stretch->before, &before);
+        lk_activate(runner, &parts[i]);
+        if (!run_from(runner, stretch->division))
+            continue;
+        if (!arrived.occupied)
+            lk_save_values(runner, &stretch->after, &after);
+        frame->end = (uint32_t)frame->function->code.op_count;
+        if (lk_has_values(runner, &stretch->after, &after))
+            add_threads(&arrived, &runner->active.threads);
+        else
+            run_from(runner, stretch->end);
+    }
+    frame->end = outer_end;
+    runner->part_depth--;
+    if (!arrived.occupied || runner->gave_up)
+        return NULL;
+    lk_restore_values(runner, &stretch->after, &after);
+    lk_activate(runner, &arrived);
+    return stretch->end;
+}
+
+/* Runs the active threads until they part, end, or come to where others wait. Returns that place,
+ * or NULL. */
+static const lk_op *run_together(lk_runner *runner, const lk_op *op)
 {
     const lk_op *const ops = runner->frame->function->code.ops,
                        *meeting = lk_next_meeting(runner->frame);
@@ -265,6 +302,7 @@ static void run_together(lk_runner *runner, const lk_op *op)
             op += DOUBLE_SHUFFLE;
         } else if (op->kind < OP_BRANCH || !transfers_control(op)) {
             run_in_line(runner, op++);
+            op = __builtin_expect(runner->stretch != NULL, 0) ? run_in_parts(runner) : op;
         } else if (op->kind == OP_BRANCH && !runner->contended) {
             op = ops + op->offset;
         } else if (op->kind == OP_BARRIER &&
@@ -272,26 +310,33 @@ static void run_together(lk_runner *runner, const lk_op *op)
             lk_fast_barrier(runner, op++);
         } else {
             send(runner, op, &runner->active.threads);
-            return;
+            return NULL;
         }
         if (reached->kind == OP_BRANCH &&
             (runner->spent > runner->attempt->budget ||
              atomic_load_explicit(&runner->attempt->abandoned, memory_order_relaxed)))
             lk_give_up(runner);
     }
-    if (op && !runner->gave_up)
-        lk_wait(runner, (uint32_t)(op - ops), (uint32_t)(op - ops), false, &runner->active.threads);
+    return runner->gave_up ? NULL : op;
 }
 
-static void run_from(lk_runner *runner, const lk_op *op)
+/* Returns whether any threads have come to the frame's end. They are then the active ones. */
+static bool run_from(lk_runner *runner, const lk_op *op)
 {
     lk_fast_frame *frame = runner->frame;
+    const bool was_running = frame->running;
     frame->running = true;
     for (; op; op = lk_resume(runner)) {
-        run_together(runner, op);
+        op = run_together(runner, op);
+        const uint32_t pc = op ? (uint32_t)(op - frame->function->code.ops) : 0;
+        if (op && pc == frame->end && !frame->waiting_count)
+            break;
+        if (op)
+            lk_wait(runner, pc, pc, false, &runner->active.threads);
         runner->gave_up |= runner->spent > runner->attempt->budget;
     }
-    frame->running = false;
+    frame->running = was_running;
+    return op;
 }
 
 static void end_group(lk_runner *runner)

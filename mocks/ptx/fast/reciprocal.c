@@ -2,6 +2,7 @@
  * and a shift. The product of a linear value is put off, so that the shift can be a division again.
  */
 #include "ptx/fast/compute.h"
+#include "ptx/fast/parts.h"
 
 __extension__ typedef __int128 huge;
 
@@ -99,6 +100,8 @@ static bool shift_product(lk_runner *runner, const lk_op *op)
     if (range.low < same.less || range.high > same.most)
         return false;
     if (!lk_divide_line(runner, op, &line, same.divisor)) {
+        if (lk_plan_parts(runner, op, &line, range.low - same.less, same.divisor))
+            return true;
         if (!runner->tape || !runner->note->steers)
             return false;
         lk_fold_quotient(runner, op, &line, same.divisor);

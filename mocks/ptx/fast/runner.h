@@ -68,6 +68,7 @@ typedef struct lk_fast_frame {
     lk_access_site *sites;
     uint64_t *held; /* places that waiting threads will read */
     unsigned waiting_count;
+    uint32_t end; /* of the function, or of the stretch that runs in parts */
     uint32_t local_base;
     uint32_t *words;   /* local memory: [word][thread] */
     uint32_t *written; /* [word, or byte with LESSON_LOCAL_BYTES][warp]: the lanes that have */
@@ -165,7 +166,8 @@ typedef struct lk_runner {
     /* An instruction that waits for the store of its result, so that it can compute straight into
      * memory; or no function. Until then no room may be touched. */
     lk_vector_call pending;
-    struct lk_tape *tape; /* that records this group, or NULL */
+    const struct lk_stretch *stretch; /* that is about to run in parts, or NULL */
+    struct lk_tape *tape;             /* that records this group, or NULL */
     lk_tapes tapes;
 
     lk_team *team;
@@ -195,6 +197,8 @@ typedef struct lk_runner {
     struct lk_owners *owners;
     struct lk_flights *flights;
     unsigned flight_count;
+    struct lk_stretches *stretches;
+    unsigned part_depth;
     struct lk_later_box *later;
     unsigned later_count;
 
@@ -230,6 +234,7 @@ typedef struct lk_runner {
     unsigned char *scratch;   /* a register's room, of the wide kind */
     lk_prefetches prefetches; /* from its ranges on, the runner starts undefined */
     lk_view views[MOST_VIEWS];
+    lk_threads first_part;
 } lk_runner;
 
 static inline bool lk_give_up(lk_runner *runner)

@@ -1,0 +1,183 @@
+/* Seeded grid-stride loops that divide their index into rows and planes give the same bytes,
+ * footprint and findings when groups run in parts as when every byte is checked. %r8 is the index,
+ * %r0 to %r2 are its coordinates, %r3 its place in a box with ghost cells, and %r9 gathers values.
+ */
+#include "recipe.h"
+#include "rig.h"
+
+#include <internal/list.h>
+#include <inttypes.h>
+
+enum { KERNELS = 500 };
+
+typedef struct {
+    recipe made;
+    unsigned width, height, first, end;
+    bool carries; /* %r9 from round to round */
+} loop;
+
+static unsigned pitch_of(const loop *each)
+{
+    return each->width + 2;
+}
+
+static unsigned plane_of(const loop *each)
+{
+    return pitch_of(each) * (each->height + 2);
+}
+
+static size_t box_bytes(const loop *each)
+{
+    return (size_t)4 * plane_of(each) * (each->end / (each->width * each->height) + 4);
+}
+
+/* In one of the ways that compilers have. */
+static void divide(recipe *made, const char *quotient, const char *rest, const char *dividend,
+                   unsigned divisor)
+{
+    const unsigned shift = 31 - (unsigned)__builtin_clz(divisor - 1), way = below(made, 4);
+    lk_text *text = &made->text;
+    if (way == 0)
+        lk_text_printf(text, "mul.hi.u32 %%r5, %s, %" PRIu64 "; shr.u32 %%r5, %%r5, %u;", dividend,
+                       ((UINT64_C(1) << (32 + shift)) - 1) / divisor + 1, shift);
+    else if (way == 1)
+        lk_text_printf(text,
+                       "{ cvt.u64.u32 %%d1, %s; or.b64 %%d2, %%d1, %u; and.b64 %%d2, %%d2, "
+                       "-4294967296; setp.eq.s64 %%p0, %%d2, 0; @%%p0 bra low; div.u64 %%d2, %%d1, "
+                       "%u; bra past; low: div.u32 %%r5, %s, %u; cvt.u64.u32 %%d2, %%r5; past: "
+                       "cvt.u32.u64 %%r5, %%d2; }",
+                       dividend, divisor, divisor, dividend, divisor);
+    else
+        lk_text_printf(text, "div.s32 %%r5, %s, %u;", dividend, divisor);
+    if (way == 2)
+        lk_text_printf(text, "rem.u32 %s, %s, %u;", rest, dividend, divisor);
+    else
+        lk_text_printf(text, "mul.lo.s32 %%r6, %%r5, %u; sub.s32 %s, %s, %%r6;", divisor, rest,
+                       dividend);
+    lk_text_printf(text, "mov.u32 %s, %%r5;", quotient);
+}
+
+static void find_place(loop *each)
+{
+    recipe *made = &each->made;
+    if (below(made, 2)) {
+        divide(made, "%r4", "%r0", "%r8", each->width);
+        divide(made, "%r2", "%r1", "%r4", each->height);
+    } else {
+        divide(made, "%r2", "%r4", "%r8", each->width * each->height);
+        divide(made, "%r1", "%r0", "%r4", each->width);
+    }
+    lk_text_printf(
+        &made->text,
+        "mad.lo.s32 %%r3, %%r1, %u, %%r0; mad.lo.s32 %%r3, %%r2, %u, %%r3; add.s32 %%r3, "
+        "%%r3, %u;",
+        pitch_of(each), plane_of(each), plane_of(each) + pitch_of(each) + 1);
+}
+
+static void read_neighbours(loop *each)
+{
+    recipe *made = &each->made;
+    emit(made, "mad.wide.s32 %d1, %r3, 4, %a;");
+    for (unsigned count = 1 + below(made, 7); count > 0; count--) {
+        const unsigned steps[] = {1, pitch_of(each), plane_of(each)};
+        int offset = 0;
+        for (unsigned axis = 0; axis < 3; axis++)
+            offset += below(made, 2) ? ((int)below(made, 3) - 1) * (int)steps[axis] : 0;
+        lk_text_printf(&made->text,
+                       "ld.global.u32 %%r6, [%%d1+%d]; mad.lo.u32 %%r9, %%r9, 3, %%r6;",
+                       4 * offset);
+    }
+}
+
+/* What is live at the division: lanes of its own, borrowed ones, wide ones or a predicate. */
+static void add_body(loop *each)
+{
+    recipe *made = &each->made;
+    emit(made, each->carries ? "" : "mov.u32 %r9, 7;");
+    emit(made, "mov.u32 %r7, 1; mov.u64 %d0, 2; setp.eq.u32 %p1, %r7, 1;");
+    for (unsigned count = below(made, 3); count > 0; count--)
+        emit(made, ANY(made, "mad.wide.u32 %d1, %r8, 4, %a; ld.global.u32 %r7, [%d1];",
+                       "mad.wide.u32 %d1, %r8, 4, %d6; ld.global.u32 %r7, [%d1];",
+                       "mul.lo.u32 %r7, %r7, %r8;", "mul.wide.u32 %d0, %r7, %r7;",
+                       "setp.gt.u32 %p1, %r7, 100;", "setp.gt.u32 %p1, %r8, 5000;"));
+    find_place(each);
+    emit(made,
+         "cvt.u32.u64 %r5, %d0; selp.b32 %r5, %r5, %r0, %p1; mad.lo.u32 %r9, %r7, %r5, %r9; {");
+    emit(made, ANY(made, "", "", "setp.eq.u32 %p0, %r0, 0; @%p0 bra next;",
+                   "setp.lt.u32 %p0, %r1, 2; @%p0 bra next;", "@!%p1 bra next;",
+                   "setp.eq.u32 %p0, %r0, 31; @%p0 ret;", "setp.gt.u32 %p0, %r0, 9; @%p0 ret;"));
+    read_neighbours(each);
+    emit(made,
+         ANY(made, "", "", "add.s32 %r6, %r0, 1; rem.s32 %r6, %r6, 33; add.u32 %r9, %r9, %r6;"));
+    emit(made, ANY(made, "mad.wide.s32 %d1, %r3, 4, %b;", "mad.wide.s32 %d1, %r8, 4, %d6;"));
+    emit(made, ANY(made, "", "ld.global.u32 %r6, [%d1]; add.u32 %r9, %r9, %r6;"));
+    emit(made, "st.global.u32 [%d1], %r9;");
+    if (slips(made))
+        emit(made, ANY(made, "setp.eq.u32 %p0, %r0, 32; @%p0 st.global.u32 [%d1+-4], %r9;",
+                       "setp.eq.u32 %p0, %r8, 4321; @%p0 ld.global.u32 %r6, [%d1+4];",
+                       "mad.wide.s32 %d1, %r3, 8, %a; ld.global.u32 %r6, [%d1];"));
+    emit(made, "next: }");
+}
+
+static loop loop_for(uint64_t seed)
+{
+    static const unsigned widths[] = {33, 40, 62, 100, 333, 1000, 1100};
+    loop each = {.made = {.seed = seed, .random = {seed}}};
+    recipe *made = &each.made;
+    made->threads = 64U << below(made, 3);
+    made->blocks = 2 + below(made, 25U << seed % 4);
+    made->careless = below(made, 3) == 0;
+    each.width = widths[below(made, LK_COUNT(widths))];
+    each.height = 2 + below(made, each.width > 100 ? 5 : 40);
+    each.carries = below(made, 4) == 0;
+    each.first = below(made, 2) ? 0 : below(made, 2000);
+    const unsigned stride = made->blocks * made->threads;
+    each.end = each.first + stride + below(made, 4 * stride);
+    lk_text_printf(
+        &made->text,
+        "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, %u, "
+        "%%t; add.s32 %%r8, %%r8, %u; add.u64 %%d6, %%b, %zu; mov.u32 %%r9, %%r8; again:",
+        made->threads, each.first, box_bytes(&each));
+    for (unsigned copies = 1 + below(made, 2); copies > 0; copies--) {
+        add_body(&each);
+        lk_text_printf(&made->text, "add.s32 %%r8, %%r8, %u; setp.lt.s32 %%p0, %%r8, %u; %s",
+                       stride, each.end, copies > 1 ? "@!%p0 ret;" : "@%p0 bra again;");
+    }
+    return each;
+}
+
+static void run_loop(rig *r, const void *context)
+{
+    const loop *each = context;
+    lk_random random = {each->made.seed};
+    const lk_region *in = rig_zeros(r, box_bytes(each)), *out = rig_zeros(r, 2 * box_bytes(each));
+    for (size_t i = 0; i < in->size / 4; i++)
+        words_of(in)[i] = words_of(out)[i + in->size / 4] = (uint32_t)lk_random_below(&random, 999);
+    rig_load_body(r, "", each->made.text.data);
+    rig_run(r, "k", each->made.blocks, each->made.threads, in->address, out->address);
+}
+
+static void parts_change_nothing(void **state)
+{
+    const uint64_t kernels = recipe_count(KERNELS);
+    uint64_t fast = 0, replayed = 0, wrong = 0;
+    for (uint64_t seed = 1; seed <= kernels; seed++) {
+        loop each = loop_for(seed);
+        const rig_paths paths = rig_compare_paths((lk_ptx_launch){.host_threads = 1 + seed % 2},
+                                                  run_loop, &each, each.made.text.data);
+        fast += paths.took_fast_path;
+        replayed += paths.was_replayed;
+        wrong += paths.finding != NULL;
+        lk_text_free(&each.made.text);
+    }
+    (void)state;
+    print_message("%u kernels were proved, %u were replayed, and %u had findings\n", (unsigned)fast,
+                  (unsigned)replayed, (unsigned)wrong);
+    assert_true(fast > kernels / 2 && replayed > kernels / 8 && wrong > kernels / 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(parts_change_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
