@@ -38,6 +38,15 @@ SPECIALISED bool fits(lk_touch *touch, uint64_t lowest, uint64_t span, uint64_t 
            !((lowest | touch->low | steps) & (touch->pattern.size - 1));
 }
 
+/* A corner of the active box that no thread is in may lie anywhere. */
+static uint64_t first_address(const lk_runner *runner, const lk_op *op, const lk_value *base,
+                              bool wide)
+{
+    const lk_pattern line = {base->base, .slope = {base->slope[0], base->slope[1], base->slope[2]}};
+    return generic_address(op, lk_offset_of(runner, &line, first_thread(&runner->active.threads)),
+                           wide);
+}
+
 SPECIALISED bool access_linearly(lk_runner *runner, lk_touch *touch, const lk_value *base,
                                  bool wide)
 {
@@ -61,11 +70,10 @@ SPECIALISED bool access_linearly(lk_runner *runner, lk_touch *touch, const lk_va
         lk_use_grid_barrier(runner, op, address);
         return true;
     }
-    /* A corner of the box that no thread is in may lie anywhere. */
-    touch->area =
-        runner->active.fills_box ? lk_area_for(runner, touch, address) : touch->site->area;
+    touch->area = lk_area_for(
+        runner, touch, runner->active.fills_box ? address : first_address(runner, op, base, wide));
     if (!touch->area)
-        return runner->gave_up;
+        return true;
     if (high - low > INT32_MAX / 2 ||
         !fits(touch, address, (uint64_t)(high - low),
               (uint64_t)(base->slope[0] | base->slope[1] | base->slope[2])))

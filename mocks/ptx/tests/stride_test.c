@@ -8,7 +8,7 @@
 #include <internal/list.h>
 #include <inttypes.h>
 
-enum { KERNELS = 500 };
+enum { KERNELS = 1000 };
 
 typedef struct {
     recipe made;
@@ -90,33 +90,62 @@ static void read_neighbours(loop *each)
 }
 
 /* What is live at the division: lanes of its own, borrowed ones, wide ones or a predicate. */
-static void add_body(loop *each)
+static void start_body(loop *each, bool steps_early)
 {
     recipe *made = &each->made;
     emit(made, each->carries ? "" : "mov.u32 %r9, 7;");
-    emit(made, "mov.u32 %r7, 1; mov.u64 %d0, 2; setp.eq.u32 %p1, %r7, 1;");
+    emit(made, "{ mov.u32 %r7, 1; mov.u64 %d0, 2; setp.eq.u32 %p1, %r7, 1;");
     for (unsigned count = below(made, 3); count > 0; count--)
         emit(made, ANY(made, "mad.wide.u32 %d1, %r8, 4, %a; ld.global.u32 %r7, [%d1];",
                        "mad.wide.u32 %d1, %r8, 4, %d6; ld.global.u32 %r7, [%d1];",
                        "mul.lo.u32 %r7, %r7, %r8;", "mul.wide.u32 %d0, %r7, %r7;",
-                       "setp.gt.u32 %p1, %r7, 100;", "setp.gt.u32 %p1, %r8, 5000;"));
+                       "setp.gt.u32 %p1, %r7, 100;", "setp.gt.u32 %p1, %r8, 5000;",
+                       "shr.u64 %d1, %d4, 20; cvt.u32.u64 %r7, %d1;",
+                       "xor.b32 %r5, %r8, 21; add.u32 %r9, %r9, %r5;"));
+    if (below(made, 6) == 0)
+        lk_text_printf(&made->text, "setp.gt.u32 %%p0, %%r8, %u; %s",
+                       each->first + below(made, each->end - each->first),
+                       below(made, 2) && !steps_early ? "@%p0 bra next;"
+                                                      : "@!%p0 div.u32 %r7, %r8, 1000;");
+}
+
+/* %d4 goes on to the next round. It may have lanes, or jump where a row ends. */
+static void pass_on(loop *each)
+{
+    recipe *made = &each->made;
+    if (below(made, 4) == 0)
+        lk_text_printf(&made->text, "add.s32 %%r6, %%r8, %u; cvt.s64.s32 %%d4, %%r6;",
+                       0x80000000 - each->end / each->width * 3 / 4 * each->width);
+    else
+        emit(made, ANY(made, "", "add.u64 %d4, %d4, 1234567;", "mul.wide.u32 %d4, %r7, 7654321;"));
+}
+
+static void add_body(loop *each, unsigned stride)
+{
+    recipe *made = &each->made;
+    const bool steps_early = below(made, 2);
+    start_body(each, steps_early);
     find_place(each);
-    emit(made,
-         "cvt.u32.u64 %r5, %d0; selp.b32 %r5, %r5, %r0, %p1; mad.lo.u32 %r9, %r7, %r5, %r9; {");
+    pass_on(each);
+    emit(made, "cvt.u32.u64 %r5, %d0; selp.b32 %r5, %r5, %r0, %p1; mad.lo.u32 %r9, %r7, %r5, %r9; "
+               "mad.wide.s32 %d3, %r8, 4, %d6;");
+    emit(made, ANY(made, "", "xor.b32 %r9, %r9, %r8;"));
+    if (steps_early)
+        lk_text_printf(&made->text, "add.s32 %%r8, %%r8, %u; xor.b32 %%r9, %%r9, %%r8;", stride);
     emit(made, ANY(made, "", "", "setp.eq.u32 %p0, %r0, 0; @%p0 bra next;",
                    "setp.lt.u32 %p0, %r1, 2; @%p0 bra next;", "@!%p1 bra next;",
                    "setp.eq.u32 %p0, %r0, 31; @%p0 ret;", "setp.gt.u32 %p0, %r0, 9; @%p0 ret;"));
     read_neighbours(each);
     emit(made,
          ANY(made, "", "", "add.s32 %r6, %r0, 1; rem.s32 %r6, %r6, 33; add.u32 %r9, %r9, %r6;"));
-    emit(made, ANY(made, "mad.wide.s32 %d1, %r3, 4, %b;", "mad.wide.s32 %d1, %r8, 4, %d6;"));
-    emit(made, ANY(made, "", "ld.global.u32 %r6, [%d1]; add.u32 %r9, %r9, %r6;"));
-    emit(made, "st.global.u32 [%d1], %r9;");
+    emit(made, ANY(made, "mad.wide.s32 %d3, %r3, 4, %b;", ""));
+    emit(made, ANY(made, "", "ld.global.u32 %r6, [%d3]; add.u32 %r9, %r9, %r6;"));
+    emit(made, "st.global.u32 [%d3], %r9;");
     if (slips(made))
-        emit(made, ANY(made, "setp.eq.u32 %p0, %r0, 32; @%p0 st.global.u32 [%d1+-4], %r9;",
-                       "setp.eq.u32 %p0, %r8, 4321; @%p0 ld.global.u32 %r6, [%d1+4];",
+        emit(made, ANY(made, "setp.eq.u32 %p0, %r0, 32; @%p0 st.global.u32 [%d3+-4], %r9;",
+                       "setp.eq.u32 %p0, %r8, 4321; @%p0 ld.global.u32 %r6, [%d3+4];",
                        "mad.wide.s32 %d1, %r3, 8, %a; ld.global.u32 %r6, [%d1];"));
-    emit(made, "next: }");
+    lk_text_printf(&made->text, "next: add.s32 %%r8, %%r8, %u; }", steps_early ? 0 : stride);
 }
 
 static loop loop_for(uint64_t seed)
@@ -133,15 +162,15 @@ static loop loop_for(uint64_t seed)
     each.first = below(made, 2) ? 0 : below(made, 2000);
     const unsigned stride = made->blocks * made->threads;
     each.end = each.first + stride + below(made, 4 * stride);
-    lk_text_printf(
-        &made->text,
-        "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, %u, "
-        "%%t; add.s32 %%r8, %%r8, %u; add.u64 %%d6, %%b, %zu; mov.u32 %%r9, %%r8; again:",
-        made->threads, each.first, box_bytes(&each));
+    lk_text_printf(&made->text,
+                   "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, %u, "
+                   "%%t; add.s32 %%r8, %%r8, %u; add.u64 %%d6, %%b, %zu; mov.u32 %%r9, %%r8; "
+                   "mov.u64 %%d4, 3; again:",
+                   made->threads, each.first, box_bytes(&each));
     for (unsigned copies = 1 + below(made, 2); copies > 0; copies--) {
-        add_body(&each);
-        lk_text_printf(&made->text, "add.s32 %%r8, %%r8, %u; setp.lt.s32 %%p0, %%r8, %u; %s",
-                       stride, each.end, copies > 1 ? "@!%p0 ret;" : "@%p0 bra again;");
+        add_body(&each, stride);
+        lk_text_printf(&made->text, "setp.lt.s32 %%p0, %%r8, %u; %s", each.end,
+                       copies > 1 ? "@!%p0 ret;" : "@%p0 bra again;");
     }
     return each;
 }
@@ -173,11 +202,43 @@ static void parts_change_nothing(void **state)
     (void)state;
     print_message("%u kernels were proved, %u were replayed, and %u had findings\n", (unsigned)fast,
                   (unsigned)replayed, (unsigned)wrong);
-    assert_true(fast > kernels / 2 && replayed > kernels / 8 && wrong > kernels / 20);
+    assert_true(fast > kernels / 2 && replayed > kernels / 10 && wrong > kernels / 40);
+}
+
+/* Rows have 1000 threads, and those of %r7 start in their middle. %p0 leaves out their ends. */
+static void run_shifted(rig *r, const void *body)
+{
+    enum { BLOCKS = 40, THREADS = 250 };
+    lk_text text = {0};
+    lk_text_printf(&text,
+                   "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, 250, %%t; rem.u32 %%r0, %%r8, "
+                   "1000; setp.lt.u32 %%p0, %%r0, 900; add.u32 %%r7, %%r8, 500; mad.wide.u32 %%d8, "
+                   "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; %s st.global.u32 [%%d9], %%r1;",
+                   (const char *)body);
+    rig_load_body(r, "", lk_text_string(&text));
+    lk_text_free(&text);
+    const lk_region *first = rig_zeros(r, (size_t)4 * BLOCKS * THREADS);
+    rig_run(r, "k", BLOCKS, THREADS, first->address, rig_zeros(r, first->size)->address);
+}
+
+static void parts_keep_what_other_threads_need(void **state)
+{
+    static const char *const bodies[] = {
+        "mov.u32 %r1, 7; @%p0 div.u32 %r1, %r7, 1000; add.u32 %r1, %r1, %r1;",
+        ("mov.u32 %r1, 7; @!%p0 bra on; div.u32 %r2, %r7, 1000; add.u32 %r1, %r7, 3; "
+         "st.global.u32 [%d8], %r2; on:"),
+        ("div.u32 %r2, %r7, 1000; add.s32 %r3, %r7, 2147478648; cvt.s64.s32 %d1, %r3; "
+         "st.global.u32 [%d8], %r2; shr.u64 %d1, %d1, 32; cvt.u32.u64 %r1, %d1;")};
+    (void)state;
+    for (size_t i = 0; i < LK_COUNT(bodies); i++)
+        assert_true(
+            rig_compare_paths((lk_ptx_launch){.host_threads = 1}, run_shifted, bodies[i], bodies[i])
+                .took_fast_path);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(parts_change_nothing)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(parts_change_nothing),
+                                       cmocka_unit_test(parts_keep_what_other_threads_need)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

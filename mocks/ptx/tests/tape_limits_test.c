@@ -9,6 +9,7 @@ enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 4000
 
 #define FOLDED "xor.b32 %r1, %t, 5; mad.lo.u32 %r1, %r9, 1024, %r1;"
 #define GATHER "mad.wide.u32 %d1, %r1, 4, %a; ld.global.u32 %r0, [%d1];"
+#define SOME "and.b32 %r2, %t, 5; setp.eq.u32 %p0, %r2, 1;"
 #define COPY_SOME                                                                                  \
     "mov.u32 %r2, s; mad.lo.u32 %r2, %t, 4, %r2; cp.async.ca.shared.global [%r2], [%d8], 4, %r1; " \
     "cp.async.wait_all; ld.shared.u32 %r0, [%r2];"
@@ -60,6 +61,11 @@ static const char *const bodies[] = {
     "%r1, %r2, %p0;",
     "ld.global.u32 %r1, [%d8]; shfl.sync.down.b32 %r0, %r1, 1, 31, -1;",
     "ld.global.u32 %r1, [%d8]; red.global.add.u32 [%d9], %r1;",
+    "ld.global.u32 %r1, [%d8];" SOME "@%p0 st.global.u32 [%d9], %r1;",
+    "mad.wide.u32 %d1, %r8, 8, %a; ld.global.u64 %d2, [%d1]; mad.wide.u32 %d1, %r8, 8, %b;" SOME
+    "@%p0 st.global.u64 [%d1], %d2; ret;",
+    "mad.wide.u32 %d1, %r8, 8, %a; mov.u64 %d2, 5;" SOME
+    "@%p0 ld.global.u64 %d2, [%d1]; cvt.u32.u64 %r0, %d2;",
     /* Accesses that meet only in the recorded group, and uniform sources that no rule follows. */
     "bar.sync 0; st.global.u32 [%d9], %r8; mad.wide.u32 %d1, %t, 4, %b; ld.global.u32 %r0, [%d1];",
     "setp.eq.u32 %p0, %t, 2000; @%p0 mov.u32 %r5, 1; bar.sync 0; ld.global.u32 %r2, [%d8]; add.u32 "
