@@ -224,7 +224,9 @@ static void run_shifted(rig *r, const void *body)
 static void parts_keep_what_other_threads_need(void **state)
 {
     static const char *const bodies[] = {
-        "mov.u32 %r1, 7; @%p0 div.u32 %r1, %r7, 1000; add.u32 %r1, %r1, %r1;",
+        ("ld.global.u32 %r5, [%d8]; add.u32 %r5, %r5, %r0; setp.lt.u32 %p1, %r5, 900; mov.u32 %r1, "
+         "7; "
+         "@%p1 div.u32 %r1, %r7, 1000; add.u32 %r1, %r1, %r1;"),
         ("mov.u32 %r1, 7; @!%p0 bra on; div.u32 %r2, %r7, 1000; add.u32 %r1, %r7, 3; "
          "st.global.u32 [%d8], %r2; on:"),
         ("div.u32 %r2, %r7, 1000; add.s32 %r3, %r7, 2147478648; cvt.s64.s32 %d1, %r3; "
