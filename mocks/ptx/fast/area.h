@@ -94,7 +94,7 @@ typedef struct lk_area {
 /* Where each warp's lanes start, in memory with these slopes. */
 typedef struct {
     int64_t slope[AXES];
-    int32_t at[LK_BLOCK_WARPS];
+    int32_t at[DISTANCES];
     bool is_in_line;
 } lk_view;
 

@@ -31,6 +31,7 @@ static const lk_view *view_for(lk_runner *runner, const int64_t slope[AXES])
             runner, &(lk_pattern){.slope = {slope[0], slope[1], slope[2]}}, warp * WARP_SIZE);
         view->is_in_line &= view->at[warp] == warp * WARP_SIZE * slope[0];
     }
+    lk_find_steps(view->at, tiling->warps);
     return view;
 }
 

@@ -212,6 +212,8 @@ LK_WIDEST_VECTORS static void number_threads(lk_tiling *tiling)
         for (unsigned wide = 0; wide < 2; wide++)
             tiling->plane_starts[wide][warp] = lk_warps_in_line[wide][z * rows * row / WARP_SIZE];
     }
+    for (unsigned wide = 0; wide < 2; wide++)
+        lk_find_steps(tiling->plane_starts[wide], tiling->warps);
 }
 
 void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan *plan,

@@ -30,7 +30,7 @@ typedef struct {
     bool whole_blocks, merged, may_reorder; /* the last: any dimension could be the first */
     uint32_t layers, layer_warps;
     uint8_t layer_of[LK_BLOCK_WARPS];
-    int32_t plane_starts[2][LK_BLOCK_WARPS]; /* narrow and wide: see lk_strides */
+    int32_t plane_starts[2][DISTANCES]; /* narrow and wide: see lk_strides */
     uint32_t coordinates[AXES][LK_BLOCK_THREADS];
 } lk_tiling;
 

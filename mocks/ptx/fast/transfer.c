@@ -50,18 +50,16 @@ SPECIALISED void move_row(bool loads, unsigned bytes, unsigned width, uint64_t s
         lk_copy_short(loads ? lanes : memory, loads ? memory : lanes, count * bytes);
     else if (slope == unit)
         move_evenly(loads, bytes, width, sign, lanes, memory, unit, count);
-    else if (loads && slope == width)
-        move_evenly(true, bytes, width, sign, lanes, memory, width, count);
     else if (bytes == width && slope == 0 && loads)
         fill(lanes, memory, bytes, count);
     else if (bytes == width && slope == -unit)
         move_evenly(loads, bytes, width, 0, lanes, memory, -unit, count);
-    else if (bytes == width && loads && slope == 2 * unit)
-        move_evenly(true, bytes, width, 0, lanes, memory, 2 * unit, count);
-    else if (bytes == width && loads && slope == 3 * unit)
-        move_evenly(true, bytes, width, 0, lanes, memory, 3 * unit, count);
-    else if (bytes == width && loads && slope == 4 * unit)
-        move_evenly(true, bytes, width, 0, lanes, memory, 4 * unit, count);
+    else if (loads && slope == 2 * unit)
+        move_evenly(true, bytes, width, sign, lanes, memory, 2 * unit, count);
+    else if (loads && slope == 3 * unit)
+        move_evenly(true, bytes, width, sign, lanes, memory, 3 * unit, count);
+    else if (loads && slope == 4 * unit)
+        move_evenly(true, bytes, width, sign, lanes, memory, 4 * unit, count);
     else
         _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)
             move_one(loads, bytes, width, sign, lanes + i * width, memory + (int64_t)i * slope);

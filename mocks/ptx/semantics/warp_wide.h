@@ -94,6 +94,27 @@ lk_compute_singly(const lk_vector_version *version, unsigned char *result,
     }
 }
 
+/* Warps whose sources lie evenly. To step through them is half again as fast as to look each up. */
+typedef struct {
+    size_t first, end;
+    ptrdiff_t at[3], steps[3];
+    uint64_t later; /* the warps after them */
+} lk_warp_run;
+
+SPECIALISED lk_warp_run first_run_of(uint64_t warps, const lk_strides *sweep, unsigned sources)
+{
+    lk_warp_run run = {.first = (size_t)__builtin_ctzll(warps)};
+    uint64_t breaks = ~warps;
+    for (unsigned i = 0; i < 3 && i < sources; i++) {
+        run.at[i] = sweep->at[i][run.first];
+        run.steps[i] = sweep->at[i][USUAL_STEP];
+        breaks |= (uint32_t)sweep->at[i][OTHER_STEPS];
+    }
+    run.end = run.first + 1 + (size_t)__builtin_ctzll(breaks >> (run.first + 1));
+    run.later = warps & UINT64_MAX << run.end;
+    return run;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): these take statements, names and initialisers */
 #define LK_ON_LANES(version, to, statement)                                                        \
     ALL_LANES (lane) {                                                                             \
@@ -115,18 +136,27 @@ lk_compute_singly(const lk_vector_version *version, unsigned char *result,
     LK_WIDEST_VECTORS static void name##_on_warps(void *result, const void *as, const void *bs,    \
                                                   const void *cs, const lk_strides *sweep)         \
     {                                                                                              \
-        const lk_strides all = *sweep;                                                             \
+        if (!sweep->warps)                                                                         \
+            return;                                                                                \
         const lk_op op = op_of_version(&name##_version);                                           \
         const bool wide = type_bytes(TYPE_##result_type) == 8, directed = is_directed(&op);        \
         if (directed)                                                                              \
             fesetround(lk_host_rounding(op.rounding));                                             \
-        EACH_LANE (warp, all.warps) {                                                              \
-            const unsigned char *a = (const unsigned char *)as + all.at[0][warp],                  \
-                                *b = (const unsigned char *)bs + all.at[1][warp],                  \
-                                *c = (const unsigned char *)cs + all.at[2][warp];                  \
-            unsigned char *to =                                                                    \
-                (unsigned char *)result + (size_t)warp * (wide ? WIDE_BYTES : NARROW_BYTES);       \
-            work                                                                                   \
+        const size_t bytes = wide ? WIDE_BYTES : NARROW_BYTES;                                     \
+        lk_warp_run run = {.end = 1};                                                              \
+        if (sweep != &lk_one_warp)                                                                 \
+            run = first_run_of(sweep->warps, sweep, name##_version.sources);                       \
+        for (;; run = first_run_of(run.later, sweep, name##_version.sources)) {                    \
+            const unsigned char *a = (const unsigned char *)as + run.at[0],                        \
+                                *b = (const unsigned char *)bs + run.at[1],                        \
+                                *c = (const unsigned char *)cs + run.at[2];                        \
+            unsigned char *to = (unsigned char *)result + run.first * bytes;                       \
+            size_t warp = run.first;                                                               \
+            do {                                                                                   \
+                work a += run.steps[0], b += run.steps[1], c += run.steps[2], to += bytes;         \
+            } while (++warp < run.end);                                                            \
+            if (!run.later)                                                                        \
+                break;                                                                             \
         }                                                                                          \
         if (directed)                                                                              \
             fesetround(FE_TONEAREST);                                                              \
@@ -154,8 +184,9 @@ lk_compute_singly(const lk_vector_version *version, unsigned char *result,
         LK_ON_LANES(version, tried,                                                                \
                     wide_doubt |= ((usual) ? 0 : UINT64_MAX) & lk_wide_lane_bits[lane])            \
     }                                                                                              \
-    if ((doubt | (uint32_t)wide_doubt) & all.lanes[warp])                                          \
-        lk_compute_singly(version, to, (const unsigned char *const[]){a, b, c}, all.lanes[warp]);  \
+    if ((doubt | (uint32_t)wide_doubt) & sweep->lanes[warp])                                       \
+        lk_compute_singly(version, to, (const unsigned char *const[]){a, b, c},                    \
+                          sweep->lanes[warp]);                                                     \
     else                                                                                           \
         copy_warp(to, tried, wide);
 
