@@ -265,10 +265,14 @@ const lk_form lk_float_forms[] = {
     {0}};
 
 /* Choosing a NaN takes longer than the arithmetic, so a warp does that only if it has one. */
+#define USUAL(operation, type) operation##_if_usual(operands_of(TYPE_##type, op.flags, in, 0), out)
 #define DEFINE(name, function, operation, type, ...)                                               \
-    LK_DEFINE_QUICK_VERSION(name, function,                                                        \
-                            operation##_if_usual(operands_of(TYPE_##type, op.flags, in, 0), out),  \
-                            type, type, __VA_ARGS__)
+    DEFINE_##type(name, function, operation, __VA_ARGS__)
+#define DEFINE_F32(name, function, operation, ...)                                                 \
+    LK_DEFINE_QUICK_VERSION(name, function, USUAL(operation, F32), F32, F32, __VA_ARGS__)
+#define DEFINE_F64(name, function, operation, ...)                                                 \
+    LK_DEFINE_MENDING_VERSION(name, function, USUAL(operation, F64), operation, F64, F64,          \
+                              __VA_ARGS__)
 
 #define SINGLE(X, function, operation, ...)                                                        \
     X(function##_f32, function, operation, F32, __VA_ARGS__)                                       \

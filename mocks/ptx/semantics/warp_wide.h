@@ -116,11 +116,14 @@ SPECIALISED lk_warp_run first_run_of(uint64_t warps, const lk_strides *sweep, un
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these take statements, names and initialisers */
+#define LK_SOURCES_OF_LANE(version)                                                                \
+    const uint64_t in[4] = {source_of_lane(version, 0, a, lane),                                   \
+                            source_of_lane(version, 1, b, lane),                                   \
+                            source_of_lane(version, 2, c, lane), 0}
+
 #define LK_ON_LANES(version, to, statement)                                                        \
     ALL_LANES (lane) {                                                                             \
-        const uint64_t in[4] = {source_of_lane(version, 0, a, lane),                               \
-                                source_of_lane(version, 1, b, lane),                               \
-                                source_of_lane(version, 2, c, lane), 0};                           \
+        LK_SOURCES_OF_LANE(version);                                                               \
         uint64_t out[2];                                                                           \
         statement;                                                                                 \
         if (wide)                                                                                  \
@@ -189,6 +192,26 @@ SPECIALISED lk_warp_run first_run_of(uint64_t warps, const lk_strides *sweep, un
                           sweep->lanes[warp]);                                                     \
     else                                                                                           \
         copy_warp(to, tried, wide);
+
+/* For wide results: `mend`, a scalar function that vectorises, overwrites what `usual` got wrong. A
+ * vector with no such lane skips that store and its work, unless the compiler sees that the two
+ * stores go to one place. */
+#define LK_DEFINE_MENDING_VERSION(name, function, usual, mend, ...)                                \
+    LK_DEFINE_LOOP(name, function, LK_MEND_UNUSUAL(&name##_version, usual, mend), __VA_ARGS__)
+
+#define LK_MEND_UNUSUAL(version, usual, mend)                                                      \
+    uint64_t *again = (uint64_t *)to;                                                              \
+    __asm__("" : "+r"(again));                                                                     \
+    ALL_LANES (lane) {                                                                             \
+        LK_SOURCES_OF_LANE(version);                                                               \
+        uint64_t out[2];                                                                           \
+        const bool is_right = (usual);                                                             \
+        ((uint64_t *)to)[lane] = out[0];                                                           \
+        if (!is_right) {                                                                           \
+            mend(&op, in, out);                                                                    \
+            again[lane] = out[0];                                                                  \
+        }                                                                                          \
+    }
 
 #define LK_LIST_VERSION(name, ...) &name##_version,
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -54,8 +54,10 @@ static void compare_once(const lk_op *op, const char *mnemonic, bool alike, lk_r
             in[lane][i - 1] = extend(value, source.type);
         }
     }
-    op->vector(lanes[0], lanes[1], lanes[2], lanes[3], &lk_one_warp);
     const lk_operand result = op->operand[0];
+    const bool in_place = result.wide == op->operand[1].wide && lk_random_below(random, 2);
+    memcpy(lanes[0], lanes[1], sizeof lanes[0]);
+    op->vector(lanes[0], lanes[!in_place], lanes[2], lanes[3], &lk_one_warp);
     for (size_t lane = 0; lane < WARP_SIZE; lane++) {
         uint64_t want[4] = {0}, got = 0;
         fesetround(is_directed(op) ? lk_host_rounding(op->rounding) : FE_TONEAREST);
