@@ -158,86 +158,93 @@ static bool join(lk_box *open, const lk_box *box)
     return true;
 }
 
-/* Closes the rows along an axis that come before the first of `count`, and those after them. */
-static void trim_box(lk_runner *runner, lk_area *area, lk_box *box, unsigned axis, uint64_t first,
-                     uint64_t count)
+/* How many rows along each axis a box lies after another with the same strides, and how many bytes
+ * after that. */
+typedef struct {
+    int64_t rows[BOX_AXES], bytes;
+} distance;
+
+/* Returns whether most of the box's rows along each axis are then among the other's. */
+static bool shares_rows(const lk_box *box, const lk_box *other, uint64_t bytes_after, distance *out)
 {
-    lk_box before = *box, after = *box;
-    before.count[axis] = first;
-    after.count[axis] -= first + count;
-    after.offset += (first + count) * box->stride[axis];
-    box->offset += first * box->stride[axis];
-    box->count[axis] = count;
-    if (before.count[axis])
-        close_box(runner, area, &before);
-    if (after.count[axis])
-        close_box(runner, area, &after);
+    out->bytes = (int64_t)bytes_after;
+    if (box->count[0] == 1 || box->use != other->use ||
+        memcmp(box->stride, other->stride, sizeof box->stride) != 0)
+        return false;
+    for (unsigned axis = BOX_AXES; axis-- > 0;) {
+        const int64_t stride = (int64_t)box->stride[axis], half = (int64_t)box->count[axis] / 2,
+                      apart = llabs(out->bytes) + stride / 2,
+                      most = out->bytes < 0 ? (int64_t)box->count[axis] - half
+                                            : (int64_t)other->count[axis] - half;
+        if (most <= 0 || (int64_t)other->count[axis] <= half || (stride && apart >= most * stride))
+            return false;
+        out->rows[axis] = !stride ? 0 : out->bytes < 0 ? -(apart / stride) : apart / stride;
+        out->bytes -= out->rows[axis] * stride;
+    }
+    return true;
 }
 
-/* Two tapes may have the two halves of nearly the same rows, which can be joined without the rest.
- */
+/* Closes the rows of a box that are not among those of another, which lies so far before it. */
+static void trim_box(lk_runner *runner, lk_area *area, lk_box *box, const lk_box *other,
+                     const int64_t rows[BOX_AXES])
+{
+    for (unsigned axis = BOX_AXES; axis-- > 0;) {
+        const uint64_t first = rows[axis] < 0 ? (uint64_t)-rows[axis] : 0,
+                       last = other->count[axis] - (uint64_t)rows[axis],
+                       end = last < box->count[axis] ? last : box->count[axis];
+        lk_box before = *box, after = *box;
+        before.count[axis] = first;
+        after.count[axis] -= end;
+        after.offset += end * box->stride[axis];
+        box->offset += first * box->stride[axis];
+        box->count[axis] = end - first;
+        if (before.count[axis])
+            close_box(runner, area, &before);
+        if (after.count[axis])
+            close_box(runner, area, &after);
+    }
+}
+
+/* Two tapes, or two parts of a group, may have the two halves of nearly the same rows, which can be
+ * joined without the rest. */
 static void trim_to_common_rows(lk_runner *runner, lk_area *area, lk_box *left, lk_box *right)
 {
     enum { LEAST_ROWS = 16 };
-    unsigned top = 0;
-    while (top + 1 < BOX_AXES && left->count[top + 1] > 1)
-        top++;
-    const int64_t stride = (int64_t)left->stride[top], rows = (int64_t)left->count[top],
-                  gap = (int64_t)(right->offset - left->offset - left->bytes);
-    bool alike = left->use == right->use && rows >= LEAST_ROWS && stride > 0;
-    for (unsigned axis = 0; alike && axis < BOX_AXES; axis++)
-        alike = left->stride[axis] == right->stride[axis] &&
-                (axis == top || left->count[axis] == right->count[axis]);
-    if (!alike || gap % stride)
+    distance apart;
+    if (left->count[0] * left->count[1] * left->count[2] < LEAST_ROWS ||
+        !shares_rows(left, right, left->offset + left->bytes - right->offset, &apart) ||
+        apart.bytes)
         return;
-    const int64_t shift = gap / stride, first = shift > 0 ? shift : 0,
-                  last = shift + (int64_t)right->count[top], end = last < rows ? last : rows;
-    if (end - first < LEAST_ROWS || end - first < rows / 2)
-        return;
-    trim_box(runner, area, left, top, (uint64_t)first, (uint64_t)(end - first));
-    trim_box(runner, area, right, top, (uint64_t)(first - shift), (uint64_t)(end - first));
+    trim_box(runner, area, left, right, apart.rows);
+    for (unsigned axis = 0; axis < BOX_AXES; axis++)
+        apart.rows[axis] = apart.rows[axis] > 0 ? -apart.rows[axis] : 0;
+    trim_box(runner, area, right, left, apart.rows);
 }
 
 /* A stencil reads the same rows again for its neighbours. Returns whether most of `box` lies within
  * `wider`; the rest has then been closed. */
 static bool is_covered(lk_runner *runner, lk_area *area, lk_box *box, const lk_box *wider)
 {
-    int64_t rest = (int64_t)(box->offset - wider->offset), first[BOX_AXES], end[BOX_AXES];
-    if (box->use != USE_READ || wider->use != USE_READ || box->bytes > wider->bytes ||
-        memcmp(box->stride, wider->stride, sizeof box->stride) != 0)
+    distance apart;
+    if (box->use != USE_READ || box->bytes > wider->bytes ||
+        !shares_rows(box, wider, box->offset - wider->offset, &apart) ||
+        (uint64_t)apart.bytes > wider->bytes - box->bytes)
         return false;
-    for (unsigned axis = BOX_AXES; axis-- > 0;) {
-        const int64_t stride = (int64_t)box->stride[axis], rows = (int64_t)box->count[axis],
-                      shift = stride ? (rest + (rest < 0 ? -stride : stride) / 2) / stride : 0,
-                      last = (int64_t)wider->count[axis] - shift;
-        rest -= shift * stride;
-        first[axis] = shift < 0 ? -shift : 0;
-        end[axis] = last < rows ? last : rows;
-        if (2 * (end[axis] - first[axis]) <= rows)
-            return false;
-    }
-    if ((uint64_t)rest > wider->bytes - box->bytes)
-        return false;
-    for (unsigned axis = BOX_AXES; axis-- > 0;)
-        trim_box(runner, area, box, axis, (uint64_t)first[axis],
-                 (uint64_t)(end[axis] - first[axis]));
+    trim_box(runner, area, box, wider, apart.rows);
     return true;
 }
 
 void lk_open_box(lk_runner *runner, lk_area *area, lk_box box)
 {
     for (unsigned i = area->box_count; i-- > 0;) {
-        if (box.count[0] > 1) {
-            trim_to_common_rows(runner, area, &box, &area->boxes[i]);
-            trim_to_common_rows(runner, area, &area->boxes[i], &box);
-        }
-        if (join(&box, &area->boxes[i]) ||
-            (box.count[0] > 1 && is_covered(runner, area, &area->boxes[i], &box))) {
+        trim_to_common_rows(runner, area, &box, &area->boxes[i]);
+        trim_to_common_rows(runner, area, &area->boxes[i], &box);
+        if (join(&box, &area->boxes[i]) || is_covered(runner, area, &area->boxes[i], &box)) {
             area->boxes[i] = area->boxes[--area->box_count];
             i = area->box_count;
         }
     }
-    for (unsigned i = 0; box.count[0] > 1 && i < area->box_count; i++)
+    for (unsigned i = 0; i < area->box_count; i++)
         if (is_covered(runner, area, &box, &area->boxes[i]))
             return;
     unsigned at = area->box_count;
