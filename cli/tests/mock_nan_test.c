@@ -68,22 +68,22 @@ static void maths_functions_make_them_too(void **state)
         {"asin", "2", "0", "a NaN"},
         {"cosh", "1000", "0", "an infinity"},
         {"sinh", "1000", "0", "an infinity"},
+        {"fmod", "1", "0", "a division by zero"},
+        {"fmod", "3", "-0", "a division by zero"},
     };
     judge(cases, LK_COUNT(cases));
-    LOCKSTEP(1, "mock", "--nan", PROGRAM, "double", "fmod", "1", "0");
-    assert_holds(last_run.err, "a division by zero");
 }
 
 static void what_is_carried_along_or_thrown_away_is_clean(void **state)
 {
     (void)state;
     static const expression cases[] = {
-        {"divide", "nan", "0", NULL}, {"divide", "inf", "2", NULL}, {"guarded", "1e30", "0", NULL},
-        {"mask", "0", "0", NULL},     {"maximum", "0", "1", NULL},  {"log", "1e38", "0", NULL},
-        {"exp", "-1000", "0", NULL},  {"pow", "1e30", "-20", NULL}, {"pow", "0", "3", NULL},
-        {"pow", "2", "inf", NULL},    {"pow", "-2", "3", NULL},     {"tanh", "1000", "0", NULL},
-        {"fmod", "5", "2", NULL},     {"asin", "1", "0", NULL},     {"acos", "-1", "0", NULL},
-        {"expm1", "-1000", "0", NULL}};
+        {"divide", "nan", "0", NULL},  {"divide", "inf", "2", NULL}, {"guarded", "1e30", "0", NULL},
+        {"mask", "0", "0", NULL},      {"maximum", "0", "1", NULL},  {"log", "1e38", "0", NULL},
+        {"exp", "-1000", "0", NULL},   {"pow", "1e30", "-20", NULL}, {"pow", "0", "3", NULL},
+        {"pow", "2", "inf", NULL},     {"pow", "-2", "3", NULL},     {"tanh", "1000", "0", NULL},
+        {"fmod", "5", "2", NULL},      {"asin", "1", "0", NULL},     {"acos", "-1", "0", NULL},
+        {"expm1", "-1000", "0", NULL}, {"fmod", "5", "nan", NULL}};
     judge(cases, LK_COUNT(cases));
     static const char *const functions[] = {"log",  "log1p", "exp",  "exp2", "expm1", "pow",
                                             "acos", "asin",  "cosh", "sinh", "fmod"};

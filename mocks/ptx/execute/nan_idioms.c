@@ -9,6 +9,7 @@
 static const char logarithm[] = "the logarithm of a number that is not positive";
 static const char exponential[] = "an exponential or hyperbolic function";
 static const char arc[] = "the arc sine or arc cosine of a number beyond 1";
+static const char no_remainder[] = "the remainder of a division by zero";
 static const char power_of_zero[] = "a negative power of zero";
 
 /* An instruction, and another within `reach` before it or, if that is negative, after it. */
@@ -33,8 +34,7 @@ static const struct {
     {"or.b32*, 2146435072", "selp.b32*, 0, %*", 2, false, power_of_zero},
     {"mul.rn.f64*", "mov.f*" INF, 1, false, arc},
     {"selp.f64*, " TOOLKIT_NAN ", %*", "setp.lt.s32*, 0", 1, false, arc},
-    {"mov.f64*" TOOLKIT_NAN, "setp.eq.f64*, 0d+(0)", 1, false,
-     "the remainder of a division by zero"},
+    {"mov.f64*" TOOLKIT_NAN, "setp.eq.f64*, 0d+(0)", 1, false, no_remainder},
 };
 
 static bool reads_as(const lk_ptx_function *function, const lk_op *op, const char *pattern)
@@ -92,15 +92,27 @@ static const lk_op *clamp_before(const lk_ptx_function *function, const lk_op *o
     return NULL;
 }
 
+/* In single precision, a remainder has one NaN for a zero divisor and for arguments that are not
+ * finite. */
+static bool tests_divisor(const lk_ptx_function *function, const lk_op *op)
+{
+    return reads_as(function, op, "setp.leu.f32*0f00000000") &&
+           has_beside(function, op, "selp.f32*, " TOOLKIT_NAN ", %*", -4) &&
+           has_beside(function, op, "and.b32*, -8388608", -3);
+}
+
 lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op)
 {
+    if (op->operand[0].type == TYPE_PRED)
+        return tests_divisor(function, op) ? (lk_nan_idiom){no_remainder, .tests_divisor = true}
+                                           : (lk_nan_idiom){0};
     const lk_op *clamp = clamp_before(function, op);
     if (clamp)
-        return (lk_nan_idiom){exponential, clamp->operand[1], true};
+        return (lk_nan_idiom){exponential, clamp->operand[1], .shows_argument = true};
     for (size_t i = 0; i < LK_COUNT(idioms); i++)
         if (reads_as(function, op, idioms[i].text) &&
             has_beside(function, op, idioms[i].beside, idioms[i].reach))
             return (lk_nan_idiom){idioms[i].words, argument_of(function, op),
-                                  idioms[i].shows_argument};
+                                  .shows_argument = idioms[i].shows_argument};
     return (lk_nan_idiom){0};
 }

@@ -310,20 +310,6 @@ static inline void keep(void *copy, const lk_step *step, lk_operand operand)
         memcpy(copy, operand_lanes(step->frame, operand.at), NARROW_BYTES);
 }
 
-static void before(void *state, const lk_step *step)
-{
-    watcher *self = state;
-    const lk_op *op = step->op;
-    tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
-    if (frame)
-        follow(self, step, frame);
-    if (!computes_reals(op))
-        return;
-    keep(self->overwritten, step, op->operand[0]);
-    for (unsigned i = 0; i < op->sources && i < MOST_SOURCES; i++)
-        keep(self->sources[i], step, op->operand[op->results + i]);
-}
-
 static const lk_nan_idiom *idiom_at(watcher *self, const lk_step *step)
 {
     const size_t slot = (uintptr_t)step->op / sizeof *step->op % KNOWN_IDIOMS;
@@ -332,6 +318,32 @@ static const lk_nan_idiom *idiom_at(watcher *self, const lk_step *step)
         self->known[slot].idiom = lk_nan_idiom_at(step->frame->function, step->op);
     }
     return &self->known[slot].idiom;
+}
+
+static void look_at_comparison(watcher *self, const lk_step *step)
+{
+    const lk_op *op = step->op;
+    const lk_nan_idiom *idiom = idiom_at(self, step);
+    EACH_LANE (lane, idiom->tests_divisor ? step->mask : 0)
+        if (read_lane(step->frame, op->operand[op->results], lane) == 0)
+            set_origin(self, step, op->operand[0], lane,
+                       &(origin){op, idiom->words, .is_nan = true});
+}
+
+static void before(void *state, const lk_step *step)
+{
+    watcher *self = state;
+    const lk_op *op = step->op;
+    tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
+    if (frame)
+        follow(self, step, frame);
+    if (op->kind <= OP_SCALAR && op->compare & IS_UNORDERED && op->operand[0].type == TYPE_PRED)
+        look_at_comparison(self, step);
+    if (!computes_reals(op))
+        return;
+    keep(self->overwritten, step, op->operand[0]);
+    for (unsigned i = 0; i < op->sources && i < MOST_SOURCES; i++)
+        keep(self->sources[i], step, op->operand[op->results + i]);
 }
 
 /* False if it is not finite. */
