@@ -8,9 +8,11 @@ target_include_directories(lockstep_executor PUBLIC ${PROJECT_SOURCE_DIR}/mocks)
 target_compile_options(lockstep_executor PRIVATE -fno-strict-aliasing)
 
 # Arithmetic has to compute both sides of a choice to be vectorised. It runs under every rounding mode,
-# but only formats.c has code that the compiler could fold as if it did not.
+# but only formats.c has code that the compiler could fold as if it did not. A loop that became a memcpy
+# would take its lanes through the stack.
 file(GLOB arithmetic semantics/*.c)
-set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;-fno-tree-loop-distribute-patterns")
+set(no_memcpy $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;${no_memcpy}")
 set_source_files_properties(semantics/formats.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 
 # Pairing a few fields that have just been stored one by one stalls the processor.
