@@ -9,4 +9,5 @@ set_target_properties(driver_probe launch_rate PROPERTIES SKIP_BUILD_RPATH ON)
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cu)
 lockstep_program(runtime_probe libexec/lockstep LINK probe_harness CUDA::cudart CUDA ${sources}
                  FLAGS -I${PROJECT_SOURCE_DIR}/mocks)
+lockstep_program(kernel_memory tests LINK CUDA::cudart CUDA kernel_memory.cu FLAGS -arch=compute_75)
 add_subdirectory(kernel_rate)

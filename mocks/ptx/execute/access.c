@@ -1,6 +1,7 @@
 #include "ptx/execute/access.h"
 
 #include "ptx/execute/announce.h"
+#include "ptx/execute/threads.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -258,13 +259,18 @@ static lk_page *global_page(const lk_request *request, lk_region *region, uint64
     lk_announce_use(worker->attempt->launch, worker->attempt->memory, region,
                     request->kind != LK_READ);
     lk_page *page = lk_tracker_page(&worker->tracker, region, offset, &added);
-    if (!page ||
-        (request->kind != LK_READ && !page->saved && !lk_tracker_save(&worker->tracker, page))) {
+    const bool saves = page && request->kind != LK_READ && !page->saved;
+    if (!page || (saves && !lk_tracker_save(&worker->tracker, page))) {
         lk_out_of_memory(worker);
         return NULL;
     }
     if (added)
         page->watch = watch_for(worker->attempt, region, offset);
+    if (worker->attempt->worker_count > 1 &&
+        lk_records_are_too_many(worker->attempt, &worker->record_bytes,
+                                (added ? LK_PAGE_BYTES / 8 : 0) + (saves ? page->size : 0),
+                                LK_PAGE_BYTES * 3 / 2))
+        lk_require_one_thread(worker);
     return page;
 }
 

@@ -238,6 +238,7 @@ static lk_status try_launch(lk_attempt *attempt, bool *again, lk_ptx_outcome *ou
     attempt->batch = attempt->block_count / ((uint64_t)BATCHES_PER_THREAD * count) + 1;
     atomic_init(&attempt->next_block, 0);
     atomic_init(&attempt->abandoned, false);
+    atomic_init(&attempt->record_bytes, 0);
 
     lk_run_on_threads(work, NULL, (void *const *)workers, count);
     lk_status status = LK_OK;

@@ -151,6 +151,7 @@ typedef struct {
     lk_region workspace;     /* for grid.sync() */
     uint64_t batch;          /* blocks that a thread takes at a time */
     atomic_uint_fast64_t next_block;
+    atomic_uint_fast64_t record_bytes, device_pages; /* see lk_records_are_too_many */
     atomic_bool abandoned;
 } lk_attempt;
 
@@ -190,7 +191,7 @@ typedef struct {
     lk_block *spare_blocks, *newest_block;
     lk_flight *spare_flights;
     bool has_copied; /* asynchronously */
-    uint64_t next_block, batch_end;
+    uint64_t next_block, batch_end, record_bytes;
     uint64_t spent;   /* of the budget, since a block last finished */
     uint64_t changes; /* atomic and volatile writes that changed memory */
     bool waiting;     /* a path gave way because it seems to wait for another thread */

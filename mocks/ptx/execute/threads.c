@@ -25,6 +25,29 @@ unsigned lk_threads_worth_starting(const lk_attempt *attempt, double threads_per
     return count < LK_MAX_HOST_THREADS ? (unsigned)count : LK_MAX_HOST_THREADS;
 }
 
+static uint64_t device_pages(lk_attempt *attempt)
+{
+    const lk_memory *memory = attempt->memory;
+    uint64_t pages = atomic_load(&attempt->device_pages);
+    if (pages)
+        return pages;
+    for (size_t i = 0; i < memory->count; i++)
+        pages += memory->regions[i]->freed ? 0 : memory->regions[i]->size / LK_PAGE_BYTES + 1;
+    atomic_store(&attempt->device_pages, pages);
+    return pages;
+}
+
+bool lk_records_are_too_many(lk_attempt *attempt, uint64_t *own, size_t bytes, size_t per_page)
+{
+    enum { AT_A_TIME = 128 << 10, FREE_BYTES = 48 << 20 };
+    *own += bytes;
+    if (*own < AT_A_TIME)
+        return false;
+    const uint64_t all = atomic_fetch_add(&attempt->record_bytes, *own);
+    *own = 0;
+    return all > FREE_BYTES && all - FREE_BYTES > device_pages(attempt) * per_page;
+}
+
 /* The states from `first` on. Each always goes to the same thread, whose cache may hold its data.
  */
 typedef struct {

@@ -16,7 +16,7 @@ unsigned lk_threads_for(const lk_attempt *attempt, const lk_plan *plan, unsigned
                         bool performs)
 {
     const double seconds = plan->seconds_per_warp[performs];
-    if (lessons & LESSON_GRID_BARRIER ||
+    if ((lessons & LESSON_ONE_THREAD && !performs) || lessons & LESSON_GRID_BARRIER ||
         (lk_goes_singly(lessons) && plan->singly.alone < plan->singly.shared))
         return 1;
     return lk_threads_worth_starting(attempt, seconds > 0 ? seconds / seconds_per_thread

@@ -114,6 +114,7 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     if (team->tiling.groups >= LEAST_TAPED_GROUPS)
         lk_refine_plan(&attempt->kernel->code);
     atomic_store(&attempt->abandoned, false);
+    atomic_init(&attempt->record_bytes, 0);
     lk_find_pointers(team);
 }
 
@@ -255,7 +256,7 @@ lk_status lk_fast_launch(lk_attempt *attempt, lk_second_thoughts *reconsider, bo
         LK_TRY(try_with(attempt, plan, &lessons, reconsider, again, outcome, err));
     }
     if (outcome->took_fast_path) {
-        plan->lessons = lessons & ~(unsigned)LESSON_REHEARSAL;
+        plan->lessons = lessons & ~(unsigned)(LESSON_REHEARSAL | LESSON_ONE_THREAD);
         plan->rehearses_from =
             lessons & LESSON_REHEARSAL && !was_large ? size : plan->rehearses_from;
     }

@@ -52,6 +52,16 @@ static lk_map *shared_map(lk_team *team, const lk_area *area, lk_use use, unsign
     return map;
 }
 
+/* Until then each access may cost a page's bitmap, of which several host threads would each have
+ * their own. */
+static bool repays_map(const lk_runner *runner, const lk_area *area, uint64_t accesses)
+{
+    enum { LEAST_ACCESSES = 1024, MOST_SHARED_ACCESSES = 1 << 16 };
+    const unsigned threads = runner->team->runner_count;
+    return accesses > LEAST_ACCESSES + area->size / BYTES_PER_SCATTERED ||
+           (threads > 1 && accesses * threads > MOST_SHARED_ACCESSES + pages_of(area->region) / 4);
+}
+
 unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk_pattern *pattern)
 {
     const unsigned shift = first_lane(pattern->size);
@@ -59,8 +69,7 @@ unsigned char *lk_map_for(lk_runner *runner, lk_area *area, lk_use use, const lk
     if ((use != USE_READ && use != USE_ATOMIC) || area->is_late ||
         runner->lessons & LESSON_GRID_BARRIER)
         return NULL;
-    if (!*map && area->scattered[use == USE_ATOMIC] * BYTES_PER_SCATTERED >
-                     area->size + LK_PAGE_BYTES * BYTES_PER_SCATTERED / 4) {
+    if (!*map && repays_map(runner, area, area->scattered[use == USE_ATOMIC])) {
         const size_t elements = pages_of(area->region) * LK_PAGE_BYTES >> shift,
                      bytes = sizeof **map + elements;
         if (elements <= OWN_MAP_BYTES / runner->team->runner_count)

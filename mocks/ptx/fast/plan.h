@@ -20,8 +20,9 @@ enum {
      * groups needed their turns only for tickets in their order, and then touched no buffer. */
     LESSON_TICKETS = 1024,
     LESSON_GRID_BARRIER = 2048, /* its groups wait for each other */
+    LESSON_ONE_THREAD = 4096,   /* on more, this launch takes too much memory */
     /* Times one more than a digit: its threads go through memory along that one, not the first. */
-    LESSON_LEADING_DIGIT = 4096
+    LESSON_LEADING_DIGIT = 8192
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */

@@ -189,7 +189,7 @@ typedef struct lk_runner {
     lk_area *areas, *variables;
     unsigned view_count;
     struct lk_saved_page *saved;
-    uint64_t area_bytes;
+    uint64_t area_bytes, record_bytes;
     struct lk_permutations *permutations;
     struct lk_visits *visits;
     struct lk_log *log;

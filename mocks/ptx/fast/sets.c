@@ -1,10 +1,24 @@
 #include "ptx/fast/marks.h"
 
+#include "ptx/execute/threads.h"
+
+/* One host thread seldom has a byte in more than three sets. */
+static __attribute__((noinline)) uint64_t *make_page(lk_runner *runner, lk_byte_set *set,
+                                                     uint64_t page)
+{
+    if (runner->team->runner_count > 1 &&
+        lk_records_are_too_many(runner->team->attempt, &runner->record_bytes, sizeof(lk_byte_node),
+                                3 * sizeof(lk_byte_node)))
+        lk_learn(runner, LESSON_ONE_THREAD);
+    return lk_byte_set_make_page(set, page);
+}
+
 /* NULL, having given up, without memory. */
 SPECIALISED uint64_t *open_page(lk_runner *runner, lk_area *area, lk_use set, uint64_t page)
 {
     if (area->open_pages[set].number != page + 1) {
-        area->open_pages[set].bits = lk_byte_set_open_page(&area->sets[set], page);
+        uint64_t *bits = lk_byte_set_used_page(&area->sets[set], page);
+        area->open_pages[set].bits = bits ? bits : make_page(runner, &area->sets[set], page);
         area->open_pages[set].number = page + 1;
         runner->gave_up |= !area->open_pages[set].bits;
     }

@@ -69,12 +69,19 @@ const uint64_t *lk_byte_set_page(const lk_byte_set *set, uint64_t page);
  * of lk_byte_node_full, not to be written, if there is none to set; NULL without memory. */
 uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page);
 
-static inline uint64_t *lk_byte_set_open_page(lk_byte_set *set, uint64_t page)
+/* The same, but NULL if the page is empty. */
+static inline uint64_t *lk_byte_set_used_page(lk_byte_set *set, uint64_t page)
 {
     lk_byte_node *at = page >> (6 * set->height) ? NULL : set->root;
     for (unsigned level = set->height; level > 0 && at && at != &lk_byte_node_full; level--)
         at = at->child[page >> (6 * (level - 1)) & 63];
-    return at ? at->bits : lk_byte_set_make_page(set, page);
+    return at ? at->bits : NULL;
+}
+
+static inline uint64_t *lk_byte_set_open_page(lk_byte_set *set, uint64_t page)
+{
+    uint64_t *bits = lk_byte_set_used_page(set, page);
+    return bits ? bits : lk_byte_set_make_page(set, page);
 }
 
 /* Frees the bitmaps that such additions have filled. */

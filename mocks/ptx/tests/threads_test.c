@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include <dirent.h>
+#include <lockstep/text.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,6 +72,32 @@ static void a_counter_that_was_not_reset_is_followed(void **state)
     }
 }
 
+/* Each host thread would come to have records of every page. The clock takes the plain path. */
+static void a_wide_scatter_is_made_once(void **state)
+{
+    enum { PAGES = 1 << 15, BLOCKS = 8192 };
+    rig *r = *state;
+    lk_region *words = rig_zeros(r, (size_t)PAGES * LK_PAGE_BYTES);
+    r->settings.host_threads = 16;
+    for (uint32_t round = 1; round <= 2; round++) {
+        lk_text body = {0};
+        lk_text_printf(&body,
+                       "%s mul.lo.u32 %%r0, %%r8, 2654435761; and.b32 %%r0, %%r0, %d; mad.wide.u32 "
+                       "%%d0, %%r0, 128, %%a; ld.global.u32 %%r1, [%%d0]; add.u32 %%r1, %%r1, 1; "
+                       "st.global.u32 [%%d0], %%r1;",
+                       round == 1 ? NUMBER : NUMBER "mov.u32 %r2, %clock;", 128 * BLOCKS - 1);
+        rig_load_body(r, "", lk_text_string(&body));
+        lk_text_free(&body);
+        rig_run(r, "k", BLOCKS, 128, words->address);
+        rig_expect_clean(r);
+        assert_int_equal(r->outcome.took_fast_path, round == 1);
+        assert_int_equal(lk_byte_set_count(&r->outcome.footprint.uses[0].written),
+                         4 * 128 * BLOCKS);
+        for (size_t i = 0; i < words->size / 4; i += 32)
+            assert_int_equal(words_of(words)[i], round);
+    }
+}
+
 static unsigned count_threads(void)
 {
     unsigned count = 0;
@@ -114,7 +141,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(atomic_sums_keep_their_order), RIG_TEST(tickets_keep_their_order),
-        RIG_TEST(a_counter_that_was_not_reset_is_followed),
+        RIG_TEST(a_counter_that_was_not_reset_is_followed), RIG_TEST(a_wide_scatter_is_made_once),
         RIG_TEST(threads_end_by_themselves_and_a_child_starts_its_own)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
