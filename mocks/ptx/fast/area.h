@@ -78,10 +78,6 @@ typedef struct lk_area {
     uint32_t constant_bytes; /* or 0 */
     lk_scope atomic_scope;
     lk_byte_set sets[USES];
-    struct {
-        uint64_t number; /* plus one */
-        uint64_t *bits;
-    } open_pages[USES];
     lk_byte_set saved; /* pages, by number */
     uint64_t saved_pages;
     struct lk_map *maps[2]; /* for what is read, and updated atomically, in no order */

@@ -115,7 +115,6 @@ static void close_map(lk_runner *runner, lk_area *area, lk_map *map)
     for (uint64_t first; (first = atomic_fetch_add(&map->closed, PAGES_AT_A_TIME)) < pages;)
         for (uint64_t page = first; page < pages && page < first + PAGES_AT_A_TIME; page++)
             close_page(runner, area, map, page);
-    area->open_pages[map->use].number = 0;
 }
 
 void lk_close_maps(lk_runner *runner)

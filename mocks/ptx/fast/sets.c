@@ -10,19 +10,16 @@ static __attribute__((noinline)) uint64_t *make_page(lk_runner *runner, lk_byte_
         lk_records_are_too_many(runner->team->attempt, &runner->record_bytes, sizeof(lk_byte_node),
                                 3 * sizeof(lk_byte_node)))
         lk_learn(runner, LESSON_ONE_THREAD);
-    return lk_byte_set_make_page(set, page);
+    uint64_t *bits = lk_byte_set_make_page(set, page);
+    runner->gave_up |= !bits;
+    return bits;
 }
 
 /* NULL, having given up, without memory. */
 SPECIALISED uint64_t *open_page(lk_runner *runner, lk_area *area, lk_use set, uint64_t page)
 {
-    if (area->open_pages[set].number != page + 1) {
-        uint64_t *bits = lk_byte_set_used_page(&area->sets[set], page);
-        area->open_pages[set].bits = bits ? bits : make_page(runner, &area->sets[set], page);
-        area->open_pages[set].number = page + 1;
-        runner->gave_up |= !area->open_pages[set].bits;
-    }
-    return area->open_pages[set].bits;
+    uint64_t *bits = lk_byte_set_used_page(&area->sets[set], page);
+    return __builtin_expect(bits != NULL, 1) ? bits : make_page(runner, &area->sets[set], page);
 }
 
 /* Words from `first` to `last` of one page. Returns whether any bit was set before. */
@@ -145,7 +142,6 @@ void lk_mark_fields(lk_runner *runner, lk_area *area, const lk_box *box, uint64_
 static void add_range(lk_runner *runner, lk_area *area, lk_use set, uint64_t offset, uint64_t bytes)
 {
     runner->gave_up |= !lk_byte_set_add(&area->sets[set], offset, bytes);
-    area->open_pages[set].number = 0;
 }
 
 void lk_mark_range(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset, uint64_t bytes)

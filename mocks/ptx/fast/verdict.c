@@ -212,7 +212,6 @@ bool lk_judge_so_far(lk_runner *runner)
     for (lk_area *area = runner->areas; area; area = area->next) {
         for (unsigned use = 0; use < USE_EARLIER; use++)
             lk_byte_set_clear(&area->sets[use]);
-        memset(area->open_pages, 0, sizeof area->open_pages);
         area->constant_bytes = 0;
     }
     return true;
