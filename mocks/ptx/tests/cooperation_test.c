@@ -25,15 +25,12 @@ static void run_body(rig *r, const void *body)
     lk_region *counts = rig_zeros(r, (size_t)16 * WORDS);
     for (uint32_t i = 0; i < 4 * WORDS; i++)
         words_of(counts)[i] = i;
-    lk_text text = {0};
-    lk_text_printf(
-        &text,
+    rig_load_format(
+        r, declarations,
         "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 128, %%t; mad.wide.u32 %%d8, "
         "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r5, s; mad.lo.u32 %%r6, "
         "%%t, 4, %%r5; xor.b32 %%r7, %%t, 64; mad.lo.u32 %%r7, %%r7, 4, %%r5; %s",
         (const char *)body);
-    rig_load_body(r, declarations, lk_text_string(&text));
-    lk_text_free(&text);
     rig_run(r, "k", BLOCKS, THREADS, counts->address,
             rig_buffer(r, (size_t)8 * WORDS, NULL)->address);
 }

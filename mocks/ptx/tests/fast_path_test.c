@@ -60,13 +60,10 @@ static void short_cuts_change_nothing(void **state)
 static void launch_body(rig *r, const char *body, unsigned blocks, const lk_region *a,
                         const lk_region *b)
 {
-    lk_text text = {0};
-    lk_text_printf(&text,
-                   "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 64, %%t; mad.wide.u32 %%d8, "
-                   "%%r8, 4, %%a; %s",
-                   body);
-    rig_load_body(r, strstr(body, "shared") ? ".shared .b32 s[64];" : "", lk_text_string(&text));
-    lk_text_free(&text);
+    rig_load_format(r, strstr(body, "shared") ? ".shared .b32 s[64];" : "",
+                    "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 64, %%t; mad.wide.u32 %%d8, "
+                    "%%r8, 4, %%a; %s",
+                    body);
     rig_run(r, "k", blocks, 64, a->address, b->address);
 }
 

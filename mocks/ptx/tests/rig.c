@@ -101,6 +101,17 @@ void rig_load_body(rig *r, const char *declarations, const char *body)
     rig_expect_ok(r, status);
 }
 
+void rig_load_format(rig *r, const char *declarations, const char *format, ...)
+{
+    char *body = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    assert_true(vasprintf(&body, format, arguments) >= 0);
+    va_end(arguments);
+    rig_load_body(r, declarations, body);
+    free(body);
+}
+
 lk_status rig_try_run(rig *r, const char *kernel, unsigned blocks, unsigned threads,
                       const uint64_t *arguments)
 {
@@ -166,14 +177,11 @@ void rig_judge(rig *r, const char *declarations, unsigned blocks, unsigned threa
 {
     for (size_t i = 0; i < 2 * count; i++) {
         const rig_case *each = &cases[i / 2];
-        lk_text body = {0};
-        lk_text_printf(&body,
-                       "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, %u, %%t; mad.wide.u32 "
-                       "%%d8, %%r8, 4, %%a;"
-                       "mad.wide.u32 %%d9, %%r8, 4, %%b; %s",
-                       threads, each->body);
-        rig_load_body(r, declarations, lk_text_string(&body));
-        lk_text_free(&body);
+        rig_load_format(r, declarations,
+                        "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, %u, %%t; mad.wide.u32 "
+                        "%%d8, %%r8, 4, %%a;"
+                        "mad.wide.u32 %%d9, %%r8, 4, %%b; %s",
+                        threads, each->body);
         r->settings.checks_every_byte = i % 2;
         rig_run(r, "k", blocks, threads, rig_zeros(r, 4096)->address,
                 rig_buffer(r, 4096, NULL)->address);

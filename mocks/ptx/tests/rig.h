@@ -30,6 +30,7 @@ void rig_load(rig *r, const void *image);
  * parameters and %t the thread's number in its block. %p, %h, %r, %d, %f and %x are ten registers
  * each of type pred, b16, b32, b64, f32 and f64. */
 void rig_load_body(rig *r, const char *declarations, const char *body);
+void rig_load_format(rig *r, const char *declarations, const char *format, ...) LK_PRINTF(3, 4);
 
 /* A new buffer. Unless `values` is NULL it holds those, and counts as written. */
 lk_region *rig_buffer(rig *r, size_t bytes, const void *values);

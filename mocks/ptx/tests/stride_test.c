@@ -209,14 +209,12 @@ static void parts_change_nothing(void **state)
 static void run_shifted(rig *r, const void *body)
 {
     enum { BLOCKS = 40, THREADS = 250 };
-    lk_text text = {0};
-    lk_text_printf(&text,
-                   "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, 250, %%t; rem.u32 %%r0, %%r8, "
-                   "1000; setp.lt.u32 %%p0, %%r0, 900; add.u32 %%r7, %%r8, 500; mad.wide.u32 %%d8, "
-                   "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; %s st.global.u32 [%%d9], %%r1;",
-                   (const char *)body);
-    rig_load_body(r, "", lk_text_string(&text));
-    lk_text_free(&text);
+    rig_load_format(
+        r, "",
+        "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, 250, %%t; rem.u32 %%r0, %%r8, "
+        "1000; setp.lt.u32 %%p0, %%r0, 900; add.u32 %%r7, %%r8, 500; mad.wide.u32 %%d8, "
+        "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; %s st.global.u32 [%%d9], %%r1;",
+        (const char *)body);
     const lk_region *first = rig_zeros(r, (size_t)4 * BLOCKS * THREADS);
     rig_run(r, "k", BLOCKS, THREADS, first->address, rig_zeros(r, first->size)->address);
 }

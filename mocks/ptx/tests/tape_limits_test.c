@@ -2,7 +2,6 @@
 #include "rig.h"
 
 #include <internal/list.h>
-#include <lockstep/text.h>
 #include <string.h>
 
 enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 40000 };
@@ -132,14 +131,11 @@ static void run_body(rig *r, const void *context)
         buffers[i] = rig_zeros(r, (size_t)4 * WORDS);
     for (uint32_t i = 0; i < WORDS; i++)
         words_of(buffers[0])[i] = i == ZERO_AT ? 0 : i + 1;
-    lk_text text = {0};
-    lk_text_printf(&text,
-                   "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 1024, %%t; mad.wide.u32 %%d8, "
-                   "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r0, 0; %s "
-                   "st.global.u32 [%%d9+262144], %%r0;",
-                   body);
-    rig_load_body(r, strstr(body, "shared") ? ".shared .b32 s[2048];" : "", lk_text_string(&text));
-    lk_text_free(&text);
+    rig_load_format(r, strstr(body, "shared") ? ".shared .b32 s[2048];" : "",
+                    "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 1024, %%t; mad.wide.u32 %%d8, "
+                    "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r0, 0; %s "
+                    "st.global.u32 [%%d9+262144], %%r0;",
+                    body);
     rig_run(r, "k", BLOCKS, THREADS, buffers[0]->address, buffers[1]->address);
 }
 
@@ -164,15 +160,12 @@ static void a_speculated_load_is_replayed(void **state)
 /* Neighbours along the grid's second axis have neighbouring words, of which %d1 is a thread's. */
 static void run_transposed(rig *r, const void *body)
 {
-    lk_text text = {0};
-    lk_text_printf(
-        &text,
+    rig_load_format(
+        r, "",
         "mov.u32 %%r9, %%ctaid.x; mov.u32 %%r7, %%ntid.x; mad.lo.u32 %%r8, %%r9, %%r7, %%t; "
         "mov.u32 %%r7, %%ctaid.y; mad.lo.u32 %%r1, %%r8, 64, %%r7; mad.wide.u32 %%d1, %%r1, 4, "
         "%%a; %s",
         (const char *)body);
-    rig_load_body(r, "", lk_text_string(&text));
-    lk_text_free(&text);
     const lk_region *words = rig_zeros(r, (size_t)4 * WORDS);
     rig_run(r, "k", 0, 0, words->address, rig_zeros(r, 4)->address);
 }
@@ -192,14 +185,12 @@ static void threads_keep_their_order_where_it_counts(void **state)
 /* Rows of 32 words lie 256 apart. Planes of eight rows lie `rows` rows apart. */
 static void run_planes(rig *r, const void *rows)
 {
-    lk_text text = {0};
-    lk_text_printf(&text,
-                   "mov.u32 %%r1, %%tid.y; mov.u32 %%r2, %%tid.z; mad.lo.u32 %%r1, %%r2, %s, %%r1; "
-                   "mad.lo.u32 %%r1, %%r1, 256, %%t; mad.wide.u32 %%d1, %%r1, 4, %%a; "
-                   "st.global.u32 [%%d1], %%r2;",
-                   (const char *)rows);
-    rig_load_body(r, "", lk_text_string(&text));
-    lk_text_free(&text);
+    rig_load_format(
+        r, "",
+        "mov.u32 %%r1, %%tid.y; mov.u32 %%r2, %%tid.z; mad.lo.u32 %%r1, %%r2, %s, %%r1; "
+        "mad.lo.u32 %%r1, %%r1, 256, %%t; mad.wide.u32 %%d1, %%r1, 4, %%a; "
+        "st.global.u32 [%%d1], %%r2;",
+        (const char *)rows);
     const lk_region *words = rig_zeros(r, (size_t)4 * WORDS);
     rig_run(r, "k", 0, 0, words->address, words->address);
 }

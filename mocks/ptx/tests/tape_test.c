@@ -318,16 +318,13 @@ static void a_late_mistake_is_found(void **state)
         {"setp.ne.u32 %p0, %r0, 0; @%p0 st.shared.u32 [s], %t;", "shared-race", "(156,0,0)"}};
     rig *r = *state;
     for (size_t i = 0; i < LK_COUNT(cases); i++) {
-        lk_text text = {0};
-        lk_text_printf(
-            &text,
+        rig_load_format(
+            r, ".shared .b32 s[256];",
             "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 256, %%t; mad.wide.u32 %%d8, "
             "%%r8, 4, %%a; mad.wide.u32 %%d9, %%r8, 4, %%b; mov.u32 %%r6, s; mad.lo.u32 "
             "%%r6, %%t, 4, %%r6; ld.global.u32 %%r0, [%%d8]; st.shared.u32 [%%r6], %%r0;"
             "%s st.global.u32 [%%d9], %%r0;",
             cases[i].body);
-        rig_load_body(r, ".shared .b32 s[256];", lk_text_string(&text));
-        lk_text_free(&text);
         const lk_region *in = rig_zeros(r, (size_t)4 * BLOCKS * THREADS);
         words_of(in)[40000] = 1;
         rig_run(r, "k", BLOCKS, THREADS, in->address, rig_buffer(r, in->size, NULL)->address);

@@ -2,7 +2,6 @@
 #include "rig.h"
 
 #include <dirent.h>
-#include <lockstep/text.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -80,14 +79,12 @@ static void a_wide_scatter_is_made_once(void **state)
     lk_region *words = rig_zeros(r, (size_t)PAGES * LK_PAGE_BYTES);
     r->settings.host_threads = 16;
     for (uint32_t round = 1; round <= 2; round++) {
-        lk_text body = {0};
-        lk_text_printf(&body,
-                       "%s mul.lo.u32 %%r0, %%r8, 2654435761; and.b32 %%r0, %%r0, %d; mad.wide.u32 "
-                       "%%d0, %%r0, 128, %%a; ld.global.u32 %%r1, [%%d0]; add.u32 %%r1, %%r1, 1; "
-                       "st.global.u32 [%%d0], %%r1;",
-                       round == 1 ? NUMBER : NUMBER "mov.u32 %r2, %clock;", 128 * BLOCKS - 1);
-        rig_load_body(r, "", lk_text_string(&body));
-        lk_text_free(&body);
+        rig_load_format(
+            r, "",
+            "%s mul.lo.u32 %%r0, %%r8, 2654435761; and.b32 %%r0, %%r0, %d; mad.wide.u32 "
+            "%%d0, %%r0, 128, %%a; ld.global.u32 %%r1, [%%d0]; add.u32 %%r1, %%r1, 1; "
+            "st.global.u32 [%%d0], %%r1;",
+            round == 1 ? NUMBER : NUMBER "mov.u32 %r2, %clock;", 128 * BLOCKS - 1);
         rig_run(r, "k", BLOCKS, 128, words->address);
         rig_expect_clean(r);
         assert_int_equal(r->outcome.took_fast_path, round == 1);
