@@ -264,7 +264,7 @@ static recipe regular_recipe(uint64_t seed, uint32_t grid[3])
     memcpy(made.shape, shapes[below(&made, LK_COUNT(shapes))], sizeof made.shape);
     made.threads = made.shape[0] * made.shape[1] * made.shape[2];
     for (unsigned axis = 0; axis < 3; axis++)
-        made.blocks *= grid[axis] = 1 + below(&made, axis == seed % 3 ? 20 << seed % 4 : 4);
+        made.blocks *= grid[axis] = 1 + below(&made, axis == seed % 3 ? 20U << seed % 4 : 4);
     made.careless = below(&made, 3) == 0;
     made.flat = below(&made, 4) == 0;
     made.shares = !made.flat && below(&made, 2);
