@@ -289,6 +289,18 @@ typedef struct {
     size_t words;
 } lk_liveness;
 
+/* For the run that starts at an instruction. */
+static inline const uint64_t *lk_live_in_run(const lk_liveness *liveness, size_t start)
+{
+    return liveness->sets + liveness->run_at[start] * liveness->words;
+}
+
+/* The register at `at` is number `at >> shift`. A constant is in no set. */
+static inline bool lk_has_register(const uint64_t *set, int32_t at, unsigned shift)
+{
+    return at >= 0 && set[(at >> shift) / 64] >> (at >> shift) % 64 & 1;
+}
+
 /* Where an address may come from: a bit for each eight bytes of the kernel's parameters, counted
  * modulo POINTER_WORDS, and these. */
 enum { POINTER_WORDS = 61, POINTER_IN_WINDOW = 61, POINTER_TO_VARIABLE, POINTER_UNKNOWN };

@@ -120,8 +120,7 @@ static uint32_t saved_bytes(const lk_frame *caller, uint32_t pc)
     const lk_liveness *liveness = &caller->function->code.liveness;
     uint32_t values = 0;
     for (size_t i = 0; liveness->sets && i < liveness->words; i++)
-        values += (uint32_t)__builtin_popcountll(
-            liveness->sets[liveness->run_at[pc + 1] * liveness->words + i]);
+        values += (uint32_t)__builtin_popcountll(lk_live_in_run(liveness, pc + 1)[i]);
     return 4 * values;
 }
 

@@ -176,7 +176,7 @@ static bool shares_rows(const lk_box *box, const lk_box *other, uint64_t bytes_a
                       apart = llabs(out->bytes) + stride / 2,
                       most = out->bytes < 0 ? (int64_t)box->count[axis] - half
                                             : (int64_t)other->count[axis] - half;
-        if (most <= 0 || (int64_t)other->count[axis] <= half || (stride && apart >= most * stride))
+        if ((int64_t)other->count[axis] <= half || (stride && apart >= most * stride))
             return false;
         out->rows[axis] = !stride ? 0 : out->bytes < 0 ? -(apart / stride) : apart / stride;
         out->bytes -= out->rows[axis] * stride;

@@ -92,7 +92,7 @@ void lk_leave(lk_runner *runner, const lk_threads *threads)
 static void hold_registers(lk_fast_frame *frame, uint32_t pc, bool anew)
 {
     const lk_liveness *liveness = &frame->function->code.liveness;
-    const uint64_t *live = liveness->sets + liveness->run_at[pc] * liveness->words;
+    const uint64_t *live = lk_live_in_run(liveness, pc);
     for (size_t word = 0; word < liveness->words; word++)
         frame->held[word] = (anew ? 0 : frame->held[word]) | live[word];
 }

@@ -58,10 +58,9 @@ static void forget(search *state, int32_t at)
 /* No term may be needed where ways join. */
 static void cross_to(search *state, size_t target)
 {
-    const lk_liveness *liveness = &state->code->liveness;
-    const uint64_t *live = liveness->sets + liveness->run_at[target] * liveness->words;
+    const uint64_t *live = lk_live_in_run(&state->code->liveness, target);
     for (const term *each = state->terms; each < state->terms + state->count; each++)
-        if (live[(each->at >> NARROW_SHIFT) / 64] >> (each->at >> NARROW_SHIFT) % 64 & 1)
+        if (lk_has_register(live, each->at, NARROW_SHIFT))
             state->spoiled |= 1U << each->digit;
 }
 

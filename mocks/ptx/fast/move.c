@@ -44,14 +44,17 @@ static const lk_view *view_of(lk_runner *runner, const lk_touch *touch)
     return view;
 }
 
-/* For an access whose elements fill their registers, and stand side by side in each warp. */
-static const lk_view *view_of_rows(lk_runner *runner, const lk_touch *touch, lk_operand data)
+/* Whether an access's elements fill their registers, and stand side by side in each row. */
+static bool lies_in_rows(const lk_touch *touch, lk_operand data)
 {
     const lk_pattern *pattern = &touch->pattern;
     return !pattern->list && touch->op->elements == 1 && pattern->size == (data.wide ? 8 : 4) &&
-                   pattern->slope[0] == pattern->size
-               ? view_of(runner, touch)
-               : NULL;
+           pattern->slope[0] == pattern->size;
+}
+
+static const lk_view *view_of_rows(lk_runner *runner, const lk_touch *touch, lk_operand data)
+{
+    return lies_in_rows(touch, data) ? view_of(runner, touch) : NULL;
 }
 
 static lk_rows rows_in_memory(const lk_touch *touch, const lk_view *view)
@@ -66,13 +69,11 @@ static bool borrow(lk_runner *runner, const lk_touch *touch)
 {
     const lk_op *op = touch->op;
     const lk_area *area = touch->area;
-    const int64_t *slope = touch->pattern.slope;
     const bool wide = op->operand[0].wide;
     const size_t margin = area->region && runner->active.full != runner->active.threads.occupied
                               ? warp_bytes(wide)
                               : 0;
-    if (op->elements > 1 || touch->pattern.size != (wide ? 8 : 4) ||
-        slope[0] != touch->pattern.size || (area->may_write && !runner->note->is_brief) ||
+    if (!lies_in_rows(touch, op->operand[0]) || (area->may_write && !runner->note->is_brief) ||
         op->flags & (FLAG_STRONG | FLAG_GUESS))
         return false;
     const int64_t least = (int64_t)(margin - touch->low),
@@ -199,7 +200,7 @@ void lk_load_touch(lk_runner *runner, const lk_touch *touch)
             list = lk_as_list(runner, pattern, &runner->active.threads, runner->list);
             pattern = &list;
         }
-        if (!keeps && !pattern->list && borrow(runner, touch))
+        if (!keeps && borrow(runner, touch))
             return;
         lk_transfer step = {&runner->active,
                             *pattern,

@@ -20,16 +20,6 @@ static void set_place(uint64_t *set, int32_t at, bool member)
                                                                                  << place % 64;
 }
 
-static bool has_place(const uint64_t *set, int32_t at)
-{
-    return at >= 0 && set[(at >> NARROW_SHIFT) / 64] >> (at >> NARROW_SHIFT) % 64 & 1;
-}
-
-static const uint64_t *live_in_run(const lk_liveness *liveness, size_t start)
-{
-    return liveness->sets + liveness->run_at[start] * liveness->words;
-}
-
 /* False if there are too many. */
 static bool list_live(const lk_code *code, size_t pc, lk_live_list *list)
 {
@@ -39,7 +29,7 @@ static bool list_live(const lk_code *code, size_t pc, lk_live_list *list)
     while (at < code->op_count && liveness->run_at[at] == LK_NO_RUN)
         at++;
     if (at < code->op_count)
-        memcpy(live, live_in_run(liveness, at), liveness->words * sizeof *live);
+        memcpy(live, lk_live_in_run(liveness, at), liveness->words * sizeof *live);
     while (at-- > pc)
         lk_liveness_step(code, at, NARROW_SHIFT, NULL, liveness, live);
     list->count = 0;
@@ -59,7 +49,7 @@ static void follow_own(const lk_op *op, const lk_note *note, bool is_conditional
     bool differs =
         is_conditional || op->guard || !note->may_be_linear || op->linearity > LINEAR_SHIFT;
     for (unsigned i = 0; i < op->sources; i++)
-        differs |= has_place(own, op->operand[op->results + i].at);
+        differs |= lk_has_register(own, op->operand[op->results + i].at, NARROW_SHIFT);
     for (unsigned i = 0; i < op->sources && i < 8; i++)
         if (note->dying >> i & 1)
             set_place(own, op->operand[op->results + i].at, false);
@@ -78,7 +68,7 @@ static const lk_op *find_end(const lk_code *code, size_t first)
         uint64_t any = 0;
         for (size_t word = 0; word < liveness->words; word++)
             any |= own[word] &=
-                liveness->run_at[at] == LK_NO_RUN ? UINT64_MAX : live_in_run(liveness, at)[word];
+                liveness->run_at[at] == LK_NO_RUN ? UINT64_MAX : lk_live_in_run(liveness, at)[word];
         if (at > first && at >= reach && !any)
             return op;
         if (op->kind == OP_BRANCH && (size_t)op->offset <= first)

@@ -222,11 +222,14 @@ typedef struct {
 SPECIALISED void copy_each_warp(copying step, bool wide)
 {
     const size_t bytes = warp_bytes(wide);
-    for (unsigned warp = LK_BLOCK_WARPS; !step.lanes && warp-- > 0;)
+    if (step.lanes) {
+        EACH_LANE (warp, step.warps)
+            blend(step.to + warp * bytes, step.from + step.at[warp], wide, step.lanes[warp]);
+        return;
+    }
+    for (unsigned warp = LK_BLOCK_WARPS; warp-- > 0;)
         if (step.warps >> warp & 1)
             lk_copy_short(step.to + warp * bytes, step.from + step.at[warp], bytes);
-    EACH_LANE (warp, step.lanes ? step.warps : 0)
-        blend(step.to + warp * bytes, step.from + step.at[warp], wide, step.lanes[warp]);
 }
 
 LK_WIDEST_VECTORS static void copy_warps(const copying *step)

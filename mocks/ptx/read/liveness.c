@@ -29,14 +29,9 @@ static uint32_t number_runs(const lk_code *code, uint32_t *run_at)
 
 static void add_run(const lk_liveness *liveness, size_t at, uint64_t *live)
 {
-    const uint64_t *set = liveness->sets + liveness->run_at[at] * liveness->words;
+    const uint64_t *set = lk_live_in_run(liveness, at);
     for (size_t word = 0; word < liveness->words; word++)
         live[word] |= set[word];
-}
-
-static bool is_live(const uint64_t *live, int32_t at, unsigned shift)
-{
-    return at >= 0 && live[(at >> shift) / 64] >> (at >> shift) % 64 & 1;
 }
 
 unsigned lk_liveness_step(const lk_code *code, size_t at, unsigned shift, lk_needs *needs,
@@ -52,7 +47,7 @@ unsigned lk_liveness_step(const lk_code *code, size_t at, unsigned shift, lk_nee
             add_run(liveness, (size_t)entry, live);
     unsigned after = 0;
     for (unsigned i = 0; i < op->results + op->sources; i++)
-        after |= (unsigned)is_live(live, op->operand[i].at, shift) << i;
+        after |= (unsigned)lk_has_register(live, op->operand[i].at, shift) << i;
     const unsigned needed = needs ? needs(op, after & low_bits(op->results)) : UINT_MAX;
     for (unsigned i = 0; i < op->results + op->sources; i++) {
         if (op->operand[i].at < 0)

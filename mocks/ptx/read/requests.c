@@ -46,9 +46,7 @@ typedef struct {
 static bool is_live_at(const lk_code *code, size_t at, int32_t place)
 {
     const lk_liveness *liveness = &code->liveness;
-    const uint32_t number = (uint32_t)place >> NARROW_SHIFT;
-    return !liveness->sets ||
-           liveness->sets[liveness->run_at[at] * liveness->words + number / 64] >> number % 64 & 1;
+    return !liveness->sets || lk_has_register(lk_live_in_run(liveness, at), place, NARROW_SHIFT);
 }
 
 static bool is_used(const lk_code *code, size_t at, int32_t place)

@@ -156,7 +156,8 @@ SPECIALISED lk_warp_run first_run_of(uint64_t warps, const lk_strides *sweep, un
             unsigned char *to = (unsigned char *)result + run.first * bytes;                       \
             size_t warp = run.first;                                                               \
             do {                                                                                   \
-                work a += run.steps[0], b += run.steps[1], c += run.steps[2], to += bytes;         \
+                work;                                                                              \
+                a += run.steps[0], b += run.steps[1], c += run.steps[2], to += bytes;              \
             } while (++warp < run.end);                                                            \
             if (!run.later)                                                                        \
                 break;                                                                             \

@@ -103,13 +103,13 @@ void rig_load_body(rig *r, const char *declarations, const char *body)
 
 void rig_load_format(rig *r, const char *declarations, const char *format, ...)
 {
-    char *body = NULL;
+    lk_text body = {0};
     va_list arguments;
     va_start(arguments, format);
-    assert_true(vasprintf(&body, format, arguments) >= 0);
+    lk_text_vprintf(&body, format, arguments);
     va_end(arguments);
-    rig_load_body(r, declarations, body);
-    free(body);
+    rig_load_body(r, declarations, lk_text_string(&body));
+    lk_text_free(&body);
 }
 
 lk_status rig_try_run(rig *r, const char *kernel, unsigned blocks, unsigned threads,
