@@ -83,14 +83,28 @@ static void what_is_carried_along_or_thrown_away_is_clean(void **state)
         {"exp", "-1000", "0", NULL},   {"pow", "1e30", "-20", NULL}, {"pow", "0", "3", NULL},
         {"pow", "2", "inf", NULL},     {"pow", "-2", "3", NULL},     {"tanh", "1000", "0", NULL},
         {"fmod", "5", "2", NULL},      {"asin", "1", "0", NULL},     {"acos", "-1", "0", NULL},
-        {"expm1", "-1000", "0", NULL}, {"fmod", "5", "nan", NULL}};
+        {"expm1", "-1000", "0", NULL}, {"fmod", "5", "nan", NULL},   {"own_pole", "0", "0", NULL}};
     judge(cases, LK_COUNT(cases));
-    static const char *const functions[] = {"log",  "log1p", "exp",  "exp2", "expm1", "pow",
-                                            "acos", "asin",  "cosh", "sinh", "fmod"};
-    static const char *const masks[] = {"nan", "-nan", "inf"};
-    for (size_t f = 0; f < LK_COUNT(functions); f++)
-        for (size_t m = 0; m < LK_COUNT(masks); m++)
-            judge(&(expression){functions[f], masks[m], "2", NULL}, 1);
+}
+
+/* The program lists the calls that make a NaN or an infinity, and can make any one of them, or all
+ * the others. */
+static void every_maths_function_is_judged_by_its_arguments_and_result(void **state)
+{
+    (void)state;
+    const char *program = installed("tests/values_maths_functions");
+    LOCKSTEP(0, "mock", "--quiet", program, "list", "faulty.txt");
+    LOCKSTEP(0, "mock", "--nan", program, "all-but", "faulty.txt");
+    char *list = strdup(read_text("faulty.txt")), *rest = list;
+    size_t count = 0;
+    for (const char *call; (call = strsep(&rest, "\n")) && *call; count++) {
+        const char *complaint = run_command(
+            1, (const char *const[]){"lockstep", "mock", "--nan", program, "one", call, NULL});
+        lk_assert(!complaint, "%s: %s", call, complaint);
+        assert_holds(last_run.err, "nan: kernel apply");
+    }
+    free(list);
+    lk_assert(count > 300, "only %zu calls gave what is not finite", count);
 }
 
 int main(void)
@@ -99,6 +113,7 @@ int main(void)
         cmocka_unit_test(a_finding_has_its_thread_line_and_operands),
         cmocka_unit_test(it_tells_whether_the_value_reached_memory),
         cmocka_unit_test(maths_functions_make_them_too),
+        cmocka_unit_test(every_maths_function_is_judged_by_its_arguments_and_result),
         cmocka_unit_test(what_is_carried_along_or_thrown_away_is_clean)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

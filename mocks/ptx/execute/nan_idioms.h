@@ -1,14 +1,25 @@
 /* The toolkit's maths functions give most of their NaNs and infinities as constants, not by
- * arithmetic. This tells those instructions from a program's own NAN or INFINITY. */
+ * arithmetic, and some overflow on the way to a right result. This tells those instructions from a
+ * program's own. */
 #pragma once
 
 #include "ptx/code.h"
 
+typedef enum {
+    IDIOM_NONE,
+    IDIOM_RESULT,         /* what is not finite here is the function's result */
+    IDIOM_HARMLESS,       /* an overflow here has no effect on that */
+    IDIOM_VANISHES,       /* nor has one to minus infinity here, which becomes a result of 0 */
+    IDIOM_TESTS_DIVISOR,  /* a comparison: a NaN follows if its first source is zero */
+    IDIOM_HIDES_ARGUMENT, /* a comparison: what follows no longer shows if that was not finite */
+} lk_nan_idiom_kind;
+
 typedef struct {
-    const char *words;   /* what a result that is not finite comes from; NULL if it is no idiom */
+    lk_nan_idiom_kind kind;
+    const char *words;   /* what a result that is not finite comes from */
     lk_operand argument; /* a value that led there, and has to be finite; TYPE_NONE if unknown */
     bool shows_argument; /* that is the function's own */
-    bool tests_divisor;  /* it is a comparison, and a NaN follows if its first source is zero */
+    int extent;          /* how many instructions of the function follow a hidden argument */
 } lk_nan_idiom;
 
 lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op);

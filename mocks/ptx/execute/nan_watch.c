@@ -49,6 +49,10 @@ typedef struct {
     _Alignas(8) unsigned char sources[MOST_SOURCES][WIDE_BYTES], overwritten[WIDE_BYTES];
     parcel passed[WARP_SIZE], stored;
     struct {
+        const lk_op *first, *last;
+        uint32_t lanes;
+    } excused; /* in a maths function whose argument was not finite */
+    struct {
         const lk_op *op;
         lk_nan_idiom idiom;
     } known[KNOWN_IDIOMS];
@@ -253,6 +257,23 @@ static bool is_passed_over(const lk_step *step, unsigned source, unsigned lane)
            (read_lane(step->frame, op->operand[3], lane) != 0) == (source == 1);
 }
 
+/* A test for a NaN comes out the same for an infinity as for any finite value. */
+static bool tests_for_nan_in_vain(const lk_step *step, unsigned lane)
+{
+    const lk_op *op = step->op;
+    if (op->kind > OP_SCALAR || op->operand[0].type != TYPE_PRED || op->sources != 2)
+        return false;
+    const lk_operand tested = op->operand[op->results], limit = op->operand[op->results + 1];
+    if (tested.type != TYPE_F32 && tested.type != TYPE_F64)
+        return false;
+    const unsigned ordered = op->compare & ~(unsigned)IS_UNORDERED;
+    const bool against_infinity =
+        limit.at < 0 && read_lane(step->frame, limit, lane) == exponents[tested.type][0];
+    const uint64_t bits = read_lane(step->frame, tested, lane);
+    return !is_finite(bits, tested.type) && !is_nan(bits, tested.type) && against_infinity &&
+           (ordered == IS_GREATER || ordered == (IS_LESS | IS_EQUAL));
+}
+
 static void follow_lane(watcher *self, const lk_step *step, const tainted_frame *frame,
                         unsigned lane, origin *out)
 {
@@ -280,7 +301,8 @@ static void follow(watcher *self, const lk_step *step, tainted_frame *frame)
     origin found[WARP_SIZE];
     EACH_LANE (lane, lanes) {
         found[lane].op = NULL;
-        follow_lane(self, step, frame, lane, &found[lane]);
+        if (!tests_for_nan_in_vain(step, lane))
+            follow_lane(self, step, frame, lane, &found[lane]);
     }
     for (const lk_operand *result = op->operand; result < op->operand + op->results; result++) {
         if (tainted_lanes(frame, *result))
@@ -320,12 +342,28 @@ static const lk_nan_idiom *idiom_at(watcher *self, const lk_step *step)
     return &self->known[slot].idiom;
 }
 
+static bool is_excused(const watcher *self, const lk_op *op, unsigned lane)
+{
+    return self->excused.lanes >> lane & 1 && op >= self->excused.first && op <= self->excused.last;
+}
+
 static void look_at_comparison(watcher *self, const lk_step *step)
 {
     const lk_op *op = step->op;
+    const lk_operand tested = op->operand[op->results];
+    const uint32_t lanes = non_finite_lanes(step->frame, tested, TYPE_F32) & step->mask;
+    if (op == self->excused.first)
+        self->excused.lanes = 0;
+    if (!lanes && !(op->compare & IS_UNORDERED))
+        return;
     const lk_nan_idiom *idiom = idiom_at(self, step);
-    EACH_LANE (lane, idiom->tests_divisor ? step->mask : 0)
-        if (read_lane(step->frame, op->operand[op->results], lane) == 0)
+    if (idiom->kind == IDIOM_HIDES_ARGUMENT) {
+        self->excused.first = op;
+        self->excused.last = op + idiom->extent;
+        self->excused.lanes = lanes;
+    }
+    EACH_LANE (lane, idiom->kind == IDIOM_TESTS_DIVISOR ? step->mask : 0)
+        if (read_lane(step->frame, tested, lane) == 0 && !is_excused(self, op, lane))
             set_origin(self, step, op->operand[0], lane,
                        &(origin){op, idiom->words, .is_nan = true});
 }
@@ -337,7 +375,8 @@ static void before(void *state, const lk_step *step)
     tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
     if (frame)
         follow(self, step, frame);
-    if (op->kind <= OP_SCALAR && op->compare & IS_UNORDERED && op->operand[0].type == TYPE_PRED)
+    if (op->kind <= OP_SCALAR && op->operand[0].type == TYPE_PRED &&
+        (op->operand[op->results].type == TYPE_F32 || op->operand[op->results].type == TYPE_U32))
         look_at_comparison(self, step);
     if (!computes_reals(op))
         return;
@@ -354,12 +393,26 @@ static bool add_operand(origin *made, uint64_t bits, unsigned type)
     return is_finite(bits, type);
 }
 
+static bool selects_a_register(const lk_step *step, unsigned lane)
+{
+    for (unsigned source = 0; source < 2; source++)
+        if (is_passed_over(step, !source, lane))
+            return step->op->operand[1 + source].at >= 0;
+    return false;
+}
+
 static bool is_made_here(const watcher *self, const lk_step *step, const lk_nan_idiom *idiom,
                          unsigned lane, origin *made)
 {
     const lk_op *op = step->op;
     const lk_operand argument = idiom->argument;
-    if (idiom->words) {
+    if (is_excused(self, op, lane) || idiom->kind == IDIOM_HARMLESS ||
+        (idiom->kind == IDIOM_VANISHES &&
+         f32_from_bits(read_lane(step->frame, op->operand[0], lane)) < 0))
+        return false;
+    if (idiom->kind == IDIOM_RESULT) {
+        if (selects_a_register(step, lane))
+            return false;
         const uint64_t bits =
             argument.at == op->operand[0].at && argument.wide == op->operand[0].wide
                 ? lane_of(self->overwritten, argument, lane)
