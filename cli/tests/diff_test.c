@@ -53,6 +53,31 @@ static void kernels_may_be_renamed_added_or_fused(void **state)
     }
 }
 
+static void what_transfers_leave_in_managed_memory_is_compared(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *form, *words;
+    } forms[] = {{"managed+last", "the memset after launch 1 differs from the base: buffer b1"},
+                 {"managed+first", "element [128]"},
+                 {"managed+copy", "the copy after launch 0 differs from the base: buffer b3"},
+                 {"managed+upload", "the upload after launch 1 differs from the base: buffer b3"}};
+    for (size_t i = 0; i < LK_COUNT(forms); i++) {
+        char arguments[32];
+        (void)snprintf(arguments, sizeof arguments, "%s 1", forms[i].form);
+        DIFF(0, arguments, VARIANTS, forms[i].form, "1");
+        DIFF(1, arguments, VARIANTS, forms[i].form, "2");
+        assert_check("values", "fail", forms[i].words);
+    }
+    DIFF(1, "managed+last 1", VARIANTS, "managed", "1");
+    DIFF(1, "managed 1", VARIANTS, "managed+last", "1");
+    DIFF(0, "managed+copy 1", VARIANTS, "managed", "1");
+    assert_check("unmatched", "skip", "");
+    DIFF(0, "managed+last 1", "--ignore", "memset", VARIANTS, "managed+last", "2");
+    DIFF(0, "managed 1", VARIANTS, "managed+by-host", "1");
+    DIFF(0, "managed+input 1", VARIANTS, "managed+input", "2");
+}
+
 static void a_split_launch_is_compared_in_every_step(void **state)
 {
     (void)state;
@@ -175,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_ulp_is_found_among_ten_thousand_launches),
         cmocka_unit_test(kernels_may_be_renamed_added_or_fused),
+        cmocka_unit_test(what_transfers_leave_in_managed_memory_is_compared),
         cmocka_unit_test(a_split_launch_is_compared_in_every_step),
         cmocka_unit_test(fusing_leaves_out_a_part_of_a_pool),
         cmocka_unit_test(an_added_launch_counts_through_what_follows),

@@ -22,7 +22,7 @@ static void add_verdict(const lk_inquiry *found, lk_result *result)
                     found->tolerated);
     if (found->unmatched[LK_BASE] || found->unmatched[LK_NEW])
         lk_result_check(result, "unmatched", LK_SKIP,
-                        "%" PRIu64 " launches and downloads of this run, and %" PRIu64
+                        "%" PRIu64 " launches and transfers of this run, and %" PRIu64
                         " of the base, have no partner, and count only through what follows them",
                         found->unmatched[LK_NEW], found->unmatched[LK_BASE]);
 }

@@ -61,13 +61,13 @@ static void join(lk_value_history *history, uint64_t operation, const lk_step_ou
 }
 
 /* Work is performed in nearly the order of its calls. */
-static void insert(lk_value_history *history, lk_history_step step)
+static void insert(lk_history_steps *steps, lk_history_step step)
 {
-    LK_PUSH(history->steps, step);
-    size_t at = history->steps.count - 1;
-    for (; at > 0 && history->steps.items[at - 1].operation > step.operation; at--)
-        history->steps.items[at] = history->steps.items[at - 1];
-    history->steps.items[at] = step;
+    LK_PUSH(*steps, step);
+    size_t at = steps->count - 1;
+    for (; at > 0 && steps->items[at - 1].operation > step.operation; at--)
+        steps->items[at] = steps->items[at - 1];
+    steps->items[at] = step;
 }
 
 static void read_event(reader *in, char *line)
@@ -76,6 +76,7 @@ static void read_event(reader *in, char *line)
     uint64_t numbers[2];
     const char *name = read_numbers(line, numbers, LK_COUNT(numbers));
     lk_history_step step = {.is_download = numbers[0] == LK_EVENT_DOWNLOAD,
+                            .is_transfer = numbers[0] == LK_EVENT_TRANSFER,
                             .operation = numbers[1],
                             .event = ++in->events,
                             .first_output = in->first_output,
@@ -90,7 +91,7 @@ static void read_event(reader *in, char *line)
     }
     step.name = lk_names_number(in->names, step.is_download ? size : name);
     if (numbers[0] != LK_EVENT_JOINT)
-        insert(history, step);
+        insert(step.is_transfer ? &history->transfers : &history->steps, step);
 }
 
 static lk_status read_line(char *line, void *state, lk_error *err)
@@ -110,6 +111,12 @@ static lk_status read_line(char *line, void *state, lk_error *err)
     return LK_OK;
 }
 
+static void digest_step(lk_value_history *history, const lk_history_step *step)
+{
+    LK_EACH_OUTPUT (each, history, step)
+        history->digest = lk_hash((uint64_t[]){history->digest, each->sum}, 2 * sizeof(uint64_t));
+}
+
 lk_status lk_value_history_read(const char *folder, const char *key, lk_names *names,
                                 lk_value_history *out, lk_error *err)
 {
@@ -122,8 +129,15 @@ lk_status lk_value_history_read(const char *folder, const char *key, lk_names *n
         out->launches += !step->is_download;
         step->launch = out->launches;
         out->shape = lk_hash((uint64_t[]){out->shape, step->name}, 2 * sizeof(uint64_t));
-        LK_EACH_OUTPUT (each, out, step)
-            out->digest = lk_hash((uint64_t[]){out->digest, each->sum}, 2 * sizeof(uint64_t));
+        digest_step(out, step);
+    }
+    for (size_t i = 0, before = 0; i < out->transfers.count; i++) {
+        lk_history_step *transfer = &out->transfers.items[i];
+        while (before < out->steps.count &&
+               out->steps.items[before].operation < transfer->operation)
+            before++;
+        transfer->launch = before ? out->steps.items[before - 1].launch : 0;
+        digest_step(out, transfer);
     }
     return LK_OK;
 }
@@ -131,5 +145,6 @@ lk_status lk_value_history_read(const char *folder, const char *key, lk_names *n
 void lk_value_history_free(lk_value_history *history)
 {
     LK_LIST_FREE(history->steps);
+    LK_LIST_FREE(history->transfers);
     LK_LIST_FREE(history->outputs);
 }

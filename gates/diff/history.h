@@ -24,16 +24,19 @@ typedef struct {
 } lk_step_output;
 
 typedef struct {
-    bool is_download;
-    size_t name; /* of its kernel; for a download, its size in words */
+    bool is_download, is_transfer;
+    size_t name; /* of its kernel or transfer; for a download, its size in words */
     uint64_t operation, event;
     uint64_t launch; /* its number, or that of the launch before it */
     size_t first_output, output_count;
 } lk_history_step;
 
+typedef LK_LIST(lk_history_step) lk_history_steps;
+
 /* Steps are in the order of their calls. Zeroed means empty. */
 typedef struct {
-    LK_LIST(lk_history_step) steps;
+    lk_history_steps steps;
+    lk_history_steps transfers; /* see LK_EVENT_TRANSFER; they have no partners */
     LK_LIST(lk_step_output) outputs;
     uint64_t launches;
     uint64_t shape, digest; /* checksums of the steps' names; and of their values too */

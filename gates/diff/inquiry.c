@@ -82,7 +82,7 @@ static void note_growth(lk_inquiry *inquiry, double launch, const lk_distance *d
 
 static const lk_history_step *step_of(const hearing *h, size_t pairing)
 {
-    return &h->sides[LK_NEW].steps.items[h->plan.pairings.items[pairing].sides[LK_NEW].step];
+    return h->plan.pairings.items[pairing].sides[LK_NEW].step;
 }
 
 static void answer(hearing *h, size_t index)
@@ -147,10 +147,10 @@ static void note_end(void *context, size_t side)
 }
 
 /* Looks the rules up once for each kernel and buffer. */
-static output_rule rule_of(hearing *h, size_t step, size_t buffer)
+static output_rule rule_of(hearing *h, const lk_history_step *step, size_t buffer)
 {
     const lk_compare_files_options *rules = h->inquiry->rules;
-    const size_t key[] = {h->sides[LK_NEW].steps.items[step].name, buffer};
+    const size_t key[] = {step->name, buffer};
     lk_table_entry *known = lk_table_at_bytes(&h->rule_places, key, sizeof key);
     if (!known->value) {
         lk_text name = {0};
@@ -168,9 +168,11 @@ static output_rule rule_of(hearing *h, size_t step, size_t buffer)
 static const lk_question *apply_rules(hearing *h)
 {
     const lk_value_history *own = &h->sides[LK_NEW];
-    for (size_t i = 0; h->inquiry->rules->rule_count && i < own->steps.count; i++)
-        LK_EACH_OUTPUT (output, own, &own->steps.items[i])
-            (void)rule_of(h, i, output->buffer);
+    const lk_history_steps *const lists[] = {&own->steps, &own->transfers};
+    for (size_t list = 0; h->inquiry->rules->rule_count && list < LK_COUNT(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            LK_EACH_OUTPUT (output, own, &lists[list]->items[i])
+                (void)rule_of(h, &lists[list]->items[i], output->buffer);
     const lk_question *first = NULL;
     h->rules = lk_zeroed(h->plan.questions.count * sizeof *h->rules);
     for (size_t i = h->plan.questions.count; i-- > 0;) {
@@ -219,7 +221,7 @@ static lk_status hear(hearing *h, lk_run_series *series, const lk_history_run *c
     LK_EACH_SIDE (side)
         LK_TRY(lk_value_history_read(runs[side]->folder.text, h->key, &series->names,
                                      &h->sides[side], err));
-    lk_diff_plan_make(h->sides, series->names.texts.count, &h->plan);
+    lk_diff_plan_make(h->sides, &series->names, &h->plan);
     h->runs = (lk_two_runs){h->sides, &series->names, &h->plan, inquiry->base_words};
     inquiry->equal += h->plan.equal;
     LK_EACH_SIDE (side) {

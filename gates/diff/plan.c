@@ -1,61 +1,12 @@
 #include "plan.h"
 
-enum { MOST_PAIRINGS = 8, LOOSE_REACH = 64, WIDEST_ELEMENT = 8 };
+#include "leftovers.h"
 
-/* What one side did to a buffer, in a match and in the steps without a partner that follow it. A
- * kernel may have taken over the work of those. */
-typedef struct {
-    lk_range matched, later; /* with a size of 0 where there was no such output */
-    uint64_t sum;            /* of the matched outputs, in their order */
-    bool is_download, taken;
-} use;
-
-typedef struct {
-    size_t partner; /* from 1 */
-    lk_dtype type;
-    const lk_step_output *last;
-    size_t last_step;
-    bool is_loose; /* that step has no partner */
-} buffer_facts;
-
-typedef struct {
-    const lk_value_history *sides;
-    lk_diff_plan *plan;
-    size_t match;
-    LK_LIST(use) uses[LK_SIDES];
-    buffer_facts *buffers[LK_SIDES];
-    bool renumbered; /* some buffer's partner has another name */
-} planner;
+enum { LOOSE_REACH = 64 };
 
 #define EACH_USE(each, p, side)                                                                    \
     for (use * (each) = (p)->uses[side].items;                                                     \
          (each) < (p)->uses[side].items + (p)->uses[side].count; (each)++)
-
-static void widen(lk_range *range, uint64_t begin, uint64_t end)
-{
-    if (range->size) {
-        end = end > range->offset + range->size ? end : range->offset + range->size;
-        begin = begin < range->offset ? begin : range->offset;
-    }
-    range->offset = begin;
-    range->size = end - begin;
-}
-
-static void extend(lk_range *range, const lk_step_output *output, size_t step, bool is_download)
-{
-    const uint64_t unit = is_download ? 1 : WIDEST_ELEMENT;
-    const uint64_t end = (output->end + unit - 1) / unit * unit;
-    if (!range->size || output->event < range->first_event)
-        range->first_event = output->event;
-    if (output->event > range->event) {
-        range->event = output->event;
-        range->step = step;
-    }
-    range->buffer = output->buffer;
-    range->buffer_size = output->buffer_size;
-    widen(range, output->begin / unit * unit,
-          end < output->buffer_size ? end : output->buffer_size);
-}
 
 static use *use_of(planner *p, size_t side, const lk_step_output *output, bool is_download)
 {
@@ -100,7 +51,7 @@ static void gather(planner *p, size_t side, size_t index, bool matched)
         if (step->is_download ? !matched : is_scratch(p, side, index, output))
             continue;
         use *found = use_of(p, side, output, step->is_download);
-        extend(&found->later, output, index, step->is_download);
+        lk_range_extend(&found->later, output, step);
         if (matched) {
             found->matched = found->later;
             found->sum = lk_hash((uint64_t[]){found->sum, output->sum}, 2 * sizeof(uint64_t));
@@ -117,41 +68,16 @@ static void remember(planner *p, size_t side, size_t index, bool matched)
         if (!step->is_download)
             *facts = (buffer_facts){facts->partner,
                                     output->type == LK_DTYPE_COUNT ? facts->type : output->type,
-                                    output, index, !matched};
+                                    output, step, .is_loose = !matched};
     }
-}
-
-static void open_question(planner *p, size_t side, size_t buffer)
-{
-    LK_PUSH(p->plan->questions,
-            (lk_question){p->match, p->plan->pairings.count, 0, p->buffers[side][buffer].type});
-}
-
-/* In buffers of one size the same places are compared, unless they are downloads. */
-static void add_pairing(planner *p, size_t side, lk_range own, lk_range other, bool in_place)
-{
-    lk_question *question = &p->plan->questions.items[p->plan->questions.count - 1];
-    if (question->pairing_count == MOST_PAIRINGS)
-        return;
-    if (in_place && own.buffer_size == other.buffer_size) {
-        widen(&own, other.offset, other.offset + other.size);
-        widen(&other, own.offset, own.offset + own.size);
-    }
-    lk_pairing pairing = {.question = p->plan->questions.count - 1};
-    pairing.sides[side] = own;
-    pairing.sides[!side] = other;
-    LK_PUSH(p->plan->pairings, pairing);
-    question->pairing_count++;
-    if (question->type == LK_DTYPE_COUNT)
-        question->type = p->buffers[!side][other.buffer].type;
 }
 
 static void add_pairings(planner *p, size_t side, const use *own, const use *other)
 {
     if (other->matched.size)
-        add_pairing(p, side, own->matched, other->matched, !own->is_download);
+        lk_add_pairing(p, side, own->matched, other->matched, !own->is_download);
     if (own->later.event != own->matched.event || other->later.event != other->matched.event)
-        add_pairing(p, side, own->later, other->later, true);
+        lk_add_pairing(p, side, own->later, other->later, true);
 }
 
 typedef enum { BY_PARTNER, BY_VALUE, BY_NAME, BY_SIZE, BY_EXTENT, LIKENESSES } likeness;
@@ -189,7 +115,7 @@ static void take_pair(planner *p, size_t side, use *own, use *other)
         p->plan->equal++;
         return;
     }
-    open_question(p, side, own->later.buffer);
+    lk_open_question(p, side, own->later.buffer);
     add_pairings(p, side, own, other);
 }
 
@@ -220,7 +146,7 @@ static void pair_with_any(planner *p, size_t side, const use *like)
             own->later.buffer_size != size.buffer_size)
             continue;
         own->taken = true;
-        open_question(p, side, own->later.buffer);
+        lk_open_question(p, side, own->later.buffer);
         for (size_t i = p->uses[!side].count; i-- > 0;)
             if (are_alike(p, side, own, &p->uses[!side].items[i], BY_SIZE))
                 add_pairings(p, side, own, &p->uses[!side].items[i]);
@@ -248,9 +174,9 @@ static void pair_the_rest(planner *p, const lk_match *match)
             lk_range untouched = own->matched;
             untouched.buffer = partner ? partner - 1 : untouched.buffer;
             untouched.event = untouched.first_event = step->event;
-            untouched.step = match->begin[!side];
-            open_question(p, side, own->later.buffer);
-            add_pairing(p, side, own->matched, untouched, true);
+            untouched.step = step;
+            lk_open_question(p, side, own->later.buffer);
+            lk_add_pairing(p, side, own->matched, untouched, true);
         }
 }
 
@@ -280,27 +206,10 @@ static void plan_match(planner *p, const lk_match *match, const size_t next[LK_S
         pair_the_rest(p, match);
 }
 
-/* What a launch without a partner leaves behind is a result too, if the host needs no download. */
-static void plan_end(planner *p, size_t side, size_t name_count)
-{
-    const bool downloads = p->sides[side].launches < p->sides[side].steps.count;
-    for (size_t buffer = 0; buffer < name_count; buffer++) {
-        const buffer_facts *own = &p->buffers[side][buffer];
-        buffer_facts *other = own->partner ? &p->buffers[!side][own->partner - 1] : NULL;
-        if (!own->is_loose || !other || !other->last || (downloads && !own->last->host_visible))
-            continue;
-        lk_range ranges[LK_SIDES] = {0};
-        extend(&ranges[0], own->last, own->last_step, false);
-        extend(&ranges[1], other->last, other->last_step, false);
-        other->is_loose = false;
-        open_question(p, side, buffer);
-        add_pairing(p, side, ranges[0], ranges[1], true);
-    }
-}
-
-void lk_diff_plan_make(const lk_value_history sides[LK_SIDES], size_t name_count,
+void lk_diff_plan_make(const lk_value_history sides[LK_SIDES], const lk_names *names,
                        lk_diff_plan *plan)
 {
+    const size_t name_count = names->texts.count;
     *plan = (lk_diff_plan){0};
     lk_align(sides, name_count, &plan->matches);
     planner p = {.sides = sides, .plan = plan};
@@ -323,8 +232,7 @@ void lk_diff_plan_make(const lk_value_history sides[LK_SIDES], size_t name_count
         plan_match(&p, &matches[i], i + 1 < plan->matches.count ? matches[i + 1].begin : ends);
         memcpy(done, matches[i].end, sizeof done);
     }
-    LK_EACH_SIDE (side)
-        plan_end(&p, side, name_count);
+    lk_plan_leftovers(&p, names);
     LK_EACH_SIDE (side) {
         LK_LIST_FREE(p.uses[side]);
         free(p.buffers[side]);

@@ -8,7 +8,7 @@ typedef struct {
     size_t buffer;
     uint64_t buffer_size, offset, size;
     uint64_t event, first_event;
-    size_t step; /* that wrote it last */
+    const lk_history_step *step; /* that wrote it last */
 } lk_range;
 
 /* One way in which an output may have its like in the other run. */
@@ -31,6 +31,6 @@ typedef struct {
     uint64_t unmatched[LK_SIDES]; /* steps */
 } lk_diff_plan;
 
-void lk_diff_plan_make(const lk_value_history sides[LK_SIDES], size_t name_count,
+void lk_diff_plan_make(const lk_value_history sides[LK_SIDES], const lk_names *names,
                        lk_diff_plan *plan);
 void lk_diff_plan_free(lk_diff_plan *plan);

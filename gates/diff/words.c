@@ -15,16 +15,19 @@ static void name_kernel(lk_text *text, const lk_two_runs *runs, const lk_history
     lk_short_name(text, step->is_download ? "download" : runs->names->texts.items[step->name]);
 }
 
-void lk_name_output(lk_text *text, const lk_two_runs *runs, size_t step, size_t buffer)
+void lk_name_output(lk_text *text, const lk_two_runs *runs, const lk_history_step *step,
+                    size_t buffer)
 {
-    name_kernel(text, runs, step_at(runs, LK_NEW, step));
+    name_kernel(text, runs, step);
     lk_text_printf(text, "/%s", runs->names->texts.items[buffer]);
 }
 
 static void name_step(lk_text *text, const lk_two_runs *runs, const lk_history_step *step)
 {
-    if (step->is_download) {
-        lk_text_printf(text, "the download after launch %" PRIu64, step->launch);
+    if (step->is_download || step->is_transfer) {
+        lk_text_printf(text, "the ");
+        name_kernel(text, runs, step);
+        lk_text_printf(text, " after launch %" PRIu64, step->launch);
         return;
     }
     lk_text_printf(text, "launch %" PRIu64 " (", step->launch);
@@ -74,8 +77,7 @@ void lk_describe_difference(lk_text *text, const lk_two_runs *runs, const lk_pai
                             const lk_distance *distance)
 {
     const lk_range *own = &pairing->sides[LK_NEW], *other = &pairing->sides[LK_BASE];
-    const lk_history_step *step = step_at(runs, LK_NEW, own->step);
-    const lk_history_step *partner = step_at(runs, LK_BASE, other->step);
+    const lk_history_step *step = own->step, *partner = other->step;
     const char *const *names = runs->names->texts.items;
     name_step(text, runs, step);
     lk_text_printf(text, " differs from %s", runs->base_words);
@@ -94,5 +96,6 @@ void lk_describe_difference(lk_text *text, const lk_two_runs *runs, const lk_pai
                        own->size, own->buffer_size, other->size, other->buffer_size);
     else
         lk_text_printf(text, " has another checksum, but the runs did not repeat their values");
-    describe_unmatched(text, runs, pairing);
+    if (runs->plan->matches.count)
+        describe_unmatched(text, runs, pairing);
 }

@@ -13,7 +13,8 @@ typedef struct {
 } lk_two_runs;
 
 /* "step/b2", the name that rules see, of an output of the new run. */
-void lk_name_output(lk_text *text, const lk_two_runs *runs, size_t step, size_t buffer);
+void lk_name_output(lk_text *text, const lk_two_runs *runs, const lk_history_step *step,
+                    size_t buffer);
 
 /* `distance` is NULL if the values were not seen. */
 void lk_describe_difference(lk_text *text, const lk_two_runs *runs, const lk_pairing *pairing,

@@ -97,12 +97,12 @@ void lk_gpu_values_after(const lk_gpu_launch *launch)
     free(args);
 }
 
-bool lk_gpu_values_want_downloads(void)
+bool lk_gpu_values_want_transfers(void)
 {
     return lk_recorder.options.values && lk_values_keep_history(sums());
 }
 
-void lk_gpu_values_download(const lk_gpu_buffer *buffer, const lk_byte_set *bytes)
+void lk_gpu_values_transfer(const char *name, const lk_gpu_buffer *buffer, const lk_byte_set *bytes)
 {
     static _Alignas(8) unsigned char part[16 * LK_CHUNK_BYTES];
     const lk_value_buffer described = describe(buffer);
@@ -121,7 +121,7 @@ void lk_gpu_values_download(const lk_gpu_buffer *buffer, const lk_byte_set *byte
                               at, end - at < LK_PAGE_BYTES ? end - at : LK_PAGE_BYTES, NULL,
                               part + (at - start), lk_byte_set_page(bytes, at / LK_PAGE_BYTES)});
     }
-    end_event(
-        &(lk_value_event){LK_EVENT_DOWNLOAD, lk_recorder.operations, .stored_type = LK_DTYPE_COUNT},
-        NULL);
+    end_event(&(lk_value_event){name ? LK_EVENT_TRANSFER : LK_EVENT_DOWNLOAD,
+                                lk_recorder.operations, name, .stored_type = LK_DTYPE_COUNT},
+              NULL);
 }

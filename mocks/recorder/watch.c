@@ -102,14 +102,16 @@ static bool is_host_visible(const lk_gpu_buffer *buffer)
     return buffer && buffer->kind >= LK_MEMORY_MANAGED;
 }
 
-static void tell_download(side from, const size_t box[3])
+static void tell_values(const char *name, side end, const size_t box[3], CUstream stream)
 {
+    if (!lk_gpu_values_want_transfers() || lk_settle(stream) != CUDA_SUCCESS)
+        return;
     lk_byte_set bytes = {0};
-    const uint64_t start = from.address - from.buffer->region.address;
+    const uint64_t start = end.address - end.buffer->region.address;
     for (size_t row = 0; row < box[1] * box[2]; row++)
-        lk_must(lk_byte_set_add(
-            &bytes, start + row / box[1] * from.slice + row % box[1] * from.pitch, box[0]));
-    lk_gpu_values_download(from.buffer, &bytes);
+        lk_must(lk_byte_set_add(&bytes, start + row / box[1] * end.slice + row % box[1] * end.pitch,
+                                box[0]));
+    lk_gpu_values_transfer(name, end.buffer, &bytes);
     lk_byte_set_clear(&bytes);
 }
 
@@ -143,20 +145,26 @@ static void trace_copy(const lk_gpu_work *work, CUstream stream, bool watched)
                                    lk_gpu_stream_number(stream),
                                    .box = {copy->WidthInBytes, copy->Height, copy->Depth},
                                    .blocking = waits && !work->in_graph};
-    if (trace_transfer(&transfer, from.address, to.address) && transfer.op == LK_OP_DOWNLOAD &&
-        watched && lk_gpu_values_want_downloads() && lk_settle(stream) == CUDA_SUCCESS)
-        tell_download(from, transfer.box);
+    if (!trace_transfer(&transfer, from.address, to.address) || !watched)
+        return;
+    if (transfer.op == LK_OP_DOWNLOAD)
+        tell_values(NULL, from, transfer.box, stream);
+    else if (to.buffer && to.buffer->kind == LK_MEMORY_MANAGED)
+        tell_values(is_on_device(from) ? "copy" : "upload", to, transfer.box, stream);
 }
 
-static void trace_fill(const lk_gpu_work *work, CUstream stream)
+static void trace_fill(const lk_gpu_work *work, CUstream stream, bool watched)
 {
     const CUDA_MEMSET_NODE_PARAMS *fill = &work->fill;
-    trace_transfer(
-        &(lk_traced_transfer){LK_OP_MEMSET, lk_gpu_stream_number(stream),
-                              .box = {fill->width * fill->elementSize, fill->height, 1},
-                              fill->value, fill->elementSize,
-                              work->blocks && is_host_visible(lk_gpu_buffer_at(fill->dst))},
-        0, fill->dst);
+    const side to = side_of(fill->dst, (size_t[3]){0}, fill->pitch, fill->height);
+    lk_traced_transfer transfer = {LK_OP_MEMSET,
+                                   lk_gpu_stream_number(stream),
+                                   .box = {fill->width * fill->elementSize, fill->height, 1},
+                                   fill->value,
+                                   fill->elementSize,
+                                   work->blocks && is_host_visible(to.buffer)};
+    if (trace_transfer(&transfer, 0, fill->dst) && watched && is_host_visible(to.buffer))
+        tell_values("memset", to, transfer.box, stream);
 }
 
 static void trace_graph_memory(const lk_gpu_work *work, CUstream stream, bool watched)
@@ -196,7 +204,7 @@ static void trace(const lk_gpu_work *work, CUstream stream, bool watched)
         trace_copy(work, stream, watched);
         break;
     case CU_GRAPH_NODE_TYPE_MEMSET:
-        trace_fill(work, stream);
+        trace_fill(work, stream, watched);
         break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
     case CU_GRAPH_NODE_TYPE_MEM_FREE:

@@ -22,7 +22,10 @@ typedef enum {
     LK_EVENT_DOWNLOAD,
     /* What launches that nothing orders have updated together, from `operation` on. It takes the
      * place of their own outputs to those buffers. */
-    LK_EVENT_JOINT
+    LK_EVENT_JOINT,
+    /* What a "memset", an "upload" or a "copy" from the device has left where the host can see it
+     * without a download. */
+    LK_EVENT_TRANSFER
 } lk_value_event_kind;
 
 typedef struct {

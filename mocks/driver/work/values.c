@@ -304,14 +304,14 @@ void lk_values_note_launch(const lk_job *job, const lk_function *function,
               line);
 }
 
-static void note_contents(lk_value_event_kind kind, uint64_t operation, lk_buffer *buffer,
-                          const lk_byte_set *bytes)
+static void note_contents(lk_value_event_kind kind, uint64_t operation, const char *name,
+                          lk_buffer *buffer, const lk_byte_set *bytes)
 {
     if (!lk_values_keep_history(sums()))
         return;
     lk_guard_lift(buffer);
     add_bytes(buffer, NULL, bytes);
-    end_event(&(lk_value_event){kind, operation, .stored_type = LK_DTYPE_COUNT}, NULL);
+    end_event(&(lk_value_event){kind, operation, name, .stored_type = LK_DTYPE_COUNT}, NULL);
 }
 
 void lk_values_note_access(const lk_job *job, lk_buffer *buffer, lk_access_mode mode,
@@ -324,16 +324,24 @@ void lk_values_note_access(const lk_job *job, lk_buffer *buffer, lk_access_mode 
     if (mode != LK_READS && kept) {
         lk_must(lk_byte_set_unite(&kept->stale, bytes));
         forget_stores(kept);
-    } else if (mode == LK_READS && work->type == CU_GRAPH_NODE_TYPE_MEMCPY &&
-               lk_buffer_is_on_device(buffer) &&
-               !lk_buffer_is_on_device(lk_buffer_at(lk_copy_target(&work->copy)))) {
-        note_contents(LK_EVENT_DOWNLOAD, job->operation, buffer, bytes);
     }
+    if (work->type == CU_GRAPH_NODE_TYPE_MEMSET && lk_buffer_is_host_visible(buffer))
+        note_contents(LK_EVENT_TRANSFER, job->operation, "memset", buffer, bytes);
+    if (work->type != CU_GRAPH_NODE_TYPE_MEMCPY)
+        return;
+    const bool from_device = lk_buffer_is_on_device(
+        mode == LK_READS ? buffer : lk_buffer_at(lk_copy_source(&work->copy)));
+    if (mode == LK_READS && from_device &&
+        !lk_buffer_is_on_device(lk_buffer_at(lk_copy_target(&work->copy))))
+        note_contents(LK_EVENT_DOWNLOAD, job->operation, NULL, buffer, bytes);
+    else if (mode != LK_READS && buffer->kind == LK_BUFFER_MANAGED)
+        note_contents(LK_EVENT_TRANSFER, job->operation, from_device ? "copy" : "upload", buffer,
+                      bytes);
 }
 
 void lk_values_note_joint(uint64_t operation, lk_buffer *buffer, const lk_byte_set *bytes)
 {
-    note_contents(LK_EVENT_JOINT, operation, buffer, bytes);
+    note_contents(LK_EVENT_JOINT, operation, NULL, buffer, bytes);
 }
 
 void lk_values_reset(void)
