@@ -83,6 +83,7 @@ typedef struct lk_area {
     struct lk_map *maps[2]; /* for what is read, and updated atomically, in no order */
     uint64_t scattered[2];  /* such accesses so far */
     uint64_t prefetched;    /* the last offset that was foreseen */
+    unsigned panel_count;
     unsigned box_count, next_box;
     lk_box boxes[OPEN_BOXES]; /* not yet in the sets, since they may grow */
 } lk_area;

@@ -7,6 +7,14 @@ enum { EIGHT = 8 };
 
 typedef uint32_t lk_eight __attribute__((vector_size(4 * EIGHT), aligned(4), may_alias));
 
+/* As lk_pick_eight, with constant picks. */
+#ifdef __clang__
+#define LK_SHUFFLE_EIGHT(first, second, ...) __builtin_shufflevector(first, second, __VA_ARGS__)
+#else
+#define LK_SHUFFLE_EIGHT(first, second, ...)                                                       \
+    __builtin_shuffle(first, second, (lk_eight){__VA_ARGS__})
+#endif
+
 /* Each pick counts through the words of `first`, and then those of `second`. */
 SPECIALISED void lk_pick_eight(void *result, const void *first, const void *second,
                                const uint32_t picks[EIGHT])

@@ -16,6 +16,7 @@
 #include "ptx/fast/log.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/move.h"
+#include "ptx/fast/panels.h"
 #include "ptx/fast/parts.h"
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/replay.h"
@@ -348,6 +349,7 @@ static void end_group(lk_runner *runner)
     runner->grid_wait = GRID_WAIT_NONE;
     lk_forget_foreseen(&runner->prefetches);
     lk_drop_flights(runner);
+    lk_drop_panels(runner);
     lk_settle_visits(runner);
     lk_end_log(runner);
     lk_end_recording(runner);

@@ -191,6 +191,7 @@ typedef struct lk_runner {
     struct lk_saved_page *saved;
     uint64_t area_bytes, record_bytes;
     struct lk_permutations *permutations;
+    struct lk_panels *panels;
     struct lk_visits *visits;
     struct lk_log *log;
     struct lk_cells *cells;

@@ -7,6 +7,7 @@
 #include "ptx/fast/maps.h"
 #include "ptx/fast/marks.h"
 #include "ptx/fast/move.h"
+#include "ptx/fast/panels.h"
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/signals.h"
 #include "ptx/fast/undo.h"
@@ -127,6 +128,8 @@ void lk_touch_area(lk_runner *runner, lk_touch *touch)
         return;
     if (runner->tape && touch->area->region && op->kind != OP_LOAD)
         runner->tape->has_effects |= touch->area->may_read || op->kind == OP_ATOMIC;
+    if (touch->area->region && lk_move_by_panels(runner, touch))
+        return;
     if (op->kind == OP_LOAD)
         lk_load_touch(runner, touch);
     else if (op->kind == OP_STORE)
