@@ -57,8 +57,8 @@ static unsigned axes_of(const uint32_t shape[3])
 }
 
 /* A row of threads is folded into warps, which makes a lane's number and a warp's linear. Flat
- * blocks side by side would meet a domain's edge in a shape that is no box, so those are stacked.
- */
+ * blocks side by side have longer rows in memory, but meet a domain's edge in a shape that is no
+ * box. If many groups would end short there, they are stacked. */
 static void tile_blocks(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan *plan,
                         unsigned lessons, uint32_t capacity)
 {
@@ -77,11 +77,13 @@ static void tile_blocks(lk_tiling *tiling, const lk_attempt *attempt, const lk_p
     if (own == AXES || own == tiling->dimension_count || !whole_warps ||
         lessons & LESSON_SINGLE_BLOCKS)
         return;
-    lk_dimension *along =
-        &tiling->dimensions[is_row || keeps_order(attempt, lessons) ? own
-                                                                    : tiling->dimension_count - 1];
-    const uint32_t layers = smaller(smaller(capacity / attempt->threads, along->extent),
-                                    LAYERED_SHARED_BYTES / attempt->shared_bytes);
+    const uint32_t most = smaller(capacity / attempt->threads,
+                                  LAYERED_SHARED_BYTES / attempt->shared_bytes),
+                   across = tiling->dimensions[own].extent;
+    const bool stacks =
+        !is_row && !keeps_order(attempt, lessons) && across < 4 * most && across % most;
+    lk_dimension *along = &tiling->dimensions[stacks ? tiling->dimension_count - 1 : own];
+    const uint32_t layers = smaller(most, along->extent);
     if (layers > 1)
         lay_along(tiling, along, AXES - 1, tiling->layers = layers);
 }
