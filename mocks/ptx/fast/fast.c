@@ -12,6 +12,7 @@
 #include "ptx/fast/turns.h"
 #include "ptx/fast/undo.h"
 #include "ptx/fast/verdict.h"
+#include "ptx/shadow/spare_leaves.h"
 
 #include <lockstep/clock.h>
 
@@ -159,6 +160,8 @@ static void end_crew(const crew *all)
                     lk_byte_set_clear(set);
             lk_byte_set_clear(&area->saved);
         }
+        if (all->runners[i]->spare_leaves)
+            lk_spare_branch(all->runners[i]->spare_leaves);
         lk_arena_reset(all->runners[i]->arena);
     }
 }

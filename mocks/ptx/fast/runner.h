@@ -188,6 +188,7 @@ typedef struct lk_runner {
 
     lk_area *areas, *variables;
     unsigned view_count;
+    lk_byte_node *spare_leaves;
     struct lk_saved_page *saved;
     uint64_t area_bytes, record_bytes;
     struct lk_permutations *permutations;

@@ -10,7 +10,7 @@ static __attribute__((noinline)) uint64_t *make_page(lk_runner *runner, lk_byte_
         lk_records_are_too_many(runner->team->attempt, &runner->record_bytes, sizeof(lk_byte_node),
                                 3 * sizeof(lk_byte_node)))
         lk_learn(runner, LESSON_ONE_THREAD);
-    uint64_t *bits = lk_byte_set_make_page(set, page);
+    uint64_t *bits = lk_byte_set_make_page(set, page, &runner->spare_leaves);
     runner->gave_up |= !bits;
     return bits;
 }

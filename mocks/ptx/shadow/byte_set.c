@@ -1,5 +1,6 @@
 #include "ptx/shadow/byte_set.h"
 
+#include "ptx/shadow/spare_leaves.h"
 #include "ptx/shadow/vectors.h"
 
 #include <stdlib.h>
@@ -43,6 +44,10 @@ static void release(node *at, unsigned level)
 {
     if (!at || at == FULL)
         return;
+    if (level == 1) {
+        lk_spare_branch(at);
+        return;
+    }
     for (uint64_t i = level > 0 ? skip(at, 0, 0) : FAN; i < FAN; i = skip(at, i + 1, 0))
         release(at->child[i], level - 1);
     free(at);
@@ -412,12 +417,14 @@ const uint64_t *lk_byte_set_page(const lk_byte_set *set, uint64_t page)
     return at == FULL ? NULL : at ? at->bits : empty_leaf.bits;
 }
 
-uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page)
+uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page, lk_byte_node **hand)
 {
     if (!grow(set, (page + 1) * LK_PAGE_BYTES))
         return NULL;
     node **at = &set->root;
     for (unsigned level = set->height; *at != FULL; level--) {
+        if (level == 0 && !*at && hand && (*at = lk_take_leaf(hand)))
+            memset(*at, 0, sizeof **at);
         if (!open_node(at, level))
             return NULL;
         if (level == 0)

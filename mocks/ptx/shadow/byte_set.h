@@ -66,8 +66,9 @@ uint64_t lk_byte_set_count(const lk_byte_set *set);
 const uint64_t *lk_byte_set_page(const lk_byte_set *set, uint64_t page);
 
 /* For many small additions: a page's bitmap, in which the caller sets at least one bit. It is that
- * of lk_byte_node_full, not to be written, if there is none to set; NULL without memory. */
-uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page);
+ * of lk_byte_node_full, not to be written, if there is none to set; NULL without memory. `hand` is
+ * as for lk_take_leaf, or NULL. */
+uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page, lk_byte_node **hand);
 
 /* The same, but NULL if the page is empty. */
 static inline uint64_t *lk_byte_set_used_page(lk_byte_set *set, uint64_t page)
@@ -81,7 +82,7 @@ static inline uint64_t *lk_byte_set_used_page(lk_byte_set *set, uint64_t page)
 static inline uint64_t *lk_byte_set_open_page(lk_byte_set *set, uint64_t page)
 {
     uint64_t *bits = lk_byte_set_used_page(set, page);
-    return bits ? bits : lk_byte_set_make_page(set, page);
+    return bits ? bits : lk_byte_set_make_page(set, page, NULL);
 }
 
 /* Frees the bitmaps that such additions have filled. */
