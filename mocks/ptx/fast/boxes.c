@@ -104,6 +104,14 @@ void lk_mark_box(lk_runner *runner, lk_area *area, const lk_box *box)
     lk_pen_lift(runner, &pen);
 }
 
+static uint64_t end_of(const lk_box *box)
+{
+    uint64_t end = box->offset + box->bytes;
+    for (unsigned axis = 0; axis < BOX_AXES; axis++)
+        end += box->stride[axis] * (box->count[axis] - 1);
+    return end;
+}
+
 static int longest_rows_first(const void *a, const void *b)
 {
     const uint64_t first = ((const later_box *)a)->box.bytes,
@@ -117,9 +125,7 @@ static void mark_later_boxes(lk_runner *runner)
         qsort(runner->later, runner->later_count, sizeof *runner->later, longest_rows_first);
     for (unsigned i = 0; i < runner->later_count; i++) {
         const later_box *each = &runner->later[i];
-        uint64_t end = each->box.offset + each->box.bytes;
-        for (unsigned axis = 0; axis < BOX_AXES; axis++)
-            end += each->box.stride[axis] * (each->box.count[axis] - 1);
+        const uint64_t end = end_of(&each->box);
         if (lk_byte_set_find(&each->area->sets[USE_READ], each->box.offset, end, false) < end)
             lk_mark_box(runner, each->area, &each->box);
     }
@@ -234,9 +240,18 @@ static bool is_covered(lk_runner *runner, lk_area *area, lk_box *box, const lk_b
     return true;
 }
 
+/* Only such can be joined, or cover each other. */
+static bool are_near_and_alike(const lk_box *a, const lk_box *b)
+{
+    return a->stride[0] == b->stride[0] && a->stride[1] == b->stride[1] &&
+           (a->offset < b->offset ? b->offset <= end_of(a) : a->offset <= end_of(b));
+}
+
 void lk_open_box(lk_runner *runner, lk_area *area, lk_box box)
 {
     for (unsigned i = area->box_count; i-- > 0;) {
+        if (!are_near_and_alike(&box, &area->boxes[i]))
+            continue;
         trim_to_common_rows(runner, area, &box, &area->boxes[i]);
         trim_to_common_rows(runner, area, &area->boxes[i], &box);
         if (join(&box, &area->boxes[i]) || is_covered(runner, area, &area->boxes[i], &box)) {
@@ -245,7 +260,8 @@ void lk_open_box(lk_runner *runner, lk_area *area, lk_box box)
         }
     }
     for (unsigned i = 0; i < area->box_count; i++)
-        if (is_covered(runner, area, &box, &area->boxes[i]))
+        if (are_near_and_alike(&box, &area->boxes[i]) &&
+            is_covered(runner, area, &box, &area->boxes[i]))
             return;
     unsigned at = area->box_count;
     if (at == OPEN_BOXES) {
