@@ -135,14 +135,15 @@ static bool may_part(const lk_runner *runner, const lk_value *dividend)
     const lk_tiling *tiling = runner->tiling;
     const lk_fast_frame *frame = runner->frame;
     const lk_dimension *dimensions = tiling->dimensions;
+    const bool is_row_number = dividend->slope[0] == 0 && dividend->slope[1] == 1;
     return !tiling->whole_blocks && tiling->dimension_count > 1 &&
            dimensions[0].digit == dimensions[1].digit && dimensions[0].extent > WARP_SIZE &&
            !(runner->attempt->kernel->traits & TRAIT_GLOBAL_ATOMICS) &&
            !(runner->lessons & (LESSON_TURNS | LESSON_UNSET)) && !runner->observations &&
            !runner->partial && !frame->caller && !frame->waiting_count &&
            runner->active.fills_box && runner->part_depth < DEEPEST_PARTS &&
-           (runner->part_depth || memcmp(dividend->slope, tiling->gain[dimensions[0].digit],
-                                         sizeof dividend->slope) == 0);
+           (runner->part_depth || is_row_number ||
+            memcmp(dividend->slope, tiling->gain[dimensions[0].digit], sizeof dividend->slope) == 0);
 }
 
 /* The line that is below zero before the first place where a box's quotient is not linear; or one

@@ -22,6 +22,12 @@ SPECIALISED uint64_t *open_page(lk_runner *runner, lk_area *area, lk_use set, ui
     return __builtin_expect(bits != NULL, 1) ? bits : make_page(runner, &area->sets[set], page);
 }
 
+/* A bit for each set that a use goes into. */
+static inline uint32_t sets_for(lk_use use)
+{
+    return 1U << use | (uint32_t)lk_is_exclusive(use) << USE_WRITE;
+}
+
 /* Words from `first` to `last` of one page. Returns whether any bit was set before. */
 SPECIALISED bool set_bits(uint64_t *bits, uint64_t first, uint64_t last, uint64_t head,
                           uint64_t middle, uint64_t tail)
@@ -44,11 +50,10 @@ SPECIALISED void mark_words(lk_runner *runner, lk_area *area, lk_use use, uint64
     const uint64_t page = first / LK_PAGE_WORDS;
     first %= LK_PAGE_WORDS;
     last %= LK_PAGE_WORDS;
-    if (use != USE_WRITE)
-        set_bits(open_page(runner, area, use, page), first, last, head, middle, tail);
-    if (lk_is_exclusive(use) &&
-        set_bits(open_page(runner, area, USE_WRITE, page), first, last, head, middle, tail))
-        lk_learn(runner, LESSON_CELLS);
+    EACH_LANE (set, sets_for(use))
+        if (set_bits(open_page(runner, area, set, page), first, last, head, middle, tail) &&
+            set == USE_WRITE)
+            lk_learn(runner, LESSON_CELLS);
 }
 
 void lk_mark_word(lk_runner *runner, lk_area *area, lk_use use, uint64_t word, uint64_t bits)
@@ -100,11 +105,10 @@ LK_WIDEST_VECTORS static void mark_bits(lk_runner *runner, lk_area *area, lk_use
         part = !shifted[at]                             ? 1
                : count + 1 - at < LK_PAGE_WORDS - first ? count + 1 - at
                                                         : LK_PAGE_WORDS - first;
-        if (shifted[at] && use != USE_WRITE)
-            add_bits(open_page(runner, area, use, page), first, shifted + at, part);
-        if (shifted[at] && lk_is_exclusive(use) &&
-            add_bits(open_page(runner, area, USE_WRITE, page), first, shifted + at, part))
-            lk_learn(runner, LESSON_CELLS);
+        EACH_LANE (set, shifted[at] ? sets_for(use) : 0)
+            if (add_bits(open_page(runner, area, set, page), first, shifted + at, part) &&
+                set == USE_WRITE)
+                lk_learn(runner, LESSON_CELLS);
     }
 }
 
@@ -139,21 +143,14 @@ void lk_mark_fields(lk_runner *runner, lk_area *area, const lk_box *box, uint64_
     mark_bits(runner, area, box->use, offset, words, (unsigned)stride);
 }
 
-static void add_range(lk_runner *runner, lk_area *area, lk_use set, uint64_t offset, uint64_t bytes)
-{
-    runner->gave_up |= !lk_byte_set_add(&area->sets[set], offset, bytes);
-}
-
 void lk_mark_range(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset, uint64_t bytes)
 {
     if (bytes >= LK_PAGE_BYTES) {
-        if (use != USE_WRITE)
-            add_range(runner, area, use, offset, bytes);
         if (lk_is_exclusive(use) &&
             lk_byte_set_find(&area->sets[USE_WRITE], offset, offset + bytes, true) < offset + bytes)
             lk_learn(runner, LESSON_CELLS);
-        if (lk_is_exclusive(use))
-            add_range(runner, area, USE_WRITE, offset, bytes);
+        EACH_LANE (set, sets_for(use))
+            runner->gave_up |= !lk_byte_set_add(&area->sets[set], offset, bytes);
         return;
     }
     lk_mark_comb(runner, area, use, offset, bytes, UINT64_MAX);
