@@ -14,7 +14,7 @@ endif()
 add_library(lockstep_mpi MODULE mpi/module.c)
 lockstep_configure(lockstep_mpi)
 target_link_libraries(lockstep_mpi PRIVATE lockstep_ranks MPI::MPI_C)
-set_target_properties(lockstep_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(lockstep_mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 lockstep_place(lockstep_mpi lib/lockstep)
 
 # For tests on one machine: Open MPI may run as root, with more ranks than cores, over shared memory
