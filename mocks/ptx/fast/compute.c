@@ -211,7 +211,9 @@ void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
     lk_finish_pending(runner);
     if (compute_without_lanes(runner, op) ||
         (runner->note->may_divide && lk_compute_by_reciprocal(runner, op)) ||
-        divide_in_parts(runner, op) || (runner->tape && lk_fold(runner, op)))
+        divide_in_parts(runner, op) ||
+        (op->kind == OP_SCALAR && lk_compute_insertion(runner, op)) ||
+        (runner->tape && lk_fold(runner, op)))
         return;
     if (op->kind != OP_VECTOR)
         lk_compute_scalar(runner, op);

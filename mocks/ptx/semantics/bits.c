@@ -295,7 +295,10 @@ const lk_form lk_bit_forms[] = {
 
 VERSIONS(LK_DEFINE_VERSION)
 const lk_vector_version *const lk_bit_versions[] = {VERSIONS(LK_LIST_VERSION) NULL};
-lk_scalar_function *const lk_scalar_not = bit_not;
+lk_scalar_function *const lk_scalar_not = bit_not, *const lk_scalar_insert = insert_field;
+lk_vector_function *const lk_vector_and = bit_and_32_on_warps,
+                          *const lk_vector_or = bit_or_32_on_warps,
+                          *const lk_vector_shift_left = shift_left_32_on_warps;
 
 static void join(const lk_op *op, const uint64_t *in, uint64_t *out)
 {

@@ -32,6 +32,10 @@ lk_vector_function *lk_loose_vector_for(const lk_op *op);
 /* Of integers: mul, neg and not. */
 extern lk_scalar_function *const lk_scalar_multiply, *const lk_scalar_negate, *const lk_scalar_not;
 
+/* bfi; and, for 32 bits, what it is made of. */
+extern lk_scalar_function *const lk_scalar_insert;
+extern lk_vector_function *const lk_vector_and, *const lk_vector_or, *const lk_vector_shift_left;
+
 /* For the two halves of 64 bits. */
 extern lk_vector_function *const lk_vector_join, *const lk_vector_halves[2];
 

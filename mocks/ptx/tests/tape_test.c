@@ -57,6 +57,11 @@ static void add_index(recipe *made)
         emit(made, ANY(made, "neg.s32 $, $;", "not.b32 $, $;", "mad.lo.s32 $, $, ~, $;",
                        "shl.b32 %r5, $, 6; or.b32 $, %r5, %r7;", "add.s32 $, $, 2147483640;",
                        "mov.u32 $, %r8;", "abs.s32 $, $;", "bfi.b32 $, $, $, 1, 31;"));
+    } else if (below(made, 8) == 0) {
+        emit(made, ANY(made, "", "", "setp.lt.u32 %p0, $, #; @%p0 "));
+        emit(made, ANY(made, "bfi.b32 $, $, $,", "bfi.b32 $, %r8, %r7,", "bfi.b32 $, $, #,"));
+        lk_text_printf(&made->text, "%u, %u;", below(made, 2) ? below(made, 12) : below(made, 34),
+                       below(made, 34));
     } else if (below(made, 4) == 0) { /* as at a domain's edge, or between two grids */
         emit(made,
              ANY(made, "add.s32 %r5, $, -1; max.s32 $, %r5, 0;", "shr.u32 $, %r8, 1;",
