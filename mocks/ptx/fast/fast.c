@@ -207,15 +207,20 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
                            : plan->tape_pause - (plan->tape_pause > 0);
 }
 
-/* What went wrong after tickets were foretold teaches nothing else. */
+/* What went wrong after tickets were foretold teaches nothing else. Where threads have met, a
+ * constant is the cheaper explanation, and is tried first. */
 static unsigned lessons_after(const crew *all, unsigned before, bool proved)
 {
     unsigned lessons = before & ~(unsigned)LESSON_TICKETS;
+    bool stores_constant = false;
     bool foretells = proved && (before & (LESSON_TURNS | LESSON_GRID_BARRIER)) == LESSON_TURNS;
     for (unsigned i = 0; i < all->count; i++) {
         lessons |= before & LESSON_TICKETS ? 0 : all->runners[i]->learned;
         foretells &= !all->runners[i]->needs_results;
+        stores_constant |= all->runners[i]->stores_constant;
     }
+    if (lessons & LESSON_CELLS && !(before & LESSON_ALIKE))
+        lessons = (lessons | LESSON_ALIKE) & ~(stores_constant ? (unsigned)LESSON_CELLS : 0);
     return lessons | (foretells ? LESSON_TICKETS : 0);
 }
 

@@ -21,8 +21,9 @@ enum {
     LESSON_TICKETS = 1024,
     LESSON_GRID_BARRIER = 2048, /* its groups wait for each other */
     LESSON_ONE_THREAD = 4096,   /* on more, this launch takes too much memory */
+    LESSON_ALIKE = 8192,        /* its threads may meet where they store a constant */
     /* Times one more than a digit: its threads go through memory along that one, not the first. */
-    LESSON_LEADING_DIGIT = 8192
+    LESSON_LEADING_DIGIT = 16384
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */
@@ -112,7 +113,7 @@ static inline bool is_flag_access(const lk_op *op)
     return op->flags & FLAG_STRONG && (op->flags & (FLAG_VOLATILE | FLAG_TESTS)) != FLAG_VOLATILE;
 }
 
-/* A frame has these narrow registers after its function's, for what an asynchronous copy moves. */
+/* A frame has these narrow registers after its function's, for the steps within one instruction. */
 enum { SPARE_REGISTERS = 4 };
 
 static inline size_t lk_place_count(const lk_code *code)

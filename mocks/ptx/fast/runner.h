@@ -204,7 +204,8 @@ typedef struct lk_runner {
     struct lk_later_box *later;
     unsigned later_count;
 
-    bool is_crowded; /* visits or cells should be settled where a loop goes round */
+    bool stores_constant; /* that LESSON_ALIKE would excuse */
+    bool is_crowded;      /* visits or cells should be settled where a loop goes round */
     bool has_turn, passed_turn;
     bool has_ticket,
         needs_results; /* this group; and some did otherwise than LESSON_TICKETS says */

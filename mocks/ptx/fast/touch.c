@@ -56,6 +56,9 @@ static bool writes_alike(lk_runner *runner, const lk_touch *touch)
     if (area->may_read || area->is_late || source.at >= 0 || touch->op->elements > 1 ||
         (!touch->pattern.list && touch->high - touch->low > size))
         return false;
+    runner->stores_constant = true;
+    if (!(runner->lessons & LESSON_ALIKE))
+        return false;
     const uint64_t constant = value_at(runner, source.at)->base & low_bits(8 * size);
     runner->gave_up |=
         area->constant_bytes && (area->constant_bytes != size || area->constant != constant);
@@ -93,7 +96,7 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
     if (op->kind == OP_ATOMIC || op->flags & (FLAG_STRONG | FLAG_GUESS) ||
         runner->attempt->kernel->traits & TRAIT_ORDERS_FINELY)
         use = lk_follow_signals(runner, touch);
-    if (use == USE_WRITE && runner->lessons & LESSON_CELLS && writes_alike(runner, touch))
+    if (use == USE_WRITE && writes_alike(runner, touch))
         use = USE_ALIKE;
     if (runner->lessons & LESSON_VOLATILE_FLAGS && use == USE_WRITE && touch->area->may_read &&
         !(op->flags & FLAG_VOLATILE))
