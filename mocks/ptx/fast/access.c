@@ -192,15 +192,31 @@ LK_WIDEST_VECTORS static bool access_by_list(lk_runner *runner, lk_touch *touch,
     return true;
 }
 
+/* The loaded register may be the address's own. */
+LK_WIDEST_VECTORS static void copy_addresses(const lk_threads *threads, const lk_value *base,
+                                             bool wide, uint64_t *copy)
+{
+    EACH_LANE (warp, threads->occupied) {
+        const void *lanes = warp_lanes(base, warp);
+        uint64_t *own = copy + warp * WARP_SIZE;
+        if (wide) {
+            ALL_LANES (lane)
+                own[lane] = ((const uint64_t *)lanes)[lane];
+        } else {
+            ALL_LANES (lane)
+                own[lane] = ((const uint32_t *)lanes)[lane];
+        }
+    }
+}
+
 /* Threads that go to different buffers are served buffer by buffer. */
 static void access_in_parts(lk_runner *runner, lk_touch *touch, const lk_value *base, bool wide)
 {
     const lk_op *op = touch->op;
     const lk_active all = runner->active;
     const bool partial = runner->partial;
-    uint64_t addresses[LK_BLOCK_THREADS] = {0};
-    EACH_THREAD(&all.threads, warp, lane)
-    addresses[warp * WARP_SIZE + lane] = thread_value(base, wide, warp * WARP_SIZE + lane);
+    uint64_t addresses[LK_BLOCK_THREADS];
+    copy_addresses(&all.threads, base, wide, addresses);
     const lk_value copy = {.lanes = (const unsigned char *)addresses,
                            .at = lk_warps_in_line[true],
                            .shape = SHAPE_VARYING};
@@ -208,17 +224,17 @@ static void access_in_parts(lk_runner *runner, lk_touch *touch, const lk_value *
         lk_pin(runner->tape, base->drift);
     runner->partial = true;
     for (lk_threads left = all.threads; left.occupied && !runner->gave_up;) {
-        const lk_area *area =
-            lk_area_for(runner, touch, generic_address(op, addresses[first_thread(&left)], wide));
-        lk_threads part = lk_no_threads;
-        EACH_THREAD(&left, warp, lane)
-        if (area && generic_address(op, addresses[warp * WARP_SIZE + lane], wide) - area->address <
-                        area->size)
-            add_lanes(&part, warp, lk_lane_bits[lane]);
-        if (area)
-            lk_activate(runner, &part);
-        if (!area || !access_by_list(runner, touch, &copy, true))
+        const uint64_t own = addresses[first_thread(&left)],
+                       address = generic_address(op, own, wide);
+        const lk_area *area = lk_area_for(runner, touch, address);
+        if (!area) {
             lk_give_up(runner);
+            break;
+        }
+        const lk_threads part =
+            lk_threads_within(&left, &copy, own - (address - area->address), area->size);
+        lk_activate(runner, &part);
+        runner->gave_up |= !access_by_list(runner, touch, &copy, true);
         remove_threads(&left, &part);
     }
     runner->active = all;

@@ -47,21 +47,6 @@ static void call_one(lk_runner *runner, const lk_call *call, const lk_ptx_functi
     lk_pass_words(runner, caller, call->result, frame, callee->result);
 }
 
-/* Those of `threads` whose 64 bits are `wanted`. */
-LK_WIDEST_VECTORS static lk_threads threads_with(const lk_threads *threads, const lk_value *value,
-                                                 uint64_t wanted)
-{
-    lk_threads found = lk_no_threads;
-    EACH_LANE (warp, threads->occupied) {
-        const uint64_t *lanes = warp_lanes(value, warp);
-        uint64_t equal = 0;
-        ALL_LANES (lane)
-            equal |= (lanes[lane] == wanted ? UINT64_MAX : 0) & lk_wide_lane_bits[lane];
-        add_lanes(&found, warp, (uint32_t)equal & threads->lanes[warp]);
-    }
-    return found;
-}
-
 /* Threads that call by address go function by function. */
 static void call(lk_runner *runner, const lk_op *op)
 {
@@ -76,7 +61,7 @@ static void call(lk_runner *runner, const lk_op *op)
     const lk_value *targets = lanes_of(runner, op->operand[0]);
     for (lk_threads left = all.threads; left.occupied && !runner->gave_up;) {
         const uint64_t address = thread_value(targets, true, first_thread(&left));
-        const lk_threads part = threads_with(&left, targets, address);
+        const lk_threads part = lk_threads_within(&left, targets, address, 1);
         lk_activate(runner, &part);
         call_one(runner, call, lk_module_function_at(caller->module, address));
         remove_threads(&left, &part);
