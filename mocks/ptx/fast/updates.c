@@ -10,24 +10,27 @@ SPECIALISED uint64_t word_at(const void *words, size_t i, unsigned bytes)
     return lk_word_at((const unsigned char *)words + i * bytes, bytes);
 }
 
+/* Where threads crowd on a word, its sum stays in a register of the host. */
+#define ADD_WHILE(real, is_usual)                                                                  \
+    for (real old = 0; i < all.count; i++) {                                                       \
+        __typeof__(real) *at = (real *)(all.data + all.offsets[i]);                                \
+        if (!crowds || i == first || all.offsets[i] != all.offsets[i - 1])                         \
+            old = *(volatile real *)at;                                                            \
+        const real term = ((const real *)all.operands[0])[i], sum = old + term;                    \
+        if (!(is_usual))                                                                           \
+            break;                                                                                 \
+        *at = old = sum;                                                                           \
+    }
+
 /* A sum of zeros, or an ordinary one of terms too large to be flushed, is the host's. Returns how
  * many of the first operations were such. */
-SPECIALISED size_t add_usually(unsigned type, lk_updates all, size_t i)
+SPECIALISED size_t add_usually(unsigned type, lk_updates all, size_t i, bool crowds)
 {
-    for (; type == TYPE_F32 && i < all.count; i++) {
-        float *at = (float *)(all.data + all.offsets[i]);
-        const float sum = *at + ((const float *)all.operands[0])[i];
-        if (!(fabsf(sum) > 0x1p-90F) && (f32_bits(*at) | ((const uint32_t *)all.operands[0])[i]))
-            break;
-        *at = sum;
-    }
-    for (; type == TYPE_F64 && i < all.count; i++) {
-        double *at = (double *)(all.data + all.offsets[i]);
-        const double sum = *at + ((const double *)all.operands[0])[i];
-        if (isnan(sum))
-            break;
-        *at = sum;
-    }
+    const size_t first = i;
+    if (type == TYPE_F32)
+        ADD_WHILE(float, fabsf(sum) > 0x1p-90F || !(f32_bits(old) | f32_bits(term)))
+    else if (type == TYPE_F64)
+        ADD_WHILE(double, !isnan(sum))
     return i;
 }
 
@@ -35,10 +38,12 @@ SPECIALISED size_t add_usually(unsigned type, lk_updates all, size_t i)
 SPECIALISED size_t apply_as(const lk_op *op, bool wide, bool with_results, lk_updates all)
 {
     const unsigned bytes = type_bytes(op->type), width = wide ? 8 : 4;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): so many were packed */
+    const bool crowds = all.count >= WARP_SIZE && all.offsets[0] == all.offsets[WARP_SIZE / 2 - 1];
     size_t changes = 0;
     for (size_t i = 0; i < all.count; i++) {
         if (!with_results && op->mode == MODE_ADD && bytes == width)
-            i = add_usually(op->type, all, i);
+            i = crowds ? add_usually(op->type, all, i, true) : add_usually(op->type, all, i, false);
         if (i == all.count)
             break;
         /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): so many were packed */

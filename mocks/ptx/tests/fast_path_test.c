@@ -93,6 +93,12 @@ static void idioms_are_proved_and_their_broken_twins_are_not(void **state)
                   "%r0, [%r6];",
          "shared-race", "nothing to order"},
         {"st.global.u32 [%b], 1;", NULL, NULL},
+        {"st.global.u32 [%b], 1; st.global.u32 [%d8], %t; bar.sync 0; xor.b64 %d1, %d8, 4; "
+         "ld.global.u32 %r0, [%d1];",
+         NULL, NULL},
+        {"st.global.u32 [%b], 1; st.global.u32 [%d8], %t; xor.b64 %d1, %d8, 4; ld.global.u32 %r0, "
+         "[%d1];",
+         "global-race", "nothing to order"},
         {"setp.eq.u32 %p0, %r9, 7; @%p0 st.global.u32 [%b], 2; @!%p0 st.global.u32 [%b], 1;",
          "global-race", "nothing to order"},
         {"ld.global.u32 %r0, [%b]; st.global.u32 [%d8], %r0;", NULL, NULL},
@@ -171,11 +177,55 @@ static void a_long_loop_of_updates_is_proved(void **state)
         assert_int_equal(words_of(words)[i], 1);
 }
 
+/* Into the register that holds the address. */
+static void each_thread_reads_the_buffer_that_it_chose(void **state)
+{
+    rig *r = *state;
+    const lk_region *first = rig_zeros(r, 8192), *second = rig_zeros(r, 8192);
+    for (size_t i = 0; i < 2048; i++) {
+        words_of(first)[i] = i % 2 ? 0 : (uint32_t)i;
+        words_of(second)[i] = i % 2 ? 0 : 5000 + (uint32_t)i;
+    }
+    launch_body(r,
+                "rem.u32 %r0, %r8, 3; setp.eq.u32 %p0, %r0, 0; selp.b64 %d0, %a, %b, %p0; "
+                "mad.wide.u32 %d0, %r8, 8, %d0; ld.global.u64 %d0, [%d0]; cvt.u32.u64 %r0, %d0; "
+                "st.global.u32 [%d8+4096], %r0;",
+                8, first, second);
+    assert_true(r->outcome.took_fast_path);
+    for (uint32_t i = 0; i < 512; i++)
+        assert_int_equal(words_of(first)[1024 + i], 2 * i + (i % 3 ? 5000 : 0));
+}
+
+static void sum_on_few_words(rig *r, const void *type)
+{
+    const char *word = type;
+    rig_load_format(
+        r, "",
+        "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 64, %%t; div.u32 %%r0, %%r8, 50; rem.u32 "
+        "%%r0, %%r0, 3; "
+        "mad.wide.u32 %%d0, %%r0, 8, %%a; rem.u32 %%r1, %%r8, 7; sub.s32 %%r1, %%r1, 3; "
+        "{ .reg .%s %%term; cvt.rn.%s.s32 %%term, %%r1; div.rn.%s %%term, %%term, 7.0; "
+        "red.global.add.%s [%%d0], %%term; }",
+        word, word, word, word);
+    rig_run(r, "k", 40, 64, rig_zeros(r, 24)->address);
+}
+
+static void crowded_sums_round_as_single_ones(void **state)
+{
+    (void)state;
+    for (const char *const *type = (const char *const[]){"f32", "f64", NULL}; *type; type++)
+        assert_true(
+            rig_compare_paths((lk_ptx_launch){.host_threads = 1}, sum_on_few_words, *type, *type)
+                .took_fast_path);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(short_cuts_change_nothing),
                                        RIG_TEST(idioms_are_proved_and_their_broken_twins_are_not),
                                        RIG_TEST(a_large_update_is_made_once),
+                                       RIG_TEST(each_thread_reads_the_buffer_that_it_chose),
+                                       cmocka_unit_test(crowded_sums_round_as_single_ones),
                                        RIG_TEST(a_long_loop_of_updates_is_proved),
                                        RIG_TEST(threads_at_a_barrier_keep_their_registers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
