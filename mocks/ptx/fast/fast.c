@@ -211,14 +211,18 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
  * constant is the cheaper explanation, and is tried first. */
 static unsigned lessons_after(const crew *all, unsigned before, bool proved)
 {
-    unsigned lessons = before & ~(unsigned)LESSON_TICKETS;
+    unsigned lessons = before & ~(unsigned)LESSON_TICKETS, learned = 0;
     bool stores_constant = false;
     bool foretells = proved && (before & (LESSON_TURNS | LESSON_GRID_BARRIER)) == LESSON_TURNS;
     for (unsigned i = 0; i < all->count; i++) {
-        lessons |= before & LESSON_TICKETS ? 0 : all->runners[i]->learned;
+        learned |= all->runners[i]->learned;
         foretells &= !all->runners[i]->needs_results;
         stores_constant |= all->runners[i]->stores_constant;
     }
+    /* A group may have had more cells than are kept. */
+    if (before & learned & LESSON_CELLS && all->team->tiling.layers > 1)
+        learned |= LESSON_SINGLE_BLOCKS;
+    lessons |= before & LESSON_TICKETS ? 0 : learned;
     if (lessons & LESSON_CELLS && !(before & LESSON_ALIKE))
         lessons = (lessons | LESSON_ALIKE) & ~(stores_constant ? (unsigned)LESSON_CELLS : 0);
     return lessons | (foretells ? LESSON_TICKETS : 0);

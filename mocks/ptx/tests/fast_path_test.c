@@ -177,6 +177,29 @@ static void a_long_loop_of_updates_is_proved(void **state)
         assert_int_equal(words_of(words)[i], 1);
 }
 
+/* Each block fills 64 KiB and reads it back across its threads, which is too much for blocks in
+ * step. */
+static void blocks_that_pass_much_through_a_buffer_are_proved(void **state)
+{
+    enum { BLOCKS = 16, ROUNDS = 256 };
+    rig *r = *state;
+    const lk_region *sums = rig_zeros(r, (size_t)4 * 64 * BLOCKS);
+    r->settings.host_threads = 1;
+    launch_body(
+        r,
+        "mad.lo.u32 %r0, %r9, 16384, %t; mov.u32 %r1, 0; fill: mad.lo.u32 %r2, %r1, 64, %r0; "
+        "mad.wide.u32 %d0, %r2, 4, %b; st.global.u32 [%d0], %t; add.u32 %r1, %r1, 1; "
+        "setp.lt.u32 %p0, %r1, 256; @%p0 bra fill; bar.sync 0; xor.b32 %r0, %r0, 33; mov.u32 %r4, "
+        "0; "
+        "sum: sub.u32 %r1, %r1, 1; mad.lo.u32 %r2, %r1, 64, %r0; mad.wide.u32 %d0, %r2, 4, %b; "
+        "ld.global.u32 %r3, [%d0]; add.u32 %r4, %r4, %r3; setp.ne.u32 %p0, %r1, 0; @%p0 bra sum; "
+        "st.global.u32 [%d8], %r4;",
+        BLOCKS, sums, rig_buffer(r, sums->size * ROUNDS, NULL));
+    assert_true(r->outcome.took_fast_path);
+    for (uint32_t i = 0; i < 64 * BLOCKS; i++)
+        assert_int_equal(words_of(sums)[i], ROUNDS * (i % 64 ^ 33));
+}
+
 /* Into the register that holds the address. */
 static void each_thread_reads_the_buffer_that_it_chose(void **state)
 {
@@ -224,6 +247,7 @@ int main(void)
     const struct CMUnitTest tests[] = {cmocka_unit_test(short_cuts_change_nothing),
                                        RIG_TEST(idioms_are_proved_and_their_broken_twins_are_not),
                                        RIG_TEST(a_large_update_is_made_once),
+                                       RIG_TEST(blocks_that_pass_much_through_a_buffer_are_proved),
                                        RIG_TEST(each_thread_reads_the_buffer_that_it_chose),
                                        cmocka_unit_test(crowded_sums_round_as_single_ones),
                                        RIG_TEST(a_long_loop_of_updates_is_proved),
