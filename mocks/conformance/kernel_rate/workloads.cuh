@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grids.cuh"
+#include "lines.cuh"
 #include "signalling.cuh"
 
 #include <vector>
@@ -51,6 +52,9 @@ template <class T> std::vector<workload<T>> workloads()
             ON_GRID(tiled_stencil, stencil_2d_loop<T>, dim3(WIDTH / TILE, v.n / WIDTH / TILE),
                     dim3(TILE, TILE)),
             ON_LINE(columns, WIDTH * TILE),
+            ON_LINE(chunks, v.n / CHUNK + 1),
+            ON_LINE(tridiagonal, v.n / SIDE),
+            ON_LINE(warp_rows, v.n / LONGEST_ROW * WARP),
             ON_LINE(histogram, v.n / SHARE),
             ON_LINE(last_block, v.n / SHARE),
             ON_LINE(swapped_max, v.n),
