@@ -1,6 +1,8 @@
 /* `lockstep mock --nan`. */
 #include "command_run.h"
 
+#include <unistd.h>
+
 #define PROGRAM installed("tests/values_not_finite")
 
 typedef struct {
@@ -78,33 +80,56 @@ static void what_is_carried_along_or_thrown_away_is_clean(void **state)
 {
     (void)state;
     static const expression cases[] = {
-        {"divide", "nan", "0", NULL},  {"divide", "inf", "2", NULL}, {"guarded", "1e30", "0", NULL},
-        {"mask", "0", "0", NULL},      {"maximum", "0", "1", NULL},  {"log", "1e38", "0", NULL},
-        {"exp", "-1000", "0", NULL},   {"pow", "1e30", "-20", NULL}, {"pow", "0", "3", NULL},
-        {"pow", "2", "inf", NULL},     {"pow", "-2", "3", NULL},     {"tanh", "1000", "0", NULL},
-        {"fmod", "5", "2", NULL},      {"asin", "1", "0", NULL},     {"acos", "-1", "0", NULL},
-        {"expm1", "-1000", "0", NULL}, {"fmod", "5", "nan", NULL},   {"own_pole", "0", "0", NULL}};
+        {"divide", "nan", "0", NULL},      {"divide", "inf", "2", NULL},
+        {"guarded", "1e30", "0", NULL},    {"mask", "0", "0", NULL},
+        {"maximum", "0", "1", NULL},       {"log", "1e38", "0", NULL},
+        {"exp", "-1000", "0", NULL},       {"pow", "1e30", "-20", NULL},
+        {"pow", "0", "3", NULL},           {"pow", "2", "inf", NULL},
+        {"pow", "-2", "3", NULL},          {"tanh", "1000", "0", NULL},
+        {"fmod", "5", "2", NULL},          {"asin", "1", "0", NULL},
+        {"acos", "-1", "0", NULL},         {"expm1", "-1000", "0", NULL},
+        {"fmod", "5", "nan", NULL},        {"own_pole", "0", "0", NULL},
+        {"own_nan", "0", "1", NULL},       {"log_mask", "0", "1", NULL},
+        {"fast_exp", "-3.4e38", "0", NULL}};
     judge(cases, LK_COUNT(cases));
 }
 
 /* The program lists the calls that make a NaN or an infinity, and can make any one of them, or all
  * the others. */
-static void every_maths_function_is_judged_by_its_arguments_and_result(void **state)
+static void judge_maths_functions(const char *program)
 {
-    (void)state;
-    const char *program = installed("tests/values_maths_functions");
-    LOCKSTEP(0, "mock", "--quiet", program, "list", "faulty.txt");
-    LOCKSTEP(0, "mock", "--nan", program, "all-but", "faulty.txt");
+    LOCKSTEP(0, "mock", "--quiet", "--compute-capability", "10.0", program, "list", "faulty.txt");
+    LOCKSTEP(0, "mock", "--nan", "--compute-capability", "10.0", program, "all-but", "faulty.txt");
     char *list = strdup(read_text("faulty.txt")), *rest = list;
     size_t count = 0;
-    for (const char *call; (call = strsep(&rest, "\n")) && *call; count++) {
+    for (const char *line; (line = strsep(&rest, "\n")) != NULL; count += *line == '*') {
+        if (*line != '*')
+            continue;
         const char *complaint = run_command(
-            1, (const char *const[]){"lockstep", "mock", "--nan", program, "one", call, NULL});
-        lk_assert(!complaint, "%s: %s", call, complaint);
+            1, (const char *const[]){"lockstep", "mock", "--nan", "--compute-capability", "10.0",
+                                     program, "one", line + 1, NULL});
+        lk_assert(!complaint, "%s was not found", line + 1);
         assert_holds(last_run.err, "nan: kernel apply");
     }
     free(list);
-    lk_assert(count > 300, "only %zu calls gave what is not finite", count);
+    lk_assert(count > 150, "only %zu kinds of call gave what is not finite", count);
+}
+
+static void every_maths_function_is_judged_by_its_arguments_and_result(void **state)
+{
+    (void)state;
+    judge_maths_functions(installed("tests/values_maths_functions"));
+}
+
+static void so_is_it_for_newer_architectures(void **state)
+{
+    (void)state;
+    const char *program = installed("tests/values_newer_maths_functions");
+    if (access(program, X_OK) != 0) {
+        print_message("this nvcc does not know compute_100\n");
+        skip();
+    }
+    judge_maths_functions(program);
 }
 
 int main(void)
@@ -114,6 +139,7 @@ int main(void)
         cmocka_unit_test(it_tells_whether_the_value_reached_memory),
         cmocka_unit_test(maths_functions_make_them_too),
         cmocka_unit_test(every_maths_function_is_judged_by_its_arguments_and_result),
+        cmocka_unit_test(so_is_it_for_newer_architectures),
         cmocka_unit_test(what_is_carried_along_or_thrown_away_is_clean)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

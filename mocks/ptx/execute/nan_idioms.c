@@ -1,192 +1,213 @@
 #include "ptx/execute/nan_idioms.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdio.h>
 
-#define INF "0@([fF]7F800000|[dD]7FF0000000000000)"
-#define MINUS_INF "0@([fF]FF800000|[dD]FFF0000000000000)"
-#define ZERO ", 0[fFdD]+(0)"
-#define ZERO_TEST "setp.eq.f*" ZERO
-#define TOOLKIT_NAN "0@([fF]7FFFFFFF|[dD]FFF8000000000000)"
+/* Patterns are for fnmatch, and but for coefficients they are of lk_normal_text. In them $0 is the
+ * instruction's result, $1 its first source, and $t what its test looks at. */
+typedef struct {
+    const char *text;
+    const char *test;        /* one of the comparisons that choose it */
+    const char *beside;      /* an instruction within REACH */
+    const char *coefficient; /* that only this function has, anywhere in the kernel */
+    lk_nan_idiom idiom;
+} pattern;
+
+enum { REACH = 48 };
+
+#define INF "0@(f7F800000|d7FF0000000000000)"
+#define EITHER_INF "0@(f[7F]F800000|d[7F]FF0000000000000)"
+#define TOOLKIT_NAN "0@(f[7F]FFFFFFF|dFFF8000000000000)"
+#define CHOICE_OF(value) "@(selp|mov).f*" value "*"
+#define WITH_ZERO "*, ?(0[fd])+(0)"
+#define WITH_ANOTHER "setp.@(eq|neu).f*, %*, %*"
+#define DOUBLING "add*.f* $0, $1, $1"
+#define ROUNDING "cvt.r[mz]i.f*"
+
+#define IN_POWF "0f391FCB8E"
+#define IN_POW "__internal_accurate_pow"
+#define IN_FMODF "192937984"
+#define IN_RNORM "2144337920"
+#define IN_ARCS "0dBFB3823B180754AF"
+#define IN_BESSEL "0?@(3F4C422A|3FE9884533D43651)"
+#define IN_GAMMA "@(0f1FEC1E4A|0f42246666|__internal_lgamma_pos|0d406573FAE561F648)"
+
+#define RESULT(what) .idiom = {IDIOM_RESULT, .words = (what)}
+#define HARMLESS .idiom = {.kind = IDIOM_HARMLESS}
+#define VANISHES .idiom = {.kind = IDIOM_VANISHES}
+#define HIDES_FOR(count) .idiom = {IDIOM_HIDES_ARGUMENT, .extent = (count)}
 
 static const char logarithm[] = "the logarithm of a number that is not positive";
 static const char exponential[] = "an exponential or hyperbolic function";
 static const char arc[] = "the arc sine or arc cosine of a number beyond 1";
 static const char no_remainder[] = "the remainder of a division by zero";
 static const char power_of_zero[] = "a negative power of zero";
+static const char power_of_negative[] = "a fractional power of a negative number";
 static const char gamma_function[] = "a gamma function";
 static const char bessel[] = "a Bessel function of an argument or order that is too small";
 
-enum { ANYWHERE = INT_MAX };
-
-/* An instruction within `reach` before another or, if that is negative, after it. */
-typedef struct {
-    const char *text;
-    int reach;
-} neighbour;
-
-typedef struct {
-    const char *text;
-    neighbour beside[2];
-    lk_nan_idiom idiom;
-} pattern;
-
-#define RESULT(what) {IDIOM_RESULT, .words = what}
-#define RESULT_OF_ARGUMENT(what) {IDIOM_RESULT, .words = what, .shows_argument = true}
-/* The factor sqrt(2 / pi) of their asymptotic forms. */
-#define IN_BESSEL {"mul*0?@(3F4C422A|3FE9884533D43651)", ANYWHERE}
-
 /* The first that matches counts. */
 static const pattern patterns[] = {
-    {"fma.rn.f*", {{"mov.f*" INF, 1}}, RESULT(logarithm)},
-    {"selp.f*, " MINUS_INF ", %*", {{"mov.f*" INF, 8}}, RESULT(logarithm)},
-    {"selp.f32*, " MINUS_INF ", %*", {{"clz.b32*", 5}, {ZERO_TEST, 1}}, RESULT(logarithm)},
-    {"mov.f64*" MINUS_INF, {{ZERO_TEST, 1}, {"setp.eq.f64*" INF, 4}}, RESULT(logarithm)},
-    {"add*.f64*, " INF, {{"selp.f64*", -1}}, RESULT_OF_ARGUMENT(exponential)},
-    {"add*.f64*, " INF, {{"setp.geu.f32*0f40874800", -1}}, RESULT(exponential)},
-    {"selp.f*, " INF ", %*",
-     {{"setp.@(le*" INF "|g*0?@(408633CE8FB9F87E|42B40000|43000000))", 1}},
-     RESULT_OF_ARGUMENT(exponential)},
-    {"selp.f64*, 0d*, " INF ", %*", {{"setp.gtu.f64*" INF, -2}}, RESULT_OF_ARGUMENT(exponential)},
-    {"selp.f64*, 0d*, " INF ", %*", {{"setp.gtu.f64*" INF, 1}}, RESULT_OF_ARGUMENT(exponential)},
-    {"selp.f32*, 0f00000000, " INF ", %*",
-     {{"setp.gt.f32*0f43180000", 2}},
+    {"fma.rn.f*, " INF ", " INF, RESULT(logarithm)},
+    {"selp.f*", WITH_ZERO, "fma.rn.f*, $t, " INF ", " INF, RESULT(logarithm)},
+    {CHOICE_OF(EITHER_INF), WITH_ZERO, "clz.b*", "@(-118|-1011)", RESULT(logarithm)},
+
+    {"add*.f64*, " INF, .coefficient = "0f4086232B",
+     .idiom = {IDIOM_RESULT, .words = exponential, .shows_argument = true}},
+    {"sub*.f64*, " INF ", %*", .coefficient = "0f4086232B",
+     .idiom = {IDIOM_RESULT, .words = exponential, .argument = 1}},
+    {"selp.f64*, 0d*, 0d*", "setp.*.s32*, @(0|-1)", .coefficient = "0f40@(8FF000|733A71|862E43)",
+     RESULT(exponential)},
+    {CHOICE_OF(EITHER_INF), "setp.*.f64*, " INF, .coefficient = "108253691[01]",
+     RESULT(exponential)},
+    {CHOICE_OF(EITHER_INF), "*, 0d408633CE8FB9F87E", RESULT(exponential)},
+    {CHOICE_OF(EITHER_INF), "*, 0f42B40000", "ex2*", "0f4B40007D", RESULT(exponential)},
+    {CHOICE_OF(EITHER_INF), "*, 0f43000000", "ex2*, $t", RESULT(exponential)},
+
+    {CHOICE_OF(EITHER_INF), NULL, "setp.*, 0f@(43|C3)180000", IN_POWF,
      RESULT("a power that is too large")},
-    {"mov.f*" TOOLKIT_NAN, {{"cvt.rzi.f*", 2}, {"setp.eq.f*", 1}}, RESULT(gamma_function)},
-    {"@(selp|mov).f*" TOOLKIT_NAN "*",
-     {{"cvt.r?i.f*", 5}},
-     RESULT("a fractional power of a negative number")},
-    {"xor.b32*, 2139095040", {{"add*.f32*", 3}}, RESULT(power_of_zero)},
-    {"xor.b32*, 2146435072", {{"setp.eq.f64*, %*, %*", 4}}, RESULT(power_of_zero)},
-    {"or.b32*, 2146435072", {{"selp.b32*, 0, %*", 2}}, RESULT(power_of_zero)},
-    {"mul.rn.f64*", {{"mov.f*" INF, 1}}, RESULT(arc)},
-    {"selp.f64*, " TOOLKIT_NAN ", %*", {{"setp.lt.s32*, 0", 1}}, RESULT(arc)},
-    {"mov.f64*" TOOLKIT_NAN, {{ZERO_TEST, 1}}, RESULT(no_remainder)},
-    {"mov.f*" INF, {{"cvt.r[mz]i.f*", 2}, {"setp.eq.f*", 1}}, RESULT(gamma_function)},
-    {"selp.f32*, " INF ", %*",
-     {{ZERO_TEST, 1}, {"setp.lt.f32*0f1FEC1E4A", ANYWHERE}},
-     RESULT(gamma_function)},
-    {"selp.f64*, " INF ", %*", {{"setp.ge.f64*0d406573FAE561F648", 1}}, RESULT(gamma_function)},
-    {"selp.f64*, " INF ", " TOOLKIT_NAN ", %*",
-     {{"setp.eq.f64*0d3FF0000000000000", 1}},
+    {CHOICE_OF(TOOLKIT_NAN), WITH_ANOTHER, ROUNDING, IN_GAMMA, RESULT(gamma_function)},
+    {CHOICE_OF(TOOLKIT_NAN), WITH_ANOTHER, .coefficient = "@(" IN_POWF "|" IN_POW ")",
+     RESULT(power_of_negative)},
+    {CHOICE_OF(TOOLKIT_NAN), "setp.@(eq|neu).f*", ROUNDING " $t, *", IN_POW,
+     RESULT(power_of_negative)},
+    {CHOICE_OF(TOOLKIT_NAN), WITH_ZERO, "@(*" IN_POWF "*|setp.@(eq|neu)*, $t, " INF ")", IN_POWF,
+     RESULT(power_of_negative)},
+    {CHOICE_OF(TOOLKIT_NAN), "setp.*.s32*, @(0|-1)", "call*", IN_POW, RESULT(power_of_negative)},
+    {CHOICE_OF(EITHER_INF), "setp.@(eq|neu)" WITH_ZERO, "call*", IN_POW, RESULT(power_of_zero)},
+    {"xor.b32*, 2139095040", NULL, "add*.f32 $1, *", RESULT(power_of_zero)},
+    {"xor.b32*, 2146435072", NULL, "add*.f64*, $1, $1", "-3145728", RESULT(power_of_zero)},
+    {"or.b32*, 2146435072", .coefficient = IN_POW, RESULT(power_of_zero)},
+
+    {"add*.f64*, " INF, .coefficient = IN_RNORM, RESULT("the reciprocal of a norm of zero")},
+    {"mul*.f64*, " INF, .coefficient = IN_ARCS, RESULT(arc)},
+    {CHOICE_OF(TOOLKIT_NAN), "setp.*.s32*, @(0|-1)", "rsqrt*", IN_ARCS, RESULT(arc)},
+    {CHOICE_OF(TOOLKIT_NAN), "setp.@(eq|neu).f64" WITH_ZERO, .coefficient = "4503599627370496",
+     RESULT(no_remainder)},
+    {CHOICE_OF(TOOLKIT_NAN), "setp.@(leu|gt)" WITH_ZERO, .coefficient = IN_FMODF,
+     RESULT(no_remainder)},
+    {CHOICE_OF(EITHER_INF), WITH_ANOTHER, ROUNDING, IN_GAMMA, RESULT(gamma_function)},
+    {CHOICE_OF(EITHER_INF), "*, 0d406573FAE561F648", RESULT(gamma_function)},
+    {"selp.f64*, 0d*, 0d*", "*, 0d3FF0000000000000", .coefficient = "-107210342[45]",
      RESULT("the inverse error function of a number that is not between -1 and 1")},
-    {"selp.f*, " TOOLKIT_NAN ", %*", {{"setp.lt.f*" ZERO, 1}, IN_BESSEL}, RESULT(bessel)},
-    {"selp.f*, " TOOLKIT_NAN ", %*", {{"@(fma|add).rn.f*", 1}, IN_BESSEL}, RESULT(bessel)},
-    {"selp.f64*, " MINUS_INF ", " TOOLKIT_NAN ", %*", {{ZERO_TEST, 1}, IN_BESSEL}, RESULT(bessel)},
-    {"mov.f*" TOOLKIT_NAN, {{"setp.lt.s32*, 0", 3}, IN_BESSEL}, RESULT(bessel)},
-    {"mov.f*" MINUS_INF,
-     {{"setp.l@(e*" INF "|t*0d000730D67819E8D2)", 2}, IN_BESSEL},
+    {CHOICE_OF(TOOLKIT_NAN), WITH_ZERO, .coefficient = IN_BESSEL, RESULT(bessel)},
+    {"mov.f*" EITHER_INF, "setp.*@(" INF "|0d000730D67819E8D2)", .coefficient = IN_BESSEL,
      RESULT(bessel)},
 
-    /* In single precision, a remainder has one NaN for a zero divisor and for arguments that are
-     * not finite. */
-    {"setp.leu.f32*" ZERO,
-     {{"setp.gt.u32*, 2139095039", 1}, {"selp.f32*, " TOOLKIT_NAN ", %*", -4}},
-     {IDIOM_TESTS_DIVISOR, .words = no_remainder}},
-    {"setp.gt.u32*, 2139095039", {{"setp.leu.f32*" ZERO, -1}}, {IDIOM_HIDES_ARGUMENT, .extent = 1}},
-    /* atanhf and tgammaf */
-    {"setp.gt.f32*0f7E800000",
-     {{"selp.f32*, 0fC0000000, %*", -1}},
-     {IDIOM_HIDES_ARGUMENT, .extent = 52}},
-    {"setp.gt.f32*0f42246666",
-     {{"selp.f32*, 0f42246666, %*", -1}},
-     {IDIOM_HIDES_ARGUMENT, .extent = 110}},
+    /* Single-precision remainders, atanhf, tgammaf, and expm1f in newer toolkits */
+    {"setp.*.u32*, 2139095039", .coefficient = IN_FMODF, HIDES_FOR(3)},
+    {"setp.*.f32*, 0f7E800000", NULL, "selp.f32*0fC0000000*", HIDES_FOR(52)},
+    {"setp.*.f32*, 0f42246666", HIDES_FOR(110)},
+    {"setp.*.f32*, 0f42B17218", HIDES_FOR(42)},
 
-    /* expf and exp10f, expm1f, powf */
-    {"fma.rn.f32*", {{"fma.rm.f32*", 6}, {"ex2.approx.ftz.f32*", -6}}, {.kind = IDIOM_VANISHES}},
-    {"mul*.f32*, 0f3FB8AA3B", {{"setp.lt.f32*0f3ED1EB85", -3}}, {.kind = IDIOM_VANISHES}},
-    {"mul.rn.f32*",
-     {{"add.rn.f32*", 1}, {"setp.gt.f32*0f43180000", -36}},
-     {.kind = IDIOM_VANISHES}},
+    /* Exponentials and powers in single precision */
+    {"fma.rn*.f32*, 0f@([3B]FB8AA3B|[4C]0549A78), *", .coefficient = "0f4B400001", VANISHES},
+    {"mul*.f32*", NULL, "ex2*, $0", VANISHES},
+    {"mul*.f32*", NULL, "cvt.rni*.f32.f32*, $0", "@(0f3ED1EB85|" IN_POWF ")", VANISHES},
+
     /* erff, single-precision remainders, cube roots, sinpif, rnorm3d and rnorm4d, jn and pow */
-    {"fma.rn.f32*", {{"selp.f32*, 0f38EB4C3A, 0f38B1E96A, %*", 15}}, {.kind = IDIOM_HARMLESS}},
-    {"mul*.f32*, 0f4B000000", {{"setp.gtu.f32*", -1}}, {.kind = IDIOM_HARMLESS}},
-    {"add*.f32*",
-     {{"setp.@(gt|ltu).f32*, %*, %*", -1}, {"div.approx.f32*", 30}},
-     {.kind = IDIOM_HARMLESS}},
-    {"add*.f*",
-     {{"setp.eq.f*, %*, %*", -1}, {"mul*.f32*0f?@(F2|EA)AAAAB", 50}},
-     {.kind = IDIOM_HARMLESS}},
-    {"add*.f32*",
-     {{"cvt.rni.f32.f32*", -1}, {"mov.f32*0fBF17ACC9", -30}},
-     {.kind = IDIOM_HARMLESS}},
-    {"add*.f64*", {{"@(abs|add*).f64*", 1}, {"and.b32*, -4194304", -14}}, {.kind = IDIOM_HARMLESS}},
-    {"cvt.rn.f32.f64*", {{"setp.*0d430C6BF526340000", -3}, IN_BESSEL}, {.kind = IDIOM_HARMLESS}},
-    {"add*.f64*",
-     {{"and.b32*, 2146435072", -3}, {"setp.ne.s32*, 2146435072", -4}},
-     {.kind = IDIOM_HARMLESS}},
+    {"fma.rn*.f32*", NULL, "@(ex2*, $0|fma.rn*, $0, *)", "0f38EB4C3A", HARMLESS},
+    {"mul*.f32*, 0f4B000000", NULL, "setp.*, $0", IN_FMODF, HARMLESS},
+    {DOUBLING, NULL, "setp.*, $0?(, *)", IN_FMODF, HARMLESS},
+    {DOUBLING, NULL, "setp.@(eq|neu)*, @($0, $1|$1, $0)", HARMLESS},
+    {DOUBLING, NULL, "cvt.rni*.f32.f32*, $0", "0fBF17ACC9", HARMLESS},
+    {"add*.f64*", NULL, "@(setp.gt.f64*, $0, 0d+(0)|add*.f64*, $0?(, *))", IN_RNORM, HARMLESS},
+    {"cvt.rn.f32.f64*", NULL, "cvt.f64.f32*, $0", "0d430C6BF526340000", HARMLESS},
+    {"add*.f64*", NULL, "and.b32*, $0, 2146435072", IN_POW, HARMLESS},
 };
 
-static bool reads_as(const lk_ptx_function *function, const lk_op *op, const char *wanted)
-{
-    const lk_code *code = &function->code;
-    if (op < code->ops || op >= code->ops + code->op_count)
-        return false;
-    const char *text = lk_module_site(function->module, op->site)->text;
-    char instruction[160];
-    (void)snprintf(instruction, sizeof instruction, "%.*s", (int)strcspn(text, ";"), text);
-    return fnmatch(wanted, instruction, FNM_EXTMATCH) == 0;
-}
+typedef struct {
+    const lk_ptx_function *function;
+    const lk_op *op;
+    char text[LK_NORMAL_TEXT];
+    lk_source first, tested;
+    const lk_op *tests[LK_MOST_TESTS];
+    unsigned test_count;
+} candidate;
 
-static bool has_beside(const lk_ptx_function *function, const lk_op *op, neighbour wanted)
+static bool matches(const candidate *at, const char *wanted, const char *text)
 {
-    const ptrdiff_t index = op - function->code.ops, count = (ptrdiff_t)function->code.op_count;
-    const ptrdiff_t first = wanted.reach > 0 ? index - wanted.reach : index + 1;
-    const ptrdiff_t end = wanted.reach == ANYWHERE ? count
-                          : wanted.reach > 0       ? index
-                                                   : first - wanted.reach;
-    for (ptrdiff_t at = first < 0 ? 0 : first; at < end && at < count; at++)
-        if (reads_as(function, function->code.ops + at, wanted.text))
-            return true;
-    return !wanted.text;
-}
-
-/* Arithmetic has the value as its first operand. A constant is chosen by testing it. */
-static lk_operand argument_of(const lk_ptx_function *function, const lk_op *op)
-{
-    static const int places[] = {-1, -2, -3, 1};
-    if (reads_as(function, op, "@(fma|add|mul).*"))
-        return op->operand[1];
-    for (size_t i = 0; i < LK_COUNT(places); i++) {
-        if (op - function->code.ops < -places[i])
-            continue;
-        const lk_op *test = op + places[i];
-        lk_operand tested = {0};
-        if (reads_as(function, test, "@(@(setp.*|abs).f@(32|64)|mov.b64*\\{*\\}, )*"))
-            tested = test->operand[test->results];
-        tested.type = tested.wide ? TYPE_F64 : tested.type;
-        if (type_is_float(tested.type) && (tested.wide || !op->operand[0].wide))
-            return tested;
+    char filled[256], *end = filled;
+    for (; *wanted; wanted++) {
+        const char name = *wanted == '$' ? *++wanted : '\0';
+        if (name == '0')
+            end += sprintf(end, "%%%td", at->op - at->function->code.ops);
+        else if (name)
+            end = stpcpy(end, name == 't' ? at->tested.name : at->first.name);
+        else
+            *end++ = *wanted;
     }
-    return (lk_operand){0};
+    *end = '\0';
+    return fnmatch(filled, text, FNM_EXTMATCH) == 0;
 }
 
-/* Newer toolkits clamp the argument of expm1f, and overflow much later, as they double the result.
- * Returns the instruction that takes the argument's size, or NULL. */
-static const lk_op *clamp_before(const lk_ptx_function *function, const lk_op *op)
+static bool reads_as(const candidate *at, const lk_op *op, const char *wanted)
 {
-    enum { REACH = 42 };
-    if (!reads_as(function, op, "add*.f32*") || op->operand[1].at != op->operand[2].at)
-        return NULL;
-    for (const lk_op *test = op; test > function->code.ops && op - test < REACH; test--)
-        if (reads_as(function, test, "setp.gt.f32*0f42B17218") &&
-            reads_as(function, test - 1, "abs.f32*"))
-            return test - 1;
-    return NULL;
+    char text[LK_NORMAL_TEXT];
+    lk_normal_text(at->function, op, text);
+    return matches(at, wanted, text);
+}
+
+static bool has_beside(const candidate *at, const char *wanted)
+{
+    const lk_code *code = &at->function->code;
+    const size_t index = (size_t)(at->op - code->ops);
+    for (size_t i = index > REACH ? index - REACH : 0; i <= index + REACH && i < code->op_count;
+         i++)
+        if (reads_as(at, &code->ops[i], wanted))
+            return true;
+    return false;
+}
+
+static bool has_coefficient(const lk_ptx_function *function, const char *coefficient)
+{
+    char wanted[128], text[LK_NORMAL_TEXT];
+    (void)snprintf(wanted, sizeof wanted, "*[[:space:],]%s?([[:space:],]*)", coefficient);
+    for (const lk_op *op = function->code.ops; op < function->code.ops + function->code.op_count;
+         op++) {
+        const char *own = lk_module_site(function->module, op->site)->text;
+        (void)snprintf(text, sizeof text, "%.*s", (int)strcspn(own, ";"), own);
+        if (fnmatch(wanted, text, FNM_EXTMATCH) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool fits(candidate *at, const pattern *each)
+{
+    bool is_tested = !each->test;
+    if (!matches(at, each->text, at->text))
+        return false;
+    for (unsigned i = 0; !is_tested && i < at->test_count; i++) {
+        at->tested = lk_source_at(at->function, at->tests[i], 0);
+        is_tested = reads_as(at, at->tests[i], each->test);
+    }
+    return is_tested && (!each->beside || has_beside(at, each->beside)) &&
+           (!each->coefficient || has_coefficient(at->function, each->coefficient));
+}
+
+static uint64_t exponent_in(lk_source source)
+{
+    return source.is_high_word       ? 0x7ff00000
+           : source.type == TYPE_F64 ? UINT64_C(0x7ff0000000000000)
+           : source.type == TYPE_F32 ? 0x7f800000
+                                     : 0;
 }
 
 lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op)
 {
-    const lk_op *clamp = clamp_before(function, op);
-    if (clamp)
-        return (lk_nan_idiom){IDIOM_RESULT, exponential, clamp->operand[1], .shows_argument = true};
-    for (const pattern *each = patterns; each < patterns + LK_COUNT(patterns); each++)
-        if (reads_as(function, op, each->text) && has_beside(function, op, each->beside[0]) &&
-            has_beside(function, op, each->beside[1])) {
-            lk_nan_idiom found = each->idiom;
-            found.argument = argument_of(function, op);
-            return found;
+    candidate at = {function, op, .first = lk_source_at(function, op, 0)};
+    lk_normal_text(function, op, at.text);
+    at.test_count = lk_tests_of(function, op, at.tests);
+    for (const pattern *each = patterns; each < patterns + LK_COUNT(patterns); each++) {
+        if (!fits(&at, each))
+            continue;
+        lk_nan_idiom found = each->idiom;
+        for (unsigned i = 0; i < at.test_count; i++) {
+            found.tests[i].op = at.tests[i];
+            found.tests[i].exponent = exponent_in(lk_source_at(function, at.tests[i], 0));
         }
+        return found;
+    }
     return (lk_nan_idiom){0};
 }

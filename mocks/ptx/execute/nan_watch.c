@@ -8,7 +8,13 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { MOST_SOURCES = 3, MOST_REPORTS = 64, KNOWN_IDIOMS = 127, GUARD_REACH = 32 };
+enum {
+    MOST_SOURCES = 3,
+    MOST_REPORTS = 64,
+    KNOWN_IDIOMS = 127,
+    KNOWN_TESTS = 32,
+    GUARD_REACH = 32
+};
 
 /* Where a value was made. */
 typedef struct {
@@ -46,12 +52,16 @@ typedef struct {
 typedef struct {
     lk_arena *arena;
     tainted_frame *frames;
-    _Alignas(8) unsigned char sources[MOST_SOURCES][WIDE_BYTES], overwritten[WIDE_BYTES];
+    _Alignas(8) unsigned char sources[MOST_SOURCES][WIDE_BYTES];
     parcel passed[WARP_SIZE], stored;
     struct {
         const lk_op *first, *last;
         uint32_t lanes;
     } excused; /* in a maths function whose argument was not finite */
+    struct {
+        const lk_op *op;
+        _Alignas(8) unsigned char lanes[WIDE_BYTES];
+    } tested[KNOWN_TESTS]; /* the first sources of the latest comparisons */
     struct {
         const lk_op *op;
         lk_nan_idiom idiom;
@@ -267,11 +277,15 @@ static bool tests_for_nan_in_vain(const lk_step *step, unsigned lane)
     if (tested.type != TYPE_F32 && tested.type != TYPE_F64)
         return false;
     const unsigned ordered = op->compare & ~(unsigned)IS_UNORDERED;
-    const bool against_infinity =
-        limit.at < 0 && read_lane(step->frame, limit, lane) == exponents[tested.type][0];
-    const uint64_t bits = read_lane(step->frame, tested, lane);
-    return !is_finite(bits, tested.type) && !is_nan(bits, tested.type) && against_infinity &&
-           (ordered == IS_GREATER || ordered == (IS_LESS | IS_EQUAL));
+    const uint64_t a = read_lane(step->frame, tested, lane),
+                   b = read_lane(step->frame, limit, lane);
+    const bool against_infinity = limit.at < 0 && b == exponents[tested.type][0];
+    const bool tests_for_nan =
+        ordered == 0 || ordered == (IS_LESS | IS_EQUAL | IS_GREATER) ||
+        (against_infinity && (ordered == IS_GREATER || ordered == (IS_LESS | IS_EQUAL)));
+    const bool has_nan = (!is_finite(a, tested.type) && is_nan(a, tested.type)) ||
+                         (!is_finite(b, tested.type) && is_nan(b, tested.type));
+    return tests_for_nan && !has_nan && !is_finite(a, tested.type);
 }
 
 static void follow_lane(watcher *self, const lk_step *step, const tainted_frame *frame,
@@ -347,25 +361,27 @@ static bool is_excused(const watcher *self, const lk_op *op, unsigned lane)
     return self->excused.lanes >> lane & 1 && op >= self->excused.first && op <= self->excused.last;
 }
 
+static size_t slot_of_test(const lk_op *op)
+{
+    return (uintptr_t)op / sizeof *op % KNOWN_TESTS;
+}
+
 static void look_at_comparison(watcher *self, const lk_step *step)
 {
     const lk_op *op = step->op;
     const lk_operand tested = op->operand[op->results];
-    const uint32_t lanes = non_finite_lanes(step->frame, tested, TYPE_F32) & step->mask;
+    self->tested[slot_of_test(op)].op = op;
+    keep(self->tested[slot_of_test(op)].lanes, step, tested);
+    const uint32_t lanes = tested.type == TYPE_F32 || tested.type == TYPE_U32
+                               ? non_finite_lanes(step->frame, tested, TYPE_F32) & step->mask
+                               : 0;
     if (op == self->excused.first)
         self->excused.lanes = 0;
-    if (!lanes && !(op->compare & IS_UNORDERED))
-        return;
-    const lk_nan_idiom *idiom = idiom_at(self, step);
-    if (idiom->kind == IDIOM_HIDES_ARGUMENT) {
+    if (lanes && idiom_at(self, step)->kind == IDIOM_HIDES_ARGUMENT) {
         self->excused.first = op;
-        self->excused.last = op + idiom->extent;
+        self->excused.last = op + idiom_at(self, step)->extent;
         self->excused.lanes = lanes;
     }
-    EACH_LANE (lane, idiom->kind == IDIOM_TESTS_DIVISOR ? step->mask : 0)
-        if (read_lane(step->frame, tested, lane) == 0 && !is_excused(self, op, lane))
-            set_origin(self, step, op->operand[0], lane,
-                       &(origin){op, idiom->words, .is_nan = true});
 }
 
 static void before(void *state, const lk_step *step)
@@ -375,12 +391,10 @@ static void before(void *state, const lk_step *step)
     tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
     if (frame)
         follow(self, step, frame);
-    if (op->kind <= OP_SCALAR && op->operand[0].type == TYPE_PRED &&
-        (op->operand[op->results].type == TYPE_F32 || op->operand[op->results].type == TYPE_U32))
+    if (op->kind <= OP_SCALAR && op->compare && op->operand[0].type == TYPE_PRED)
         look_at_comparison(self, step);
     if (!computes_reals(op))
         return;
-    keep(self->overwritten, step, op->operand[0]);
     for (unsigned i = 0; i < op->sources && i < MOST_SOURCES; i++)
         keep(self->sources[i], step, op->operand[op->results + i]);
 }
@@ -393,38 +407,51 @@ static bool add_operand(origin *made, uint64_t bits, unsigned type)
     return is_finite(bits, type);
 }
 
-static bool selects_a_register(const lk_step *step, unsigned lane)
-{
-    for (unsigned source = 0; source < 2; source++)
-        if (is_passed_over(step, !source, lane))
-            return step->op->operand[1 + source].at >= 0;
-    return false;
-}
-
-static bool is_made_here(const watcher *self, const lk_step *step, const lk_nan_idiom *idiom,
-                         unsigned lane, origin *made)
+/* Whether it is a move or a selection of a register, or arithmetic on a NaN. */
+static bool carries(const watcher *self, const lk_step *step, unsigned lane)
 {
     const lk_op *op = step->op;
-    const lk_operand argument = idiom->argument;
-    if (is_excused(self, op, lane) || idiom->kind == IDIOM_HARMLESS ||
+    const lk_operand *sources = op->operand + op->results;
+    if (op->linearity == LINEAR_SELECT)
+        return sources[!lane_of(self->sources[2], sources[2], lane)].at >= 0;
+    if (op->linearity == LINEAR_MOVE)
+        return sources[0].at >= 0;
+    const uint64_t first = lane_of(self->sources[0], sources[0], lane);
+    return !is_finite(first, sources[0].type) && is_nan(first, sources[0].type);
+}
+
+static bool has_finite_arguments(const watcher *self, const lk_nan_idiom *idiom, unsigned lane)
+{
+    for (unsigned i = 0; i < LK_MOST_TESTS && idiom->tests[i].op; i++) {
+        const lk_op *test = idiom->tests[i].op;
+        const uint64_t exponent = idiom->tests[i].exponent;
+        if (exponent && self->tested[slot_of_test(test)].op == test &&
+            !(exponent &
+              ~lane_of(self->tested[slot_of_test(test)].lanes, test->operand[test->results], lane)))
+            return false;
+    }
+    return true;
+}
+
+static bool is_made_here(watcher *self, const lk_step *step, unsigned lane, origin *made)
+{
+    const lk_op *op = step->op;
+    if (carries(self, step, lane) || is_excused(self, op, lane))
+        return false;
+    const lk_nan_idiom *idiom = idiom_at(self, step);
+    if (idiom->kind == IDIOM_HARMLESS ||
         (idiom->kind == IDIOM_VANISHES &&
          f32_from_bits(read_lane(step->frame, op->operand[0], lane)) < 0))
         return false;
-    if (idiom->kind == IDIOM_RESULT) {
-        if (selects_a_register(step, lane))
+    made->words = idiom->words;
+    const lk_operand *sources = op->operand + op->results;
+    if (idiom->words && (op->linearity == LINEAR_SELECT || op->linearity == LINEAR_MOVE))
+        return has_finite_arguments(self, idiom, lane);
+    for (unsigned i = idiom->argument; i < (idiom->words ? idiom->argument + 1 : op->sources); i++)
+        if (!add_operand(made, lane_of(self->sources[i], sources[i], lane), sources[i].type))
             return false;
-        const uint64_t bits =
-            argument.at == op->operand[0].at && argument.wide == op->operand[0].wide
-                ? lane_of(self->overwritten, argument, lane)
-                : read_lane(step->frame, argument, lane);
-        return idiom->shows_argument ? add_operand(made, bits, argument.type)
-                                     : is_finite(bits, argument.type);
-    }
-    for (unsigned i = 0; i < op->sources; i++)
-        if (!add_operand(made, lane_of(self->sources[i], op->operand[op->results + i], lane),
-                         op->operand[op->results + i].type))
-            return false;
-    return type_is_float(op->operand[0].type);
+    made->count = idiom->words && !idiom->shows_argument ? 0 : made->count;
+    return idiom->words || type_is_float(op->operand[0].type);
 }
 
 static void look_at_results(watcher *self, const lk_step *step)
@@ -432,13 +459,13 @@ static void look_at_results(watcher *self, const lk_step *step)
     const lk_op *op = step->op;
     const lk_operand result = op->operand[0];
     const unsigned type = result.type == TYPE_B32 ? TYPE_F32 : result.type;
-    const uint32_t lanes =
-        type_is_float(type) ? non_finite_lanes(step->frame, result, type) & step->mask : 0;
-    const lk_nan_idiom *idiom = lanes ? idiom_at(self, step) : NULL;
+    const uint32_t lanes = type_is_float(type) && op->sources
+                               ? non_finite_lanes(step->frame, result, type) & step->mask
+                               : 0;
     EACH_LANE (lane, lanes) {
-        origin made = {op, .words = idiom->words};
+        origin made = {.op = op};
         made.is_nan = result.type != TYPE_B32 && is_nan(read_lane(step->frame, result, lane), type);
-        if (is_made_here(self, step, idiom, lane, &made))
+        if (is_made_here(self, step, lane, &made))
             set_origin(self, step, result, lane, &made);
     }
 }
