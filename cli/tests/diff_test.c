@@ -71,8 +71,11 @@ static void what_transfers_leave_in_managed_memory_is_compared(void **state)
     }
     DIFF(1, "managed+last 1", VARIANTS, "managed", "1");
     DIFF(1, "managed 1", VARIANTS, "managed+last", "1");
-    DIFF(0, "managed+copy 1", VARIANTS, "managed", "1");
-    assert_check("unmatched", "skip", "");
+    DIFF(1, "managed+copy 1", VARIANTS, "managed", "1");
+    DIFF(1, "managed 1", VARIANTS, "managed+copy", "1");
+    DIFF(1, "managed+copy+cleared 1", VARIANTS, "managed+copy+cleared", "2");
+    DIFF(0, "managed+last 1", VARIANTS, "managed+by-kernel", "1");
+    DIFF(1, "managed+last 1", VARIANTS, "managed+by-kernel", "2");
     DIFF(0, "managed+last 1", "--ignore", "memset", VARIANTS, "managed+last", "2");
     DIFF(0, "managed 1", VARIANTS, "managed+by-host", "1");
     DIFF(0, "managed+input 1", VARIANTS, "managed+input", "2");

@@ -19,7 +19,7 @@ typedef struct {
     bool is_loose; /* that step has no partner */
     lk_range transferred;
     uint64_t transfer_sum;
-    bool got_result; /* the last transfer came from the device, or no launch followed it */
+    bool got_result; /* a transfer came from the device, or no launch followed it */
 } buffer_facts;
 
 typedef struct {

@@ -27,6 +27,12 @@ static bool locate(void *unused, uint64_t address, lk_value_buffer *out)
     return buffer != NULL;
 }
 
+static uint64_t start_of(void *unused, size_t n)
+{
+    (void)unused;
+    return n < lk_gpu_memory.count ? lk_gpu_memory.regions[n]->address : 0;
+}
+
 static bool read_bytes(void *unused, uint64_t address, uint64_t size, void *out)
 {
     (void)unused;
@@ -36,7 +42,7 @@ static bool read_bytes(void *unused, uint64_t address, uint64_t size, void *out)
 
 static lk_values *sums(void)
 {
-    static lk_value_source source = {.locate = locate, .read = read_bytes};
+    static lk_value_source source = {.locate = locate, .start_of = start_of, .read = read_bytes};
     static lk_values *values;
     values = values ? values : lk_values_open(&source, lk_recorder.folder, lk_recorder.process);
     lk_must(values != NULL);

@@ -61,6 +61,19 @@ void lk_value_answers_learn(lk_value_answers *answers, const lk_value_buffer *bu
         lk_table_at(&answers->addresses, buffer->name)->value = buffer->address;
 }
 
+/* The other run may have written a buffer that this one has not. */
+static const lk_table_entry *address_of(lk_value_answers *answers, const lk_value_source *source,
+                                        const char *name)
+{
+    lk_value_buffer buffer;
+    uint64_t start = 0;
+    if (!lk_table_find(&answers->addresses, name, strlen(name)))
+        for (size_t n = 0; (start = source->start_of(source->context, n)) != 0; n++)
+            if (source->locate(source->context, start, &buffer))
+                lk_value_answers_learn(answers, &buffer);
+    return lk_table_find(&answers->addresses, name, strlen(name));
+}
+
 static bool tell(const lk_value_answers *answers, const void *bytes, size_t size)
 {
     for (const char *at = bytes, *end = at + size; size && at < end;) {
@@ -97,8 +110,7 @@ static bool tell_range(const lk_value_answers *answers, const lk_value_source *s
 static bool answer(lk_value_answers *answers, const lk_value_source *source)
 {
     const lk_value_request *request = &answers->next;
-    const lk_table_entry *known =
-        lk_table_find(&answers->addresses, request->buffer, strlen(request->buffer));
+    const lk_table_entry *known = address_of(answers, source, request->buffer);
     lk_value_buffer buffer;
     if (!known || !source->locate(source->context, known->value, &buffer) ||
         strcmp(buffer.name, request->buffer) != 0 || buffer.size != request->buffer_size)

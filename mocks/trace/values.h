@@ -25,6 +25,8 @@ typedef struct {
      * `highest`, which the owner keeps up to date. */
     bool (*locate)(void *context, uint64_t address, lk_value_buffer *out);
     uint64_t lowest, highest;
+    /* Where the nth buffer starts, or 0 after the last. */
+    uint64_t (*start_of)(void *context, size_t n);
     /* Copies the present bytes of a part of such a buffer. */
     bool (*read)(void *context, uint64_t address, uint64_t size, void *out);
     /* Whether lk_values_add is told which bytes were stored, and not just which have changed. */

@@ -59,6 +59,12 @@ static void copy_out(const lk_region *region, uint64_t offset, uint64_t size, vo
         lk_poison_unwritten(out, &region->written, offset, size);
 }
 
+static uint64_t start_of(void *unused, size_t n)
+{
+    (void)unused;
+    return n < lk_driver.memory.space.count ? lk_driver.memory.space.regions[n]->address : 0;
+}
+
 static bool read_bytes(void *unused, uint64_t address, uint64_t size, void *out)
 {
     (void)unused;
@@ -89,8 +95,11 @@ static void read_stores(void *unused, uint64_t address, uint64_t size, uint16_t 
 static lk_values *sums(void)
 {
     if (!state.sums) {
-        state.source = (lk_value_source){
-            .locate = locate, .read = read_bytes, .knows_stores = true, .read_stores = read_stores};
+        state.source = (lk_value_source){.locate = locate,
+                                         .start_of = start_of,
+                                         .read = read_bytes,
+                                         .knows_stores = true,
+                                         .read_stores = read_stores};
         state.sums = lk_values_open(&state.source,
                                     lk_driver.report.reporting ? getenv(LK_MOCK_ENV_REPORT) : NULL,
                                     lk_driver.report.process);
