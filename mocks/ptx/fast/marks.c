@@ -26,20 +26,36 @@ static void close_streak(lk_runner *runner, lk_streak *streak)
     streak->area = NULL;
 }
 
+/* Rows that follow closely, and start alike in their words, are marked together. */
 SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use use,
                                      const lk_pattern *pattern, const lk_threads *threads,
                                      uint32_t size)
 {
-    const unsigned row_warps = runner->tiling->shape[0] / WARP_SIZE, each = 64 / size;
-    uint64_t words[LK_BLOCK_WARPS * 4];
-    for (unsigned warp = 0; warp < runner->tiling->warps; warp++)
-        for (unsigned part = 0; part < size / 2; part++)
-            words[warp * size / 2 + part] =
-                lk_bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
-    for (unsigned warp = 0; warp < LK_BLOCK_WARPS; warp += row_warps)
-        if (threads->occupied >> warp & low_bits(row_warps))
-            lk_mark_bits(runner, area, use, lk_offset_of(runner, pattern, warp * WARP_SIZE),
-                         words + warp * size / 2, row_warps * size / 2);
+    enum { MOST_WORDS = LK_BLOCK_WARPS * 4, WIDEST_GAP = 4 };
+    const unsigned row_warps = runner->tiling->shape[0] / WARP_SIZE, each = 64 / size,
+                   row_words = row_warps * size / 2;
+    uint64_t words[MOST_WORDS], start = 0;
+    unsigned count = 0;
+    for (unsigned first = 0; first < runner->tiling->warps; first += row_warps) {
+        if (!(threads->occupied >> first & low_bits(row_warps)))
+            continue;
+        const uint64_t offset = lk_offset_of(runner, pattern, first * WARP_SIZE),
+                       gap = offset - start - UINT64_C(64) * count;
+        if (count &&
+            (gap % 64 || gap / 64 > WIDEST_GAP || count + gap / 64 + row_words > MOST_WORDS)) {
+            lk_mark_bits(runner, area, use, start, words, count);
+            count = 0;
+        }
+        start = count ? start : offset;
+        while (start + UINT64_C(64) * count != offset)
+            words[count++] = 0;
+        for (unsigned warp = first; warp < first + row_warps; warp++)
+            for (unsigned part = 0; part < size / 2; part++)
+                words[count++] =
+                    lk_bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
+    }
+    if (count)
+        lk_mark_bits(runner, area, use, start, words, count);
 }
 
 /* Returns whether the threads, which fill no box, have elements in rows of whole warps. */
