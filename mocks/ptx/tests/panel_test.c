@@ -126,24 +126,22 @@ static void run_walk(rig *r, const void *context)
     rig_run(r, "k", each->made.blocks, each->made.threads, in->address, out->address);
 }
 
+static rig_paths compare_walk(uint64_t seed)
+{
+    walk each = walk_for(seed);
+    const rig_paths paths = rig_compare_paths((lk_ptx_launch){.host_threads = 1 + (seed % 3 == 0)},
+                                              run_walk, &each, each.made.text.data);
+    lk_text_free(&each.made.text);
+    return paths;
+}
+
 static void panels_change_nothing(void **state)
 {
     const uint64_t kernels = recipe_count(KERNELS);
-    uint64_t fast = 0, replayed = 0, wrong = 0;
-    for (uint64_t seed = 1; seed <= kernels; seed++) {
-        walk each = walk_for(seed);
-        const rig_paths paths =
-            rig_compare_paths((lk_ptx_launch){.host_threads = 1 + (seed % 3 == 0)}, run_walk, &each,
-                              each.made.text.data);
-        fast += paths.took_fast_path;
-        replayed += paths.was_replayed;
-        wrong += paths.finding != NULL;
-        lk_text_free(&each.made.text);
-    }
+    const rig_tally tally = rig_compare_seeds(kernels, compare_walk);
     (void)state;
-    print_message("%u kernels were proved, %u were replayed, and %u had findings\n", (unsigned)fast,
-                  (unsigned)replayed, (unsigned)wrong);
-    assert_true(fast > kernels / 2 && replayed > kernels / 40 && wrong > kernels / 100);
+    assert_true(tally.fast > kernels / 2 && tally.replayed > kernels / 40 &&
+                tally.wrong > kernels / 100);
 }
 
 /* Lines have 128 bytes in %a, and %b is only written. */

@@ -247,3 +247,17 @@ rig_paths rig_compare_paths(lk_ptx_launch settings, void (*scene)(rig *r, const 
         fail_msg("the paths differ");
     return paths;
 }
+
+rig_tally rig_compare_seeds(uint64_t count, rig_paths (*compare)(uint64_t seed))
+{
+    rig_tally tally = {0};
+    for (uint64_t seed = 1; seed <= count; seed++) {
+        const rig_paths paths = compare(seed);
+        tally.fast += paths.took_fast_path;
+        tally.replayed += paths.was_replayed;
+        tally.wrong += paths.finding != NULL;
+    }
+    print_message("%u kernels were proved, %u were replayed, and %u had findings\n", tally.fast,
+                  tally.replayed, tally.wrong);
+    return tally;
+}

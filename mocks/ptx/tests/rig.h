@@ -62,6 +62,13 @@ typedef struct {
 rig_paths rig_compare_paths(lk_ptx_launch settings, void (*scene)(rig *r, const void *context),
                             const void *context, const char *name);
 
+typedef struct {
+    unsigned fast, replayed, wrong;
+} rig_tally;
+
+/* Calls `compare` with the seeds from 1 to `count`, and prints how many kernels went which way. */
+rig_tally rig_compare_seeds(uint64_t count, rig_paths (*compare)(uint64_t seed));
+
 /* A kernel for rig_load_body, and its verdict. */
 typedef struct {
     const char *body;

@@ -186,23 +186,22 @@ static void run_loop(rig *r, const void *context)
     rig_run(r, "k", each->made.blocks, each->made.threads, in->address, out->address);
 }
 
+static rig_paths compare_loop(uint64_t seed)
+{
+    loop each = loop_for(seed);
+    const rig_paths paths = rig_compare_paths((lk_ptx_launch){.host_threads = 1 + seed % 2},
+                                              run_loop, &each, each.made.text.data);
+    lk_text_free(&each.made.text);
+    return paths;
+}
+
 static void parts_change_nothing(void **state)
 {
     const uint64_t kernels = recipe_count(KERNELS);
-    uint64_t fast = 0, replayed = 0, wrong = 0;
-    for (uint64_t seed = 1; seed <= kernels; seed++) {
-        loop each = loop_for(seed);
-        const rig_paths paths = rig_compare_paths((lk_ptx_launch){.host_threads = 1 + seed % 2},
-                                                  run_loop, &each, each.made.text.data);
-        fast += paths.took_fast_path;
-        replayed += paths.was_replayed;
-        wrong += paths.finding != NULL;
-        lk_text_free(&each.made.text);
-    }
+    const rig_tally tally = rig_compare_seeds(kernels, compare_loop);
     (void)state;
-    print_message("%u kernels were proved, %u were replayed, and %u had findings\n", (unsigned)fast,
-                  (unsigned)replayed, (unsigned)wrong);
-    assert_true(fast > kernels / 2 && replayed > kernels / 10 && wrong > kernels / 40);
+    assert_true(tally.fast > kernels / 2 && tally.replayed > kernels / 10 &&
+                tally.wrong > kernels / 40);
 }
 
 /* Rows have 1000 threads, and those of %r7 start in their middle. %p0 leaves out their ends. */
