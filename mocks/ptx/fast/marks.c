@@ -36,7 +36,7 @@ SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use us
                    row_words = row_warps * size / 2;
     uint64_t words[MOST_WORDS], start = 0;
     unsigned count = 0;
-    for (unsigned first = 0; first < runner->tiling->warps; first += row_warps) {
+    for (unsigned first = 0; first < LK_BLOCK_WARPS; first += row_warps) {
         if (!(threads->occupied >> first & low_bits(row_warps)))
             continue;
         const uint64_t offset = lk_offset_of(runner, pattern, first * WARP_SIZE),

@@ -143,7 +143,8 @@ static bool may_part(const lk_runner *runner, const lk_value *dividend)
            !runner->partial && !frame->caller && !frame->waiting_count &&
            runner->active.fills_box && runner->part_depth < DEEPEST_PARTS &&
            (runner->part_depth || is_row_number ||
-            memcmp(dividend->slope, tiling->gain[dimensions[0].digit], sizeof dividend->slope) == 0);
+            memcmp(dividend->slope, tiling->gain[dimensions[0].digit], sizeof dividend->slope) ==
+                0);
 }
 
 /* The line that is below zero before the first place where a box's quotient is not linear; or one

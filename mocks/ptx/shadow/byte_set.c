@@ -423,8 +423,9 @@ uint64_t *lk_byte_set_make_page(lk_byte_set *set, uint64_t page, lk_byte_node **
         return NULL;
     node **at = &set->root;
     for (unsigned level = set->height; *at != FULL; level--) {
-        if (level == 0 && !*at && hand && (*at = lk_take_leaf(hand)))
-            memset(*at, 0, sizeof **at);
+        node *spare = level == 0 && !*at && hand ? lk_take_leaf(hand) : NULL;
+        if (spare)
+            *at = memset(spare, 0, sizeof *spare);
         if (!open_node(at, level))
             return NULL;
         if (level == 0)
