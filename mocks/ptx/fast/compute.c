@@ -1,5 +1,6 @@
 #include "ptx/fast/compute.h"
 
+#include "ptx/fast/insert.h"
 #include "ptx/fast/parts.h"
 
 /* A result takes the room of a source that dies, so that few registers are in the cache. */
@@ -206,13 +207,27 @@ static bool divide_in_parts(lk_runner *runner, const lk_op *op)
            lk_plan_parts(runner, op, dividend, range.low, (int64_t)extend(divisor->base, op->type));
 }
 
+static bool compute_insertion(lk_runner *runner, const lk_op *op)
+{
+    const lk_note *const own = runner->note;
+    lk_note note = {.steers = own->steers, .may_widen = own->may_widen, .may_be_linear = true};
+    lk_op steps[MOST_INSERTION_STEPS];
+    const unsigned count = lk_expand_insertion(runner, op, steps);
+    runner->note = &note;
+    for (unsigned i = 0; i < count; i++) {
+        note.vector = steps[i].vector;
+        lk_compute(runner, &steps[i]);
+    }
+    runner->note = own;
+    return count > 0;
+}
+
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
 {
     lk_finish_pending(runner);
     if (compute_without_lanes(runner, op) ||
         (runner->note->may_divide && lk_compute_by_reciprocal(runner, op)) ||
-        divide_in_parts(runner, op) ||
-        (op->kind == OP_SCALAR && lk_compute_insertion(runner, op)) ||
+        divide_in_parts(runner, op) || (op->kind == OP_SCALAR && compute_insertion(runner, op)) ||
         (runner->tape && lk_fold(runner, op)))
         return;
     if (op->kind != OP_VECTOR)

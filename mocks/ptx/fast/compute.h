@@ -41,9 +41,6 @@ bool lk_divide_line(const lk_runner *runner, const lk_op *op, const lk_value *li
 /* reciprocal.c: where it is part of a division. */
 bool lk_compute_by_reciprocal(lk_runner *runner, const lk_op *op);
 
-/* insert.c: for bfi of 32 bits at a fixed place. */
-bool lk_compute_insertion(lk_runner *runner, const lk_op *op);
-
 /* listed.c: where it makes an address of an index. */
 lk_on_lines lk_compute_listed;
 
