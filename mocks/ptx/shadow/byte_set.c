@@ -45,6 +45,8 @@ static void release(node *at, unsigned level)
     if (!at || at == FULL)
         return;
     if (level == 1) {
+        for (unsigned i = 0; i < FAN; i++)
+            at->child[i] = at->child[i] == FULL ? NULL : at->child[i];
         lk_spare_branch(at);
         return;
     }

@@ -16,7 +16,7 @@ void lk_spare_branch(lk_byte_node *branch)
     for (unsigned i = 0; i < FAN; i++) {
         lk_byte_node *leaf = branch->child[i];
         branch->child[i] = NULL;
-        if (leaf && leaf != &lk_byte_node_full)
+        if (leaf)
             branch->child[count++] = leaf;
     }
     if (count >= LEAST_LEAVES && !atomic_flag_test_and_set(&is_busy)) {

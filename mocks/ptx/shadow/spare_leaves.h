@@ -4,7 +4,7 @@
 
 #include "ptx/shadow/byte_set.h"
 
-/* Takes a node from just above the leaves, and them. */
+/* Takes a node from just above the leaves, and them. Each of its children is a leaf or NULL. */
 void lk_spare_branch(lk_byte_node *branch);
 
 /* An undefined leaf, which free() also takes; or NULL without memory. `*hand` holds more for the
