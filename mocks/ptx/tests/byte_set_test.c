@@ -1,4 +1,5 @@
 /* Byte sets against a plain array of flags. */
+#include "ptx/shadow/spare_leaves.h"
 #include "rig.h"
 
 #include <lockstep/random.h>
@@ -105,9 +106,35 @@ static void a_terabyte_with_a_hole_is_exact(void **state)
     lk_byte_set_clear(&set);
 }
 
+/* The rounds vary the number of pages, so that some use up the spare leaves and some leave a few.
+ */
+static void a_spare_leaf_starts_empty(void **state)
+{
+    (void)state;
+    lk_random random = {3};
+    unsigned reused = 0;
+    for (unsigned round = 0; round < LK_PAGE_WORDS; round++) {
+        const uint64_t pages = 1 + lk_random_below(&random, 300);
+        lk_byte_set set = {0};
+        lk_byte_node *hand = NULL;
+        for (uint64_t page = 0; page < pages; page++) {
+            uint64_t *bits = lk_byte_set_make_page(&set, page, &hand);
+            assert_non_null(bits);
+            bits[round] |= 1;
+            reused += hand != NULL;
+        }
+        assert_int_equal(lk_byte_set_count(&set), pages);
+        lk_byte_set_clear(&set);
+        if (hand)
+            lk_spare_branch(hand);
+    }
+    assert_true(reused > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(sets_behave_like_arrays_of_flags),
+                                       cmocka_unit_test(a_spare_leaf_starts_empty),
                                        cmocka_unit_test(a_terabyte_with_a_hole_is_exact)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
