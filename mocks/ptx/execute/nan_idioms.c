@@ -1,5 +1,7 @@
 #include "ptx/execute/nan_idioms.h"
 
+#include "ptx/execute/non_finite.h"
+
 #include <fnmatch.h>
 #include <stdio.h>
 
@@ -165,7 +167,7 @@ static bool has_coefficient(const lk_ptx_function *function, const char *coeffic
     (void)snprintf(wanted, sizeof wanted, "*[[:space:],]%s?([[:space:],]*)", coefficient);
     for (const lk_op *op = function->code.ops; op < function->code.ops + function->code.op_count;
          op++) {
-        const char *own = lk_module_site(function->module, op->site)->text;
+        const char *own = lk_text_of(function, op);
         (void)snprintf(text, sizeof text, "%.*s", (int)strcspn(own, ";"), own);
         if (fnmatch(wanted, text, FNM_EXTMATCH) == 0)
             return true;
@@ -188,10 +190,9 @@ static bool fits(candidate *at, const pattern *each)
 
 static uint64_t exponent_in(lk_source source)
 {
-    return source.is_high_word       ? 0x7ff00000
-           : source.type == TYPE_F64 ? UINT64_C(0x7ff0000000000000)
-           : source.type == TYPE_F32 ? 0x7f800000
-                                     : 0;
+    return source.is_high_word                                  ? exponents[TYPE_F64][0] >> 32
+           : source.type == TYPE_F32 || source.type == TYPE_F64 ? exponents[source.type][0]
+                                                                : 0;
 }
 
 lk_nan_idiom lk_nan_idiom_at(const lk_ptx_function *function, const lk_op *op)

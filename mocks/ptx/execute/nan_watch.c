@@ -1,29 +1,14 @@
 #include "ptx/execute/nan_watch.h"
 
-#include "ptx/execute/nan_idioms.h"
+#include "ptx/execute/nan_origins.h"
+#include "ptx/execute/non_finite.h"
 #include "ptx/execute/observer.h"
 #include "ptx/execute/report.h"
 
 #include <internal/convert.h>
-#include <math.h>
 #include <stdio.h>
 
-enum {
-    MOST_SOURCES = 3,
-    MOST_REPORTS = 64,
-    KNOWN_IDIOMS = 127,
-    KNOWN_TESTS = 32,
-    GUARD_REACH = 32
-};
-
-/* Where a value was made. */
-typedef struct {
-    const lk_op *op;
-    const char *words; /* for a maths function */
-    bool is_nan;
-    uint8_t count, types[MOST_SOURCES];
-    uint64_t operands[MOST_SOURCES];
-} origin;
+enum { MOST_REPORTS = 64, GUARD_REACH = 32 };
 
 typedef struct {
     uint32_t lanes;
@@ -52,60 +37,11 @@ typedef struct {
 typedef struct {
     lk_arena *arena;
     tainted_frame *frames;
-    _Alignas(8) unsigned char sources[MOST_SOURCES][WIDE_BYTES];
+    lk_origin_finder finder;
     parcel passed[WARP_SIZE], stored;
-    struct {
-        const lk_op *first, *last;
-        uint32_t lanes;
-    } excused; /* in a maths function whose argument was not finite */
-    struct {
-        const lk_op *op;
-        _Alignas(8) unsigned char lanes[WIDE_BYTES];
-    } tested[KNOWN_TESTS]; /* the first sources of the latest comparisons */
-    struct {
-        const lk_op *op;
-        lk_nan_idiom idiom;
-    } known[KNOWN_IDIOMS];
     report reports[MOST_REPORTS];
     size_t report_count;
 } watcher;
-
-/* The exponent's bits in each part of a floating-point value; the second may be 0. */
-static const uint64_t exponents[TYPE_COUNT][2] = {
-    [TYPE_F16] = {0x7c00},
-    [TYPE_BF16] = {0x7f80},
-    [TYPE_F16X2] = {0x7c00, 0x7c000000},
-    [TYPE_BF16X2] = {0x7f80, 0x7f800000},
-    [TYPE_F32] = {0x7f800000},
-    [TYPE_F32X2] = {0x7f800000, UINT64_C(0x7f80000000000000)},
-    [TYPE_F64] = {UINT64_C(0x7ff0000000000000)}};
-
-static inline bool is_finite(uint64_t bits, unsigned type)
-{
-    const uint64_t *parts = exponents[type];
-    return !parts[0] || ((~bits & parts[0]) && (!parts[1] || (~bits & parts[1])));
-}
-
-static bool is_nan(uint64_t bits, unsigned type)
-{
-    const uint64_t *parts = exponents[type];
-    const uint64_t fraction = (parts[0] & -parts[0]) - 1;
-    return !(~bits & parts[0]) ? bits & fraction : bits >> type_bits(type) / 2 & fraction;
-}
-
-static inline uint64_t lane_of(const void *lanes, lk_operand operand, unsigned lane)
-{
-    return operand.wide ? ((const uint64_t *)lanes)[lane] : ((const uint32_t *)lanes)[lane];
-}
-
-static uint32_t non_finite_lanes(const lk_frame *frame, lk_operand operand, unsigned type)
-{
-    const void *lanes = operand_lanes(frame, operand.at);
-    uint32_t found = 0;
-    ALL_LANES (lane)
-        found |= (uint32_t)!is_finite(lane_of(lanes, operand, lane), type) << lane;
-    return found;
-}
 
 /* ---- What depends on such a value ---- */
 
@@ -283,9 +219,8 @@ static bool tests_for_nan_in_vain(const lk_step *step, unsigned lane)
     const bool tests_for_nan =
         ordered == 0 || ordered == (IS_LESS | IS_EQUAL | IS_GREATER) ||
         (against_infinity && (ordered == IS_GREATER || ordered == (IS_LESS | IS_EQUAL)));
-    const bool has_nan = (!is_finite(a, tested.type) && is_nan(a, tested.type)) ||
-                         (!is_finite(b, tested.type) && is_nan(b, tested.type));
-    return tests_for_nan && !has_nan && !is_finite(a, tested.type);
+    return tests_for_nan && !is_finite(a, tested.type) && !is_nan(a, tested.type) &&
+           !is_nan(b, tested.type);
 }
 
 static void follow_lane(watcher *self, const lk_step *step, const tainted_frame *frame,
@@ -330,160 +265,13 @@ static void follow(watcher *self, const lk_step *step, tainted_frame *frame)
     }
 }
 
-static bool computes_reals(const lk_op *op)
-{
-    return op->kind == OP_ATOMIC
-               ? op->results && type_is_float(op->type) && op->mode == MODE_ADD
-               : op->kind <= OP_SCALAR && op->results && op->sources <= MOST_SOURCES &&
-                     (type_is_float(op->operand[0].type) || op->operand[0].type == TYPE_B32);
-}
-
-static inline void keep(void *copy, const lk_step *step, lk_operand operand)
-{
-    if (operand.wide)
-        memcpy(copy, operand_lanes(step->frame, operand.at), WIDE_BYTES);
-    else
-        memcpy(copy, operand_lanes(step->frame, operand.at), NARROW_BYTES);
-}
-
-static const lk_nan_idiom *idiom_at(watcher *self, const lk_step *step)
-{
-    const size_t slot = (uintptr_t)step->op / sizeof *step->op % KNOWN_IDIOMS;
-    if (self->known[slot].op != step->op) {
-        self->known[slot].op = step->op;
-        self->known[slot].idiom = lk_nan_idiom_at(step->frame->function, step->op);
-    }
-    return &self->known[slot].idiom;
-}
-
-static bool is_excused(const watcher *self, const lk_op *op, unsigned lane)
-{
-    return self->excused.lanes >> lane & 1 && op >= self->excused.first && op <= self->excused.last;
-}
-
-static size_t slot_of_test(const lk_op *op)
-{
-    return (uintptr_t)op / sizeof *op % KNOWN_TESTS;
-}
-
-static void look_at_comparison(watcher *self, const lk_step *step)
-{
-    const lk_op *op = step->op;
-    const lk_operand tested = op->operand[op->results];
-    self->tested[slot_of_test(op)].op = op;
-    keep(self->tested[slot_of_test(op)].lanes, step, tested);
-    const uint32_t lanes = tested.type == TYPE_F32 || tested.type == TYPE_U32
-                               ? non_finite_lanes(step->frame, tested, TYPE_F32) & step->mask
-                               : 0;
-    if (op == self->excused.first)
-        self->excused.lanes = 0;
-    if (lanes && idiom_at(self, step)->kind == IDIOM_HIDES_ARGUMENT) {
-        self->excused.first = op;
-        self->excused.last = op + idiom_at(self, step)->extent;
-        self->excused.lanes = lanes;
-    }
-}
-
 static void before(void *state, const lk_step *step)
 {
     watcher *self = state;
-    const lk_op *op = step->op;
     tainted_frame *frame = self->frames ? frame_of(self, step, false) : NULL;
     if (frame)
         follow(self, step, frame);
-    if (op->kind <= OP_SCALAR && op->compare && op->operand[0].type == TYPE_PRED)
-        look_at_comparison(self, step);
-    if (!computes_reals(op))
-        return;
-    for (unsigned i = 0; i < op->sources && i < MOST_SOURCES; i++)
-        keep(self->sources[i], step, op->operand[op->results + i]);
-}
-
-/* False if it is not finite. */
-static bool add_operand(origin *made, uint64_t bits, unsigned type)
-{
-    made->types[made->count] = (uint8_t)type;
-    made->operands[made->count++] = bits;
-    return is_finite(bits, type);
-}
-
-/* Whether it is a move or a selection of a register, or arithmetic on a NaN. */
-static bool carries(const watcher *self, const lk_step *step, unsigned lane)
-{
-    const lk_op *op = step->op;
-    const lk_operand *sources = op->operand + op->results;
-    if (op->linearity == LINEAR_SELECT)
-        return sources[!lane_of(self->sources[2], sources[2], lane)].at >= 0;
-    if (op->linearity == LINEAR_MOVE)
-        return sources[0].at >= 0;
-    const uint64_t first = lane_of(self->sources[0], sources[0], lane);
-    return !is_finite(first, sources[0].type) && is_nan(first, sources[0].type);
-}
-
-static bool has_finite_arguments(const watcher *self, const lk_nan_idiom *idiom, unsigned lane)
-{
-    for (unsigned i = 0; i < LK_MOST_TESTS && idiom->tests[i].op; i++) {
-        const lk_op *test = idiom->tests[i].op;
-        const uint64_t exponent = idiom->tests[i].exponent;
-        if (exponent && self->tested[slot_of_test(test)].op == test &&
-            !(exponent &
-              ~lane_of(self->tested[slot_of_test(test)].lanes, test->operand[test->results], lane)))
-            return false;
-    }
-    return true;
-}
-
-static bool is_made_here(watcher *self, const lk_step *step, unsigned lane, origin *made)
-{
-    const lk_op *op = step->op;
-    if (carries(self, step, lane) || is_excused(self, op, lane))
-        return false;
-    const lk_nan_idiom *idiom = idiom_at(self, step);
-    if (idiom->kind == IDIOM_HARMLESS ||
-        (idiom->kind == IDIOM_VANISHES &&
-         f32_from_bits(read_lane(step->frame, op->operand[0], lane)) < 0))
-        return false;
-    made->words = idiom->words;
-    const lk_operand *sources = op->operand + op->results;
-    if (idiom->words && (op->linearity == LINEAR_SELECT || op->linearity == LINEAR_MOVE))
-        return has_finite_arguments(self, idiom, lane);
-    for (unsigned i = idiom->argument; i < (idiom->words ? idiom->argument + 1 : op->sources); i++)
-        if (!add_operand(made, lane_of(self->sources[i], sources[i], lane), sources[i].type))
-            return false;
-    made->count = idiom->words && !idiom->shows_argument ? 0 : made->count;
-    return idiom->words || type_is_float(op->operand[0].type);
-}
-
-static void look_at_results(watcher *self, const lk_step *step)
-{
-    const lk_op *op = step->op;
-    const lk_operand result = op->operand[0];
-    const unsigned type = result.type == TYPE_B32 ? TYPE_F32 : result.type;
-    const uint32_t lanes = type_is_float(type) && op->sources
-                               ? non_finite_lanes(step->frame, result, type) & step->mask
-                               : 0;
-    EACH_LANE (lane, lanes) {
-        origin made = {.op = op};
-        made.is_nan = result.type != TYPE_B32 && is_nan(read_lane(step->frame, result, lane), type);
-        if (is_made_here(self, step, lane, &made))
-            set_origin(self, step, result, lane, &made);
-    }
-}
-
-static void look_at_sum(watcher *self, const lk_step *step)
-{
-    const lk_op *op = step->op;
-    if (op->type != TYPE_F32 && op->type != TYPE_F64)
-        return;
-    EACH_LANE (lane, step->mask) {
-        const uint64_t a = read_lane(step->frame, op->operand[0], lane);
-        const uint64_t b = lane_of(self->sources[1], op->operand[2], lane);
-        const double sum = op->type == TYPE_F32 ? f32_from_bits(a) + f32_from_bits(b)
-                                                : f64_from_bits(a) + f64_from_bits(b);
-        origin made = {.op = op};
-        if (!isfinite(sum) && add_operand(&made, a, op->type) && add_operand(&made, b, op->type))
-            note_use(self, step, lane, &made, 2);
-    }
+    lk_keep_sources(&self->finder, step);
 }
 
 static void look_at_load(watcher *self, const lk_step *step)
@@ -506,11 +294,19 @@ static void look_at_load(watcher *self, const lk_step *step)
 
 static void after(void *state, const lk_step *step)
 {
+    watcher *self = state;
     const lk_op *op = step->op;
-    if (op->kind == OP_LOAD)
-        look_at_load(state, step);
-    else if (computes_reals(op))
-        (op->kind == OP_ATOMIC ? look_at_sum : look_at_results)(state, step);
+    if (op->kind == OP_LOAD) {
+        look_at_load(self, step);
+        return;
+    }
+    origin made[WARP_SIZE];
+    const uint32_t lanes = lk_find_origins(&self->finder, step, made);
+    EACH_LANE (lane, lanes)
+        if (op->kind == OP_ATOMIC)
+            note_use(self, step, lane, &made[lane], 2);
+        else
+            set_origin(self, step, op->operand[0], lane, &made[lane]);
 }
 
 static void start(void *context, void *state, lk_arena *arena)

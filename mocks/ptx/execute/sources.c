@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *text_of(const lk_ptx_function *function, const lk_op *op)
+const char *lk_text_of(const lk_ptx_function *function, const lk_op *op)
 {
     return lk_module_site(function->module, op->site)->text;
 }
@@ -26,11 +26,11 @@ static bool mentions(const char *text, const char *end, const char *name, size_t
  * may have had its place in between. */
 static const lk_op *writer_of(const lk_ptx_function *function, const lk_op *user, int32_t at)
 {
-    const char *use = text_of(function, user), *end = use + strcspn(use, ";");
+    const char *use = lk_text_of(function, user), *end = use + strcspn(use, ";");
     for (const lk_op *op = user; at >= 0 && op-- > function->code.ops;) {
         if (op->results == 0 || op->operand[0].at != at)
             continue;
-        const char *own = text_of(function, op), *name = own + strcspn(own, " \t");
+        const char *own = lk_text_of(function, op), *name = own + strcspn(own, " \t");
         name += strspn(name, " \t");
         if (*name == '{' || user->kind == OP_BRANCH ||
             mentions(use, end, name, strcspn(name, ",| \t")))
@@ -47,7 +47,7 @@ static uint64_t constant_of(const lk_ptx_function *function, lk_operand operand)
 
 static bool passes_on(const lk_ptx_function *function, const lk_op *op)
 {
-    const char *text = text_of(function, op);
+    const char *text = lk_text_of(function, op);
     if (op->kind > OP_SCALAR || op->guard)
         return false;
     if (lk_starts_with(text, "and.b32"))
@@ -81,7 +81,7 @@ lk_source lk_source_at(const lk_ptx_function *function, const lk_op *op, unsigne
 void lk_normal_text(const lk_ptx_function *function, const lk_op *op, char text[LK_NORMAL_TEXT])
 {
     enum { LONGEST_NAME = 32, MOST_SOURCES = 3 };
-    const char *own = text_of(function, op);
+    const char *own = lk_text_of(function, op);
     const size_t name = strcspn(own, " \t;");
     int length =
         snprintf(text, LK_NORMAL_TEXT, "%.*s %%%td", name < LONGEST_NAME ? (int)name : LONGEST_NAME,
@@ -97,7 +97,7 @@ static unsigned add_tests(const lk_ptx_function *function, const lk_op *user, in
     const lk_op *op = depth < LK_MOST_TESTS && count < LK_MOST_TESTS
                           ? writer_of(function, user, predicate)
                           : NULL;
-    if (op && lk_starts_with(text_of(function, op), "setp."))
+    if (op && lk_starts_with(lk_text_of(function, op), "setp."))
         tests[count++] = op;
     for (unsigned i = 0; op && op->type == TYPE_PRED && i < op->sources; i++)
         count = add_tests(function, op, op->operand[op->results + i].at, tests, count, depth + 1);

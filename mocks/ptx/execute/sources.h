@@ -12,6 +12,9 @@ typedef struct {
     bool is_high_word; /* of that number */
 } lk_source;
 
+/* The PTX, from the instruction's name onwards. */
+const char *lk_text_of(const lk_ptx_function *function, const lk_op *op);
+
 lk_source lk_source_at(const lk_ptx_function *function, const lk_op *op, unsigned source);
 
 /* The instruction with those names: "fma.rn.f32 %9, %7, 0f7F800000, 0f7F800000". It hardly depends
