@@ -101,8 +101,8 @@ static void pair_transferred(planner *p)
         LK_LIST_FREE(lone[side]);
 }
 
-/* The same goes for what copies and memsets leave there. An input counts only through the launches
- * that read it, since its layout may have changed. */
+/* What copies and memsets leave in the host's view is a result. An input counts only through the
+ * launches that read it, since its layout may have changed. */
 static void plan_transfers(planner *p, size_t side, size_t name_count)
 {
     for (size_t buffer = 0; buffer < name_count; buffer++) {
@@ -127,9 +127,9 @@ static void plan_transfers(planner *p, size_t side, size_t name_count)
 static void plan_copies(planner *p, const lk_names *names)
 {
     const lk_value_history *sides = p->sides;
-    for (size_t i = 0; i < sides[LK_BASE].transfers.count &&
-                       sides[LK_BASE].transfers.count == sides[LK_NEW].transfers.count;
-         i++) {
+    if (sides[LK_BASE].transfers.count != sides[LK_NEW].transfers.count)
+        return;
+    for (size_t i = 0; i < sides[LK_BASE].transfers.count; i++) {
         lk_range ranges[LK_SIDES] = {0};
         uint64_t sums[LK_SIDES] = {0};
         LK_EACH_SIDE (side)

@@ -24,15 +24,19 @@ SPECIALISED void transpose_tile(unsigned char *to, int64_t to_pitch, const unsig
     static const int64_t place_of_word_row[EIGHT] = {0, 2, 1, 3, 4, 6, 5, 7};
     const int64_t side = TILE_BYTES / bytes;
     lk_eight rows[EIGHT];
-    _Pragma("GCC unroll 8") for (int64_t i = 0; i < side; i++) rows[i] =
-        *(const lk_eight *)(from + i * from_pitch);
-    _Pragma("GCC unroll 3") for (int64_t apart = 1; apart < side; apart *= 2)
-    {
-        _Pragma("GCC unroll 8") for (int64_t i = 0; i < side; i++) if (!(i & apart))
-            interleave(rows + i, apart, (unsigned)apart * bytes);
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < side; i++)
+        rows[i] = *(const lk_eight *)(from + i * from_pitch);
+#pragma GCC unroll 3
+    for (int64_t apart = 1; apart < side; apart *= 2) {
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < side; i++)
+            if (!(i & apart))
+                interleave(rows + i, apart, (unsigned)apart * bytes);
     }
-    _Pragma("GCC unroll 8") for (int64_t i = 0; i < side; i++) *
-        (lk_eight *)(to + (bytes == 4 ? place_of_word_row[i] : i) * to_pitch) = rows[i];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < side; i++)
+        *(lk_eight *)(to + (bytes == 4 ? place_of_word_row[i] : i) * to_pitch) = rows[i];
 }
 
 /* Where a tile would stick out, it overlaps the one before. */
@@ -43,7 +47,8 @@ SPECIALISED void transpose_row(const lk_transposition *all, unsigned char *lanes
                   slope = all->slope[0], pitch = (int64_t)all->pitch;
     for (int64_t next = 0; count >= side && next < threads; next += side) {
         const int64_t x = next + side > threads ? threads - side : next;
-        _Pragma("GCC unroll 8") for (int64_t i = 0; i < side; i++)
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < side; i++)
             __builtin_prefetch(memory + (x + i + AHEAD) * slope + count * bytes - 1);
         for (int64_t wanted = 0; wanted < count; wanted += side) {
             const int64_t k = wanted + side > count ? count - side : wanted;
