@@ -65,43 +65,45 @@ static uint64_t rows_read(const lk_area *area, const lk_box *box, uint64_t offse
     return known < box->bytes ? 0 : (known - box->bytes) / box->stride[0] + 1;
 }
 
-static void mark_rows(lk_runner *runner, lk_pen *pen, const lk_box *box, unsigned axis,
-                      uint64_t offset)
+/* Rows that have been read already are skipped, as long as looking for them pays. */
+static void mark_unread_rows(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset)
 {
-    const uint64_t stride = box->stride[0];
-    if (axis == 0 && stride > box->bytes && stride <= 64 && !(stride & (stride - 1))) {
-        lk_mark_comb(runner, pen->area, box->use, offset, stride * (box->count[0] - 1) + box->bytes,
+    for (uint64_t done = 0, count = box->count[0]; done < count;) {
+        const uint64_t read = rows_read(area, box, offset + done * box->stride[0], count - done),
+                       wanted = read || done == 0 ? 1 : ROWS_PER_LOOK + done;
+        done += read;
+        const uint64_t rows = wanted < count - done ? wanted : count - done;
+        lk_mark_rows(runner, area, box, offset + done * box->stride[0], rows);
+        done += rows;
+    }
+}
+
+static void mark_first_axis(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset)
+{
+    const uint64_t stride = box->stride[0], count = box->count[0];
+    if (stride > box->bytes && stride <= 64 && !(stride & (stride - 1)))
+        lk_mark_comb(runner, area, box->use, offset, stride * (count - 1) + box->bytes,
                      lk_teeth(offset, low_bits((unsigned)box->bytes), stride));
-        return;
-    }
-    if (axis == 0 && stride > box->bytes && stride <= LK_WIDEST_COMB && box->count[0] >= 128) {
-        lk_mark_fields(runner, pen->area, box, offset);
-        return;
-    }
-    for (uint64_t i = 0, next_look = 0; i < box->count[axis]; i++, offset += box->stride[axis]) {
-        if (axis == 0 && i == next_look && box->use == USE_READ && box->count[0] > ROWS_PER_LOOK &&
-            stride < LK_PAGE_BYTES) {
-            const uint64_t read = rows_read(pen->area, box, offset, box->count[0] - i);
-            next_look = i + (read || i == 0 ? read + 1 : ROWS_PER_LOOK + i);
-            if (read >= box->count[0] - i)
-                return;
-            i += read;
-            offset += read * stride;
-        }
-        if (axis > 0)
-            mark_rows(runner, pen, box, axis - 1, offset);
-        else if (offset % 64 + box->bytes < 64)
-            lk_pen_add(runner, pen, offset, low_bits((unsigned)box->bytes));
-        else
-            lk_mark_range(runner, pen->area, box->use, offset, box->bytes);
-    }
+    else if (stride > box->bytes && stride <= LK_WIDEST_COMB && count >= 128)
+        lk_mark_fields(runner, area, box, offset);
+    else if (box->use == USE_READ && count > ROWS_PER_LOOK && stride < LK_PAGE_BYTES)
+        mark_unread_rows(runner, area, box, offset);
+    else
+        lk_mark_rows(runner, area, box, offset, count);
+}
+
+static void mark_along(lk_runner *runner, lk_area *area, const lk_box *box, unsigned axis,
+                       uint64_t offset)
+{
+    if (axis == 0)
+        mark_first_axis(runner, area, box, offset);
+    for (uint64_t i = 0; axis > 0 && i < box->count[axis]; i++, offset += box->stride[axis])
+        mark_along(runner, area, box, axis - 1, offset);
 }
 
 void lk_mark_box(lk_runner *runner, lk_area *area, const lk_box *box)
 {
-    lk_pen pen = {area, box->use, 0, 0};
-    mark_rows(runner, &pen, box, BOX_AXES - 1, box->offset);
-    lk_pen_lift(runner, &pen);
+    mark_along(runner, area, box, BOX_AXES - 1, box->offset);
 }
 
 static uint64_t end_of(const lk_box *box)

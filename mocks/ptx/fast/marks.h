@@ -37,6 +37,10 @@ void lk_mark_comb(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
 void lk_mark_bits(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
                   const uint64_t *words, unsigned count);
 
+/* So many rows along the first axis of a box, from `offset` on. */
+void lk_mark_rows(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset,
+                  uint64_t count);
+
 /* The first axis of a box, from `offset` on, whose stride is at most this. */
 enum { LK_WIDEST_COMB = 128 };
 void lk_mark_fields(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset);

@@ -76,6 +76,45 @@ void lk_mark_comb(lk_runner *runner, lk_area *area, lk_use use, uint64_t offset,
     }
 }
 
+/* The rows that start from `at` to `last`. Returns whether any bit was set before. */
+SPECIALISED bool set_rows(uint64_t *bits, uint64_t at, uint64_t last, uint64_t bytes,
+                          uint64_t stride)
+{
+    bool before = false;
+    for (; at <= last; at += stride)
+        before |= set_bits(bits, at / 64, (at + bytes - 1) / 64, UINT64_MAX << at % 64, UINT64_MAX,
+                           UINT64_MAX >> (0 - at - bytes) % 64);
+    return before;
+}
+
+LK_WIDEST_VECTORS static void mark_rows(lk_runner *runner, lk_area *area, const lk_box *box,
+                                        uint64_t offset, uint64_t count)
+{
+    const uint64_t bytes = box->bytes, stride = box->stride[0];
+    for (uint64_t rows; count > 0; count -= rows, offset += rows * stride) {
+        const uint64_t at = offset % LK_PAGE_BYTES;
+        rows = 1;
+        if (at + bytes > LK_PAGE_BYTES || !stride) {
+            lk_mark_range(runner, area, box->use, offset, bytes);
+            continue;
+        }
+        if (stride < LK_PAGE_BYTES)
+            rows += (uint32_t)(LK_PAGE_BYTES - at - bytes) / (uint32_t)stride;
+        rows = rows < count ? rows : count;
+        EACH_LANE (set, sets_for(box->use))
+            if (set_rows(open_page(runner, area, set, offset / LK_PAGE_BYTES), at,
+                         at + (rows - 1) * stride, bytes, stride) &&
+                set == USE_WRITE)
+                lk_learn(runner, LESSON_CELLS);
+    }
+}
+
+void lk_mark_rows(lk_runner *runner, lk_area *area, const lk_box *box, uint64_t offset,
+                  uint64_t count)
+{
+    mark_rows(runner, area, box, offset, count);
+}
+
 /* Returns whether any was set before. */
 SPECIALISED bool add_bits(uint64_t *bits, unsigned first, const uint64_t *words, unsigned count)
 {

@@ -1,9 +1,11 @@
 #include "ptx/shadow/spare_leaves.h"
 
+#include "ptx/shadow/vectors.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { MOST_BRANCHES = 1024 /* 32 MiB */, LEAST_LEAVES = 8, FAN = LK_PAGE_WORDS };
+enum { MOST_BRANCHES = 1024 /* 32 MiB */, LEAST_LEAVES = 8, FAN = LK_PAGE_WORDS, AHEAD = 2 };
 
 /* Nobody waits for it, so a fork cannot leave a child stuck. */
 static atomic_flag is_busy = ATOMIC_FLAG_INIT;
@@ -46,6 +48,8 @@ lk_byte_node *lk_take_leaf(lk_byte_node **hand)
         last += branch->child[last + step] ? step : 0;
     lk_byte_node *leaf = branch->child[last];
     branch->child[last] = NULL;
+    for (size_t at = 0; last >= AHEAD && at < sizeof *leaf; at += LINE_BYTES)
+        __builtin_prefetch((const char *)branch->child[last - AHEAD] + at, 1);
     *hand = leaf ? branch : NULL;
     return leaf ? leaf : branch;
 }
