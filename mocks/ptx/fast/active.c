@@ -36,10 +36,14 @@ static unsigned slot_for(slot_keys *keys, uint32_t hash)
 
 static void add_range(lk_threads *threads, unsigned first, unsigned count)
 {
-    for (unsigned part; count > 0; first += part, count -= part) {
-        part = count < WARP_SIZE - first % WARP_SIZE ? count : WARP_SIZE - first % WARP_SIZE;
-        add_lanes(threads, first / WARP_SIZE, (uint32_t)low_bits(part) << first % WARP_SIZE);
-    }
+    if (count == 0)
+        return;
+    const unsigned last = first + count - 1;
+    uint32_t lanes = UINT32_MAX << first % WARP_SIZE;
+    for (unsigned warp = first / WARP_SIZE; warp < last / WARP_SIZE; warp++, lanes = UINT32_MAX)
+        threads->lanes[warp] |= lanes;
+    threads->lanes[last / WARP_SIZE] |= lanes & UINT32_MAX >> (WARP_SIZE - 1 - last % WARP_SIZE);
+    threads->occupied |= (uint32_t)low_bits(last / WARP_SIZE + 1) & UINT32_MAX << first / WARP_SIZE;
 }
 
 static lk_threads threads_of_box(const lk_tiling *tiling, const lk_active *box)
@@ -51,21 +55,35 @@ static lk_threads threads_of_box(const lk_tiling *tiling, const lk_active *box)
     return threads;
 }
 
-/* The first thread and the last are the corners, if the threads fill a box. */
-static void find_box(const lk_tiling *tiling, lk_active *active)
+/* The first thread and the last are the corners, if the threads fill a box. Returns whether they
+ * are as many as that would take. */
+SPECIALISED bool find_corners(const lk_tiling *tiling, const lk_threads *threads, lk_active *active)
 {
-    const lk_threads *threads = &active->threads;
-    const unsigned first = first_thread(threads), last = last_thread(threads);
+    const unsigned first = first_thread(threads), last = last_thread(threads),
+                   total = count_threads(threads);
     unsigned volume = 1;
+    uint32_t full = 0;
+    ALL_LANES (warp)
+        full |= threads->lanes[warp] == UINT32_MAX ? lk_lane_bits[warp] : 0;
     for (unsigned axis = 0; axis < AXES; axis++) {
-        const uint32_t *coordinate = tiling->coordinates[axis];
-        active->first[axis] = (uint16_t)coordinate[first];
-        active->count[axis] = (uint16_t)(coordinate[last] < coordinate[first]
-                                             ? 0
-                                             : coordinate[last] + 1 - coordinate[first]);
-        volume *= active->count[axis];
+        const uint32_t from = tiling->coordinates[axis][first],
+                       to = tiling->coordinates[axis][last], count = to < from ? 0 : to + 1 - from;
+        active->first[axis] = (uint16_t)from;
+        active->count[axis] = (uint16_t)count;
+        volume *= count;
     }
-    active->fills_box = volume == active->total;
+    active->threads = *threads;
+    active->full = full;
+    active->warps = (uint16_t)__builtin_popcount(threads->occupied);
+    active->total = (uint16_t)total;
+    return volume == total;
+}
+
+SPECIALISED void describe(lk_runner *runner, const lk_threads *threads, lk_active *active)
+{
+    const lk_tiling *tiling = runner->tiling;
+    active->id = ++runner->known->last_id;
+    active->fills_box = find_corners(tiling, threads, active);
     if (active->fills_box) {
         const lk_threads box = threads_of_box(tiling, active);
         active->fills_box = same_threads(&box, threads);
@@ -78,7 +96,18 @@ static void find_box(const lk_tiling *tiling, lk_active *active)
     }
 }
 
-LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *threads)
+/* Such a set comes of data, and is not worth remembering. */
+static bool looks_random(const lk_threads *threads)
+{
+    enum { LEAST_EDGES = 6 };
+    const unsigned warp = first_lane(threads->occupied);
+    const uint32_t lanes = threads->lanes[warp], next = threads->lanes[(warp + 1) % LK_BLOCK_WARPS];
+    return __builtin_popcount((lanes ^ next) ^ (lanes ^ next) << 1) >= LEAST_EDGES &&
+           __builtin_popcount(lanes ^ lanes << 1) >= LEAST_EDGES;
+}
+
+LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *threads,
+                                       bool may_forget)
 {
     known_sets *known = runner->known;
     if (threads->occupied == runner->tile.threads.occupied &&
@@ -86,29 +115,23 @@ LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *thre
         runner->active = runner->tile;
         return;
     }
+    if (may_forget && looks_random(threads)) {
+        describe(runner, threads, &runner->active);
+        return;
+    }
     uint32_t hash = 0;
     ALL_LANES (warp)
         hash += (threads->lanes[warp] ^ threads->lanes[warp] >> 15) *
                 (0x9E3779B1U * (2 * warp + 1) * (2 * warp + 1));
-    const unsigned slot = slot_for(&known->active_keys, hash);
-    lk_active *active = &known->actives[slot];
-    if (known->active_keys.is_new || !same_threads(&active->threads, threads)) {
-        uint32_t full = 0;
-        ALL_LANES (warp)
-            full |= threads->lanes[warp] == UINT32_MAX ? lk_lane_bits[warp] : 0;
-        active->threads = *threads;
-        active->full = full;
-        active->id = ++known->last_id;
-        active->warps = (uint16_t)__builtin_popcount(threads->occupied);
-        active->total = (uint16_t)count_threads(threads);
-        find_box(runner->tiling, active);
-    }
+    lk_active *active = &known->actives[slot_for(&known->active_keys, hash)];
+    if (known->active_keys.is_new || !same_threads(&active->threads, threads))
+        describe(runner, threads, active);
     runner->active = *active;
 }
 
 void lk_activate(lk_runner *runner, const lk_threads *threads)
 {
-    activate(runner, threads);
+    activate(runner, threads, runner->frame->plan->steers_by_memory);
 }
 
 static lk_threads threads_up_to(const lk_tiling *tiling, const uint32_t count[AXES])
@@ -124,34 +147,45 @@ bool lk_start_sets(lk_runner *runner)
         return false;
 
     const lk_threads all = threads_up_to(runner->tiling, runner->tiling->tile);
-    activate(runner, &all);
+    activate(runner, &all, false);
     runner->tile = runner->active;
     return true;
+}
+
+/* Keeps the threads whose index is below the bound, or those whose index is not. */
+static void cut_at(const lk_runner *runner, uint64_t bound, bool below, lk_threads *threads)
+{
+    const unsigned digit = runner->tiling->dimensions[0].digit;
+    const int64_t *gain = runner->tiling->gain[digit];
+    const lk_line line = {runner->origin[digit] - bound, {gain[0], gain[1], gain[2]}};
+    choose_threads(threads, threads, lk_threads_below_zero(runner, &line), below);
 }
 
 bool lk_activate_group(lk_runner *runner, uint64_t group)
 {
     const lk_tiling *tiling = runner->tiling;
+    const lk_round *round = &runner->round;
     uint32_t count[AXES];
     runner->group = group;
     lk_locate_group(tiling, group, runner->origin, count, runner->place);
+    runner->place[WAYS] += round->id;
     const int64_t *gain = tiling->gain[tiling->dimensions[0].digit];
-    const int64_t beyond = (int64_t)runner->origin[tiling->dimensions[0].digit] - tiling->limit;
-    const bool is_ragged =
-        tiling->limit && beyond + gain[0] * count[0] + gain[1] * count[1] + gain[2] * count[2] >= 0;
-    if (!is_ragged && count[0] == tiling->tile[0] && count[1] == tiling->tile[1] &&
+    const uint64_t first = runner->origin[tiling->dimensions[0].digit],
+                   last = first + (uint64_t)(gain[0] * (count[0] - 1) + gain[1] * (count[1] - 1) +
+                                             gain[2] * (count[2] - 1));
+    const bool starts_late = first < round->first, ends_early = round->end && last >= round->end;
+    if (!starts_late && !ends_early && count[0] == tiling->tile[0] && count[1] == tiling->tile[1] &&
         count[2] == tiling->tile[2]) {
         runner->active = runner->tile;
         return true;
     }
     lk_threads threads = threads_up_to(tiling, count);
-    if (is_ragged)
-        choose_threads(&threads, &threads,
-                       lk_threads_below_zero(
-                           runner, &(lk_line){(uint64_t)beyond, {gain[0], gain[1], gain[2]}}),
-                       true);
+    if (starts_late)
+        cut_at(runner, round->first, false, &threads);
+    if (ends_early)
+        cut_at(runner, round->end, true, &threads);
     if (threads.occupied)
-        activate(runner, &threads);
+        activate(runner, &threads, false);
     return threads.occupied;
 }
 

@@ -133,7 +133,7 @@ bool lk_take_batch(lk_runner *runner)
     if (team->takes_turns)
         return !retires(runner) && take_next_in_turn(runner);
     while (!take_from_own(runner))
-        if (!steal(runner))
+        if (runner->rounds || !steal(runner)) /* its later rounds are work enough */
             return false;
     return true;
 }

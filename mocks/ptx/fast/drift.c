@@ -57,6 +57,11 @@ lk_drift lk_drift_of_digit(lk_tape *tape, unsigned digit)
     return drift_with(tape, gain);
 }
 
+lk_drift lk_scale_drift(lk_tape *tape, lk_drift drift, uint64_t factor)
+{
+    return combine(tape, drift, factor, 0, true);
+}
+
 void lk_pin_difference(lk_tape *tape, lk_drift a, lk_drift b, bool wide)
 {
     lk_pin(tape, combine(tape, a, UINT64_MAX, b, wide));

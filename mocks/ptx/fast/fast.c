@@ -9,6 +9,7 @@
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/maps.h"
 #include "ptx/fast/replay.h"
+#include "ptx/fast/rounds.h"
 #include "ptx/fast/turns.h"
 #include "ptx/fast/undo.h"
 #include "ptx/fast/verdict.h"
@@ -38,8 +39,12 @@ static void run_batch(lk_runner *runner)
          group++) {
         if (runner->backlog)
             lk_catch_up(runner);
+        const uint64_t before = runner->instructions;
         lk_run_group(runner, group);
-        runner->gave_up |= atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
+        runner->gave_up |=
+            (runner->round.id &&
+             runner->round.spent + runner->instructions - before > team->attempt->budget) ||
+            atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
     }
     if (team->takes_turns)
         lk_end_batch(runner);
@@ -54,7 +59,8 @@ static void *work(void *self)
     atomic_fetch_add(&team->running, 1);
     if (lk_start_sets(runner))
         lk_add_variables(runner);
-    while (!runner->gave_up && lk_take_batch(runner))
+    while (!runner->gave_up &&
+           ((!runner->round.id && lk_take_batch(runner)) || lk_take_round(runner)))
         run_batch(runner);
     lk_end_turns(runner);
     runner->has_turn = true; /* for good, if groups are left */
@@ -79,6 +85,7 @@ static lk_runner *make_runner(lk_team *team, lk_arena *arena)
     runner->tiling = &team->tiling;
     runner->attempt = team->attempt;
     runner->arena = arena;
+    runner->round.end = team->tiling.flat_threads ? team->tiling.flat_threads : team->tiling.limit;
     runner->pass = team->pass;
     runner->lessons = team->lessons;
     runner->skips = team->pass == PASS_REHEARSAL && team->skips;
@@ -212,12 +219,13 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
 static unsigned lessons_after(const crew *all, unsigned before, bool proved)
 {
     unsigned lessons = before & ~(unsigned)LESSON_TICKETS, learned = 0;
-    bool stores_constant = false;
+    bool stores_constant = false, regrouped = false;
     bool foretells = proved && (before & (LESSON_TURNS | LESSON_GRID_BARRIER)) == LESSON_TURNS;
     for (unsigned i = 0; i < all->count; i++) {
         learned |= all->runners[i]->learned;
         foretells &= !all->runners[i]->needs_results;
         stores_constant |= all->runners[i]->stores_constant;
+        regrouped |= all->runners[i]->rounds != NULL;
     }
     /* A group may have had more cells than are kept. */
     if (before & learned & LESSON_CELLS && all->team->tiling.layers > 1)
@@ -225,6 +233,8 @@ static unsigned lessons_after(const crew *all, unsigned before, bool proved)
     lessons |= before & LESSON_TICKETS ? 0 : learned;
     if (lessons & LESSON_CELLS && !(before & LESSON_ALIKE))
         lessons = (lessons | LESSON_ALIKE) & ~(stores_constant ? (unsigned)LESSON_CELLS : 0);
+    if (regrouped && !proved && (lessons == before || lessons & LESSON_CELLS))
+        lessons = (lessons & ~(unsigned)LESSON_CELLS) | LESSON_SAME_GROUPS;
     return lessons | (foretells ? LESSON_TICKETS : 0);
 }
 

@@ -20,6 +20,7 @@
 #include "ptx/fast/parts.h"
 #include "ptx/fast/prefetch.h"
 #include "ptx/fast/replay.h"
+#include "ptx/fast/rounds.h"
 #include "ptx/fast/signals.h"
 #include "ptx/fast/texture.h"
 #include "ptx/fast/visits.h"
@@ -284,6 +285,8 @@ static const lk_op *run_together(lk_runner *runner, const lk_op *op)
         op = op->guard ? pass_guard(runner, op, &meeting) : op;
         if (op != reached)
             continue;
+        if (runner->note->divides && lk_put_off(runner, op))
+            return NULL;
         if (runner->note->shuffles_double && lk_shuffle_double(runner, op)) {
             op += DOUBLE_SHUFFLE;
         } else if (op->kind < OP_BRANCH || !transfers_control(op)) {
@@ -369,7 +372,7 @@ void lk_run_group(lk_runner *runner, uint64_t group)
         lk_start_fences(runner);
     }
     if (!runner->gave_up && lk_enter(runner, attempt->kernel, NULL))
-        run_from(runner, attempt->kernel->code.ops);
+        run_from(runner, runner->round.id ? lk_restore_round(runner) : attempt->kernel->code.ops);
     end_group(runner);
 }
 

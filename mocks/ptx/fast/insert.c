@@ -2,16 +2,16 @@
 
 #include "ptx/semantics/vector.h"
 
-static lk_op step_of(lk_vector_function *vector, lk_linearity linearity, lk_operand result,
-                     lk_operand a, lk_operand b)
+/* A copy is several times faster than the way that the compiler clears so many bytes. */
+static void make_step(lk_op *step, lk_vector_function *vector, lk_linearity linearity,
+                      const lk_operand operands[3])
 {
-    return (lk_op){.kind = OP_VECTOR,
-                   .vector = vector,
-                   .type = TYPE_B32,
-                   .linearity = (uint8_t)linearity,
-                   .results = 1,
-                   .sources = 2,
-                   .operand = {result, a, b, b}};
+    static const lk_op model = {.kind = OP_VECTOR, .type = TYPE_B32, .results = 1, .sources = 2};
+    lk_copy_short((unsigned char *)step, (const unsigned char *)&model, sizeof model);
+    step->vector = vector;
+    step->linearity = (uint8_t)linearity;
+    memcpy(step->operand, operands, 3 * sizeof *operands);
+    step->operand[3] = operands[2];
 }
 
 static lk_operand spare_with(const lk_runner *runner, unsigned spare, uint64_t value)
@@ -38,10 +38,13 @@ unsigned lk_expand_insertion(const lk_runner *runner, const lk_op *op,
     const bool is_cut = position + length < 32;
     unsigned count = 0;
     if (is_cut)
-        steps[count++] = step_of(lk_vector_and, LINEAR_AND, field, op->operand[1], field);
-    steps[count++] =
-        step_of(lk_vector_shift_left, LINEAR_SHIFT, field, is_cut ? field : op->operand[1], shift);
-    steps[count++] = step_of(lk_vector_and, LINEAR_AND, rest, op->operand[2], rest);
-    steps[count++] = step_of(lk_vector_or, LINEAR_OR, op->operand[0], field, rest);
+        make_step(&steps[count++], lk_vector_and, LINEAR_AND,
+                  (lk_operand[]){field, op->operand[1], field});
+    make_step(&steps[count++], lk_vector_shift_left, LINEAR_SHIFT,
+              (lk_operand[]){field, is_cut ? field : op->operand[1], shift});
+    make_step(&steps[count++], lk_vector_and, LINEAR_AND,
+              (lk_operand[]){rest, op->operand[2], rest});
+    make_step(&steps[count++], lk_vector_or, LINEAR_OR,
+              (lk_operand[]){op->operand[0], field, rest});
     return count;
 }

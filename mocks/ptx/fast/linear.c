@@ -259,6 +259,11 @@ bool lk_pass_source_on(const lk_runner *runner, const lk_op *op, unsigned source
     } else if (from->shape == SHAPE_VARYING && from->loan == LOAN_LASTING) {
         *result = *from;
         result->room = room;
+    } else if (from->shape == SHAPE_VARYING && runner->note->is_brief &&
+               op->linearity == LINEAR_MOVE && !is_spare(runner, op, source)) {
+        set_varying(result, from->lanes, from->at, from->warps);
+        result->drift = drift_of_lanes(from);
+        result->loan = LOAN_BRIEF;
     } else if (from != result) {
         if (!is_spare(runner, op, source) ||
             (from->shape == SHAPE_VARYING && from->loan == LOAN_BRIEF))

@@ -1,6 +1,7 @@
 #include "ptx/fast/local.h"
 
 #include "ptx/fast/doubts.h"
+#include "ptx/fast/transfer.h"
 
 /* The bytes for which a frame tells which lanes have written them. */
 static unsigned grain_of(const lk_runner *runner)
@@ -28,19 +29,28 @@ typedef struct {
     lk_doubt doubt;
 } element;
 
-SPECIALISED void move_word(uint32_t *words, uint32_t lanes, bool loads, uint32_t *values,
-                           unsigned stride)
+SPECIALISED void move_halves(uint32_t *low, uint32_t *high, bool loads, uint64_t *value)
+{
+    if (loads) {
+        *value = (uint64_t)*high << 32 | *low;
+        return;
+    }
+    *low = (uint32_t)*value;
+    *high = (uint32_t)(*value >> 32);
+}
+
+SPECIALISED void move_pair(uint32_t *low, uint32_t *high, uint32_t lanes, bool loads,
+                           uint64_t *values)
 {
     if (lanes == UINT32_MAX && loads) {
         ALL_LANES (lane)
-            values[lane * stride] = words[lane];
+            move_halves(low + lane, high + lane, true, values + lane);
     } else if (lanes == UINT32_MAX) {
         ALL_LANES (lane)
-            words[lane] = values[lane * stride];
+            move_halves(low + lane, high + lane, false, values + lane);
     } else {
         EACH_LANE (lane, lanes)
-            *(loads ? &values[lane * stride] : &words[lane]) =
-                *(loads ? &words[lane] : &values[lane * stride]);
+            move_halves(low + lane, high + lane, loads, values + lane);
     }
 }
 
@@ -61,32 +71,47 @@ static void move_part(const element *part, unsigned char *memory, uint32_t lanes
     }
 }
 
-SPECIALISED void move_lanes(const lk_runner *runner, element *part, const lk_fast_frame *frame,
-                            uint32_t offset, unsigned warp, uint32_t lanes)
+SPECIALISED void follow_written(element *part, uint32_t *written, uint64_t bits,
+                                const uint32_t *lanes, uint32_t warps)
 {
-    const bool loads = part->op->kind == OP_LOAD;
-    const unsigned grain = grain_of(runner);
-    offset += part->offset;
-    for (unsigned at = 0; at < part->bytes; at += grain) {
-        uint32_t *written = written_at(runner, frame, offset + at) + warp;
-        const uint64_t bits = low_bits(8 * grain) << 8 * at;
-        if (!loads) {
-            *written = (*written | lanes) &
-                       ~(part->doubt.bits & bits ? part->doubt.threads.lanes[warp] & lanes : 0);
-        } else if (lanes & ~*written) {
-            add_lanes(&part->doubt.threads, warp, lanes & ~*written);
+    if (part->op->kind == OP_STORE) {
+        const uint32_t doubted = part->doubt.bits & bits ? UINT32_MAX : 0;
+        EACH_LANE (warp, warps)
+            written[warp] = (written[warp] | lanes[warp]) &
+                            ~(part->doubt.threads.lanes[warp] & lanes[warp] & doubted);
+        return;
+    }
+    EACH_LANE (warp, warps) {
+        if (lanes[warp] & ~written[warp]) {
+            add_lanes(&part->doubt.threads, warp, lanes[warp] & ~written[warp]);
             part->doubt.bits |= bits;
         }
     }
-    uint32_t *values = (uint32_t *)warp_lanes(part->value, warp),
-             *words = words_at(runner, frame, offset) + warp * WARP_SIZE;
-    if (part->bytes == 8) {
-        move_word(words, lanes, loads, values, 2);
-        move_word(words + runner->tiling->warps * WARP_SIZE, lanes, loads, values + 1, 2);
-    } else if (part->bytes == 4 && !part->wide) {
-        move_word(words, lanes, loads, values, 1);
-    } else {
-        move_part(part, (unsigned char *)words + offset % 4, lanes, (unsigned char *)values);
+}
+
+/* For those of `lanes` that are in these warps. */
+SPECIALISED void move_lanes(const lk_runner *runner, element *part, const lk_fast_frame *frame,
+                            uint32_t offset, const uint32_t *lanes, uint32_t warps)
+{
+    const bool loads = part->op->kind == OP_LOAD, wide = part->wide;
+    const unsigned grain = grain_of(runner), bytes = part->bytes,
+                   threads = runner->tiling->warps * WARP_SIZE;
+    const lk_value value = *part->value;
+    offset += part->offset;
+    for (unsigned at = 0; at < bytes; at += grain)
+        follow_written(part, written_at(runner, frame, offset + at), low_bits(8 * grain) << 8 * at,
+                       lanes, warps);
+    uint32_t *const first = words_at(runner, frame, offset);
+    EACH_LANE (warp, warps) {
+        uint32_t *values = (uint32_t *)warp_lanes(&value, warp), *words = first + warp * WARP_SIZE;
+        if (bytes == 8)
+            move_pair(words, words + threads, lanes[warp], loads, (uint64_t *)values);
+        else if (bytes == 4 && !wide)
+            lk_copy_lanes((unsigned char *)(loads ? values : words),
+                          (unsigned char *)(loads ? words : values), 4, lanes[warp]);
+        else
+            move_part(part, (unsigned char *)words + offset % 4, lanes[warp],
+                      (unsigned char *)values);
     }
 }
 
@@ -159,13 +184,17 @@ LK_WIDEST_VECTORS static void move_element(const lk_runner *runner, element *par
                                            const places *found)
 {
     const lk_threads *active = &runner->active.threads;
-    EACH_LANE (warp, active->occupied) {
-        if (found->alike)
-            move_lanes(runner, part, found->frames[0], found->offsets[0], warp,
-                       active->lanes[warp]);
-        EACH_LANE (lane, found->alike ? 0 : active->lanes[warp])
-            move_lanes(runner, part, found->frames[warp * WARP_SIZE + lane],
-                       found->offsets[warp * WARP_SIZE + lane], warp, lk_lane_bits[lane]);
+    if (found->alike) {
+        move_lanes(runner, part, found->frames[0], found->offsets[0], active->lanes,
+                   active->occupied);
+        return;
+    }
+    uint32_t one[LK_BLOCK_WARPS];
+    EACH_THREAD(active, warp, lane)
+    {
+        one[warp] = lk_lane_bits[lane];
+        move_lanes(runner, part, found->frames[warp * WARP_SIZE + lane],
+                   found->offsets[warp * WARP_SIZE + lane], one, 1U << warp);
     }
 }
 
@@ -196,31 +225,37 @@ void lk_access_local(lk_runner *runner, const lk_op *op)
     }
 }
 
+/* One byte, or a word if both offsets are those of words. */
+LK_WIDEST_VECTORS static void pass_on(const lk_threads *active, unsigned char *to,
+                                      const unsigned char *from, uint32_t bytes)
+{
+    EACH_LANE (warp, active->occupied) {
+        const size_t first = warp * NARROW_BYTES;
+        if (bytes == 4)
+            lk_copy_lanes(to + first, from + first, 4, active->lanes[warp]);
+        EACH_LANE (lane, bytes == 4 ? 0 : active->lanes[warp])
+            to[first + 4 * lane] = from[first + 4 * lane];
+    }
+}
+
 void lk_pass_words(lk_runner *runner, lk_fast_frame *to, lk_extent target,
                    const lk_fast_frame *from, lk_extent source)
 {
     const lk_threads *active = &runner->active.threads;
     const uint32_t size = target.size < source.size ? target.size : source.size,
-                   grain = grain_of(runner);
+                   grain = grain_of(runner), warps = runner->tiling->warps;
     if (size && (target.offset | source.offset | size) % 4)
         lk_require(runner, LESSON_LOCAL_BYTES);
     for (uint32_t at = 0, part; !runner->gave_up && at < size; at += part) {
         const uint32_t here = target.offset + at, there = source.offset + at;
-        uint32_t *words = words_at(runner, to, here);
-        const uint32_t *given = words_at(runner, from, there);
         part = (here | there) % 4 || size - at < 4 ? 1 : 4;
-        EACH_LANE (warp, active->occupied) {
-            const uint32_t lanes = active->lanes[warp], first = warp * WARP_SIZE;
-            if (part == 4)
-                blend(words + first, given + first, false, lanes);
-            EACH_LANE (lane, part == 4 ? 0 : lanes)
-                ((unsigned char *)&words[first + lane])[here % 4] =
-                    ((const unsigned char *)&given[first + lane])[there % 4];
-            for (uint32_t byte = 0; byte < part; byte += grain) {
-                uint32_t *written = written_at(runner, to, here + byte) + warp;
-                *written =
-                    (*written & ~lanes) | (written_at(runner, from, there + byte)[warp] & lanes);
-            }
+        pass_on(active, (unsigned char *)words_at(runner, to, here) + here % 4,
+                (const unsigned char *)words_at(runner, from, there) + there % 4, part);
+        for (uint32_t byte = 0; byte < part; byte += grain) {
+            uint32_t *written = written_at(runner, to, here + byte);
+            const uint32_t *given = written_at(runner, from, there + byte);
+            for (uint32_t warp = 0; warp < warps; warp++)
+                written[warp] ^= (written[warp] ^ given[warp]) & active->lanes[warp];
         }
     }
 }

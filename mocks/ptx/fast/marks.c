@@ -29,33 +29,40 @@ static void close_streak(lk_runner *runner, lk_streak *streak)
 /* Rows that follow closely, and start alike in their words, are marked together. */
 SPECIALISED void mark_masked_rows_of(lk_runner *runner, lk_area *area, lk_use use,
                                      const lk_pattern *pattern, const lk_threads *threads,
-                                     uint32_t size)
+                                     uint32_t size, unsigned row_warps)
 {
     enum { MOST_WORDS = LK_BLOCK_WARPS * 4, WIDEST_GAP = 4 };
-    const unsigned row_warps = runner->tiling->shape[0] / WARP_SIZE, each = 64 / size,
-                   row_words = row_warps * size / 2;
-    uint64_t words[MOST_WORDS], start = 0;
+    const unsigned rows = runner->tiling->shape[1], row_words = row_warps * size / 2;
+    const uint64_t pitch = (uint64_t)pattern->slope[1];
+    uint64_t bytes[MOST_WORDS], words[MOST_WORDS], start = 0;
     unsigned count = 0;
-    for (unsigned first = 0; first < LK_BLOCK_WARPS; first += row_warps) {
-        if (!(threads->occupied >> first & low_bits(row_warps)))
-            continue;
-        const uint64_t offset = lk_offset_of(runner, pattern, first * WARP_SIZE),
-                       gap = offset - start - UINT64_C(64) * count;
-        if (count &&
-            (gap % 64 || gap / 64 > WIDEST_GAP || count + gap / 64 + row_words > MOST_WORDS)) {
-            lk_mark_bits(runner, area, use, start, words, count);
-            count = 0;
+    LK_INDEPENDENT for (unsigned i = 0; i < LK_BLOCK_WARPS * size / 2; i++) bytes[i] =
+        lk_bytes_of_lanes(lk_word_at((const char *)threads->lanes + i * (8 / size), 8 / size),
+                          size);
+    for (uint32_t z = 0, row = 0, warps = threads->occupied; warps; z++) {
+        uint64_t offset = pattern->offset + (uint64_t)pattern->slope[2] * z;
+        for (uint32_t y = 0; y < rows && warps; y++, row++, offset += pitch) {
+            const bool is_idle = !(warps & low_bits(row_warps));
+            warps = (uint32_t)((uint64_t)warps >> row_warps);
+            if (is_idle)
+                continue;
+            const uint64_t at = offset - start;
+            if (count &&
+                (at % 64 || at / 64 - count > WIDEST_GAP || at / 64 + row_words > MOST_WORDS)) {
+                lk_mark_bits(runner, area, use, start, words, count);
+                count = 0;
+            }
+            if (count == 0) {
+                start = offset;
+                lk_clear_bytes(words, sizeof words);
+            }
+            count = (unsigned)((offset - start) / 64);
+            lk_copy_short((unsigned char *)(words + count),
+                          (unsigned char *)(bytes + row * row_words), row_words * sizeof *words);
+            count += row_words;
         }
-        start = count ? start : offset;
-        while (start + UINT64_C(64) * count != offset)
-            words[count++] = 0;
-        for (unsigned warp = first; warp < first + row_warps; warp++)
-            for (unsigned part = 0; part < size / 2; part++)
-                words[count++] =
-                    lk_bytes_of_lanes((uint64_t)threads->lanes[warp] >> part * each % 64, size);
     }
-    if (count)
-        lk_mark_bits(runner, area, use, start, words, count);
+    lk_mark_bits(runner, area, use, start, words, count);
 }
 
 /* Returns whether the threads, which fill no box, have elements in rows of whole warps. */
@@ -65,10 +72,15 @@ LK_WIDEST_VECTORS static bool mark_masked_rows(lk_runner *runner, lk_area *area,
     if (pattern->list || pattern->slope[0] != pattern->size ||
         runner->tiling->shape[0] % WARP_SIZE || (pattern->size != 4 && pattern->size != 8))
         return false;
-    if (pattern->size == 4)
-        mark_masked_rows_of(runner, area, use, pattern, threads, 4);
+    const unsigned row_warps = runner->tiling->shape[0] / WARP_SIZE;
+    if (pattern->size == 4 && row_warps == 1)
+        mark_masked_rows_of(runner, area, use, pattern, threads, 4, 1);
+    else if (pattern->size == 4)
+        mark_masked_rows_of(runner, area, use, pattern, threads, 4, row_warps);
+    else if (row_warps == 1)
+        mark_masked_rows_of(runner, area, use, pattern, threads, 8, 1);
     else
-        mark_masked_rows_of(runner, area, use, pattern, threads, 8);
+        mark_masked_rows_of(runner, area, use, pattern, threads, 8, row_warps);
     return true;
 }
 

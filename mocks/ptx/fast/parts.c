@@ -92,11 +92,17 @@ static const lk_stretch *stretch_from(lk_runner *runner, const lk_op *division)
     lk_stretch *added = &known->all[known->count++];
     const size_t first = (size_t)(division - code->ops);
     added->division = division;
-    added->end = find_end(code, first);
-    if (added->end && (!list_live(code, first, &added->before) ||
-                       !list_live(code, (size_t)(added->end - code->ops), &added->after)))
+    added->has_before = list_live(code, first, &added->before);
+    added->end = added->has_before ? find_end(code, first) : NULL;
+    if (added->end && !list_live(code, (size_t)(added->end - code->ops), &added->after))
         added->end = NULL;
     return added;
+}
+
+const lk_live_list *lk_live_before(lk_runner *runner, const lk_op *division)
+{
+    const lk_stretch *stretch = stretch_from(runner, division);
+    return stretch && stretch->has_before ? &stretch->before : NULL;
 }
 
 /* Whether a register has lanes that a part could overwrite. */
@@ -130,18 +136,23 @@ static bool copy_lanes(lk_runner *runner, const lk_live_list *live)
     return true;
 }
 
+bool lk_may_run_apart(const lk_runner *runner)
+{
+    return !runner->tiling->whole_blocks &&
+           !(runner->attempt->kernel->traits & TRAIT_GLOBAL_ATOMICS) &&
+           !(runner->lessons & (LESSON_TURNS | LESSON_UNSET)) && !runner->observations &&
+           !runner->partial && !runner->frame->caller;
+}
+
 static bool may_part(const lk_runner *runner, const lk_value *dividend)
 {
     const lk_tiling *tiling = runner->tiling;
-    const lk_fast_frame *frame = runner->frame;
     const lk_dimension *dimensions = tiling->dimensions;
     const bool is_row_number = dividend->slope[0] == 0 && dividend->slope[1] == 1;
-    return !tiling->whole_blocks && tiling->dimension_count > 1 &&
+    return lk_may_run_apart(runner) && tiling->dimension_count > 1 &&
            dimensions[0].digit == dimensions[1].digit && dimensions[0].extent > WARP_SIZE &&
-           !(runner->attempt->kernel->traits & TRAIT_GLOBAL_ATOMICS) &&
-           !(runner->lessons & (LESSON_TURNS | LESSON_UNSET)) && !runner->observations &&
-           !runner->partial && !frame->caller && !frame->waiting_count &&
-           runner->active.fills_box && runner->part_depth < DEEPEST_PARTS &&
+           !runner->frame->waiting_count && runner->active.fills_box &&
+           runner->part_depth < DEEPEST_PARTS &&
            (runner->part_depth || is_row_number ||
             memcmp(dividend->slope, tiling->gain[dimensions[0].digit], sizeof dividend->slope) ==
                 0);

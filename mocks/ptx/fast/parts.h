@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct lk_stretch {
     const lk_op *division, *end; /* no end: it cannot be run in parts */
+    bool has_before;
     lk_live_list before, after;
 } lk_stretch;
 
@@ -23,6 +24,12 @@ typedef struct {
     lk_value values[MOST_SAVED];
     lk_product products[MOST_SAVED];
 } lk_saved_values;
+
+/* Whether the active threads may run in any order, and in any company. */
+bool lk_may_run_apart(const lk_runner *runner);
+
+/* NULL if there are too many. */
+const lk_live_list *lk_live_before(lk_runner *runner, const lk_op *division);
 
 /* For a division that is not linear in the active threads, of a dividend with that range. Returns
  * whether it is to be run again in parts; the runner then has its `stretch` and `first_part`. */

@@ -95,6 +95,26 @@ static bool is_brief(const lk_code *code, const lk_plan *plan, size_t load)
     return false;
 }
 
+/* Of a move that gives a shuffle its source. */
+static bool is_brief_move(const lk_code *code, const lk_plan *plan, size_t move)
+{
+    const lk_operand result = code->ops[move].operand[0], source = code->ops[move].operand[1];
+    for (size_t at = move + 1; at < code->op_count && at < move + ADDRESS_INSTRUCTIONS; at++) {
+        const lk_op *op = &code->ops[at];
+        if (code->liveness.run_at[at] != LK_NO_RUN || op->guard ||
+            (op->kind != OP_VECTOR && op->kind != OP_SHUFFLE))
+            return false;
+        unsigned mentions = 0;
+        for (unsigned i = 0; i < op->results + op->sources; i++)
+            mentions |= (unsigned)(op->operand[i].at == source.at || op->operand[i].at == result.at)
+                        << i;
+        if (mentions)
+            return op->kind == OP_SHUFFLE && mentions == 1U << op->results &&
+                   op->operand[op->results].at == result.at && plan->notes[at].dying & 1;
+    }
+    return false;
+}
+
 /* What the instruction adds to all that lies ahead of it. */
 static unsigned with_own(const lk_ptx_function *function, const lk_op *op, unsigned ahead)
 {
@@ -252,12 +272,16 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
     note->site = plan->site_count;
     plan->site_count += op->kind == OP_COPY ? 2 : is_access(op) || lk_is_fetch(op);
     note->vector = op->vector;
-    note->is_brief = op->kind == OP_LOAD && is_brief(code, plan, at);
+    note->is_brief = op->kind == OP_LOAD
+                         ? is_brief(code, plan, at)
+                         : op->linearity == LINEAR_MOVE && is_brief_move(code, plan, at);
     const bool is_reciprocal = lk_may_be_reciprocal(code, op);
     plan->has_reciprocals |= is_reciprocal;
     note->may_divide =
         is_reciprocal || (plan->has_reciprocals && op->kind == OP_VECTOR &&
                           (op->linearity == LINEAR_ADD || op->linearity == LINEAR_SHIFT_RIGHT));
+    note->divides =
+        is_reciprocal || op->linearity == LINEAR_DIVIDE || op->linearity == LINEAR_REMAINDER;
     note->may_be_linear = !is_reciprocal && may_be_linear(op);
     note->tested_after = find_test(code, plan, at);
     note->feeds_store = feeds_store(code, plan, at);

@@ -22,8 +22,9 @@ enum {
     LESSON_GRID_BARRIER = 2048, /* its groups wait for each other */
     LESSON_ONE_THREAD = 4096,   /* on more, this launch takes too much memory */
     LESSON_ALIKE = 8192,        /* its threads may meet where they store a constant */
+    LESSON_SAME_GROUPS = 16384, /* its threads come to the same bytes in several rounds */
     /* Times one more than a digit: its threads go through memory along that one, not the first. */
-    LESSON_LEADING_DIGIT = 16384
+    LESSON_LEADING_DIGIT = 32768
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */
@@ -45,11 +46,12 @@ typedef struct {
     bool feeds_store : 1; /* its result is only stored, once the address has been worked out */
     bool may_be_linear : 1;
     bool may_divide
-        : 1; /* a product by a reciprocal, or a sum or a shift that may come after one */
+        : 1;          /* a product by a reciprocal, or a sum or a shift that may come after one */
+    bool divides : 1; /* or starts to, with a reciprocal */
     bool shuffles_double : 1; /* it and the next four split 64 bits, shuffle the halves alike, and
                                  join them */
     bool is_copy : 1;         /* the store of an asynchronous copy */
-    bool is_brief : 1;        /* a load whose result is used up before the next store */
+    bool is_brief : 1;        /* its result is used up before what it loads or moves can change */
 } lk_note;
 
 enum { MOST_FACTORS = 4, MOST_DIVISORS = 8, DOUBLE_SHUFFLE = 5 /* instructions */ };

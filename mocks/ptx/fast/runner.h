@@ -37,7 +37,7 @@ typedef struct {
     unsigned char *room;        /* for one warp's wide lanes or a mask, and then for all lanes */
     uint32_t warps;             /* whose lanes can be read */
     uint8_t shape;
-    uint8_t loan;   /* whether the lanes are those of memory */
+    uint8_t loan;   /* whether the lanes are those of memory, or of another register */
     lk_drift drift; /* of `base`, of folded lanes, or of a loan */
 } lk_value;
 
@@ -153,6 +153,14 @@ typedef struct {
     uint64_t recorded, replayed; /* groups */
 } lk_tapes;
 
+/* The threads of a flat launch that are being run, by their index. See rounds.h. */
+typedef struct {
+    uint64_t first, end; /* no end: the tiling has just these */
+    uint64_t shift;      /* of the index from the threads' own */
+    uint64_t spent;      /* by one group, in earlier rounds */
+    uint64_t id;         /* of the registers with which they start; 0 at the kernel's start */
+} lk_round;
+
 typedef struct lk_runner {
     lk_fast_frame *frame;
     const lk_note *note; /* of the instruction that runs */
@@ -182,6 +190,7 @@ typedef struct lk_runner {
 
     uint64_t group, batch_start, batch_end, place[WAYS + 1];
     uint32_t origin[DIGITS];
+    lk_round round;
     lk_threads live, worked, left_after_work;
     bool had_barrier, awaited_kernel;
     unsigned shared_ahead; /* until the next barrier */
@@ -201,6 +210,7 @@ typedef struct lk_runner {
     unsigned flight_count;
     struct lk_stretches *stretches;
     unsigned part_depth;
+    struct lk_rounds *rounds;
     struct lk_later_box *later;
     unsigned later_count;
 

@@ -68,7 +68,12 @@ void lk_fast_special(lk_runner *runner, const lk_op *op)
         if (runner->frame->caller &&
             runner->tiling->merged) /* only the kernel is known to add them */
             lk_require_blocks(runner);
-        lk_assign_line(runner, op->operand[0], runner->origin[digit], runner->tiling->gain[digit],
+        const uint64_t shift =
+            digit == runner->tiling->dimensions[0].digit ? runner->round.shift : 0;
+        if (shift)
+            lk_spoil_tape(runner);
+        lk_assign_line(runner, op->operand[0], runner->origin[digit] - shift,
+                       runner->tiling->gain[digit],
                        runner->tape ? lk_drift_of_digit(runner->tape, digit) : 0);
     } else {
         read_of_block(runner, op);

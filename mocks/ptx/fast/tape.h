@@ -110,6 +110,9 @@ void lk_tape_mark(lk_tape *tape, lk_area *area, lk_use use, const lk_pattern *pa
 
 lk_drift lk_drift_of_digit(lk_tape *tape, unsigned digit);
 
+/* Of a number's multiple. */
+lk_drift lk_scale_drift(lk_tape *tape, lk_drift drift, uint64_t factor);
+
 /* The tape is only for groups in which the number has gained so much. */
 static inline void lk_limit_drift(lk_tape *tape, lk_drift drift, int64_t least, int64_t most)
 {

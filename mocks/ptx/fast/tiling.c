@@ -218,6 +218,16 @@ LK_WIDEST_VECTORS static void number_threads(lk_tiling *tiling)
         lk_find_steps(tiling->plane_starts[wide], tiling->warps);
 }
 
+static bool is_flat(const lk_tiling *tiling)
+{
+    const unsigned count = tiling->dimension_count;
+    bool is = tiling->merged && count > 1 && tiling->dimensions[0].unit == 1 &&
+              tiling->dimensions[count - 1].tiles > 1;
+    for (unsigned i = 1; i < count; i++)
+        is &= tiling->dimensions[i].digit == tiling->dimensions[0].digit;
+    return is;
+}
+
 void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan *plan,
                     unsigned lessons, unsigned host_threads)
 {
@@ -248,7 +258,20 @@ void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan 
         if (tiling->dimensions[i].tiles > 1 && tiling->way_count < WAYS)
             tiling->ways[tiling->way_count++] = (uint8_t)i;
     }
+    tiling->flat_threads =
+        is_flat(tiling) ? (uint32_t)(attempt->block_count * attempt->threads) : 0;
     number_threads(tiling);
+}
+
+uint64_t lk_group_with(const lk_tiling *tiling, uint64_t index)
+{
+    uint64_t group = 0;
+    for (unsigned i = tiling->dimension_count; i-- > 0;) {
+        const lk_dimension *each = &tiling->dimensions[i];
+        group = group * each->tiles + index / each->unit / each->tile;
+        index %= each->unit;
+    }
+    return group;
 }
 
 void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DIGITS],
@@ -262,13 +285,15 @@ void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DI
          each < tiling->dimensions + tiling->dimension_count; each++) {
         if (each->tiles == 1)
             continue;
-        const uint32_t tile = (uint32_t)(group % each->tiles), first = tile * each->tile;
+        const bool is_last = each + 1 == tiling->dimensions + tiling->dimension_count;
+        const uint32_t tile = (uint32_t)(is_last ? group : group % each->tiles),
+                       first = tile * each->tile;
         if (way <= WAYS)
             place[way] = way < WAYS ? tile : group;
         way++;
         group /= each->tiles;
         origin[each->digit] += first * each->unit;
-        if (each->axis < AXES)
+        if (each->axis < AXES && !(is_last && tiling->flat_threads))
             count[each->axis] = smaller(each->tile, each->extent - first);
     }
 }

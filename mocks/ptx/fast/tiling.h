@@ -27,11 +27,12 @@ typedef struct {
     uint32_t threads, warps;
     int64_t gain[DIGITS][AXES]; /* what a step along an axis adds to a digit */
     uint32_t limit;             /* of the first dimension's digit, if its last row is short; or 0 */
+    uint32_t flat_threads;      /* of a launch that is just one index, cut into rows; or 0 */
     bool whole_blocks, merged, may_reorder; /* the last: any dimension could be the first */
     uint32_t layers, layer_warps;
     uint8_t layer_of[LK_BLOCK_WARPS];
     int32_t plane_starts[2][DISTANCES]; /* narrow and wide: see lk_strides */
-    uint32_t coordinates[AXES][LK_BLOCK_THREADS];
+    _Alignas(64) uint32_t coordinates[AXES][LK_BLOCK_THREADS];
 } lk_tiling;
 
 /* With atomic operations, threads keep their order and groups do not depend on `host_threads`. */
@@ -42,6 +43,9 @@ void lk_tile_launch(lk_tiling *tiling, const lk_attempt *attempt, const lk_plan 
  * its tile along each way, and then a number for the other dimensions. */
 void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DIGITS],
                      uint32_t count[AXES], uint64_t place[WAYS + 1]);
+
+/* For a launch with `flat_threads`. Groups go on past the last, as far as an index may. */
+uint64_t lk_group_with(const lk_tiling *tiling, uint64_t index);
 
 static inline uint32_t warps_of_layer(const lk_tiling *tiling, unsigned layer)
 {

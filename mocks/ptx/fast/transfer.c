@@ -284,20 +284,21 @@ typedef struct {
     size_t size;
 } row_transfer;
 
+SPECIALISED void transfer_rows(row_transfer step, size_t size)
+{
+    EACH_LANE (warp, step.threads->occupied)
+        lk_copy_lanes(step.to.start + step.to.at[warp], step.from.start + step.from.at[warp], size,
+                      step.threads->lanes[warp]);
+}
+
 LK_WIDEST_VECTORS static bool run_row_transfer(lk_runner *runner, const void *arguments)
 {
     const row_transfer step = *(const row_transfer *)arguments;
     (void)runner;
-    EACH_LANE (warp, step.threads->occupied) {
-        unsigned char *to = step.to.start + step.to.at[warp];
-        const unsigned char *from = step.from.start + step.from.at[warp];
-        if (step.threads->lanes[warp] != UINT32_MAX)
-            lk_copy_lanes(to, from, step.size, step.threads->lanes[warp]);
-        else if (step.size == 4)
-            lk_copy_short(to, from, NARROW_BYTES);
-        else
-            lk_copy_short(to, from, WIDE_BYTES);
-    }
+    if (step.size == 4)
+        transfer_rows(step, 4);
+    else
+        transfer_rows(step, 8);
     return true;
 }
 

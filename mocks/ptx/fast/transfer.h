@@ -35,7 +35,9 @@ SPECIALISED void lk_copy_lanes(unsigned char *to, const unsigned char *from, siz
                                uint32_t lanes)
 {
     const uint32_t first = first_lane(lanes), run = lanes >> first;
-    if (!(run & (run + 1))) {
+    if (lanes == UINT32_MAX) {
+        lk_copy_short(to, from, size == 4 ? NARROW_BYTES : WIDE_BYTES);
+    } else if (!(run & (run + 1))) {
         lk_copy_short(to + first * size, from + first * size,
                       (size_t)__builtin_popcount(run) * size);
     } else if (!lk_has_mask_registers()) {
