@@ -71,8 +71,12 @@ typedef struct lk_area {
     /* A buffer. What follows the last ticket goes to its twin, which is `late`. */
     struct lk_area *twin;
     bool is_late, is_absorbed, has_holes;
-    bool is_unsealed;        /* a block wrote it after its ticket */
-    bool released[2];        /* to the device, and to the system */
+    bool is_unsealed; /* a block wrote it after its ticket */
+    bool released[2]; /* to the device, and to the system */
+    /* The last tape on which it was logged. Cells judge only the recorded group, so all those
+     * accesses drift alike. */
+    const struct lk_tape *logged_on;
+    lk_drift logged_drift;
     uint64_t swapped_in;     /* the group of its last compare-and-swap, plus one */
     uint64_t constant;       /* of USE_ALIKE, */
     uint32_t constant_bytes; /* or 0 */

@@ -3,7 +3,11 @@
 #include "ptx/fast/marks.h"
 #include "ptx/fast/patterns.h"
 
-enum { MOST_BUFFER_LINES = 8192, ONE_WARP = 0, ONE_BLOCK, MANY_BLOCKS };
+#include <stdlib.h>
+
+enum { MOST_BUFFER_LINES = 32767, MOST_BUFFER_CELLS = 1 << 19, STORED_CELLS = 4096 };
+
+enum { ONE_WARP = 0, ONE_BLOCK, MANY_BLOCKS };
 
 /* Some threads, and the latest time of their accesses. */
 typedef struct {
@@ -22,13 +26,20 @@ typedef struct {
     uint64_t reread, sealed; /* after a write, and by a non-coherent read */
     uint32_t slot;
     unsigned shift;
-    cell cells[64];
+    cell *cells;
 } line;
 
+typedef struct cell_store {
+    struct cell_store *next;
+    cell cells[STORED_CELLS];
+} cell_store;
+
 typedef struct {
-    line **lines; /* the first `count` are in use, and `made` exist */
+    line *lines;
     uint16_t *slots;
-    uint32_t count, made, most, slot_mask;
+    uint32_t count, slot_mask, cell_count;
+    cell_store *stores, *store; /* the second is being taken from */
+    uint32_t taken;
 } line_table;
 
 typedef struct lk_cells {
@@ -51,50 +62,86 @@ static line_table *table_for(lk_runner *runner, cell_state *state, bool of_buffe
     line_table *table = &state->tables[of_buffers];
     if (table->slots)
         return table;
-    table->most = of_buffers ? MOST_BUFFER_LINES : 0;
+    uint32_t most = of_buffers ? MOST_BUFFER_LINES : 0;
     for (const lk_area *area = runner->variables; area && !of_buffers; area = area->next)
-        table->most += area->words;
-    table->slot_mask = (uint32_t)low_bits(33 - (unsigned)__builtin_clz(table->most));
-    table->lines = (line **)lk_runner_take(runner, table->most * sizeof *table->lines, false);
+        most += area->words;
+    table->slot_mask = (uint32_t)low_bits(33 - (unsigned)__builtin_clz(most));
+    table->lines = lk_runner_take(runner, most * sizeof *table->lines, false);
     if (!of_buffers)
-        state->effects = lk_runner_take(runner, table->most * sizeof *state->effects, false);
+        state->effects = lk_runner_take(runner, most * sizeof *state->effects, false);
     if (table->lines && (of_buffers || state->effects))
         table->slots = lk_runner_take(runner, (table->slot_mask + 1) * sizeof *table->slots, true);
     return table->slots ? table : NULL;
 }
 
+static void empty_table(line_table *table)
+{
+    for (uint32_t i = 0; i < table->count; i++)
+        table->slots[table->lines[i].slot] = 0;
+    table->count = table->cell_count = 0;
+    table->store = NULL;
+}
+
 /* NULL, having given up, without memory. */
+static cell *take_cells(lk_runner *runner, line_table *table, uint32_t count)
+{
+    if (!table->store || table->taken + count > STORED_CELLS) {
+        cell_store **next = table->store ? &table->store->next : &table->stores;
+        *next = lk_runner_part(runner, *next, sizeof **next, offsetof(cell_store, cells));
+        if (!*next)
+            return NULL;
+        table->store = *next;
+        table->taken = 0;
+    }
+    table->cell_count += count;
+    table->taken += count;
+    return table->store->cells + (table->taken - count);
+}
+
+/* Returns whether there was memory for it. */
+static bool refine(lk_runner *runner, line_table *table, line *known, unsigned shift)
+{
+    cell *finer = take_cells(runner, table, 64U >> shift);
+    if (!finer)
+        return false;
+    for (unsigned i = 0; i < 64U >> shift; i++)
+        finer[i] = known->cells[i >> (known->shift - shift)];
+    known->cells = finer;
+    known->shift = shift;
+    return true;
+}
+
+static bool is_fuller_than(const line_table *table, unsigned quarters)
+{
+    return 4 * table->count >= quarters * MOST_BUFFER_LINES ||
+           4 * table->cell_count >= quarters * MOST_BUFFER_CELLS;
+}
+
+/* With cells of at most 1 << shift bytes. NULL, having given up, without memory. */
 static line *line_for(lk_runner *runner, line_table *table, lk_area *area, uint64_t word,
                       unsigned shift)
 {
-    if (table->count == MOST_BUFFER_LINES && area->region)
+    if (area->region && is_fuller_than(table, 4))
         lk_cells_flush(runner);
     uint32_t slot = (uint32_t)((word + (uintptr_t)area) * UINT64_C(0x9E3779B97F4A7C15) >> 40) &
                     table->slot_mask;
     for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask) {
-        line *known = table->lines[table->slots[slot] - 1];
+        line *known = &table->lines[table->slots[slot] - 1];
         if (known->effect.word == word && known->effect.area == area)
-            return known;
+            return known->shift <= shift || refine(runner, table, known, shift) ? known : NULL;
     }
-    line *added = table->count < table->made ? table->lines[table->count]
-                                             : lk_runner_take(runner, sizeof *added, false);
-    if (!added)
+    cell *cells = take_cells(runner, table, 64U >> shift);
+    if (!cells)
         return NULL;
-    table->made += table->count == table->made;
-    table->lines[table->count++] = added;
+    line *added = &table->lines[table->count++];
     table->slots[slot] = (uint16_t)table->count;
-    memset(added, 0, offsetof(line, cells) + (64U >> shift) * sizeof(cell));
-    added->effect = (lk_effect){area, word, 0, 0};
-    added->slot = slot;
-    added->shift = shift;
+    *added = (line){{area, word, 0, 0},
+                    0,
+                    0,
+                    slot,
+                    shift,
+                    lk_clear_bytes(cells, (64U >> shift) * sizeof *cells)};
     return added;
-}
-
-static void refine(line *known, unsigned shift)
-{
-    for (unsigned i = 64U >> shift; i-- > 0;)
-        known->cells[i] = known->cells[i >> (known->shift - shift)];
-    known->shift = shift;
 }
 
 /* One thread. */
@@ -199,8 +246,6 @@ SPECIALISED void access_as(lk_runner *runner, line_table *table, const lk_event 
             if (!known)
                 return;
             clean &= note_bytes(runner, known, kind, event->sort, all << offset % 64);
-            if (known->shift > shift)
-                refine(known, shift);
             const bool is_checked =
                 may_race &&
                 (!unchecked || offset % event->area->layer_bytes + event->size > unchecked);
@@ -263,40 +308,69 @@ size_t lk_cells_barrier(lk_runner *runner, const lk_effect **effects)
         return 0;
     line_table *table = &state->tables[false];
     const size_t count = table->count;
-    for (size_t i = 0; i < count; i++) {
-        state->effects[i] = table->lines[i]->effect;
-        table->slots[table->lines[i]->slot] = 0;
-    }
-    table->count = 0;
+    for (size_t i = 0; i < count; i++)
+        state->effects[i] = table->lines[i].effect;
+    empty_table(table);
     state->barrier = tick(runner, state);
     *effects = state->effects;
     return count;
 }
 
+static uint64_t bytes_used(const line *each, lk_use use)
+{
+    const uint64_t needed = each->effect.needed, written = each->effect.written;
+    return use == USE_READ     ? needed & ~written
+           : use == USE_WRITE  ? written & ~needed & ~each->reread
+           : use == USE_UPDATE ? needed & written
+                               : each->reread & ~needed;
+}
+
+static int by_address(const void *a, const void *b)
+{
+    const lk_effect *first = &((const line *)a)->effect, *second = &((const line *)b)->effect;
+    const uint64_t x = first->area->address + 64 * first->word,
+                   y = second->area->address + 64 * second->word;
+    return (x > y) - (x < y);
+}
+
+/* For a tape, which can repeat rows but no words. The lines are in order. */
+static void mark_as_rows(lk_runner *runner, const line_table *table, lk_use use)
+{
+    lk_row_pen pen = {.use = use};
+    for (const line *each = table->lines; each < table->lines + table->count; each++) {
+        for (uint64_t left = bytes_used(each, use); left;) {
+            const uint64_t run = left & ~(left + (left & (0 - left)));
+            lk_row_pen_add(runner, &pen, each->effect.area,
+                           64 * each->effect.word + (uint64_t)__builtin_ctzll(run),
+                           (uint32_t)__builtin_popcountll(run));
+            left ^= run;
+        }
+    }
+    lk_row_pen_lift(runner, &pen);
+}
+
 void lk_cells_flush(lk_runner *runner)
 {
-    if (!runner->cells)
+    line_table *table = runner->cells ? &runner->cells->tables[true] : NULL;
+    if (!table || !table->count)
         return;
-    line_table *table = &runner->cells->tables[true];
-    for (size_t i = 0; i < table->count; i++) {
-        const line *each = table->lines[i];
-        const uint64_t needed = each->effect.needed, written = each->effect.written;
-        const uint64_t bytes[] = {[USE_READ] = needed & ~written,
-                                  [USE_WRITE] = written & ~needed & ~each->reread,
-                                  [USE_UPDATE] = needed & written,
-                                  [USE_REREAD] = each->reread & ~needed};
-        for (lk_use use = USE_READ; use <= USE_REREAD; use++)
-            if (bytes[use])
-                lk_mark_word(runner, each->effect.area, use, each->effect.word, bytes[use]);
+    if (runner->tape)
+        qsort(table->lines, table->count, sizeof *table->lines, by_address);
+    for (lk_use use = USE_READ; runner->tape && use <= USE_REREAD; use++)
+        mark_as_rows(runner, table, use);
+    for (const line *each = table->lines; each < table->lines + table->count; each++) {
+        for (lk_use use = USE_READ; !runner->tape && use <= USE_REREAD; use++)
+            if (bytes_used(each, use))
+                lk_mark_word(runner, each->effect.area, use, each->effect.word,
+                             bytes_used(each, use));
         if (each->reread && runner->pass == PASS_REHEARSAL)
             lk_learn(runner, LESSON_NO_REHEARSAL);
-        table->slots[each->slot] = 0;
     }
-    table->count = 0;
+    empty_table(table);
 }
 
 void lk_cells_make_room(lk_runner *runner)
 {
-    if (runner->cells && runner->cells->tables[true].count > MOST_BUFFER_LINES / 4 * 3)
+    if (runner->cells && is_fuller_than(&runner->cells->tables[true], 3))
         lk_cells_flush(runner);
 }

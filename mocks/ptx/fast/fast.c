@@ -117,8 +117,7 @@ static void start_team(lk_team *team, lk_attempt *attempt, const lk_plan *plan, 
     team->takes_turns = (has_atomics || lessons & LESSON_TURNS) && team->pass != PASS_REHEARSAL;
     team->goes_singly = count > 1 && lk_goes_singly(lessons);
     team->uses_tapes = team->tiling.groups >= LEAST_TAPED_GROUPS && !plan->tape_pause &&
-                       !attempt->launch->observers &&
-                       !(lessons & (LESSON_CELLS | LESSON_GRID_BARRIER));
+                       !attempt->launch->observers && !(lessons & LESSON_GRID_BARRIER);
     if (team->tiling.groups >= LEAST_TAPED_GROUPS)
         lk_refine_plan(&attempt->kernel->code);
     atomic_store(&attempt->abandoned, false);

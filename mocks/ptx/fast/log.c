@@ -2,6 +2,7 @@
 
 #include "ptx/fast/cells.h"
 #include "ptx/fast/owners.h"
+#include "ptx/fast/tape.h"
 
 enum { LOG_BYTES = 256 << 10, KNOWN_BITS = 9, MOST_KNOWN_BYTES = 8 << 20 };
 
@@ -121,6 +122,13 @@ static bool repeats(const lk_runner *runner, const event_log *log, const lk_touc
            memcmp(last->slope, touch->pattern.slope, sizeof last->slope) == 0;
 }
 
+static void keep_in_step(lk_tape *tape, lk_area *area, lk_drift drift)
+{
+    area->logged_drift = area->logged_on == tape ? area->logged_drift : drift;
+    area->logged_on = tape;
+    lk_pin_difference(tape, area->logged_drift, drift, true);
+}
+
 void lk_log_access(lk_runner *runner, const lk_touch *touch)
 {
     const lk_active *active = &runner->active;
@@ -128,6 +136,8 @@ void lk_log_access(lk_runner *runner, const lk_touch *touch)
     event_log *log = open_log(runner);
     if (!log || repeats(runner, log, touch))
         return;
+    if (runner->tape && touch->area->region)
+        keep_in_step(runner->tape, touch->area, pattern->drift);
     if (log->active_id != active->id) {
         lk_event *event = append(log, sizeof active->threads.lanes,
                                  active->threads.occupied + ((uint64_t)active->total << 32));

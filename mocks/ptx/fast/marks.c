@@ -190,18 +190,66 @@ void lk_mark_in_streak(lk_runner *runner, lk_streak *streak, lk_area *area, lk_u
     start_streak(streak, area, use, pattern, active);
 }
 
-/* Adds a range to the last box if it goes on evenly from there, or else as a new one. Returns how
- * many there are then, or 0 for too many. */
+/* Returns whether the range goes on evenly from the rows, and is now their last. */
+static bool add_row(lk_box *rows, uint64_t offset, uint64_t bytes)
+{
+    if (rows->bytes != bytes || offset <= rows->offset || rows->count[0] == UINT16_MAX ||
+        (rows->count[0] > 1 && offset != rows->offset + rows->count[0] * rows->stride[0]))
+        return false;
+    rows->stride[0] = (offset - rows->offset) / rows->count[0];
+    rows->count[0]++;
+    return true;
+}
+
+static void mark_gathered_rows(lk_runner *runner, const lk_row_pen *pen)
+{
+    const lk_box *rows = &pen->rows;
+    if (rows->bytes)
+        lk_mark_at_once(runner, pen->area, pen->use,
+                        &(lk_pattern){rows->offset,
+                                      {(int64_t)rows->stride[0]},
+                                      NULL,
+                                      (uint32_t)rows->bytes,
+                                      pen->area->logged_drift},
+                        &(lk_active){.fills_box = true, .count = {(uint16_t)rows->count[0], 1, 1}});
+}
+
+static void end_row(lk_runner *runner, lk_row_pen *pen)
+{
+    if (!pen->bytes || add_row(&pen->rows, pen->start, pen->bytes))
+        return;
+    mark_gathered_rows(runner, pen);
+    pen->rows = (lk_box){pen->start, pen->bytes, {0}, {1, 1, 1, 1}, pen->use};
+}
+
+void lk_row_pen_lift(lk_runner *runner, lk_row_pen *pen)
+{
+    end_row(runner, pen);
+    mark_gathered_rows(runner, pen);
+    pen->rows.bytes = pen->bytes = 0;
+}
+
+void lk_row_pen_add(lk_runner *runner, lk_row_pen *pen, lk_area *area, uint64_t offset,
+                    uint32_t bytes)
+{
+    if (area != pen->area)
+        lk_row_pen_lift(runner, pen);
+    pen->area = area;
+    if (offset != pen->start + pen->bytes) {
+        end_row(runner, pen);
+        pen->start = offset;
+        pen->bytes = 0;
+    }
+    pen->bytes += bytes;
+}
+
+/* Adds a range to the last box, or else as a new one. Returns how many there are then, or 0 for too
+ * many. */
 static unsigned add_to_boxes(lk_box *boxes, unsigned count, lk_use use, uint64_t offset,
                              uint64_t bytes)
 {
-    lk_box *last = &boxes[count - (count > 0)];
-    if (count > 0 && last->bytes == bytes && offset > last->offset &&
-        (last->count[0] == 1 || offset == last->offset + last->count[0] * last->stride[0])) {
-        last->stride[0] = (offset - last->offset) / last->count[0];
-        last->count[0]++;
+    if (count > 0 && add_row(&boxes[count - 1], offset, bytes))
         return count;
-    }
     if (count == MOST_BOXES)
         return 0;
     boxes[count] = (lk_box){offset, bytes, {0}, {1, 1, 1, 1}, use};

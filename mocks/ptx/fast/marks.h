@@ -15,6 +15,19 @@ void lk_mark_repeated(lk_runner *runner, lk_area *area, lk_use use, const lk_pat
                       const lk_active *active, const int64_t steps[WAYS],
                       const uint64_t counts[WAYS]);
 
+/* Gathers ascending ranges into rows that lie evenly. They drift as the area's logged accesses do.
+ */
+typedef struct {
+    lk_use use;
+    lk_area *area;
+    lk_box rows;           /* none if it has no bytes */
+    uint64_t start, bytes; /* of a row that may still grow */
+} lk_row_pen;
+
+void lk_row_pen_add(lk_runner *runner, lk_row_pen *pen, lk_area *area, uint64_t offset,
+                    uint32_t bytes);
+void lk_row_pen_lift(lk_runner *runner, lk_row_pen *pen);
+
 /* Marks all that waits. */
 void lk_close_marks(lk_runner *runner);
 

@@ -225,11 +225,12 @@ static bool can_record(const lk_op *op)
     }
 }
 
-/* Only arithmetic and accesses follow a drift, and doubts about a result do not. */
+/* Only arithmetic, accesses and hints follow a drift, and doubts about a result do not. */
 void lk_tape_instruction(lk_runner *runner, const lk_op *op)
 {
     lk_tape *tape = runner->tape;
-    bool follows = op->kind <= OP_SCALAR || is_access(op) || op->kind == OP_COPY;
+    bool follows =
+        op->kind <= OP_SCALAR || is_access(op) || op->kind == OP_COPY || op->kind == OP_NOTHING;
     for (unsigned i = 0; runner->frame->doubt_count && i < op->sources; i++)
         follows &= !lk_doubt_in(runner, op->operand[op->results + i]);
     if (!follows)

@@ -194,6 +194,25 @@ static void add_exchange(recipe *made)
     emit(made, "mad.lo.u32 %r9, %r9, 5, %r5;");
 }
 
+/* With a neighbour, who may be in another block; or with a word that moves at another pace. */
+static void add_buffer_exchange(recipe *made)
+{
+    emit(made, "mad.wide.u32 %d1, %r8, 4, %d6;");
+    emit(made, ANY(made, "", "ld.global.u32 %r6, [%d1]; add.u32 %r9, %r9, %r6;"));
+    emit(made, ANY(made, "", "", "setp.lt.u32 %p1, %r7, 9; @%p1 "));
+    emit(made, "st.global.u32 [%d1], %r9;");
+    emit(made, slips(made) ? "" : "bar.sync 0;");
+    emit(made,
+         slips(made)
+             ? ANY(made, "shr.u32 %r5, %r8, 1;", "mov.u32 %r5, 2000;", "add.u32 %r5, %r8, 1;")
+             : ANY(made, "xor.b32 %r5, %r8, 1;", "and.b32 %r5, %r8, -2;", "mov.u32 %r5, %r8;"));
+    emit(made, "mad.wide.u32 %d1, %r5, 4, %d6;");
+    emit(made, ANY(made, "ld.global.u32 %r5, [%d1];", "ld.global.u8 %r5, [%d1+2];"));
+    emit(made, "mad.lo.u32 %r9, %r9, 5, %r5;");
+    emit(made, ANY(made, "", "mad.wide.u32 %d1, %r7, 4, %d7; ld.global.u32 %r5, [%d1];"));
+    emit(made, slips(made) ? "" : "bar.sync 0;");
+}
+
 static void add_statements(recipe *made, unsigned count, unsigned depth)
 {
     for (; count > 0; count--) {
@@ -205,6 +224,8 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
                           : add_store)(made);
         } else if (choice == 10 && made->shares && depth == 0) {
             add_exchange(made);
+        } else if (choice == 11 && !made->flat && depth == 0) {
+            add_buffer_exchange(made);
         } else if (choice < 12) {
             add_condition(made);
             emit(made, ANY(made, "selp.b32 $, ~, ~, %p0;", "selp.b32 %r9, %r9, $, %p0;",
@@ -340,9 +361,41 @@ static void a_late_mistake_is_found(void **state)
     }
 }
 
+/* A block passes words on through its part of a buffer. The last case also reads at half that
+ * pace. */
+static void an_exchange_through_a_buffer_is_replayed(void **state)
+{
+    enum { BLOCKS = 200, THREADS = 256 };
+    static const rig_case cases[] = {
+        {"", NULL, NULL},
+        {"setp.eq.u32 %p0, %r9, 150; @%p0 ld.global.u32 %r1, [%d9+8];", "global-race", "(150,0,0)"},
+        {"mad.wide.u32 %d1, %r9, 512, %b; ld.global.u32 %r1, [%d1+102000];", "global-race",
+         "read"}};
+    rig *r = *state;
+    for (size_t i = 0; i < LK_COUNT(cases); i++) {
+        rig_load_format(r, "",
+                        "mov.u32 %%r9, %%ctaid.x; mad.lo.u32 %%r8, %%r9, 256, %%t; mad.wide.u32 "
+                        "%%d9, %%r8, 4, %%b; mov.u32 %%r0, 0; st.global.u32 [%%d9], %%r8; bar.sync "
+                        "0; setp.lt.u32 "
+                        "%%p1, %%t, 128; @%%p1 ld.global.u32 %%r0, [%%d9+512]; @%%p1 st.global.u32 "
+                        "[%%d9], %%r0; %s",
+                        cases[i].body);
+        const lk_region *out = rig_zeros(r, (size_t)4 * BLOCKS * THREADS);
+        rig_run(r, "k", BLOCKS, THREADS, 0, out->address);
+        if (cases[i].kind) {
+            rig_expect_finding(r, cases[i].kind, cases[i].words);
+            continue;
+        }
+        assert_true(r->outcome.took_fast_path && r->outcome.replayed_groups > BLOCKS / 5);
+        for (uint32_t word = 0; word < BLOCKS * THREADS; word++)
+            assert_int_equal(words_of(out)[word], word | 128);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(replays_change_nothing),
-                                       RIG_TEST(a_late_mistake_is_found)};
+                                       RIG_TEST(a_late_mistake_is_found),
+                                       RIG_TEST(an_exchange_through_a_buffer_is_replayed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
