@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-/* No grid has so many groups that a smaller gain could overflow. */
-enum { LARGEST_DIVIDED_GAIN = 1 << 29 };
+enum { LARGEST_PERIODIC_DIVISOR = 1 << 29 };
 
 /* Of a tape's periods multiplied; and how often each must fit along its way. */
 enum { LONGEST_PERIOD = 12, LEAST_PERIODS = 4 };
@@ -230,7 +229,7 @@ static void lengthen_periods(lk_tape *tape, lk_drift drift, int64_t divisor)
         const int64_t rest = tape->drifts[drift].gain[way] % divisor,
                       all = tape->period[0] * tape->period[1] * tape->period[2];
         int64_t steps = 1;
-        while (steps * all <= LONGEST_PERIOD && divisor < LARGEST_DIVIDED_GAIN &&
+        while (steps * all <= LONGEST_PERIOD && divisor < LARGEST_PERIODIC_DIVISOR &&
                steps * rest % divisor)
             steps++;
         if (steps * all > LONGEST_PERIOD ||
@@ -256,8 +255,9 @@ static lk_drift of_division(const computed *one, int64_t divisor, bool remainder
     if (follows)
         lengthen_periods(one->tape, drift, divisor);
     for (unsigned way = 0; follows && way < WAYS; way++) {
-        const int64_t own = one->tape->drifts[drift].gain[way];
-        follows = own > -LARGEST_DIVIDED_GAIN && own < LARGEST_DIVIDED_GAIN;
+        const int64_t own = one->tape->drifts[drift].gain[way],
+                      most = LK_LARGEST / lk_tiles_along(one->runner->tiling, way);
+        follows = own > -most && own < most; /* or it could overflow in some group */
         gain[way] = own / divisor;
     }
     if (!follows || (!remainder && !one->folds &&

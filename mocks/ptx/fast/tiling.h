@@ -47,6 +47,16 @@ void lk_locate_group(const lk_tiling *tiling, uint64_t group, uint32_t origin[DI
 /* For a launch with `flat_threads`. Groups go on past the last, as far as an index may. */
 uint64_t lk_group_with(const lk_tiling *tiling, uint64_t index);
 
+/* At most. */
+static inline int64_t lk_tiles_along(const lk_tiling *tiling, unsigned way)
+{
+    if (way >= tiling->way_count)
+        return 1;
+    const lk_dimension *dimension = &tiling->dimensions[tiling->ways[way]];
+    return tiling->flat_threads ? INT32_MAX / dimension->unit / dimension->tile + 1
+                                : dimension->tiles;
+}
+
 static inline uint32_t warps_of_layer(const lk_tiling *tiling, unsigned layer)
 {
     return (uint32_t)(low_bits(tiling->layer_warps) << layer * tiling->layer_warps % 64);
