@@ -17,7 +17,7 @@ static inline bool lk_is_among_whole_warps(const lk_runner *runner, const lk_op 
 }
 
 /* permute.c: these return whether every warp shuffles the same way, and they have done so. The
- * first is for whole warps, and the second takes all the instructions of a note's
+ * first shuffles idle lanes too, and the second takes all the instructions of a note's
  * `shuffles_double`. */
 bool lk_shuffle_alike(lk_runner *runner, const lk_op *op);
 bool lk_shuffle_double(lk_runner *runner, const lk_op *ops);

@@ -51,9 +51,18 @@ static void agree(exchange *all, unsigned warp, uint32_t lanes, uint32_t doubted
     add_lanes(&all->doubted, warp, doubted ? lanes : 0);
 }
 
+/* Those that have left may have skipped the instruction, unless no store after it has been made. */
+static uint32_t lanes_that_skipped(const lk_runner *runner, const lk_op *op, unsigned warp)
+{
+    const lk_fast_frame *frame = runner->frame;
+    return frame->caller || runner->furthest_store > op - frame->function->code.ops
+               ? runner->left_after_work.lanes[warp]
+               : 0;
+}
+
 /* The first team among the lanes that are `left`; none if its lanes are not all there. */
-static uint32_t next_team(const lk_runner *runner, const lk_value *members, unsigned warp,
-                          uint32_t left)
+static uint32_t next_team(const lk_runner *runner, const lk_op *op, const lk_value *members,
+                          unsigned warp, uint32_t left)
 {
     const uint32_t *named = warp_lanes(members, warp), mask = named[first_lane(left)],
                    team = mask & runner->live.lanes[warp];
@@ -61,7 +70,7 @@ static uint32_t next_team(const lk_runner *runner, const lk_value *members, unsi
     ALL_LANES (lane)
         differing |= named[lane] != mask ? lk_lane_bits[lane] : 0;
     return team & (differing | ~left) || !(team & left & (0 - left)) ||
-                   mask & runner->left_after_work.lanes[warp]
+                   mask & lanes_that_skipped(runner, op, warp)
                ? 0
                : team;
 }
@@ -70,7 +79,7 @@ LK_WIDEST_VECTORS static void serve_teams(lk_runner *runner, exchange *all, cons
 {
     EACH_LANE (warp, runner->active.threads.occupied) {
         for (uint32_t left = runner->active.threads.lanes[warp], team; left; left &= ~team) {
-            team = next_team(runner, members, warp, left);
+            team = next_team(runner, all->op, members, warp, left);
             const uint32_t doubted = all->doubt ? all->doubt->threads.lanes[warp] & team : 0;
             if (!team) {
                 lk_give_up(runner);
@@ -136,6 +145,54 @@ static bool is_among_whole_segments(const lk_runner *runner, const lk_op *op)
     return !strays;
 }
 
+/* Whether it names all lanes, and all that have not left are there. */
+static bool is_among_live_lanes(const lk_runner *runner, const lk_op *op)
+{
+    const lk_value *members = value_at(runner, op->operand[op->results + op->sources - 1].at);
+    bool is = members->shape == SHAPE_UNIFORM && (uint32_t)members->base == UINT32_MAX;
+    EACH_LANE (warp, runner->active.threads.occupied)
+        is &= runner->active.threads.lanes[warp] == runner->live.lanes[warp] &&
+              !lanes_that_skipped(runner, op, warp);
+    return is;
+}
+
+/* For a shuffle that is the same in all warps: those that draw on a lane that has no value. */
+static lk_doubt doubt_after(const lk_runner *runner, const lk_op *op, const lk_doubt *doubt)
+{
+    const lk_operand *sources = op->operand + op->results;
+    const uint32_t amount = (uint32_t)value_at(runner, sources[1].at)->base,
+                   control = (uint32_t)value_at(runner, sources[2].at)->base;
+    lk_doubt after = {lk_no_threads, .bits = UINT64_MAX};
+    uint32_t last = 0, spoiled = 0;
+    EACH_LANE (warp, runner->active.threads.occupied) {
+        const uint32_t missing =
+            ~runner->active.threads.lanes[warp] | (doubt ? doubt->threads.lanes[warp] : 0);
+        for (unsigned lane = 0; missing != last && lane < WARP_SIZE; lane++) {
+            const int source = source_lane(op->mode, (int)lane, amount, control);
+            spoiled = spoiled >> 1 | missing >> (source < 0 ? lane : (unsigned)source) << 31;
+        }
+        last = missing;
+        add_lanes(&after.threads, warp, spoiled);
+    }
+    return after;
+}
+
+/* Returns whether it could be done for all warps alike. */
+static bool shuffle_alike(lk_runner *runner, const lk_op *op, bool whole, const lk_doubt *doubt)
+{
+    const bool is_sure = !doubt && (whole || is_among_whole_segments(runner, op));
+    if (!is_sure && !is_among_live_lanes(runner, op))
+        return false;
+    lk_doubt after;
+    if (!is_sure)
+        after = doubt_after(runner, op, doubt);
+    if (!lk_shuffle_alike(runner, op))
+        return false;
+    for (unsigned i = 0; i < op->results; i++)
+        lk_set_doubt(runner, op->operand[i], i == 0 && !is_sure ? &after : NULL);
+    return true;
+}
+
 void lk_fast_collective(lk_runner *runner, const lk_op *op)
 {
     const lk_operand *sources = op->operand + op->results;
@@ -148,11 +205,7 @@ void lk_fast_collective(lk_runner *runner, const lk_op *op)
     if (whole && op->kind == OP_WARP_SYNC) {
         lk_log_warps(runner, runner->active.full, UINT32_MAX);
         lk_fence_by_lanes(runner, runner->active.full, UINT32_MAX);
-    } else if (op->kind == OP_SHUFFLE && !doubt && (whole || is_among_whole_segments(runner, op)) &&
-               lk_shuffle_alike(runner, op)) {
-        for (unsigned i = 0; i < op->results; i++)
-            lk_set_doubt(runner, op->operand[i], NULL);
-    } else {
+    } else if (op->kind != OP_SHUFFLE || !shuffle_alike(runner, op, whole, doubt)) {
         exchange_in_teams(runner, op, doubt);
     }
 }

@@ -50,8 +50,9 @@ static void compute_one_warp(const lk_runner *runner, const lk_op *op, const lk_
         set_lanes(result, result->room, lk_warps_alike, all_warps(runner));
 }
 
-static inline void compute_vectors(lk_runner *runner, const lk_op *op)
+void lk_compute_vectors(lk_runner *runner, const lk_op *op)
 {
+    lk_finish_pending(runner);
     const lk_operand operand = op->operand[0];
     const lk_active *active = &runner->active;
     lk_value *result = value_at(runner, operand.at);
@@ -239,5 +240,5 @@ void lk_compute_otherwise(lk_runner *runner, const lk_op *op)
              op->operand[3].at != op->operand[0].at && !must_keep(runner, op->operand[0]))
         choose_by_mask(runner, op);
     else
-        compute_vectors(runner, op);
+        lk_compute_vectors(runner, op);
 }

@@ -57,6 +57,7 @@ void lk_compute_scalar(lk_runner *runner, const lk_op *op);
 void lk_compute_each(const lk_runner *runner, const lk_op *op, const lk_value *const *values,
                      unsigned char *const *results);
 
+void lk_compute_vectors(lk_runner *runner, const lk_op *op);
 void lk_compute_otherwise(lk_runner *runner, const lk_op *op);
 
 SPECIALISED bool lk_compute_on_lines(const lk_runner *runner, const lk_op *op)
@@ -73,6 +74,10 @@ SPECIALISED bool lk_compute_on_lines(const lk_runner *runner, const lk_op *op)
 
 SPECIALISED void lk_compute(lk_runner *runner, const lk_op *op)
 {
+    if (runner->note->needs_lanes && !runner->tape) {
+        lk_compute_vectors(runner, op);
+        return;
+    }
     if (__builtin_expect(runner->note->tested_after, 0) && lk_compute_high_bits(runner, op))
         return;
     if (!(__builtin_expect(runner->tape != NULL, 0) ? lk_compute_drifting(runner, op)

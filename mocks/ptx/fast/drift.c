@@ -283,13 +283,24 @@ static lk_drift of_and(const computed *one)
     return bits & (bits + 1) ? pin_all(one) : of_division(one, (int64_t)(bits + 1), true);
 }
 
+/* Also of an exclusive or. */
 static lk_drift of_or(const computed *one)
 {
     const unsigned fixed = one->sources[0].drift != 0;
+    const lk_value *bits = &one->sources[fixed];
     const lk_drift drift = one->sources[!fixed].drift;
+    const uint64_t steady = steady_bits(one->tape, drift),
+                   all = low_bits(one->op->operand[0].wide ? 64 : 32);
     lk_range low;
-    return !one->sources[fixed].drift && keep_in_range(one, fixed, &low) && low.low >= 0 &&
-                   (uint64_t)low.high <= steady_bits(one->tape, drift)
+    if (bits->drift)
+        return pin_all(one);
+    if (one->op->linearity == LINEAR_OR && bits->shape == SHAPE_UNIFORM &&
+        (bits->base & all) > steady) {
+        if ((~bits->base & all) < LONGEST_PERIOD)
+            lengthen_periods(one->tape, drift, (int64_t)(~bits->base & all) + 1);
+        return ~bits->base & all & ~steady_bits(one->tape, drift) ? pin_all(one) : 0;
+    }
+    return keep_in_range(one, fixed, &low) && low.low >= 0 && (uint64_t)low.high <= steady
                ? drift
                : pin_all(one);
 }
@@ -378,6 +389,8 @@ lk_drift lk_drift_of_fold(const lk_runner *runner, const lk_op *op, const lk_val
         one.sources[i] = sources[i];
         drifts |= sources[i].drift != 0;
     }
+    if (drifts && op->flow == FLOW_XOR && op->sources == 2 && type_bytes(op->type) >= 4)
+        return of_or(&one);
     if (!drifts || op->linearity != LINEAR_SELECT)
         return drifts && runner->note->may_be_linear ? of_result(&one) : pin_all(&one);
     lk_pin_difference(one.tape, sources[0].drift, sources[1].drift, op->operand[0].wide);

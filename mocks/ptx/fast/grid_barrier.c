@@ -128,6 +128,7 @@ void lk_take_group_up(lk_runner *runner, uint64_t group)
     runner->variables = state->variables;
     runner->live = state->live;
     runner->left_after_work = state->left_after_work;
+    runner->furthest_store = UINT32_MAX;
     runner->grid_barrier->pollers = state->pollers;
     runner->fences = state->fences;
     runner->spent = state->spent;

@@ -365,6 +365,7 @@ void lk_run_group(lk_runner *runner, uint64_t group)
     if (runner->tiling->whole_blocks) {
         runner->worked = runner->left_after_work = lk_no_threads;
         runner->had_barrier = false;
+        runner->furthest_store = 0;
         runner->shared_ahead = AHEAD_IN_SHARED;
         if (!runner->variables)
             lk_add_variables(runner);

@@ -283,6 +283,8 @@ static void note_instruction(const lk_code *code, lk_plan *plan, size_t at)
     note->divides =
         is_reciprocal || op->linearity == LINEAR_DIVIDE || op->linearity == LINEAR_REMAINDER;
     note->may_be_linear = !is_reciprocal && may_be_linear(op);
+    note->needs_lanes = op->kind == OP_VECTOR && !op->linearity && !note->may_be_linear &&
+                        !note->may_divide && op->type != TYPE_PRED;
     note->tested_after = find_test(code, plan, at);
     note->feeds_store = feeds_store(code, plan, at);
     note->shuffles_double = shuffles_double(code, plan, at);

@@ -45,6 +45,7 @@ typedef struct {
     bool is_unusual : 1;        /* an access with registers of another width, or an atomic vector */
     bool feeds_store : 1; /* its result is only stored, once the address has been worked out */
     bool may_be_linear : 1;
+    bool needs_lanes : 1; /* no short cut applies to it, but for folding */
     bool may_divide
         : 1;          /* a product by a reciprocal, or a sum or a shift that may come after one */
     bool divides : 1; /* or starts to, with a reciprocal */

@@ -192,6 +192,7 @@ typedef struct lk_runner {
     uint32_t origin[DIGITS];
     lk_round round;
     lk_threads live, worked, left_after_work;
+    uint32_t furthest_store; /* its pc; or UINT32_MAX, for a copy or in a called function */
     bool had_barrier, awaited_kernel;
     unsigned shared_ahead; /* until the next barrier */
 

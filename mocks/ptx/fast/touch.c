@@ -67,15 +67,23 @@ static bool writes_alike(lk_runner *runner, const lk_touch *touch)
     return true;
 }
 
+/* No write can then be one thread's own, and follow the read in order. */
+static bool is_read_by_several(const lk_runner *runner, const lk_touch *touch, lk_use use)
+{
+    return use == USE_READ && !touch->pattern.list && !touch->pattern.slope[0] &&
+           runner->active.fills_box && runner->active.count[0] > 1;
+}
+
 static void mark_buffer(lk_runner *runner, const lk_touch *touch, lk_use use)
 {
-    if (use > USE_WRITE || !touch->area->may_write)
+    const bool may_meet = use <= USE_WRITE && touch->area->may_write;
+    if (may_meet && (runner->lessons & LESSON_CELLS || touch->area->is_late))
+        lk_log_access(runner, touch);
+    else if (may_meet && !is_read_by_several(runner, touch, use))
+        lk_visit(runner, touch);
+    else
         lk_mark_in_streak(runner, &touch->site->streak, touch->area, use, &touch->pattern,
                           &runner->active);
-    else if (runner->lessons & LESSON_CELLS || touch->area->is_late)
-        lk_log_access(runner, touch);
-    else
-        lk_visit(runner, touch);
 }
 
 /* Returns whether the access is to be made. */
@@ -116,6 +124,18 @@ static bool record_in_buffer(lk_runner *runner, lk_touch *touch)
     return runner->pass == PASS_ONLY || (loads && (!runner->skips || runner->note->steers));
 }
 
+/* It tells a thread that has skipped a barrier or a shuffle from one that has returned. */
+static void note_work(lk_runner *runner)
+{
+    const lk_fast_frame *frame = runner->frame;
+    const uint32_t pc = frame->caller || runner->note->is_copy
+                            ? UINT32_MAX
+                            : (uint32_t)(runner->note - frame->plan->notes);
+    runner->furthest_store = pc > runner->furthest_store ? pc : runner->furthest_store;
+    if (!runner->had_barrier)
+        add_threads(&runner->worked, &runner->active.threads);
+}
+
 void lk_touch_area(lk_runner *runner, lk_touch *touch)
 {
     const lk_op *op = touch->op;
@@ -124,8 +144,8 @@ void lk_touch_area(lk_runner *runner, lk_touch *touch)
         lk_count_poll(runner, touch);
     else
         runner->idle_polls = 0;
-    if (op->kind != OP_LOAD && runner->tiling->whole_blocks && !runner->had_barrier)
-        add_threads(&runner->worked, &runner->active.threads);
+    if (op->kind != OP_LOAD && runner->tiling->whole_blocks)
+        note_work(runner);
     if (!(touch->area->region ? record_in_buffer : record_in_variable)(runner, touch) ||
         runner->gave_up)
         return;

@@ -4,35 +4,49 @@
 #include "ptx/fast/tape.h"
 
 enum {
-    MOST_VISITS = 1024,
-    BUCKETS = 256,
-    LIST_BUCKET = BUCKETS - 1,
+    MOST_VISITS = 32768,
+    MOST_SETS = 1024,
+    FEW_BUCKETS = 256, /* which are quickly cleared */
+    MOST_BUCKETS = 32768,
+    LIST_BUCKET = 0,
     LISTS_SEARCHED = 64,
     FIELDS_SEARCHED = 32,
     LIST_WORDS = 128 * 1024
 };
+
+/* Who did what, where some threads did otherwise than the rest. */
+typedef struct {
+    lk_threads all, early_readers, readers, writers;
+} roles;
 
 /* Accesses in which each thread touches the same bytes. */
 typedef struct {
     lk_area *area;
     lk_streak *streak;
     lk_pattern pattern;
-    uint32_t older; /* in its bucket, counted from 1 */
-    uint32_t bucket;
+    const lk_active *threads; /* of the first */
+    roles *uneven;            /* or NULL */
+    uint16_t older;           /* in its bucket, counted from 1 */
+    uint16_t bucket;
     bool apart; /* a non-coherent read, which no write may join */
     bool reads_first, reads, writes;
-    bool uneven; /* some threads did otherwise than the rest; the last three say who did what */
-    lk_active threads; /* all of them */
-    lk_threads early_readers, readers, writers;
 } visit;
 
 typedef struct lk_visits {
-    unsigned count;
+    unsigned count, set_count, role_count;
+    bool has_many_buckets;
     size_t lists_used;
-    uint32_t buckets[BUCKETS];
+    uint16_t buckets[MOST_BUCKETS];
     visit all[MOST_VISITS];
+    lk_active sets[MOST_SETS];
+    roles roles[MOST_SETS];
     uint32_t lists[LIST_WORDS];
 } visit_table;
+
+static const lk_threads *threads_of(const visit *known)
+{
+    return known->uneven ? &known->uneven->all : &known->threads->threads;
+}
 
 static const lk_pattern *pattern_of(const lk_touch *touch)
 {
@@ -66,63 +80,67 @@ static bool matches(const lk_runner *runner, const visit *known, const lk_touch 
     if (!pattern->list)
         return old->offset == pattern->offset && old->slope[0] == pattern->slope[0] &&
                old->slope[1] == pattern->slope[1] && old->slope[2] == pattern->slope[2];
-    return holds_threads(&known->threads.threads, &runner->active.threads) &&
+    return holds_threads(threads_of(known), &runner->active.threads) &&
            lists_differ_by(runner, touch->area, old, pattern, &runner->active.threads, 0);
 }
 
-static void join(lk_runner *runner, visit *known, bool writes)
+static void join(lk_runner *runner, visit_table *table, visit *known, bool writes)
 {
-    const lk_active *active = &runner->active;
-    lk_threads *all = &known->threads.threads;
+    const lk_threads *active = &runner->active.threads, *first = &known->threads->threads;
     if (!writes && known->writes && runner->pass == PASS_REHEARSAL &&
         (!runner->skips || runner->note->steers))
         lk_learn(runner, LESSON_NO_REHEARSAL);
-    if (!known->uneven && active->id != known->threads.id && !same_threads(all, &active->threads)) {
-        known->uneven = true;
-        known->early_readers = known->reads_first ? *all : lk_no_threads;
-        known->readers = known->reads ? *all : lk_no_threads;
-        known->writers = known->writes ? *all : lk_no_threads;
+    if (!known->uneven && runner->active.id != known->threads->id && !same_threads(first, active)) {
+        known->uneven = &table->roles[table->role_count++];
+        *known->uneven =
+            (roles){*first, known->reads_first ? *first : lk_no_threads,
+                    known->reads ? *first : lk_no_threads, known->writes ? *first : lk_no_threads};
     }
     known->reads |= !writes;
     known->writes |= writes;
-    if (!known->uneven)
+    roles *who = known->uneven;
+    if (!who)
         return;
-    add_threads(all, &active->threads);
-    add_threads(writes ? &known->writers : &known->readers, &active->threads);
+    add_threads(&who->all, active);
+    add_threads(writes ? &who->writers : &who->readers, active);
     if (!writes) {
-        lk_threads early = active->threads;
-        remove_threads(&early, &known->writers);
-        add_threads(&known->early_readers, &early);
+        lk_threads early = *active;
+        remove_threads(&early, &who->writers);
+        add_threads(&who->early_readers, &early);
     }
 }
 
-void lk_visit(lk_runner *runner, const lk_touch *touch)
+static uint16_t bucket_for(const visit_table *table, const lk_area *area, const lk_pattern *pattern)
+{
+    const uint64_t hash = (area->address + pattern->offset) * UINT64_C(0x9E3779B97F4A7C15);
+    const uint64_t bucket = table->has_many_buckets ? (hash >> 32) * MOST_BUCKETS >> 32
+                                                    : (hash >> 32) * FEW_BUCKETS >> 32;
+    return (uint16_t)(pattern->list ? LIST_BUCKET : bucket + (bucket == LIST_BUCKET));
+}
+
+static void put_in_bucket(visit_table *table, visit *one)
+{
+    one->bucket = bucket_for(table, one->area, &one->pattern);
+    one->older = table->buckets[one->bucket];
+    table->buckets[one->bucket] = (uint16_t)(one + 1 - table->all);
+}
+
+static void add_buckets(visit_table *table)
+{
+    table->has_many_buckets = true;
+    memset(table->buckets, 0, sizeof table->buckets);
+    for (visit *each = table->all; each < table->all + table->count; each++)
+        put_in_bucket(table, each);
+}
+
+static void add_visit(lk_runner *runner, visit_table *table, const lk_touch *touch, bool apart)
 {
     const lk_pattern *pattern = pattern_of(touch);
-    const bool writes = touch->op->kind == OP_STORE, apart = touch->op->flags & FLAG_NON_COHERENT;
-    const uint32_t bucket =
-        pattern->list
-            ? LIST_BUCKET
-            : (uint32_t)((touch->area->address + pattern->offset) * UINT64_C(0x9E3779B97F4A7C15) >>
-                         56) %
-                  LIST_BUCKET;
     const size_t words = pattern->list ? (size_t)runner->tiling->warps * WARP_SIZE : 0;
-    visit_table *table = runner->visits =
-        lk_runner_part(runner, runner->visits, sizeof *table, offsetof(visit_table, all));
-    if (!table)
-        return;
-    unsigned searched = 0;
-    for (uint32_t at = table->buckets[bucket]; at && searched < LISTS_SEARCHED;
-         at = table->all[at - 1].older, searched++) {
-        if (table->all[at - 1].apart == apart && matches(runner, &table->all[at - 1], touch)) {
-            if (table->all[at - 1].pattern.drift != pattern->drift)
-                lk_spoil_tape(runner);
-            join(runner, &table->all[at - 1], writes);
-            return;
-        }
-    }
-    if (table->count == MOST_VISITS || table->lists_used + words > LIST_WORDS)
-        lk_settle_visits(runner);
+    if (table->count == 2 * FEW_BUCKETS && !table->has_many_buckets)
+        add_buckets(table);
+    if (!table->set_count || table->sets[table->set_count - 1].id != runner->active.id)
+        table->sets[table->set_count++] = runner->active;
     visit *added = &table->all[table->count++];
     added->area = touch->area;
     added->streak = &touch->site->streak;
@@ -136,15 +154,47 @@ void lk_visit(lk_runner *runner, const lk_touch *touch)
                                                  words * sizeof *pattern->list)
                                         : NULL;
     table->lists_used += words;
-    runner->is_crowded |=
-        table->count > MOST_VISITS / 4 * 3 || table->lists_used > LIST_WORDS / 4 * 3;
-    added->older = table->buckets[added->bucket = bucket];
-    table->buckets[bucket] = table->count;
+    put_in_bucket(table, added);
     added->apart = apart;
-    added->reads_first = added->reads = !writes;
-    added->writes = writes;
-    added->uneven = false;
-    added->threads = runner->active;
+    added->writes = touch->op->kind == OP_STORE;
+    added->reads_first = added->reads = !added->writes;
+    added->uneven = NULL;
+    added->threads = &table->sets[table->set_count - 1];
+}
+
+static bool is_fuller_than(const visit_table *table, unsigned quarters)
+{
+    return table->count >= MOST_VISITS / 4 * quarters ||
+           table->set_count >= MOST_SETS / 4 * quarters ||
+           table->role_count >= MOST_SETS / 4 * quarters ||
+           table->lists_used + LK_BLOCK_THREADS > (size_t)LIST_WORDS / 4 * quarters;
+}
+
+void lk_visit(lk_runner *runner, const lk_touch *touch)
+{
+    const lk_pattern *pattern = pattern_of(touch);
+    const bool apart = touch->op->flags & FLAG_NON_COHERENT;
+    visit_table *table = runner->visits = lk_runner_part(
+        runner, runner->visits, sizeof *table, offsetof(visit_table, buckets[FEW_BUCKETS]));
+    if (!table)
+        return;
+    if (is_fuller_than(table, 3)) {
+        runner->is_crowded = true;
+        if (is_fuller_than(table, 4))
+            lk_settle_visits(runner);
+    }
+    unsigned searched = 0;
+    for (unsigned at = table->buckets[bucket_for(table, touch->area, pattern)];
+         at && searched < LISTS_SEARCHED; at = table->all[at - 1].older, searched++) {
+        visit *known = &table->all[at - 1];
+        if (known->apart == apart && matches(runner, known, touch)) {
+            if (known->pattern.drift != pattern->drift)
+                lk_spoil_tape(runner);
+            join(runner, table, known, touch->op->kind == OP_STORE);
+            return;
+        }
+    }
+    add_visit(runner, table, touch, apart);
 }
 
 static void mark_threads(lk_runner *runner, const visit *known, lk_use use, const lk_threads *all,
@@ -158,12 +208,13 @@ static void mark_threads(lk_runner *runner, const visit *known, lk_use use, cons
 
 static void mark_uneven(lk_runner *runner, const visit *known)
 {
+    const roles *who = known->uneven;
     lk_threads late_readers;
-    choose_threads(&late_readers, &known->readers, &known->early_readers, false);
-    mark_threads(runner, known, USE_READ, &known->readers, &known->writers, false);
-    mark_threads(runner, known, USE_WRITE, &known->writers, &known->readers, false);
-    mark_threads(runner, known, USE_REREAD, &known->writers, &late_readers, true);
-    mark_threads(runner, known, USE_UPDATE, &known->writers, &known->early_readers, true);
+    choose_threads(&late_readers, &who->readers, &who->early_readers, false);
+    mark_threads(runner, known, USE_READ, &who->readers, &who->writers, false);
+    mark_threads(runner, known, USE_WRITE, &who->writers, &who->readers, false);
+    mark_threads(runner, known, USE_REREAD, &who->writers, &late_readers, true);
+    mark_threads(runner, known, USE_UPDATE, &who->writers, &who->early_readers, true);
 }
 
 static lk_use use_of(const visit *known)
@@ -178,12 +229,12 @@ static lk_use use_of(const visit *known)
  * along with it, and lose their area. */
 static bool mark_with_fields(lk_runner *runner, const visit *first, visit *later, const visit *end)
 {
-    const lk_threads *threads = &first->threads.threads;
+    const lk_threads *threads = threads_of(first);
     uint32_t bytes = first->pattern.size;
     for (unsigned i = 0; later < end && i < FIELDS_SEARCHED; later++, i++) {
         if (later->area == first->area && later->pattern.list && !later->uneven &&
             use_of(later) == use_of(first) && bytes + later->pattern.size <= 64 &&
-            same_threads(&later->threads.threads, threads) &&
+            same_threads(threads_of(later), threads) &&
             lists_differ_by(runner, first->area, &first->pattern, &later->pattern, threads,
                             bytes)) {
             bytes += later->pattern.size;
@@ -217,9 +268,9 @@ void lk_settle_visits(lk_runner *runner)
         else if (each->area && (runner->tape || !each->pattern.list || !each->writes ||
                                 !mark_with_fields(runner, each, each + 1, end)))
             lk_mark_in_streak(runner, each->streak, each->area, use_of(each), &each->pattern,
-                              &each->threads);
+                              each->threads);
     }
-    table->count = 0;
+    table->count = table->set_count = table->role_count = 0;
     table->lists_used = 0;
     runner->is_crowded = false;
 }
