@@ -5,8 +5,8 @@
 #include "ptx/fast/patterns.h"
 
 /* Accesses of one sort may meet, but for the plain one. A store of a constant has a sort of its
- * own, from SORT_CONSTANT on. */
-enum { SORT_PLAIN, SORT_GUESS, SORT_NON_COHERENT, SORT_CONSTANT };
+ * own, from SORT_CONSTANT on. So has each execution of another store whose threads agree. */
+enum { SORT_PLAIN, SORT_GUESS, SORT_NON_COHERENT, SORT_CONSTANT, SORT_ALIKE = 0xc000 };
 
 /* An access. It has no padding, so that logs can be compared. */
 typedef struct {

@@ -208,7 +208,7 @@ static void weigh_tapes(const crew *all, lk_plan *plan, lk_ptx_outcome *outcome)
         recorded += all->runners[i]->tapes.recorded;
         outcome->replayed_groups += all->runners[i]->tapes.replayed;
     }
-    plan->tape_pause = outcome->replayed_groups < recorded
+    plan->tape_pause = outcome->replayed_groups < 2 * recorded
                            ? TAPE_PAUSE
                            : plan->tape_pause - (plan->tape_pause > 0);
 }

@@ -151,10 +151,47 @@ static bool is_alike(const lk_runner *runner, const lk_value *base)
 
 /* Each thread has a place of its own, or else all have the first. */
 typedef struct {
-    bool alike;
+    bool alike, in_own_frame;
     const lk_fast_frame *frames[LK_BLOCK_THREADS];
     uint32_t offsets[LK_BLOCK_THREADS];
 } places;
+
+/* As `locate` for all the threads, if they stay in the running function's frame. */
+LK_WIDEST_VECTORS static bool find_own_offsets(const lk_runner *runner, const lk_op *op,
+                                               const lk_value *base, uint32_t *offsets)
+{
+    const lk_fast_frame *frame = runner->frame;
+    const bool wide = op->operand[op->results].wide;
+    const uint32_t size = op->elements * type_bytes(op->type),
+                   all = frame->function->code.addressable_bytes,
+                   begin = op->variable_end ? op->variable_begin : 0,
+                   end = op->variable_end && op->variable_end < all ? op->variable_end : all;
+    const uint64_t kept = op->space >= SPACE_SHARED || !wide ? UINT32_MAX : UINT64_MAX,
+                   window = op->space >= SPACE_SHARED ? WINDOW_OF(op->space) : 0,
+                   added = (uint64_t)op->offset, start = (uint64_t)frame->local_base + begin;
+    uint64_t strays = end < begin + size || (frame->local_base | begin) % size || size & (size - 1);
+    EACH_LANE (warp, runner->active.threads.occupied) {
+        const unsigned char *lanes = warp_lanes(base, warp);
+        const uint64_t active = runner->active.threads.lanes[warp];
+        const uint32_t first = (uint32_t)(runner->group * LK_BLOCK_THREADS) + warp * WARP_SIZE;
+        uint64_t bases[WARP_SIZE];
+        if (wide) {
+            memcpy(bases, lanes, sizeof bases);
+        } else {
+            ALL_LANES (lane)
+                bases[lane] = ((const uint32_t *)lanes)[lane];
+        }
+        ALL_LANES (lane) {
+            const uint64_t own = WINDOW_OF(SPACE_LOCAL) | (first + lane) << LOCAL_SLOT_SHIFT |
+                                 LOCAL_START,
+                           within = (window | ((bases[lane] + added) & kept)) - own - start;
+            offsets[warp * WARP_SIZE + lane] = (uint32_t)within + begin;
+            strays |= ((within > end - begin - size ? 1 : 0) | (within & (size - 1))) &
+                      (active & lk_wide_lane_bits[lane] ? UINT64_MAX : 0);
+        }
+    }
+    return !strays;
+}
 
 static bool find_places(lk_runner *runner, const lk_op *op, places *found)
 {
@@ -169,6 +206,9 @@ static bool find_places(lk_runner *runner, const lk_op *op, places *found)
         return found->frames[0] && found->offsets[0] % type_bytes(op->type) == 0;
     }
     const lk_value *base = lanes_of(runner, address);
+    found->in_own_frame = find_own_offsets(runner, op, base, found->offsets);
+    if (found->in_own_frame)
+        return true;
     EACH_THREAD(&runner->active.threads, warp, lane)
     {
         const unsigned thread = warp * WARP_SIZE + lane;
@@ -180,6 +220,44 @@ static bool find_places(lk_runner *runner, const lk_op *op, places *found)
     return true;
 }
 
+SPECIALISED void move_words_as(const lk_runner *runner, element *part, const uint32_t *offsets,
+                               bool loads, unsigned count)
+{
+    const size_t warps = runner->tiling->warps;
+    uint32_t *const words = runner->frame->words, *const written = runner->frame->written;
+    const uint32_t first = part->offset / 4;
+    EACH_LANE (warp, runner->active.threads.occupied) {
+        uint32_t *values = (uint32_t *)warp_lanes(part->value, warp), lacking[2] = {0, 0};
+        EACH_LANE (lane, runner->active.threads.lanes[warp]) {
+            for (unsigned i = 0; i < count; i++) {
+                const size_t at = (first + offsets[warp * WARP_SIZE + lane] / 4 + i) * warps + warp;
+                if (loads) {
+                    values[count * lane + i] = words[at * WARP_SIZE + lane];
+                    lacking[i] |= ~written[at] & 1U << lane;
+                } else {
+                    words[at * WARP_SIZE + lane] = values[count * lane + i];
+                    written[at] |= 1U << lane;
+                }
+            }
+        }
+        add_lanes(&part->doubt.threads, warp, lacking[0] | lacking[1]);
+        part->doubt.bits |= (lacking[0] ? UINT32_MAX : 0) | (lacking[1] ? UINT64_MAX << 32 : 0);
+    }
+}
+
+/* The usual access with an index of each thread's own: whole words, and all with values. */
+static void move_words(const lk_runner *runner, element *part, const uint32_t *offsets)
+{
+    if (part->op->kind == OP_LOAD && part->wide)
+        move_words_as(runner, part, offsets, true, 2);
+    else if (part->op->kind == OP_LOAD)
+        move_words_as(runner, part, offsets, true, 1);
+    else if (part->wide)
+        move_words_as(runner, part, offsets, false, 2);
+    else
+        move_words_as(runner, part, offsets, false, 1);
+}
+
 LK_WIDEST_VECTORS static void move_element(const lk_runner *runner, element *part,
                                            const places *found)
 {
@@ -189,12 +267,19 @@ LK_WIDEST_VECTORS static void move_element(const lk_runner *runner, element *par
                    active->occupied);
         return;
     }
+    const bool is_sure = part->op->kind == OP_LOAD || !part->doubt.bits;
+    if (found->in_own_frame && is_sure && part->bytes == (part->wide ? 8 : 4) &&
+        grain_of(runner) == 4) {
+        move_words(runner, part, found->offsets);
+        return;
+    }
     uint32_t one[LK_BLOCK_WARPS];
     EACH_THREAD(active, warp, lane)
     {
+        const unsigned thread = warp * WARP_SIZE + lane;
         one[warp] = lk_lane_bits[lane];
-        move_lanes(runner, part, found->frames[warp * WARP_SIZE + lane],
-                   found->offsets[warp * WARP_SIZE + lane], one, 1U << warp);
+        move_lanes(runner, part, found->in_own_frame ? runner->frame : found->frames[thread],
+                   found->offsets[thread], one, 1U << warp);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "ptx/fast/log.h"
 
+#include "ptx/fast/alike.h"
 #include "ptx/fast/cells.h"
 #include "ptx/fast/owners.h"
-#include "ptx/fast/tape.h"
 
 enum { LOG_BYTES = 256 << 10, KNOWN_BITS = 9, MOST_KNOWN_BYTES = 8 << 20 };
 
@@ -22,6 +22,7 @@ typedef struct lk_log {
     uint64_t stretch; /* counts up whenever an access that is repeated could mean something new */
     bool spilled;     /* its start has been judged already */
     bool has_buffers;
+    uint16_t alike_stores[2]; /* to shared memory since the barrier, and to buffers in the group */
     const clean_log *known[1 << KNOWN_BITS];
     _Alignas(8) unsigned char bytes[LOG_BYTES];
 } event_log;
@@ -98,27 +99,34 @@ SPECIALISED lk_event *append(event_log *log, size_t more, uint64_t telling)
     return event;
 }
 
-static uint16_t sort_of(const lk_runner *runner, const lk_touch *touch)
+static uint16_t sort_of(lk_runner *runner, event_log *log, const lk_touch *touch)
 {
     const lk_op *op = touch->op;
     if (op->kind == OP_LOAD)
         return op->flags & FLAG_NON_COHERENT ? SORT_NON_COHERENT
                : op->flags & FLAG_GUESS      ? SORT_GUESS
                                              : SORT_PLAIN;
-    if (op->kind != OP_STORE || op->elements > 1 || op->operand[1].at >= 0 || runner->frame->caller)
+    if (op->kind != OP_STORE || op->elements > 1)
         return SORT_PLAIN;
+    if (op->operand[1].at >= 0 || runner->frame->caller) {
+        uint16_t *count = &log->alike_stores[touch->area->region != NULL];
+        return *count <= UINT16_MAX - SORT_ALIKE && lk_stores_alike(runner, touch)
+                   ? (uint16_t)(SORT_ALIKE + (*count)++)
+                   : SORT_PLAIN;
+    }
     const uint32_t sort = SORT_CONSTANT + 4 * (uint32_t)(-op->operand[1].at / NARROW_BYTES) +
                           first_lane(touch->pattern.size);
-    return sort <= UINT16_MAX ? (uint16_t)sort : SORT_PLAIN;
+    return sort < SORT_ALIKE ? (uint16_t)sort : SORT_PLAIN;
 }
 
-static bool repeats(const lk_runner *runner, const event_log *log, const lk_touch *touch)
+static bool repeats(const lk_runner *runner, const event_log *log, const lk_touch *touch,
+                    uint16_t sort)
 {
     const lk_access_site *site = touch->site;
     const lk_event *last = (const lk_event *)(log->bytes + site->logged_at);
     return site->logged_for == runner->active.id && site->logged_in == log->stretch &&
            last->offset == touch->pattern.offset && last->area == touch->area &&
-           !last->area->region && !last->listed && !touch->pattern.list &&
+           last->sort == sort && !last->area->region && !last->listed && !touch->pattern.list &&
            memcmp(last->slope, touch->pattern.slope, sizeof last->slope) == 0;
 }
 
@@ -134,7 +142,8 @@ void lk_log_access(lk_runner *runner, const lk_touch *touch)
     const lk_active *active = &runner->active;
     const lk_pattern *pattern = &touch->pattern;
     event_log *log = open_log(runner);
-    if (!log || repeats(runner, log, touch))
+    const uint16_t sort = log ? sort_of(runner, log, touch) : SORT_PLAIN;
+    if (!log || repeats(runner, log, touch, sort))
         return;
     if (runner->tape && touch->area->region)
         keep_in_step(runner->tape, touch->area, pattern->drift);
@@ -158,7 +167,7 @@ void lk_log_access(lk_runner *runner, const lk_touch *touch)
                         pattern->offset,
                         {pattern->slope[0], pattern->slope[1], pattern->slope[2]},
                         pattern->size,
-                        sort_of(runner, touch),
+                        sort,
                         (uint8_t)kind,
                         pattern->list != NULL};
     unsigned char *list = (unsigned char *)(event + 1);
@@ -246,10 +255,13 @@ void lk_log_barrier(lk_runner *runner)
     }
     empty(log);
     log->spilled = log->has_buffers = false;
+    log->alike_stores[false] = 0;
 }
 
 void lk_end_log(lk_runner *runner)
 {
     lk_log_barrier(runner);
     lk_cells_flush(runner);
+    if (runner->log)
+        runner->log->alike_stores[true] = 0;
 }

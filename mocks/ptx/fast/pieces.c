@@ -72,6 +72,9 @@ static bool find_window(const lk_transfer *transfer, unsigned warp, unsigned fir
                    lanes = transfer->active->threads.lanes[warp] >> first & all,
                    *offsets = transfer->pattern.list + warp * WARP_SIZE + first;
     uint32_t low = end - 4 * EIGHT;
+    if (!lanes ||
+        offsets[31 - __builtin_clz(lanes)] - offsets[first_lane(lanes)] + 4 * EIGHT >= 8 * EIGHT)
+        return false;
     bool is_run = true,
          fits = __builtin_popcount(lanes) > 1 && (lanes == all || transfer->way.all_lanes);
     EACH_LANE (lane, lanes)

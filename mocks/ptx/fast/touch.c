@@ -1,5 +1,6 @@
 /* What follows from an access, once its area is known. */
 #include "ptx/fast/access.h"
+#include "ptx/fast/alike.h"
 #include "ptx/fast/atomic.h"
 #include "ptx/fast/doubts.h"
 #include "ptx/fast/flights.h"
@@ -74,16 +75,23 @@ static bool is_read_by_several(const lk_runner *runner, const lk_touch *touch, l
            runner->active.fills_box && runner->active.count[0] > 1;
 }
 
+static void mark_for(lk_runner *runner, const lk_touch *touch, lk_use use, const lk_active *active)
+{
+    lk_mark_in_streak(runner, &touch->site->streak, touch->area, use, &touch->pattern, active);
+}
+
 static void mark_buffer(lk_runner *runner, const lk_touch *touch, lk_use use)
 {
     const bool may_meet = use <= USE_WRITE && touch->area->may_write;
     if (may_meet && (runner->lessons & LESSON_CELLS || touch->area->is_late))
         lk_log_access(runner, touch);
-    else if (may_meet && !is_read_by_several(runner, touch, use))
-        lk_visit(runner, touch);
+    else if (!may_meet || is_read_by_several(runner, touch, use))
+        mark_for(runner, touch, use, &runner->active);
+    else if (runner->active.fills_box && lk_stores_alike(runner, touch))
+        mark_for(runner, touch, use,
+                 (const lk_active[]){lk_one_of_each(&runner->active, &touch->pattern)});
     else
-        lk_mark_in_streak(runner, &touch->site->streak, touch->area, use, &touch->pattern,
-                          &runner->active);
+        lk_visit(runner, touch);
 }
 
 /* Returns whether the access is to be made. */

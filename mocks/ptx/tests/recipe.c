@@ -114,17 +114,27 @@ static void add_row_update(recipe *made)
                    "mad.wide.u32 %d1, %r8, 4, %d9; st.global.u32 [%d1+64], %r5;"));
 }
 
+static const char by_own_index[] =
+    "{ .reg .b64 p, q; mov.u64 p, l; and.b32 %r5, $, 8; cvt.u64.u32 q, %r5; add.u64 q, q, p; "
+    "st.local.u64 [q], %d0; and.b32 %r5, $, 4; cvt.u64.u32 p, %r5; add.u64 p, p, q; ld.local.u32 "
+    "$, "
+    "[p]; st.local.u32 [p], $; ld.local.u64 %d0, [q]; }";
+
+static const char by_any_index[] =
+    "{ .reg .b64 p, q; mov.u64 p, l; and.b32 %r5, $, 22; cvt.u64.u32 q, %r5; add.u64 q, q, p; "
+    "st.local.v2.u32 [l], {%r0, %r1}; ld.local.u32 $, [q]; }";
+
 static void add_access(recipe *made)
 {
     if (!made->shares && !slips(made))
         emit(made, ANY(made, "ld.global.u32 $, [%d8];", "st.global.u32 [%d8], $;",
-                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];",
+                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];", by_own_index,
                        "red.global.add.u32 [%d9+4], $;"));
     else if (slips(made))
-        emit(made,
-             ANY(made, "ld.global.u32 $, [%d8+16];", "st.global.u32 [%b], $;",
-                 "ld.global.nc.u32 $, [%d8];", "ld.global.u32 $, [%d9];", "ld.shared.u32 $, [s+4];",
-                 "st.shared.u32 [s], %r7;", "ld.local.u32 $, [l+8];", "st.global.u8 [%d8+17], $;"));
+        emit(made, ANY(made, "ld.global.u32 $, [%d8+16];", "st.global.u32 [%b], $;",
+                       "ld.global.nc.u32 $, [%d8];", "ld.global.u32 $, [%d9];",
+                       "ld.shared.u32 $, [s+4];", "st.shared.u32 [s], %r7;",
+                       "ld.local.u32 $, [l+8];", "st.global.u8 [%d8+17], $;", by_any_index));
     else
         emit(made, ANY(made, "ld.global.u32 $, [%d8];", "st.global.u32 [%d8], $;",
                        "st.u32 [%d8+4], $; ld.u32 $, [%d8+4];", "st.global.u64 [%d8+8], %d0;",
@@ -132,7 +142,7 @@ static void add_access(recipe *made)
                        "red.global.add.u32 [%d1], $;",
                        "red.global.max.s32 [%d9+16], $;",
                        "st.shared.u32 [%r6], $; ld.shared.u32 $, [%r6];",
-                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];",
+                       "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];", by_own_index,
                        "{ .param .b32 x, y; st.param.b32 [x], $; call (y), odd, (x); ld.param.b32 "
                        "$, [y]; }"));
 }

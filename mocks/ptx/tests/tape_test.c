@@ -56,6 +56,7 @@ static void add_index(recipe *made)
     } else if (below(made, 6) == 0) {
         emit(made, ANY(made, "neg.s32 $, $;", "not.b32 $, $;", "mad.lo.s32 $, $, ~, $;",
                        "shl.b32 %r5, $, 6; or.b32 $, %r5, %r7;", "add.s32 $, $, 2147483640;",
+                       "or.b32 $, $, -2;", "or.b32 $, %r8, -4;", "xor.b32 $, $, 5;",
                        "mov.u32 $, %r8;", "abs.s32 $, $;", "bfi.b32 $, $, $, 1, 31;"));
     } else if (below(made, 8) == 0) {
         emit(made, ANY(made, "", "", "setp.lt.u32 %p0, $, #; @%p0 "));
@@ -176,6 +177,13 @@ static void add_exchange(recipe *made)
         emit(made, ANY(made, "shfl.sync.down.b32 %r5, %r9, 2, 6175, %r6;",
                        "shfl.sync.bfly.b32 %r5, %r9, 5, 6175, %r6;",
                        "shfl.sync.idx.b32 %r5, $, #, 6175, %r6;"));
+    } else if (made->threads % 32 == 0 && below(made, 3) == 0) { /* from lanes with no value */
+        emit(made,
+             "{ .reg .b32 v, l; mov.u32 l, %laneid; setp.lt.u32 %p1, l, 20; @%p1 mov.u32 v, %r9;");
+        emit(made, ANY(made, "shfl.sync.down.b32 v, v, 4, 31, -1;",
+                       "shfl.sync.bfly.b32 v, v, 9, 31, -1;"));
+        emit(made, slips(made) ? "setp.lt.u32 %p1, l, 17;" : "setp.lt.u32 %p1, l, 16;");
+        emit(made, "selp.b32 %r5, v, 3, %p1; }");
     } else if (below(made, 4) == 0) { /* a copy of what may be unwritten */
         emit(made, "mov.u32 %r6, s; mad.lo.u32 %r6, %r7, 4, %r6; ld.shared.u32 %r5, [%r6]; "
                    "st.shared.u32 [%r6+512], %r5;");
@@ -213,6 +221,38 @@ static void add_buffer_exchange(recipe *made)
     emit(made, slips(made) ? "" : "bar.sync 0;");
 }
 
+/* The threads of a block, a row or a column store to one place, mostly with one value. */
+static void add_common_store(recipe *made)
+{
+    emit(made, ANY(made, "mov.u32 %r5, 0;", "mov.u32 %r5, %tid.y;", "mov.u32 %r5, %tid.x;"));
+    emit(made, "mov.u32 %r6, %ctaid.x; mad.lo.u32 %r6, %r6, 9, %r5;");
+    emit(made,
+         ANY(made, "",
+             "and.b32 %r6, %r6, 8191; mad.wide.u32 %d1, %r6, 4, %a; ld.global.u32 %r6, [%d1];"));
+    if (slips(made))
+        emit(made, ANY(made, "setp.eq.u32 %p1, %r8, 777; @%p1 add.u32 %r6, %r6, 1;",
+                       "and.b32 %r4, %r8, 8191; mad.wide.u32 %d1, %r4, 4, %a; ld.global.u32 %r4, "
+                       "[%d1]; shr.u32 %r4, %r4, 30; add.u32 %r6, %r6, %r4;"));
+    const bool shared = made->shares && below(made, 2);
+    emit(made,
+         shared
+             ? "mov.u32 %r4, s; mad.lo.u32 %r4, %r5, 4, %r4;"
+             : "mov.u32 %r4, %ctaid.z; mov.u32 %r3, %nctaid.y; mul.lo.u32 %r4, %r4, %r3; mov.u32 "
+               "%r3, %ctaid.y; add.u32 %r4, %r4, %r3; mov.u32 %r3, %nctaid.x; mul.lo.u32 %r4, "
+               "%r4, %r3; mov.u32 %r3, %ctaid.x; add.u32 %r4, %r4, %r3;");
+    if (!shared)
+        lk_text_printf(&made->text,
+                       "mad.lo.u32 %%r4, %%r4, %u, %%r5; mad.wide.u32 %%d1, %%r4, 4, %%d6;",
+                       made->threads);
+    for (unsigned times = slips(made) ? 2 : 1; times > 0; times--) {
+        emit(made, ANY(made, "", "", "setp.lt.u32 %p1, %r7, 11; @%p1 "));
+        emit(made, shared ? "st.shared.u32 [%r4], %r6;" : "st.global.u32 [%d1], %r6;");
+        emit(made, "add.u32 %r6, %r6, 1;");
+    }
+    emit(made, slips(made) ? "" : "bar.sync 0;");
+    emit(made, "mov.u32 %r4, %r0;");
+}
+
 static void add_statements(recipe *made, unsigned count, unsigned depth)
 {
     for (; count > 0; count--) {
@@ -225,7 +265,7 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
         } else if (choice == 10 && made->shares && depth == 0) {
             add_exchange(made);
         } else if (choice == 11 && !made->flat && depth == 0) {
-            add_buffer_exchange(made);
+            (below(made, 2) ? add_buffer_exchange : add_common_store)(made);
         } else if (choice < 12) {
             add_condition(made);
             emit(made, ANY(made, "selp.b32 $, ~, ~, %p0;", "selp.b32 %r9, %r9, $, %p0;",
@@ -246,6 +286,17 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
             lk_text_printf(&made->text, "past%u:", label);
         }
     }
+}
+
+/* It names lanes that have returned; or that have gone on to store, by mistake. */
+static void add_last_shuffle(recipe *made)
+{
+    emit(made, ANY(made, "", "bar.sync 0;", "st.global.u32 [%d8], %r9;"));
+    emit(made, "mov.u32 %r6, %laneid; setp.gt.u32 %p0, %r6, 15;");
+    emit(made, slips(made) ? "@%p0 bra apart;" : "@%p0 ret;");
+    emit(made, "shfl.sync.down.b32 %r5, %r9, 4, 31, -1;");
+    emit(made, slips(made) ? "setp.lt.u32 %p0, %r6, 13;" : "setp.lt.u32 %p0, %r6, 12;");
+    emit(made, "@%p0 add.u32 %r9, %r9, %r5; apart:");
 }
 
 /* Of %b. As much again follows at %d6, and room for a copy of the table at %d7. */
@@ -278,6 +329,8 @@ static void write_kernel(recipe *made, const uint32_t grid[3])
     if (below(made, 4) == 0)
         add_fields(made);
     add_statements(made, 2 + below(made, 7), 0);
+    if (made->shares && made->threads % 32 == 0 && below(made, 4) == 0)
+        add_last_shuffle(made);
     emit(made, "mad.lo.u32 %r9, %r9, 3, $; mad.lo.u32 %r9, %r9, 3, $; mov.b32 %r5, %f0; add.u32 "
                "%r9, %r9, %r5; st.global.u32 [%d8], %r9;");
 }
