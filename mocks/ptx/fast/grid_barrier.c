@@ -131,7 +131,7 @@ void lk_take_group_up(lk_runner *runner, uint64_t group)
     runner->furthest_store = UINT32_MAX;
     runner->grid_barrier->pollers = state->pollers;
     runner->fences = state->fences;
-    runner->spent = state->spent;
+    runner->spent = runner->spent_by_block = state->spent;
     runner->shared_ahead = state->shared_ahead;
     runner->had_barrier = runner->awaited_kernel = true;
     runner->has_touched = false;

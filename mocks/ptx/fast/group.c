@@ -264,6 +264,15 @@ static const lk_op *run_in_parts(lk_runner *runner)
     return stretch->end;
 }
 
+/* The budget is a block's. That of a few is enough for a group, which would else be slow to hang.
+ */
+static bool is_over_budget(const lk_runner *runner)
+{
+    enum { MOST_BUDGETS = 8 };
+    return runner->spent_by_block > runner->attempt->budget ||
+           runner->spent / MOST_BUDGETS > runner->attempt->budget;
+}
+
 /* Runs the active threads until they part, end, or come to where others wait. Returns that place,
  * or NULL. */
 static const lk_op *run_together(lk_runner *runner, const lk_op *op)
@@ -271,10 +280,11 @@ static const lk_op *run_together(lk_runner *runner, const lk_op *op)
     const lk_op *const ops = runner->frame->function->code.ops,
                        *meeting = lk_next_meeting(runner->frame);
     const lk_note *const notes = runner->frame->plan->notes;
+    const unsigned block_warps = runner->attempt->warps;
     while (op && op < meeting && !runner->gave_up) {
         const lk_op *const reached = op;
         runner->note = notes + (op - ops);
-        runner->spent += runner->active.warps;
+        lk_spend(runner, block_warps);
         if (__builtin_expect(runner->is_crowded, 0))
             make_room(runner, op);
         lk_prefetch_some(&runner->prefetches);
@@ -302,7 +312,7 @@ static const lk_op *run_together(lk_runner *runner, const lk_op *op)
             return NULL;
         }
         if (reached->kind == OP_BRANCH &&
-            (runner->spent > runner->attempt->budget ||
+            (is_over_budget(runner) ||
              atomic_load_explicit(&runner->attempt->abandoned, memory_order_relaxed)))
             lk_give_up(runner);
     }
@@ -322,7 +332,7 @@ static bool run_from(lk_runner *runner, const lk_op *op)
             break;
         if (op)
             lk_wait(runner, pc, pc, false, &runner->active.threads);
-        runner->gave_up |= runner->spent > runner->attempt->budget;
+        runner->gave_up |= is_over_budget(runner);
     }
     frame->running = was_running;
     return op;
@@ -344,7 +354,7 @@ static void end_group(lk_runner *runner)
     if (has_arrived)
         lk_set_group_aside(runner);
     runner->instructions += runner->spent;
-    runner->spent = 0;
+    runner->spent = runner->spent_by_block = 0;
 }
 
 static void start_polls(lk_runner *runner)

@@ -185,6 +185,7 @@ bool lk_shuffle_double(lk_runner *runner, const lk_op *ops)
     const lk_value *source = lanes_of(runner, from);
     permute(runner, way, true, source,
             lk_open_register(runner, to, must_keep(runner, to) || to.at == from.at));
-    runner->spent += (uint64_t)(DOUBLE_SHUFFLE - 1) * runner->active.warps;
+    for (unsigned i = 1; i < DOUBLE_SHUFFLE; i++)
+        lk_spend(runner, runner->attempt->warps);
     return true;
 }

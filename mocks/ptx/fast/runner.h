@@ -184,6 +184,7 @@ typedef struct lk_runner {
     struct lk_observation *observations;
     const lk_region *misjudged; /* which it read, having taken it to be only written */
     uint64_t instructions, spent;
+    uint64_t spent_by_block; /* at most, by any one of the group */
     lk_fast_frame *frames;
     struct lk_known_sets *known;
     lk_active tile; /* of a group that is cut short by nothing */
@@ -272,6 +273,14 @@ static inline bool lk_require(lk_runner *runner, unsigned lessons)
 static inline bool lk_require_blocks(lk_runner *runner)
 {
     return runner->tiling->whole_blocks || lk_learn(runner, LESSON_WHOLE_BLOCKS);
+}
+
+/* For an instruction. */
+static inline void lk_spend(lk_runner *runner, unsigned block_warps)
+{
+    const unsigned warps = runner->active.warps;
+    runner->spent += warps;
+    runner->spent_by_block += warps < block_warps ? warps : block_warps;
 }
 
 /* A ticket may have been foretold wrongly, so nothing may come of it. */

@@ -24,21 +24,19 @@ SPECIALISED void move_evenly(bool loads, unsigned bytes, unsigned width, uint64_
         move_one(loads, bytes, width, sign, lanes + i * width, memory + (int64_t)i * slope);
 }
 
+/* In the widest vectors, since a load of those stalls after narrower stores. */
 SPECIALISED void fill(unsigned char *lanes, const unsigned char *memory, unsigned bytes,
                       size_t count)
 {
-    typedef uint32_t narrows __attribute__((vector_size(32), aligned(1), may_alias));
-    typedef uint64_t wides __attribute__((vector_size(32), aligned(1), may_alias));
-    const uint32_t narrow = *(const uint32_t *)memory;
-    const uint64_t wide = bytes == 4 ? narrow : *(const uint64_t *)memory;
-    wides all = (wides)((narrows){0} + narrow);
-    if (bytes == 8)
-        all = (wides){0} + wide;
+    enum { AT_ONCE = WARP_SIZE / 2 };
+    const uint64_t value = lk_word_at(memory, bytes);
     size_t at = 0;
-    for (; at + sizeof all <= count * bytes; at += sizeof all)
-        *(wides *)(lanes + at) = all;
-    for (; at < count * bytes; at += bytes)
-        memcpy(lanes + at, &wide, bytes);
+    for (; at + AT_ONCE <= count; at += AT_ONCE) {
+        _Pragma("GCC unroll 1") LK_INDEPENDENT for (size_t i = 0; i < AT_ONCE; i++)
+            lk_set_word(lanes + (at + i) * bytes, bytes, value);
+    }
+    for (; at < count; at++)
+        lk_set_word(lanes + at * bytes, bytes, value);
 }
 
 /* The usual slopes have loops of their own, which vectorise. */

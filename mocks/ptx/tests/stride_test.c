@@ -294,11 +294,26 @@ static void rounds_share_one_budget(void **state)
     assert_int_not_equal(r->outcome.fault, LK_FAULT_NONE);
 }
 
+/* Four blocks make a group, and spend about 1600 each. */
+static void the_budget_is_a_blocks(void **state)
+{
+    rig *r = *state;
+    rig_load_body(r, "",
+                  "mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 66; @%p0 bra "
+                  "again;");
+    for (r->settings.budget = 2000; r->settings.budget > 1000; r->settings.budget -= 500) {
+        rig_run(r, "k", 4, 256, 0, 0);
+        assert_int_equal(r->outcome.took_fast_path, r->settings.budget == 2000);
+        assert_int_equal(r->outcome.fault == LK_FAULT_BUDGET, r->settings.budget < 2000);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(parts_change_nothing),
                                        cmocka_unit_test(parts_keep_what_other_threads_need),
                                        cmocka_unit_test(rounds_in_new_groups_change_nothing),
-                                       RIG_TEST(rounds_share_one_budget)};
+                                       RIG_TEST(rounds_share_one_budget),
+                                       RIG_TEST(the_budget_is_a_blocks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
