@@ -88,21 +88,21 @@ static bool may_put_off(const lk_runner *runner, const lk_op *op)
            !runner->frame->function->code.frame_bytes && (!runner->skips || runner->note->steers);
 }
 
-/* How far the dividend has come from the index, if that is a whole grid or more and out of step
- * with the rows; or 0. */
-static uint64_t distance_of(const lk_runner *runner, lk_operand operand)
+/* Gives how far the dividend has come from the index. That is worth new groups if it is a whole
+ * grid or more and out of step with the rows, or if threads that wait have other rounds to go. */
+static bool find_distance(const lk_runner *runner, lk_operand operand, uint64_t *distance)
 {
     const lk_tiling *tiling = runner->tiling;
     const lk_value *dividend = value_at(runner, operand.at);
     lk_range range;
     if (dividend->slope[0] != 1 || !follows_index(runner, dividend) ||
         !lk_range_of(runner, dividend, operand.wide, true, &range) || range.high >= INT32_MAX)
-        return 0;
-    const int64_t distance = (int64_t)range.base - runner->origin[digit_of_index(runner)];
-    return distance >= tiling->flat_threads &&
-                   distance % tiling->dimensions[tiling->dimension_count - 1].unit
-               ? (uint64_t)distance
-               : 0;
+        return false;
+    const int64_t gone = (int64_t)range.base - runner->origin[digit_of_index(runner)];
+    *distance = (uint64_t)gone;
+    return gone == 0 ? is_held(runner, operand.at)
+                     : gone >= tiling->flat_threads &&
+                           gone % tiling->dimensions[tiling->dimension_count - 1].unit;
 }
 
 static uint64_t index_of(const lk_runner *runner, unsigned thread)
@@ -145,8 +145,8 @@ bool lk_put_off(lk_runner *runner, const lk_op *division)
 {
     const lk_active *active = &runner->active;
     putting_off step;
-    step.distance = may_put_off(runner, division) ? distance_of(runner, division->operand[1]) : 0;
-    if (!step.distance)
+    if (!may_put_off(runner, division) ||
+        !find_distance(runner, division->operand[1], &step.distance))
         return false;
     step.first = index_of(runner, first_thread(&active->threads));
     step.count = active->total;
