@@ -386,6 +386,14 @@ static inline bool lk_is_fetch(const lk_op *op)
     return op->kind == OP_TEXTURE && op->texture.action <= TEXTURE_GATHER;
 }
 
+/* A branch may go to any instruction from its offset up to this one, and others go to none. A
+ * table's entries are branches, and follow the jump over them. */
+static inline int64_t lk_end_of_targets(const lk_code *code, const lk_op *op)
+{
+    return op->kind == OP_BRANCH_TABLE ? code->ops[op->offset - 1].offset
+                                       : op->offset + (op->kind == OP_BRANCH);
+}
+
 /* What an access makes of the value of its address register. */
 static inline uint64_t generic_address(const lk_op *op, uint64_t base, bool wide)
 {

@@ -232,7 +232,7 @@ static void access_in_parts(lk_runner *runner, lk_touch *touch, const lk_value *
             break;
         }
         const lk_threads part =
-            lk_threads_within(&left, &copy, own - (address - area->address), area->size);
+            lk_threads_within(&left, &copy, true, own - (address - area->address), area->size);
         lk_activate(runner, &part);
         runner->gave_up |= !access_by_list(runner, touch, &copy, true);
         remove_threads(&left, &part);

@@ -62,7 +62,7 @@ static void call(lk_runner *runner, const lk_op *op)
     const lk_value *targets = lanes_of(runner, op->operand[0]);
     for (lk_threads left = all.threads; left.occupied && !runner->gave_up;) {
         const uint64_t address = thread_value(targets, true, first_thread(&left));
-        const lk_threads part = lk_threads_within(&left, targets, address, 1);
+        const lk_threads part = lk_threads_within(&left, targets, true, address, 1);
         lk_activate(runner, &part);
         call_one(runner, call, lk_module_function_at(caller->module, address));
         remove_threads(&left, &part);
@@ -127,8 +127,32 @@ SPECIALISED void run_in_line(lk_runner *runner, const lk_op *op)
 
 static bool transfers_control(const lk_op *op)
 {
-    return op->kind == OP_BRANCH || op->kind == OP_RETURN || op->kind == OP_EXIT ||
-           op->kind == OP_BARRIER;
+    return op->kind == OP_BRANCH || op->kind == OP_BRANCH_TABLE || op->kind == OP_RETURN ||
+           op->kind == OP_EXIT || op->kind == OP_BARRIER;
+}
+
+/* Threads go straight to where their entries lead. An observer would miss those. */
+static void branch_by_table(lk_runner *runner, const lk_op *op, lk_threads left)
+{
+    const lk_code *code = &runner->frame->function->code;
+    const lk_operand index = op->operand[0];
+    runner->gave_up |= index.wide || runner->observations;
+    lk_use_value(runner, index);
+    if (value_at(runner, index.at)->shape != SHAPE_UNIFORM)
+        lk_spoil_tape(runner);
+    lk_finish_pending(runner);
+    while (left.occupied && !runner->gave_up) {
+        const lk_value *entries = lanes_of(runner, index);
+        const uint64_t entry = thread_value(entries, false, first_thread(&left));
+        if (op->offset + (int64_t)entry >= lk_end_of_targets(code, op)) {
+            lk_give_up(runner);
+            return;
+        }
+        const uint32_t target = (uint32_t)code->ops[op->offset + (int64_t)entry].offset;
+        const lk_threads part = lk_threads_within(&left, entries, false, entry, 1);
+        lk_wait(runner, target, target, false, &part);
+        remove_threads(&left, &part);
+    }
 }
 
 /* Sends some of the active threads on their way. Of many that try to swap one word, one succeeds in
@@ -141,6 +165,8 @@ static void send(lk_runner *runner, const lk_op *op, const lk_threads *threads)
         lk_wait(runner, target, runner->contended && target <= pc ? pc + 1 : target, false,
                 threads);
         runner->contended &= target > pc;
+    } else if (op->kind == OP_BRANCH_TABLE) {
+        branch_by_table(runner, op, *threads);
     } else if (op->kind == OP_BARRIER && runner->frame->waiting_count > 0 && !op->guard) {
         lk_wait(runner, pc, pc, true, threads);
     } else if (op->kind == OP_BARRIER) {
@@ -167,7 +193,7 @@ static const lk_op *part_ways(lk_runner *runner, const lk_op *op, const lk_threa
     }
     const uint32_t next = (uint32_t)(op + 1 - runner->frame->function->code.ops);
     send(runner, op, chosen);
-    if (op->kind == OP_BRANCH && op->offset < next) {
+    if ((op->kind == OP_BRANCH && op->offset < next) || op->kind == OP_BRANCH_TABLE) {
         lk_wait(runner, next, next, false, rest);
         return NULL;
     }

@@ -225,17 +225,18 @@ bool lk_find_mergers(const lk_code *code, lk_merger mergers[3])
     bool *is_target = calloc(code->op_count, sizeof *is_target);
     const bool done = state.descents && is_target;
     for (const lk_op *op = code->ops; done && op < code->ops + code->op_count; op++)
-        if (op->kind == OP_BRANCH)
-            is_target[op->offset] = true;
+        for (int64_t target = op->offset; target < lk_end_of_targets(code, op); target++)
+            is_target[target] = true;
     for (size_t at = 0; done && at < code->op_count; at++) {
         /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the code does not change */
         if (is_target[at]) {
             cross_to(&state, at);
             state.count = 0;
         }
-        follow(&state, &code->ops[at]);
-        if (code->ops[at].kind == OP_BRANCH)
-            cross_to(&state, (size_t)code->ops[at].offset);
+        const lk_op *op = &code->ops[at];
+        follow(&state, op);
+        for (int64_t target = op->offset; target < lk_end_of_targets(code, op); target++)
+            cross_to(&state, (size_t)target);
     }
     for (unsigned axis = 0; axis < 3; axis++)
         for (unsigned other = 0; other < axis; other++)

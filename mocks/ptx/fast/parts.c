@@ -71,7 +71,7 @@ static const lk_op *find_end(const lk_code *code, size_t first)
                 liveness->run_at[at] == LK_NO_RUN ? UINT64_MAX : lk_live_in_run(liveness, at)[word];
         if (at > first && at >= reach && !any)
             return op;
-        if (op->kind == OP_BRANCH && (size_t)op->offset <= first)
+        if (op->kind == OP_BRANCH_TABLE || (op->kind == OP_BRANCH && (size_t)op->offset <= first))
             break;
         follow_own(op, &code->plan->notes[at], at < reach, own);
         reach = op->kind == OP_BRANCH && (size_t)op->offset > reach ? (size_t)op->offset : reach;

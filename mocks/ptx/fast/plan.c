@@ -146,8 +146,8 @@ static void look_ahead(const lk_ptx_function *function, lk_note *notes)
             if (op->guard ||
                 (op->kind != OP_BRANCH && op->kind != OP_RETURN && op->kind != OP_EXIT))
                 ahead = with_own(function, op + 1, notes[at + 1].ahead);
-            if (op->kind == OP_BRANCH)
-                ahead |= with_own(function, &ops[op->offset], notes[op->offset].ahead);
+            for (int64_t to = op->offset; to < lk_end_of_targets(&function->code, op); to++)
+                ahead |= with_own(function, &ops[to], notes[to].ahead);
             changed |= ahead != notes[at].ahead;
             notes[at].ahead = (uint8_t)ahead;
         }

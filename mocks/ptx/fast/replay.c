@@ -215,6 +215,7 @@ static bool can_record(const lk_op *op)
     case OP_AWAIT_KERNEL:
     case OP_NOTHING:
     case OP_BRANCH:
+    case OP_BRANCH_TABLE:
     case OP_RETURN:
     case OP_EXIT:
     case OP_WARP_SYNC:

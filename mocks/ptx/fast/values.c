@@ -326,24 +326,34 @@ LK_WIDEST_VECTORS static void pack(const lk_value *value, uint32_t warps, lk_thr
         out->lanes[warp] = true_lanes(warp_lanes(value, warp));
 }
 
+SPECIALISED uint32_t lanes_within(const unsigned char *lanes, size_t bytes, uint64_t first,
+                                  uint64_t count)
+{
+    uint64_t within = 0;
+    ALL_LANES (lane)
+        within |= (lk_word_at(lanes + lane * bytes, bytes) - first < count ? UINT64_MAX : 0) &
+                  lk_wide_lane_bits[lane];
+    return (uint32_t)within;
+}
+
 LK_WIDEST_VECTORS static lk_threads threads_within(const lk_threads *threads, const lk_value *value,
-                                                   uint64_t first, uint64_t count)
+                                                   bool wide, uint64_t first, uint64_t count)
 {
     lk_threads found = lk_no_threads;
     EACH_LANE (warp, threads->occupied) {
-        const uint64_t *lanes = warp_lanes(value, warp);
-        uint64_t within = 0;
-        ALL_LANES (lane)
-            within |= (lanes[lane] - first < count ? UINT64_MAX : 0) & lk_wide_lane_bits[lane];
-        add_lanes(&found, warp, (uint32_t)within & threads->lanes[warp]);
+        const unsigned char *lanes = warp_lanes(value, warp);
+        add_lanes(
+            &found, warp,
+            (wide ? lanes_within(lanes, 8, first, count) : lanes_within(lanes, 4, first, count)) &
+                threads->lanes[warp]);
     }
     return found;
 }
 
-lk_threads lk_threads_within(const lk_threads *threads, const lk_value *value, uint64_t first,
-                             uint64_t count)
+lk_threads lk_threads_within(const lk_threads *threads, const lk_value *value, bool wide,
+                             uint64_t first, uint64_t count)
 {
-    return threads_within(threads, value, first, count);
+    return threads_within(threads, value, wide, first, count);
 }
 
 /* A predicate that was computed from data is as it was, for the threads that count. */

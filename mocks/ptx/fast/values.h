@@ -194,9 +194,9 @@ void lk_line_up(const lk_runner *runner, const lk_value *value, bool wide, uint3
  * right, and `occupied` is not. */
 const lk_threads *lk_mask_of(const lk_runner *runner, int32_t predicate, lk_threads *spare);
 
-/* Those of `threads` whose 64 bits are among `count` from `first` on. */
-lk_threads lk_threads_within(const lk_threads *threads, const lk_value *value, uint64_t first,
-                             uint64_t count);
+/* Those of `threads` whose value is among `count` from `first` on. */
+lk_threads lk_threads_within(const lk_threads *threads, const lk_value *value, bool wide,
+                             uint64_t first, uint64_t count);
 
 /* The least and greatest of slope . coordinates over the active box. False if the slopes are so
  * steep that 64 bits might overflow. */

@@ -40,11 +40,8 @@ unsigned lk_liveness_step(const lk_code *code, size_t at, unsigned shift, lk_nee
     const lk_op *op = &code->ops[at];
     if (!op->guard && op->kind >= OP_BRANCH && op->kind <= OP_TRAP && op->kind != OP_CALL)
         memset(live, 0, liveness->words * sizeof *live);
-    if (op->kind == OP_BRANCH)
-        add_run(liveness, (size_t)op->offset, live);
-    if (op->kind == OP_BRANCH_TABLE) /* the table's entries follow the jump over it */
-        for (int64_t entry = op->offset; entry < code->ops[op->offset - 1].offset; entry++)
-            add_run(liveness, (size_t)entry, live);
+    for (int64_t target = op->offset; target < lk_end_of_targets(code, op); target++)
+        add_run(liveness, (size_t)target, live);
     unsigned after = 0;
     for (unsigned i = 0; i < op->results + op->sources; i++)
         after |= (unsigned)lk_has_register(live, op->operand[i].at, shift) << i;

@@ -243,6 +243,25 @@ static void add_exchange(recipe *made)
                                  "setp.lt.u32 %p0, $, #; bar.red.popc.u32 $, 0, %p0;"));
 }
 
+static void add_statements(recipe *made, unsigned count, unsigned depth);
+
+/* Its first case may fall through, and its index may be past the table. */
+static void add_switch(recipe *made, unsigned label, unsigned depth)
+{
+    emit(made,
+         slips(made) ? "rem.u32 %r5, $, 5;" : ANY(made, "and.b32 %r5, $, 3;", "mov.u32 %r5, 2;"));
+    lk_text_printf(&made->text, "table%u: .branchtargets b%u, a%u, past%u, a%u;", label, label,
+                   label, label, label);
+    emit(made, ANY(made, "", "", "setp.lt.u32 %p0, $, #; @%p0 "));
+    lk_text_printf(&made->text, "brx.idx %%r5, table%u; a%u:", label, label);
+    add_statements(made, 1 + below(made, 3), depth + 1);
+    if (below(made, 2))
+        lk_text_printf(&made->text, "bra past%u;", label);
+    lk_text_printf(&made->text, "b%u:", label);
+    add_statements(made, 1 + below(made, 3), depth + 1);
+    lk_text_printf(&made->text, "past%u:", label);
+}
+
 static void add_statements(recipe *made, unsigned count, unsigned depth)
 {
     for (; count > 0; count--) {
@@ -265,6 +284,8 @@ static void add_statements(recipe *made, unsigned count, unsigned depth)
             add_statements(made, 1 + below(made, 3), depth + 1);
             lk_text_printf(&made->text,
                            "sub.s32 n, n, 1; setp.gt.s32 %%p0, n, 0; @%%p0 bra again%u; }", label);
+        } else if (choice == 13 && below(made, 3) == 0) {
+            add_switch(made, label, depth);
         } else if (choice > 12) {
             add_comparison(made);
             lk_text_printf(&made->text, "@%%p0 bra other%u;", label);
