@@ -68,6 +68,8 @@ static void launch_body(rig *r, const char *body, unsigned blocks, const lk_regi
 }
 
 #define OWN_WORD "mov.u32 %r6, s; mad.lo.u32 %r6, %t, 4, %r6;"
+#define BLOCK_WORD "ld.global.u32 %r0, [%a]; add.u32 %r0, %r0, %r9; mad.wide.u32 %d1, %r9, 4, %b;"
+#define HALF_WARP "bar.sync 0; and.b32 %r1, %t, 31; setp.gt.u32 %p0, %r1, 15;"
 #define TICKET                                                                                     \
     "setp.eq.u32 %p1, %t, 0; mov.u32 %r5, 0; @%p1 atom.global.inc.u32 %r5, [%a+4000], 9; "         \
     "setp.eq.u32 %p1, %r5, 9;"                                                                     \
@@ -108,6 +110,30 @@ static void idioms_are_proved_and_their_broken_twins_are_not(void **state)
          "%r1; setp.ne.u32 %p0, %r0, %r1; mov.u32 %r0, %r1; @%p0 bra again;",
          NULL, NULL},
         {"ld.global.u32 %r0, [%a]; red.global.add.u32 [%a], 1;", "global-race", "nothing to order"},
+        {BLOCK_WORD "st.global.u32 [%d1], %r0;", NULL, NULL},
+        {BLOCK_WORD "setp.eq.u32 %p0, %r8, 600; @%p0 mov.u32 %r0, 1; st.global.u32 [%d1], %r0;",
+         "global-race", "(9,0,0)"},
+        {BLOCK_WORD "st.shared.u32 [s], %r0; bar.sync 0; ld.shared.u32 %r0, [s];", NULL, NULL},
+        {BLOCK_WORD "mov.u32 %r1, 0; again: add.u32 %r0, %r0, 1; st.shared.u32 [s], %r0; add.u32 "
+                    "%r1, %r1, 1; setp.lt.u32 %p0, %r1, 2; @%p0 bra again;",
+         "shared-race", "nothing to order"},
+        {HALF_WARP
+         "@%p0 ret; shfl.sync.down.b32 %r0, %t, 4, 31, -1; setp.lt.u32 %p0, %r1, 12; @%p0 "
+         "st.global.u32 [%d8], %r0;",
+         NULL, NULL},
+        {HALF_WARP "@%p0 ret; shfl.sync.down.b32 %r0, %t, 4, 31, -1; add.u32 %r0, %r0, 1; "
+                   "st.global.u32 [%d8], %r0;",
+         "divergence", "shuffle"},
+        {HALF_WARP "@!%p0 bra on; bra past; on: shfl.sync.idx.b32 %r0, %t, 0, 31, -1; past: "
+                   "st.global.u32 [%d8], %t;",
+         "divergence", "skipped"},
+        {"and.b32 %r0, %t, 1; table: .branchtargets even, odd; brx.idx %r0, table; even: "
+         "st.global.u32 [%d8], 1; ret; odd: st.global.u32 [%d8], 2;",
+         NULL, NULL},
+        {OWN_WORD "st.shared.u32 [%r6], 0; and.b32 %r0, %t, 1; bar.sync 0; ld.shared.u32 %r1, [s]; "
+                  "table: .branchtargets even, odd; brx.idx %r0, table; odd: ret; even: "
+                  "st.shared.u32 [%r6], %t;",
+         "shared-race", "nothing to order"},
         {CHAIN "poll: ld.volatile.global.u32 %r0, [%d1+-4]; setp.eq.u32 %p0, %r0, 0; @%p0 bra "
                "poll; go: st.volatile.global.u32 [%d1], 1;",
          NULL, NULL},
@@ -177,19 +203,39 @@ static void a_long_loop_of_updates_is_proved(void **state)
         assert_int_equal(words_of(words)[i], 1);
 }
 
-/* Each block fills 64 KiB and reads it back across its threads, which is too much for blocks in
+/* As the Thomas algorithm does, on more words than blocks could pass to each other. Every thread
+ * also reads the words after those. */
+static void a_sweep_there_and_back_is_proved(void **state)
+{
+    enum { THREADS = 64 * 4, ROWS = 3000 };
+    rig *r = *state;
+    const lk_region *words = rig_zeros(r, (size_t)4 * (THREADS + 1) * ROWS);
+    launch_body(
+        r,
+        "mov.u32 %r1, 0; there: mad.wide.u32 %d0, %r1, 1024, %d8; mad.wide.u32 %d1, %r1, 4, "
+        "%a; ld.global.u32 %r0, [%d1+3072000]; add.u32 %r0, %r0, %r1; st.global.u32 [%d0], "
+        "%r0; add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 3000; @%p0 bra there; back: sub.u32 "
+        "%r1, %r1, 1; mad.wide.u32 %d0, %r1, 1024, %d8; ld.global.u32 %r0, [%d0]; add.u32 "
+        "%r0, %r0, %r8; st.global.u32 [%d0], %r0; setp.ne.u32 %p0, %r1, 0; @%p0 bra back;",
+        THREADS / 64, words, words);
+    assert_true(r->outcome.took_fast_path);
+    for (uint32_t i = 0; i < THREADS * ROWS; i++)
+        assert_int_equal(words_of(words)[i], i / THREADS + i % THREADS);
+}
+
+/* Each block fills 256 KiB and reads it back across its threads, which is too much for blocks in
  * step. */
 static void blocks_that_pass_much_through_a_buffer_are_proved(void **state)
 {
-    enum { BLOCKS = 16, ROUNDS = 256 };
+    enum { BLOCKS = 16, ROUNDS = 1024 };
     rig *r = *state;
     const lk_region *sums = rig_zeros(r, (size_t)4 * 64 * BLOCKS);
     r->settings.host_threads = 1;
     launch_body(
         r,
-        "mad.lo.u32 %r0, %r9, 16384, %t; mov.u32 %r1, 0; fill: mad.lo.u32 %r2, %r1, 64, %r0; "
+        "mad.lo.u32 %r0, %r9, 65536, %t; mov.u32 %r1, 0; fill: mad.lo.u32 %r2, %r1, 64, %r0; "
         "mad.wide.u32 %d0, %r2, 4, %b; st.global.u32 [%d0], %t; add.u32 %r1, %r1, 1; "
-        "setp.lt.u32 %p0, %r1, 256; @%p0 bra fill; bar.sync 0; xor.b32 %r0, %r0, 33; mov.u32 %r4, "
+        "setp.lt.u32 %p0, %r1, 1024; @%p0 bra fill; bar.sync 0; xor.b32 %r0, %r0, 33; mov.u32 %r4, "
         "0; "
         "sum: sub.u32 %r1, %r1, 1; mad.lo.u32 %r2, %r1, 64, %r0; mad.wide.u32 %d0, %r2, 4, %b; "
         "ld.global.u32 %r3, [%d0]; add.u32 %r4, %r4, %r3; setp.ne.u32 %p0, %r1, 0; @%p0 bra sum; "
@@ -251,6 +297,7 @@ int main(void)
                                        RIG_TEST(each_thread_reads_the_buffer_that_it_chose),
                                        cmocka_unit_test(crowded_sums_round_as_single_ones),
                                        RIG_TEST(a_long_loop_of_updates_is_proved),
+                                       RIG_TEST(a_sweep_there_and_back_is_proved),
                                        RIG_TEST(threads_at_a_barrier_keep_their_registers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
