@@ -5,28 +5,12 @@
 #include "ptx/fast/grid_barrier.h"
 #include "ptx/fast/local.h"
 #include "ptx/fast/lookup.h"
-#include "ptx/fast/move.h"
+#include "ptx/fast/params.h"
 #include "ptx/fast/patterns.h"
 
 static bool is_in_window(const lk_op *op, uint64_t address, lk_ptx_space space)
 {
     return address >> 32 == WINDOW_OF(space) >> 32 && op->space != SPACE_GLOBAL;
-}
-
-/* A kernel's parameter, at an index that all threads share. */
-static void load_param(lk_runner *runner, const lk_op *op, const lk_value *base, uint32_t address)
-{
-    const lk_ptx_signature *signature = &runner->attempt->kernel->signature;
-    const uint32_t index = address >> PARAM_SLOT_SHIFT, size = op->elements * type_bytes(op->type);
-    const uint64_t offset = (uint64_t)(address % (1 << PARAM_SLOT_SHIFT)) - PARAM_START;
-    if (op->kind != OP_LOAD || base->shape != SHAPE_UNIFORM || index >= signature->param_count ||
-        address % size ||
-        offset - signature->params[index].offset >= signature->params[index].size ||
-        offset + size > signature->params[index].offset + signature->params[index].size)
-        lk_give_up(runner);
-    else
-        lk_load_uniform(runner, op,
-                        (const unsigned char *)runner->attempt->launch->params + offset);
 }
 
 /* The lowest address is `span` below the highest, and all differ by multiples of `steps`. */
@@ -61,9 +45,7 @@ SPECIALISED bool access_linearly(lk_runner *runner, lk_touch *touch, const lk_va
         return true;
     }
     if (is_in_window(op, address, SPACE_PARAM)) {
-        if (runner->tape)
-            lk_pin(runner->tape, base->drift);
-        load_param(runner, op, base, (uint32_t)address);
+        lk_load_params(runner, op);
         return true;
     }
     if (address >> 32 == GRID_WORKSPACE >> 32 && base->shape == SHAPE_UNIFORM) {
@@ -253,6 +235,8 @@ static void access_by_lanes(lk_runner *runner, lk_touch *touch, lk_operand addre
     const uint64_t first = thread_value(&base, address.wide, first_thread(&runner->active.threads));
     if (is_in_window(op, generic_address(op, first, address.wide), SPACE_LOCAL))
         lk_access_local(runner, op);
+    else if (is_in_window(op, generic_address(op, first, address.wide), SPACE_PARAM))
+        lk_load_params(runner, op);
     else if (!access_by_list(runner, touch, &base, address.wide))
         access_in_parts(runner, touch, &base, address.wide);
 }

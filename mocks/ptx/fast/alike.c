@@ -45,11 +45,11 @@ LK_WIDEST_VECTORS static bool find_slots(const lk_runner *runner, const lk_patte
 {
     const lk_threads *threads = &runner->active.threads;
     const unsigned shift = first_lane(pattern->size);
-    lk_as_list(runner, pattern, threads, slots);
+    const uint32_t *list = lk_as_list(runner, pattern, threads, slots).list;
     EACH_LANE (warp, threads->occupied) {
-        uint32_t *own = slots + warp * WARP_SIZE;
+        const size_t first = (size_t)warp * WARP_SIZE;
         ALL_LANES (lane)
-            own[lane] = (own[lane] >> shift) % SLOTS;
+            slots[first + lane] = (list[first + lane] >> shift) % SLOTS;
     }
     if (runner->active.fills_box)
         return true;

@@ -5,16 +5,24 @@
 
 bool lk_check_alike(lk_runner *runner, const lk_touch *touch);
 
-/* Whether a store's threads may meet along an axis, and all that meet have the same value. */
+/* A glance, which tells whether it is worth a closer look. */
+static inline bool lk_seem_to_meet(const lk_active *active, const lk_pattern *pattern)
+{
+    if (!pattern->list)
+        return (!pattern->slope[0] && active->count[0] > 1) ||
+               (!pattern->slope[1] && active->count[1] > 1) ||
+               (!pattern->slope[2] && active->count[2] > 1);
+    const unsigned first = first_thread(&active->threads), warp = first / WARP_SIZE;
+    const uint32_t others = active->threads.lanes[warp] & (active->threads.lanes[warp] - 1);
+    return others && pattern->list[first] == pattern->list[warp * WARP_SIZE + first_lane(others)];
+}
+
+/* Whether some of a store's threads meet, and all that meet have the same value. */
 static inline bool lk_stores_alike(lk_runner *runner, const lk_touch *touch)
 {
-    const int64_t *slope = touch->pattern.slope;
-    const uint16_t *count = runner->active.count;
-    return touch->op->kind == OP_STORE && !touch->pattern.list &&
-           ((!slope[0] && count[0] > 1) || (!slope[1] && count[1] > 1) ||
-            (!slope[2] && count[2] > 1)) &&
+    return touch->op->kind == OP_STORE && lk_seem_to_meet(&runner->active, &touch->pattern) &&
            lk_check_alike(runner, touch);
 }
 
-/* Of a box of such threads, those at the start of these axes. */
+/* Of a box of such threads, those at the start of the axes along which they meet. */
 lk_active lk_one_of_each(const lk_active *active, const lk_pattern *pattern);

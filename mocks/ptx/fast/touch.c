@@ -87,7 +87,7 @@ static void mark_buffer(lk_runner *runner, const lk_touch *touch, lk_use use)
         lk_log_access(runner, touch);
     else if (!may_meet || is_read_by_several(runner, touch, use))
         mark_for(runner, touch, use, &runner->active);
-    else if (runner->active.fills_box && lk_stores_alike(runner, touch))
+    else if (runner->active.fills_box && !touch->pattern.list && lk_stores_alike(runner, touch))
         mark_for(runner, touch, use,
                  (const lk_active[]){lk_one_of_each(&runner->active, &touch->pattern)});
     else

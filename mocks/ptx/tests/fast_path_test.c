@@ -265,6 +265,42 @@ static void each_thread_reads_the_buffer_that_it_chose(void **state)
         assert_int_equal(words_of(first)[1024 + i], 2 * i + (i % 3 ? 5000 : 0));
 }
 
+/* From a table of four shorts. */
+static void each_thread_reads_its_own_parameter(void **state)
+{
+    static const struct {
+        const char *index, *kind;
+    } cases[] = {{"and.b32 %r1, %r0, 3; shl.b32 %r1, %r1, 1;", NULL},
+                 {"ld.global.u32 %r1, [%d2]; add.u32 %r1, %r1, %r0; and.b32 %r1, %r1, 3; shl.b32 "
+                  "%r1, %r1, 1;",
+                  NULL},
+                 {"and.b32 %r1, %r0, 3; setp.eq.u32 %p, %r0, 20001; @%p mov.u32 %r1, 4; shl.b32 "
+                  "%r1, %r1, 1;",
+                  "out-of-bounds"}};
+    rig *r = *state;
+    for (size_t i = 0; i < LK_COUNT(cases); i++) {
+        lk_text text = {0};
+        lk_text_printf(
+            &text,
+            ".version 8.0 .target sm_80 .address_size 64 .entry k(.param .u64 out, .param "
+            ".align 8 .b8 table[8]) { .reg .b32 %%r<3>; .reg .b64 %%d<4>; .reg .pred %%p; "
+            "mov.u32 %%r0, %%ctaid.x; mov.u32 %%r1, %%tid.x; mad.lo.u32 %%r0, %%r0, 256, "
+            "%%r1; ld.param.u64 %%d2, [out]; mad.wide.u32 %%d2, %%r0, 4, %%d2; %s mov.u64 "
+            "%%d0, table; cvt.u64.u32 %%d1, %%r1; add.u64 %%d0, %%d0, %%d1; ld.param.s16 "
+            "%%r2, [%%d0]; st.global.u32 [%%d2], %%r2; }",
+            cases[i].index);
+        rig_load(r, text.data);
+        lk_text_free(&text);
+        const lk_region *out = rig_zeros(r, (size_t)4 * 256 * 100);
+        rig_run(r, "k", 100, 256, out->address, UINT64_C(0xfffd0002ffff0000));
+        assert_int_equal(r->outcome.took_fast_path, !cases[i].kind);
+        if (cases[i].kind)
+            rig_expect_finding(r, cases[i].kind, "parameter 2");
+        for (int32_t word = 0; !cases[i].kind && word < 256 * 100; word++)
+            assert_int_equal((int32_t)words_of(out)[word], word % 2 ? -(word % 4) : word % 4);
+    }
+}
+
 static void sum_on_few_words(rig *r, const void *type)
 {
     const char *word = type;
@@ -295,6 +331,7 @@ int main(void)
                                        RIG_TEST(a_large_update_is_made_once),
                                        RIG_TEST(blocks_that_pass_much_through_a_buffer_are_proved),
                                        RIG_TEST(each_thread_reads_the_buffer_that_it_chose),
+                                       RIG_TEST(each_thread_reads_its_own_parameter),
                                        cmocka_unit_test(crowded_sums_round_as_single_ones),
                                        RIG_TEST(a_long_loop_of_updates_is_proved),
                                        RIG_TEST(a_sweep_there_and_back_is_proved),

@@ -224,7 +224,8 @@ static void add_buffer_exchange(recipe *made)
 /* The threads of a block, a row or a column store to one place, mostly with one value. */
 static void add_common_store(recipe *made)
 {
-    emit(made, ANY(made, "mov.u32 %r5, 0;", "mov.u32 %r5, %tid.y;", "mov.u32 %r5, %tid.x;"));
+    emit(made, ANY(made, "mov.u32 %r5, 0;", "mov.u32 %r5, %tid.y;", "mov.u32 %r5, %tid.x;",
+                   "shr.u32 %r5, %r7, 2;"));
     emit(made, "mov.u32 %r6, %ctaid.x; mad.lo.u32 %r6, %r6, 9, %r5;");
     emit(made,
          ANY(made, "",
