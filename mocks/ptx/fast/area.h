@@ -17,6 +17,7 @@ typedef enum {
     USE_FLAG_READ,
     USE_FLAG_WRITE,
     /* These say more about bytes that are in a set above. */
+    USE_OWN_ATOMIC, /* written, and then updated atomically, by one block */
     USE_SIGNAL,
     USE_POLL,
     USE_PLAIN_STORE, /* and no volatile one, under LESSON_VOLATILE_FLAGS */

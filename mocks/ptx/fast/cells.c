@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     lk_effect effect;
     uint64_t reread, sealed; /* after a write, and by a non-coherent read */
+    uint64_t updated;        /* atomically, in a buffer */
     uint32_t slot;
     unsigned shift;
     cell *cells;
@@ -136,11 +137,9 @@ static line *line_for(lk_runner *runner, line_table *table, lk_area *area, uint6
     line *added = &table->lines[table->count++];
     table->slots[slot] = (uint16_t)table->count;
     *added = (line){{area, word, 0, 0},
-                    0,
-                    0,
-                    slot,
-                    shift,
-                    lk_clear_bytes(cells, (64U >> shift) * sizeof *cells)};
+                    .slot = slot,
+                    .shift = shift,
+                    .cells = lk_clear_bytes(cells, (64U >> shift) * sizeof *cells)};
     return added;
 }
 
@@ -216,7 +215,12 @@ SPECIALISED bool note_bytes(const lk_runner *runner, line *known, unsigned kind,
                             uint64_t bytes)
 {
     if (kind == AHEAD_WRITE) {
+        const uint64_t updated_first = known->updated & ~known->effect.written;
         known->effect.written |= bytes;
+        return !((known->sealed | updated_first) & bytes);
+    }
+    if (kind == AHEAD_ATOMIC && known->effect.area->region) {
+        known->updated |= bytes;
         return !(known->sealed & bytes);
     }
     known->effect.needed |= bytes & ~known->effect.written;
@@ -316,13 +320,24 @@ size_t lk_cells_barrier(lk_runner *runner, const lk_effect **effects)
     return count;
 }
 
+static const lk_use uses[] = {USE_READ,   USE_WRITE,  USE_UPDATE,
+                              USE_REREAD, USE_ATOMIC, USE_OWN_ATOMIC};
+
 static uint64_t bytes_used(const line *each, lk_use use)
 {
     const uint64_t needed = each->effect.needed, written = each->effect.written;
-    return use == USE_READ     ? needed & ~written
-           : use == USE_WRITE  ? written & ~needed & ~each->reread
-           : use == USE_UPDATE ? needed & written
-                               : each->reread & ~needed;
+    switch (use) {
+    case USE_READ:
+        return needed & ~written;
+    case USE_WRITE:
+        return written & ~needed & ~each->reread;
+    case USE_UPDATE:
+        return needed & written;
+    case USE_REREAD:
+        return each->reread & ~needed;
+    default:
+        return each->updated & (use == USE_ATOMIC ? ~written : written);
+    }
 }
 
 static int by_address(const void *a, const void *b)
@@ -356,13 +371,15 @@ void lk_cells_flush(lk_runner *runner)
         return;
     if (runner->tape)
         qsort(table->lines, table->count, sizeof *table->lines, by_address);
-    for (lk_use use = USE_READ; runner->tape && use <= USE_REREAD; use++)
-        mark_as_rows(runner, table, use);
+    for (size_t i = 0; runner->tape && i < LK_COUNT(uses); i++)
+        mark_as_rows(runner, table, uses[i]);
     for (const line *each = table->lines; each < table->lines + table->count; each++) {
-        for (lk_use use = USE_READ; !runner->tape && use <= USE_REREAD; use++)
-            if (bytes_used(each, use))
-                lk_mark_word(runner, each->effect.area, use, each->effect.word,
-                             bytes_used(each, use));
+        _Pragma("GCC unroll 6") for (size_t i = 0; i < LK_COUNT(uses); i++)
+        {
+            const uint64_t bytes = runner->tape ? 0 : bytes_used(each, uses[i]);
+            if (bytes)
+                lk_mark_word(runner, each->effect.area, uses[i], each->effect.word, bytes);
+        }
         if (each->reread && runner->pass == PASS_REHEARSAL)
             lk_learn(runner, LESSON_NO_REHEARSAL);
     }

@@ -23,8 +23,9 @@ enum {
     LESSON_ONE_THREAD = 4096,   /* on more, this launch takes too much memory */
     LESSON_ALIKE = 8192,        /* its threads may meet where they store a constant */
     LESSON_SAME_GROUPS = 16384, /* its threads come to the same bytes in several rounds */
+    LESSON_OWN_ATOMICS = 32768, /* a block stores bytes, and then updates them atomically */
     /* Times one more than a digit: its threads go through memory along that one, not the first. */
-    LESSON_LEADING_DIGIT = 32768
+    LESSON_LEADING_DIGIT = 65536
 };
 
 /* What can be reached from an instruction: in shared memory only up to the next barrier. */

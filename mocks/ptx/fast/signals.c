@@ -221,16 +221,18 @@ static void keep_order(lk_runner *runner, const lk_touch *touch, lk_use use)
         lk_learn(runner, LESSON_NO_REHEARSAL); /* the host may change it */
     if (use == USE_FLAG_READ && op->flags & FLAG_VOLATILE)
         lk_require(runner, LESSON_VOLATILE_FLAGS);
-    if (!(is_flag || use == USE_GUESS || (use == USE_ATOMIC && !(op->flags & FLAG_RESULT_UNUSED)) ||
+    const bool is_logged = use == USE_ATOMIC && lk_logs_atomics(runner);
+    if (!(is_flag || is_logged || use == USE_GUESS ||
+          (use == USE_ATOMIC && !(op->flags & FLAG_RESULT_UNUSED)) ||
           (op->kind == OP_STORE && op->flags & FLAG_VOLATILE &&
            runner->lessons & LESSON_VOLATILE_FLAGS && !touch->area->is_late)) ||
         !lk_require(runner,
                     LESSON_TURNS |
                         (is_flag && runner->tiling->whole_blocks ? LESSON_SINGLE_BLOCKS : 0)))
         return;
-    runner->needs_results |=
-        (use != USE_ATOMIC || op->mode == MODE_CAS) && runner->group + 1 < runner->tiling->groups;
-    if (use != USE_ATOMIC || !lk_may_foretell(runner, op))
+    runner->needs_results |= is_logged || ((use != USE_ATOMIC || op->mode == MODE_CAS) &&
+                                           runner->group + 1 < runner->tiling->groups);
+    if (use != USE_ATOMIC || is_logged || !lk_may_foretell(runner, op))
         lk_take_turn(runner);
 }
 

@@ -16,6 +16,13 @@ void lk_fast_fence(lk_runner *runner, const lk_op *op);
 void lk_fence_by_barrier(lk_runner *runner);
 void lk_fence_by_lanes(lk_runner *runner, uint32_t warps, uint32_t lanes);
 
+/* Whether atomic operations are logged with the other accesses, and take effect in their order. */
+static inline bool lk_logs_atomics(const lk_runner *runner)
+{
+    const unsigned needed = LESSON_OWN_ATOMICS | LESSON_CELLS;
+    return (runner->lessons & (needed | LESSON_UNWRITTEN)) == needed;
+}
+
 /* Returns what use an access to a buffer is, and waits for the turn if it needs that. What follows
  * the last ticket is moved to the area's twin. */
 lk_use lk_follow_signals(lk_runner *runner, lk_touch *touch);

@@ -82,7 +82,9 @@ static void mark_for(lk_runner *runner, const lk_touch *touch, lk_use use, const
 
 static void mark_buffer(lk_runner *runner, const lk_touch *touch, lk_use use)
 {
-    const bool may_meet = use <= USE_WRITE && touch->area->may_write;
+    const bool may_meet = touch->area->may_write &&
+                          (use <= USE_WRITE ||
+                           (use == USE_ATOMIC && lk_logs_atomics(runner) && !touch->area->is_late));
     if (may_meet && (runner->lessons & LESSON_CELLS || touch->area->is_late))
         lk_log_access(runner, touch);
     else if (!may_meet || is_read_by_several(runner, touch, use))

@@ -10,7 +10,8 @@ enum {
     NEED_VALUES = USE(READ) | USE(UPDATE) | USE(ATOMIC) | USE(GUESS) | USE(FLAG_READ),
     READS = USE(READ) | USE(UPDATE) | USE(REREAD) | USE(GUESS) | USE(FLAG_READ),
     WRITES = USE(WRITE) | USE(ALIKE) | USE(FLAG_WRITE),
-    CHANGES = WRITES | USE(ATOMIC)
+    CHANGES = WRITES | USE(ATOMIC),
+    ATOMICS = USE(ATOMIC) | USE(OWN_ATOMIC)
 };
 
 /* Whether a byte is in one of the first area's sets and in one of the second's. */
@@ -22,6 +23,14 @@ static bool meet(const lk_area *a, uint32_t a_uses, const lk_area *b, uint32_t b
             if (b->sets[j].root && lk_byte_set_first_common(&a->sets[i], &b->sets[j], &offset))
                 return true;
     return false;
+}
+
+/* Those that may show a conflict within a block to be none. */
+static unsigned lessons_of_conflict(const lk_area *area)
+{
+    return meet(area, USE(WRITE), area, USE(ATOMIC)) ? LESSON_CELLS | LESSON_OWN_ATOMICS
+           : meet(area, USE(WRITE), area, USE(READ)) ? LESSON_CELLS
+                                                     : 0;
 }
 
 static void check_values(lk_runner *runner, const lk_area *area)
@@ -57,8 +66,9 @@ void lk_close_areas(lk_runner *runner)
             runner->gave_up |=
                 area->region->blocks && !lk_byte_set_holds(area->region->blocks, set);
         }
-        if (meet(area, USE(WRITE), area, USE(READ)))
-            lk_learn(runner, LESSON_CELLS);
+        const unsigned lessons = lessons_of_conflict(area);
+        if (lessons)
+            lk_learn(runner, lessons);
     }
     for (const lk_area *area = runner->areas; area && !runner->gave_up; area = area->next)
         check_values(runner, area);
@@ -145,10 +155,10 @@ static bool add_to_footprint(const lk_runner *runner, lk_area *area, lk_footprin
         area->atomic_scope < use->atomic_scope ? area->atomic_scope : use->atomic_scope;
     use->released_to_device |= area->released[0];
     use->released |= area->released[1];
-    return hand_over(area, atomics_signal ? USE(ATOMIC) : 0, true, &use->signalled) &&
+    return hand_over(area, atomics_signal ? ATOMICS : 0, true, &use->signalled) &&
            hand_over(area, READS, false, &use->read) &&
            hand_over(area, WRITES, keeps, &use->written) &&
-           hand_over(area, USE(ATOMIC), keeps, &use->atomic) &&
+           hand_over(area, ATOMICS, keeps, &use->atomic) &&
            hand_over(area, USE(SIGNAL), false, &use->signalled) &&
            hand_over(area, USE(POLL), false, &use->polled) &&
            hand_over(area, USE(EMPTY), false, &use->unwritten);
@@ -192,8 +202,7 @@ bool lk_judge(lk_runner *const *runners, unsigned count)
     EACH_AREA(area)
     {
         if (has_conflict(runners[0], area))
-            clean =
-                lk_learn(runners[0], meet(area, USE(WRITE), area, USE(READ)) ? LESSON_CELLS : 0);
+            clean = lk_learn(runners[0], lessons_of_conflict(area));
         else if (area->is_late)
             clean = sealed && may_follow(area, first_like(runners, count, area->twin));
     }

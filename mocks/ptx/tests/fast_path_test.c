@@ -117,6 +117,17 @@ static void idioms_are_proved_and_their_broken_twins_are_not(void **state)
         {BLOCK_WORD "mov.u32 %r1, 0; again: add.u32 %r0, %r0, 1; st.shared.u32 [s], %r0; add.u32 "
                     "%r1, %r1, 1; setp.lt.u32 %p0, %r1, 2; @%p0 bra again;",
          "shared-race", "nothing to order"},
+        {BLOCK_WORD
+         "st.global.u32 [%d1], %r0; bar.sync 0; red.global.add.u32 [%d1], %t; bar.sync 0; "
+         "ld.global.u32 %r0, [%d1];",
+         NULL, NULL},
+        {BLOCK_WORD "st.global.u32 [%d1], %r0; bar.sync 0; red.global.add.u32 [%d1], %t; "
+                    "ld.global.u32 %r0, [%d1];",
+         "global-race", "nothing to order"},
+        {BLOCK_WORD "st.global.u32 [%d1], %r0; bar.sync 0; red.global.add.u32 [%b], %t;",
+         "global-race", "nothing to order"},
+        {BLOCK_WORD "red.global.add.u32 [%d1], %t; bar.sync 0; st.global.u32 [%d1], %r0;",
+         "uninitialized", ""},
         {HALF_WARP
          "@%p0 ret; shfl.sync.down.b32 %r0, %t, 4, 31, -1; setp.lt.u32 %p0, %r1, 12; @%p0 "
          "st.global.u32 [%d8], %r0;",

@@ -177,6 +177,12 @@ static void add_global_exchange(recipe *made)
     emit(made, "st.global.u32 [%d8], $;");
     emit(made, slips(made) ? "" : "bar.sync 0;");
     emit(made, slips(made) ? "setp.ne.u32 %p0, %r8, 0;" : "setp.ne.u32 %p0, %r7, 0;");
+    if (below(made, 3) == 0) {
+        emit(made, ANY(made, "@%p0 red.global.add.u32 [%d8+-16], $;",
+                       "@%p0 red.global.or.b32 [%d8+-12], $;",
+                       "@%p0 red.global.add.u32 [%d8+-16], $; red.global.add.u32 [%d8], $;"));
+        emit(made, slips(made) ? "" : "bar.sync 0;");
+    }
     emit(made, "@%p0 ld.global.u32 $, [%d8+-16];");
     emit(made, slips(made) ? "" : "bar.sync 0;");
 }

@@ -215,6 +215,9 @@ static void add_buffer_exchange(recipe *made)
              ? ANY(made, "shr.u32 %r5, %r8, 1;", "mov.u32 %r5, 2000;", "add.u32 %r5, %r8, 1;")
              : ANY(made, "xor.b32 %r5, %r8, 1;", "and.b32 %r5, %r8, -2;", "mov.u32 %r5, %r8;"));
     emit(made, "mad.wide.u32 %d1, %r5, 4, %d6;");
+    if (below(made, 3) == 0)
+        emit(made, slips(made) ? "red.global.add.u32 [%d1], %r9;"
+                               : "red.global.add.u32 [%d1], %r9; bar.sync 0;");
     emit(made, ANY(made, "ld.global.u32 %r5, [%d1];", "ld.global.u8 %r5, [%d1+2];"));
     emit(made, "mad.lo.u32 %r9, %r9, 5, %r5;");
     emit(made, ANY(made, "", "mad.wide.u32 %d1, %r7, 4, %d7; ld.global.u32 %r5, [%d1];"));
