@@ -312,6 +312,39 @@ static void each_thread_reads_its_own_parameter(void **state)
     }
 }
 
+/* A launch that is rehearsed does not compute what it only stores. */
+static void a_large_update_compares_the_values_that_meet(void **state)
+{
+    enum { BLOCKS = 8000, ODD = 64 * BLOCKS - 9 };
+    rig *r = *state;
+    const lk_region *words = rig_zeros(r, (size_t)4 * 64 * BLOCKS);
+    words_of(words)[ODD] = 1;
+    launch_body(
+        r,
+        "ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0; mad.wide.u32 "
+        "%d1, %r9, 4, %b; st.global.u32 [%d1], %r0;",
+        BLOCKS, words, rig_zeros(r, (size_t)4 * BLOCKS));
+    rig_expect_finding(r, "global-race", "(7999,0,0)");
+}
+
+/* No host thread may put such atomic operations off until after its block has read the sum. */
+static void a_block_reads_back_its_own_atomic_sum(void **state)
+{
+    enum { BLOCKS = 20000 };
+    rig *r = *state;
+    const lk_region *got = rig_zeros(r, (size_t)4 * 64 * BLOCKS);
+    r->settings.host_threads = 4;
+    launch_body(
+        r,
+        "mad.wide.u32 %d1, %r9, 4, %b; setp.eq.u32 %p0, %t, 0; @%p0 st.global.u32 [%d1], %r9; "
+        "bar.sync 0; red.global.add.u32 [%d1], 1; bar.sync 0; ld.global.u32 %r0, [%d1]; "
+        "st.global.u32 [%d8], %r0;",
+        BLOCKS, got, rig_buffer(r, (size_t)4 * BLOCKS, NULL));
+    assert_true(r->outcome.took_fast_path);
+    for (uint32_t i = 0; i < 64 * BLOCKS; i++)
+        assert_int_equal(words_of(got)[i], i / 64 + 64);
+}
+
 static void sum_on_few_words(rig *r, const void *type)
 {
     const char *word = type;
@@ -343,6 +376,8 @@ int main(void)
                                        RIG_TEST(blocks_that_pass_much_through_a_buffer_are_proved),
                                        RIG_TEST(each_thread_reads_the_buffer_that_it_chose),
                                        RIG_TEST(each_thread_reads_its_own_parameter),
+                                       RIG_TEST(a_large_update_compares_the_values_that_meet),
+                                       RIG_TEST(a_block_reads_back_its_own_atomic_sum),
                                        cmocka_unit_test(crowded_sums_round_as_single_ones),
                                        RIG_TEST(a_long_loop_of_updates_is_proved),
                                        RIG_TEST(a_sweep_there_and_back_is_proved),

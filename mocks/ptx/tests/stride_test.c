@@ -236,7 +236,7 @@ static void parts_keep_what_other_threads_need(void **state)
 }
 
 /* Rows have 62 threads, which does not divide the grid. %r8 is the index, %r0 its column, %r1 its
- * row and %r9 counts the rounds. %a has a word for each index, and %b one for each thread. */
+ * row and %r9 starts at zero. %a has a word for each index, and %b one for each thread. */
 static void run_rounds(rig *r, const void *body)
 {
     enum { BLOCKS = 50, THREADS = 256, CELLS = 62 * 1000 };
@@ -244,7 +244,7 @@ static void run_rounds(rig *r, const void *body)
                     "mov.u32 %%r4, %%ctaid.x; mad.lo.u32 %%r8, %%r4, 256, %%t; mad.wide.u32 %%d9, "
                     "%%r8, 4, %%b; mov.u32 %%r9, 0; again: rem.u32 %%r0, %%r8, 62; div.u32 %%r1, "
                     "%%r8, 62; mad.lo.u32 %%r2, %%r1, 1000, %%r0; mad.wide.u32 %%d8, %%r8, 4, %%a; "
-                    "%s add.u32 %%r9, %%r9, 1; add.u32 %%r8, %%r8, %u; setp.lt.u32 %%p0, %%r8, %u; "
+                    "%s add.u32 %%r8, %%r8, %u; setp.lt.u32 %%p0, %%r8, %u; "
                     "@%%p0 bra again;",
                     (const char *)body, BLOCKS * THREADS, CELLS);
     const lk_region *cells = rig_zeros(r, (size_t)4 * CELLS);
@@ -256,17 +256,19 @@ static void rounds_in_new_groups_change_nothing(void **state)
 {
     static const rig_case cases[] = {
         {"st.global.u32 [%d8], %r2;", NULL, NULL},
-        {"mad.lo.u32 %r2, %r2, 8, %r9; st.global.u32 [%d8], %r2;", NULL, NULL},
+        {"add.u32 %r9, %r9, 1; mad.lo.u32 %r2, %r2, 8, %r9; st.global.u32 [%d8], %r2;", NULL, NULL},
         {"mov.u32 %r4, %ctaid.x; mov.u32 %r5, %tid.x; mad.lo.u32 %r5, %r4, 256, %r5; add.u32 %r2, "
          "%r2, %r5; st.global.u32 [%d8], %r2;",
          NULL, NULL},
         {"ld.global.u32 %r3, [%d9]; mad.lo.u32 %r3, %r3, 3, %r2; st.global.u32 [%d9], %r3;", NULL,
          NULL},
         {"st.global.u32 [%d9], %r2;", NULL, NULL},
-        {"setp.gt.u32 %p1, %r9, 0; @%p1 ld.global.u32 %r0, [%d8+-51200]; add.u32 %r2, %r2, %r0; "
+        {"setp.ge.u32 %p1, %r8, 12800; @%p1 ld.global.u32 %r0, [%d8+-51200]; add.u32 %r2, %r2, "
+         "%r0; "
          "st.global.u32 [%d8], %r2;",
          NULL, NULL},
-        {"setp.gt.u32 %p1, %r9, 2; @%p1 ld.global.u32 %r0, [%d8+-51204]; st.global.u32 [%d8], %r2;",
+        {"setp.gt.u32 %p1, %r8, 40000; @%p1 ld.global.u32 %r0, [%d8+-51204]; st.global.u32 [%d8], "
+         "%r2;",
          "global-race", NULL},
         {"setp.eq.u32 %p1, %r8, 61999; @%p1 st.global.u32 [%d8+4], %r2;", "out-of-bounds", NULL}};
     (void)state;

@@ -12,6 +12,11 @@ enum { BLOCKS = 64, THREADS = 1024, WORDS = 2 * BLOCKS * THREADS, ZERO_AT = 4000
 #define COPY_SOME                                                                                  \
     "mov.u32 %r2, s; mad.lo.u32 %r2, %t, 4, %r2; cp.async.ca.shared.global [%r2], [%d8], 4, %r1; " \
     "cp.async.wait_all; ld.shared.u32 %r0, [%r2];"
+/* %d1 is the first of two local words, which is written; or so many bytes on, in one thread. */
+#define LOCAL_WORD(bytes)                                                                          \
+    ".local .align 8 .b32 l[2]; st.local.u32 [l], 3; ld.global.u32 %r1, [%d8]; setp.eq.u32 %p0, "  \
+    "%r1, "                                                                                        \
+    "0; selp.b64 %d2, " bytes ", 0, %p0; mov.u64 %d1, l; add.u64 %d1, %d1, %d2;"
 #define LOOP(last)                                                                                 \
     "and.b32 %r1, %t, 2; mov.u32 %r2, 0; again: setp.lt.u32 %p0, %t, %r2; @%p0 bra on; on:" last   \
     "add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, %r1; @%p1 bra again; mov.u32 %r0, %r3;"
@@ -117,6 +122,24 @@ static const char *const bodies[] = {
     "or.b32 %r2, %r8, %t; setp.lt.s32 %p0, %r2, 0; selp.b32 %r0, 1, %r2, %p0;",
     "sub.s32 %r1, 40000, %r8; or.b32 %r2, %r1, %t; setp.lt.s32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
     "or.b32 %r2, %r8, %t; and.b32 %r2, %r2, -32768; setp.eq.u32 %p0, %r2, 0; @%p0 mov.u32 %r0, 1;",
+    "bar.sync 0; or.b32 %r1, %r8, -4096; add.u32 %r1, %r1, 4096;" GATHER,
+    /* Threads that store one value to one place, but for one of them. */
+    "ld.global.u32 %r1, [%d8]; min.u32 %r1, %r1, 1; st.shared.u32 [s], %r1;",
+    "ld.global.u32 %r1, [%d8]; min.u32 %r1, %r1, 1; mad.wide.u32 %d1, %r9, 4, %b; st.global.u32 "
+    "[%d1], %r1;",
+    /* Shuffles from lanes that have no value, or that have skipped them to store. */
+    "ld.global.u32 %r1, [%d8];" SOME
+    "@%p0 mov.u32 %r5, %r1; shfl.sync.down.b32 %r3, %r5, 1, 31, -1; "
+    "add.u32 %r0, %r3, 1;",
+    "mov.u32 %r2, 0; and.b32 %r1, %t, 16; again: shfl.sync.idx.b32 %r0, %t, 0, 31, -1; "
+    "st.global.u32 "
+    "[%d9], %r0; setp.ne.u32 %p0, %r1, 0; @%p0 ret; add.u32 %r2, %r2, 1; setp.lt.u32 %p0, %r2, 2; "
+    "@%p0 bra again;",
+    /* Indices from data, into a local array and into the parameters. */
+    LOCAL_WORD("4") "ld.local.u32 %r0, [%d1]; add.u32 %r0, %r0, 1;",
+    LOCAL_WORD("8") "st.local.u32 [%d1], %t;",
+    "bar.sync 0; and.b32 %r1, %t, 1; mad.lo.u32 %r1, %r9, 2, %r1; mov.u64 %d1, "
+    "b; cvt.u64.u32 %d2, %r1; add.u64 %d1, %d1, %d2; ld.param.u8 %r1, [%d1]; and.b32 %r0, %r1, 0;",
     /* A number that threads take out of a loop, while others put a predicate in its place. */
     LOOP("add.u32 %r3, %r2, 77;"),
     LOOP("mul.lo.u32 %r3, %r9, 3;"),
