@@ -20,6 +20,18 @@ static void set_place(uint64_t *set, int32_t at, bool member)
                                                                                  << place % 64;
 }
 
+/* A place is only ever used at one width. */
+static void find_wide(const lk_code *code, lk_live_list *list)
+{
+    uint64_t wide[MOST_WORDS] = {0};
+    for (const lk_op *op = code->ops; op < code->ops + code->op_count; op++)
+        for (unsigned i = 0; i < op->results; i++)
+            set_place(wide, op->operand[i].at, op->operand[i].wide);
+    list->wide = 0;
+    for (unsigned i = 0; i < list->count; i++)
+        list->wide |= (uint32_t)lk_has_register(wide, list->places[i], 0) << i;
+}
+
 /* False if there are too many. */
 static bool list_live(const lk_code *code, size_t pc, lk_live_list *list)
 {
@@ -40,6 +52,7 @@ static bool list_live(const lk_code *code, size_t pc, lk_live_list *list)
             list->places[list->count++] = (uint16_t)(64 * word + (size_t)__builtin_ctzll(left));
         }
     }
+    find_wide(code, list);
     return true;
 }
 

@@ -12,6 +12,7 @@ enum { MOST_SAVED = 32 };
 typedef struct {
     unsigned count;
     uint16_t places[MOST_SAVED];
+    uint32_t wide; /* a bit for each that is */
 } lk_live_list;
 
 typedef struct lk_stretch {

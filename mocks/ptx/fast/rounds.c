@@ -122,7 +122,8 @@ static bool describe_registers(const lk_runner *runner, uint64_t distance, round
         if (!follows_index(runner, value))
             return false;
         state->values[i].factor = (uint64_t)value->slope[0];
-        state->values[i].base = value->base - state->values[i].factor * index;
+        state->values[i].base = (value->base - state->values[i].factor * index) &
+                                low_bits(state->live->wide >> i & 1 ? 64 : 32);
     }
     return true;
 }

@@ -319,10 +319,12 @@ static void a_large_update_compares_the_values_that_meet(void **state)
     rig *r = *state;
     const lk_region *words = rig_zeros(r, (size_t)4 * 64 * BLOCKS);
     words_of(words)[ODD] = 1;
+    r->settings.host_threads = 1;
     launch_body(
         r,
-        "ld.global.u32 %r0, [%d8]; add.u32 %r0, %r0, 1; st.global.u32 [%d8], %r0; mad.wide.u32 "
-        "%d1, %r9, 4, %b; st.global.u32 [%d1], %r0;",
+        "mov.u32 %r0, 1; setp.eq.u32 %p0, %r0, 0; @%p0 ret; ld.global.u32 %r0, [%d8]; add.u32 "
+        "%r0, %r0, 1; st.global.u32 [%d8], %r0; mad.wide.u32 %d1, %r9, 4, %b; st.global.u32 "
+        "[%d1], %r0;",
         BLOCKS, words, rig_zeros(r, (size_t)4 * BLOCKS));
     rig_expect_finding(r, "global-race", "(7999,0,0)");
 }
