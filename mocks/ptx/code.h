@@ -331,7 +331,8 @@ typedef struct {
     lk_liveness liveness; /* of the places of its registers */
     lk_pointer_sources pointers;
     struct lk_plan *plan; /* the fast path's, in one allocation; made when it first comes here */
-    lk_operand *unset_registers; /* some path reads them before it writes them */
+    struct lk_clean_logs *clean_logs; /* likewise */
+    lk_operand *unset_registers;      /* some path reads them before it writes them */
     size_t unset_register_count;
     size_t doubtful_register_count; /* the first so many; threads drop what the others hold then */
     unsigned inexact;

@@ -79,9 +79,11 @@ SPECIALISED bool find_corners(const lk_tiling *tiling, const lk_threads *threads
     return volume == total;
 }
 
-SPECIALISED void describe(lk_runner *runner, const lk_threads *threads, lk_active *active)
+SPECIALISED void describe(lk_runner *runner, const lk_threads *threads, uint32_t hash,
+                          lk_active *active)
 {
     const lk_tiling *tiling = runner->tiling;
+    active->hash = hash;
     active->id = ++runner->known->last_id;
     active->fills_box = find_corners(tiling, threads, active);
     if (active->fills_box) {
@@ -116,7 +118,7 @@ LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *thre
         return;
     }
     if (may_forget && looks_random(threads)) {
-        describe(runner, threads, &runner->active);
+        describe(runner, threads, 0, &runner->active);
         return;
     }
     uint32_t hash = 0;
@@ -125,7 +127,7 @@ LK_WIDEST_VECTORS static void activate(lk_runner *runner, const lk_threads *thre
                 (0x9E3779B1U * (2 * warp + 1) * (2 * warp + 1));
     lk_active *active = &known->actives[slot_for(&known->active_keys, hash)];
     if (known->active_keys.is_new || !same_threads(&active->threads, threads))
-        describe(runner, threads, active);
+        describe(runner, threads, hash, active);
     runner->active = *active;
 }
 

@@ -60,7 +60,7 @@ typedef struct lk_area {
     bool announced[2];
 
     /* A shared variable, of which each layer has its own. */
-    uint32_t layer_bytes, unchecked_bytes;
+    uint32_t slot, layer_bytes, unchecked_bytes;
     uint32_t words, undefined_words;
     uint64_t *defined;          /* a bit for each byte that was written before the last barrier */
     unsigned kinds;             /* of the accesses logged since, as AHEAD_READ and so on */

@@ -22,9 +22,11 @@ typedef struct {
 
 /* 64 bytes, in cells as large as the smallest access. */
 typedef struct {
-    lk_effect effect;
-    uint64_t reread, sealed; /* after a write, and by a non-coherent read */
-    uint64_t updated;        /* atomically, in a buffer */
+    lk_area *area;
+    uint64_t word;
+    uint64_t needed, written; /* read before they were written, and written */
+    uint64_t reread, sealed;  /* after a write, and by a non-coherent read */
+    uint64_t updated;         /* atomically, in a buffer */
     uint32_t slot;
     unsigned shift;
     cell *cells;
@@ -45,7 +47,7 @@ typedef struct {
 
 typedef struct lk_cells {
     line_table tables[2]; /* of shared memory, and of buffers */
-    lk_effect *effects;
+    lk_shared_effect *effects;
     uint32_t now, barrier;
     uint32_t synchronised[LK_BLOCK_WARPS], partly[LK_BLOCK_WARPS];
     uint32_t (*pairs[LK_BLOCK_WARPS])[WARP_SIZE]; /* when two lanes last met */
@@ -128,7 +130,7 @@ static line *line_for(lk_runner *runner, line_table *table, lk_area *area, uint6
                     table->slot_mask;
     for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask) {
         line *known = &table->lines[table->slots[slot] - 1];
-        if (known->effect.word == word && known->effect.area == area)
+        if (known->word == word && known->area == area)
             return known->shift <= shift || refine(runner, table, known, shift) ? known : NULL;
     }
     cell *cells = take_cells(runner, table, 64U >> shift);
@@ -136,9 +138,7 @@ static line *line_for(lk_runner *runner, line_table *table, lk_area *area, uint6
         return NULL;
     line *added = &table->lines[table->count++];
     table->slots[slot] = (uint16_t)table->count;
-    *added = (line){{area, word, 0, 0},
-                    .slot = slot,
-                    .shift = shift,
+    *added = (line){area, word, .slot = slot, .shift = shift,
                     .cells = lk_clear_bytes(cells, (64U >> shift) * sizeof *cells)};
     return added;
 }
@@ -215,20 +215,20 @@ SPECIALISED bool note_bytes(const lk_runner *runner, line *known, unsigned kind,
                             uint64_t bytes)
 {
     if (kind == AHEAD_WRITE) {
-        const uint64_t updated_first = known->updated & ~known->effect.written;
-        known->effect.written |= bytes;
+        const uint64_t updated_first = known->updated & ~known->written;
+        known->written |= bytes;
         return !((known->sealed | updated_first) & bytes);
     }
-    if (kind == AHEAD_ATOMIC && known->effect.area->region) {
+    if (kind == AHEAD_ATOMIC && known->area->region) {
         known->updated |= bytes;
         return !(known->sealed & bytes);
     }
-    known->effect.needed |= bytes & ~known->effect.written;
-    known->reread |= bytes & known->effect.written;
+    known->needed |= bytes & ~known->written;
+    known->reread |= bytes & known->written;
     if (sort != SORT_NON_COHERENT)
         return true;
     known->sealed |= runner->attempt->kernel->traits & TRAIT_OF_TOOLKIT ? 0 : bytes;
-    return !(known->effect.written & bytes);
+    return !(known->written & bytes);
 }
 
 SPECIALISED void access_as(lk_runner *runner, line_table *table, const lk_event *event,
@@ -245,7 +245,7 @@ SPECIALISED void access_as(lk_runner *runner, line_table *table, const lk_event 
         EACH_LANE (lane, threads->lanes[warp]) {
             const visitor who = {runner->cells, runner->tiling->layer_of, warp, lane};
             const uint64_t offset = pattern->offset + list[lane];
-            if (!known || known->effect.word != offset / 64)
+            if (!known || known->word != offset / 64)
                 known = line_for(runner, table, event->area, offset / 64, shift);
             if (!known)
                 return;
@@ -305,15 +305,18 @@ void lk_cells_synchronise(lk_runner *runner, uint32_t warps, uint32_t lanes)
     }
 }
 
-size_t lk_cells_barrier(lk_runner *runner, const lk_effect **effects)
+size_t lk_cells_barrier(lk_runner *runner, const lk_shared_effect **effects)
 {
     cell_state *state = runner->cells;
     if (!state)
         return 0;
     line_table *table = &state->tables[false];
     const size_t count = table->count;
-    for (size_t i = 0; i < count; i++)
-        state->effects[i] = table->lines[i].effect;
+    for (size_t i = 0; i < count; i++) {
+        const line *each = &table->lines[i];
+        state->effects[i] =
+            (lk_shared_effect){each->area->slot, (uint32_t)each->word, each->needed, each->written};
+    }
     empty_table(table);
     state->barrier = tick(runner, state);
     *effects = state->effects;
@@ -325,7 +328,7 @@ static const lk_use uses[] = {USE_READ,   USE_WRITE,  USE_UPDATE,
 
 static uint64_t bytes_used(const line *each, lk_use use)
 {
-    const uint64_t needed = each->effect.needed, written = each->effect.written;
+    const uint64_t needed = each->needed, written = each->written;
     switch (use) {
     case USE_READ:
         return needed & ~written;
@@ -342,7 +345,7 @@ static uint64_t bytes_used(const line *each, lk_use use)
 
 static int by_address(const void *a, const void *b)
 {
-    const lk_effect *first = &((const line *)a)->effect, *second = &((const line *)b)->effect;
+    const line *first = a, *second = b;
     const uint64_t x = first->area->address + 64 * first->word,
                    y = second->area->address + 64 * second->word;
     return (x > y) - (x < y);
@@ -355,8 +358,8 @@ static void mark_as_rows(lk_runner *runner, const line_table *table, lk_use use)
     for (const line *each = table->lines; each < table->lines + table->count; each++) {
         for (uint64_t left = bytes_used(each, use); left;) {
             const uint64_t run = left & ~(left + (left & (0 - left)));
-            lk_row_pen_add(runner, &pen, each->effect.area,
-                           64 * each->effect.word + (uint64_t)__builtin_ctzll(run),
+            lk_row_pen_add(runner, &pen, each->area,
+                           64 * each->word + (uint64_t)__builtin_ctzll(run),
                            (uint32_t)__builtin_popcountll(run));
             left ^= run;
         }
@@ -378,7 +381,7 @@ void lk_cells_flush(lk_runner *runner)
         {
             const uint64_t bytes = runner->tape ? 0 : bytes_used(each, uses[i]);
             if (bytes)
-                lk_mark_word(runner, each->effect.area, uses[i], each->effect.word, bytes);
+                lk_mark_word(runner, each->area, uses[i], each->word, bytes);
         }
         if (each->reread && runner->pass == PASS_REHEARSAL)
             lk_learn(runner, LESSON_NO_REHEARSAL);

@@ -10,7 +10,8 @@ enum { SORT_PLAIN, SORT_GUESS, SORT_NON_COHERENT, SORT_CONSTANT, SORT_ALIKE = 0x
 
 /* An access. It has no padding, so that logs can be compared. */
 typedef struct {
-    lk_area *area;
+    lk_area *area; /* in a log, only of a buffer */
+    uint64_t slot; /* of a shared variable; or 0 */
     uint64_t offset;
     int64_t slope[AXES];
     uint32_t size;
@@ -30,10 +31,9 @@ static inline lk_pattern lk_event_as_list(const lk_runner *runner, const lk_even
 
 /* What the accesses between two barriers did to 64 bytes of a shared variable. */
 typedef struct {
-    lk_area *area;
-    uint64_t word;
+    uint32_t slot, word;
     uint64_t needed, written; /* read before they were written, and written */
-} lk_effect;
+} lk_shared_effect;
 
 /* A list has the occupied warps' offsets one after the other. Only if `may_race` are cells kept. */
 void lk_cells_access(lk_runner *runner, const lk_event *event, const lk_threads *threads,
@@ -43,7 +43,7 @@ void lk_cells_access(lk_runner *runner, const lk_event *event, const lk_threads 
 void lk_cells_synchronise(lk_runner *runner, uint32_t warps, uint32_t lanes);
 
 /* Forgets shared memory, and gives its effects, which last until the next access. */
-size_t lk_cells_barrier(lk_runner *runner, const lk_effect **effects);
+size_t lk_cells_barrier(lk_runner *runner, const lk_shared_effect **effects);
 
 /* Forgets the buffers, and marks what was done to them. */
 void lk_cells_flush(lk_runner *runner);

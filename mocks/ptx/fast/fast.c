@@ -5,6 +5,7 @@
 #include "ptx/execute/threads.h"
 #include "ptx/fast/active.h"
 #include "ptx/fast/batches.h"
+#include "ptx/fast/clean_logs.h"
 #include "ptx/fast/group.h"
 #include "ptx/fast/lookup.h"
 #include "ptx/fast/maps.h"
@@ -245,10 +246,12 @@ static lk_status try_with(lk_attempt *attempt, lk_plan *plan, unsigned *lessons,
     const bool ran = run_pass(&all, attempt, plan, *lessons, &outcome->footprint),
                rehearsed = ran && all.team->pass == PASS_REHEARSAL;
     const bool proved = outcome->took_fast_path = ran && lk_judge(all.runners, all.count);
-    if (proved)
+    if (proved) {
         weigh_tapes(&all, plan, outcome);
-    else
+        lk_keep_clean_logs(all.runners, all.count);
+    } else {
         lk_footprint_clear(&outcome->footprint);
+    }
     for (unsigned i = 0; i < all.count; i++) {
         outcome->instructions += proved ? all.runners[i]->instructions : 0;
         lk_observations_collect(proved ? all.runners[i]->observations : NULL);

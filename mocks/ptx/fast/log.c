@@ -1,29 +1,22 @@
 #include "ptx/fast/log.h"
 
 #include "ptx/fast/alike.h"
-#include "ptx/fast/cells.h"
+#include "ptx/fast/clean_logs.h"
 #include "ptx/fast/owners.h"
 
-enum { LOG_BYTES = 256 << 10, KNOWN_BITS = 9, MOST_KNOWN_BYTES = 8 << 20 };
+enum { LOG_BYTES = 256 << 10 };
 
-/* Events with no area. The first is followed by a set's lanes, and the second has its warps and
- * lanes for an offset and a size. A listed access is followed by its list. */
+/* Events that are no accesses. The first is followed by a set's lanes, and the second has its warps
+ * and lanes for an offset and a size. A listed access is followed by its list. */
 enum { EVENT_THREADS = 8, EVENT_WARPS, EVENT_LOOP };
 
-typedef struct {
-    uint64_t hash;
-    size_t bytes, effect_count;
-    lk_effect effects[]; /* and then the log */
-} clean_log;
-
 typedef struct lk_log {
-    size_t used, known_bytes;
+    size_t used;
     uint64_t hash, active_id;
     uint64_t stretch; /* counts up whenever an access that is repeated could mean something new */
     bool spilled;     /* its start has been judged already */
     bool has_buffers;
     uint16_t alike_stores[2]; /* to shared memory since the barrier, and to buffers in the group */
-    const clean_log *known[1 << KNOWN_BITS];
     _Alignas(8) unsigned char bytes[LOG_BYTES];
 } event_log;
 
@@ -31,7 +24,8 @@ static void play(lk_runner *runner, const event_log *log, bool to_owners)
 {
     lk_threads threads = lk_no_threads;
     for (const unsigned char *at = log->bytes; at < log->bytes + log->used;) {
-        const lk_event *event = (const lk_event *)at;
+        lk_event copy = *(const lk_event *)at, *event = &copy;
+        copy.area = copy.slot ? runner->variable_in[copy.slot] : copy.area;
         at += sizeof *event;
         const uint32_t *list = event->listed ? (const uint32_t *)at : NULL;
         at += list ? (size_t)__builtin_popcount(threads.occupied) * NARROW_BYTES : 0;
@@ -56,11 +50,11 @@ static void play(lk_runner *runner, const event_log *log, bool to_owners)
 
 /* Returns how many effects there are. */
 static size_t judge(lk_runner *runner, const event_log *log, bool is_whole,
-                    const lk_effect **effects)
+                    const lk_shared_effect **effects)
 {
     size_t count = 0;
-    if (is_whole && log->used) {
-        const lk_effect *none = NULL;
+    if (is_whole) {
+        const lk_shared_effect *none = NULL;
         play(runner, log, true);
         if (lk_owners_barrier(runner, effects, &count))
             return count + lk_cells_barrier(runner, &none);
@@ -125,8 +119,8 @@ static bool repeats(const lk_runner *runner, const event_log *log, const lk_touc
     const lk_access_site *site = touch->site;
     const lk_event *last = (const lk_event *)(log->bytes + site->logged_at);
     return site->logged_for == runner->active.id && site->logged_in == log->stretch &&
-           last->offset == touch->pattern.offset && last->area == touch->area &&
-           last->sort == sort && !last->area->region && !last->listed && !touch->pattern.list &&
+           last->offset == touch->pattern.offset && last->slot == touch->area->slot &&
+           last->sort == sort && last->slot && !last->listed && !touch->pattern.list &&
            memcmp(last->slope, touch->pattern.slope, sizeof last->slope) == 0;
 }
 
@@ -149,7 +143,7 @@ void lk_log_access(lk_runner *runner, const lk_touch *touch)
         keep_in_step(runner->tape, touch->area, pattern->drift);
     if (log->active_id != active->id) {
         lk_event *event = append(log, sizeof active->threads.lanes,
-                                 active->threads.occupied + ((uint64_t)active->total << 32));
+                                 active->hash + ((uint64_t)active->total << 32));
         *event = (lk_event){.kind = EVENT_THREADS, .size = active->threads.occupied};
         memcpy(event + 1, active->threads.lanes, sizeof active->threads.lanes);
         log->active_id = active->id;
@@ -163,7 +157,8 @@ void lk_log_access(lk_runner *runner, const lk_touch *touch)
         touch->area->address + kind + 8 * (uint64_t)pattern->slope[0] +
             ((pattern->offset + (pattern->list ? pattern->list[first_thread(&active->threads)] : 0))
              << 20));
-    *event = (lk_event){touch->area,
+    *event = (lk_event){touch->area->region ? touch->area : NULL,
+                        touch->area->slot,
                         pattern->offset,
                         {pattern->slope[0], pattern->slope[1], pattern->slope[2]},
                         pattern->size,
@@ -198,7 +193,7 @@ void lk_log_loop(lk_runner *runner)
         *append(log, 0, 0) = (lk_event){.kind = EVENT_LOOP};
 }
 
-static void take_effect(lk_runner *runner, const lk_effect *effects, size_t count)
+static void take_effect(lk_runner *runner, const lk_shared_effect *effects, size_t count)
 {
     uint32_t undefined = 0;
     for (lk_area *area = runner->variables; area; area = area->next) {
@@ -206,30 +201,15 @@ static void take_effect(lk_runner *runner, const lk_effect *effects, size_t coun
         area->kinds = 0;
     }
     for (size_t i = 0; undefined && i < count; i++) {
-        uint64_t *defined = &effects[i].area->defined[effects[i].word];
+        lk_area *area = runner->variable_in[effects[i].slot];
+        uint64_t *defined = &area->defined[effects[i].word];
         if (*defined == UINT64_MAX)
             continue;
         if (effects[i].needed & ~*defined)
             lk_learn(runner, LESSON_UNSET | LESSON_UNWRITTEN);
         *defined |= effects[i].written;
-        effects[i].area->undefined_words -= *defined == UINT64_MAX;
+        area->undefined_words -= *defined == UINT64_MAX;
     }
-}
-
-static const clean_log *remember(lk_runner *runner, event_log *log, const lk_effect *effects,
-                                 size_t count)
-{
-    const size_t bytes = sizeof(clean_log) + count * sizeof *effects + log->used;
-    clean_log *known =
-        log->known_bytes + bytes <= MOST_KNOWN_BYTES ? lk_runner_take(runner, bytes, false) : NULL;
-    if (!known)
-        return NULL;
-    log->known_bytes += bytes;
-    *known = (clean_log){log->hash, log->used, count};
-    if (count)
-        memcpy(known->effects, effects, count * sizeof *effects);
-    memcpy(known->effects + count, log->bytes, log->used);
-    return known;
 }
 
 void lk_log_barrier(lk_runner *runner)
@@ -238,20 +218,17 @@ void lk_log_barrier(lk_runner *runner)
     if (!log)
         return;
     const bool is_whole = !log->spilled && !log->has_buffers;
-    const clean_log **slot = &log->known[log->hash >> (64 - KNOWN_BITS)];
-    if (*slot && (*slot)->hash != log->hash) /* a second place, since two logs may take turns */
-        slot = &log->known[log->hash >> 32 & ((1 << KNOWN_BITS) - 1)];
-    const clean_log *known = *slot;
-    const lk_effect *effects = NULL;
-    if (is_whole && known && known->hash == log->hash && known->bytes == log->used &&
-        memcmp(known->effects + known->effect_count, log->bytes, log->used) == 0) {
-        lk_cells_barrier(runner, &effects);
-        take_effect(runner, known->effects, known->effect_count);
-    } else {
-        const size_t count = judge(runner, log, is_whole, &effects);
+    const lk_log_text text = {log->hash, log->bytes, log->used};
+    const lk_shared_effect *effects = NULL, *none = NULL;
+    size_t count = 0;
+    if (is_whole && (!log->used || lk_find_clean_log(runner, text, &effects, &count))) {
+        lk_cells_barrier(runner, &none);
         take_effect(runner, effects, count);
-        known = is_whole && !runner->gave_up ? remember(runner, log, effects, count) : NULL;
-        *slot = known ? known : *slot;
+    } else {
+        count = judge(runner, log, is_whole, &effects);
+        take_effect(runner, effects, count);
+        if (is_whole && !runner->gave_up)
+            lk_add_clean_log(runner, text, effects, count);
     }
     empty(log);
     log->spilled = log->has_buffers = false;

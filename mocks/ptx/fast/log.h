@@ -1,10 +1,9 @@
-/* The accesses that cells must judge, from one barrier to the next. Every block of a kernel tends
- * to use shared memory in the same way, so a log that has been found clean is not judged again. */
+/* The accesses that cells must judge, from one barrier to the next. A log that has been found clean
+ * is not judged again. */
 #pragma once
 
 #include "ptx/fast/runner.h"
 
-/* A load or a store; or in shared memory, also an atomic operation. */
 void lk_log_access(lk_runner *runner, const lk_touch *touch);
 
 /* __syncwarp, of the same lanes in each of the warps. All lanes stands for all that are live. */

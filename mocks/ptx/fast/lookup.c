@@ -122,7 +122,9 @@ lk_area *lk_look_up_area(lk_runner *runner, uint64_t address, bool writes)
 void lk_add_variables(lk_runner *runner)
 {
     const lk_attempt *attempt = runner->attempt;
-    for (uint32_t slot = SHARED_SLOT_DYNAMIC; slot < attempt->kernel->shared_slot_count; slot++) {
+    const uint32_t slots = attempt->kernel->shared_slot_count;
+    runner->variable_in = (lk_area **)lk_runner_take(runner, slots * sizeof(lk_area *), false);
+    for (uint32_t slot = SHARED_SLOT_DYNAMIC; runner->variable_in && slot < slots; slot++) {
         const uint32_t size = shared_place(attempt, slot).size,
                        layer_bytes = (uint32_t)round_up(size, 64);
         const size_t bytes = (size_t)layer_bytes * runner->tiling->layers;
@@ -134,6 +136,7 @@ void lk_add_variables(lk_runner *runner)
                              : NULL;
         if (!area)
             continue;
+        runner->variable_in[area->slot = slot] = area;
         area->layer_bytes = layer_bytes;
         /* Idle lanes of Kokkos's reduction copy its first slot while that is written, and drop the
          * copy. */

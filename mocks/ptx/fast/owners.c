@@ -7,7 +7,7 @@ enum { KIND_SHIFT = 10, READ_FIRST = 1 << 13, MANY_THREADS = 1 << 14, LINE_WORDS
 
 typedef struct lk_owners {
     bool is_unsure;
-    lk_effect effects[];
+    lk_shared_effect effects[];
 } owners;
 
 /* NULL, having given up, without memory. */
@@ -16,8 +16,8 @@ static owners *owners_of(lk_runner *runner, lk_area *area)
     size_t lines = 0;
     for (const lk_area *each = runner->variables; !runner->owners && each; each = each->next)
         lines += each->words;
-    runner->owners = lk_runner_part(runner, runner->owners,
-                                    sizeof(owners) + lines * sizeof(lk_effect), sizeof(owners));
+    runner->owners = lk_runner_part(
+        runner, runner->owners, sizeof(owners) + lines * sizeof(lk_shared_effect), sizeof(owners));
     const size_t bytes = (size_t)area->words * LINE_WORDS * sizeof *area->owners;
     area->owners = lk_runner_part(runner, area->owners, bytes, bytes);
     area->owned_lines = lk_runner_part(runner, area->owned_lines, area->words, area->words);
@@ -60,7 +60,7 @@ void lk_owners_access(lk_runner *runner, const lk_event *event, const lk_threads
 }
 
 /* Returns whether it is clean. */
-SPECIALISED bool close_line(uint16_t *words, lk_effect *effect)
+SPECIALISED bool close_line(uint16_t *words, lk_shared_effect *effect)
 {
     uint32_t needed = 0, written = 0, shared = 0;
     _Pragma("GCC unroll 1") LK_INDEPENDENT for (unsigned i = 0; i < LINE_WORDS; i++)
@@ -86,16 +86,16 @@ LK_WIDEST_VECTORS static bool close_lines(const lk_runner *runner, size_t *count
         unsigned char *const first = area->owned_lines, *const end = first + area->words;
         for (unsigned char *at = first; (at = memchr(at, true, (size_t)(end - at))) != NULL;) {
             for (; at < end && *at; *at++ = false) {
-                lk_effect *effect = &runner->owners->effects[(*count)++];
-                *effect = (lk_effect){area, (uint64_t)(at - first), 0, 0};
-                clean &= close_line(area->owners + effect->word * LINE_WORDS, effect);
+                lk_shared_effect *effect = &runner->owners->effects[(*count)++];
+                *effect = (lk_shared_effect){area->slot, (uint32_t)(at - first), 0, 0};
+                clean &= close_line(area->owners + (size_t)effect->word * LINE_WORDS, effect);
             }
         }
     }
     return clean;
 }
 
-bool lk_owners_barrier(lk_runner *runner, const lk_effect **effects, size_t *count)
+bool lk_owners_barrier(lk_runner *runner, const lk_shared_effect **effects, size_t *count)
 {
     *count = 0;
     if (!runner->owners || runner->gave_up)

@@ -10,4 +10,4 @@ void lk_owners_access(lk_runner *runner, const lk_event *event, const lk_threads
 
 /* Forgets the accesses. Returns whether they were clean, and then gives their effects, which last
  * until the next call. */
-bool lk_owners_barrier(lk_runner *runner, const lk_effect **effects, size_t *count);
+bool lk_owners_barrier(lk_runner *runner, const lk_shared_effect **effects, size_t *count);

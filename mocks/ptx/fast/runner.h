@@ -197,7 +197,7 @@ typedef struct lk_runner {
     bool had_barrier, awaited_kernel;
     unsigned shared_ahead; /* until the next barrier */
 
-    lk_area *areas, *variables;
+    lk_area *areas, *variables, **variable_in; /* the last by slot */
     unsigned view_count;
     lk_byte_node *spare_leaves;
     struct lk_saved_page *saved;
@@ -206,6 +206,7 @@ typedef struct lk_runner {
     struct lk_panels *panels;
     struct lk_visits *visits;
     struct lk_log *log;
+    struct lk_clean_logs *clean_logs;
     struct lk_cells *cells;
     struct lk_owners *owners;
     struct lk_flights *flights;

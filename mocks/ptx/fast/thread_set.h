@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     lk_threads threads;
     uint32_t full;         /* the warps that have all their lanes */
+    uint32_t hash;         /* of the threads; or 0, if they are unlikely to come again */
     uint64_t id;           /* sets with the same one are equal */
     uint16_t warps, total; /* how many are occupied, and how many threads there are */
     bool fills_box;

@@ -314,6 +314,7 @@ void lk_code_clear(lk_code *code)
     free(code->pointers.sets[0]);
     free(code->pointers.sets[1]);
     free(code->plan);
+    free(code->clean_logs);
     lk_liveness_clear(&code->liveness);
     *code = (lk_code){0};
 }

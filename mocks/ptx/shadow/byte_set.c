@@ -441,7 +441,7 @@ static void tidy(node **at, unsigned level)
 {
     if (!*at || *at == FULL)
         return;
-    for (unsigned i = 0; level > 0 && i < FAN; i++)
+    for (uint64_t i = level > 0 ? skip(*at, 0, 0) : FAN; i < FAN; i = skip(*at, i + 1, 0))
         tidy(&(*at)->child[i], level - 1);
     close_node(at, level, true);
 }

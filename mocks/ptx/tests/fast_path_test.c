@@ -347,6 +347,21 @@ static void a_block_reads_back_its_own_atomic_sum(void **state)
         assert_int_equal(words_of(got)[i], i / 64 + 64);
 }
 
+/* The same addresses by the same lanes are a race once a block has two rows. */
+static void a_clean_launch_vouches_only_for_its_own_shape(void **state)
+{
+    rig *r = *state;
+    rig_load_body(r, ".shared .b32 s[64];",
+                  OWN_WORD "mov.u32 %r0, %tid.y; st.shared.u32 [%r6], %r0; bar.sync 0;");
+    for (uint32_t launch = 0; launch < 3; launch++) {
+        const uint32_t rows = 1 + launch / 2;
+        r->settings = (lk_ptx_launch){.grid = {1, 1, 1}, .block = {64 / rows, rows, 1}};
+        rig_run(r, "k", 0, 0, 0, 0);
+        assert_int_equal(r->outcome.took_fast_path, rows == 1);
+    }
+    rig_expect_finding(r, "shared-race", "nothing to order");
+}
+
 static void sum_on_few_words(rig *r, const void *type)
 {
     const char *word = type;
@@ -378,6 +393,7 @@ int main(void)
                                        RIG_TEST(blocks_that_pass_much_through_a_buffer_are_proved),
                                        RIG_TEST(each_thread_reads_the_buffer_that_it_chose),
                                        RIG_TEST(each_thread_reads_its_own_parameter),
+                                       RIG_TEST(a_clean_launch_vouches_only_for_its_own_shape),
                                        RIG_TEST(a_large_update_compares_the_values_that_meet),
                                        RIG_TEST(a_block_reads_back_its_own_atomic_sum),
                                        cmocka_unit_test(crowded_sums_round_as_single_ones),
