@@ -138,8 +138,8 @@ static void add_access(recipe *made)
     else
         emit(made, ANY(made, "ld.global.u32 $, [%d8];", "st.global.u32 [%d8], $;",
                        "st.u32 [%d8+4], $; ld.u32 $, [%d8+4];", "st.global.u64 [%d8+8], %d0;",
-                       "and.b32 %r5, $, 12; cvt.u64.u32 %d1, %r5; add.u64 %d1, %d1, %d9; "
-                       "red.global.add.u32 [%d1], $;",
+                       ("and.b32 %r5, $, 12; cvt.u64.u32 %d1, %r5; add.u64 %d1, %d1, %d9; "
+                        "red.global.add.u32 [%d1], $;"),
                        "red.global.max.s32 [%d9+16], $;",
                        "st.shared.u32 [%r6], $; ld.shared.u32 $, [%r6];",
                        "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];", by_own_index,
