@@ -5,7 +5,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_BUFFER_LINES = 32767, MOST_BUFFER_CELLS = 1 << 19, STORED_CELLS = 4096 };
+enum {
+    FEW_BUFFER_LINES = 1024,
+    MOST_BUFFER_LINES = 32767,
+    MOST_BUFFER_CELLS = 1 << 19,
+    STORED_CELLS = 4096
+};
 
 enum { ONE_WARP = 0, ONE_BLOCK, MANY_BLOCKS };
 
@@ -40,7 +45,7 @@ typedef struct cell_store {
 typedef struct {
     line *lines;
     uint16_t *slots;
-    uint32_t count, slot_mask, cell_count;
+    uint32_t count, room, slot_mask, cell_count;
     cell_store *stores, *store; /* the second is being taken from */
     uint32_t taken;
 } line_table;
@@ -69,7 +74,8 @@ static line_table *table_for(lk_runner *runner, cell_state *state, bool of_buffe
     for (const lk_area *area = runner->variables; area && !of_buffers; area = area->next)
         most += area->words;
     table->slot_mask = (uint32_t)low_bits(33 - (unsigned)__builtin_clz(most));
-    table->lines = lk_runner_take(runner, most * sizeof *table->lines, false);
+    table->room = of_buffers ? FEW_BUFFER_LINES : most;
+    table->lines = lk_runner_take(runner, table->room * sizeof *table->lines, false);
     if (!of_buffers)
         state->effects = lk_runner_take(runner, most * sizeof *state->effects, false);
     if (table->lines && (of_buffers || state->effects))
@@ -114,6 +120,17 @@ static bool refine(lk_runner *runner, line_table *table, line *known, unsigned s
     return true;
 }
 
+/* Only a table of buffers' lines needs to. Returns whether there was memory for it. */
+static bool grow(lk_runner *runner, line_table *table)
+{
+    line *lines = lk_runner_take(runner, MOST_BUFFER_LINES * sizeof *lines, false);
+    if (!lines)
+        return false;
+    table->lines = memcpy(lines, table->lines, table->count * sizeof *lines);
+    table->room = MOST_BUFFER_LINES;
+    return true;
+}
+
 static bool is_fuller_than(const line_table *table, unsigned quarters)
 {
     return 4 * table->count >= quarters * MOST_BUFFER_LINES ||
@@ -134,7 +151,7 @@ static line *line_for(lk_runner *runner, line_table *table, lk_area *area, uint6
             return known->shift <= shift || refine(runner, table, known, shift) ? known : NULL;
     }
     cell *cells = take_cells(runner, table, 64U >> shift);
-    if (!cells)
+    if (!cells || (table->count == table->room && !grow(runner, table)))
         return NULL;
     line *added = &table->lines[table->count++];
     table->slots[slot] = (uint16_t)table->count;

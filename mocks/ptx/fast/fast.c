@@ -43,7 +43,7 @@ static void run_batch(lk_runner *runner)
         const uint64_t before = runner->instructions;
         lk_run_group(runner, group);
         runner->gave_up |=
-            (runner->round.id &&
+            (runner->round.id && runner->pass != PASS_PERFORMANCE &&
              runner->round.spent + runner->instructions - before > team->attempt->budget) ||
             atomic_load_explicit(&team->attempt->abandoned, memory_order_relaxed);
     }

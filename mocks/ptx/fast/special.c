@@ -70,8 +70,8 @@ void lk_fast_special(lk_runner *runner, const lk_op *op)
             lk_require_blocks(runner);
         const uint64_t shift =
             digit == runner->tiling->dimensions[0].digit ? runner->round.shift : 0;
-        if (shift)
-            lk_spoil_tape(runner);
+        if (runner->round.id)
+            lk_spoil_tape(runner); /* it would also serve rounds with other shifts */
         lk_assign_line(runner, op->operand[0], runner->origin[digit] - shift,
                        runner->tiling->gain[digit],
                        runner->tape ? lk_drift_of_digit(runner->tape, digit) : 0);

@@ -4,10 +4,9 @@
 #include "ptx/fast/tape.h"
 
 enum {
+    FEW_VISITS = 512, /* and as many buckets */
     MOST_VISITS = 32768,
     MOST_SETS = 1024,
-    FEW_BUCKETS = 256, /* which are quickly cleared */
-    MOST_BUCKETS = 32768,
     LIST_BUCKET = 0,
     LISTS_SEARCHED = 64,
     FIELDS_SEARCHED = 32,
@@ -33,11 +32,10 @@ typedef struct {
 } visit;
 
 typedef struct lk_visits {
-    unsigned count, set_count, role_count;
-    bool has_many_buckets;
+    unsigned count, set_count, role_count, room;
     size_t lists_used;
-    uint16_t buckets[MOST_BUCKETS];
-    visit all[MOST_VISITS];
+    uint16_t *buckets;
+    visit *all;
     lk_active sets[MOST_SETS];
     roles roles[MOST_SETS];
     uint32_t lists[LIST_WORDS];
@@ -113,8 +111,7 @@ static void join(lk_runner *runner, visit_table *table, visit *known, bool write
 static uint16_t bucket_for(const visit_table *table, const lk_area *area, const lk_pattern *pattern)
 {
     const uint64_t hash = (area->address + pattern->offset) * UINT64_C(0x9E3779B97F4A7C15);
-    const uint64_t bucket = table->has_many_buckets ? (hash >> 32) * MOST_BUCKETS >> 32
-                                                    : (hash >> 32) * FEW_BUCKETS >> 32;
+    const uint64_t bucket = (hash >> 32) * table->room >> 32;
     return (uint16_t)(pattern->list ? LIST_BUCKET : bucket + (bucket == LIST_BUCKET));
 }
 
@@ -125,20 +122,28 @@ static void put_in_bucket(visit_table *table, visit *one)
     table->buckets[one->bucket] = (uint16_t)(one + 1 - table->all);
 }
 
-static void add_buckets(visit_table *table)
+/* Most groups make few visits. False, having given up, without memory. */
+static bool grow(lk_runner *runner, visit_table *table)
 {
-    table->has_many_buckets = true;
-    memset(table->buckets, 0, sizeof table->buckets);
-    for (visit *each = table->all; each < table->all + table->count; each++)
+    const unsigned room = table->room ? MOST_VISITS : FEW_VISITS;
+    visit *all = lk_runner_take(runner, room * sizeof *all, false);
+    uint16_t *buckets = lk_runner_take(runner, room * sizeof *buckets, true);
+    if (!all || !buckets)
+        return false;
+    if (table->count)
+        memcpy(all, table->all, table->count * sizeof *all);
+    table->all = all;
+    table->buckets = buckets;
+    table->room = room;
+    for (visit *each = all; each < all + table->count; each++)
         put_in_bucket(table, each);
+    return true;
 }
 
 static void add_visit(lk_runner *runner, visit_table *table, const lk_touch *touch, bool apart)
 {
     const lk_pattern *pattern = pattern_of(touch);
     const size_t words = pattern->list ? (size_t)runner->tiling->warps * WARP_SIZE : 0;
-    if (table->count == 2 * FEW_BUCKETS && !table->has_many_buckets)
-        add_buckets(table);
     if (!table->set_count || table->sets[table->set_count - 1].id != runner->active.id)
         table->sets[table->set_count++] = runner->active;
     visit *added = &table->all[table->count++];
@@ -174,8 +179,8 @@ void lk_visit(lk_runner *runner, const lk_touch *touch)
 {
     const lk_pattern *pattern = pattern_of(touch);
     const bool apart = touch->op->flags & FLAG_NON_COHERENT;
-    visit_table *table = runner->visits = lk_runner_part(
-        runner, runner->visits, sizeof *table, offsetof(visit_table, buckets[FEW_BUCKETS]));
+    visit_table *table = runner->visits =
+        lk_runner_part(runner, runner->visits, sizeof *table, offsetof(visit_table, sets));
     if (!table)
         return;
     if (is_fuller_than(table, 3)) {
@@ -183,6 +188,8 @@ void lk_visit(lk_runner *runner, const lk_touch *touch)
         if (is_fuller_than(table, 4))
             lk_settle_visits(runner);
     }
+    if (table->count == table->room && !grow(runner, table))
+        return;
     unsigned searched = 0;
     for (unsigned at = table->buckets[bucket_for(table, touch->area, pattern)];
          at && searched < LISTS_SEARCHED; at = table->all[at - 1].older, searched++) {
@@ -259,7 +266,7 @@ static bool mark_with_fields(lk_runner *runner, const visit *first, visit *later
 void lk_settle_visits(lk_runner *runner)
 {
     visit_table *table = runner->visits;
-    if (!table)
+    if (!table || !table->count)
         return;
     for (visit *each = table->all, *end = each + table->count; each < end; each++) {
         table->buckets[each->bucket] = 0;

@@ -143,8 +143,8 @@ static void add_access(recipe *made)
                        "red.global.max.s32 [%d9+16], $;",
                        "st.shared.u32 [%r6], $; ld.shared.u32 $, [%r6];",
                        "st.local.u32 [l+4], $; ld.local.u32 $, [l+4];", by_own_index,
-                       "{ .param .b32 x, y; st.param.b32 [x], $; call (y), odd, (x); ld.param.b32 "
-                       "$, [y]; }"));
+                       ("{ .param .b32 x, y; st.param.b32 [x], $; call (y), odd, (x); ld.param.b32 "
+                        "$, [y]; }")));
 }
 
 /* Among halves of a warp, or all of it. */
