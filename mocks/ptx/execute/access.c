@@ -109,7 +109,7 @@ SPECIALISED lk_access access_of(const lk_request *request, const piece *part)
     return (lk_access){actors_of(step->worker, step->warp, step->mask),
                        {lk_thread_number(&step->warp->block->order, step->warp->index, 0),
                         step->worker->order.now, step->op->site, stamp_flags(request),
-                        (int16_t)origin, (uint16_t)first_lane(size)},
+                        (int16_t)origin, (uint16_t)first_lane(size), 0},
                        part->begin,
                        part->begin + part->bytes,
                        page->address,
@@ -134,6 +134,7 @@ SPECIALISED void record(const lk_request *request, const piece *part)
         lk_out_of_memory(worker);
     else if (races.lanes)
         report_races(request, page, page->address + (uint64_t)origin, access.stamp.flags, &races);
+    worker->has_own_value |= races.has_own_value;
     const bool observes = access.stamp.flags & LK_STAMP_STRONG &&
                           step->op->kind != OP_PHASED_BARRIER &&
                           !(step->op->flags & FLAG_RESULT_UNUSED) &&

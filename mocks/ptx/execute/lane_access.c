@@ -251,10 +251,13 @@ SPECIALISED void move_lanes(const lk_step *step, lk_access_kind kind, unsigned s
             return;
         const unsigned lane = first_lane(left);
         const uint64_t address = addresses[lane];
+        step->worker->has_own_value = false;
         unsigned count =
             move_run(step, kind, size, address, lane, run_length(adjacent, lane), values);
-        /* Of lanes that read one address, the first and last show any race that barriers leave. */
-        if (same >> lane & 2 && address >> 32 != WINDOW_OF(SPACE_LOCAL) >> 32) {
+        /* Of lanes that read one address, the first and last show any race that barriers leave,
+         * unless both may have written what they read. */
+        if (same >> lane & 2 && !step->worker->has_own_value &&
+            address >> 32 != WINDOW_OF(SPACE_LOCAL) >> 32) {
             count = run_length(same, lane);
             repeat(values, lane, count - 1, size);
             move_run(step, kind, size, address, lane + count - 1, 1, values);

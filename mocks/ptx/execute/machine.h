@@ -181,6 +181,7 @@ typedef struct {
     lk_order order;
     lk_stamp_pool stamps;
     bool read_unwritten; /* the current instruction did */
+    bool has_own_value;  /* as lk_races has it, for some access since this was cleared */
     lk_mark *origins;    /* ORIGINS of them, or NULL */
     unsigned origin_count;
     uint64_t innocent_skip; /* the last pair of places that was no skipped barrier */

@@ -144,13 +144,31 @@ static uint32_t unchanged_words(const visit *at)
     return same;
 }
 
+/* Words whose earlier writers lie alike round their own lanes share a stamp. */
+static bool append_accompanied(lk_line **line, const visit *at, lk_stamp_pool *pool)
+{
+    lk_stamp stamp = at->access->stamp;
+    uint32_t companies[LK_LINE_WORDS];
+    EACH_LANE (word, at->accompanied)
+        companies[word] = rotate_lanes(at->writers[word], 0 - thread_of(&stamp, at, word));
+    for (uint32_t left = at->accompanied, words; left; left &= ~words) {
+        stamp.company = companies[first_lane(left)];
+        words = 0;
+        EACH_LANE (word, left)
+            words |= (uint32_t)(companies[word] == stamp.company) << word;
+        if (!append_stamp(line, &stamp, stamp.flags | LK_STAMP_REPEATED, words, pool))
+            return false;
+    }
+    return true;
+}
+
 SPECIALISED bool add_to_line(lk_line **line, visit *at, lk_stamp_pool *pool, lk_races *races)
 {
     const lk_access *access = at->access;
     const unsigned mine = access->stamp.flags;
     at->same_value = access->values ? unchanged_words(at) : 0;
     at->polled = all_if(mine & LK_STAMP_POLLS);
-    at->written = at->own_value = at->repeats = 0;
+    at->written = at->own_value = at->repeats = at->accompanied = 0;
     const uint32_t found = *line ? judge(*line, at, pool->meetings, races) : 0;
     if (found)
         races->lanes |= lanes_of(at, found);
@@ -161,7 +179,9 @@ SPECIALISED bool add_to_line(lk_line **line, visit *at, lk_stamp_pool *pool, lk_
     return append_stamp(line, &access->stamp, mine,
                         at->words & ~(rereads | at->repeats | unchanged), pool) &&
            append_stamp(line, &access->stamp, mine | LK_STAMP_OWN_VALUE, rereads, pool) &&
-           append_stamp(line, &access->stamp, mine | LK_STAMP_REPEATED, at->repeats, pool) &&
+           append_stamp(line, &access->stamp, mine | LK_STAMP_REPEATED,
+                        at->repeats & ~at->accompanied, pool) &&
+           (!at->accompanied || append_accompanied(line, at, pool)) &&
            append_stamp(line, &access->stamp, mine | LK_STAMP_UNCHANGED, unchanged, pool);
 }
 
@@ -171,12 +191,14 @@ LK_WIDEST_VECTORS static bool add(lk_histories *histories, const lk_access *acce
     const lk_stamp *own = &access->stamp;
     const unsigned finest = first_lane(access->begin | access->end | 1U << own->size_shift);
     races->lanes = 0;
+    races->has_own_value = false;
     if ((!histories->lines || finest < histories->shift) &&
         !lk_histories_refine(histories, finest, pool))
         return false;
     visit at;
     at.access = access;
     at.shift = histories->shift;
+    at.has_own_value = false;
     const unsigned lanes = thread_at(own, access->end - 1) % WARP_SIZE + 1;
     for (unsigned lane = thread_at(own, access->begin) % WARP_SIZE,
                   from = access->begin >> at.shift, to;
@@ -192,6 +214,7 @@ LK_WIDEST_VECTORS static bool add(lk_histories *histories, const lk_access *acce
                 return false;
         }
     }
+    races->has_own_value = at.has_own_value;
     return true;
 }
 

@@ -14,7 +14,7 @@ enum {
     LK_STAMP_GUESS = 64,
     LK_STAMP_NON_COHERENT = 128, /* a read that nothing orders with a write of the same launch */
     LK_STAMP_IN_FLIGHT = 256,    /* an asynchronous write, which races even with its own thread */
-    LK_STAMP_OWN_VALUE = 512,    /* a read of what its own warp has just written */
+    LK_STAMP_OWN_VALUE = 512,    /* a read of what its own thread has just written */
     LK_STAMP_REPEATED = 1024,    /* unordered threads wrote this same value */
     LK_STAMP_TEXEL = 2048,       /* non-coherent, but a later write may be ordered after it */
     LK_STAMP_UNCHANGED = 4096,   /* the only write, and of what was there before the launch */
@@ -27,6 +27,7 @@ typedef struct {
     uint32_t time, site, flags;
     int16_t origin;      /* the offset in the page that goes with lane 0 */
     uint16_t size_shift; /* each lane has this many bytes, as a power of two */
+    uint32_t company;    /* bit n: the lane so many after a word's own wrote its value too */
 } lk_stamp;
 
 enum { LK_LINE_SIZES = 24 };
@@ -63,6 +64,7 @@ typedef struct {
     uint32_t lanes;
     uint32_t thread; /* that the first of them races with */
     lk_stamp rival;
+    bool has_own_value; /* some lane may read what others wrote, because it wrote that too */
 } lk_races;
 
 /* Adds an access to the histories, and tells which lanes race. False without memory. */

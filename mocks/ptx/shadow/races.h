@@ -13,8 +13,11 @@ typedef struct {
     uint32_t words;        /* that it touches */
     uint32_t same_value;   /* a write that does not change the word */
     uint32_t polled, written;
-    uint32_t own_value; /* the thread, or its warp along with it, wrote what the word holds */
-    uint32_t repeats;   /* the access writes what an unordered thread wrote */
+    uint32_t own_value;   /* the thread wrote what the word holds, perhaps along with other lanes */
+    uint32_t repeats;     /* the access writes what an unordered thread wrote */
+    uint32_t accompanied; /* and that thread is of its warp; */
+    uint32_t writers[LK_LINE_WORDS]; /* these are the lanes that did */
+    bool has_own_value;              /* along with other lanes, of some word */
 } visit;
 
 static inline uint32_t all_if(bool truth)
@@ -43,6 +46,17 @@ static inline uint32_t same_thread(const lk_stamp *earlier, const visit *at, uin
     EACH_LANE (word, words)
         same |= thread_of(earlier, at, word) == thread_of(own, at, word) ? 1U << word : 0;
     return same;
+}
+
+static inline uint32_t rotate_lanes(uint32_t lanes, uint32_t by)
+{
+    return lanes << by % WARP_SIZE | lanes >> (0 - by) % WARP_SIZE;
+}
+
+/* The lanes of its warp that wrote what a stamp left in a word. */
+static inline uint32_t writers_of(const lk_stamp *stamp, const visit *at, unsigned word)
+{
+    return rotate_lanes(stamp->company | 1, thread_of(stamp, at, word));
 }
 
 /* What partial __syncwarp and the clocks order. One answer of theirs may hold for the whole warp.
@@ -91,13 +105,27 @@ SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
     at->written |= words;
     at->own_value &= ~words;
     at->repeats &= ~words;
+    at->accompanied &= ~words;
     if (earlier->flags & (LK_STAMP_ATOMIC | LK_STAMP_IN_FLIGHT))
         return;
-    if (earlier->warp == at->access->stamp.warp && earlier->time >= at->view.barrier)
-        at->own_value |=
-            earlier->flags & LK_STAMP_REPEATED ? words : same_thread(earlier, at, words);
+    const lk_stamp *own = &at->access->stamp;
+    const bool is_of_warp = earlier->warp == own->warp && earlier->time >= at->view.barrier;
+    if (is_of_warp && !earlier->company)
+        at->own_value |= same_thread(earlier, at, words);
+    if (is_of_warp && earlier->flags & LK_STAMP_REPEATED) {
+        uint32_t shared = precedes(earlier, at, words);
+        EACH_LANE (word, earlier->company ? words & ~shared : 0)
+            shared |= (writers_of(earlier, at, word) >> thread_of(own, at, word) % WARP_SIZE & 1)
+                      << word;
+        at->own_value |= shared;
+        at->has_own_value |= shared && earlier->time >= at->view.synchronised;
+    }
     words &= at->same_value;
-    at->repeats |= words ? words & ~precedes(earlier, at, words) : 0;
+    words = words ? words & ~precedes(earlier, at, words) : 0;
+    at->repeats |= words;
+    at->accompanied |= is_of_warp ? words : 0;
+    EACH_LANE (word, is_of_warp ? words : 0)
+        at->writers[word] = writers_of(earlier, at, word);
 }
 
 static inline uint32_t is_strong(unsigned own, unsigned other, uint32_t polled)

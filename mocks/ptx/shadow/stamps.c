@@ -2,7 +2,7 @@
 
 /* Lines are cut from slabs by halving, and spare halves join again. The lines of a buffer tend to
  * grow together, so none of them could use what another has outgrown. */
-enum { LEAST_BYTES = 64, SLAB_RANK = 8 };
+enum { LEAST_BYTES = 72 /* for two stamps */, SLAB_RANK = 8 };
 
 typedef struct lk_spare_line {
     unsigned char header[sizeof(lk_line)];

@@ -69,7 +69,8 @@ static inline bool append_stamp(lk_line **link, const lk_stamp *stamp, uint32_t 
         return false;
     lk_line *line = *link;
     stamps_of(line)[line->count] =
-        (lk_stamp){stamp->warp, stamp->time, stamp->site, flags, stamp->origin, stamp->size_shift};
+        (lk_stamp){stamp->warp,   stamp->time,       stamp->site,   flags,
+                   stamp->origin, stamp->size_shift, stamp->company};
     line->words[line->count++] = words;
     return true;
 }

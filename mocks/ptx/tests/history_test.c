@@ -166,7 +166,7 @@ static void crowded_lines_use_the_room_that_they_have_outgrown(void **state)
         const bool writes = warp == READERS;
         const lk_access access = {
             {&order, &block, warp, 1},
-            {warp * 32, 0, i, writes ? LK_STAMP_WRITES : 0, (int16_t)begin, 2},
+            {warp * 32, 0, i, writes ? LK_STAMP_WRITES : 0, (int16_t)begin, 2, 0},
             begin,
             begin + 4,
             .keeps_many = true};
@@ -252,6 +252,28 @@ static void warps_that_write_one_value_may_each_read_it(void **state)
     rig_judge(*state, ".shared .b32 s;", 2, 64, cases, LK_COUNT(cases));
 }
 
+static void a_lane_has_no_claim_to_what_only_other_lanes_wrote(void **state)
+{
+#define STORE_IF(test) "and.b32 %r0, %t, 31;" test "@%p0 st.shared.u32 [s], 5;"
+#define READ "ld.shared.u32 %r1, [s];"
+#define ENDS "setp.eq.u32 %p0, %r0, 0; setp.eq.or.u32 %p0, %r0, 31, %p0;"
+#define ROW                                                                                        \
+    "and.b32 %r0, %t, 15; mov.u32 %r7, s; mad.lo.u32 %r7, %r0, 4, %r7; st.shared.u32 [%r7], %r0;"
+    static const rig_case cases[] = {
+        CLEAN(STORE_IF("setp.lt.u32 %p0, %r0, 32;") READ),
+        CLEAN(STORE_IF("setp.lt.u32 %p0, %r0, 2;") "@%p0 " READ),
+        CLEAN(STORE_IF("setp.lt.u32 %p0, %r0, 2;") "bar.warp.sync -1;" READ),
+        CLEAN(STORE_IF(ENDS) "@%p0 " READ),
+        CLEAN(ROW OWN),
+        RACE(STORE_IF("setp.ne.u32 %p0, %r0, 0;") READ, "with nothing to order"),
+        RACE(STORE_IF("setp.ne.u32 %p0, %r0, 17;") READ, "with nothing to order"),
+        RACE(STORE_IF("setp.lt.u32 %p0, %r0, 2;") READ, "with nothing to order"),
+        RACE(STORE_IF(ENDS) READ, "with nothing to order"),
+        RACE(ROW "xor.b32 %r7, %r7, 4;" OWN, "with nothing to order")};
+    for (unsigned threads = 32; threads <= 64; threads += 32)
+        rig_judge(*state, ".shared .align 64 .b32 s[16];", 2, threads, cases, LK_COUNT(cases));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +283,7 @@ int main(void)
         RIG_TEST(a_copy_stays_in_flight_across_barriers),
         RIG_TEST(neighbouring_bulk_copies_land_each_with_its_own_barrier),
         RIG_TEST(an_mbarrier_orders_only_the_lanes_that_arrive),
-        RIG_TEST(warps_that_write_one_value_may_each_read_it)};
+        RIG_TEST(warps_that_write_one_value_may_each_read_it),
+        RIG_TEST(a_lane_has_no_claim_to_what_only_other_lanes_wrote)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
