@@ -86,8 +86,29 @@ static void thin_out(lk_line *line, const lk_meeting *alike, unsigned count, uns
     }
 }
 
+/* For each word that a plain write changes, the latest plain access that it replaces. */
+typedef struct {
+    unsigned count;
+    uint32_t words[LK_LINE_WORDS];
+    lk_stamp stamps[LK_LINE_WORDS];
+} overwritten;
+
+static void note_overwritten(overwritten *all, const lk_stamp *stamp, uint32_t words)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < all->count; i++) {
+        all->words[kept] = all->words[i] & ~words;
+        all->stamps[kept] = all->stamps[i];
+        kept += all->words[kept] != 0;
+    }
+    all->words[kept] = words;
+    all->stamps[kept] = *stamp;
+    all->count = kept + 1;
+}
+
 /* Returns the words that race. */
-SPECIALISED uint32_t judge(lk_line *line, visit *at, lk_meeting *met, lk_races *races)
+SPECIALISED uint32_t judge(lk_line *line, visit *at, lk_meeting *met, overwritten *gone,
+                           lk_races *races)
 {
     const lk_stamp *const stamps = stamps_of(line);
     const unsigned mine = at->access->stamp.flags;
@@ -100,7 +121,10 @@ SPECIALISED uint32_t judge(lk_line *line, visit *at, lk_meeting *met, lk_races *
         }
     }
     const uint32_t rereads = mine & LK_STAMP_WRITES ? 0 : at->own_value,
-                   replaces = all_if((mine & ~(unsigned)LK_STAMP_IN_FLIGHT) == LK_STAMP_WRITES);
+                   replaces = all_if((mine & ~(unsigned)LK_STAMP_IN_FLIGHT) == LK_STAMP_WRITES),
+                   changes =
+                       ~at->same_value & all_if(mine == LK_STAMP_WRITES && !at->access->in_place &&
+                                                !at->access->looks_back);
     uint32_t found = 0;
     for (unsigned i = 0; i < count; i++) {
         const lk_meeting each = met[i];
@@ -111,7 +135,12 @@ SPECIALISED uint32_t judge(lk_line *line, visit *at, lk_meeting *met, lk_races *
                                                                          : 0,
                        ordered = precedes(earlier, at, each.words),
                        raced = races_with(earlier, at, each.words, ordered),
-                       goes = (ordered & same_sort) | (replaces & (ordered | raced));
+                       goes = (ordered & same_sort) |
+                              (replaces &
+                               (raced | (sort & LK_STAMP_OVERWRITTEN ? each.words & ~at->same_value
+                                                                     : ordered)));
+        if (changes & ordered && !(sort & ~(unsigned)(LK_STAMP_WRITES | LK_STAMP_OWN_VALUE)))
+            note_overwritten(gone, earlier, changes & ordered);
         if (raced)
             note_race(races, earlier, at, raced, found);
         found |= raced;
@@ -169,7 +198,13 @@ SPECIALISED bool add_to_line(lk_line **line, visit *at, lk_stamp_pool *pool, lk_
     at->same_value = access->values ? unchanged_words(at) : 0;
     at->polled = all_if(mine & LK_STAMP_POLLS);
     at->written = at->own_value = at->repeats = at->accompanied = 0;
-    const uint32_t found = *line ? judge(*line, at, pool->meetings, races) : 0;
+    overwritten gone;
+    gone.count = 0;
+    const uint32_t found = *line ? judge(*line, at, pool->meetings, &gone, races) : 0;
+    for (unsigned i = 0; i < gone.count; i++)
+        if (!append_stamp(line, &gone.stamps[i], gone.stamps[i].flags | LK_STAMP_OVERWRITTEN,
+                          gone.words[i], pool))
+            return false;
     if (found)
         races->lanes |= lanes_of(at, found);
     const uint32_t rereads = mine & LK_STAMP_WRITES ? 0 : at->own_value,

@@ -18,7 +18,9 @@ enum {
     LK_STAMP_REPEATED = 1024,    /* unordered threads wrote this same value */
     LK_STAMP_TEXEL = 2048,       /* non-coherent, but a later write may be ordered after it */
     LK_STAMP_UNCHANGED = 4096,   /* the only write, and of what was there before the launch */
-    LK_STAMP_CLAIM = 8192        /* times the number of a check-then-set, plus one */
+    LK_STAMP_OVERWRITTEN =
+        8192,              /* a later write changed the word, so a repeat of that still races */
+    LK_STAMP_CLAIM = 16384 /* times the number of a check-then-set, plus one */
 };
 
 /* What lanes of one warp did side by side. */

@@ -112,7 +112,8 @@ SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
     const bool is_of_warp = earlier->warp == own->warp && earlier->time >= at->view.barrier;
     if (is_of_warp && !earlier->company)
         at->own_value |= same_thread(earlier, at, words);
-    if (is_of_warp && earlier->flags & LK_STAMP_REPEATED) {
+    const bool is_repeated = is_of_warp && earlier->flags & LK_STAMP_REPEATED;
+    if (is_repeated) {
         uint32_t shared = precedes(earlier, at, words);
         EACH_LANE (word, earlier->company ? words & ~shared : 0)
             shared |= (writers_of(earlier, at, word) >> thread_of(own, at, word) % WARP_SIZE & 1)
@@ -121,7 +122,8 @@ SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
         at->has_own_value |= shared && earlier->time >= at->view.synchronised;
     }
     words &= at->same_value;
-    words = words ? words & ~precedes(earlier, at, words) : 0;
+    if (words && !is_repeated)
+        words &= ~precedes(earlier, at, words);
     at->repeats |= words;
     at->accompanied |= is_of_warp ? words : 0;
     EACH_LANE (word, is_of_warp ? words : 0)
@@ -176,6 +178,8 @@ SPECIALISED uint32_t races_with(const lk_stamp *earlier, const visit *at, uint32
 {
     const lk_access *access = at->access;
     const unsigned either = earlier->flags | access->stamp.flags;
+    if (earlier->flags & LK_STAMP_OVERWRITTEN)
+        return words & at->same_value & ~ordered & all_if(access->stamp.flags == LK_STAMP_WRITES);
     /* In place, a tile of thrust::unique reads the last item of the tile before, which may have
      * been stored where it was. */
     const bool is_harmless =

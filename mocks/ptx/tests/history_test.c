@@ -265,6 +265,9 @@ static void a_lane_has_no_claim_to_what_only_other_lanes_wrote(void **state)
         CLEAN(STORE_IF("setp.lt.u32 %p0, %r0, 2;") "bar.warp.sync -1;" READ),
         CLEAN(STORE_IF(ENDS) "@%p0 " READ),
         CLEAN(ROW OWN),
+        CLEAN(STORE_IF("setp.lt.u32 %p0, %r0, 32;") STORE_IF("setp.eq.u32 %p0, %r0, 31;") READ),
+        RACE(STORE_IF("setp.ne.u32 %p0, %r0, 9;") STORE_IF("setp.eq.u32 %p0, %r0, 31;") READ,
+             "with nothing to order"),
         RACE(STORE_IF("setp.ne.u32 %p0, %r0, 0;") READ, "with nothing to order"),
         RACE(STORE_IF("setp.ne.u32 %p0, %r0, 17;") READ, "with nothing to order"),
         RACE(STORE_IF("setp.lt.u32 %p0, %r0, 2;") READ, "with nothing to order"),
@@ -272,6 +275,26 @@ static void a_lane_has_no_claim_to_what_only_other_lanes_wrote(void **state)
         RACE(ROW "xor.b32 %r7, %r7, 4;" OWN, "with nothing to order")};
     for (unsigned threads = 32; threads <= 64; threads += 32)
         rig_judge(*state, ".shared .align 64 .b32 s[16];", 2, threads, cases, LK_COUNT(cases));
+}
+
+static void a_repeated_write_races_with_what_the_first_one_overwrote(void **state)
+{
+#define FIRST "setp.eq.u32 %p0, %t, 0; @%p0 "
+#define LAST "setp.eq.u32 %p0, %t, 63; @%p0 "
+#define ALL_STORE "st.shared.u32 [s], 5;"
+#define CLEARED "st.shared.u32 [s], 0; bar.sync 0;"
+    static const rig_case cases[] = {
+        RACE(FIRST "st.shared.u32 [s], 4;" ALL_STORE, "writes there"),
+        RACE(LAST "st.shared.u32 [s], 4;" ALL_STORE, "writes there"),
+        RACE(FIRST "st.shared.u32 [s], 4; @%p0 " ALL_STORE ALL_STORE, "writes there"),
+        RACE(CLEARED FIRST READ ALL_STORE, "with nothing to order"),
+        RACE(CLEARED LAST READ ALL_STORE, "with nothing to order"),
+        CLEAN(FIRST ALL_STORE ALL_STORE),
+        CLEAN(FIRST "st.shared.u32 [s], 4; bar.sync 0;" ALL_STORE),
+        CLEAN(CLEARED READ "bar.sync 0;" ALL_STORE),
+        CLEAN(FIRST
+              "st.shared.u32 [s], 4; bar.warp.sync -1; setp.lt.u32 %p0, %t, 32; @%p0 " ALL_STORE)};
+    rig_judge(*state, ".shared .b32 s;", 2, 64, cases, LK_COUNT(cases));
 }
 
 int main(void)
@@ -284,6 +307,7 @@ int main(void)
         RIG_TEST(neighbouring_bulk_copies_land_each_with_its_own_barrier),
         RIG_TEST(an_mbarrier_orders_only_the_lanes_that_arrive),
         RIG_TEST(warps_that_write_one_value_may_each_read_it),
-        RIG_TEST(a_lane_has_no_claim_to_what_only_other_lanes_wrote)};
+        RIG_TEST(a_lane_has_no_claim_to_what_only_other_lanes_wrote),
+        RIG_TEST(a_repeated_write_races_with_what_the_first_one_overwrote)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
