@@ -18,7 +18,8 @@ enum { ONE_WARP = 0, ONE_BLOCK, MANY_BLOCKS };
 typedef struct {
     uint32_t time, lanes; /* no lanes: nobody */
     uint16_t sort;
-    uint8_t warp, spread;
+    uint8_t warp, spread : 2;
+    uint8_t is_private : 1; /* they follow others of their block, whom no other block follows */
 } party;
 
 typedef struct {
@@ -216,9 +217,14 @@ SPECIALISED bool visit_cell(const visitor *who, cell *word, unsigned kind, uint1
         clean = after_writes && (after_updates || sort == SORT_GUESS);
         join(who, &word->readers, after_reads, sort);
     } else if (kind == AHEAD_WRITE) {
-        clean = after_reads && after_updates &&
-                (after_writes || (sort != SORT_PLAIN && word->writers.sort == sort));
-        join(who, &word->writers, after_writes, sort);
+        party *writers = &word->writers;
+        const bool is_alike =
+            sort != SORT_PLAIN && writers->sort == sort &&
+            (!writers->is_private || who->layer_of[writers->warp] == who->layer_of[who->warp]);
+        clean = after_reads && after_updates && (after_writes || is_alike);
+        if (writers->lanes && writers->sort != sort)
+            writers->is_private = true;
+        join(who, writers, after_writes, sort);
     } else {
         clean = after_writes && (after_reads || word->readers.sort == SORT_GUESS);
         join(who, &word->updaters, after_updates, SORT_PLAIN);

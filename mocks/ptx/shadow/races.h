@@ -112,8 +112,7 @@ SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
     const bool is_of_warp = earlier->warp == own->warp && earlier->time >= at->view.barrier;
     if (is_of_warp && !earlier->company)
         at->own_value |= same_thread(earlier, at, words);
-    const bool is_repeated = is_of_warp && earlier->flags & LK_STAMP_REPEATED;
-    if (is_repeated) {
+    if (is_of_warp && earlier->flags & LK_STAMP_REPEATED) {
         uint32_t shared = precedes(earlier, at, words);
         EACH_LANE (word, earlier->company ? words & ~shared : 0)
             shared |= (writers_of(earlier, at, word) >> thread_of(own, at, word) % WARP_SIZE & 1)
@@ -122,7 +121,7 @@ SPECIALISED void summarise(const lk_stamp *earlier, uint32_t words, visit *at)
         at->has_own_value |= shared && earlier->time >= at->view.synchronised;
     }
     words &= at->same_value;
-    if (words && !is_repeated)
+    if (words && !(earlier->flags & LK_STAMP_REPEATED))
         words &= ~precedes(earlier, at, words);
     at->repeats |= words;
     at->accompanied |= is_of_warp ? words : 0;

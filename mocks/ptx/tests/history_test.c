@@ -297,6 +297,24 @@ static void a_repeated_write_races_with_what_the_first_one_overwrote(void **stat
     rig_judge(*state, ".shared .b32 s;", 2, 64, cases, LK_COUNT(cases));
 }
 
+static void a_barrier_hides_no_overwritten_value_from_another_block(void **state)
+{
+#define ROWS                                                                                       \
+    "ld.global.u32 %r3, [%a+512]; rem.u32 %r0, %r8, 16; mad.wide.u32 %d0, %r0, 4, %a; "            \
+    "cvt.u32.u64 %r2, %b;"
+#define THREAD(number) "setp.eq.u32 %p0, %r8, " #number "; @%p0 "
+#define STORE(value) "st.global.u32 [%d0], " value ";"
+#define READ_ROW "ld.global.u32 %r1, [%d0];"
+    static const rig_case cases[] = {
+        {ROWS THREAD(1) STORE("%t") "bar.sync 0;" STORE("%r2"), "global-race", "writes there"},
+        {ROWS THREAD(33) STORE("%t") "bar.sync 0;" STORE("%r2"), "global-race", "writes there"},
+        {ROWS THREAD(1) STORE("4") "bar.sync 0;" STORE("5"), "global-race", "writes there"},
+        CLEAN(ROWS THREAD(1) STORE("5") "bar.sync 0;" STORE("5")),
+        CLEAN(ROWS STORE("5") READ_ROW "bar.sync 0;" THREAD(9) STORE("5")),
+        CLEAN(ROWS STORE("5") READ_ROW "bar.sync 0;" THREAD(41) STORE("5"))};
+    rig_judge(*state, "", 2, 32, cases, LK_COUNT(cases));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +326,7 @@ int main(void)
         RIG_TEST(an_mbarrier_orders_only_the_lanes_that_arrive),
         RIG_TEST(warps_that_write_one_value_may_each_read_it),
         RIG_TEST(a_lane_has_no_claim_to_what_only_other_lanes_wrote),
+        RIG_TEST(a_barrier_hides_no_overwritten_value_from_another_block),
         RIG_TEST(a_repeated_write_races_with_what_the_first_one_overwrote)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
